@@ -1,0 +1,95 @@
+"""Argument checks. Each error names the argument, the value and the range."""
+
+import math
+from collections.abc import Collection
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+
+# Four bytes a cell: `Y.T @ Y` on one-byte integers overflows in silence past 127 rows.
+LABEL_DTYPE = np.int32
+MAX_LABELS = 5_000
+_CHUNK_CELLS = 1 << 22
+
+
+def check_integer(name: str, value: Any, low: int, high: int | None = None, *, high_name: str | None = None) -> int:
+    whole = isinstance(value, Integral) and not isinstance(value, bool)
+    if not whole or value < low or (high is not None and value > high):
+        raise ValueError(f"{name} must be a whole number {_range(low, high, high_name)}, got {_show(value)}")
+    return int(value)
+
+
+def check_number(
+    name: str, value: Any, low: float, high: float | None = None, *, high_name: str | None = None
+) -> float:
+    real = isinstance(value, Real) and not isinstance(value, bool)
+    if not real or not low <= value < math.inf or (high is not None and value > high):
+        kind = "" if real and high is not None else "a finite number "
+        raise ValueError(f"{name} must be {kind}{_range(low, high, high_name)}, got {_show(value)}")
+    return float(value)
+
+
+def check_flag(name: str, value: Any) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise ValueError(f"{name} must be True or False, got {_show(value)}")
+    return bool(value)
+
+
+def check_choice(name: str, value: Any, choices: Collection[str]) -> str:
+    if not isinstance(value, str) or value not in choices:
+        raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, got {_show(value)}")
+    return value
+
+
+def check_optional_function(name: str, value: Any) -> None:
+    if value is not None and not callable(value):
+        raise ValueError(f"{name} must be a function or None, got {_show(value)}")
+
+
+def check_inputs(name: str, X: Any) -> np.ndarray:
+    """Return `X` as a dense matrix of finite floats."""
+    matrix = as_matrix(name, X, dtype=np.float64)
+    if not np.isfinite(matrix).all():
+        row, column = np.argwhere(~np.isfinite(matrix))[0]
+        raise ValueError(f"{name} must be finite, got {matrix[row, column]} in row {row}, column {column}")
+    return matrix
+
+
+def check_labels(name: str, Y: Any) -> np.ndarray:
+    """Return `Y` as a dense matrix of zeros and ones, without a copy where it already is one."""
+    matrix = as_matrix(name, Y)
+    if matrix.dtype.kind not in "biuf":
+        matrix = as_matrix(name, matrix, dtype=np.float64)
+    for rows in row_chunks(*matrix.shape):
+        wrong = (matrix[rows] != 0) & (matrix[rows] != 1)
+        if wrong.any():
+            row, column = np.argwhere(wrong)[0] + (rows.start, 0)
+            raise ValueError(f"{name} must hold only 0 and 1, got {matrix[row, column]} in row {row}, column {column}")
+    return matrix
+
+
+def as_matrix(name: str, value: Any, dtype: type | None = None) -> np.ndarray:
+    try:
+        matrix: np.ndarray = np.asarray(value.toarray() if hasattr(value, "toarray") else value, dtype=dtype)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"{name} must be a matrix of numbers: {error}") from error
+    if matrix.ndim != 2:
+        raise ValueError(f"{name} must be a matrix (2 dimensions), got the shape {matrix.shape}")
+    return matrix
+
+
+def row_chunks(n_rows: int, n_columns: int, cells: int = _CHUNK_CELLS) -> list[slice]:
+    """Split the rows so that a temporary copy of one part stays small."""
+    step = max(1, cells // max(1, n_columns))
+    return [slice(start, min(start + step, n_rows)) for start in range(0, n_rows, step)]
+
+
+def _range(low: float, high: float | None, high_name: str | None) -> str:
+    if high is None:
+        return f"of at least {low}"
+    return f"between {low} and {f'{high_name} ({high})' if high_name else high}"
+
+
+def _show(value: Any) -> str:
+    return repr(value.item() if isinstance(value, np.generic) else value)

@@ -1,0 +1,55 @@
+"""The decorator that compiles a kernel. Only files named `*_kernel.py` import it, since it loads numba."""
+
+import hashlib
+import logging
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import event
+from numba.extending import register_jitable
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+_SOURCES = hashlib.sha256(
+    b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*_kernel.py")))
+).hexdigest()[:10]
+
+
+def kernel(function: _Function) -> _Function:
+    """Compile on first use, and keep the machine code on disk where any cache folder can be written.
+
+    Fast-math stays off: it reorders sums, and one seed must give the same bytes everywhere.
+    """
+    # Numba sees only a kernel's own file change. With this name it also recompiles when a helper's has.
+    function.__qualname__ += f"_{_SOURCES}"
+    try:
+        compiled = numba.njit(function, cache=True, error_model="numpy")
+    except RuntimeError:  # a read-only install, and no home folder to write to
+        compiled = numba.njit(function, error_model="numpy")
+    return cast(_Function, compiled)
+
+
+def helper(function: _Function) -> _Function:
+    """Compile as a part of the kernels that call it. It cannot allocate, so no time goes on counting references."""
+    return cast(_Function, register_jitable(_nrt=False, error_model="numpy", no_cfunc_wrapper=True)(function))
+
+
+class _CompilationNotice(event.Listener):
+    """Explains the pause of a first run, once."""
+
+    given = False
+
+    def on_start(self, started: Any) -> None:
+        if not self.given and str(started.data["dispatcher"].py_func.__module__).startswith("deap_mlgen."):
+            self.given = True
+            logging.getLogger("deap_mlgen").warning(
+                "deap-mlgen: compiling the search for this machine; later runs start from the cache"
+            )
+
+    def on_end(self, ended: Any) -> None:
+        """Numba requires both methods."""
+
+
+event.register("numba:compile", _CompilationNotice())

@@ -1,0 +1,79 @@
+"""Files that are written whole or not at all."""
+
+import os
+import secrets
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+PathLike = str | os.PathLike[str]
+
+
+def check_path(name: str, path: object) -> Path:
+    if not isinstance(path, str | os.PathLike) or not os.fspath(path):
+        raise ValueError(f"{name} must be a path, got {path!r}")
+    return Path(path)
+
+
+def check_writable(path: Path) -> None:
+    if path.is_dir():
+        raise ValueError(f"{path} cannot be written: it is a folder")
+    if path.exists() and not path.is_file():
+        raise ValueError(f"{path} cannot be written: it is not a regular file")
+    nearest = next(parent for parent in path.absolute().parents if parent.exists())
+    if not nearest.is_dir():
+        raise ValueError(f"{path} cannot be written: {nearest} is a file, not a folder")
+    if not os.access(nearest, os.W_OK | os.X_OK):
+        raise ValueError(f"{path} cannot be written: the folder {nearest} is read-only")
+
+
+@contextmanager
+def replacing(*paths: PathLike) -> Iterator[list[Path]]:
+    """Yield a temporary path for each of `paths`. They take their places only when the block has written them all."""
+    targets = [Path(os.path.realpath(path)) for path in paths]
+    for target in targets:
+        check_writable(target)
+        target.parent.mkdir(parents=True, exist_ok=True)
+    drafts = [_beside(target) for target in targets]
+    try:
+        yield drafts
+        for draft in drafts:
+            with draft.open("rb+") as file:
+                os.fsync(file.fileno())
+        _replace_all(drafts, targets)
+    finally:
+        for draft in drafts:
+            draft.unlink(missing_ok=True)
+
+
+def _beside(target: Path) -> Path:
+    return target.with_name(f".{target.name}.{secrets.token_hex(4)}.tmp")
+
+
+def _replace_all(drafts: list[Path], targets: list[Path]) -> None:
+    """Rename every draft; if that is interrupted, put the old files back, so that old and new never mix."""
+    if len(drafts) == 1:
+        drafts[0].replace(targets[0])
+        return
+    backups = {target: _beside(target) for target in targets if target.exists()}
+    try:
+        for target, backup in backups.items():
+            try:
+                backup.hardlink_to(target)
+            except OSError:  # a file system without links
+                shutil.copy2(target, backup)
+        for draft, target in zip(drafts, targets, strict=True):
+            draft.replace(target)
+    except BaseException:
+        for draft, target in zip(drafts, targets, strict=True):
+            if draft.exists():
+                continue
+            if target in backups:
+                backups[target].replace(target)
+            else:
+                target.unlink()
+        raise
+    finally:
+        for backup in backups.values():
+            backup.unlink(missing_ok=True)

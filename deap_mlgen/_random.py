@@ -1,0 +1,57 @@
+"""Seed streams, and a loan of the global generators that DEAP's operators draw from."""
+
+import random
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from enum import IntEnum
+from typing import Any
+
+import numpy as np
+
+from ._checks import check_integer
+
+
+class Stream(IntEnum):
+    """The independent uses of one seed. The numbers decide every result, so new streams go at the end."""
+
+    TRAIN = 0
+    VALIDATION = 1
+    TEST = 2
+    SEARCH = 3
+    NOISE = 4
+    FRESH = 5
+    CHANCE = 6
+    REDRAW = 7
+
+
+def resolve_seed(random_state: Any) -> int:
+    """Return a whole number that can be reported, and that repeats the run when passed back."""
+    if random_state is None:
+        return secrets.randbits(32)
+    if isinstance(random_state, np.random.Generator | np.random.RandomState):
+        return int.from_bytes(random_state.bytes(4), "little")
+    return check_integer("random_state (the seed)", random_state, 0)
+
+
+def stream(seed: int, *key: int) -> np.random.Generator:
+    return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=key))
+
+
+@contextmanager
+def seeded_globals(seed: int, *key: int) -> Iterator[None]:
+    """Seed `random` and `numpy.random` inside the block, and give the caller's states back after it."""
+    python_state, numpy_state = random.getstate(), np.random.get_state(legacy=False)
+    source = stream(seed, *key)
+    try:
+        random.seed(source.bytes(16))
+        np.random.seed(source.integers(2**32))
+        yield
+    finally:
+        random.setstate(python_state)
+        np.random.set_state(numpy_state)
+
+
+def draw_seed() -> int:
+    """Return a seed for a kernel or a task, from the generator that DEAP's own operators use."""
+    return random.getrandbits(63)

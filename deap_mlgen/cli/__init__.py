@@ -1,0 +1,5 @@
+"""The `deap-mlgen` command."""
+
+from ._main import main
+
+__all__ = ["main"]

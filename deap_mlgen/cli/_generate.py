@@ -1,0 +1,145 @@
+"""`deap-mlgen generate`."""
+
+import argparse
+import inspect
+import json
+import sys
+import warnings
+from pathlib import Path
+from typing import Any
+
+from .._files import check_path, replacing
+from ..datasets._csv import write_csv
+from ..datasets._npz import SPLITS
+from ..generator import Benchmark, Search, TargetMissedWarning, generate
+from ._output import check_output, format_table
+
+_FILES = (*(f"{split}.csv" for split in SPLITS), "benchmark.npz", "report.json")
+_TARGETS = {
+    "n_labels": (int, "the number of labels"),
+    "cardinality": (float, "the mean number of labels on a row"),
+    "dependency": (float, "the mean correlation of label pairs, weighted by their common rows"),
+}
+_DATA = {
+    "n_features": (int, "the number of inputs"),
+    "n_faces": (int, "the faces of each label's region; 1 is linear"),
+    "n_train": (int, "training rows"),
+    "n_validation": (int, "validation rows"),
+    "n_test": (int, "test rows"),
+    "noise": (float, "the chance that a training or validation label is flipped"),
+    "conditional": (bool, "the second half of the labels reads the first half"),
+    "allow_unlabeled": (bool, "whether a row may have no label"),
+    "signed": (bool, "count correlations with their signs"),
+}
+_SEARCH = {
+    "recipe": (str, "tuned (the default) or paper"),
+    "population_size": (int, "the number of individuals"),
+    "ngen": (int, "the most generations"),
+    "cxpb": (float, "the chance of crossover"),
+    "mutpb": (float, "the chance of mutation"),
+    "n_elites": (int, "individuals that pass unchanged into the next generation"),
+    "refine": (bool, "run the compiled local search"),
+    "max_evals": (int, "a budget for evaluations and the local search's moves"),
+    "gamma": (float, "the weight of the dependency in the paper's fitness"),
+    "checkpoint": (str, "a file to save each generation in; a rerun resumes from it"),
+}
+
+
+def add_command(commands: Any) -> None:
+    summary = "make training, validation and test sets with a given cardinality and dependency"
+    parser = commands.add_parser("generate", help=summary, description=f"{summary.capitalize()}.")
+    _add_flags(parser.add_argument_group("targets"), _TARGETS, required=True)
+    data = parser.add_argument_group("data")
+    _add_flags(data, _DATA)
+    data.add_argument("--seed", type=int, help="by default one is drawn, and reported")
+    search = parser.add_argument_group("search", "The defaults are the recipe's.")
+    _add_flags(search, _SEARCH)
+    search.add_argument(
+        "--tolerance",
+        nargs="+",
+        metavar="T",
+        help="two errors that count as on target (0.02 0.005), or 'none' never to stop early",
+    )
+    output = parser.add_argument_group("output")
+    output.add_argument("--output", required=True, metavar="DIR", help=f"the folder for {', '.join(_FILES)}")
+    output.add_argument("--force", action="store_true", help="replace those files if they exist")
+    output.add_argument("--json", action="store_true", help="print the report, and not the table")
+    parser.set_defaults(run=_run)
+
+
+def _add_flags(group: Any, flags: dict[str, tuple[type, str]], required: bool = False) -> None:
+    """Add flags that are None unless given, so that the defaults live in the functions alone."""
+    parameters = inspect.signature(generate).parameters
+    for name, (kind, text) in flags.items():
+        default = f" (default: {parameters[name].default})" if name in _DATA else ""
+        how = {"action": argparse.BooleanOptionalAction} if kind is bool else {"type": kind, "required": required}
+        group.add_argument(f"--{name.replace('_', '-')}", help=text + default, **how)
+
+
+def _run(arguments: argparse.Namespace) -> int:
+    given = {name: value for name, value in vars(arguments).items() if value is not None}
+    settings = {name: given[name] for name in _SEARCH if name in given}
+    if "tolerance" in given:
+        settings["tolerance"] = _parse_tolerance(given["tolerance"])
+    search, folder = Search(**settings), check_path("--output", arguments.output)
+    paths = [folder / name for name in _FILES]
+    check_output(paths, force=arguments.force)
+    if arguments.checkpoint and Path(arguments.checkpoint).resolve() in (folder.resolve(), *map(Path.resolve, paths)):
+        raise ValueError(f"--checkpoint {arguments.checkpoint} is a part of the output; give it a name of its own")
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", TargetMissedWarning)
+        benchmark = generate(
+            **{name: given[name] for name in (*_TARGETS, *_DATA) if name in given},
+            search=search,
+            random_state=arguments.seed,
+            progress=sys.stderr.isatty(),
+        )
+    report = json.dumps(benchmark.report, indent=2)
+    check_output(paths, force=arguments.force)  # another run may have finished meanwhile
+    with replacing(*paths) as (*tables, benchmark_path, report_path):
+        for split, path in zip(SPLITS, tables, strict=True):
+            write_csv(getattr(benchmark, split), path)
+        benchmark.save(benchmark_path)
+        report_path.write_text(report + "\n", encoding="utf-8")
+    print(report if arguments.json else _summary(benchmark, folder))
+    for miss in benchmark.report["misses"]:
+        print(f"deap-mlgen: warning: the search missed its target: {miss}", file=sys.stderr)
+    return 0 if benchmark.converged else 1
+
+
+def _parse_tolerance(words: list[str]) -> tuple[float, float] | None:
+    if [word.lower() for word in words] == ["none"]:
+        return None
+    try:
+        cardinality, dependency = map(float, words)
+    except ValueError:
+        raise ValueError(
+            f"--tolerance takes two numbers (cardinality, dependency) or 'none', got {' '.join(words)}"
+        ) from None
+    return cardinality, dependency
+
+
+def _summary(benchmark: Benchmark, folder: Path) -> str:
+    report = benchmark.report
+    entries = {"target": report["target"]}
+    for split, entry in report["splits"].items():
+        entries |= {f"{split}, clean": entry["clean"], f"{split}, noisy": entry} if "clean" in entry else {split: entry}
+    entries["fresh sample"] = report["fresh"]
+    columns = {
+        "n_rows": ("rows", ","),
+        "cardinality": ("cardinality", ".3f"),
+        "dependency": ("dependency", ".4f"),
+        "chance_dependency": ("by chance", ".4f"),
+        "unlabeled_share": ("unlabelled", ".1%"),
+        "mean_ir": ("MeanIR", ".2f"),
+    }
+    rows = [["", *(title for title, _ in columns.values())]]
+    for name, entry in entries.items():
+        rows.append(
+            [
+                name,
+                *("" if entry.get(key) is None else format(entry[key], style) for key, (_, style) in columns.items()),
+            ]
+        )
+    verdict = "On target" if benchmark.converged else "NOT on target"
+    return f"{format_table(rows)}\n\n{verdict}. Seed {report['seed']}. Written to {folder}"

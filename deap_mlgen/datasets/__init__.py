@@ -1,0 +1,5 @@
+"""Inputs with their labels."""
+
+from ._dataset import Dataset
+
+__all__ = ["Dataset"]

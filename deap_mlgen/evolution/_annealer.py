@@ -1,0 +1,146 @@
+"""The schedule of the compiled local search, and the arrays that it works in."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..hypothesis import Region
+from ..hypothesis._region import check_regions, from_shape, shape_of
+from ._anneal_kernel import MOVES_PER_VISIT, Best, Climate, anneal
+from ._goal import DEFAULT_TOLERANCE
+from ._loss_kernel import errors, tuned_loss
+from ._moves_kernel import Scene
+from ._objective import Objective
+from ._shape_kernel import Draft
+from ._tally_kernel import N_TOTALS
+
+# Chosen on a sample of the paper's settings; docs/search.md gives the reasons.
+_N_STEPS = 100
+_TEMPERATURES = (1e-3, 2e-5)
+_SPRINGS = ((5e-6, 3e-3), (3e-6, 3e-3))  # first and last cost of an error of one default tolerance, for each measure
+_SPRING_DELAY = 1.5
+_MULTIPLIER_RATE = 0.5
+_REPAIR_TIGHTENING = 1e4
+_GUARD_WEIGHT = 3e-3
+# Slide, turn at random, turn by a peer, turn to unlabelled rows, replace, replicate.
+_MOVE_ODDS = (0.35, 0.05, 0.15, 0.3, 0.1, 0.05)
+_MOVE_ODDS_WITHOUT_TURNS = (0.45, 0, 0, 0, 0.45, 0.1)
+_TILE_ROWS = 768
+
+
+class Annealer:
+    """One run of local search. The kernel returns after each step of the schedule, so Ctrl-C is heard."""
+
+    def __init__(
+        self, regions: Sequence[Region], spares: Sequence[Region], objective: Objective, seed: int, may_turn: bool
+    ) -> None:
+        inputs, n_fixed = objective.inputs, len(objective.earlier)
+        check_regions([*regions, *spares], inputs.n_features)
+        n_shapes, n_features = n_fixed + len(regions) + len(spares), inputs.n_features
+        most_faces = max(region.n_faces for region in [*regions, *spares])
+        centre, deviations = inputs.moments
+        real = np.unpackbits(inputs.real_rows.view(np.uint8), bitorder="little")
+        self.n_moves = 0
+        self._objective = objective
+        self._free = np.arange(n_fixed, objective.goal.n_labels)
+        odds = np.cumsum(_MOVE_ODDS if may_turn else _MOVE_ODDS_WITHOUT_TURNS)
+        self._odds = odds / odds[-1]
+        self._scene = Scene(
+            rows=np.subtract(inputs.rows, centre[:, None], out=np.empty(inputs.rows.shape, np.float32)),
+            ceilings=np.where(real, np.float32(np.inf), np.float32(-np.inf)),
+            real_rows=inputs.real_rows,
+            centre=centre,
+            deviations=deviations,
+            shapes=np.zeros((n_shapes, most_faces + 1, n_features)),
+            n_faces=np.ones(n_shapes, np.int64),
+            n_fixed=n_fixed,
+            may_turn=may_turn,
+            state=np.array([seed], np.uint64),
+            heights=np.zeros(_TILE_ROWS, np.float32),
+            parts=np.zeros((3, len(inputs.n_rows), N_TOTALS)),
+            vectors=np.zeros((2 + most_faces, n_features)),
+            face_sums=np.zeros((most_faces, 2 * n_features + 2)),
+        )
+        self._drafts = (self._new_draft(most_faces), self._new_draft(most_faces))
+        self._store(spares, objective.goal.n_labels)
+        self.restart(regions)
+
+    def restart(self, regions: Sequence[Region]) -> None:
+        objective, n_labels = self._objective, self._objective.goal.n_labels
+        self._regions = list(regions)
+        self._store(regions, self._scene.n_fixed)
+        self._tally = objective.tally(objective.columns(regions))
+        self._multipliers = np.zeros((len(objective.inputs.n_rows), 2))
+        self._best = Best(
+            loss=np.array([tuned_loss(self._tally.totals, self._tally.n_rows, objective.goal)]),
+            shapes=self._scene.shapes[:n_labels].copy(),
+            n_faces=self._scene.n_faces[:n_labels].copy(),
+            outdated=np.zeros(n_labels, dtype=bool),
+        )
+
+    def explore(self, n_moves: int) -> None:
+        """Cool down while the springs tighten: the penalties shape the labels first, and the targets take over."""
+        for progress, moves in _steps(n_moves):
+            springs = [_between(ends, progress**_SPRING_DELAY) for ends in _SPRINGS]
+            self._step(moves, self._free, _between(_TEMPERATURES, progress), springs, stop_on_target=False)
+
+    def repair(self, n_moves: int, keep: int | None = None) -> None:
+        """Stay cold, and tighten the springs until the targets are met. The label `keep` does not move."""
+        labels = self._free if keep is None or len(self._free) == 1 else np.delete(self._free, keep)
+        for progress, moves in _steps(n_moves):
+            if self._best.loss[0] < 1:
+                return
+            springs = [last * _REPAIR_TIGHTENING**progress for _, last in _SPRINGS]
+            self._step(moves, labels, _TEMPERATURES[1], springs, stop_on_target=True)
+
+    def kick(self, label: int) -> None:
+        """Make one move on `label`, and keep it however bad it is."""
+        self._best.loss[0] = math.inf
+        self._step(1, self._free[label : label + 1], math.inf, [0.0, 0.0], stop_on_target=False)
+
+    def best_regions(self) -> list[Region]:
+        best = self._best
+        found = (from_shape(best.shapes[label, : best.n_faces[label] + 1]) for label in self._free)
+        # An unmoved region is returned itself, since it remembers its column.
+        return [old if old == new else new for old, new in zip(self._regions, found, strict=True)]
+
+    def _step(
+        self, n_moves: int, labels: np.ndarray, temperature: float, springs: list[float], *, stop_on_target: bool
+    ) -> None:
+        goal, tally, unit = self._objective.goal, self._tally, np.array(DEFAULT_TOLERANCE)
+        stiffness = springs / unit**2
+        climate = Climate(temperature, max(_GUARD_WEIGHT, 3 * springs[0]), stiffness, self._multipliers, self._odds)
+        self.n_moves += anneal(
+            n_moves, labels, stop_on_target, self._scene, tally, goal, climate, self._drafts, self._best
+        )
+        # The multipliers cancel the penalties' steady pull, which a spring alone would leave as a bias.
+        off = np.array([errors(tally.totals, tally.n_rows, split, goal) for split in range(len(tally.n_rows))])
+        self._multipliers += _MULTIPLIER_RATE * stiffness * np.clip(off, -3 * unit, 3 * unit)
+
+    def _store(self, regions: Sequence[Region], first: int) -> None:
+        for index, region in enumerate(regions, first):
+            self._scene.shapes[index, : region.n_faces + 1] = shape_of(region)
+            self._scene.n_faces[index] = region.n_faces
+
+    def _new_draft(self, most_faces: int) -> Draft:
+        n_features, n_rows = self._scene.rows.shape
+        return Draft(
+            shape=np.zeros((most_faces + 1, n_features)),
+            n_faces=np.zeros(1, np.int64),
+            axis=np.zeros(n_features),
+            faces=np.zeros((most_faces, n_features)),
+            gram=np.zeros((most_faces, most_faces + 1)),
+            depths=np.zeros(n_rows, np.float32),
+            column=np.zeros(n_rows // 64, np.uint64),
+        )
+
+
+def _steps(n_moves: int) -> list[tuple[float, int]]:
+    """Share the moves among the steps of a schedule; give each step's progress, from 0 to 1, and its moves."""
+    n_steps = min(_N_STEPS, -(-n_moves // (4 * MOVES_PER_VISIT)))
+    return [((step + 1) / n_steps, (n_moves + step) // n_steps) for step in range(n_steps)]
+
+
+def _between(ends: tuple[float, float], progress: float) -> float:
+    return ends[0] * (ends[1] / ends[0]) ** progress

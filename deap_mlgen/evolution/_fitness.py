@@ -1,0 +1,106 @@
+"""The evaluation functions, as plain functions of a label matrix.
+
+The search computes these same values from bitsets; it knows each built-in penalty by its identity.
+"""
+
+from collections.abc import Callable, Mapping
+from types import MappingProxyType
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .. import measures
+from .._checks import check_number
+from ..measures._basic import label_counts, measurable
+
+Penalty = Callable[[np.ndarray], float]
+
+DOMINANT_SHARE = 0.9
+GAMMA = 0.5
+
+
+def target_distance(
+    Y: ArrayLike, cardinality: float, dependency: float, *, gamma: float = GAMMA, signed: bool = False
+) -> float:
+    """Return the paper's fitness (eq. 17): `gamma` weighs the dependency's error against the cardinality's."""
+    gamma = check_number("gamma", gamma, 0, 1)
+    dependency_error = abs(measures.dependency(Y, signed=signed) - dependency)
+    return gamma * dependency_error + (1 - gamma) * abs(measures.cardinality(Y) - cardinality) / 10
+
+
+def unlabeled_rows(Y: ArrayLike) -> float:
+    """Return the share of rows that have no label."""
+    labels = measurable(Y)
+    return count_unlabeled(labels) / len(labels)
+
+
+def constant_labels(Y: ArrayLike) -> float:
+    """Return the share of labels that are on every row or on none."""
+    labels = measurable(Y)
+    counts = label_counts(labels)
+    return float(np.mean((counts == 0) | (counts == len(labels))))
+
+
+def repeated_labels(Y: ArrayLike) -> float:
+    """Return the share of labels that equal an earlier one on every row."""
+    labels = measurable(Y)
+    distinct = {column.tobytes() for column in np.packbits(labels.astype(bool), axis=0).T}
+    return (labels.shape[1] - len(distinct)) / labels.shape[1]
+
+
+def dominant_labels(Y: ArrayLike) -> float:
+    """Return the share of labels that are on more than 90% of the rows."""
+    labels = measurable(Y)
+    return float(np.mean(label_counts(labels) / len(labels) > DOMINANT_SHARE))
+
+
+def uneven_labels(Y: ArrayLike) -> float:
+    """Return a smooth stand-in for log(MeanIR), which is 0 when all labels are equally common.
+
+    The largest count gives way to the fourth-power mean, so that shrinking any one of several large labels helps.
+    A label on no row counts as on one.
+    """
+    counts = np.maximum(label_counts(measurable(Y)), 1).astype(float)
+    return float(np.log(max(np.mean(counts**4) ** 0.25 * np.mean(1 / counts), 1)))
+
+
+def count_unlabeled(labels: np.ndarray) -> int:
+    return len(labels) - int(np.count_nonzero(labels.any(axis=1)))
+
+
+# The table of section 4.3.
+PAPER_PENALTIES: Mapping[Penalty, float] = MappingProxyType(
+    {unlabeled_rows: 10.0, constant_labels: 5.0, repeated_labels: 5.0}
+)
+TUNED_PENALTIES: Mapping[Penalty, float] = MappingProxyType(
+    {unlabeled_rows: 1.0, uneven_labels: 0.2, constant_labels: 5.0, repeated_labels: 5.0, dominant_labels: 5.0}
+)
+RECIPE_PENALTIES = {"tuned": TUNED_PENALTIES, "paper": PAPER_PENALTIES}
+
+# The field of `Goal` that holds each built-in penalty's weight.
+BUILT_IN: Mapping[Penalty, str] = {
+    unlabeled_rows: "unlabeled",
+    uneven_labels: "uneven",
+    constant_labels: "constant",
+    repeated_labels: "repeated",
+    dominant_labels: "dominant",
+}
+# While its weight is not 0, a guard must be 0 on the training labels for a hypothesis to be on target.
+GUARDS = (constant_labels, repeated_labels, dominant_labels)
+
+
+def check_penalties(penalties: Mapping[Penalty, float] | None, recipe: str) -> dict[Penalty, float]:
+    """Return the penalties in force: the recipe's own by default, and none that weighs 0."""
+    if penalties is None:
+        return dict(RECIPE_PENALTIES[recipe])
+    if not isinstance(penalties, Mapping) or not all(map(callable, penalties)):
+        raise ValueError(f"penalties must be a dict of {{function(Y): weight}} or None, got {penalties!r}")
+    weights = {
+        function: check_number(f"the weight of {penalty_name(function)} in penalties", weight, 0)
+        for function, weight in penalties.items()
+    }
+    return {function: weight for function, weight in weights.items() if weight}
+
+
+def penalty_name(function: Penalty) -> str:
+    return getattr(getattr(function, "func", function), "__name__", type(function).__name__)

@@ -1,0 +1,130 @@
+"""The generational loop that both recipes share."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from deap import algorithms, base, tools
+
+from .._checks import check_integer, check_number, check_optional_function
+from .._files import PathLike
+from ._checkpoint import Checkpoint
+from ._description import describe_toolbox
+from ._tasks import evaluate_all, refine_best, refines
+
+Callback = Callable[[int, list[Any], tools.Logbook], object]
+
+
+def evolve(
+    population: list[Any],
+    toolbox: base.Toolbox,
+    *,
+    ngen: int,
+    cxpb: float,
+    mutpb: float,
+    n_elites: int = 1,
+    stats: tools.Statistics | tools.MultiStatistics | None = None,
+    halloffame: tools.HallOfFame | None = None,
+    max_evals: int | None = None,
+    callback: Callback | None = None,
+    checkpoint: PathLike | Checkpoint | None = None,
+    stop: Callable[[Any], bool] | None = None,
+) -> tuple[list[Any], tools.Logbook]:
+    """Evolve the population in place, as DEAP's `eaSimple` does, with elitism and `refine`.
+
+    The logbook has a record for each generation, with `gen`, `nevals`, `nmoves` (those of `refine`) and the statistics.
+
+    Args:
+        ngen: the most generations after the first evaluation.
+        n_elites: how many of the best pass unchanged into the next generation, whatever `select` does.
+        max_evals: a budget for evaluations and moves together, which is never exceeded.
+        callback: `callback(generation, population, logbook)` runs after each generation; returning True ends the run.
+        checkpoint: a file written after each generation. If it exists, the run continues from it.
+        stop: `stop(best individual)` ends the run early; `toolbox.stop` does so on target.
+
+    Raises:
+        ValueError: for an argument outside its range, or a checkpoint that is damaged or has other settings.
+    """
+    if not isinstance(population, list) or not population:
+        raise ValueError(f"population must be a list of at least one individual, got {population!r}")
+    ngen, rates = check_integer("ngen", ngen, 0), check_rates(len(population), cxpb, mutpb, n_elites)
+    if max_evals is not None:
+        max_evals = check_integer("max_evals", max_evals, sum(not each.fitness.valid for each in population))
+    check_optional_function("callback", callback)
+    check_optional_function("stop", stop)
+    logbook = tools.Logbook()
+    logbook.header = ["gen", "nevals", "nmoves", *(stats.fields if stats else [])]
+
+    def interrupted() -> bool:
+        return callback is not None and _is_true(callback(len(logbook) - 1, population, logbook))
+
+    if checkpoint is not None:
+        checkpoint = checkpoint if isinstance(checkpoint, Checkpoint) else Checkpoint(checkpoint)
+        settings = {
+            **dict(zip(("cxpb", "mutpb", "n_elites"), rates, strict=True)),
+            "population_size": len(population),
+            "max_evals": max_evals,
+            "stats": logbook.header,
+            "halloffame": halloffame is not None and [halloffame.maxsize],
+            **describe_toolbox(toolbox),
+        }
+        if checkpoint.resume(settings, ngen, population, halloffame, logbook, still_interrupted=interrupted):
+            return population, logbook
+
+    spent = spent_evaluations(logbook)
+    for generation in range(len(logbook), ngen + 1):
+        budget = None if max_evals is None else max_evals - spent
+        if not generation:
+            nevals, nmoves = evaluate_all(population, toolbox), 0
+        elif budget == 0 or (stop is not None and stop(tools.selBest(population, 1)[0])):
+            break
+        else:
+            nevals, nmoves = _breed(population, toolbox, *rates, budget)
+        spent += nevals + nmoves
+        if halloffame is not None:
+            halloffame.update(population)
+        logbook.record(gen=generation, nevals=nevals, nmoves=nmoves, **(stats.compile(population) if stats else {}))
+        ended = interrupted()
+        if checkpoint is not None:
+            checkpoint.save(population, halloffame, logbook, interrupted=ended)
+        if ended:
+            break
+    return population, logbook
+
+
+def _breed(
+    population: list[Any], toolbox: base.Toolbox, cxpb: float, mutpb: float, n_elites: int, budget: int | None
+) -> tuple[int, int]:
+    """Replace the population with its next generation. Return the evaluations and the moves that it took."""
+    elites, n_parents = tools.selBest(population, n_elites), len(population) - n_elites
+    parents = list(toolbox.select(population, n_parents))
+    if len(parents) != n_parents:
+        raise ValueError(f"select must return the {n_parents} individuals asked for, got {len(parents)}")
+    offspring = algorithms.varAnd(parents, toolbox, cxpb, mutpb)
+    if budget is not None:
+        changed = [index for index, child in enumerate(offspring) if not child.fitness.valid]
+        for index in changed[budget:]:  # no evaluation is left for these, so their parents stay
+            offspring[index] = toolbox.clone(parents[index])
+    nevals, nmoves = evaluate_all(offspring, toolbox), 0
+    if refines(toolbox) and (budget is None or budget - nevals > 1):
+        nmoves = refine_best(offspring, toolbox, None if budget is None else budget - nevals - 1)
+        nevals += 1
+    population[:] = elites + offspring
+    return nevals, nmoves
+
+
+def check_rates(population_size: int, cxpb: Any, mutpb: Any, n_elites: Any) -> tuple[float, float, int]:
+    return (
+        check_number("cxpb", cxpb, 0, 1),
+        check_number("mutpb", mutpb, 0, 1),
+        check_integer("n_elites", n_elites, 0, population_size - 1, high_name="one less than the population"),
+    )
+
+
+def spent_evaluations(logbook: tools.Logbook) -> int:
+    return sum(record["nevals"] + record["nmoves"] for record in logbook)
+
+
+def _is_true(answer: object) -> bool:
+    # Not just any true value: `lambda *_: file.write(line)` must not end the run.
+    return isinstance(answer, bool | np.bool_) and bool(answer)

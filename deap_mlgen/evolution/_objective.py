@@ -1,0 +1,127 @@
+"""The `evaluate` alias: a recipe's loss on fixed inputs."""
+
+import math
+from collections.abc import Mapping, Sequence
+from functools import cache
+from types import ModuleType
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from .._checks import check_integer
+from ..hypothesis import Region
+from ..hypothesis._inputs import Inputs
+from ..hypothesis._region import remembered_columns
+from ._fitness import BUILT_IN, DOMINANT_SHARE, RECIPE_PENALTIES, Penalty, penalty_name
+from ._goal import Goal
+
+if TYPE_CHECKING:
+    from ._tally_kernel import Tally
+
+
+@cache
+def _kernels() -> tuple[ModuleType, ModuleType]:
+    from . import _loss_kernel, _tally_kernel
+
+    return _tally_kernel, _loss_kernel
+
+
+class Objective:
+    """Maps a list of regions to its loss. It pickles, with its inputs.
+
+    `earlier` holds, for each split, the labels of an earlier stage, which are measured along with the individual's.
+    """
+
+    def __init__(
+        self,
+        splits: Sequence[np.ndarray],
+        n_labels: int,
+        *,
+        cardinality: float,
+        dependency: float,
+        tolerance: tuple[float, float],
+        penalties: Mapping[Penalty, float],
+        recipe: str,
+        gamma: float,
+        signed: bool,
+        earlier: Sequence[np.ndarray] | None = None,
+    ) -> None:
+        self.inputs = Inputs(splits)
+        self.n_labels, self.recipe, self.gamma, self.signed = n_labels, recipe, gamma, signed
+        self.earlier = self.inputs.pack(earlier or [np.empty((len(split), 0), dtype=bool) for split in splits])
+        own = RECIPE_PENALTIES[recipe]
+        self.added_penalties = {function: weight for function, weight in penalties.items() if function not in own}
+        weights = {BUILT_IN[function]: weight for function, weight in penalties.items() if function in own}
+        self.goal = Goal(len(self.earlier) + n_labels, cardinality, dependency, *tolerance, **weights)
+
+    def __call__(self, individual: Sequence[Region]) -> tuple[float]:
+        """Return the individual's loss, as DEAP's tuple of one value."""
+        columns, losses = self.columns(individual), _kernels()[1]
+        totals = self.tally(columns).totals
+        if self.recipe == "paper":
+            loss = losses.paper_loss(totals, self.inputs.n_rows, self.goal, self.gamma)
+        else:
+            loss = losses.tuned_loss(totals, self.inputs.n_rows, self.goal)
+        return (loss + self._added_penalty(columns),)
+
+    def labels(self, individual: Sequence[Region], split: int = 0) -> np.ndarray:
+        """Return the label matrix that the individual gives one split of the inputs."""
+        split = check_integer("split", split, 0, len(self.inputs.n_rows) - 1)
+        return self.inputs.unpack(self.columns(individual), split)
+
+    def on_target(self, individual: Sequence[Region]) -> bool:
+        totals = self.tally(self.columns(individual)).totals
+        return bool(_kernels()[1].tuned_loss(totals, self.inputs.n_rows, self.goal) < 1)
+
+    def is_satisfied(self, individual: Sequence[Region]) -> bool:
+        return self.on_target(individual) and self._added_penalty(self.columns(individual)) == 0
+
+    def columns(self, individual: Sequence[Region]) -> np.ndarray:
+        if len(individual) != self.n_labels:
+            raise ValueError(
+                f"an individual must have one region for each of {self.n_labels} labels, got {len(individual)}"
+            )
+        return np.concatenate([self.earlier, remembered_columns(individual, self.inputs)])
+
+    def tally(self, columns: np.ndarray) -> "Tally":
+        return _kernels()[0].new_tally(columns, self.inputs.bounds, self.inputs.n_rows, self.signed, DOMINANT_SHARE)
+
+    def settings(self) -> dict[str, Any]:
+        """Return what a checkpoint must agree on."""
+        return {
+            **self.goal._asdict(),
+            "inputs": self.inputs.digest,
+            "recipe": self.recipe,
+            "gamma": self.gamma,
+            "signed": self.signed,
+            "penalties": list(self.added_penalties.items()),
+        }
+
+    def _added_penalty(self, columns: np.ndarray) -> float:
+        if not self.added_penalties:
+            return 0.0
+        total, n_rows = 0.0, self.inputs.n_rows.tolist()
+        for split, rows in enumerate(n_rows):
+            Y = self.inputs.unpack(columns, split)
+            Y.flags.writeable = False  # the penalties share it
+            for function, weight in self.added_penalties.items():
+                total += rows * weight * _check_penalty_value(function, function(Y))
+        return total / sum(n_rows)
+
+
+def _check_penalty_value(function: Penalty, value: Any) -> float:
+    if np.ndim(value) or np.asarray(value).dtype.kind not in "biuf" or math.isnan(value):
+        raise ValueError(f"the penalty {penalty_name(function)} must return one number, got {value!r}")
+    return float(value)
+
+
+def set_fitness(individual: Any, values: Any) -> None:
+    """Store what `evaluate` returned. NaN is refused, since it would win or lose comparisons at random."""
+    n_objectives = len(individual.fitness.weights)
+    try:
+        sound = len(values) == n_objectives and not any(map(math.isnan, values))
+    except TypeError:
+        sound = False
+    if not sound:
+        raise ValueError(f"evaluate must return a tuple of {n_objectives} number(s), none of them NaN, got {values!r}")
+    individual.fitness.values = tuple(map(float, values))

@@ -1,0 +1,123 @@
+"""The genetic operators of section 4.3, in DEAP's calling convention. All draw from the global `random`."""
+
+import math
+import random
+from collections.abc import Callable, MutableSequence, Sequence
+from typing import Any, TypeVar
+
+from deap import base, tools
+from numpy.typing import ArrayLike
+
+from .._checks import check_integer, check_number
+from .._random import draw_seed
+from ..hypothesis import Hypothesis, Region
+from ..hypothesis._region import from_shape, geometry_kernel, with_noise
+
+_Individual = TypeVar("_Individual", bound=MutableSequence[Region])
+
+_ANGLES = (50.0, 80.0)
+_SIGMA = 0.01
+_MAX_SHARE = 0.25
+
+
+def random_region(
+    n_features: int,
+    n_faces: int = 5,
+    *,
+    angles: tuple[float, float] = _ANGLES,
+    apex_range: tuple[ArrayLike, ArrayLike] | None = None,
+) -> Region:
+    """Return a half-space (one face) or a pyramid (eq. 11 to 13).
+
+    Args:
+        angles: the range, in degrees, of the angle between the first normal and each other one.
+        apex_range: the lowest and the highest corner of the box that holds the apex; the unit cube by default.
+    """
+    if not (type(n_faces) is int and type(n_features) is int and 1 <= n_faces <= n_features):  # the usual case, quickly
+        n_features = check_integer("n_features", n_features, 1)
+        n_faces = check_integer("n_faces", n_faces, 1, n_features, high_name="n_features")
+    low, high = angles
+    if not 0 < low <= high < 180:
+        raise ValueError(f"angles must be (low, high) with 0 < low <= high < 180, got {angles}")
+    shape = geometry_kernel().draw_shape(draw_seed(), n_features, n_faces, float(low), float(high))
+    if apex_range is not None:
+        shape[0] = (1 - shape[0]) * apex_range[0] + shape[0] * apex_range[1]
+        if not math.isfinite(shape[0].sum()):
+            raise ValueError(f"apex_range must be finite, got {apex_range}")
+    return from_shape(shape)
+
+
+def init_hypothesis(
+    new_region: Callable[[], Region], n_labels: int, fitness_class: type[base.Fitness] | None = None
+) -> Hypothesis:
+    """Return a hypothesis with a new region for each label."""
+    return Hypothesis([new_region() for _ in range(n_labels)], fitness_class=fitness_class)
+
+
+def sel_roulette(individuals: Sequence[Any], k: int) -> list[Any]:
+    """Select `k` individuals, each with a chance in proportion to 1 / loss.
+
+    DEAP's `selRoulette` would prefer the worse ones. Individuals with no loss share the whole wheel, and so do equal
+    ones. Where a value is negative or maximised, a slice grows with the lead over the worst individual instead.
+    With several objectives the first decides.
+    """
+    if not all(individual.fitness.valid for individual in individuals):
+        raise ValueError("sel_roulette needs a valid fitness on every individual: evaluate them first")
+    losses = [-individual.fitness.wvalues[0] for individual in individuals]
+    if any(map(math.isnan, losses)):
+        raise ValueError("sel_roulette needs losses that are numbers, got NaN")
+    best = min(losses)
+    if best == 0 or math.isinf(best) or best == max(losses):
+        slices = [float(loss == best) for loss in losses]
+    elif best > 0:
+        slices = [best / loss for loss in losses]
+    else:
+        worst = max(0.0, *filter(math.isfinite, losses))
+        slices = [max(worst - loss, 0.0) for loss in losses]
+    return random.choices(individuals, slices, k=k)
+
+
+def cx_one_point(first: _Individual, second: _Individual) -> tuple[_Individual, _Individual]:
+    """Exchange the regions past a random label. A single region has no such point, and stays as it is."""
+    return tools.cxOnePoint(first, second) if min(len(first), len(second)) > 1 else (first, second)
+
+
+def mut_replace(
+    hypothesis: _Individual, new_region: Callable[[], Region], max_share: float = _MAX_SHARE
+) -> tuple[_Individual]:
+    """Give between one label and `max_share` of the labels a new random region."""
+    return mut_mixed(hypothesis, new_region, replica_share=0, max_share=max_share)
+
+
+def mut_near_replica(
+    hypothesis: _Individual, sigma: float = _SIGMA, max_share: float = _MAX_SHARE
+) -> tuple[_Individual]:
+    """Give between one label and `max_share` of the labels another label's region, with Gaussian noise added."""
+    sigma = check_number("sigma", sigma, 0)
+    for label in _pick_labels(len(hypothesis), max_share):
+        hypothesis[label] = _near_replica(hypothesis, label, sigma)
+    return (hypothesis,)
+
+
+def mut_mixed(
+    hypothesis: _Individual,
+    new_region: Callable[[], Region],
+    replica_share: float = 0.5,
+    sigma: float = _SIGMA,
+    max_share: float = _MAX_SHARE,
+) -> tuple[_Individual]:
+    """Apply the paper's mutation: each label picked becomes a near replica with chance `replica_share`, or else new."""
+    replica_share, sigma = check_number("replica_share", replica_share, 0, 1), check_number("sigma", sigma, 0)
+    for label in _pick_labels(len(hypothesis), max_share):
+        hypothesis[label] = _near_replica(hypothesis, label, sigma) if random.random() < replica_share else new_region()
+    return (hypothesis,)
+
+
+def _pick_labels(n_labels: int, max_share: float) -> list[int]:
+    most = max(1, int(n_labels * check_number("max_share", max_share, 0, 1)))
+    return random.sample(range(n_labels), random.randint(1, most))
+
+
+def _near_replica(hypothesis: Sequence[Region], label: int, sigma: float) -> Region:
+    other = (label + random.randint(1, max(1, len(hypothesis) - 1))) % len(hypothesis)  # a lone label copies itself
+    return with_noise(hypothesis[other], sigma, draw_seed())

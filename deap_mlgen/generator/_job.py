@@ -1,0 +1,198 @@
+"""The runs of `evolve` that one request takes: one for each stage, then any repairs."""
+
+import math
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+from deap import base, tools
+
+from .._random import Stream, seeded_globals, stream
+from ..evolution import evolve
+from ..evolution._checkpoint import Checkpoint
+from ..evolution._description import describe
+from ..evolution._fitness import unlabeled_rows
+from ..evolution._loop import Callback, spent_evaluations
+from ..evolution._objective import Objective
+from ..evolution._toolbox import build_toolbox
+from ..hypothesis import Hypothesis, Region, Stage
+from ..hypothesis._hypothesis import stage_inputs
+from ._request import Request
+from ._rows import redraw_unlabeled
+from ._search import Search, penalties_of, tolerance_of
+
+_MOST_REPAIRS = 12
+_FIRST_STAGE_GENERATIONS = 1
+
+
+class Job:
+    """Finds the hypothesis for `splits`, whose unlabelled rows it redraws in place where those are not allowed."""
+
+    def __init__(
+        self,
+        request: Request,
+        search: Search,
+        splits: list[np.ndarray],
+        seed: int,
+        checkpoint: Checkpoint | None,
+        progress: bool,
+    ) -> None:
+        self.logbook = tools.Logbook()
+        self.operators: dict[str, str] = {}
+        self.n_redrawn = 0
+        self._request, self._search, self._seed = request, search, seed
+        self._checkpoint, self._progress = checkpoint, progress
+        self._splits = [split for split in splits if len(split)]
+        self._judged = self._splits[:1] if search.recipe == "paper" else self._splits
+        self._redraws = stream(seed, Stream.REDRAW)
+        features, first = tuple(range(request.n_features)), request.stage_sizes[0]
+        self._stages = [
+            Stage(first, features),
+            *(Stage(n, features, tuple(range(first))) for n in request.stage_sizes[1:]),
+        ]
+        self._found: list[list[Region]] = []  # each stage's regions
+        self._n_runs = 0
+
+    def run(self) -> Hypothesis:
+        sample = [split[: self._request.sample_rows] for split in self._judged]
+        for stage in range(len(self._stages)):
+            objective = self._objective(stage, sample)
+            self._found.append(self._evolve(stage, objective))
+        self._redraw()
+        rows_changed = self.n_redrawn or any(len(split) > self._request.sample_rows for split in self._judged)
+        if rows_changed and self._search.refine and objective.on_target(self._found[-1]):
+            self._repair()
+        return self._hypothesis(len(self._stages))
+
+    def _repair(self) -> None:
+        """Bring the last stage back on target on rows that it was not searched on."""
+        last = len(self._stages) - 1
+        for attempt in range(_MOST_REPAIRS):
+            # Each row that a repair uncovers is redrawn, which moves the measures again; so uncovering gets dearer.
+            objective = self._objective(last, self._judged, 0 if self._request.allow_unlabeled else 2.0**attempt)
+            if objective.on_target(self._found[last]) or self._budget(last) < self._search.population_size:
+                return
+            self._found[last] = self._evolve(last, objective, start=self._found[last])
+            del objective  # it holds a copy of every row
+            self._redraw()
+
+    def _redraw(self) -> None:
+        if not self._request.allow_unlabeled:
+            hypothesis = self._hypothesis(len(self._stages))
+            self.n_redrawn += sum(redraw_unlabeled(hypothesis, split, self._redraws) for split in self._splits)
+
+    def _hypothesis(self, n_stages: int) -> Hypothesis:
+        regions = [region for found in self._found[:n_stages] for region in found]
+        return Hypothesis(regions, stages=self._stages[:n_stages] if len(self._stages) > 1 else None)
+
+    def _objective(self, stage: int, splits: list[np.ndarray], more_for_unlabeled: float = 0) -> Objective:
+        request, search, penalties = self._request, self._search, penalties_of(self._search)
+        if more_for_unlabeled:
+            penalties[unlabeled_rows] = penalties.get(unlabeled_rows, 0) + more_for_unlabeled
+        earlier = None
+        if stage:
+            earlier = [self._hypothesis(stage).predict(split) for split in splits]
+            splits = [stage_inputs(self._stages[stage], X, Y) for X, Y in zip(splits, earlier, strict=True)]
+        return Objective(
+            splits,
+            self._stages[stage].n_labels,
+            cardinality=self._cardinality(stage),
+            dependency=request.dependency,
+            tolerance=tolerance_of(search),
+            penalties=penalties,
+            recipe=search.recipe,
+            gamma=search.gamma,
+            signed=request.signed,
+            earlier=earlier if search.recipe == "tuned" else None,
+        )
+
+    def _cardinality(self, stage: int) -> float:
+        """Return what the stage aims at: its own part (section 4.2), or in the tuned recipe all labels so far."""
+        whole, sizes = self._request.cardinality, self._request.stage_sizes
+        if len(sizes) == 1:
+            return whole
+        if self._search.recipe == "tuned":
+            return whole if stage else whole * sizes[0] / sum(sizes)
+        second = min(whole / 2, sizes[1])
+        return second if stage else whole - second
+
+    def _budget(self, stage: int) -> float:
+        """Return the stage's even share of the evaluations that are left."""
+        if self._search.max_evals is None:
+            return math.inf
+        return (self._search.max_evals - spent_evaluations(self.logbook)) // (len(self._stages) - stage)
+
+    def _evolve(self, stage: int, objective: Objective, start: list[Region] | None = None) -> list[Region]:
+        """Run one search. With `start` it is a repair: one generation, with `refine` as its only operator."""
+        search, repairing, best = self._search, start is not None, tools.HallOfFame(1)
+        ngen = min(search.ngen, 1) if repairing else search.ngen
+        if search.recipe == "tuned" and search.refine and search.tolerance and stage < len(self._stages) - 1:
+            ngen = min(ngen, _FIRST_STAGE_GENERATIONS)  # the last stage makes up for a miss here
+        with seeded_globals(self._seed, Stream.SEARCH, self._n_runs), self._watching(stage, ngen, repairing) as watch:
+            toolbox = self._toolbox(objective, repairing)
+            population = list(toolbox.population(n=search.population_size))
+            for individual in population if start is not None else ():
+                individual[:] = start
+            _, logbook = evolve(
+                population,
+                toolbox,
+                ngen=ngen,
+                cxpb=0 if repairing else search.cxpb,
+                mutpb=0 if repairing else search.mutpb,
+                n_elites=search.n_elites,
+                stats=_loss_statistics(),
+                halloffame=best,
+                max_evals=None if search.max_evals is None else int(self._budget(stage)),
+                callback=watch,
+                checkpoint=self._checkpoint,
+                stop=None if search.tolerance is None else toolbox.stop,
+            )
+        self.logbook.header = ["run", "stage", *logbook.header]
+        for record in logbook:
+            self.logbook.record(run=self._n_runs, stage=stage, **record)
+        self._n_runs += 1
+        return list(best[0])
+
+    def _toolbox(self, objective: Objective, repairing: bool) -> base.Toolbox:
+        toolbox = build_toolbox(objective, self._request.n_faces, refine=self._search.refine)
+        if repairing:
+            toolbox.register("refine", toolbox.refine, explore=False)
+        if self._search.map is not None:
+            toolbox.register("map", self._search.map)
+        own = dict(vars(toolbox))
+        if self._search.configure is not None:
+            self._search.configure(toolbox)
+        if not self._n_runs:
+            swapped = [alias for alias in own if getattr(toolbox, alias, None) is not own[alias] and alias != "map"]
+            self.operators = {alias: describe(getattr(toolbox, alias, None)) for alias in swapped}
+        return toolbox
+
+    @contextmanager
+    def _watching(self, stage: int, ngen: int, repairing: bool) -> Iterator[Callback | None]:
+        """Yield the callback for one run: the user's, behind a progress bar if one was asked for."""
+        callback = self._search.callback
+        if not self._progress:
+            yield callback
+            return
+        from tqdm import tqdm
+
+        title = "repairing" if repairing else "searching"
+        title += f" stage {stage + 1} of {len(self._stages)}" if len(self._stages) > 1 else ""
+        with tqdm(total=ngen, desc=title, unit="generation", leave=False, file=sys.stderr) as bar:
+
+            def advance(generation: int, population: list[Any], logbook: tools.Logbook) -> object:
+                bar.set_postfix(loss=f"{logbook[-1]['min']:.4g}", refresh=False)
+                bar.update(generation - bar.n)
+                return None if callback is None else callback(generation, population, logbook)
+
+            yield advance
+
+
+def _loss_statistics() -> tools.Statistics:
+    statistics = tools.Statistics(lambda individual: individual.fitness.values[0])
+    statistics.register("min", min)
+    statistics.register("avg", lambda losses: sum(losses) / len(losses))
+    statistics.register("max", max)
+    return statistics

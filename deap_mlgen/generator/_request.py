@@ -1,0 +1,90 @@
+"""What the user asked `generate` for, checked before any memory is taken."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from .._checks import check_flag, check_integer, check_number
+from ..evolution._toolbox import check_targets
+from ._search import Search
+
+MAX_FEATURES = 5_000
+MAX_BYTES = 4 * 10**9
+FRESH_ROWS = 20_000
+_SAMPLE_ROWS = 5_000
+_SAMPLE_ROWS_PER_LABEL = 20
+
+
+@dataclass(frozen=True)
+class Request:
+    n_labels: int
+    cardinality: float
+    dependency: float
+    n_features: int
+    n_faces: int
+    n_train: int
+    n_validation: int
+    n_test: int
+    conditional: bool
+    noise: float
+    allow_unlabeled: bool
+    signed: bool
+
+    @property
+    def sizes(self) -> tuple[int, int, int]:
+        return self.n_train, self.n_validation, self.n_test
+
+    @property
+    def stage_sizes(self) -> list[int]:
+        """The number of labels in each stage; with an odd count the first has the extra one."""
+        second = self.n_labels // 2 if self.conditional else 0
+        return [self.n_labels - second, second] if second else [self.n_labels]
+
+    @property
+    def sample_rows(self) -> int:
+        """How many rows of a split the search starts on: enough for the mean label to have a few."""
+        return max(_SAMPLE_ROWS, round(_SAMPLE_ROWS_PER_LABEL * self.n_labels / max(self.cardinality, 0.1)))
+
+
+def check_request(search: Search, **given: Any) -> Request:
+    n_labels, cardinality, dependency = check_targets(
+        given["n_labels"], given["cardinality"], given["dependency"], given["signed"]
+    )
+    n_features = check_integer("n_features", given["n_features"], 1, MAX_FEATURES)
+    request = Request(
+        n_labels=n_labels,
+        cardinality=cardinality,
+        dependency=dependency,
+        n_features=n_features,
+        n_faces=check_integer("n_faces", given["n_faces"], 1, n_features, high_name="n_features"),
+        n_train=check_integer("n_train", given["n_train"], 1),
+        n_validation=check_integer("n_validation", given["n_validation"], 0),
+        n_test=check_integer("n_test", given["n_test"], 0),
+        noise=check_number("noise", given["noise"], 0, 1),
+        **{name: check_flag(name, given[name]) for name in ("conditional", "allow_unlabeled", "signed")},
+    )
+    if not request.allow_unlabeled and cardinality < 1:
+        raise ValueError(
+            f"with allow_unlabeled=False, cardinality must be between 1 and n_labels ({n_labels}), got {cardinality}"
+        )
+    if search.max_evals is not None:
+        check_integer("max_evals", search.max_evals, search.population_size * len(request.stage_sizes))
+    _check_memory(request, search)
+    return request
+
+
+def _check_memory(request: Request, search: Search) -> None:
+    n_rows = sum(request.sizes)
+    # The second conditional stage reads the first one's labels as further inputs.
+    n_inputs = request.n_features + sum(request.stage_sizes[:-1])
+    if (needed := n_rows * (8 * n_inputs + 4 * request.n_labels)) > MAX_BYTES:
+        raise ValueError(
+            f"n_train + n_validation + n_test = {n_rows:,} rows, with n_features={request.n_features} and "
+            f"n_labels={request.n_labels}, need {needed // 10**6:,} MB; the limit is {MAX_BYTES // 10**6:,} MB"
+        )
+    searched_rows = sum(min(size, request.sample_rows) for size in request.sizes)
+    region_bytes = 8 * (request.n_faces + 1) * n_inputs + searched_rows // 8 + 200
+    if (needed := search.population_size * max(request.stage_sizes) * region_bytes) > MAX_BYTES:
+        raise ValueError(
+            f"population_size={search.population_size:,}, with n_labels={request.n_labels}, n_faces={request.n_faces} "
+            f"and {n_inputs} inputs, needs {needed // 10**6:,} MB; the limit is {MAX_BYTES // 10**6:,} MB"
+        )
