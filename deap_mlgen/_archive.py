@@ -39,8 +39,9 @@ def write_archive(path: PathLike, kind: Format, header: Mapping[str, Any], array
     text = json.dumps({"format": f"deap-mlgen {kind.name}", "format_version": kind.version, **header}, allow_nan=False)
     with replacing(path) as (draft,), zipfile.ZipFile(draft, "w") as archive:
         for name, array in {_HEADER: np.frombuffer(text.encode(), np.uint8), **arrays}.items():
-            # A bare ZipInfo has a fixed date, so equal contents make equal files.
-            with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w", force_zip64=True) as member:
+            entry = zipfile.ZipInfo(f"{name}.npy")  # its date is fixed, so equal contents make equal files
+            entry.compress_type = zipfile.ZIP_STORED if array.dtype.kind == "f" else zipfile.ZIP_DEFLATED
+            with archive.open(entry, "w", force_zip64=True) as member:
                 np.lib.format.write_array(member, array, allow_pickle=False)
 
 

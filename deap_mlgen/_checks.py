@@ -10,7 +10,7 @@ import numpy as np
 # Four bytes a cell: `Y.T @ Y` on one-byte integers overflows in silence past 127 rows.
 LABEL_DTYPE = np.int32
 MAX_LABELS = 5_000
-_CHUNK_CELLS = 1 << 22
+_CHUNK_CELLS = 1 << 20
 
 
 def check_integer(name: str, value: Any, low: int, high: int | None = None, *, high_name: str | None = None) -> int:
@@ -62,7 +62,10 @@ def check_labels(name: str, Y: Any) -> np.ndarray:
     if matrix.dtype.kind not in "biuf":
         matrix = as_matrix(name, matrix, dtype=np.float64)
     for rows in row_chunks(*matrix.shape):
-        wrong = (matrix[rows] != 0) & (matrix[rows] != 1)
+        chunk = matrix[rows]
+        if not chunk.size or (chunk.dtype.kind != "f" and chunk.min() >= 0 and chunk.max() <= 1):
+            continue
+        wrong = (chunk != 0) & (chunk != 1)
         if wrong.any():
             row, column = np.argwhere(wrong)[0] + (rows.start, 0)
             raise ValueError(f"{name} must hold only 0 and 1, got {matrix[row, column]} in row {row}, column {column}")

@@ -18,7 +18,7 @@ def pack_splits(splits: Mapping[str, Dataset]) -> tuple[dict[str, Any], dict[str
     for split, dataset in splits.items():
         names[split] = {"features": dataset.feature_names, "labels": dataset.label_names}
         arrays[f"X_{split}"] = dataset.X if isinstance(dataset.X, np.ndarray) else dataset.X.toarray()
-        arrays[f"Y_{split}"] = dataset.Y.astype(np.uint8)
+        arrays[f"Y_{split}"] = dataset.Y
     return {"names": names}, arrays
 
 

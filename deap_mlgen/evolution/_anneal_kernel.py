@@ -112,16 +112,16 @@ def visit(
         move, odds = 0, uniform(state)
         while odds > climate.move_odds[move]:
             move += 1
-        count, spread = _column_sum(part, POSITIVES), _spread(current, scene.deviations)
-        candidate = current
+        count, candidate = _column_sum(part, POSITIVES), current
         if move != SLIDE:
-            model = propose(move, scene, tally, current, draft, spread)
+            model = propose(move, scene, tally, current, draft)
             count = count if model < 0 else _column_sum(tally.counts, model)
             _survey(draft, scene)
             candidate = draft
         wanted, level = _wanted_count(state, tally, goal, count, move == SLIDE), 0.0
         if dot(candidate.axis, candidate.axis):
-            level = level_for(candidate.depths, wanted, min(wanted // 100, len(scene.ceilings) // 500), 0.1 * spread)
+            slack = min(wanted // 100, len(scene.ceilings) // 500)
+            level = level_for(candidate.depths, wanted, slack, 0.1 * _spread(candidate, scene.deviations))
         cut(candidate.depths, np.float32(level), draft.column)
         contribution(tally, label, n_labels, draft.column, tried)
         then = _energy_with(tried, tally, goal, climate, totals)

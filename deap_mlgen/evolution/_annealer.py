@@ -19,13 +19,14 @@ from ._tally_kernel import N_TOTALS
 _N_STEPS = 100
 _TEMPERATURES = (1e-3, 2e-5)
 _SPRINGS = ((5e-6, 3e-3), (3e-6, 3e-3))  # first and last cost of an error of one default tolerance, for each measure
+_TIGHT_SPRINGS = ((1e-4, 1e-2), (3e-4, 1e-2))
 _SPRING_DELAY = 1.5
 _MULTIPLIER_RATE = 0.5
 _REPAIR_TIGHTENING = 1e4
 _GUARD_WEIGHT = 3e-3
-# Slide, turn at random, turn by a peer, turn to unlabelled rows, replace, replicate.
-_MOVE_ODDS = (0.35, 0.05, 0.15, 0.3, 0.1, 0.05)
-_MOVE_ODDS_WITHOUT_TURNS = (0.45, 0, 0, 0, 0.45, 0.1)
+# Slide, turn at random, turn by a peer, replace, replicate.
+_MOVE_ODDS = (0.35, 0.15, 0.22, 0.23, 0.05)
+_MOVE_ODDS_WITHOUT_TURNS = (0.45, 0, 0, 0.45, 0.1)
 _TILE_ROWS = 768
 
 
@@ -59,12 +60,16 @@ class Annealer:
             state=np.array([seed], np.uint64),
             heights=np.zeros(_TILE_ROWS, np.float32),
             parts=np.zeros((3, len(inputs.n_rows), N_TOTALS)),
-            vectors=np.zeros((2 + most_faces, n_features)),
-            face_sums=np.zeros((most_faces, 2 * n_features + 2)),
+            vectors=np.zeros((2, n_features)),
+            words=np.zeros_like(inputs.real_rows),
         )
         self._drafts = (self._new_draft(most_faces), self._new_draft(most_faces))
         self._store(spares, objective.goal.n_labels)
         self.restart(regions)
+
+    @property
+    def on_target(self) -> bool:
+        return bool(self._best.loss[0] < 1)
 
     def restart(self, regions: Sequence[Region]) -> None:
         objective, n_labels = self._objective, self._objective.goal.n_labels
@@ -79,17 +84,20 @@ class Annealer:
             outdated=np.zeros(n_labels, dtype=bool),
         )
 
-    def explore(self, n_moves: int) -> None:
+    def explore(self, n_moves: int, *, targets_first: bool = False) -> None:
         """Cool down while the springs tighten: the penalties shape the labels first, and the targets take over."""
+        self._multipliers[:] = 0
         for progress, moves in _steps(n_moves):
-            springs = [_between(ends, progress**_SPRING_DELAY) for ends in _SPRINGS]
+            springs = [
+                _between(ends, progress**_SPRING_DELAY) for ends in (_TIGHT_SPRINGS if targets_first else _SPRINGS)
+            ]
             self._step(moves, self._free, _between(_TEMPERATURES, progress), springs, stop_on_target=False)
 
     def repair(self, n_moves: int, keep: int | None = None) -> None:
         """Stay cold, and tighten the springs until the targets are met. The label `keep` does not move."""
         labels = self._free if keep is None or len(self._free) == 1 else np.delete(self._free, keep)
         for progress, moves in _steps(n_moves):
-            if self._best.loss[0] < 1:
+            if self.on_target:
                 return
             springs = [last * _REPAIR_TIGHTENING**progress for _, last in _SPRINGS]
             self._step(moves, labels, _TEMPERATURES[1], springs, stop_on_target=True)

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import measures
-from .._checks import check_number
+from .._checks import check_number, row_chunks
 from ..measures._basic import label_counts, measurable
 
 Penalty = Callable[[np.ndarray], float]
@@ -44,7 +44,8 @@ def constant_labels(Y: ArrayLike) -> float:
 def repeated_labels(Y: ArrayLike) -> float:
     """Return the share of labels that equal an earlier one on every row."""
     labels = measurable(Y)
-    distinct = {column.tobytes() for column in np.packbits(labels.astype(bool), axis=0).T}
+    packed = np.vstack([np.packbits(labels[rows].astype(bool), axis=0) for rows in row_chunks(*labels.shape)])
+    distinct = {column.tobytes() for column in packed.T}
     return (labels.shape[1] - len(distinct)) / labels.shape[1]
 
 
@@ -73,7 +74,7 @@ PAPER_PENALTIES: Mapping[Penalty, float] = MappingProxyType(
     {unlabeled_rows: 10.0, constant_labels: 5.0, repeated_labels: 5.0}
 )
 TUNED_PENALTIES: Mapping[Penalty, float] = MappingProxyType(
-    {unlabeled_rows: 1.0, uneven_labels: 0.2, constant_labels: 5.0, repeated_labels: 5.0, dominant_labels: 5.0}
+    {unlabeled_rows: 1.0, uneven_labels: 0.08, constant_labels: 5.0, repeated_labels: 5.0, dominant_labels: 5.0}
 )
 RECIPE_PENALTIES = {"tuned": TUNED_PENALTIES, "paper": PAPER_PENALTIES}
 

@@ -11,6 +11,7 @@ class Goal(NamedTuple):
     dependency: float
     cardinality_tolerance: float
     dependency_tolerance: float
+    labeled_rows_only: bool  # for the cardinality, when the unlabelled rows are going to be redrawn
     # The weight of each built-in penalty; 0 switches it off.
     unlabeled: float = 0.0
     uneven: float = 0.0

@@ -28,7 +28,8 @@ def errors(totals: np.ndarray, n_rows: np.ndarray, split: int, goal: Goal) -> tu
     """Return one split's cardinality and dependency, each less its target."""
     common = totals[split, COMMON]
     dependency = totals[split, CORRELATED] / common if common else 0.0
-    return totals[split, POSITIVES] / n_rows[split] - goal.cardinality, dependency - goal.dependency
+    rows = max(totals[split, LABELED], 1.0) if goal.labeled_rows_only else n_rows[split]
+    return totals[split, POSITIVES] / rows - goal.cardinality, dependency - goal.dependency
 
 
 @helper

@@ -45,6 +45,7 @@ class Objective:
         gamma: float,
         signed: bool,
         earlier: Sequence[np.ndarray] | None = None,
+        labeled_rows_only: bool = False,
     ) -> None:
         self.inputs = Inputs(splits)
         self.n_labels, self.recipe, self.gamma, self.signed = n_labels, recipe, gamma, signed
@@ -52,7 +53,9 @@ class Objective:
         own = RECIPE_PENALTIES[recipe]
         self.added_penalties = {function: weight for function, weight in penalties.items() if function not in own}
         weights = {BUILT_IN[function]: weight for function, weight in penalties.items() if function in own}
-        self.goal = Goal(len(self.earlier) + n_labels, cardinality, dependency, *tolerance, **weights)
+        self.goal = Goal(
+            len(self.earlier) + n_labels, cardinality, dependency, *tolerance, labeled_rows_only, **weights
+        )
 
     def __call__(self, individual: Sequence[Region]) -> tuple[float]:
         """Return the individual's loss, as DEAP's tuple of one value."""

@@ -49,15 +49,16 @@ def refine(
     usual = min(_BASE_MOVES + _MOVES_PER_LABEL * len(individual), _MOST_ROW_VISITS // objective.inputs.rows.shape[1])
     usual = round(usual * check_number("effort", effort, 0))
     trial_moves = _N_TRIALS * (_TRIAL_REPAIR_MOVES + 1)
-    budget = 2 * usual + trial_moves if max_moves is None else check_integer("max_moves", max_moves, 0)
+    budget = 3 * usual + trial_moves if max_moves is None else check_integer("max_moves", max_moves, 0)
     may_turn = unwrap(new_region) is random_region if turn is None else bool(turn)
     user_decides = unwrap(evaluate) is not objective or bool(objective.added_penalties)
     with seeded_globals(seed):
         spares = [new_region() for _ in range(_N_SPARES if may_turn else _N_SPARES_WITHOUT_TURNS)]
         annealer = Annealer(individual, spares, objective, draw_seed(), may_turn)
-        if explore and not (user_decides and objective.on_target(individual)):
-            annealer.explore(min(usual, budget * 3 // 4))
-        annealer.repair(min(usual, budget - annealer.n_moves))
+        if explore and not (user_decides and annealer.on_target):
+            _explore(annealer, usual, budget)
+        else:
+            annealer.repair(min(usual, budget))
         refined = _with_regions(individual, annealer.best_regions())
         if user_decides:
             refined = _climb([individual, refined], annealer, evaluate, budget)
@@ -69,6 +70,15 @@ def refine(
 def no_refine(individual: Any, seed: int | None = None, max_moves: int | None = None) -> tuple[Any]:
     """Return the individual as it is. `evolve` skips this `refine`."""
     return (individual,)
+
+
+def _explore(annealer: "Annealer", usual: int, budget: int) -> None:
+    # Where the targets need uneven labels, the first pass can settle on even ones that no repair gets out of.
+    for targets_first in (False, True):
+        annealer.explore(min(usual, (budget - annealer.n_moves) * 3 // 4), targets_first=targets_first)
+        annealer.repair(min(usual // 2, budget - annealer.n_moves))
+        if annealer.on_target:
+            return
 
 
 def _climb(starts: list[Any], annealer: "Annealer", evaluate: Callable[[Any], Any], budget: int) -> Any:

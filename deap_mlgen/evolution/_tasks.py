@@ -47,7 +47,7 @@ def _refine_task(refine: Callable[..., Any], task: tuple[Any, int, int | None]) 
             result = refine(individual, seed) if _accepts(refine, individual, seed) else refine(individual)
     if not (isinstance(result, tuple) and len(result) == 1):
         raise ValueError(f"refine must return a tuple of one individual, as a mutation does, got {result!r}")
-    n_moves = vars(result[0]).pop("n_moves", 0)
+    n_moves = result[0].__dict__.pop("n_moves", 0)
     if max_moves is not None and n_moves > max_moves:
         raise ValueError(f"refine made {n_moves} moves with {max_moves} left in max_evals: it must obey max_moves=")
     return result[0], n_moves

@@ -106,6 +106,9 @@ class Job:
             gamma=search.gamma,
             signed=request.signed,
             earlier=earlier if search.recipe == "tuned" else None,
+            labeled_rows_only=search.recipe == "tuned"
+            and not request.allow_unlabeled
+            and stage == len(self._stages) - 1,
         )
 
     def _cardinality(self, stage: int) -> float:

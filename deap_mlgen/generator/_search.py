@@ -15,7 +15,7 @@ from ..evolution._loop import Callback, check_rates
 from ..evolution._toolbox import check_tolerance
 
 _RECIPES: dict[str, dict[str, Any]] = {
-    "tuned": {"population_size": 10, "ngen": 20, "cxpb": 0.9, "mutpb": 0.7, "n_elites": 1, "refine": True},
+    "tuned": {"population_size": 10, "ngen": 10, "cxpb": 0.9, "mutpb": 0.7, "n_elites": 1, "refine": True},
     "paper": {"population_size": 100, "ngen": 100, "cxpb": 0.8, "mutpb": 0.8, "n_elites": 2, "refine": False},
 }
 _BY_RECIPE: Any = None

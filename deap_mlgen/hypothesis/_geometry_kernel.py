@@ -61,7 +61,7 @@ def add_noise(seed: int, values: np.ndarray, sigma: float) -> np.ndarray:
 
 
 @helper
-def cut(heights: np.ndarray, level: float, column: np.ndarray) -> None:
+def cut(heights: np.ndarray, level: float | np.float32, column: np.ndarray) -> None:
     """Set a bit of `column` for each height that reaches `level`."""
     for index in range(len(column)):
         word, block = np.uint64(0), heights[64 * index : 64 * index + 64]

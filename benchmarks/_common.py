@@ -1,0 +1,65 @@
+"""What the benchmarks share. Import it before NumPy: it holds every library to one thread."""
+
+import json
+import os
+import time
+import warnings
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS"):
+    os.environ[variable] = "1"
+
+import textbook_ga  # noqa: E402
+
+from deap_mlgen import Benchmark, Search, TargetMissedWarning, generate  # noqa: E402
+
+warnings.simplefilter("ignore", TargetMissedWarning)
+
+_Result = TypeVar("_Result")
+LABEL_COUNTS = (10, 25, 50, 75, 100, 150, 200)
+# Section 5.1: labels, faces, cardinality, dependency.
+PAPER_GRID = [
+    (n_labels, n_faces, 1.25 + 0.5 * step, tenths / 10)
+    for n_labels in LABEL_COUNTS
+    for n_faces in (1, 5)
+    for step in range(9)
+    for tenths in range(1, 6)
+]
+
+
+def warm_up() -> None:
+    """Compile or load every kernel, so that no timing includes that."""
+    for recipe in ("tuned", "paper"):
+        generate(4, cardinality=1.5, dependency=0.3, search=Search(recipe, ngen=1), random_state=0)
+
+
+def timed(function: Callable[..., _Result], *args: Any, **kwargs: Any) -> tuple[_Result, float]:
+    start = time.perf_counter()
+    return function(*args, **kwargs), time.perf_counter() - start
+
+
+def on_target(benchmark: Benchmark, cardinality: float, dependency: float) -> bool:
+    """Judge the delivered matrices with the baseline's formulas, and not with the package's own."""
+    for split in (benchmark.train, benchmark.validation, benchmark.test):
+        actual_cardinality, actual_dependency = textbook_ga.measure(split.Y)
+        if abs(actual_cardinality - cardinality) > 0.02 or abs(actual_dependency - dependency) > 0.005:
+            return False
+    Y = benchmark.train.Y
+    distinct = len({column.tobytes() for column in Y.T}) == Y.shape[1]
+    return bool(distinct and Y.any(axis=0).all() and Y.mean(axis=0).max() <= 0.9)
+
+
+def recorder(name: str) -> Callable[..., dict[str, Any]]:
+    """Return a function that adds its keywords to `results/<name>.jsonl`, so that a stopped run keeps its rows."""
+    path = Path(__file__).parent / "results" / f"{name}.jsonl"
+    path.parent.mkdir(exist_ok=True)
+    path.write_text("")
+
+    def record(**row: Any) -> dict[str, Any]:
+        with path.open("a") as file:
+            file.write(json.dumps(row) + "\n")
+        return row
+
+    return record
