@@ -74,7 +74,7 @@ PAPER_PENALTIES: Mapping[Penalty, float] = MappingProxyType(
     {unlabeled_rows: 10.0, constant_labels: 5.0, repeated_labels: 5.0}
 )
 TUNED_PENALTIES: Mapping[Penalty, float] = MappingProxyType(
-    {unlabeled_rows: 1.0, uneven_labels: 0.08, constant_labels: 5.0, repeated_labels: 5.0, dominant_labels: 5.0}
+    {unlabeled_rows: 1.0, uneven_labels: 0.07, constant_labels: 5.0, repeated_labels: 5.0, dominant_labels: 5.0}
 )
 RECIPE_PENALTIES = {"tuned": TUNED_PENALTIES, "paper": PAPER_PENALTIES}
 
