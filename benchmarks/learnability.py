@@ -1,4 +1,4 @@
-"""Linear and Gaussian SVMs on the paper's 10-label settings (sections 5.2 and 5.3): python benchmarks/learnability.py"""
+"""Linear and Gaussian SVMs on the paper's 10-label settings: python benchmarks/learnability.py"""
 
 from statistics import mean
 

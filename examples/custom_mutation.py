@@ -23,7 +23,7 @@ def use_shift(toolbox: base.Toolbox) -> None:
 
 
 if __name__ == "__main__":
-    # Without `refine` the genetic operators do all the work, and this budget is too small to meet the targets.
+    # Without `refine` the genetic operators do all the work, and may not meet the targets within the budget.
     warnings.simplefilter("ignore", TargetMissedWarning)
     for name, configure in (("paper's mutation", None), ("with shifts", use_shift)):
         search = Search(refine=False, ngen=10_000, max_evals=2_000, configure=configure)

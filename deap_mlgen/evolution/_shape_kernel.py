@@ -110,8 +110,8 @@ def _count_from(depths: np.ndarray, level: np.float32) -> np.int32:
 @helper
 def level_for(depths: np.ndarray, wanted: int, slack: int, step: float) -> float:
     """Return a depth that `wanted` rows reach, give or take `slack`. Counting vectorises; selection does not."""
-    low, high, level = -math.inf, math.inf, 0.0
-    for _ in range(24):
+    low, high, level, finest = -math.inf, math.inf, 0.0, step / 1000
+    for _ in range(32):
         count = _count_from(depths, np.float32(level))
         if abs(count - wanted) <= slack:
             break
@@ -119,6 +119,8 @@ def level_for(depths: np.ndarray, wanted: int, slack: int, step: float) -> float
             low = level
         else:
             high = level
+        if high - low < finest:  # tied rows: keep clear of them, or rounding would decide their side
+            return low - finest if count > wanted else high + finest
         if high == math.inf or low == -math.inf:
             level += step if count > wanted else -step
             step *= 3

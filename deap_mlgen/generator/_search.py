@@ -97,7 +97,7 @@ def tolerance_of(search: Search) -> tuple[float, float]:
 
 
 def settings_of(search: Search) -> dict[str, Any]:
-    """Return the settings as JSON, but for `map`, `checkpoint` and `callback`: where a run happens is not its result."""
+    """Return the settings as JSON, less `map`, `checkpoint` and `callback`, so that those leave no mark."""
     return {
         **{name: getattr(search, name) for name in ("recipe", *_RECIPES[search.recipe], "max_evals", "gamma")},
         "tolerance": None if search.tolerance is None else list(search.tolerance),

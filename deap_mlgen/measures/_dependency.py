@@ -18,7 +18,7 @@ def dependency(Y: ArrayLike, *, signed: bool = False) -> float:
     """
     labels = measurable(Y)
     common = np.zeros((labels.shape[1], labels.shape[1]))
-    for rows in row_chunks(*labels.shape, cells=1 << 22):
+    for rows in row_chunks(len(labels), len(common), cells=1 << 22):
         chunk = labels[rows].astype(np.float32)  # exact in any order: a chunk has fewer than 2**24 rows
         common += chunk.T @ chunk
     first, second = np.nonzero(np.triu(common, 1))

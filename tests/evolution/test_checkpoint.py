@@ -1,0 +1,164 @@
+import random
+import shutil
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+import reference
+from deap import tools
+from reference import generate_quietly
+
+from deap_mlgen import Benchmark, Search, evolve, make_toolbox, operators
+
+SAMPLES = Path(__file__).parents[1] / "samples"
+
+
+def mutate_and_age(individual, new_region):
+    individual.age = getattr(individual, "age", 0) + np.random.random()
+    return operators.mut_mixed(individual, new_region)
+
+
+def run(X, seed=0, **options):
+    """Run `evolve` with everything that a checkpoint must keep."""
+    random.seed(seed)
+    np.random.seed(seed)
+    toolbox = make_toolbox(X, 6, cardinality=2, dependency=options.pop("dependency", 0.3))
+    toolbox.register("mutate", mutate_and_age, new_region=toolbox.region)
+    stats = tools.MultiStatistics(loss=tools.Statistics(lambda individual: individual.fitness.values))
+    stats.register("mean", np.mean)
+    famous, options = tools.HallOfFame(5), {"ngen": 8, "cxpb": 0.8, "mutpb": 0.8, **options}
+    population, logbook = evolve(toolbox.population(n=10), toolbox, stats=stats, halloffame=famous, **options)
+    individuals = [(each, each.fitness.values, getattr(each, "age", None)) for each in [*population, *famous]]
+    return individuals, logbook, dict(logbook.chapters), random.getstate()
+
+
+def dies_at_call(number):
+    calls = iter(range(10**6))
+
+    def callback(*_):
+        if next(calls) == number:
+            raise KeyboardInterrupt
+
+    return callback
+
+
+@pytest.mark.parametrize("generation", [1, 4, 8])
+def test_an_interrupted_run_resumes_from_the_file_and_not_from_its_seed(X, tmp_path, generation):
+    with pytest.raises(KeyboardInterrupt):
+        run(X, checkpoint=tmp_path / "c", callback=dies_at_call(generation))
+    assert run(X, seed=99, checkpoint=tmp_path / "c") == run(X)
+
+
+def test_a_finished_run_can_be_repeated_or_extended_but_not_shortened(X, tmp_path):
+    assert run(X, checkpoint=tmp_path / "c") == run(X, seed=99, checkpoint=tmp_path / "c")
+    assert run(X, seed=99, ngen=12, checkpoint=tmp_path / "c") == run(X, ngen=12)
+    with pytest.raises(ValueError, match=r"generation 12, past ngen \(8\)"):
+        run(X, checkpoint=tmp_path / "c")
+
+
+def test_a_run_that_its_callback_ended_goes_on_only_without_that_callback(X, tmp_path):
+    options = {"checkpoint": tmp_path / "c", "callback": lambda generation, *_: generation == 3}
+    assert run(X, **options) == run(X, seed=99, **options)
+    assert run(X, seed=99, checkpoint=tmp_path / "c") == run(X)
+
+
+def test_evolve_refuses_a_checkpoint_of_other_inputs_targets_or_rates(X, tmp_path):
+    run(X, checkpoint=tmp_path / "c")
+    for inputs, change in ((1 - X, {}), (X, {"dependency": 0.2}), (X, {"cxpb": 0.5})):
+        with pytest.raises(ValueError, match="made with other settings"):
+            run(inputs, checkpoint=tmp_path / "c", **change)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "settings"),
+    [
+        ({"conditional": True}, {"recipe": "paper", "ngen": 2, "population_size": 10}),
+        ({"conditional": True}, {"max_evals": 3000}),
+        ({"allow_unlabeled": False, "cardinality": 1.3, "n_faces": 1}, {}),
+    ],
+)
+def test_generate_resumes_from_every_generation_of_every_run(tmp_path, arguments, settings):
+    whole = generate_quietly(search=Search(**settings), **arguments)
+    assert whole.logbook[-1]["run"] > 0
+    for number in range(1, min(len(whole.logbook), 6)):
+        path, resumed_at = tmp_path / str(number), []
+        with pytest.raises(KeyboardInterrupt):
+            generate_quietly(search=Search(checkpoint=path, callback=dies_at_call(number), **settings), **arguments)
+        search = Search(
+            checkpoint=path, callback=lambda generation, *_, seen=resumed_at: seen.append(generation), **settings
+        )
+        reference.assert_same_benchmark(generate_quietly(search=search, random_state=None, **arguments), whole)
+        assert resumed_at == whole.logbook.select("gen")[number:]
+
+
+KILLED = """
+import os, signal, sys
+from deap_mlgen import Search, generate
+def callback(generation, *_):
+    if generation == 2 and sys.argv[2] == "die":
+        os.kill(os.getpid(), signal.SIGKILL)
+search = Search(ngen=3, tolerance=None, checkpoint=sys.argv[1], callback=callback)
+generate(8, cardinality=2.5, dependency=0.3, search=search, random_state=0).save(sys.argv[1] + ".npz")
+"""
+
+
+def test_a_killed_process_resumes_to_the_very_same_result(tmp_path):
+    command = [sys.executable, "-c", KILLED, tmp_path / "c"]
+    assert subprocess.run([*command, "die"]).returncode == -signal.SIGKILL
+    assert (tmp_path / "c").exists()
+    subprocess.run([*command, "live"], check=True)
+    whole = generate_quietly(search=Search(ngen=3, tolerance=None))
+    reference.assert_same_benchmark(Benchmark.load(tmp_path / "c.npz"), whole)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "settings", "words"),
+    [
+        ({"cardinality": 3}, {}, "cardinality was 2.5 and is now 3.0"),
+        ({"random_state": 1}, {}, "seed was 0 and is now 1"),
+        ({}, {"mutpb": 0.1}, "mutpb was"),
+        ({}, {"penalties": {}}, "penalties was"),
+        ({}, {"configure": lambda toolbox: toolbox.register("mate", tools.cxTwoPoint)}, "mate was .* cxTwoPoint"),
+    ],
+)
+def test_generate_refuses_a_checkpoint_with_other_settings_and_leaves_it(tmp_path, arguments, settings, words):
+    common = {"recipe": "paper", "ngen": 1, "population_size": 5, "checkpoint": tmp_path / "c"}
+    generate_quietly(search=Search(**common))
+    before = (tmp_path / "c").read_bytes()
+    with pytest.raises(ValueError, match=words):
+        generate_quietly(search=Search(**common, **settings), **arguments)
+    assert (tmp_path / "c").read_bytes() == before
+
+
+def test_a_foreign_or_truncated_checkpoint_is_refused_and_kept(X, tmp_path):
+    run(X, checkpoint=tmp_path / "c")
+    with pytest.raises(ValueError, match="written by evolve"):
+        generate_quietly(search=Search(checkpoint=tmp_path / "c"))
+    contents = {
+        "truncated": (tmp_path / "c").read_bytes()[:-30],
+        "not a .npz": b"my notes",
+        "it is a deap-mlgen benchmark": (SAMPLES / "benchmark-v1.npz").read_bytes(),
+    }
+    for words, content in contents.items():
+        (tmp_path / "c").write_bytes(content)
+        with pytest.raises(ValueError, match=words):
+            run(X, checkpoint=tmp_path / "c")
+        assert (tmp_path / "c").read_bytes() == content
+
+
+@pytest.mark.parametrize("recipe", ["paper", "tuned"])
+def test_a_checkpoint_of_format_1_resumes(tmp_path, recipe):
+    path, resumed_at = shutil.copy(SAMPLES / f"checkpoint-v1-{recipe}.npz", tmp_path), []
+    search = Search(
+        recipe,
+        population_size=4,
+        ngen=3,
+        tolerance=None,
+        checkpoint=path,
+        callback=lambda gen, *_: resumed_at.append(gen),
+    )
+    benchmark = generate_quietly(3, cardinality=1.5, n_features=3, n_faces=2, search=search, random_state=None)
+    assert (resumed_at, benchmark.logbook.select("gen"), benchmark.report["seed"]) == ([3], [0, 1, 2, 3], 7)

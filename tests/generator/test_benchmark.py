@@ -1,0 +1,99 @@
+import json
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+import reference
+from hypothesis import given
+from hypothesis import strategies as st
+
+from deap_mlgen import Benchmark
+
+SAMPLE = Path(__file__).parents[1] / "samples" / "benchmark-v1.npz"
+
+
+def test_save_and_load_keep_everything_without_pickle(small_benchmark, tmp_path):
+    small_benchmark.save(tmp_path / "new folder" / "b")
+    reference.assert_same_benchmark(Benchmark.load(tmp_path / "new folder" / "b"), small_benchmark)
+    with np.load(tmp_path / "new folder" / "b", allow_pickle=False) as arrays:
+        assert np.array_equal(dict(arrays)["Y_test"], small_benchmark.test.Y)
+
+
+def test_empty_splits_survive(tmp_path):
+    benchmark = reference.generate_quietly(n_validation=0, n_test=0, noise=0.1, allow_unlabeled=False)
+    benchmark.save(tmp_path / "b.npz")
+    reference.assert_same_benchmark(Benchmark.load(tmp_path / "b.npz"), benchmark)
+    assert benchmark.report["splits"]["test"]["cardinality"] is None
+
+
+def test_a_benchmark_of_format_1_opens_whole():
+    benchmark = Benchmark.load(SAMPLE)
+    assert (benchmark.train.X.shape, benchmark.test.label_names) == ((100, 3), ["y0", "y1", "y2"])
+    assert [stage.labels for stage in benchmark.hypothesis.stages] == [(), (0, 1)]
+    assert np.array_equal(benchmark.hypothesis.predict(benchmark.test.X), benchmark.test.Y)
+    train = benchmark.report["splits"]["train"]
+    assert (benchmark.hypothesis.predict(benchmark.train.X) != benchmark.train.Y).sum() == train["flipped"] > 0
+    assert train["dependency"] == pytest.approx(reference.dependency(benchmark.train.Y))
+    assert (benchmark.report["seed"], benchmark.converged, benchmark.logbook[-1]["stage"]) == (7, True, 1)
+
+
+@given(st.integers(0, SAMPLE.stat().st_size - 1), st.integers(0, 255))
+def test_a_damaged_file_is_refused_or_unharmed(tmp_path_factory, position, mask):
+    path, content = tmp_path_factory.getbasetemp() / "damaged.npz", bytearray(SAMPLE.read_bytes())
+    path.write_bytes(content[:position])
+    with pytest.raises(ValueError, match=r"damaged\.npz is (a truncated|not a deap-mlgen)"):
+        Benchmark.load(path)
+    content[position] ^= mask
+    path.write_bytes(content)
+    try:
+        outcome = Benchmark.load(path)
+    except ValueError as error:
+        outcome = str(error)
+    if isinstance(outcome, str):
+        assert "damaged.npz" in outcome
+    else:
+        reference.assert_same_benchmark(outcome, Benchmark.load(SAMPLE))
+
+
+def header_with(**changes):
+    with np.load(SAMPLE) as arrays:
+        return np.frombuffer(json.dumps({**json.loads(arrays["header"].tobytes()), **changes}).encode(), np.uint8)
+
+
+@pytest.mark.parametrize(
+    ("changes", "words"),
+    [
+        ({"header": None}, "no deap-mlgen header"),
+        ({"header": header_with(format_version=2)}, "format version 2.*upgrade"),
+        ({"Y_test": None}, "'Y_test' is missing"),
+        ({"Y_test": np.zeros((2, 3))}, "same number of rows"),
+        ({"X_test": np.array([{}], dtype=object)}, "pickle"),
+        ({"region_values": np.zeros(3)}, "3 are stored"),
+    ],
+)
+def test_a_foreign_or_altered_archive_gets_its_cause(tmp_path, changes, words):
+    with np.load(SAMPLE) as arrays:
+        np.savez(tmp_path / "b.npz", **{name: a for name, a in {**arrays, **changes}.items() if a is not None})
+    with pytest.raises(ValueError, match=words):
+        Benchmark.load(tmp_path / "b.npz")
+
+
+def test_a_declared_shape_is_not_allocated_before_it_is_checked(tmp_path):
+    (tmp_path / "b.npz").write_bytes(SAMPLE.read_bytes())
+    with zipfile.ZipFile(tmp_path / "b.npz", "a") as archive, archive.open("huge.npy", "w") as member:
+        np.lib.format.write_array_header_1_0(member, {"descr": "<f8", "fortran_order": False, "shape": (10**13,)})
+    with pytest.raises(ValueError, match="declares the shape"):
+        Benchmark.load(tmp_path / "b.npz")
+
+
+def test_an_interrupted_save_leaves_the_old_file_whole(small_benchmark, tmp_path, monkeypatch):
+    def write_some(file, *_, **__):
+        file.write(b"part")
+        raise KeyboardInterrupt
+
+    (tmp_path / "b.npz").write_bytes(b"old")
+    monkeypatch.setattr(np.lib.format, "write_array", write_some)
+    with pytest.raises(KeyboardInterrupt):
+        small_benchmark.save(tmp_path / "b.npz")
+    assert [path.read_bytes() for path in tmp_path.iterdir()] == [b"old"]

@@ -1,0 +1,93 @@
+import ast
+import os
+import re
+import shutil
+import subprocess
+import sys
+from importlib.util import resolve_name
+from pathlib import Path
+
+import pytest
+
+import deap_mlgen
+
+PACKAGE, CHECKOUT = Path(deap_mlgen.__file__).parent, Path(__file__).parents[1]
+# A part imports only from the rows above its own. The first row's modules may use each other.
+ROWS = [
+    ["_archive", "_checks", "_compile", "_files", "_random", "_random_kernel", "_version"],
+    ["hypothesis", "measures"],
+    ["datasets", "evolution"],
+    ["generator", "fitness", "operators"],
+    ["cli"],
+    ["__init__", "__main__"],
+]
+
+
+def imports(path):
+    package = ".".join(path.relative_to(PACKAGE.parent).parts[:-1])
+    for node in ast.walk(ast.parse(path.read_text())):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            module = resolve_name("." * node.level + (node.module or ""), package)
+            yield from (f"{module}.{alias.name}" for alias in node.names)
+
+
+def run_python(*arguments, cwd, **environment):
+    result = subprocess.run(
+        [sys.executable, *arguments], cwd=cwd, env={**os.environ, **environment}, capture_output=True, text=True
+    )
+    assert result.returncode == 0, result.stderr
+    return result
+
+
+def test_a_module_imports_only_from_the_rows_above_it_and_nothing_private_from_a_library():
+    row_of = {part: row for row, parts in enumerate(ROWS) for part in parts}
+    for path in PACKAGE.rglob("*.py"):
+        own = path.relative_to(PACKAGE).parts[0].removesuffix(".py")
+        for name in imports(path):
+            top, *rest = name.split(".")
+            if top != "deap_mlgen":
+                assert not any(part.startswith("_") for part in rest), f"{path} imports {name}"
+            elif rest[0] != own:
+                assert row_of[rest[0]] < max(row_of[own], 1), f"{path} imports {name}"
+
+
+def test_importing_and_asking_for_help_load_no_heavy_library(tmp_path):
+    result = run_python("-X", "importtime", "-m", "deap_mlgen", "generate", "--help", cwd=tmp_path)
+    loaded = {line.split("|")[-1].strip() for line in result.stderr.splitlines()}
+    assert "deap_mlgen.generator" in loaded
+    assert not loaded & {"numba", "sklearn", "pandas", "matplotlib", "scipy", "scoop"}
+
+
+DRAW = "from deap_mlgen.operators import random_region; print(random_region(3, 2).n_faces)"
+
+
+def test_compilation_is_announced_once_and_cached(tmp_path):
+    first, second = (run_python("-c", DRAW, cwd=tmp_path, NUMBA_CACHE_DIR=str(tmp_path)) for _ in range(2))
+    assert (first.stderr.count("compiling"), second.stderr) == (1, "")
+
+
+def test_an_install_with_nowhere_to_cache_still_works(tmp_path):
+    # Files in the place of the folders, since permissions would not stop a test that runs as root.
+    shutil.copytree(PACKAGE, tmp_path / "deap_mlgen", ignore=shutil.ignore_patterns("__pycache__"))
+    for path in list(tmp_path.rglob("__init__.py")):
+        path.with_name("__pycache__").touch()
+    (tmp_path / "home").touch()
+    nowhere = {name: str(tmp_path / "home") for name in ("HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR")}
+    for _ in range(2):
+        result = run_python("-c", DRAW, cwd=tmp_path, **nowhere)
+        assert (result.stdout, "compiling" in result.stderr) == ("2\n", True)
+
+
+@pytest.mark.parametrize("example", sorted(CHECKOUT.glob("examples/*.py")), ids=lambda path: path.name)
+def test_every_example_runs(example, tmp_path):
+    assert run_python(example, cwd=tmp_path).stdout
+
+
+@pytest.mark.parametrize("page", [CHECKOUT / "README.md", *sorted(CHECKOUT.glob("docs/*.md"))], ids=lambda p: p.name)
+def test_the_code_in_the_manual_runs_and_its_links_lead_somewhere(page, tmp_path):
+    text = page.read_text()
+    run_python("-c", "\n".join(re.findall(r"```python\n(.*?)```", text, re.DOTALL)), cwd=tmp_path)
+    for link in re.findall(r"\]\(([^)#:]+)[^):]*\)", text):
+        assert (page.parent / link).exists(), link
