@@ -5,8 +5,15 @@ import random
 from statistics import mean, median
 
 from _common import LABEL_COUNTS, PAPER_GRID, on_target, recorder, timed, warm_up
+from numpy.random import default_rng
 
-from deap_mlgen import generate
+from deap_mlgen import Benchmark, generate, measures
+
+
+def redrawn_dependency(benchmark: Benchmark) -> float:
+    """Return the dependency on as many new rows as the training set has, which share its small-sample bias."""
+    samples = default_rng(0).random((5, *benchmark.train.X.shape))
+    return mean(measures.dependency(benchmark.hypothesis.predict(X)) for X in samples)
 
 
 def main(seed: int) -> None:
@@ -37,6 +44,7 @@ def main(seed: int) -> None:
                 fresh_unlabeled=fresh["unlabeled_share"],
                 fresh_cardinality_error=abs(fresh["cardinality"] / cardinality - 1),
                 fresh_dependency_error=fresh["dependency"] - dependency,
+                redrawn_dependency_error=redrawn_dependency(benchmark) - dependency,
                 seconds=seconds,
             )
             rows.append(row)
@@ -46,7 +54,8 @@ def main(seed: int) -> None:
             f"unlabelled training rows {mean(column['unlabeled']):.2%}; median MeanIR {median(column['mean_ir']):.2f}; "
             f"seconds: median {median(column['seconds']):.2f}, longest {max(column['seconds']):.1f}\n"
             f"  fresh sample, on average: cardinality off by {mean(column['fresh_cardinality_error']):.1%}, "
-            f"dependency by {mean(column['fresh_dependency_error']):+.3f}, "
+            f"dependency by {mean(column['fresh_dependency_error']):+.3f} "
+            f"({mean(column['redrawn_dependency_error']):+.3f} on 400 rows), "
             f"unlabelled {mean(column['fresh_unlabeled']):.1%}"
         )
         for n_faces in sorted(set(column["n_faces"])):

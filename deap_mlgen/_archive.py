@@ -2,6 +2,8 @@
 
 import json
 import math
+import os
+import tokenize
 import zipfile
 import zlib
 from collections.abc import Iterator, Mapping
@@ -23,12 +25,18 @@ _DAMAGE = (
     AttributeError,
     RuntimeError,
     OSError,
+    SyntaxError,
+    tokenize.TokenError,  # these two come from NumPy, for a damaged array header
 )
 
 
 class Format(NamedTuple):
     name: str
     version: int
+
+
+class _NoFileError(FileNotFoundError, ValueError):
+    """Bad input, which callers may also catch as they would from `open`."""
 
 
 class _WrongFormatError(ValueError):
@@ -48,6 +56,8 @@ def write_archive(path: PathLike, kind: Format, header: Mapping[str, Any], array
 @contextmanager
 def read_archive(path: PathLike, kind: Format) -> Iterator[tuple[dict[str, Any], dict[str, np.ndarray]]]:
     """Yield the header and the arrays. What the block finds missing or malformed is reported as damage to the file."""
+    if not os.path.isfile(path):
+        raise _NoFileError(f"{path} is not a deap-mlgen {kind.name}: there is no such file")
     with open(path, "rb") as file:
         if file.read(4) != b"PK\x03\x04":
             raise ValueError(f"{path} is not a deap-mlgen {kind.name}: it is not a .npz archive")

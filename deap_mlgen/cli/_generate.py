@@ -84,7 +84,8 @@ def _run(arguments: argparse.Namespace) -> int:
     search, folder = Search(**settings), check_path("--output", arguments.output)
     paths = [folder / name for name in _FILES]
     check_output(paths, force=arguments.force)
-    if arguments.checkpoint and Path(arguments.checkpoint).resolve() in (folder.resolve(), *map(Path.resolve, paths)):
+    taken = {part for path in paths for part in (path.resolve(), *path.resolve().parents)}
+    if arguments.checkpoint and Path(arguments.checkpoint).resolve() in taken:
         raise ValueError(f"--checkpoint {arguments.checkpoint} is a part of the output; give it a name of its own")
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", TargetMissedWarning)

@@ -36,7 +36,7 @@ class Annealer:
     def __init__(
         self, regions: Sequence[Region], spares: Sequence[Region], objective: Objective, seed: int, may_turn: bool
     ) -> None:
-        inputs, n_fixed = objective.inputs, len(objective.earlier)
+        inputs, n_fixed = objective.inputs, len(objective.fixed)
         check_regions([*regions, *spares], inputs.n_features)
         n_shapes, n_features = n_fixed + len(regions) + len(spares), inputs.n_features
         most_faces = max(region.n_faces for region in [*regions, *spares])
@@ -75,7 +75,7 @@ class Annealer:
         objective, n_labels = self._objective, self._objective.goal.n_labels
         self._regions = list(regions)
         self._store(regions, self._scene.n_fixed)
-        self._tally = objective.tally(objective.columns(regions))
+        self._tally = objective.tally(regions)
         self._multipliers = np.zeros((len(objective.inputs.n_rows), 2))
         self._best = Best(
             loss=np.array([tuned_loss(self._tally.totals, self._tally.n_rows, objective.goal)]),

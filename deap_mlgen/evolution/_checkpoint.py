@@ -10,6 +10,7 @@ from deap import tools
 
 from .._archive import Format, from_json, read_archive, reporting_damage, to_json, write_archive
 from .._files import PathLike, check_path, check_writable
+from .._random import seeded_globals
 from ..hypothesis._packing import pack_regions, unpack_regions
 from ._logbook import pack_logbook, unpack_logbook
 
@@ -49,6 +50,7 @@ class Checkpoint:
         population: list[Any],
         halloffame: tools.HallOfFame | None,
         logbook: tools.Logbook,
+        evaluate: Callable[[Any], Any],
         still_interrupted: Callable[[], bool],
     ) -> bool:
         """Begin the job's next run, from its stored state if it has one. Return True if the callback has ended it."""
@@ -67,6 +69,7 @@ class Checkpoint:
             individuals = self._unpack_individuals(run, template=population[0])
             unpack_logbook(run["logbook"], logbook)
             _set_random_states(run)
+        self._check_losses(individuals[: len(population)], evaluate)
         population[:], famous = individuals[: len(population)], individuals[len(population) :]
         if halloffame is not None:
             halloffame.clear()
@@ -112,6 +115,21 @@ class Checkpoint:
             individuals.append(individual)
             start += stored["n_regions"]
         return individuals
+
+    def _check_losses(self, population: list[Any], evaluate: Callable[[Any], Any]) -> None:
+        """Catch a change that no description shows, such as a value inside a penalty's closure."""
+
+        def loss(individual: Any, seed: int) -> Any:
+            with seeded_globals(seed):
+                return evaluate(individual)
+
+        for individual in (population[0], population[-1]):
+            stored, now = individual.fitness.values, loss(individual, 0)
+            # A function that disagrees with itself is random, and proves nothing.
+            if not np.allclose(stored, now, rtol=1e-9, atol=0) and all(
+                np.array_equal(now, loss(individual, seed)) for seed in range(1, 20)
+            ):
+                self._compare({"an individual's loss": stored}, {"an individual's loss": tuple(now)})
 
     def _compare(self, stored: Mapping[str, Any], wanted: Mapping[str, Any]) -> None:
         if bool(stored) != bool(wanted):

@@ -1,8 +1,9 @@
 """Operators as text, so that a report can name them and a checkpoint can tell when they have changed."""
 
+import dataclasses
 import hashlib
 import inspect
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from functools import partial
 from typing import Any
 
@@ -42,6 +43,11 @@ def describe(value: Any, *, with_source: bool = False) -> str:
         return f"toolbox.{value.name}"
     if isinstance(value, Objective):
         return f"objective{inner(value.settings())}" if with_source else "objective"
+    if isinstance(getattr(value, "__self__", None), Objective):  # binds the inputs even if `evaluate` is swapped
+        return f"objective:{value.__self__.inputs.digest}.{value.__name__}" if with_source else value.__name__
+    if dataclasses.is_dataclass(value) and not isinstance(value, type) and isinstance(value, Hashable):  # frozen
+        fields = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+        return f"{inner(type(value))}{inner(fields)}"
     return _describe_code(value if hasattr(value, "__qualname__") else type(value), with_source)
 
 

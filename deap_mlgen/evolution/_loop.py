@@ -8,6 +8,7 @@ from deap import algorithms, base, tools
 
 from .._checks import check_integer, check_number, check_optional_function
 from .._files import PathLike
+from .._random import draw_seed, seeded_globals
 from ._checkpoint import Checkpoint
 from ._description import describe_toolbox
 from ._tasks import evaluate_all, refine_best, refines
@@ -55,20 +56,24 @@ def evolve(
     logbook = tools.Logbook()
     logbook.header = ["gen", "nevals", "nmoves", *(stats.fields if stats else [])]
 
+    aliases = dict(vars(toolbox))
+
     def interrupted() -> bool:
-        return callback is not None and _is_true(callback(len(logbook) - 1, population, logbook))
+        with seeded_globals(draw_seed()):  # with or without a callback, so that watching a search does not change it
+            return callback is not None and is_true(callback(len(logbook) - 1, population, logbook))
 
     if checkpoint is not None:
         checkpoint = checkpoint if isinstance(checkpoint, Checkpoint) else Checkpoint(checkpoint)
         settings = {
             **dict(zip(("cxpb", "mutpb", "n_elites"), rates, strict=True)),
             "population_size": len(population),
+            "weights": list(map(float, population[0].fitness.weights)),
             "max_evals": max_evals,
             "stats": logbook.header,
             "halloffame": halloffame is not None and [halloffame.maxsize],
             **describe_toolbox(toolbox),
         }
-        if checkpoint.resume(settings, ngen, population, halloffame, logbook, still_interrupted=interrupted):
+        if checkpoint.resume(settings, ngen, population, halloffame, logbook, toolbox.evaluate, interrupted):
             return population, logbook
 
     spent = spent_evaluations(logbook)
@@ -86,6 +91,10 @@ def evolve(
         logbook.record(gen=generation, nevals=nevals, nmoves=nmoves, **(stats.compile(population) if stats else {}))
         ended = interrupted()
         if checkpoint is not None:
+            if vars(toolbox) != aliases:
+                raise ValueError(
+                    "a search with a checkpoint cannot change its toolbox, which a rerun could not restore"
+                )
             checkpoint.save(population, halloffame, logbook, interrupted=ended)
         if ended:
             break
@@ -107,8 +116,8 @@ def _breed(
             offspring[index] = toolbox.clone(parents[index])
     nevals, nmoves = evaluate_all(offspring, toolbox), 0
     if refines(toolbox) and (budget is None or budget - nevals > 1):
-        nmoves = refine_best(offspring, toolbox, None if budget is None else budget - nevals - 1)
-        nevals += 1
+        more_evals, nmoves = refine_best(offspring, toolbox, None if budget is None else budget - nevals)
+        nevals += more_evals
     population[:] = elites + offspring
     return nevals, nmoves
 
@@ -125,6 +134,6 @@ def spent_evaluations(logbook: tools.Logbook) -> int:
     return sum(record["nevals"] + record["nmoves"] for record in logbook)
 
 
-def _is_true(answer: object) -> bool:
+def is_true(answer: object) -> bool:
     # Not just any true value: `lambda *_: file.write(line)` must not end the run.
     return isinstance(answer, bool | np.bool_) and bool(answer)

@@ -8,8 +8,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from .. import measures
 from .._checks import check_integer
 from ..hypothesis import Region
+from ..hypothesis._hypothesis import reads_every_input
 from ..hypothesis._inputs import Inputs
 from ..hypothesis._region import remembered_columns
 from ._fitness import BUILT_IN, DOMINANT_SHARE, RECIPE_PENALTIES, Penalty, penalty_name
@@ -29,7 +31,8 @@ def _kernels() -> tuple[ModuleType, ModuleType]:
 class Objective:
     """Maps a list of regions to its loss. It pickles, with its inputs.
 
-    `earlier` holds, for each split, the labels of an earlier stage, which are measured along with the individual's.
+    `earlier` holds, for each split, the labels of earlier stages. Users' functions always get them, so that a column
+    keeps its number; the tuned recipe measures them too, while the paper's measures each stage by itself.
     """
 
     def __init__(
@@ -50,43 +53,42 @@ class Objective:
         self.inputs = Inputs(splits)
         self.n_labels, self.recipe, self.gamma, self.signed = n_labels, recipe, gamma, signed
         self.earlier = self.inputs.pack(earlier or [np.empty((len(split), 0), dtype=bool) for split in splits])
+        self.fixed = self.earlier if recipe == "tuned" else self.earlier[:0]
         own = RECIPE_PENALTIES[recipe]
         self.added_penalties = {function: weight for function, weight in penalties.items() if function not in own}
         weights = {BUILT_IN[function]: weight for function, weight in penalties.items() if function in own}
-        self.goal = Goal(
-            len(self.earlier) + n_labels, cardinality, dependency, *tolerance, labeled_rows_only, **weights
-        )
+        self.goal = Goal(len(self.fixed) + n_labels, cardinality, dependency, *tolerance, labeled_rows_only, **weights)
 
     def __call__(self, individual: Sequence[Region]) -> tuple[float]:
         """Return the individual's loss, as DEAP's tuple of one value."""
-        columns, losses = self.columns(individual), _kernels()[1]
-        totals = self.tally(columns).totals
+        totals, losses = self.tally(individual).totals, _kernels()[1]
         if self.recipe == "paper":
             loss = losses.paper_loss(totals, self.inputs.n_rows, self.goal, self.gamma)
         else:
             loss = losses.tuned_loss(totals, self.inputs.n_rows, self.goal)
-        return (loss + self._added_penalty(columns),)
+        return (loss + self._added_penalty(individual),)
 
     def labels(self, individual: Sequence[Region], split: int = 0) -> np.ndarray:
         """Return the label matrix that the individual gives one split of the inputs."""
         split = check_integer("split", split, 0, len(self.inputs.n_rows) - 1)
-        return self.inputs.unpack(self.columns(individual), split)
+        return self.inputs.unpack(self._columns(self.earlier, individual), split)
 
     def on_target(self, individual: Sequence[Region]) -> bool:
-        totals = self.tally(self.columns(individual)).totals
+        totals = self.tally(individual).totals
         return bool(_kernels()[1].tuned_loss(totals, self.inputs.n_rows, self.goal) < 1)
 
     def is_satisfied(self, individual: Sequence[Region]) -> bool:
-        return self.on_target(individual) and self._added_penalty(self.columns(individual)) == 0
+        return self.on_target(individual) and self._added_penalty(individual) == 0
 
-    def columns(self, individual: Sequence[Region]) -> np.ndarray:
-        if len(individual) != self.n_labels:
-            raise ValueError(
-                f"an individual must have one region for each of {self.n_labels} labels, got {len(individual)}"
-            )
-        return np.concatenate([self.earlier, remembered_columns(individual, self.inputs)])
+    def targets(self) -> dict[str, Any]:
+        """Return the targets of the matrix that `labels` gives, as keywords for `target_distance`."""
+        cardinality = self.goal.cardinality
+        if len(self.earlier) > len(self.fixed):
+            cardinality += measures.cardinality(self.inputs.unpack(self.earlier))
+        return {"cardinality": cardinality, "dependency": self.goal.dependency, "signed": self.signed}
 
-    def tally(self, columns: np.ndarray) -> "Tally":
+    def tally(self, individual: Sequence[Region]) -> "Tally":
+        columns = self._columns(self.fixed, individual)
         return _kernels()[0].new_tally(columns, self.inputs.bounds, self.inputs.n_rows, self.signed, DOMINANT_SHARE)
 
     def settings(self) -> dict[str, Any]:
@@ -100,12 +102,21 @@ class Objective:
             "penalties": list(self.added_penalties.items()),
         }
 
-    def _added_penalty(self, columns: np.ndarray) -> float:
+    def _columns(self, before: np.ndarray, individual: Sequence[Region]) -> np.ndarray:
+        if len(individual) != self.n_labels:
+            raise ValueError(
+                f"an individual must have one region for each of {self.n_labels} labels, got {len(individual)}"
+            )
+        if not reads_every_input(individual):
+            raise ValueError("a toolbox works on one stage that reads every input, got a hypothesis with other stages")
+        return np.concatenate([before, remembered_columns(individual, self.inputs)])
+
+    def _added_penalty(self, individual: Sequence[Region]) -> float:
         if not self.added_penalties:
             return 0.0
         total, n_rows = 0.0, self.inputs.n_rows.tolist()
         for split, rows in enumerate(n_rows):
-            Y = self.inputs.unpack(columns, split)
+            Y = self.labels(individual, split)
             Y.flags.writeable = False  # the penalties share it
             for function, weight in self.added_penalties.items():
                 total += rows * weight * _check_penalty_value(function, function(Y))

@@ -1,7 +1,6 @@
 """The work that the loop sends through `toolbox.map`."""
 
 import inspect
-import random
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -9,63 +8,74 @@ from typing import Any
 from deap import base
 
 from .._random import draw_seed, seeded_globals
+from ..hypothesis._region import checksum
 from ._alias import unwrap
-from ._objective import set_fitness
+from ._objective import Objective, set_fitness
 from ._refine import no_refine
 
 
 def evaluate_all(individuals: list[Any], toolbox: base.Toolbox) -> int:
     """Give a fitness to those that lack one, and return how many they were."""
     invalid = [individual for individual in individuals if not individual.fitness.valid]
-    for individual, values in zip(invalid, _map(toolbox, toolbox.evaluate, invalid), strict=True):
+    evaluate, own, seed = toolbox.evaluate, unwrap(toolbox.evaluate), draw_seed()
+    if not isinstance(own, Objective) or own.added_penalties:
+        evaluate = partial(_evaluate_task, evaluate, seed)
+    for individual, values in zip(invalid, _map(toolbox, evaluate, invalid), strict=True):
         set_fitness(individual, values)
     return len(invalid)
+
+
+def _evaluate_task(evaluate: Callable[[Any], Any], seed: int, individual: Any) -> Any:
+    # A user's function may draw random numbers, which must not depend on the worker that runs it.
+    with seeded_globals(seed, checksum(individual)):
+        return evaluate(individual)
 
 
 def refines(toolbox: base.Toolbox) -> bool:
     return unwrap(getattr(toolbox, "refine", no_refine)) is not no_refine
 
 
-def refine_best(individuals: list[Any], toolbox: base.Toolbox, max_moves: int | None) -> int:
-    """Refine the best individual, and keep the result unless `evaluate` finds it worse. Return the moves made."""
+def refine_best(individuals: list[Any], toolbox: base.Toolbox, budget: int | None) -> tuple[int, int]:
+    """Refine the best individual, and keep the result unless it is worse. Return the evaluations and the moves."""
     best = max(range(len(individuals)), key=lambda index: individuals[index].fitness)
-    task = (toolbox.clone(individuals[best]), draw_seed(), max_moves)
-    ((refined, n_moves),) = _map(toolbox, partial(_refine_task, toolbox.refine), [task])
+    task = partial(_refine_task, toolbox.refine, draw_seed(), None if budget is None else budget - 1)
+    ((refined, n_evals, n_moves),) = _map(toolbox, task, [toolbox.clone(individuals[best])])
     del refined.fitness.values
-    evaluate_all([refined], toolbox)
+    n_evals += evaluate_all([refined], toolbox)
     if refined.fitness >= individuals[best].fitness:
         individuals[best] = refined
-    return n_moves
+    return n_evals, n_moves
 
 
-def _refine_task(refine: Callable[..., Any], task: tuple[Any, int, int | None]) -> tuple[Any, int]:
-    individual, seed, max_moves = task
-    with seeded_globals(seed):  # so that a user's `refine` is as repeatable on a worker as ours
-        if max_moves is not None and _accepts(refine, individual, seed, max_moves=max_moves):
-            result = refine(individual, seed, max_moves=max_moves)
-        else:
-            result = refine(individual, seed) if _accepts(refine, individual, seed) else refine(individual)
+def _refine_task(refine: Callable[..., Any], seed: int, max_moves: int | None, individual: Any) -> tuple[Any, int, int]:
+    # Any mutation may serve as `refine`, so a second parameter is given the seed only if it is named so or needs one.
+    signature = inspect.signature(refine)
+    offered = {"seed": seed} if max_moves is None else {"seed": seed, "max_moves": max_moves}
+    keywords = {name: value for name, value in offered.items() if _binds(signature.bind_partial, **{name: value})}
+    needs_seed = "seed" not in keywords and not _binds(signature.bind, individual, **keywords)
+    arguments = (individual, seed) if needs_seed else (individual,)
+    with seeded_globals(seed):
+        result = refine(*arguments, **keywords)
     if not (isinstance(result, tuple) and len(result) == 1):
         raise ValueError(f"refine must return a tuple of one individual, as a mutation does, got {result!r}")
-    n_moves = result[0].__dict__.pop("n_moves", 0)
-    if max_moves is not None and n_moves > max_moves:
+    n_evals, n_moves = (result[0].__dict__.pop(name, 0) for name in ("n_evals", "n_moves"))
+    if max_moves is not None and n_evals + n_moves > max_moves:
         raise ValueError(f"refine made {n_moves} moves with {max_moves} left in max_evals: it must obey max_moves=")
-    return result[0], n_moves
+    return result[0], n_evals, n_moves
 
 
-def _accepts(function: Callable[..., Any], *args: Any, **kwargs: Any) -> bool:
+def _binds(bind: Callable[..., Any], *args: Any, **keywords: Any) -> bool:
     try:
-        inspect.signature(function).bind(*args, **kwargs)
+        bind(*args, **keywords)
     except TypeError:
         return False
     return True
 
 
 def _map(toolbox: base.Toolbox, function: Callable[[Any], Any], items: list[Any]) -> list[Any]:
-    # A map may run tasks in this process, which draw from `random`. What follows must not depend on how many did.
-    seed = draw_seed()
-    results = list(toolbox.map(function, items)) if items else []
-    random.seed(seed)
+    # A map may run other tasks in this process, and what they draw must not change the search.
+    with seeded_globals(draw_seed()):
+        results = list(toolbox.map(function, items)) if items else []
     if len(results) != len(items):
         raise ValueError(f"map must return one result for each of {len(items)} items, in order, got {len(results)}")
     return results

@@ -35,7 +35,8 @@ def make_toolbox(
     """Return a toolbox that searches for a labelling of `X` with the given cardinality and dependency.
 
     Its aliases are `region`, `individual`, `population`, `evaluate`, `select`, `mate`, `mutate`, `refine`, `clone`,
-    `map`, `labels` and `stop`. Register another function under any of them, and the others use it.
+    `map` and `stop`. Register another function under any of them, and the others use it. For an `evaluate` of your
+    own, `labels(individual, split=0)` gives a label matrix, and `targets()` its targets.
 
     Args:
         X: one input matrix, or a list of them, each of which must meet the targets. The first is the training set.
@@ -63,9 +64,11 @@ def make_toolbox(
         tolerance=check_tolerance(tolerance),
         penalties=check_penalties(penalties, recipe),
         recipe=recipe,
-        gamma=check_number("gamma", gamma, 0, 1),
+        gamma=check_gamma(gamma, recipe),
         signed=bool(signed),
     )
+    if fitness_class is not None and not (isinstance(fitness_class, type) and issubclass(fitness_class, base.Fitness)):
+        raise ValueError(f"fitness_class must be a subclass of deap.base.Fitness or None, got {fitness_class!r}")
     refine = recipe == "tuned" if refine is None else check_flag("refine", refine)
     return build_toolbox(objective, n_faces, refine=refine, fitness_class=fitness_class)
 
@@ -90,6 +93,7 @@ def build_toolbox(
     else:
         toolbox.register("refine", no_refine)
     toolbox.register("labels", objective.labels)
+    toolbox.register("targets", objective.targets)
     toolbox.register("stop", is_finished, objective=objective, evaluate=evaluate)
     return toolbox
 
@@ -109,6 +113,15 @@ def check_targets(n_labels: Any, cardinality: Any, dependency: Any, signed: Any)
         check_number("cardinality", cardinality, 0, n_labels, high_name="n_labels"),
         check_number("dependency", dependency, -1 if check_flag("signed", signed) else 0, 1),
     )
+
+
+def check_gamma(gamma: Any, recipe: str) -> float:
+    gamma = check_number("gamma", gamma, 0, 1)
+    if recipe != "paper" and gamma != GAMMA:
+        raise ValueError(
+            f"gamma must be left at {GAMMA} outside the paper recipe, which alone uses eq. 17, got {gamma}"
+        )
+    return gamma
 
 
 def check_tolerance(tolerance: Any) -> tuple[float, float]:

@@ -1,7 +1,6 @@
 """The runs of `evolve` that one request takes: one for each stage, then any repairs."""
 
 import math
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -14,17 +13,17 @@ from ..evolution import evolve
 from ..evolution._checkpoint import Checkpoint
 from ..evolution._description import describe
 from ..evolution._fitness import unlabeled_rows
-from ..evolution._loop import Callback, spent_evaluations
+from ..evolution._loop import Callback, is_true, spent_evaluations
 from ..evolution._objective import Objective
 from ..evolution._toolbox import build_toolbox
 from ..hypothesis import Hypothesis, Region, Stage
 from ..hypothesis._hypothesis import stage_inputs
+from ._progress import progress_bar
 from ._request import Request
 from ._rows import redraw_unlabeled
 from ._search import Search, penalties_of, tolerance_of
 
 _MOST_REPAIRS = 12
-_FIRST_STAGE_GENERATIONS = 1
 
 
 class Job:
@@ -54,14 +53,21 @@ class Job:
         ]
         self._found: list[list[Region]] = []  # each stage's regions
         self._n_runs = 0
+        self._ended = False  # by the callback
 
     def run(self) -> Hypothesis:
-        sample = [split[: self._request.sample_rows] for split in self._judged]
+        sample_rows = self._request.sample_rows(self._search)
+        sample = [split[:sample_rows] for split in self._judged]
         for stage in range(len(self._stages)):
             objective = self._objective(stage, sample)
-            self._found.append(self._evolve(stage, objective))
+            try:
+                self._found.append(self._evolve(stage, objective))
+            except IndexError as error:
+                if stage < len(self._stages) - 1:
+                    error.add_note(f"The first conditional stage has only the first {objective.n_labels} labels.")
+                raise
         self._redraw()
-        rows_changed = self.n_redrawn or any(len(split) > self._request.sample_rows for split in self._judged)
+        rows_changed = self.n_redrawn or any(len(split) > sample_rows for split in self._judged)
         if rows_changed and self._search.refine and objective.on_target(self._found[-1]):
             self._repair()
         return self._hypothesis(len(self._stages))
@@ -72,7 +78,11 @@ class Job:
         for attempt in range(_MOST_REPAIRS):
             # Each row that a repair uncovers is redrawn, which moves the measures again; so uncovering gets dearer.
             objective = self._objective(last, self._judged, 0 if self._request.allow_unlabeled else 2.0**attempt)
-            if objective.on_target(self._found[last]) or self._budget(last) < self._search.population_size:
+            if (
+                self._ended
+                or objective.on_target(self._found[last])
+                or self._budget(last) < self._search.population_size
+            ):
                 return
             self._found[last] = self._evolve(last, objective, start=self._found[last])
             del objective  # it holds a copy of every row
@@ -105,7 +115,7 @@ class Job:
             recipe=search.recipe,
             gamma=search.gamma,
             signed=request.signed,
-            earlier=earlier if search.recipe == "tuned" else None,
+            earlier=earlier,
             labeled_rows_only=search.recipe == "tuned"
             and not request.allow_unlabeled
             and stage == len(self._stages) - 1,
@@ -127,12 +137,20 @@ class Job:
             return math.inf
         return (self._search.max_evals - spent_evaluations(self.logbook)) // (len(self._stages) - stage)
 
+    def _generations(self, stage: int, objective: Objective, repairing: bool) -> int:
+        search = self._search
+        if self._ended:
+            return 0
+        plain = search.refine and search.tolerance and not search.configure and not objective.added_penalties
+        # The tuned recipe's last stage makes up for an earlier one's miss, which may be unavoidable.
+        if repairing or (plain and search.recipe == "tuned" and stage < len(self._stages) - 1):
+            return min(search.ngen, 1)
+        return search.ngen
+
     def _evolve(self, stage: int, objective: Objective, start: list[Region] | None = None) -> list[Region]:
         """Run one search. With `start` it is a repair: one generation, with `refine` as its only operator."""
         search, repairing, best = self._search, start is not None, tools.HallOfFame(1)
-        ngen = min(search.ngen, 1) if repairing else search.ngen
-        if search.recipe == "tuned" and search.refine and search.tolerance and stage < len(self._stages) - 1:
-            ngen = min(ngen, _FIRST_STAGE_GENERATIONS)  # the last stage makes up for a miss here
+        ngen = self._generations(stage, objective, repairing)
         with seeded_globals(self._seed, Stream.SEARCH, self._n_runs), self._watching(stage, ngen, repairing) as watch:
             toolbox = self._toolbox(objective, repairing)
             population = list(toolbox.population(n=search.population_size))
@@ -166,31 +184,28 @@ class Job:
             toolbox.register("map", self._search.map)
         own = dict(vars(toolbox))
         if self._search.configure is not None:
-            self._search.configure(toolbox)
+            returned = self._search.configure(toolbox)
+            if isinstance(returned, base.Toolbox) and returned is not toolbox:
+                raise ValueError("configure must change the toolbox that it is given, and not return another")
         if not self._n_runs:
-            swapped = [alias for alias in own if getattr(toolbox, alias, None) is not own[alias] and alias != "map"]
-            self.operators = {alias: describe(getattr(toolbox, alias, None)) for alias in swapped}
+            swapped = {alias: now for alias, now in vars(toolbox).items() if now is not own.get(alias)}
+            self.operators = {alias: describe(function) for alias, function in swapped.items() if alias != "map"}
         return toolbox
 
     @contextmanager
-    def _watching(self, stage: int, ngen: int, repairing: bool) -> Iterator[Callback | None]:
+    def _watching(self, stage: int, ngen: int, repairing: bool) -> Iterator[Callback]:
         """Yield the callback for one run: the user's, behind a progress bar if one was asked for."""
-        callback = self._search.callback
-        if not self._progress:
-            yield callback
-            return
-        from tqdm import tqdm
-
         title = "repairing" if repairing else "searching"
         title += f" stage {stage + 1} of {len(self._stages)}" if len(self._stages) > 1 else ""
-        with tqdm(total=ngen, desc=title, unit="generation", leave=False, file=sys.stderr) as bar:
+        with progress_bar(title, ngen, shown=self._progress) as advance:
 
-            def advance(generation: int, population: list[Any], logbook: tools.Logbook) -> object:
-                bar.set_postfix(loss=f"{logbook[-1]['min']:.4g}", refresh=False)
-                bar.update(generation - bar.n)
-                return None if callback is None else callback(generation, population, logbook)
+            def watch(generation: int, population: list[Any], logbook: tools.Logbook) -> bool:
+                advance(generation, logbook[-1]["min"])
+                if self._search.callback is not None:
+                    self._ended |= is_true(self._search.callback(generation, population, logbook))
+                return self._ended
 
-            yield advance
+            yield watch
 
 
 def _loss_statistics() -> tools.Statistics:

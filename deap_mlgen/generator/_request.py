@@ -10,6 +10,7 @@ from ._search import Search
 MAX_FEATURES = 5_000
 MAX_BYTES = 4 * 10**9
 FRESH_ROWS = 20_000
+_REFINE_COPIES = 8  # about how many individuals' worth of memory `refine` works in
 _SAMPLE_ROWS = 5_000
 _SAMPLE_ROWS_PER_LABEL = 20
 
@@ -39,9 +40,10 @@ class Request:
         second = self.n_labels // 2 if self.conditional else 0
         return [self.n_labels - second, second] if second else [self.n_labels]
 
-    @property
-    def sample_rows(self) -> int:
-        """How many rows of a split the search starts on: enough for the mean label to have a few."""
+    def sample_rows(self, search: Search) -> int:
+        """Return how many rows of a split the search starts on: enough for the mean label to have a few."""
+        if not search.refine:  # nothing could repair the result on the other rows
+            return max(self.sizes)
         return max(_SAMPLE_ROWS, round(_SAMPLE_ROWS_PER_LABEL * self.n_labels / max(self.cardinality, 0.1)))
 
 
@@ -81,9 +83,10 @@ def _check_memory(request: Request, search: Search) -> None:
             f"n_train + n_validation + n_test = {n_rows:,} rows, with n_features={request.n_features} and "
             f"n_labels={request.n_labels}, need {needed // 10**6:,} MB; the limit is {MAX_BYTES // 10**6:,} MB"
         )
-    searched_rows = sum(min(size, request.sample_rows) for size in request.sizes)
+    searched_rows = sum(min(size, request.sample_rows(search)) for size in request.sizes)
+    n_copies = search.population_size + _REFINE_COPIES * search.refine
     region_bytes = 8 * (request.n_faces + 1) * n_inputs + searched_rows // 8 + 200
-    if (needed := search.population_size * max(request.stage_sizes) * region_bytes) > MAX_BYTES:
+    if (needed := n_copies * max(request.stage_sizes) * region_bytes) > MAX_BYTES:
         raise ValueError(
             f"population_size={search.population_size:,}, with n_labels={request.n_labels}, n_faces={request.n_faces} "
             f"and {n_inputs} inputs, needs {needed // 10**6:,} MB; the limit is {MAX_BYTES // 10**6:,} MB"

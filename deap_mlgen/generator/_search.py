@@ -1,29 +1,26 @@
 """The settings of the search."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 from deap import base
 
-from .._checks import check_choice, check_flag, check_integer, check_number, check_optional_function
+from .._checks import check_choice, check_flag, check_integer, check_optional_function
 from .._files import PathLike, check_path
 from ..evolution._description import describe
 from ..evolution._fitness import GAMMA, Penalty, check_penalties
 from ..evolution._goal import DEFAULT_TOLERANCE
 from ..evolution._loop import Callback, check_rates
-from ..evolution._toolbox import check_tolerance
+from ..evolution._toolbox import check_gamma, check_tolerance
 
 _RECIPES: dict[str, dict[str, Any]] = {
     "tuned": {"population_size": 10, "ngen": 10, "cxpb": 0.9, "mutpb": 0.7, "n_elites": 1, "refine": True},
     "paper": {"population_size": 100, "ngen": 100, "cxpb": 0.8, "mutpb": 0.8, "n_elites": 2, "refine": False},
 }
-_BY_RECIPE: Any = None
 
 
-@dataclass(frozen=True)
 class Search:
-    """How `generate` searches. A setting left as None takes the recipe's value.
+    """How `generate` searches. A setting left as None takes the recipe's value. It is immutable: see `replace`.
 
     Args:
         recipe: "tuned" meets the targets on all three splits; "paper" is the search of Luaces et al.
@@ -43,49 +40,55 @@ class Search:
         ValueError: for a setting outside its range.
     """
 
-    recipe: str = "tuned"
-    _: KW_ONLY
-    population_size: int = _BY_RECIPE
-    ngen: int = _BY_RECIPE
-    cxpb: float = _BY_RECIPE
-    mutpb: float = _BY_RECIPE
-    n_elites: int = _BY_RECIPE
-    refine: bool = _BY_RECIPE
-    max_evals: int | None = None
-    tolerance: tuple[float, float] | None = DEFAULT_TOLERANCE
-    configure: Callable[[base.Toolbox], object] | None = None
-    penalties: Mapping[Penalty, float] | None = None
-    map: Callable[..., Iterable[Any]] | None = None
-    checkpoint: PathLike | None = None
-    gamma: float = GAMMA
-    callback: Callback | None = None
-
-    def __post_init__(self) -> None:
-        defaults = _RECIPES[check_choice("recipe", self.recipe, _RECIPES)]
-        given = {
-            name: default if getattr(self, name) is None else getattr(self, name) for name, default in defaults.items()
-        }
-        size = check_integer("population_size", given["population_size"], 1)
-        n_elites = min(defaults["n_elites"], size - 1) if self.n_elites is None else self.n_elites
-        cxpb, mutpb, n_elites = check_rates(size, given["cxpb"], given["mutpb"], n_elites)
-        checked = {
-            "population_size": size,
-            "ngen": check_integer("ngen", given["ngen"], 0),
-            "cxpb": cxpb,
-            "mutpb": mutpb,
-            "n_elites": n_elites,
-            "refine": check_flag("refine", given["refine"]),
-            "max_evals": None if self.max_evals is None else check_integer("max_evals", self.max_evals, size),
-            "tolerance": None if self.tolerance is None else check_tolerance(self.tolerance),
-            "penalties": None if self.penalties is None else check_penalties(self.penalties, self.recipe),
-            "gamma": check_number("gamma", self.gamma, 0, 1),
-        }
+    def __init__(
+        self,
+        recipe: str = "tuned",
+        *,
+        population_size: int | None = None,
+        ngen: int | None = None,
+        cxpb: float | None = None,
+        mutpb: float | None = None,
+        n_elites: int | None = None,
+        refine: bool | None = None,
+        max_evals: int | None = None,
+        tolerance: tuple[float, float] | None = DEFAULT_TOLERANCE,
+        configure: Callable[[base.Toolbox], object] | None = None,
+        penalties: Mapping[Penalty, float] | None = None,
+        map: Callable[..., Iterable[Any]] | None = None,
+        checkpoint: PathLike | None = None,
+        gamma: float = GAMMA,
+        callback: Callback | None = None,
+    ) -> None:
+        given = {name: value for name, value in locals().items() if name != "self"}
+        self.recipe = check_choice("recipe", recipe, _RECIPES)
+        chosen = _RECIPES[recipe] | {name: value for name, value in given.items() if value is not None}
+        self.population_size = size = check_integer("population_size", chosen["population_size"], 1)
+        self.ngen = check_integer("ngen", chosen["ngen"], 0)
+        n_elites = min(chosen["n_elites"], size - 1) if n_elites is None else n_elites
+        self.cxpb, self.mutpb, self.n_elites = check_rates(size, chosen["cxpb"], chosen["mutpb"], n_elites)
+        self.refine = check_flag("refine", chosen["refine"])
+        self.max_evals = None if max_evals is None else check_integer("max_evals", max_evals, size)
+        self.tolerance = None if tolerance is None else check_tolerance(tolerance)
+        self.penalties = None if penalties is None else check_penalties(penalties, recipe)
+        self.gamma = check_gamma(gamma, recipe)
+        self.checkpoint = None if checkpoint is None else check_path("checkpoint", checkpoint)
         for name in ("configure", "map", "callback"):
-            check_optional_function(name, getattr(self, name))
-        if self.checkpoint is not None:
-            check_path("checkpoint", self.checkpoint)
-        for name, value in checked.items():
-            object.__setattr__(self, name, value)
+            check_optional_function(name, given[name])
+        self.configure, self.map, self.callback = configure, map, callback
+        self._given: dict[str, Any] = given | {"penalties": self.penalties}
+
+    def replace(self, **changes: Any) -> "Search":
+        """Return a search with these changes. Settings that were left to the recipe follow a new recipe."""
+        return Search(**self._given | changes)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if "_given" in vars(self):
+            raise AttributeError(f"a Search cannot be changed: use search.replace({name}=...)")
+        object.__setattr__(self, name, value)
+
+    def __repr__(self) -> str:
+        settings = (f"{name}={getattr(self, name)!r}" for name in self._given)
+        return f"Search({', '.join(settings)})"
 
 
 def penalties_of(search: Search) -> dict[Penalty, float]:

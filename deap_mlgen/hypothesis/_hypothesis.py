@@ -122,3 +122,10 @@ def stage_inputs(stage: Stage, X: np.ndarray, Y: np.ndarray) -> np.ndarray:
     """Return the columns that the regions of `stage` read (eq. 15)."""
     features = X if stage.features == tuple(range(X.shape[1])) else X[:, list(stage.features)]
     return np.hstack([features, Y[:, list(stage.labels)]]) if stage.labels else features
+
+
+def reads_every_input(regions: object) -> bool:
+    """Return whether these regions, which may be a plain list, are one stage that reads the inputs in their order."""
+    if not isinstance(regions, Hypothesis) or regions._stages is None:
+        return True
+    return regions._stages == (Stage(len(regions), tuple(range(regions.n_features))),)

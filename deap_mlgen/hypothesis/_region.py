@@ -1,5 +1,6 @@
 """One label's part of the input space."""
 
+import zlib
 from collections.abc import Sequence
 from functools import cache
 from itertools import accumulate
@@ -132,6 +133,12 @@ def check_regions(regions: Sequence[Any], n_features: int | None = None) -> None
             raise ValueError(f"a hypothesis holds one Region for each label, got a {type(region).__name__}")
         if n_features is not None and region._n_features != n_features:
             raise ValueError(f"a region reads {region._n_features} inputs, but the rows have {n_features}")
+
+
+def checksum(regions: Sequence[Region]) -> int:
+    """Return a hash that is the same in every process."""
+    check_regions(regions)
+    return zlib.crc32(b"".join([region._values for region in regions]))
 
 
 def compute_columns(regions: Sequence[Region], inputs: Inputs) -> np.ndarray:

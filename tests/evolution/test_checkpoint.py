@@ -3,6 +3,7 @@ import shutil
 import signal
 import subprocess
 import sys
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -77,7 +78,7 @@ def test_evolve_refuses_a_checkpoint_of_other_inputs_targets_or_rates(X, tmp_pat
     [
         ({"conditional": True}, {"recipe": "paper", "ngen": 2, "population_size": 10}),
         ({"conditional": True}, {"max_evals": 3000}),
-        ({"allow_unlabeled": False, "cardinality": 1.3, "n_faces": 1}, {}),
+        ({"allow_unlabeled": False, "cardinality": 1.1, "n_faces": 1}, {}),
     ],
 )
 def test_generate_resumes_from_every_generation_of_every_run(tmp_path, arguments, settings):
@@ -162,3 +163,55 @@ def test_a_checkpoint_of_format_1_resumes(tmp_path, recipe):
     )
     benchmark = generate_quietly(3, cardinality=1.5, n_features=3, n_faces=2, search=search, random_state=None)
     assert (resumed_at, benchmark.logbook.select("gen"), benchmark.report["seed"]) == ([3], [0, 1, 2, 3], 7)
+
+
+def penalty_on(label):
+    return lambda Y: Y[:, label].mean()
+
+
+@dataclass(frozen=True)
+class Replicate:
+    sigma: float
+
+    def __call__(self, individual):
+        return operators.mut_near_replica(individual, self.sigma)
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        lambda value: {"penalties": {penalty_on(value): 1}},
+        lambda value: {"configure": lambda toolbox: toolbox.register("mutate", Replicate(value))},
+    ],
+)
+def test_a_setting_inside_a_closure_or_an_object_is_compared_too(tmp_path, settings):
+    search = Search("paper", ngen=1, population_size=5, checkpoint=tmp_path / "c")
+    for _ in range(2):
+        generate_quietly(search=search.replace(**settings(1)))
+    with pytest.raises(ValueError, match="other settings"):
+        generate_quietly(search=search.replace(**settings(2)))
+
+
+def test_a_random_penalty_resumes(tmp_path):
+    search = Search("paper", ngen=4, population_size=5, penalties={(lambda Y: random.random()): 1})
+    generate_quietly(search=search.replace(ngen=2, checkpoint=tmp_path / "c"))
+    resumed = generate_quietly(search=search.replace(checkpoint=tmp_path / "c"))
+    reference.assert_same_benchmark(resumed, generate_quietly(search=search))
+
+
+def test_other_inputs_are_noticed_when_evaluate_is_swapped(X, tmp_path):
+    def run_on(inputs):
+        toolbox = make_toolbox(inputs, 6, cardinality=2, dependency=0.3)
+        toolbox.register("evaluate", lambda individual: (1,))
+        evolve(toolbox.population(n=4), toolbox, ngen=1, cxpb=1, mutpb=1, checkpoint=tmp_path / "c")
+
+    run_on(X)
+    with pytest.raises(ValueError, match="other settings"):
+        run_on(1 - X)
+
+
+def test_a_toolbox_that_changes_during_the_run_cannot_be_checkpointed(X, tmp_path):
+    toolbox = make_toolbox(X, 6, cardinality=2, dependency=0.3)
+    options = {"checkpoint": tmp_path / "c", "callback": lambda *_: toolbox.register("mate", tools.cxTwoPoint)}
+    with pytest.raises(ValueError, match="cannot change its toolbox"):
+        evolve(toolbox.population(n=4), toolbox, ngen=1, cxpb=1, mutpb=1, **options)

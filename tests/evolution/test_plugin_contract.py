@@ -37,7 +37,7 @@ SWAPS = {
     "select": lambda individuals, k: tools.selWorst(individuals, 1) * k,
     "mate": lambda first, second: (half_spaces(), half_spaces()),
     "mutate": lambda individual: (half_spaces(),),
-    "refine": lambda individual, seed: (half_spaces(),),
+    "refine": lambda individual, entropy: (half_spaces(),),
     "clone": shuffled_clone,
     "map": reversed_losses,
     "stop": lambda individual: True,
@@ -164,3 +164,65 @@ def test_the_toolbox_keeps_its_own_copy_of_the_inputs(X):
     X[:] = 0
     individual = toolbox.individual()
     assert np.array_equal(toolbox.labels(individual), reference.predict(individual, original))
+
+
+def test_a_mutation_used_as_refine_keeps_its_own_parameters():
+    steps = []
+
+    def climb(individual, step=0.05):
+        steps.append(step)
+        return (individual,)
+
+    run("paper", lambda toolbox: toolbox.register("refine", climb), max_evals=100)
+    assert set(steps) == {0.05}
+
+
+@pytest.mark.parametrize("max_evals", [None, 60, 30_000])
+def test_every_call_of_a_users_evaluate_is_counted(max_evals):
+    calls = []
+
+    def configure(toolbox):
+        own = toolbox.evaluate
+        toolbox.register("evaluate", lambda individual: calls.append(1) or own(individual))
+
+    effort = run("tuned", configure, ngen=2, max_evals=max_evals).report["effort"]
+    assert effort["evaluations"] == len(calls)
+    assert effort["evaluations"] + effort["moves"] <= (max_evals or np.inf)
+
+
+def test_a_random_penalty_gives_the_same_benchmark_on_a_worker(spawned):
+    penalties = {reference.random_penalty: 1}
+    reference.assert_same_benchmark(
+        run("paper", penalties=penalties, map=spawned.map), run("paper", penalties=penalties)
+    )
+
+
+def test_a_callback_that_draws_random_numbers_does_not_change_the_result():
+    reference.assert_same_benchmark(run("paper", callback=lambda *_: random.random()), run("paper"))
+
+
+@RECIPES
+def test_in_conditional_stages_users_see_the_labels_so_far_with_their_targets(recipe):
+    toolboxes, widths = [], set()
+    penalties = {(lambda Y: widths.add(Y.shape[1]) or 0): 1}
+    search = Search(recipe, ngen=1, population_size=5, configure=toolboxes.append, penalties=penalties)
+    benchmark = generate_quietly(conditional=True, search=search)
+    (first, second), Y = toolboxes, benchmark.train.Y
+    assert widths == {4, 8}
+    assert np.array_equal(first.labels(benchmark.hypothesis[:4]), Y[:, :4])
+    assert np.array_equal(second.labels(benchmark.hypothesis[4:]), Y)
+    whole = 2.5 if recipe == "tuned" else Y[:, :4].sum(axis=1).mean() + 1.25
+    assert [toolbox.targets()["cardinality"] for toolbox in toolboxes] == pytest.approx([1.25, whole])
+
+
+def test_a_toolbox_refuses_stages_that_it_would_ignore(X):
+    toolbox = make_toolbox(X, 8, **TARGETS)
+    regions = toolbox.individual()
+    assert toolbox.evaluate(Hypothesis(regions, stages=[(8, range(6), ())])) == toolbox.evaluate(regions)
+    with pytest.raises(ValueError, match="other stages"):
+        toolbox.evaluate(Hypothesis(regions, stages=[(8, range(5, -1, -1), ())]))
+
+
+def test_configure_may_not_return_another_toolbox():
+    with pytest.raises(ValueError, match="not return another"):
+        run("paper", lambda toolbox: base.Toolbox())

@@ -95,6 +95,7 @@ def test_refine_copes_with_inputs_that_are_tied_constant_and_far_from_the_unit_c
     X[:, 0] = 5
     toolbox = tuned(X, n_faces=2)
     for seed in range(5):
-        (refined,) = toolbox.refine(toolbox.individual(), seed)
-        assert toolbox.stop(refined)
-        assert min(np.abs(((X - region.apex) @ region.normals.T).min(axis=1)).min() for region in refined) > 1e-6
+        annealer = Annealer(toolbox.individual(), toolbox.individual(), toolbox.evaluate.func, seed, True)
+        annealer.explore(10_000)
+        assert annealer._best.loss[0] == pytest.approx(toolbox.evaluate(annealer.best_regions())[0])
+        assert annealer.on_target

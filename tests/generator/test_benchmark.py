@@ -97,3 +97,13 @@ def test_an_interrupted_save_leaves_the_old_file_whole(small_benchmark, tmp_path
     with pytest.raises(KeyboardInterrupt):
         small_benchmark.save(tmp_path / "b.npz")
     assert [path.read_bytes() for path in tmp_path.iterdir()] == [b"old"]
+
+
+def test_a_missing_file_or_a_garbled_array_header_is_bad_input(tmp_path):
+    with pytest.raises(ValueError, match="no such file"):
+        Benchmark.load(tmp_path / "b.npz")
+    (tmp_path / "b.npz").write_bytes(SAMPLE.read_bytes())
+    with zipfile.ZipFile(tmp_path / "b.npz", "a") as archive:
+        archive.writestr("garbled.npy", b"\x93NUMPY\x01\x00\x02\x00{\n")
+    with pytest.raises(ValueError, match="damaged"):
+        Benchmark.load(tmp_path / "b.npz")

@@ -1,4 +1,5 @@
 import json
+import pickle
 import random
 from concurrent.futures import ThreadPoolExecutor
 
@@ -229,8 +230,28 @@ def test_a_bad_argument_is_named_with_its_value_and_range(arguments, words):
         {"configure": "module:function"},
         {"checkpoint": 3},
         {"gamma": 2},
+        {"gamma": 0.9},
     ],
 )
 def test_a_bad_search_setting_is_named(setting):
     with pytest.raises(ValueError, match=f"{next(iter(setting))} must be"):
         Search(**setting)
+
+
+def test_replace_lets_unset_settings_follow_the_new_recipe():
+    search = Search(ngen=7).replace(recipe="paper")
+    assert (search.ngen, search.population_size, search.refine) == (7, 100, False)
+    assert repr(pickle.loads(pickle.dumps(search))) == repr(search)
+    with pytest.raises(AttributeError, match="replace"):
+        search.ngen = 3
+
+
+def test_without_refine_every_training_row_is_searched():
+    benchmark = generate_quietly(n_train=9000, search=Search("paper", ngen=1, population_size=5, penalties={}))
+    assert benchmark.logbook[-1]["min"] == pytest.approx(fitness.target_distance(benchmark.train.Y, 2.5, 0.3))
+    assert benchmark.report["guards"] == []
+
+
+def test_a_callback_ends_the_whole_job():
+    search = Search("paper", population_size=5, callback=lambda generation, *_: generation == 2)
+    assert generate_quietly(conditional=True, search=search).logbook.select("gen") == [0, 1, 2, 0]

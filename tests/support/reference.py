@@ -1,6 +1,7 @@
 """Slow and obvious versions of the formulas, and what else the tests share."""
 
 import itertools
+import random
 import warnings
 
 import numpy as np
@@ -59,3 +60,8 @@ def generate_quietly(n_labels=8, **arguments):
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", TargetMissedWarning)
         return generate(n_labels, **{"cardinality": 2.5, "dependency": 0.3, "random_state": 0, **arguments})
+
+
+def random_penalty(Y):
+    """Draws from both global generators. It is here since a spawned worker cannot import a test module."""
+    return Y[np.random.randint(len(Y), size=20), random.randrange(Y.shape[1])].mean()
