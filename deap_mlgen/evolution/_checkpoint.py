@@ -10,9 +10,9 @@ from deap import tools
 
 from .._archive import Format, from_json, read_archive, reporting_damage, to_json, write_archive
 from .._files import PathLike, check_path, check_writable
-from .._random import seeded_globals
 from ..hypothesis._packing import pack_regions, unpack_regions
 from ._logbook import pack_logbook, unpack_logbook
+from ._tasks import evaluate_seeded
 
 CHECKPOINT_FORMAT = Format("checkpoint", 1)
 
@@ -118,16 +118,11 @@ class Checkpoint:
 
     def _check_losses(self, population: list[Any], evaluate: Callable[[Any], Any]) -> None:
         """Catch a change that no description shows, such as a value inside a penalty's closure."""
-
-        def loss(individual: Any, seed: int) -> Any:
-            with seeded_globals(seed):
-                return evaluate(individual)
-
         for individual in (population[0], population[-1]):
-            stored, now = individual.fitness.values, loss(individual, 0)
+            stored, now = individual.fitness.values, evaluate_seeded(evaluate, 0, individual)
             # A function that disagrees with itself is random, and proves nothing.
             if not np.allclose(stored, now, rtol=1e-9, atol=0) and all(
-                np.array_equal(now, loss(individual, seed)) for seed in range(1, 20)
+                np.array_equal(now, evaluate_seeded(evaluate, seed, individual)) for seed in range(1, 20)
             ):
                 self._compare({"an individual's loss": stored}, {"an individual's loss": tuple(now)})
 

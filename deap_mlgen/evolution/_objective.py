@@ -115,8 +115,9 @@ class Objective:
         if not self.added_penalties:
             return 0.0
         total, n_rows = 0.0, self.inputs.n_rows.tolist()
+        columns = self._columns(self.earlier, individual)
         for split, rows in enumerate(n_rows):
-            Y = self.labels(individual, split)
+            Y = self.inputs.unpack(columns, split)
             Y.flags.writeable = False  # the penalties share it
             for function, weight in self.added_penalties.items():
                 total += rows * weight * _check_penalty_value(function, function(Y))

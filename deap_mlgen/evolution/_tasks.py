@@ -19,13 +19,13 @@ def evaluate_all(individuals: list[Any], toolbox: base.Toolbox) -> int:
     invalid = [individual for individual in individuals if not individual.fitness.valid]
     evaluate, own, seed = toolbox.evaluate, unwrap(toolbox.evaluate), draw_seed()
     if not isinstance(own, Objective) or own.added_penalties:
-        evaluate = partial(_evaluate_task, evaluate, seed)
+        evaluate = partial(evaluate_seeded, evaluate, seed)
     for individual, values in zip(invalid, _map(toolbox, evaluate, invalid), strict=True):
         set_fitness(individual, values)
     return len(invalid)
 
 
-def _evaluate_task(evaluate: Callable[[Any], Any], seed: int, individual: Any) -> Any:
+def evaluate_seeded(evaluate: Callable[[Any], Any], seed: int, individual: Any) -> Any:
     # A user's function may draw random numbers, which must not depend on the worker that runs it.
     with seeded_globals(seed, checksum(individual)):
         return evaluate(individual)

@@ -13,14 +13,13 @@ from .._version import __version__
 from ..datasets import Dataset
 from ..datasets._npz import SPLITS
 from ..evolution._checkpoint import Checkpoint
-from ..evolution._fitness import GUARDS
 from ..hypothesis import Hypothesis
 from ._benchmark import Benchmark
 from ._job import Job
 from ._report import REPORT_VERSION, find_misses, measure
 from ._request import FRESH_ROWS, Request, check_request
 from ._rows import flip_labels, redraw_unlabeled
-from ._search import Search, penalties_of, settings_of, tolerance_of
+from ._search import Search, guards_of, settings_of, tolerance_of
 
 # A search borrows the global `random`, so two threads that searched at once would draw each other's numbers.
 _SEARCHING = threading.RLock()
@@ -109,7 +108,7 @@ def generate(
         "misses": misses,
         "target": {"cardinality": request.cardinality, "dependency": request.dependency},
         "tolerance": dict(zip(("cardinality", "dependency"), tolerance_of(search), strict=True)),
-        "guards": [guard.__name__ for guard in GUARDS if guard in penalties_of(search)],
+        "guards": [guard.__name__ for guard in guards_of(search)],
         "settings": {**asdict(request), "search": {**settings_of(search), "swapped": job.operators}},
         "effort": {
             "generations": sum(record["gen"] > 0 for record in job.logbook),

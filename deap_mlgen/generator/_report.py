@@ -7,14 +7,16 @@ from typing import Any
 import numpy as np
 
 from .. import measures
-from ..evolution._fitness import GUARDS, count_unlabeled
+from ..evolution._fitness import GUARDS, Penalty, count_unlabeled
 from ..measures._basic import label_counts
 from ._request import Request
-from ._search import Search, penalties_of, tolerance_of
+from ._search import Search, guards_of, tolerance_of
 
 REPORT_VERSION = 1
 _MEASURES = ("cardinality", "density", "dependency", "chance_dependency", "mean_ir", "unlabeled_share")
-_GUARD_WORDS = dict(zip(GUARDS, ("constant", "repeated", "on more than 90% of the rows"), strict=True))
+_GUARD_WORDS: dict[Penalty, str] = dict(
+    zip(GUARDS, ("constant", "repeated", "on more than 90% of the rows"), strict=True)
+)
 
 
 def measure(Y: np.ndarray, signed: bool, chance_source: np.random.Generator) -> dict[str, Any]:
@@ -45,8 +47,9 @@ def find_misses(clean: Mapping[str, Mapping[str, Any]], request: Request, search
         if any(abs(entry[name] - target) > tolerance for entry in splits.values()):
             actual = ", ".join(f"{entry[name]:.4f} on {split}" for split, entry in splits.items())
             misses.append(f"{name} should be {target} within {tolerance}, and is {actual}")
-    for guard, word in _GUARD_WORDS.items():
-        if guard in penalties_of(search) and (count := clean["train"][guard.__name__]):
+    for guard in guards_of(search):
+        if count := clean["train"][guard.__name__]:
+            word = _GUARD_WORDS[guard]
             misses.append(f"{count} of the {request.n_labels} training labels {'is' if count == 1 else 'are'} {word}")
     if not request.allow_unlabeled and (count := sum(entry["unlabeled_rows"] for entry in splits.values())):
         misses.append(f"no label could be found for {count} of the rows")

@@ -108,9 +108,9 @@ generate(8, cardinality=2.5, dependency=0.3, search=search, random_state=0).save
 
 def test_a_killed_process_resumes_to_the_very_same_result(tmp_path):
     command = [sys.executable, "-c", KILLED, tmp_path / "c"]
-    assert subprocess.run([*command, "die"]).returncode == -signal.SIGKILL
+    assert subprocess.run([*command, "die"], cwd=tmp_path).returncode == -signal.SIGKILL
     assert (tmp_path / "c").exists()
-    subprocess.run([*command, "live"], check=True)
+    subprocess.run([*command, "live"], cwd=tmp_path, check=True)
     whole = generate_quietly(search=Search(ngen=3, tolerance=None))
     reference.assert_same_benchmark(Benchmark.load(tmp_path / "c.npz"), whole)
 
