@@ -2,7 +2,6 @@
 
 import threading
 import warnings
-from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -109,7 +108,7 @@ def generate(
         "target": {"cardinality": request.cardinality, "dependency": request.dependency},
         "tolerance": dict(zip(("cardinality", "dependency"), tolerance_of(search), strict=True)),
         "guards": [guard.__name__ for guard in guards_of(search)],
-        "settings": {**asdict(request), "search": {**settings_of(search), "swapped": job.operators}},
+        "settings": {**request.settings, "search": {**settings_of(search), "swapped": job.operators}},
         "effort": {
             "generations": sum(record["gen"] > 0 for record in job.logbook),
             "evaluations": sum(job.logbook.select("nevals")),
@@ -133,7 +132,7 @@ def _open_checkpoint(request: Request, search: Search, random_state: Any) -> tup
     seed = resolve_seed(checkpoint.job.get("seed") if random_state is None else random_state)
     # A longer run passes through the same generations, and each run compares the operators that `configure` leaves.
     binding = {name: value for name, value in settings_of(search).items() if name not in ("ngen", "configure")}
-    checkpoint.claim({**asdict(request), **binding, "seed": seed})
+    checkpoint.claim({**request.settings, **binding, "seed": seed})
     return seed, checkpoint
 
 

@@ -1,15 +1,17 @@
 """What the user asked `generate` for, checked before any memory is taken."""
 
-from dataclasses import dataclass
+from dataclasses import MISSING, dataclass, fields
 from typing import Any
 
 from .._checks import check_flag, check_integer, check_number
 from ..evolution._toolbox import check_targets
+from ._original import Original
 from ._search import Search
 
 MAX_FEATURES = 5_000
 MAX_BYTES = 4 * 10**9
 FRESH_ROWS = 20_000
+MAX_SCALED = 128
 _REFINE_COPIES = 8  # about how many individuals' worth of memory `refine` works in
 _SAMPLE_ROWS = 5_000
 _SAMPLE_ROWS_PER_LABEL = 20
@@ -29,6 +31,34 @@ class Request:
     noise: float
     allow_unlabeled: bool
     signed: bool
+    mean_ir: float | None = None
+    frequencies: tuple[float, ...] | None = None
+    n_hidden: int = 0
+    n_irrelevant: int = 0
+    n_redundant: int = 0
+    own_inputs: str | None = None  # a digest of the user's `X`
+    original: Original | None = None  # of a twin, whose cardinality and dependency are then measured, and no targets
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """The request as JSON. An optional part that is not used is left out, as in stored checkpoints."""
+        given = {field.name: (getattr(self, field.name), field.default) for field in fields(self)}
+        settings = {name: value for name, (value, default) in given.items() if default is MISSING or value != default}
+        if self.frequencies is not None:
+            settings["frequencies"] = list(self.frequencies)
+        if self.original is not None:
+            settings["original"] = self.original.digest
+        return settings
+
+    @property
+    def n_inputs(self) -> int:
+        """The number of columns that the regions read, hidden ones included."""
+        return (self.n_features if self.own_inputs is None else min(self.n_features, MAX_SCALED)) + self.n_hidden
+
+    @property
+    def may_redraw(self) -> bool:
+        """Whether a row may be replaced by another, which the user's own may not."""
+        return self.own_inputs is None
 
     @property
     def sizes(self) -> tuple[int, int, int]:
