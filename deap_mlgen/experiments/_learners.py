@@ -1,4 +1,4 @@
-"""The `[evaluate]` table. scikit-learn is imported only by a spec that has one."""
+"""The `[evaluate]` table. It imports scikit-learn only to check more than a name: no worker starts meanwhile."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
@@ -13,7 +13,6 @@ from ._grid import (
     check_known,
     expand,
     normal,
-    settings_in,
     spell,
     with_number_keys,
     within,
@@ -21,23 +20,27 @@ from ._grid import (
 from ._operators import label_call
 from ._references import check_reference, resolve
 
+# A test holds these to `evaluation.LEARNERS` and to the signature of `holdout`.
+NAMES = ("br", "brg", "ecc", "eccg", "br-tree", "lp", "mlknn")
+OPTIONS = {"beta": Setting(1), "undefined": Setting("zero"), "preprocess": Setting(True)}
+
 
 def read_evaluate(table: Mapping[str, Any]) -> Iterator[Choice]:
-    from ..evaluation import holdout
-    from ..evaluation._protocol import check_protocol
-
-    options = settings_in(holdout, "benchmark", "learner", "param_grid", "n_jobs", "random_state", "progress")
-    defaults = {name: setting.default for name, setting in options.items()}
-    for given in expand(table, options | {"learners": Setting(REQUIRED)}):
+    defaults = {name: setting.default for name, setting in OPTIONS.items()}
+    for given in expand(table, OPTIONS | {"learners": Setting(REQUIRED)}):
         with within("learners"):
             definition, label = _read_learner(given.pop("learners"))
-        check_protocol("mlknn", None, 0, **defaults | given)
+        if given:
+            from ..evaluation._protocol import check_protocol
+
+            check_protocol("mlknn", None, 0, **defaults | given)
         columns = {"learner": label, **defaults, **given}
-        yield Choice({"learner": definition, **changed(given, options)}, columns, tuple(_references(definition)))
+        yield Choice({"learner": definition, **changed(given, OPTIONS)}, columns, tuple(_references(definition)))
 
 
 def _read_learner(entry: Any) -> tuple[dict[str, Any], str]:
-    from ..evaluation import LEARNERS
+    if entry in NAMES:
+        return {"factory": entry, "params": {}, "grid": {}}, entry
     from ..evaluation._estimator_learner import expand_grid
 
     table = entry if isinstance(entry, dict) else {"name": entry}
@@ -49,7 +52,7 @@ def _read_learner(entry: Any) -> tuple[dict[str, Any], str]:
     expand_grid(grid)
     if isinstance(factory, str) and ":" in factory:
         return {"factory": check_reference(factory), "params": params, "grid": grid}, name
-    check_known(factory, LEARNERS, "learner", ", or module:function")
+    check_known(factory, NAMES, "learner", ", or module:function")
     return {"factory": factory, "params": {}, "grid": _grid_of_named(factory, params, grid)}, name
 
 

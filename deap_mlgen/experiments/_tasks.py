@@ -13,10 +13,11 @@ from .. import measures
 from .._random import Stream, seeded_globals
 from ..datasets import Dataset, read_dataset
 from ..datasets._npz import SPLITS
-from ..generator import Benchmark, Search, TargetMissedWarning, generate
+from ..generator import Benchmark, TargetMissedWarning, generate
 from ._details import curve_of, measures_of
 from ._journal import DONE, FAILED, Writer
 from ._learners import build_learner
+from ._loading import load_package, load_search
 from ._plan import DESCRIBE, EVALUATE, GENERATE, SPLIT, Task
 from ._references import look_in
 from ._searches import build_search
@@ -88,7 +89,7 @@ def _attempt(context: Context, task: Task, earlier: str | None) -> tuple[str, Ou
 
 def _generate(task: Task, store: Store, earlier: str | None) -> Outcome:
     search = build_search(task.method or {})
-    _load_kernels(search.refine)
+    load_search(search.refine)
     start = time.perf_counter()
     with warnings.catch_warnings(action="ignore", category=TargetMissedWarning):
         benchmark = generate(**task.data, search=search, random_state=task.seed)
@@ -117,14 +118,6 @@ def _generate(task: Task, store: Store, earlier: str | None) -> Outcome:
     return columns, {"digest": digest.hexdigest(), "measures": measures_of(report), "curve": curve}
 
 
-@cache
-def _load_kernels(refine: bool) -> None:
-    """Keep compiling and loading out of the first search's time."""
-    with warnings.catch_warnings(action="ignore", category=TargetMissedWarning):
-        search = Search("tuned" if refine else "paper", population_size=4, ngen=1)
-        generate(2, cardinality=1, dependency=0.3, n_train=20, n_validation=0, n_test=0, search=search, random_state=0)
-
-
 def _read(task: Task) -> Dataset:
     return _read_once(json.dumps(task.data))
 
@@ -146,6 +139,7 @@ def _describe(task: Task) -> Outcome:
 
 
 def _split(task: Task) -> Outcome:
+    load_package("splitters")
     from ..splitters import fold_report
 
     report = fold_report(_read(task).Y, _splitter(task))
@@ -157,6 +151,7 @@ _ON_FILES = {DESCRIBE: _describe, SPLIT: _split}
 
 
 def _evaluate(task: Task, store: Store) -> Outcome:
+    load_package("evaluation")
     from ..evaluation import cross_validate, holdout
 
     options = dict(task.evaluation or {})

@@ -1,16 +1,19 @@
 import inspect
 import json
 import re
+import subprocess
+import sys
 from collections.abc import Sequence
 
 import numpy as np
 import pytest
 from deap import tools
 
-from deap_mlgen import fitness, generate, operators
+from deap_mlgen import evaluation, fitness, generate, operators
 from deap_mlgen.cli import main
-from deap_mlgen.experiments import _searches, run_experiment
+from deap_mlgen.experiments import _learners, _searches, run_experiment
 from deap_mlgen.experiments._experiment import Experiment
+from deap_mlgen.experiments._grid import settings_in
 
 DATA = {"n_labels": 4, "cardinality": 2, "dependency": 0.3}
 TABLE = "a,y,z\n" + "".join(f"{row},{row % 2},{row % 3 % 2}\n" for row in range(12))
@@ -68,6 +71,19 @@ def test_an_operator_or_a_learner_has_one_key_in_all_its_spellings():
     assert len(plan(search={"select": ["tournament", "selTournament", tools.selTournament, table]}).tasks) == 1
     learners = ["br", {"name": "br", "grid": {"C": [0.1, 1, 10, 100, 1000]}}, {"name": "svm", "factory": "br"}]
     assert len(plan(evaluate={"learners": learners, "beta": [1, 1.0]}).tasks) == 2
+
+
+def test_every_named_learner_and_every_option_of_holdout_is_known():
+    not_options = ("benchmark", "learner", "param_grid", "n_jobs", "random_state", "progress")
+    assert settings_in(evaluation.holdout, *not_options) == _learners.OPTIONS
+    assert evaluation.LEARNERS == _learners.NAMES
+
+
+def test_the_workers_do_not_wait_for_scikit_learn_to_check_a_list_of_names():
+    spec = {"generate": DATA, "evaluate": {"learners": ["br", "mlknn"]}}
+    code = f"import sys, {Experiment.__module__} as e; e.Experiment({spec}, 'out', None); print(*sys.modules)"
+    modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert not {"sklearn", "numba", "pandas"} & {*modules}
 
 
 def test_a_users_parameters_keep_their_types_since_scikit_learn_tells_1_from_1_point_0():

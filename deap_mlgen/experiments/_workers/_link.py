@@ -16,7 +16,9 @@ _AGENT = str(Path(__file__).with_name("_agent.py"))
 _SSH = ("-T", "-x", "-oBatchMode=yes", "-oStrictHostKeyChecking=accept-new", "-oConnectTimeout=15")
 _KEEP_ALIVE = ("-oServerAliveInterval=15", "-oServerAliveCountMax=8")
 _THREADS = ("OMP_NUM", "OPENBLAS_NUM", "MKL_NUM", "BLIS_NUM", "VECLIB_MAXIMUM", "NUMEXPR_NUM", "NUMBA_NUM")
-_FORWARDED = ("LD_LIBRARY_PATH", "NUMBA_CACHE_DIR", "PYTHONWARNINGS")
+# glibc would hand each freed matrix back to the system and fault the next one in, a fifth of a Gaussian SVM's time.
+_KEEP_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(32 << 20), "MALLOC_TRIM_THRESHOLD_": str(128 << 20)}
+_FORWARDED = ("LD_LIBRARY_PATH", "NUMBA_CACHE_DIR", "PYTHONWARNINGS", *_KEEP_MEMORY)
 # joblib's helpers clean up after a pool that is ended, and need not say so.
 _QUIET = "ignore:resource_tracker"
 
@@ -24,6 +26,7 @@ _QUIET = "ignore:resource_tracker"
 def _environment() -> dict[str, str]:
     forwarded = {name: os.environ[name] for name in _FORWARDED if name in os.environ}
     return {
+        **_KEEP_MEMORY,
         **forwarded,
         **{f"{library}_THREADS": "1" for library in _THREADS},
         "PYTHONPATH": os.pathsep.join(os.path.abspath(entry) for entry in sys.path),
