@@ -8,11 +8,11 @@ from . import datasets, fitness, measures, operators
 from ._version import __version__
 from .datasets import Dataset
 from .evolution import evolve, make_toolbox
-from .generator import Benchmark, Search, TargetMissedWarning, generate
+from .generator import Benchmark, Search, TargetMissedWarning, generate, twin
 from .hypothesis import Hypothesis, Region, Stage
 
 if _TYPE_CHECKING:
-    from . import classifiers, evaluation, experiments, splitters
+    from . import classifiers, evaluation, experiments, plots, splitters
 
 __all__ = [
     "Benchmark",
@@ -33,7 +33,9 @@ __all__ = [
     "make_toolbox",
     "measures",
     "operators",
+    "plots",
     "splitters",
+    "twin",
 ]
 
 

@@ -56,6 +56,17 @@ def check_inputs(name: str, X: Any) -> np.ndarray:
     return matrix
 
 
+def check_stored_inputs(name: str, X: Any) -> Any:
+    """Return the same as `check_inputs`, but a sparse matrix as CSR."""
+    if not hasattr(X, "tocsr") or X.ndim != 2:
+        return check_inputs(name, X)
+    matrix = X.tocsr()
+    if len(wrong := np.flatnonzero(~np.isfinite(matrix.data))):
+        row, column = np.searchsorted(matrix.indptr, wrong[0], side="right") - 1, matrix.indices[wrong[0]]
+        raise ValueError(f"{name} must be finite, got {matrix.data[wrong[0]]} in row {row}, column {column}")
+    return matrix
+
+
 def check_labels(name: str, Y: Any) -> np.ndarray:
     """Return `Y` as a dense matrix of zeros and ones, without a copy where it already is one."""
     matrix = as_matrix(name, Y)

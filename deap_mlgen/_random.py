@@ -25,6 +25,13 @@ class Stream(IntEnum):
     REDRAW = 7
     FOLDS = 8
     LEARNER = 9
+    HIDDEN = 10
+    OWN_ROWS = 11
+    SCALING = 12
+    REDUNDANT = 13
+    IRRELEVANT = 14
+    DRAWS = 15
+    ORIGINAL = 16
 
 
 def resolve_seed(random_state: Any) -> int:

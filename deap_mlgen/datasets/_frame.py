@@ -45,14 +45,17 @@ def to_frame(dataset: Dataset) -> pd.DataFrame:
     return frame
 
 
+def inputs_of(frame: pd.DataFrame) -> Dataset:
+    """Return every column as an input, but for the labels of a frame that `to_frame` made."""
+    labels = json.loads(frame.attrs.get(_ATTRIBUTE, "{}")).get("labels", [])
+    frame = frame.drop(columns=labels, errors="ignore")
+    return _with_inputs(frame, _names(frame), (), np.empty((len(frame), 0)), [])
+
+
 def from_frame(frame: Any, labels: Any, tags: str | None, tag_separator: str | None) -> Dataset:
     if not isinstance(frame, pd.DataFrame):
         raise ValueError(f"frame must be a pandas DataFrame, got a {type(frame).__name__}")
-    names = [str(name) for name in frame.columns]
-    if len(set(names)) < len(names):
-        raise ValueError(
-            f"the frame's columns must all differ, got {Counter(names).most_common(1)[0][0]!r} more than once"
-        )
+    names = _names(frame)
     noted = json.loads(frame.attrs.get(_ATTRIBUTE, "{}"))
     labels = noted.get("labels") if labels is None and tags is None else labels
     labels = check_options(Options(labels=labels, tags=tags, tag_separator=tag_separator)).labels
@@ -68,6 +71,23 @@ def from_frame(frame: Any, labels: Any, tags: str | None, tag_separator: str | N
         raise ValueError(
             "pass labels= as n (the first n columns), -n (the last n) or their names, or a column in tags="
         )
+    return _with_inputs(frame, names, columns, Y, label_names)
+
+
+def _names(frame: pd.DataFrame) -> list[str]:
+    names = [str(name) for name in frame.columns]
+    if len(set(names)) < len(names):
+        raise ValueError(
+            f"the frame's columns must all differ, got {Counter(names).most_common(1)[0][0]!r} more than once"
+        )
+    return names
+
+
+def _with_inputs(
+    frame: pd.DataFrame, names: list[str], columns: tuple[int, ...], Y: np.ndarray, label_names: list[str]
+) -> Dataset:
+    """Return the dataset whose inputs are the frame's other `columns`."""
+    noted, series = json.loads(frame.attrs.get(_ATTRIBUTE, "{}")), [column for _, column in frame.items()]
     inputs = sorted(set(range(len(names))).difference(columns))
     is_sparse = noted.get("sparse") or any(isinstance(series[column].dtype, pd.SparseDtype) for column in inputs)
     parts, kinds, categories, date_formats = [np.empty((len(frame), 0))], [], {}, {}

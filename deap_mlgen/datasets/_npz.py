@@ -15,29 +15,42 @@ from ._limits import MAX_UNPACKED_BYTES
 from ._options import SPLITS, option
 from ._source import Source
 
-BENCHMARK_FORMAT = Format("benchmark", 1)
+BENCHMARK_FORMAT = Format("benchmark", 2)
+_SPARSE_PARTS = ("data", "indices", "indptr")
+_COLUMNS = ("feature_kinds", "categories", "date_formats")
 
 
 def pack_splits(splits: Mapping[str, Dataset]) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
-    """Return the entries for the header, and the arrays."""
-    names, arrays = {}, {}
+    """Return the entries for the header, and the arrays. "columns" is there only if version 1 could not hold them."""
+    names, arrays, columns = {}, {}, {}
     for split, dataset in splits.items():
         names[split] = {"features": dataset.feature_names, "labels": dataset.label_names}
-        arrays[f"X_{split}"] = dataset.X if isinstance(dataset.X, np.ndarray) else dataset.X.toarray()
+        is_sparse = not isinstance(dataset.X, np.ndarray)
+        if is_sparse:
+            arrays |= {f"X_{split}_{part}": getattr(dataset.X, part) for part in _SPARSE_PARTS}
+        else:
+            arrays[f"X_{split}"] = dataset.X
         arrays[f"Y_{split}"] = dataset.Y
-    return {"names": names}, arrays
+        if is_sparse or set(dataset.feature_kinds) - {"numeric"}:
+            columns[split] = {"sparse": is_sparse, **{name: getattr(dataset, name) for name in _COLUMNS}}
+    return {"names": names} | ({"columns": columns} if columns else {}), arrays
 
 
 def unpack_splits(header: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> dict[str, Dataset]:
-    return {
-        split: Dataset(
-            arrays[f"X_{split}"],
-            arrays[f"Y_{split}"],
-            feature_names=header["names"][split]["features"],
-            label_names=header["names"][split]["labels"],
-        )
-        for split in SPLITS
-    }
+    splits = {}
+    for split in SPLITS:
+        names, columns, Y = header["names"][split], header.get("columns", {}).get(split, {}), arrays[f"Y_{split}"]
+        if columns.get("sparse"):
+            from scipy.sparse import csr_matrix
+
+            parts = tuple(arrays[f"X_{split}_{part}"] for part in _SPARSE_PARTS)
+            X = csr_matrix(parts, shape=(len(Y), len(names["features"])))
+            X.check_format()  # SciPy would follow a wrong index out of its arrays
+        else:
+            X = arrays[f"X_{split}"]
+        described = {name: columns.get(name) for name in _COLUMNS}
+        splits[split] = Dataset(X, Y, feature_names=names["features"], label_names=names["labels"], **described)
+    return splits
 
 
 def read_benchmark(source: Source, split: str | None) -> Dataset:
@@ -58,10 +71,18 @@ def read_benchmark(source: Source, split: str | None) -> Dataset:
     if split is not None:
         return splits[split]
     first, parts = splits["train"], splits.values()
-    if any((part.feature_names, part.label_names) != (first.feature_names, first.label_names) for part in parts):
+    described = {name: getattr(first, name) for name in ("feature_names", "label_names", *_COLUMNS)}
+    if any(getattr(part, name) != value for part in parts for name, value in described.items()):
         raise source.error(f"its splits have different columns; choose one with {option('split')}")
-    X, Y = np.concatenate([part.X for part in parts]), np.concatenate([part.Y for part in parts])
-    return Dataset(X, Y, feature_names=first.feature_names, label_names=first.label_names)
+    return Dataset(stack_rows([part.X for part in parts]), np.concatenate([part.Y for part in parts]), **described)
+
+
+def stack_rows(parts: list[Any]) -> Any:
+    if all(isinstance(part, np.ndarray) for part in parts):
+        return np.concatenate(parts)
+    from scipy import sparse
+
+    return sparse.vstack(parts, format="csr")
 
 
 def _read_splits(path: Path, source: Source) -> dict[str, Dataset]:

@@ -1,7 +1,9 @@
 """From a request to a finished benchmark."""
 
 from ._benchmark import Benchmark
-from ._generate import TargetMissedWarning, generate
+from ._build import TargetMissedWarning
+from ._generate import generate
 from ._search import Search
+from ._twin import twin
 
-__all__ = ["Benchmark", "Search", "TargetMissedWarning", "generate"]
+__all__ = ["Benchmark", "Search", "TargetMissedWarning", "generate", "twin"]

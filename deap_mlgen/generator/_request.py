@@ -1,17 +1,22 @@
 """What the user asked `generate` for, checked before any memory is taken."""
 
-from dataclasses import MISSING, dataclass, fields
+from dataclasses import MISSING, dataclass, fields, replace
 from typing import Any
+
+import numpy as np
 
 from .._checks import check_flag, check_integer, check_number
 from ..evolution._toolbox import check_targets
+from ..hypothesis._scaling import MAX_SCALED
+from ._imbalance import check_imbalance
 from ._original import Original
-from ._search import Search
+from ._own_rows import check_own_rows, share_rows
+from ._search import Search, tolerance_of
 
 MAX_FEATURES = 5_000
 MAX_BYTES = 4 * 10**9
 FRESH_ROWS = 20_000
-MAX_SCALED = 128
+_DEFAULT_FEATURES = 10
 _REFINE_COPIES = 8  # about how many individuals' worth of memory `refine` works in
 _SAMPLE_ROWS = 5_000
 _SAMPLE_ROWS_PER_LABEL = 20
@@ -37,6 +42,7 @@ class Request:
     n_irrelevant: int = 0
     n_redundant: int = 0
     own_inputs: str | None = None  # a digest of the user's `X`
+    n_scaled: int | None = None  # the number of inputs that its columns are scaled to
     original: Original | None = None  # of a twin, whose cardinality and dependency are then measured, and no targets
 
     @property
@@ -53,7 +59,11 @@ class Request:
     @property
     def n_inputs(self) -> int:
         """The number of columns that the regions read, hidden ones included."""
-        return (self.n_features if self.own_inputs is None else min(self.n_features, MAX_SCALED)) + self.n_hidden
+        return (self.n_scaled or self.n_features) + self.n_hidden
+
+    @property
+    def wanted_frequencies(self) -> tuple[float, ...] | None:
+        return self.frequencies if self.original is None else tuple(self.original.frequencies.tolist())
 
     @property
     def may_redraw(self) -> bool:
@@ -77,23 +87,28 @@ class Request:
         return max(_SAMPLE_ROWS, round(_SAMPLE_ROWS_PER_LABEL * self.n_labels / max(self.cardinality, 0.1)))
 
 
+def check_search(search: Any) -> Search:
+    if search is not None and not isinstance(search, Search):
+        raise ValueError(f"search must be a Search or None, got {search!r}")
+    return search or Search()
+
+
 def check_request(search: Search, **given: Any) -> Request:
     n_labels, cardinality, dependency = check_targets(
         given["n_labels"], given["cardinality"], given["dependency"], given["signed"]
     )
-    n_features = check_integer("n_features", given["n_features"], 1, MAX_FEATURES)
     request = Request(
         n_labels=n_labels,
         cardinality=cardinality,
         dependency=dependency,
-        n_features=n_features,
-        n_faces=check_integer("n_faces", given["n_faces"], 1, n_features, high_name="n_features"),
-        n_train=check_integer("n_train", given["n_train"], 1),
-        n_validation=check_integer("n_validation", given["n_validation"], 0),
-        n_test=check_integer("n_test", given["n_test"], 0),
+        **_check_inputs(given),
         noise=check_number("noise", given["noise"], 0, 1),
         **{name: check_flag(name, given[name]) for name in ("conditional", "allow_unlabeled", "signed")},
     )
+    mean_ir, frequencies = check_imbalance(
+        given.get("mean_ir"), given.get("frequencies"), n_labels, cardinality, tolerance_of(search)[0], request.n_train
+    )
+    request = replace(request, mean_ir=mean_ir, frequencies=frequencies)
     if not request.allow_unlabeled and cardinality < 1:
         raise ValueError(
             f"with allow_unlabeled=False, cardinality must be between 1 and n_labels ({n_labels}), got {cardinality}"
@@ -104,13 +119,38 @@ def check_request(search: Search, **given: Any) -> Request:
     return request
 
 
+def _check_inputs(given: dict[str, Any]) -> dict[str, Any]:
+    """Return the fields on rows and columns, which the user's `X` decides if there is one."""
+    own = check_own_rows(given.get("X"))
+    n_features = check_integer("n_features", given["n_features"], 1, MAX_FEATURES if own is None else None)
+    lowest = {"n_train": 1, "n_validation": 0, "n_test": 0}
+    sizes = {name: check_integer(name, given[name], low) for name, low in lowest.items()}
+    found: dict[str, Any] = {
+        name: check_integer(name, given.get(name, 0), 0, MAX_FEATURES)
+        for name in ("n_hidden", "n_irrelevant", "n_redundant")
+    }
+    n_visible, visible = n_features, "n_features"
+    if own is not None:
+        if n_features not in (_DEFAULT_FEATURES, width := own.inputs.n_features):
+            raise ValueError(f"n_features={n_features} contradicts X, which has {width} columns; leave it out")
+        n_features, n_visible = width, min(int(np.count_nonzero(own.ranges)), MAX_SCALED)
+        visible = "the number of inputs that X gives"
+        sizes = dict(zip(sizes, share_rows(own.inputs.n_samples, tuple(sizes.values())), strict=True))
+        found |= {"own_inputs": own.digest, "n_scaled": n_visible}
+    most_name = f"{visible} + n_hidden" if found["n_hidden"] else visible
+    n_faces = check_integer("n_faces", given["n_faces"], 1, n_visible + found["n_hidden"], high_name=most_name)
+    return {"n_features": n_features, "n_faces": n_faces, **sizes, **found}
+
+
 def _check_memory(request: Request, search: Search) -> None:
     n_rows = sum(request.sizes)
     # The second conditional stage reads the first one's labels as further inputs.
-    n_inputs = request.n_features + sum(request.stage_sizes[:-1])
-    if (needed := n_rows * (8 * n_inputs + 4 * request.n_labels)) > MAX_BYTES:
+    n_inputs = request.n_inputs + sum(request.stage_sizes[:-1])
+    n_added = request.n_irrelevant + request.n_redundant
+    if (needed := n_rows * (8 * (n_inputs + n_added) + 4 * request.n_labels)) > MAX_BYTES:
+        more = f", {more_columns:,} hidden or added columns" if (more_columns := request.n_hidden + n_added) else ""
         raise ValueError(
-            f"n_train + n_validation + n_test = {n_rows:,} rows, with n_features={request.n_features} and "
+            f"n_train + n_validation + n_test = {n_rows:,} rows, with n_features={request.n_features}{more} and "
             f"n_labels={request.n_labels}, need {needed // 10**6:,} MB; the limit is {MAX_BYTES // 10**6:,} MB"
         )
     searched_rows = sum(min(size, request.sample_rows(search)) for size in request.sizes)

@@ -2,5 +2,6 @@
 
 from ._hypothesis import Hypothesis, Loss, Stage
 from ._region import Region
+from ._scaling import Scaling
 
-__all__ = ["Hypothesis", "Loss", "Region", "Stage"]
+__all__ = ["Hypothesis", "Loss", "Region", "Scaling", "Stage"]

@@ -1,6 +1,6 @@
 """The individual: a list with one region for each label."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from copy import deepcopy
 from typing import Any, NamedTuple, Self
 
@@ -8,9 +8,14 @@ import numpy as np
 from deap import base
 from numpy.typing import ArrayLike
 
-from .._checks import LABEL_DTYPE, check_inputs, row_chunks
+from .._checks import LABEL_DTYPE, check_flag, check_inputs, check_integer, check_stored_inputs, row_chunks
+from .._random import resolve_seed
+from ._draws import N_DRAWS, draw_labels
 from ._inputs import Inputs
 from ._region import Region, check_regions, compute_columns
+from ._scaling import Scaling
+
+_FIXED = ("_stages", "_n_features", "_scaling", "_n_hidden", "_labeled_only")
 
 
 class Loss(base.Fitness):
@@ -35,7 +40,14 @@ class Hypothesis(list[Region]):
         fitness_class: the class of `fitness`; `Loss` by default.
         stages: which columns each run of labels reads. By default every label reads every input.
         n_features: the number of columns that `predict` takes, where the stages leave the last ones unread.
+        input_scaling: what turns those columns into the inputs that the stages number.
+        n_hidden: further inputs, uniform in [0, 1], which the stages number after the others.
+        labeled_only: rows with no label were redrawn, so `predict_proba` counts only the draws that give one.
     """
+
+    _scaling: Scaling | None = None
+    _n_hidden = 0
+    _labeled_only = False
 
     def __init__(
         self,
@@ -44,6 +56,9 @@ class Hypothesis(list[Region]):
         fitness_class: type[base.Fitness] | None = None,
         stages: Iterable[Stage] | None = None,
         n_features: int | None = None,
+        input_scaling: Scaling | None = None,
+        n_hidden: int = 0,
+        labeled_only: bool = False,
     ) -> None:
         super().__init__(regions)
         # A class made by `creator.create` has set its own fitness by now.
@@ -51,6 +66,12 @@ class Hypothesis(list[Region]):
             self.fitness = (fitness_class or Loss)()
         self._stages = None if stages is None else tuple(Stage(n, tuple(x), tuple(y)) for n, x, y in stages)
         self._n_features = n_features
+        if input_scaling is not None:
+            if not isinstance(input_scaling, Scaling) or n_features not in (None, input_scaling.n_features):
+                raise ValueError(f"input_scaling must be a Scaling of n_features columns, got {input_scaling!r}")
+            self._scaling, self._n_features = input_scaling, input_scaling.n_features
+        if check_integer("n_hidden", n_hidden, 0):
+            self._n_hidden, self._labeled_only = int(n_hidden), check_flag("labeled_only", labeled_only)
         if self._stages is not None:
             self._check_stages()
 
@@ -65,18 +86,58 @@ class Hypothesis(list[Region]):
         """The number of columns that `predict` takes."""
         if self._n_features is not None:
             return self._n_features
-        return 1 + max((feature for stage in self.stages for feature in stage.features), default=-1)
+        return 1 + max((feature for stage in self.stages for feature in stage.features), default=-1) - self._n_hidden
 
-    def predict(self, X: ArrayLike) -> np.ndarray:
-        """Return the 0/1 label matrix of the rows of `X`.
+    @property
+    def input_scaling(self) -> Scaling | None:
+        return self._scaling
+
+    @property
+    def n_hidden(self) -> int:
+        return self._n_hidden
+
+    @property
+    def labeled_only(self) -> bool:
+        return self._labeled_only
+
+    def predict(self, X: ArrayLike, hidden: ArrayLike | None = None) -> np.ndarray:
+        """Return the 0/1 label matrix of the rows of `X`, whose hidden inputs, if there are any, are `hidden`.
 
         Raises:
-            ValueError: if `X` is not a finite matrix with `n_features` columns.
+            ValueError: if `X` is not a finite matrix with `n_features` columns, or `hidden` one with `n_hidden`.
         """
+        visible = self._visible(X)
+        if hidden is None:
+            if self._n_hidden:
+                raise ValueError(
+                    f"the labels also depend on {self._n_hidden} hidden inputs: pass them, as in "
+                    'predict(benchmark.test.X, benchmark.hidden["test"]), or use predict_proba(X)'
+                )
+            return self._label(visible)
+        hidden, shape = check_inputs("hidden", hidden), (len(visible), self._n_hidden)
+        if hidden.shape != shape:
+            raise ValueError(f"hidden must have the shape {shape}, a row for each row of X, got {hidden.shape}")
+        return self._label(np.hstack([visible, hidden]))
+
+    def predict_proba(self, X: ArrayLike, *, n_draws: int = N_DRAWS, random_state: Any = 0) -> np.ndarray:
+        """Return each label's probability on each row of `X`, from `n_draws` draws of the hidden inputs.
+
+        The standard error is at most `0.5 / sqrt(n_draws)`. With no hidden inputs, each probability is 0 or 1.
+        """
+        n_draws, seed = check_integer("n_draws", n_draws, 1), resolve_seed(random_state)
+        if not self._n_hidden:
+            return self.predict(X).astype(np.float64)
+        draws = label_draws(self, X, n_draws, np.random.default_rng(seed))
+        return np.array([Y.sum(axis=0) / max(len(Y), 1) for Y in draws]).reshape(-1, len(self))
+
+    def _visible(self, X: Any) -> np.ndarray:
         self._check_stages()
-        X = check_inputs("X", X)
+        X = check_inputs("X", X) if self._scaling is None else check_stored_inputs("X", X)
         if X.shape[1] != self.n_features:
             raise ValueError(f"X must have {self.n_features} columns, one for each input, got {X.shape[1]}")
+        return X if self._scaling is None else self._scaling.transform(X)
+
+    def _label(self, X: np.ndarray) -> np.ndarray:
         Y = np.empty((len(X), len(self)), dtype=LABEL_DTYPE)
         for rows in row_chunks(len(X), X.shape[1] + len(self), cells=1 << 19):
             first = 0
@@ -89,7 +150,8 @@ class Hypothesis(list[Region]):
 
     def _check_stages(self) -> None:
         check_regions(self)
-        first, n_features = 0, self.n_features
+        first = 0
+        n_features = (self.n_features if self._scaling is None else self._scaling.n_inputs) + self._n_hidden
         for number, stage in enumerate(self.stages):
             if not all(0 <= label < first for label in stage.labels):
                 raise ValueError(f"stage {number} may read only the {first} labels before it, got {stage.labels}")
@@ -105,7 +167,7 @@ class Hypothesis(list[Region]):
         clone = memo[id(self)] = list.__new__(type(self))
         clone.extend(self)
         for name, value in vars(self).items():
-            setattr(clone, name, value if name in ("_stages", "_n_features") else deepcopy(value, memo))
+            setattr(clone, name, value if name in _FIXED else deepcopy(value, memo))
         return clone
 
     def copy(self) -> Self:
@@ -118,6 +180,12 @@ class Hypothesis(list[Region]):
         return f"<{type(self).__name__} of {len(self)} labels, fitness {self.fitness}>"
 
 
+def label_draws(hypothesis: Hypothesis, X: Any, n_draws: int, source: np.random.Generator) -> Iterator[np.ndarray]:
+    """Yield, for each row of `X`, a matrix with its labels under each draw of the hidden inputs."""
+    sizes = hypothesis.n_hidden, len(hypothesis), n_draws
+    return draw_labels(hypothesis._label, hypothesis._visible(X), *sizes, source, labeled_only=hypothesis.labeled_only)
+
+
 def stage_inputs(stage: Stage, X: np.ndarray, Y: np.ndarray) -> np.ndarray:
     """Return the columns that the regions of `stage` read (eq. 15)."""
     features = X if stage.features == tuple(range(X.shape[1])) else X[:, list(stage.features)]
@@ -126,6 +194,8 @@ def stage_inputs(stage: Stage, X: np.ndarray, Y: np.ndarray) -> np.ndarray:
 
 def reads_every_input(regions: object) -> bool:
     """Return whether these regions, which may be a plain list, are one stage that reads the inputs in their order."""
-    if not isinstance(regions, Hypothesis) or regions._stages is None:
+    if not isinstance(regions, Hypothesis):
         return True
-    return regions._stages == (Stage(len(regions), tuple(range(regions.n_features))),)
+    if regions.n_hidden or regions.input_scaling is not None:
+        return False
+    return regions._stages is None or regions._stages == (Stage(len(regions), tuple(range(regions.n_features))),)

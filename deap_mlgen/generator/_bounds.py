@@ -1,0 +1,76 @@
+"""With hidden inputs: each test row's label probabilities, and the best scores that a learner can expect."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from ..datasets import Dataset
+from ..hypothesis import Hypothesis
+from ..hypothesis._draws import N_DRAWS
+from ..hypothesis._hypothesis import label_draws
+
+_FEWEST_DRAWS = 256
+_MOST_CELLS = 1 << 28  # of rows, labels and draws together: some seconds of work
+
+
+def find_bounds(
+    hypothesis: Hypothesis, test: Dataset, source: np.random.Generator
+) -> tuple[np.ndarray, dict[str, Any] | None]:
+    """Return the probabilities, and the report's entry, which is None with no test rows.
+
+    Choosing the best prediction and scoring it on the same draws flatters it, so the bound errs on the safe side.
+    Scoring it on other draws does the opposite. The true value is expected between the two.
+    """
+    probabilities = np.zeros(test.Y.shape)
+    if not test.n_samples:
+        return probabilities, None
+    n_draws = min(max(_MOST_CELLS // test.Y.size, _FEWEST_DRAWS), N_DRAWS)
+    fewest, rows = (
+        n_draws,
+        {"hamming_loss": np.empty((test.n_samples, 5)), "subset_accuracy": np.empty((test.n_samples, 5))},
+    )
+    for row, (draws, truth) in enumerate(
+        zip(label_draws(hypothesis, test.X, n_draws, source), test.Y == 1, strict=True)
+    ):
+        fewest = min(fewest, len(draws))
+        if len(draws) < 2:  # nearly every draw left the row unlabelled; its own labels are the one draw that is known
+            draws = np.array([truth, truth])
+        probabilities[row] = np.count_nonzero(draws, axis=0) / len(draws)
+        rows["hamming_loss"][row] = _hamming_loss(draws, truth)
+        rows["subset_accuracy"][row] = _subset_accuracy(draws, truth)
+    entry = {"n_draws": n_draws, "probability_error": 0.5 / math.sqrt(max(fewest, 1))}
+    return probabilities, entry | {score: _summary(*columns.T) for score, columns in rows.items()}
+
+
+def _hamming_loss(draws: np.ndarray, truth: np.ndarray) -> tuple[float, ...]:
+    """The best prediction has each label that is likelier than not."""
+    halves = draws[::2], draws[1::2]
+    counts = [np.count_nonzero(half, axis=0) for half in halves]
+    shares = [count / len(half) for count, half in zip(counts, halves, strict=True)]
+    crossed = sum(np.abs((mine > 0.5) - other).mean() for mine, other in (shares, shares[::-1])) / 2
+    best = 2 * (counts[0] + counts[1]) > len(draws)
+    losses = np.count_nonzero(draws != best, axis=1) / len(best)
+    return losses.mean(), crossed, losses.var(), np.mean(best != truth), len(draws)
+
+
+def _subset_accuracy(draws: np.ndarray, truth: np.ndarray) -> tuple[float, ...]:
+    """The best prediction is the likeliest labelset, which need not be made of the likeliest labels."""
+    packed = np.ascontiguousarray(np.packbits(draws, axis=1))
+    _, firsts, labelsets = np.unique(packed.view(f"V{packed.shape[1]}").ravel(), return_index=True, return_inverse=True)
+    halves = [np.bincount(half, minlength=len(firsts)) for half in (labelsets[::2], labelsets[1::2])]
+    crossed = sum(other[mine.argmax()] / other.sum() for mine, other in (halves, halves[::-1])) / 2
+    counts = halves[0] + halves[1]
+    share = counts.max() / len(draws)
+    return share, crossed, share * (1 - share), np.array_equal(draws[firsts[counts.argmax()]], truth), len(draws)
+
+
+def _summary(
+    best: np.ndarray, crossed: np.ndarray, variances: np.ndarray, achieved: np.ndarray, n_draws: np.ndarray
+) -> dict[str, float]:
+    return {
+        "best": float(best.mean()),
+        "draw_error": abs(float(best.mean() - crossed.mean())) + math.sqrt((variances / n_draws).sum()) / len(best),
+        "sampling_error": math.sqrt(variances.sum()) / len(best),
+        "achieved": float(achieved.mean()),
+    }
