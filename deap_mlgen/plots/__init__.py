@@ -1,0 +1,20 @@
+"""Pictures of benchmarks, datasets and results.
+
+Each function draws on `ax`, or on a new pyplot figure, and returns the axes. None needs a screen or changes rcParams.
+"""
+
+from ._convergence import plot_convergence
+from ._correlations import plot_correlations
+from ._folds import plot_folds
+from ._frequencies import plot_frequencies
+from ._learners import plot_learners
+from ._regions import plot_regions
+
+__all__ = [
+    "plot_convergence",
+    "plot_correlations",
+    "plot_folds",
+    "plot_frequencies",
+    "plot_learners",
+    "plot_regions",
+]

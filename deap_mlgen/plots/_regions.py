@@ -1,0 +1,154 @@
+"""The labels' regions in two inputs (Luaces et al., Figure 1)."""
+
+from collections.abc import Sequence
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import to_rgba
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
+
+from .._checks import check_flag
+from ..datasets import Dataset
+from ..generator import Benchmark
+from ..hypothesis import Hypothesis, Region
+from ._canvas import COLORS, axes_for, check_few
+from ._plane import Plane, columns_read, dense_columns, plane_through, probabilities
+from ._sources import opened_benchmark
+from ._text import add_legend, add_title, counted, finish, literal, shorten
+
+_SHOWN_BY_DEFAULT = 6
+_MOST_DOTS = 2_000
+# Points along a side, and draws of the hidden inputs at each.
+_GLANCE, _SHARP, _SAMPLED = (24, 32), (500, 1), (40, 1_024)
+_INK = "#333333"
+
+
+def plot_regions(
+    benchmark: Any,
+    *,
+    labels: Sequence[int | str] | int | str | None = None,
+    features: Sequence[int | str] | None = None,
+    at: Any = None,
+    rows: bool = True,
+    ax: Axes | None = None,
+) -> Axes:
+    """Shade where each label holds, as two inputs vary and the others stay fixed.
+
+    With hidden inputs, the shade follows the label's probability, and the line marks one half.
+
+    Args:
+        benchmark: a `Benchmark` or its file; or a `Hypothesis`, a list of `Region`s or one `Region`.
+        labels: up to ten, by name or by position from 0. By default the six that vary most in the picture.
+        features: the inputs across and up, by name or position. By default the first two that the hypothesis reads.
+        at: a row of inputs, which fixes the others. By default they are 0.5, or the medians of inputs of your own.
+        rows: add the training rows as dots, unless the hypothesis reads further inputs, which puts them off the plane.
+
+    Raises:
+        ValueError: if there are fewer than two inputs, or a label or an input is unknown or given twice.
+    """
+    hypothesis, train = _hypothesis_and_rows(opened_benchmark(benchmark, "regions"))
+    label_names = train.label_names if train else [f"y{label}" for label in range(len(hypothesis))]
+    feature_names = train.feature_names if train else [f"x{column}" for column in range(hypothesis.n_features)]
+    read = columns_read(hypothesis)
+    columns = _two_columns(features, feature_names, read)
+    plane = plane_through(hypothesis, train.X if train else None, columns, at)
+    chosen = _in_sight(hypothesis, plane) if labels is None else _positions("labels", labels, label_names)
+    check_few("labels", len(chosen))
+    n_fixed = len(set(read) - set(columns))
+    dotted = check_flag("rows", rows) and not n_fixed
+    images = probabilities(hypothesis, chosen, plane, *(_SAMPLED if hypothesis.n_hidden else _SHARP))
+    names = shorten(label_names)
+    entries = [names[label] + _remark(image) for label, image in zip(chosen, images, strict=True)]
+    ax = axes_for(ax, 5.8 + 0.07 * max(16, *map(len, entries)), 5.2)
+    handles = _draw_regions(ax, plane, images, sampled=hypothesis.n_hidden > 0)
+    if train and dotted:
+        handles += _draw_rows(ax, train, columns, chosen)
+        entries += ["row with it" if len(chosen) == 1 else "row with any of these", "row without"]
+    across, up = (literal(name) for name in shorten([feature_names[column] for column in columns], 50))
+    ax.set(xlim=plane.ranges[0], ylim=plane.ranges[1], xlabel=across, ylabel=up, box_aspect=1)
+    ax.grid(False)
+    add_title(ax, *_caption(hypothesis, len(chosen), n_fixed, at is not None))
+    add_legend(ax, handles, entries, beside=True)
+    finish(ax)
+    return ax
+
+
+def _hypothesis_and_rows(source: Any) -> tuple[Hypothesis, Dataset | None]:
+    if isinstance(source, Benchmark):
+        return source.hypothesis, source.train
+    regions = [source] if isinstance(source, Region) else source
+    if not isinstance(regions, list | tuple) or not regions or not all(isinstance(each, Region) for each in regions):
+        raise ValueError(f"regions need a Benchmark, a Hypothesis or one or more Regions, got {type(source).__name__}")
+    return regions if isinstance(regions, Hypothesis) else Hypothesis(regions), None
+
+
+def _two_columns(features: Any, names: list[str], read: list[int]) -> list[int]:
+    if len(names) < 2:
+        raise ValueError(f"a picture of regions needs two inputs, and there is {len(names)}")
+    if features is None:
+        return list(dict.fromkeys([*read, 0, 1]))[:2]
+    if len(columns := _positions("features", features, names)) != 2:
+        raise ValueError(f"features must name two inputs, got {features!r}")
+    return columns
+
+
+def _positions(argument: str, given: Any, names: list[str]) -> list[int]:
+    positions = []
+    for each in given if np.iterable(given) and not isinstance(given, str) else [given]:
+        if isinstance(each, str) and each in names:
+            positions.append(names.index(each))
+        elif isinstance(each, Integral) and not isinstance(each, bool) and 0 <= int(each) < len(names):
+            positions.append(int(each))
+        else:
+            raise ValueError(
+                f"{argument} must be names, such as {names[0]!r}, or positions from 0 to {len(names) - 1}, got {each!r}"
+            )
+        if positions[-1] in positions[:-1]:
+            raise ValueError(f"{argument} names {names[positions[-1]]!r} twice")
+    return positions
+
+
+def _in_sight(hypothesis: Hypothesis, plane: Plane) -> list[int]:
+    """Return the few labels that vary most over the plane."""
+    labels = range(len(hypothesis))
+    if len(labels) <= _SHOWN_BY_DEFAULT:
+        return list(labels)
+    images = probabilities(hypothesis, labels, plane, *_GLANCE)
+    return sorted(np.lexsort([~images.any(axis=(1, 2)), -images.var(axis=(1, 2))])[:_SHOWN_BY_DEFAULT].tolist())
+
+
+def _remark(image: np.ndarray) -> str:
+    return " (not in sight)" if image.max() == 0 else " (all over)" if image.min() == 1 else ""
+
+
+def _draw_regions(ax: Axes, plane: Plane, images: np.ndarray, *, sampled: bool) -> list[Any]:
+    x, y = plane.ticks(images.shape[1])
+    opacity, handles = max(0.14, 0.5 / len(images) ** 0.6), []
+    # Bands of probability; an exact region has one.
+    levels = np.array([0.1, 0.3, 0.5, 0.7, 0.9, 1.1] if sampled else [0.5, 1.5])
+    for image, color in zip(images, COLORS, strict=False):
+        shades = [to_rgba(color, opacity * middle) for middle in (levels[:-1] + levels[1:]) / 2]
+        ax.contourf(x, y, image, levels, colors=shades)
+        if image.min() < 0.5 < image.max():
+            ax.contour(x, y, image, [0.5], colors=color, linewidths=1.6)
+        handles.append(Patch(facecolor=shades[-1], edgecolor=color, linewidth=1.6))
+    return handles
+
+
+def _draw_rows(ax: Axes, train: Dataset, columns: list[int], labels: list[int]) -> list[Line2D]:
+    points, has = dense_columns(train.X[:_MOST_DOTS], columns), train.Y[:_MOST_DOTS, labels].any(axis=1)
+    style: dict[str, Any] = {"color": _INK, "markersize": 2.6, "markeredgewidth": 0.5, "alpha": 0.7, "zorder": 2.5}
+    return [*ax.plot(*points[has].T, "o", **style), *ax.plot(*points[~has].T, "o", fillstyle="none", **style)]
+
+
+def _caption(hypothesis: Hypothesis, n_shown: int, n_fixed: int, given: bool) -> list[str]:
+    line = (f"{n_shown} of " if n_shown < len(hypothesis) else "") + counted(len(hypothesis), "label")
+    if n_fixed:
+        place = "as given" if given else "at 0.5" if hypothesis.input_scaling is None else "at the median"
+        line += f"; a slice with {counted(n_fixed, 'more input')} {place}"
+    if not hypothesis.n_hidden:
+        return [line]
+    return [line, f"{counted(hypothesis.n_hidden, 'hidden input')}: shaded by probability, with a line at one half"]

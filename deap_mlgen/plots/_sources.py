@@ -1,0 +1,46 @@
+"""What users have in the place of benchmarks and datasets: files, and the results of experiments."""
+
+import os
+from typing import Any
+
+from .._files import check_path
+from ..datasets import Dataset, read_dataset
+from ..datasets._source import Source
+from ..generator import Benchmark
+
+
+def is_path(source: Any) -> bool:
+    return isinstance(source, str | os.PathLike)
+
+
+def is_experiment(source: Any) -> bool:
+    """Recognise `experiments.Results`, which this layer may not import."""
+    return callable(getattr(source, "curves", None))
+
+
+def opened(source: Any, **options: Any) -> Any:
+    """Return the benchmark or the dataset that a path leads to, and anything else as it is.
+
+    `options` are those of `read_dataset`. A saved benchmark needs none.
+    """
+    if not is_path(source):
+        return source
+    path = check_path("the file", source)
+    if path.is_dir():
+        if not (path / "benchmark.npz").is_file():
+            raise ValueError(f"{path} is a folder with no benchmark.npz; open an experiment's folder with load_results")
+        path = path / "benchmark.npz"
+    if path.suffix.lower() not in (".zip", ".xlsx", ".xlsm", ".ods"):  # `read_dataset` says what to do with those
+        file = Source(path)
+        if file.is_archive and not file.is_compressed:
+            return Benchmark.load(path)
+    return read_dataset(path, **options)
+
+
+def opened_benchmark(source: Any, needed: str) -> Any:
+    """Return the same as `opened`, but refuse a dataset, which lacks what is `needed`."""
+    found = opened(source)
+    if isinstance(found, Dataset):
+        name = source if is_path(source) else "a Dataset"
+        raise ValueError(f"{name} holds rows only, and no {needed}; give a Benchmark, or its saved .npz file")
+    return found
