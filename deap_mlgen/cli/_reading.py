@@ -5,8 +5,10 @@ import csv
 import re
 from typing import Any
 
-from ..datasets._layout import READ_FORMATS
-from ..datasets._npz import SPLITS
+from .._files import PathLike
+from ..datasets import Dataset, read_inputs
+from ..datasets._layout import ARRAY_FORMATS, READ_FORMATS
+from ..datasets._options import SPLITS, flags_starting
 
 _LABELS = (
     "N (the first N columns), -N (the last N), a MULAN XML file, or names: "
@@ -26,21 +28,53 @@ _FLAGS: dict[str, dict[str, Any]] = {
     "dimensions": {"type": int, "nargs": 2, "metavar": ("INPUTS", "LABELS"), "help": "the widths of a LIBSVM file"},
     "split": {"choices": SPLITS, "help": "the part of a saved benchmark to read (default: all its rows)"},
 }
+_INPUTS_FLAGS: dict[str, dict[str, Any]] = {
+    **_FLAGS,
+    "labels": {"action": "append", "metavar": "LABELS", "help": f"labels to leave out: 0 if it has none, {_LABELS}"},
+    "format": {**_FLAGS["format"], "choices": (*READ_FORMATS, *ARRAY_FORMATS)},
+    "encoding": {**_FLAGS["encoding"], "metavar": "ENCODING"},
+    "exclude": {"action": "append", "metavar": "NAMES", "help": "other columns to leave out, such as row numbers"},
+}
 
 
-def add_reading_flags(parser: argparse.ArgumentParser) -> None:
+def add_reading_flags(parser: argparse.ArgumentParser, leave_out: str | None = None) -> Any:
+    """Add the flags, and return their group."""
     group = parser.add_argument_group("reading", "Needed only where the file does not say.")
     for name, settings in _FLAGS.items():
-        group.add_argument(f"--{name.replace('_', '-')}", **settings)
+        if name != leave_out:
+            group.add_argument(f"--{name.replace('_', '-')}", **settings)
+    return group
 
 
 def reading_options(arguments: argparse.Namespace) -> dict[str, Any]:
     """Return the flags that were given, as keywords for `read_dataset`."""
-    options = {name: value for name in _FLAGS if (value := getattr(arguments, name)) is not None}
+    return _parse({name: getattr(arguments, name) for name in _FLAGS})
+
+
+def add_inputs_flags(parser: argparse.ArgumentParser) -> None:
+    """Add the flags for the file of `--inputs`. Their prefix keeps them apart from those for a twin's original."""
+    group = parser.add_argument_group("reading --inputs", "Needed only where the file does not say.")
+    for name, settings in _INPUTS_FLAGS.items():
+        group.add_argument(f"--inputs-{name.replace('_', '-')}", **settings)
+
+
+def read_inputs_file(path: PathLike | None, arguments: argparse.Namespace) -> Dataset | None:
+    """Read the file of `--inputs`, if there is one, as the flags of `add_inputs_flags` say."""
+    options = _parse({name: getattr(arguments, f"inputs_{name}") for name in _INPUTS_FLAGS})
+    if path is None:
+        if options:
+            raise ValueError(f"--inputs-{next(iter(options)).replace('_', '-')} needs --inputs, the file to read")
+        return None
+    with flags_starting("inputs-"):
+        return read_inputs(path, **options)
+
+
+def _parse(flags: dict[str, Any]) -> dict[str, Any]:
+    options = {name: value for name, value in flags.items() if value is not None}
     if "labels" in options:
         options["labels"] = _parse_labels(options["labels"])
-    if "nominal" in options:
-        options["nominal"] = _parse_names(options["nominal"])
+    for name in options.keys() & {"nominal", "exclude"}:
+        options[name] = _parse_names(options[name])
     if options.get("delimiter") in ("tab", r"\t"):
         options["delimiter"] = "\t"
     return options

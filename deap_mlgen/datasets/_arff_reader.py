@@ -12,6 +12,7 @@ from ._dataset import Dataset
 from ._labels import label_columns, label_value
 from ._layout import Layout
 from ._mulan_xml import find_xml, read_xml, xml_beside
+from ._numbers import too_long
 from ._options import Options, option
 from ._source import Source, show, warn
 
@@ -25,10 +26,13 @@ def read_arff(source: Source, options: Options) -> tuple[Dataset, Layout]:
         for column in columns:
             with source.naming(header.attributes[column].line):
                 _check_binary(header.attributes[column])
-        reader = RowReader(source, header, columns)
+        reader = RowReader(source, header, columns, options.needs_labels)
         X, Y = reader.read(file)
     if reader.omits_strings:
         warn(f"{source.path}: a sparse row leaves out a string attribute, which is read as empty text")
+    if reader.rounded:
+        line, name, text = reader.rounded
+        warn(f"{source.path}, line {line}: {too_long(text)}; declare {name!r} as a string to keep it")
     input_columns = sorted(set(range(len(header.attributes))).difference(columns))
     inputs = [header.attributes[column] for column in input_columns]
     categories = {}
@@ -56,6 +60,8 @@ def read_arff(source: Source, options: Options) -> tuple[Dataset, Layout]:
 def _find_labels(path: Path, header: Header, options: Options) -> tuple[Layout, dict[str, str]]:
     names = [attribute.name for attribute in header.attributes]
     labels, meka = options.labels, MEKA_OPTION.search(header.relation)
+    if not options.finds_labels:
+        return Layout("mulan", ()), {}
     if labels is None and options.format != "meka":
         labels = find_xml(path)
         if meka and header.ignores_xml and options.format != "mulan":
@@ -74,6 +80,8 @@ def _find_labels(path: Path, header: Header, options: Options) -> tuple[Layout, 
         return Layout("meka" if is_meka else "mulan", label_columns(names, labels)), {}
     if meka and options.format != "mulan":
         return Layout("meka", label_columns(names, int(meka[1]), f"the relation's -C {meka[1]}")), {}
+    if not options.needs_labels and options.format == "arff":
+        return Layout("mulan", ()), {}
     lacking = {"mulan": f"no {xml_beside(path).name} beside it", "meka": "no -C option in its relation"}
     reason = lacking.get(options.format or "") or " and ".join(lacking.values())
     raise ValueError(

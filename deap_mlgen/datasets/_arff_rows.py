@@ -7,10 +7,11 @@ import numpy as np
 
 from .._checks import LABEL_DTYPE
 from ._arff_header import Header
-from ._arff_syntax import BLANKS, split_dense, split_sparse
+from ._arff_syntax import BLANKS, split_dense, split_sparse, text_of
 from ._arff_values import BadToken, explain, make_decoders
 from ._labels import label_value
 from ._limits import check_shape
+from ._numbers import EXACT_BELOW, is_rounded
 from ._source import Source, numbered_blocks
 
 _COUNT = "[0-9]{1,9}+ (?:[1-9][0-9]{0,8}+|0)"
@@ -19,9 +20,9 @@ _Cells = tuple[np.ndarray, np.ndarray, np.ndarray]  # each one's row, column and
 
 
 class RowReader:
-    def __init__(self, source: Source, header: Header, label_columns: tuple[int, ...]) -> None:
+    def __init__(self, source: Source, header: Header, label_columns: tuple[int, ...], needs_labels: bool) -> None:
         self._source, self._header, self._width = source, header, len(header.attributes)
-        self.decoders = make_decoders(header.attributes, label_columns)
+        self.decoders = make_decoders(header.attributes, label_columns, needs_labels)
         self._distinct = list({id(decoder): decoder for decoder in self.decoders}.values())
         group_of = {id(decoder): group for group, decoder in enumerate(self._distinct)}
         self._group = np.array([group_of[id(decoder)] for decoder in self.decoders])
@@ -36,6 +37,7 @@ class RowReader:
             self._omitted[column] = bool(values and label_value(values[0]))
         self._is_string = np.array([attribute.kind == "string" for attribute in header.attributes]) & ~self._is_label
         self.omits_strings = False
+        self.rounded: tuple[int, str, str] | None = None  # the first such number's line, attribute and text
 
     def read(self, file: TextIO) -> tuple[Any, np.ndarray]:
         """Return `X`, which is sparse if any row is, and `Y`."""
@@ -141,4 +143,11 @@ class RowReader:
             cell = min(faults, key=lambda cell: (row_of[cell], columns[cell]))
             message = explain(self._header.attributes[columns[cell]], tokens[cell], self._is_label[columns[cell]])
             raise self._source.error(message, rows[row_of[cell]][0])
+        if self.rounded is None:
+            large = np.flatnonzero(np.abs(values) >= EXACT_BELOW)
+            for cell in large[np.argsort(row_of[large], kind="stable")]:
+                attribute, text = self._header.attributes[columns[cell]], text_of(tokens[cell]).strip(BLANKS)
+                if attribute.kind == "numeric" and is_rounded(text, values[cell]):
+                    self.rounded = rows[row_of[cell]][0], attribute.name, text
+                    break
         return values

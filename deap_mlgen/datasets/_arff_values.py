@@ -53,7 +53,7 @@ class StringDecoder(Decoder):
         super().__init__(lambda text: codes.setdefault(text, len(codes)))
 
 
-def make_decoders(attributes: list[Attribute], label_columns: Sequence[int]) -> list[Decoder]:
+def make_decoders(attributes: list[Attribute], label_columns: Sequence[int], needs_labels: bool) -> list[Decoder]:
     """Return a decoder for each attribute. Attributes that are declared alike share one."""
     shared: dict[object, Decoder] = {}
     labels, decoders = set(label_columns), []
@@ -61,7 +61,8 @@ def make_decoders(attributes: list[Attribute], label_columns: Sequence[int]) -> 
         alike = attribute.kind in ("numeric", "nominal")
         key = "label" if column in labels else (attribute.kind, attribute.values) if alike else column
         if key not in shared:
-            shared[key] = Decoder(label_value, allows_missing=False) if column in labels else _for_input(attribute)
+            is_label = column in labels
+            shared[key] = Decoder(label_value, allows_missing=not needs_labels) if is_label else _for_input(attribute)
         decoders.append(shared[key])
     return decoders
 

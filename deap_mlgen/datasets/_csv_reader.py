@@ -8,15 +8,16 @@ from .._checks import LABEL_DTYPE
 from ._csv_inputs import InputReader
 from ._csv_notes import read_notes
 from ._csv_rows import Table, read_cells
-from ._csv_text import unescape
+from ._csv_text import plain_number, sort_of, unescape
 from ._dataset import Dataset
 from ._dates import pattern_for
 from ._labels import find_columns, label_columns, label_value, wrong_label
 from ._layout import Layout
 from ._limits import check_shape
 from ._mulan_xml import read_xml
+from ._numbers import EXACT_BELOW, is_rounded, too_long
 from ._options import Options, option
-from ._source import Source, show, warn
+from ._source import Source, warn
 from ._tags import choose_separator, split_tags, tag_matrix
 
 
@@ -24,6 +25,9 @@ def read_table(source: Source, options: Options) -> tuple[Dataset, Layout]:
     table, notes = read_cells(source, options), read_notes(source)
     layout = Layout("tsv" if options.format == "tsv" else "csv", delimiter=table.delimiter)
     parents: dict[str, str] = {}
+    is_open = not options.needs_labels and options.finds_labels and options.labels is None and options.tags is None
+    if is_open and notes.labels and set(notes.labels) <= set(table.names).difference(notes.categories):
+        options = options._replace(labels=notes.labels)
     with source.naming():
         if options.tags is not None:
             columns = tuple(find_columns(table.names, [options.tags], "tags"))
@@ -39,10 +43,14 @@ def read_table(source: Source, options: Options) -> tuple[Dataset, Layout]:
                 origin = labels.name
                 labels, parents = read_xml(labels, source.path)
             columns = label_columns(table.names, labels, origin)
-            Y, label_names = _read_labels(source, table, columns), [table.names[column] for column in columns]
-        else:
+            Y = _read_labels(source, table, columns, options.needs_labels)
+            label_names = [table.names[column] for column in columns]
+        elif options.needs_labels:
             raise ValueError(_ask_for_labels(table))
-        inputs = sorted(set(range(len(table.names))).difference(columns))
+        else:
+            columns, Y, label_names = (), np.empty((len(table.lines), 0)), []
+        excluded = find_columns(table.names, options.exclude, "exclude")
+        inputs = sorted(set(range(len(table.names))).difference(columns, excluded))
         texts = set(find_columns(table.names, options.nominal or [], "nominal"))
         texts.update(column for column in inputs if table.names[column] in notes.categories)
         reader = InputReader(source, table, inputs, texts, options.decimal)
@@ -54,7 +62,7 @@ def read_table(source: Source, options: Options) -> tuple[Dataset, Layout]:
             if values is not None:
                 categories[name] = values
             if kind == "numeric":
-                _warn_of_rounding(source, table, column, X[:, place])
+                _warn_of_rounding(source, table, column, X[:, place], reader.decimal)
             if kind == "date":
                 date_formats[name] = pattern_for(X[:, place])
         dataset = Dataset(
@@ -72,25 +80,25 @@ def read_table(source: Source, options: Options) -> tuple[Dataset, Layout]:
     return dataset, layout._replace(label_columns=columns, decimal=reader.decimal, has_notes=has_notes)
 
 
-def _warn_of_rounding(source: Source, table: Table, column: int, values: np.ndarray) -> None:
+def _warn_of_rounding(source: Source, table: Table, column: int, values: np.ndarray, decimal: str) -> None:
     """Point out a long identifier, which the folds of this table would hold with other digits."""
-    large = np.flatnonzero(np.abs(values) >= 2**53)
+    large = np.flatnonzero(np.abs(values) >= EXACT_BELOW)
     cells = table.cells(column) if len(large) else []
     for row in large:
-        if (text := cells[row].strip()).isdecimal() and text.lstrip("0") != f"{values[row]:.0f}":
+        if is_rounded(plain_number(text := cells[row].strip(), decimal), values[row]):
             warn(
-                f"{source.path}, line {table.lines[row]}: {show(text)} has too many digits for a number, and is "
-                f"rounded; name the column {table.names[column]!r} in {option('nominal')} to keep it"
+                f"{source.path}, line {table.lines[row]}: {too_long(text)}; "
+                f"name the column {table.names[column]!r} in {option('nominal')} to keep it"
             )
             return
 
 
-def _read_labels(source: Source, table: Table, columns: tuple[int, ...]) -> np.ndarray:
+def _read_labels(source: Source, table: Table, columns: tuple[int, ...], are_needed: bool) -> np.ndarray:
     check_shape(len(table.lines), 0, len(columns))
     Y = np.zeros((len(table.lines), len(columns)), dtype=LABEL_DTYPE)
     for label, column in enumerate(columns):
         cells = table.cells(column)
-        meanings = {cell: label_value(cell) for cell in set(cells)}
+        meanings = {cell: label_value(cell) if are_needed or sort_of(cell) != "missing" else 0 for cell in set(cells)}
         values = list(map(meanings.__getitem__, cells))
         if None in meanings.values():
             row = values.index(None)

@@ -9,6 +9,7 @@ from typing import NamedTuple, TextIO
 
 import numpy as np
 
+from ._csv_plain import are_numbers, check_first_row, check_header, numbers_delimiter
 from ._csv_text import is_like_data, sort_of, unescape
 from ._limits import MAX_LINE_BYTES, check_shape
 from ._options import Options, option
@@ -41,7 +42,12 @@ def read_cells(source: Source, options: Options) -> Table:
     with source.text(newline="") as file:
         rows = _rows(source, file, delimiter, options.header_line or 1)
         start = list(islice(rows, 50))
+        if not options.needs_labels and options.header_line is None and start and are_numbers(start[0][1]):
+            check_first_row(source, start[0][0], [row for _, row in start])
+            options = options._replace(header_line=0)
         header_line, header, start = _take_header(source, start, options)
+        if not options.needs_labels and delimiter == " " and header[0] == "#" and header[1:]:  # numpy.savetxt's mark
+            header = header[1:]
         # A stray final comma, in the header alone or in every line, opens no column.
         used = max(at + 1 for _, row in [(0, header), *start] for at, cell in enumerate(row) if cell.strip())
         header = header[:used] if options.header_line != 0 else header
@@ -50,6 +56,8 @@ def read_cells(source: Source, options: Options) -> Table:
         lines, parts = _gather(source, chain(start, rows), len(header))
     # A margin has no name and no content.
     kept = [at for at, cell in enumerate(header) if cell.strip() or any(p.strip("\0 \t") for p in parts[at])]
+    if options.header_line == 0 and not options.needs_labels:  # between others, it is an input that is all missing
+        kept = list(range(kept[0], kept[-1] + 1))
     names = [unescape(header[at]) if header[at].strip() else f"column {at + 1}" for at in kept]
     if options.header_line == 0:
         names = [f"column {at + 1}" for at in kept]
@@ -66,6 +74,8 @@ def _find_delimiter(start: str, options: Options) -> str:
     """Choose the character that most lines hold equally often, outside quotes."""
     if hint := _HINT.fullmatch(start.partition("\n")[0]):
         return hint[1]
+    if not options.needs_labels and (found := numbers_delimiter(start, options)):
+        return found
     lines = _QUOTED.sub("", start).split("\n")[(options.header_line or 1) - 1 :][:200]
     scores = {"\t" if options.format == "tsv" else ",": (0, 1)}
     for delimiter in _DELIMITERS:
@@ -115,6 +125,8 @@ def _take_header(source: Source, start: list[_Row], options: Options) -> tuple[i
             f"pass their line as {option('header_line')}, or 0 if there is none",
             line,
         )
+    if not options.needs_labels and not _holds(header, named):
+        check_header(source, line, header, rows[at + 1 :])
     return line, header, start[at + 1 :]
 
 

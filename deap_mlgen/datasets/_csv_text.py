@@ -27,8 +27,13 @@ _UNITS = "$€£¥%() \xa0\u202f-+"
 def parse_number(text: str, decimal: str) -> float | None:
     """Read a number as people write it, with this decimal mark and perhaps with its thousands apart."""
     if _NUMBER[decimal].fullmatch(text):
-        return float(text.translate(_TO_PLAIN[decimal]))
+        return float(plain_number(text, decimal))
     return parse_float(text) if text.lstrip("-+").isalpha() else None  # inf
+
+
+def plain_number(text: str, decimal: str) -> str:
+    """Spell a number as programs do."""
+    return text.translate(_TO_PLAIN[decimal])
 
 
 def looks_numeric(text: str) -> bool:

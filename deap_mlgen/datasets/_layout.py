@@ -6,6 +6,7 @@ from typing import NamedTuple
 SUFFIXES = {"mulan": ".arff", "meka": ".arff", "csv": ".csv", "tsv": ".tsv", "libsvm": ".libsvm", "xmc": ".txt"}
 WRITE_FORMATS = tuple(SUFFIXES)
 READ_FORMATS = ("arff", *WRITE_FORMATS, "benchmark")
+ARRAY_FORMATS = ("npy", "npz")  # of inputs alone
 _FORMAT_OF = {
     ".arff": "arff",
     ".csv": "csv",

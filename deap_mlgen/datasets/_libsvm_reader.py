@@ -10,12 +10,14 @@ from .._checks import LABEL_DTYPE
 from ._dataset import Dataset
 from ._layout import Layout
 from ._limits import MAX_INPUTS, MAX_LABEL_COLUMNS, check_shape
-from ._numbers import parse_float, parse_floats
+from ._numbers import EXACT_BELOW, is_rounded, parse_float, parse_floats, too_long
 from ._options import Options, option
 from ._source import Source, numbered_blocks, show, warn
 
 _LABEL, _PAIR = r"[0-9]{1,18}+(?:\.0*+)?+(?![^\s,])", r"[0-9]{1,18}+:[^\s:]++(?!\S)"
 _ROW = re.compile(rf"\s*+((?:{_LABEL}(?:\s*+,\s*+{_LABEL})*+(?:,(?!\S))?+)?+)((?:\s*+{_PAIR})*+)\s*+")
+# A class such as -1, or a number to predict, where a multilabel file has its labels.
+_TARGET = re.compile(r"\s*+[-+]?[0-9]*+\.?[0-9]*+(?<=[0-9.])(?:[eE][-+]?[0-9]++)?(?=\s++[0-9]++:|\s*+$)")
 _NOTE = re.compile(r"\s*([0-9]{1,18}) inputs, ([0-9]{1,18}) labels\s*")
 _HEADER = re.compile(r"([0-9]{1,18})\s+([0-9]{1,18})\s+([0-9]{1,18})")
 
@@ -34,7 +36,7 @@ def read_libsvm(source: Source, options: Options) -> tuple[Dataset, Layout]:
 
     with source.text() as file:
         header_line, declared = _read_header(source, file) if options.format == "xmc" else (0, None)
-        scanner = _Scanner(source)
+        scanner = _Scanner(source, options.needs_labels)
         rows = _Rows(*map(np.concatenate, zip(scanner.parse([]), *scanner.blocks(file, header_line), strict=True)))
     lines = _row_lines(source, rows.lines, np.concatenate(scanner.blanks), np.array(scanner.spaces), declared)
     has_zero = bool((rows.columns == 0).any())
@@ -53,7 +55,7 @@ def read_libsvm(source: Source, options: Options) -> tuple[Dataset, Layout]:
             int(rows.columns.max(initial=first - 1)) + 1 - first,
             int(rows.labels.max(initial=-1)) + 1,
         )
-    if not n_labels:
+    if not n_labels and options.needs_labels:
         raise source.error(f"expected rows with labels, found none; if that is right, pass {option('dimensions')}")
     with source.naming():
         check_shape(len(lines), n_features, n_labels)
@@ -87,11 +89,12 @@ def _read_header(source: Source, file: TextIO) -> tuple[int, tuple[int, int, int
 class _Scanner:
     """Parses the rows, and keeps the numbers of the lines that hold nothing."""
 
-    def __init__(self, source: Source) -> None:
-        self._source = source
+    def __init__(self, source: Source, needs_labels: bool) -> None:
+        self._source, self._needs_labels = source, needs_labels
         self.blanks = [np.empty(0, dtype=np.int64)]
         self.spaces: list[int] = []  # scikit-learn writes one space for a row with no label and no input
         self.noted: tuple[int, int] | None = None
+        self._has_rounded = False
 
     def blocks(self, file: TextIO, header_line: int) -> Iterator[_Rows]:
         for first, block in numbered_blocks(file, header_line + 1):
@@ -113,6 +116,8 @@ class _Scanner:
         labels: list[str] = []
         counts = []
         for number, text in rows:
+            if not self._needs_labels and (target := _TARGET.match(text)):
+                text = text[target.end() :]
             if not (match := _ROW.fullmatch(text)):
                 raise self._source.error(_explain(text), number)
             own_labels, own_words = match[1].replace(",", " ").split(), match[2].replace(":", " ").split()
@@ -124,6 +129,10 @@ class _Scanner:
             cell = [parse_float(word) for word in words[1::2]].index(None)
             message = f"expected a number after '{words[2 * cell]}:', found {show(words[2 * cell + 1])}"
             raise self._source.error(message, np.repeat(lines, n_inputs)[cell])
+        for cell in np.flatnonzero(np.abs(values) >= EXACT_BELOW).tolist():
+            if not self._has_rounded and is_rounded(text := words[2 * cell + 1], values[cell]):
+                warn(f"{self._source.path}, line {np.repeat(lines, n_inputs)[cell]}: {too_long(text)}")
+                self._has_rounded = True
         columns = np.fromiter(map(int, words[::2]), np.int64, len(values))
         numbers = np.array([int(label.partition(".")[0]) for label in labels], dtype=np.int64)
         return _Rows(lines, n_inputs, n_labels, columns, numbers, values)

@@ -1,8 +1,14 @@
 """Numbers as programs write them."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
+
+from ._source import show
+
+EXACT_BELOW = 2**53  # a float holds every whole number up to this one
+_WHOLE = re.compile(r"[-+]?0*([0-9]+)(?:\.0*)?")
 
 
 def parse_floats(texts: Sequence[str]) -> np.ndarray | None:
@@ -21,6 +27,16 @@ def parse_float(text: str) -> float | None:
         return float(text) if text.isascii() and "_" not in text else None
     except ValueError:
         return None
+
+
+def is_rounded(text: str, value: float) -> bool:
+    """Whether `text` spells out a whole number, such as a long identifier, that `value` holds with other digits."""
+    whole = _WHOLE.fullmatch(text)
+    return whole is not None and whole[1] != f"{abs(value):.0f}"
+
+
+def too_long(text: str) -> str:
+    return f"{show(text)} has too many digits for a number, and is rounded"
 
 
 def spell_number(value: float) -> str:

@@ -1,7 +1,9 @@
 """The options of `read_dataset`, and their checks."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from numbers import Integral
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,6 +14,7 @@ from ._limits import MAX_INPUTS, MAX_LABEL_COLUMNS
 
 SPLITS = ("train", "validation", "test")
 Labels = int | list[str] | Path
+_FLAG_PREFIX = ContextVar("flag_prefix", default="")
 
 
 class Options(NamedTuple):
@@ -27,11 +30,25 @@ class Options(NamedTuple):
     zero_based: bool | None = None
     dimensions: tuple[int, int] | None = None
     split: str | None = None
+    # These three are for `read_inputs`.
+    needs_labels: bool = True
+    finds_labels: bool = True  # whether an XML file, -C or a table's notes may name them
+    exclude: Sequence[str] = ()
 
 
 def option(name: str) -> str:
     """Spell an option for both kinds of user."""
-    return f"{name}= (--{name.replace('_', '-')})"
+    return f"{name}= (--{_FLAG_PREFIX.get()}{name.replace('_', '-')})"
+
+
+@contextmanager
+def flags_starting(prefix: str) -> Iterator[None]:
+    """Spell the flags in messages with a prefix, for a command that reads a second file."""
+    token = _FLAG_PREFIX.set(prefix)
+    try:
+        yield
+    finally:
+        _FLAG_PREFIX.reset(token)
 
 
 def check_options(given: Options) -> Options:
@@ -55,7 +72,7 @@ def check_options(given: Options) -> Options:
         raise ValueError(f"{option('tag_separator')} needs {option('tags')}, the name of the column of tags")
     return given._replace(
         labels=None if given.labels is None else _check_labels(given.labels),
-        nominal=None if given.nominal is None else _check_names("nominal", given.nominal, "a list of names"),
+        nominal=None if given.nominal is None else check_names("nominal", given.nominal, "a list of names"),
         header_line=None if given.header_line is None else check_integer("header_line", given.header_line, 0),
         zero_based=None if given.zero_based is None else check_flag("zero_based", given.zero_based),
         dimensions=None if given.dimensions is None else _check_dimensions(given.dimensions),
@@ -70,12 +87,12 @@ def _check_labels(labels: Any) -> Labels:
     ):
         return Path(labels)
     expected = "n (the first n columns), -n (the last n), a list of names, or the path of a MULAN XML file"
-    if not (names := _check_names("labels", labels, expected)):
+    if not (names := check_names("labels", labels, expected)):
         raise ValueError(f"labels must be {expected}, got {labels!r}")
     return names
 
 
-def _check_names(argument: str, given: Any, expected: str) -> list[str]:
+def check_names(argument: str, given: Any, expected: str) -> list[str]:
     names = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [None]
     if not all(isinstance(name, str) for name in names):
         raise ValueError(f"{argument} must be {expected}, got {given!r}")

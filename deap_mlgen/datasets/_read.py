@@ -70,9 +70,17 @@ def read_with_layout(path: PathLike, **keywords: Any) -> tuple[Dataset, Layout]:
     """Read as `read_dataset` does, and say how to write more files like this one. For a benchmark, that is as CSV."""
     options = check_options(Options(**keywords))
     source = Source(check_path("path", path), options.encoding)
+    refuse_workbook(source, options)
+    return read_source(source, options)
+
+
+def refuse_workbook(source: Source, options: Options) -> None:
     if source.is_archive and not options.format and source.path.suffix.lower() in (".zip", ".xlsx", ".xlsm", ".ods"):
         raise source.error("expected a dataset, found a zip archive; unpack it, or save the workbook as CSV")
-    format = options.format or _detect_format(source)
+
+
+def read_source(source: Source, options: Options) -> tuple[Dataset, Layout]:
+    format = options.format or _detect_format(source, options)
     for name, formats in _ONLY_FOR.items():
         if getattr(options, name) is not None and format not in formats:
             raise source.error(f"{option(name)} does not apply to a file in the {format} format; leave it out")
@@ -84,7 +92,7 @@ def read_with_layout(path: PathLike, **keywords: Any) -> tuple[Dataset, Layout]:
     return reader(source, options._replace(format=format))
 
 
-def _detect_format(source: Source) -> str:
+def _detect_format(source: Source, options: Options) -> str:
     named = format_by_name(source.path)
     if source.is_archive or named == "benchmark":
         return named or "benchmark"
@@ -94,7 +102,8 @@ def _detect_format(source: Source) -> str:
     lines = [text for line in start.split("\n") if (text := line.strip()) and text[0] not in "%#"] or [""]
     if re.match(r"@(relation|attribute)\s", lines[0], re.IGNORECASE):
         return "arff"
-    if named in (None, "libsvm") and _XMC_HEADER.fullmatch(lines[0]):
+    is_matrix = not options.needs_labels and all(len(line.split()) == 3 and ":" not in line for line in lines)
+    if named in (None, "libsvm") and _XMC_HEADER.fullmatch(lines[0]) and not is_matrix:
         return "xmc"
     # Some rows with labels alone may come first, and a file with no rows holds only a comment.
     is_libsvm = any(map(_LIBSVM_ROW.match, lines[:100])) or re.search(r"# \d+ inputs, \d+ labels", start)

@@ -65,7 +65,10 @@ class Source:
         self._opener: Any = gzip.open if magic.startswith(b"\x1f\x8b") else bz2.open if is_bzip2 else open
         self.is_compressed = self._opener is not open
         self._first = next(self.chunks(), b"")
-        self.is_archive = self._first.startswith(b"PK\x03\x04")
+        self.is_archive = self.starts_with(b"PK\x03\x04")
+
+    def starts_with(self, magic: bytes) -> bool:
+        return self._first.startswith(magic)
 
     def error(self, message: object, line: int | None = None) -> FileError:
         return FileError(f"{self.path}{'' if line is None else f', line {line}'}: {message}")

@@ -1,0 +1,116 @@
+"""Reading inputs alone, from a file that may or may not have labels."""
+
+from collections.abc import Sequence
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from .._checks import check_choice
+from .._files import PathLike, check_path
+from ._arrays import array_format, read_array
+from ._dataset import Dataset
+from ._labels import find_columns, label_columns
+from ._layout import ARRAY_FORMATS, READ_FORMATS
+from ._options import Options, check_names, check_options, option
+from ._read import read_source, refuse_workbook
+from ._source import Source
+from ._strays import warn_of_labels, warn_of_row_numbers
+
+_TEXT_OPTIONS = ("tags", "encoding", "delimiter", "decimal", "header_line", "nominal", "zero_based", "dimensions")
+
+
+def read_inputs(
+    path: PathLike,
+    *,
+    labels: int | Sequence[str] | PathLike | None = None,
+    tags: str | None = None,
+    tag_separator: str | None = None,
+    format: str | None = None,
+    exclude: Sequence[str] | None = None,
+    encoding: str | None = None,
+    delimiter: str | None = None,
+    decimal: str | None = None,
+    header_line: int | None = None,
+    nominal: Sequence[str] | None = None,
+    zero_based: bool | None = None,
+    dimensions: tuple[int, int] | None = None,
+    split: str | None = None,
+) -> Dataset:
+    """Return a file's inputs, with their names and categories, as a dataset with no labels.
+
+    It reads what `read_dataset` does, with the same options, and leaves out the labels that the file or the options
+    declare. It also reads files with no labels: tables (with a header, or of numbers alone), plain ARFF, NumPy's
+    `.npy`, and an `.npz` of one array or from `scipy.sparse.save_npz`. Sparse data stays sparse, and a missing value
+    is NaN. A warning names any columns that are kept although they look like labels or row numbers.
+
+    Args:
+        labels: as for `read_dataset`, or 0 to say that no column is a label.
+        format: as for `read_dataset`, or "npy" or "npz".
+        exclude: the names of other columns to leave out, such as row numbers or a class.
+
+    Raises:
+        ValueError: if the file is missing, malformed, ambiguous or past a limit, or has no rows or no inputs.
+    """
+    keywords = {name: value for name, value in locals().items() if name in Options._fields}
+    has_no_labels = isinstance(labels, Integral) and not isinstance(labels, bool) and labels == 0
+    if format is not None:
+        check_choice("format", format, (*READ_FORMATS, *ARRAY_FORMATS))
+    excluded = [] if exclude is None else check_names("exclude", exclude, "a list of names")
+    options = check_options(Options(**{**keywords, "labels": None if has_no_labels else labels, "format": None}))
+    options = options._replace(format=format, needs_labels=False, finds_labels=not has_no_labels, exclude=excluded)
+    source = Source(check_path("path", path), options.encoding)
+    refuse_workbook(source, options)
+    format = format or array_format(source)
+    if format in ARRAY_FORMATS:
+        whole = _without_labels(source, read_array(source, format), options)
+        is_labeled = labels is not None
+    else:
+        whole, layout = read_source(source, options)
+        is_labeled = bool(whole.n_labels or layout.tags) or layout.format in ("libsvm", "xmc")
+        if layout.delimiter is not None:
+            excluded = []  # a table's reader has passed over them, so that their cells may hold anything
+    with source.naming():
+        inputs = _without(whole, find_columns(whole.feature_names, excluded, "exclude"))
+    if not inputs.n_samples or not inputs.n_features:
+        raise source.error(f"expected rows of inputs, found {inputs.n_samples} rows and {inputs.n_features} inputs")
+    if not is_labeled and not has_no_labels:
+        warn_of_labels(source.path, inputs, is_matrix=format in ARRAY_FORMATS)
+    warn_of_row_numbers(source.path, inputs)
+    return inputs
+
+
+def _without_labels(source: Source, array: Dataset, options: Options) -> Dataset:
+    for name in (*_TEXT_OPTIONS, "split"):
+        if getattr(options, name) is not None:
+            raise source.error(f"{option(name)} does not apply to a saved matrix; leave it out")
+    if options.labels is None:
+        return array
+    if not isinstance(options.labels, int | list):
+        raise source.error(f"a saved matrix has no names for an XML file to list; pass {option('labels')} as n or -n")
+    with source.naming():
+        columns = list(label_columns(array.feature_names, options.labels))
+        labels = array.X[:, columns]
+        values = labels if isinstance(labels, np.ndarray) else labels.data
+        for value in values[(values != 0) & (values != 1) & ~np.isnan(values)][:1]:
+            raise ValueError(f"a label must be 0 or 1, found {value}; name other columns in {option('exclude')}")
+    return _without(array, columns)
+
+
+def _without(dataset: Dataset, columns: Sequence[int]) -> Dataset:
+    """Return the other inputs, and no labels."""
+    kept = np.delete(np.arange(dataset.n_features), list(columns)).tolist()
+    names = [dataset.feature_names[column] for column in kept]
+
+    def of_kept(by_name: dict[str, Any]) -> dict[str, Any]:
+        return {name: by_name[name] for name in names if name in by_name}
+
+    return Dataset(
+        dataset.X[:, kept] if columns else dataset.X,
+        np.empty((dataset.n_samples, 0)),
+        feature_names=names,
+        feature_kinds=[dataset.feature_kinds[column] for column in kept],
+        categories=of_kept(dataset.categories),
+        date_formats=of_kept(dataset.date_formats),
+        relation=dataset.relation,
+    )
