@@ -4,12 +4,13 @@ import glob
 import os
 import warnings
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..datasets import read_dataset
+from ..datasets._csv_notes import notes_beside
 from ..datasets._layout import format_by_name, without_compression
 from ..datasets._mulan_xml import find_xml
 from ._grid import REQUIRED, Choice, Setting, changed, digest, expand, normal, settings_in, spell
@@ -20,7 +21,7 @@ _N_SPLITS = 10
 
 class DataFile(NamedTuple):
     path: str
-    options: dict[str, Any]  # for `read_dataset`
+    options: dict[str, Any]  # for the reader
     settings: dict[str, Any]  # the same with no folders in them, for the key
     sources: tuple[Source, ...]
     columns: dict[str, Any]
@@ -31,8 +32,10 @@ class DataFile(NamedTuple):
         return format == "benchmark" and "split" not in self.options
 
 
-def read_datasets(table: Mapping[str, Any], root: Path) -> Iterator[DataFile]:
-    known, source = settings_in(read_dataset, "path"), cache(lambda path: source_at(path.name, path))
+def read_datasets(
+    table: Mapping[str, Any], root: Path, reader: Callable[..., Any] = read_dataset
+) -> Iterator[DataFile]:
+    known, source = settings_in(reader, "path"), cache(lambda path: source_at(path.name, path))
     for given in expand(table, {"files": Setting(REQUIRED), **known}):
         for path in find_files(given.pop("files"), root):
             options = changed(given, known)
@@ -47,6 +50,12 @@ def read_datasets(table: Mapping[str, Any], root: Path) -> Iterator[DataFile]:
             mark = digest(spell([settings, [each.digest for each in sources]]), 8)
             columns = {"dataset_id": f"{name}-{mark}", "dataset": name, **settings}
             yield DataFile(str(path), options, settings, sources, columns)
+
+
+def with_notes(file: DataFile) -> DataFile:
+    """Count the list of a table's categories and labels among its sources."""
+    notes = notes_beside(Path(file.path))
+    return file._replace(sources=(*file.sources, source_at(notes.name, notes))) if notes.is_file() else file
 
 
 def find_files(entry: Any, root: Path, *, patterns: bool = True) -> list[Path]:

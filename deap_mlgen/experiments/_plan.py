@@ -3,6 +3,7 @@
 import hashlib
 import re
 from collections.abc import Iterator, Sequence
+from functools import cache
 from itertools import product
 from typing import Any, NamedTuple
 
@@ -22,7 +23,7 @@ class Task(NamedTuple):
     id: str
     kind: str
     seed: int
-    data: dict[str, Any]  # the arguments of `generate`, or of `read_dataset`
+    data: dict[str, Any]  # the arguments of `generate` or `twin`, with files for matrices, or of `read_dataset`
     method: dict[str, Any] | None  # the search, or the splitter
     evaluation: dict[str, Any] | None
     sources: tuple[Source, ...]
@@ -73,29 +74,33 @@ def _stamp(sources: Sequence[Source]) -> str:
 
 
 def _generated_rows(spec: Spec, searches: list[_Part], learners: list[_Part]) -> Iterator[Row]:
-    stamped = []
-    for search in searches:
-        sources = [tuple(sorted({*search.sources, *learner.sources})) for learner in learners]
-        stamped.append(
-            (search, _stamp(search.sources), list(zip(learners, sources, map(_stamp, sources), strict=True)))
-        )
-    for data in spec.generated:
-        text = spell(data.settings)
+    @cache
+    def stamped(files: tuple[Source, ...]) -> list[Any]:
+        def part(*parts: _Part) -> tuple[_Part, tuple[Source, ...], str]:
+            sources = tuple(sorted({*files, *(source for each in parts for source in each.sources)}))
+            return parts[-1], sources, _stamp(sources)
+
+        return [(*part(search), [part(search, learner) for learner in learners]) for search in searches]
+
+    for problem in spec.generated:
+        text, data, contents = spell(problem.settings), problem.arguments, problem.contents
         seeds = [_seed(spec, text, repeat) for repeat in range(spec.repeats)]
-        for (search, stamp, evaluations), (repeat, seed) in product(stamped, enumerate(seeds)):
-            key, method = (
-                digest(f"{GENERATE} {text} {search.text} {seed} {repeat}", _KEY_LENGTH),
-                search.choice.settings,
-            )
-            made = Task(f"{key}-{stamp}", GENERATE, seed, data.settings, method, None, search.sources)
+        for (search, sources, stamp, evaluations), (repeat, seed) in product(
+            stamped(problem.sources), enumerate(seeds)
+        ):
+            key = digest(f"{GENERATE} {text} {search.text} {seed} {repeat}", _KEY_LENGTH)
+            method = search.choice.settings
+            made = Task(f"{key}-{stamp}", GENERATE, seed, data, method, None, sources)
             # The letters keep a spreadsheet from reading an id as a number.
-            ids = {"dataset_id": f"d{key}", "problem_id": f"p{seed:012x}", "repeat": repeat, "seed": seed}
-            parts = (ids, data.columns, search.choice.columns)
+            ids = {"dataset_id": f"d{key}", "problem_id": f"p{seed:012x}"}
+            if contents:
+                ids = {name: f"{value}-{digest(contents, 8)}" for name, value in ids.items()}
+            parts = (ids | {"repeat": repeat, "seed": seed}, problem.columns, problem.derived, search.choice.columns)
             if not learners:
                 yield Row((made,), parts)
             for learner, used, learner_stamp in evaluations:
                 task_id = f"{digest(f'{EVALUATE} {key} {learner.text}', _KEY_LENGTH)}-{learner_stamp}"
-                task = Task(task_id, EVALUATE, seed, data.settings, method, learner.choice.settings, used, made.id)
+                task = Task(task_id, EVALUATE, seed, data, method, learner.choice.settings, used, made.id)
                 yield Row((made, task), (*parts, learner.choice.columns))
 
 

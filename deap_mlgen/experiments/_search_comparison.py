@@ -8,6 +8,7 @@ import numpy as np
 
 from .._files import PathLike
 from ..evolution._goal import DEFAULT_TOLERANCE
+from ..generator._imbalance import MEAN_IR_SHARE
 from ._results import ExperimentWarning, Results, load_results
 
 if TYPE_CHECKING:
@@ -94,6 +95,10 @@ def compare_searches(
     options: dict[str, Any] = {"compare": "search", "pair_by": "problem_id", "control": control, "alpha": alpha}
     tests = {name: wilcoxon(tested, name, higher_is_better=False, **options) for name in criteria}
     shown = ["search", "problem_id", "dataset_id", "converged", "spent", "best_loss", "target_error"]
+    if (twins := _is_twin(runs)).any():
+        runs = runs.assign(correlation_error=_correlation_errors(results, runs))
+        tests["correlation_error"] = wilcoxon(runs[twins], "correlation_error", higher_is_better=False, **options)
+        shown.append("correlation_error")
     return SearchComparison(
         budget,
         runs[[*shown, "evaluations_to_target"]],
@@ -126,16 +131,32 @@ def _runs(results: Results) -> tuple["pd.DataFrame", int]:
 
 def _stop_on_target(runs: "pd.DataFrame") -> "pd.Series":
     own_penalty = runs["penalties"].astype(object).fillna("").astype(str).str.contains(r"\w:\w")
-    return runs["tolerance"].notna() & runs[list(_DECIDING_THE_END)].isna().all(axis=1) & ~own_penalty
+    runs_on = runs[list(_DECIDING_THE_END)].notna().any(axis=1) | own_penalty | _is_twin(runs)
+    return runs["tolerance"].notna() & ~runs_on
+
+
+def _is_twin(runs: "pd.DataFrame") -> "pd.Series":
+    return runs.reindex(columns=["original"])["original"].notna()
 
 
 def _target_errors(results: Results, runs: "pd.DataFrame") -> "pd.Series":
     """Return the worst error of any clean split, in default tolerances: up to 1 is on target."""
     splits = results.measures().query("not noisy and split != 'fresh' and n_rows > 0")
     targets = runs.set_index("dataset_id").loc[splits["dataset_id"]]
-    names = ["cardinality", "dependency"]
-    errors = np.abs(splits[names].to_numpy(float) - targets[names].to_numpy(float)) / DEFAULT_TOLERANCE
-    return runs["dataset_id"].map(splits.assign(error=errors.max(axis=1)).groupby("dataset_id")["error"].max())
+    names = ["cardinality", "dependency", "mean_ir"]
+    found, wanted = (each.reindex(columns=names).to_numpy(float) for each in (splits, targets))
+    tolerances = np.column_stack([np.tile(DEFAULT_TOLERANCE, (len(splits), 1)), MEAN_IR_SHARE * wanted[:, 2]])
+    counts = splits.reindex(columns=["count_error"]).to_numpy(float)  # whose tolerance is one row
+    errors = np.hstack([np.abs(found - wanted) / tolerances, counts])
+    errors[_is_twin(targets), :2] = 0  # its original's two measures are no targets
+    errors[splits["split"] != "train", 2:] = 0  # imbalance is a target on the training rows alone
+    worst = splits.assign(error=np.nanmax(errors, axis=1)).groupby("dataset_id")["error"].max()
+    return runs["dataset_id"].map(worst)
+
+
+def _correlation_errors(results: Results, runs: "pd.DataFrame") -> "pd.Series":
+    train = results.measures().query("not noisy and split == 'train'").set_index("dataset_id")
+    return runs["dataset_id"].map(train["correlation_error"])
 
 
 def _summary(runs: "pd.DataFrame") -> "pd.DataFrame":
@@ -147,6 +168,8 @@ def _summary(runs: "pd.DataFrame") -> "pd.DataFrame":
         target_error=("target_error", "median"),
         evaluations_to_target=("evaluations_to_target", "median"),
     )
+    if "correlation_error" in runs:
+        summary["correlation_error"] = searches["correlation_error"].median()
     # What one success costs if each miss is restarted, so that a search which seldom succeeds looks no faster.
     n_successes = searches["evaluations_to_target"].count()
     return summary.assign(

@@ -1,4 +1,4 @@
-"""The `[generate]` and `[search]` tables. Their keys come from the signatures of `generate` and `Search`."""
+"""The `[search]` table. Its keys come from the signature of `Search`."""
 
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
@@ -6,27 +6,12 @@ from typing import Any
 
 from .._checks import check_number
 from ..evolution._fitness import BUILT_IN, RECIPE_PENALTIES
-from ..generator import Search, generate
-from ..generator._request import check_request
-from ._grid import Choice, Setting, changed, check_known, expand, normal, settings_in, spell, within
+from ..generator import Search
+from ._grid import Choice, Setting, check_known, expand, normal, settings_in, spell, within
 from ._operators import NAMED, configure_toolbox, load_operator, read_operator
 from ._references import check_reference, resolve, resolve_function
 
 _PENALTIES = {function.__name__: function for function in BUILT_IN}
-
-
-def read_generate(table: Mapping[str, Any], searches: list[Search]) -> Iterator[Choice]:
-    known = settings_in(generate, "search", "random_state", "progress")
-    defaults = {name: setting.default for name, setting in known.items()}
-    for given in expand(table, known):
-        columns = defaults | given
-        for search in searches:
-            try:
-                check_request(search, **columns)
-            except ValueError as error:
-                axes = [f"{name}={value}" for name, value in given.items() if isinstance(table[name], list)]
-                raise ValueError(f"{error} (at {', '.join(axes)})" if axes else error) from None
-        yield Choice(changed(given, known), columns)
 
 
 def read_search(table: Mapping[str, Any]) -> Iterator[Choice]:

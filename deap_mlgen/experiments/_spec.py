@@ -15,11 +15,12 @@ from .._files import PathLike, check_path
 from ._data_files import DataFile, find_files, label_files, read_datasets, read_split
 from ._grid import MAX_ROWS, Choice, check_keys, check_size, distinct, normal, spell, within
 from ._learners import label_learners, read_evaluate, tunes
+from ._problems import Problem, label_problems, read_generate, read_twin
 from ._references import reference_to
-from ._searches import label_searches, plain_search, read_generate, read_search
+from ._searches import label_searches, plain_search, read_search
 from ._sources import Source, source_at
 
-_KEYS = ("seed", "repeats", "depends", "generate", "search", "datasets", "split", "evaluate")
+_KEYS = ("seed", "repeats", "depends", "generate", "twin", "search", "datasets", "split", "evaluate")
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ class Spec:
     seed: int
     repeats: int
     depends: tuple[Source, ...]
-    generated: list[Choice]
+    generated: list[Problem]
     searches: list[Choice]
     files: list[DataFile]
     splits: list[Choice]
@@ -93,11 +94,12 @@ def _as_json(value: Any) -> Any:
 
 def _parse(name: str, content: dict[str, Any], text: str | None, root: Path) -> Spec:
     check_keys(content, _KEYS)
-    if "generate" not in content and "datasets" not in content:
-        raise ValueError("there is nothing to run; add a [generate] table, or a [datasets] table with files")
-    for table, needed in (("search", "generate"), ("split", "datasets")):
-        if table in content and needed not in content:
-            raise ValueError(f"[{table}] applies only to [{needed}], which is absent; add that, or remove [{table}]")
+    if not content.keys() & {"generate", "twin", "datasets"}:
+        raise ValueError("there is nothing to run; add a [generate] table, or a [twin] or [datasets] table with files")
+    for table, needed in (("search", ("generate", "twin")), ("split", ("datasets",))):
+        if table in content and not content.keys() & needed:
+            others = " or ".join(f"[{each}]" for each in needed)
+            raise ValueError(f"[{table}] applies only to {others}, which is absent; add that, or remove [{table}]")
     seed = check_integer("seed", normal(content.get("seed", 0)), 0)
     repeats = check_integer("repeats", normal(content.get("repeats", 1)), 1, MAX_ROWS)
     with within("depends"):
@@ -109,8 +111,11 @@ def _parse(name: str, content: dict[str, Any], text: str | None, root: Path) -> 
 
     searches = distinct(_read_tables({"search": {}} | content, "search", read_search))
     label_searches(searches, _tables({"search": {}} | content, "search"))
-    plain = {repr(search): search for search in (plain_search(each.settings) for each in searches)}
-    generated = distinct(_read_tables(content, "generate", lambda table: read_generate(table, list(plain.values()))))
+    plain = list({repr(search): search for search in (plain_search(each.settings) for each in searches)}.values())
+    generated = label_problems(
+        _read_tables(content, "generate", lambda table: read_generate(table, plain, root))
+        + _read_tables(content, "twin", lambda table: read_twin(table, plain, root))
+    )
     files = _read_tables(content, "datasets", lambda table: read_datasets(table, root))
     files = list({file.columns["dataset_id"]: file for file in files}.values())
     label_files(files)
@@ -143,10 +148,10 @@ def _read_tables(content: dict[str, Any], name: str, read: Callable[[dict[str, A
     return choices
 
 
-def _check_rows_for_learners(generated: list[Choice], learners: list[Choice]) -> None:
-    if learners and any(choice.columns["n_test"] == 0 for choice in generated):
+def _check_rows_for_learners(generated: list[Problem], learners: list[Choice]) -> None:
+    if learners and any(problem.sizes[2] == 0 for problem in generated):
         raise ValueError("n_test = 0 leaves no rows to score the learners on")
-    if any(choice.columns["n_validation"] == 0 for choice in generated):
+    if any(problem.sizes[1] == 0 for problem in generated):
         for learner in learners:
             if tunes(learner.settings["learner"]):
                 raise ValueError(

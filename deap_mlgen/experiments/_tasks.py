@@ -5,20 +5,22 @@ import json
 import time
 import traceback
 import warnings
+from collections.abc import Callable
 from functools import cache, lru_cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from .. import measures
 from .._random import Stream, seeded_globals
-from ..datasets import Dataset, read_dataset
+from ..datasets import Dataset
 from ..datasets._npz import SPLITS
-from ..generator import Benchmark, TargetMissedWarning, generate
-from ._details import curve_of, measures_of
+from ..generator import Benchmark, TargetMissedWarning, generate, twin
+from ._details import curve_of, measure_columns, measures_of
 from ._journal import DONE, FAILED, Writer
 from ._learners import build_learner
 from ._loading import load_package, load_search
 from ._plan import DESCRIBE, EVALUATE, GENERATE, SPLIT, Task
+from ._problems import INPUTS, ORIGINAL, READERS
 from ._references import look_in
 from ._searches import build_search
 from ._sources import check_unchanged, fingerprint, package_versions
@@ -26,7 +28,6 @@ from ._store import Store
 from ._workers import Map, tell
 
 Outcome = tuple[dict[str, Any], dict[str, Any]]  # the columns of results.csv, and the details
-_MEASURES = ("cardinality", "dependency", "mean_ir", "unlabeled_share")
 
 
 class Context(NamedTuple):
@@ -90,14 +91,17 @@ def _attempt(context: Context, task: Task, earlier: str | None) -> tuple[str, Ou
 def _generate(task: Task, store: Store, earlier: str | None) -> Outcome:
     search = build_search(task.method or {})
     load_search(search.refine)
+    make = _bind(task.data)
     start = time.perf_counter()
     with warnings.catch_warnings(action="ignore", category=TargetMissedWarning):
-        benchmark = generate(**task.data, search=search, random_state=task.seed)
+        benchmark = make(search=search, random_state=task.seed)
     seconds = time.perf_counter() - start
     sets = [getattr(benchmark, split) for split in SPLITS]
     digest = hashlib.sha256()
     for dataset in sets:
-        digest.update(dataset.X.tobytes() + dataset.Y.tobytes())
+        X = dataset.X
+        for array in (X.indptr, X.indices, X.data, dataset.Y) if hasattr(X, "indptr") else (X, dataset.Y):
+            digest.update(array.tobytes())
     if earlier not in (None, digest.hexdigest()):
         raise ValueError(
             "the dataset's file has gone, and making it again gives other rows than its stored results were made on; "
@@ -109,7 +113,8 @@ def _generate(task: Task, store: Store, earlier: str | None) -> Outcome:
         raise _UnstoredError(error) from None
     report, curve = benchmark.report, curve_of(benchmark)
     columns = {
-        **{f"{split}_{name}": report["splits"][split][name] for split in SPLITS for name in _MEASURES},
+        **measure_columns(report),
+        **_bound_columns(benchmark.bounds),
         "converged": benchmark.converged,
         "best_loss": curve[-1][-1],
         **{name: report["effort"][name] for name in ("generations", "evaluations", "moves")},
@@ -118,14 +123,28 @@ def _generate(task: Task, store: Store, earlier: str | None) -> Outcome:
     return columns, {"digest": digest.hexdigest(), "measures": measures_of(report), "curve": curve}
 
 
+def _bind(data: dict[str, Any]) -> Callable[..., Benchmark]:
+    """Return `generate` or `twin` with the settings, and with the files read."""
+    settings = {name: value for name, value in data.items() if name not in READERS}
+    if INPUTS in data:
+        settings["X"] = _read_once(INPUTS, json.dumps(data[INPUTS]))
+    if ORIGINAL in data:
+        return partial(twin, _read_once(ORIGINAL, json.dumps(data[ORIGINAL])), **settings)
+    return partial(generate, **settings)
+
+
+def _bound_columns(bounds: dict[str, float] | None) -> dict[str, float]:
+    return {f"{score}_bound": value for score, value in (bounds or {}).items()}
+
+
 def _read(task: Task) -> Dataset:
-    return _read_once(json.dumps(task.data))
+    return _read_once(ORIGINAL, json.dumps(task.data))
 
 
-@lru_cache(maxsize=1)
-def _read_once(arguments: str) -> Dataset:
+@lru_cache(maxsize=len(READERS))
+def _read_once(role: str, arguments: str) -> Dataset:
     with warnings.catch_warnings(action="ignore"):  # they were shown when the file was checked
-        return read_dataset(**json.loads(arguments))
+        return READERS[role](**json.loads(arguments))
 
 
 def _splitter(task: Task) -> Any:
@@ -164,6 +183,7 @@ def _evaluate(task: Task, store: Store) -> Outcome:
     times = ("fit_seconds", "predict_seconds")
     columns = {
         **result["scores"],
+        **_bound_columns(result.get("bounds")),
         "params": result["params"] or None,
         **{name: round(result[name], 6) for name in times},
     }

@@ -11,7 +11,7 @@ from deap import tools
 
 from deap_mlgen import evaluation, fitness, generate, operators
 from deap_mlgen.cli import main
-from deap_mlgen.experiments import _learners, _searches, run_experiment
+from deap_mlgen.experiments import _learners, _problems, run_experiment
 from deap_mlgen.experiments._experiment import Experiment
 from deap_mlgen.experiments._grid import settings_in
 
@@ -129,7 +129,7 @@ def test_a_setting_that_generate_gains_is_an_axis_and_changes_no_older_key(monke
     before, signature = identities(plan()), inspect.signature(generate)
     added = inspect.Parameter("shares", inspect.Parameter.KEYWORD_ONLY, default=None, annotation=Sequence[float] | None)
     later.__signature__ = signature.replace(parameters=[*signature.parameters.values(), added])
-    monkeypatch.setattr(_searches, "generate", later)
+    monkeypatch.setattr(_problems, "generate", later)
     assert identities(plan()) == before
     assert columns(plan(generate={**DATA, "shares": [0.1, 0.2]}), "shares") == [([0.1, 0.2],)]
     assert len(plan(generate={**DATA, "shares": [[0.1], [0.2]]}).tasks) == 2
