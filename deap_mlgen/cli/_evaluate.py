@@ -116,7 +116,13 @@ def _protocol(arguments: argparse.Namespace, seed: int) -> tuple[Callable[..., "
             "--validation needs --test; cross-validation takes its validation rows from each training part"
         )
     if not splitting and options in ({}, {"format": "benchmark"}) and _is_archive(path):
-        return partial(holdout, Benchmark.load(path)), "Tuned on the validation set, scored on the test set.", _LUACES
+        benchmark, protocol = Benchmark.load(path), "Tuned on the validation set, scored on the test set."
+        if benchmark.bounds:
+            errors = (
+                f"{benchmark.report['bounds'][name]['sampling_error']:.4f} for {name}" for name in benchmark.bounds
+            )
+            protocol += f" The best possible is an expectation, with a standard error of {' and '.join(errors)}."
+        return partial(holdout, benchmark), protocol, _LUACES
     cv = make_splitter(**splitting, random_state=seed)
     n_splits = cv.get_n_splits()
     protocol = f"{'Mean of ' * (n_splits > 1)}{n_splits} {arguments.method or 'balanced'} split{'s' * (n_splits > 1)}."
@@ -138,6 +144,7 @@ def _parse_grid(text: str | None) -> Any:
 
 def _table(results: dict[str, "Result"], beta: float) -> str:
     scores = [result.scores for result in results.values()]
+    bounds = next(iter(results.values())).bounds
     rows = [["", *results]]
     for name in scores[0]:
         if beta != 1 or not name.endswith("fbeta"):
@@ -147,4 +154,7 @@ def _table(results: dict[str, "Result"], beta: float) -> str:
     if any(fold.n_imputed for result in results.values() for fold in result.folds):
         rows.append(["inputs imputed", *(str(result.folds[0].n_imputed) for result in results.values())])
     rows.append(["seconds", *(f"{result.fit_seconds + result.predict_seconds:.2f}" for result in results.values())])
+    if bounds:
+        column = ["best possible", *(f"{bounds[row[0]]:.4f}" if row[0] in bounds else "" for row in rows[1:])]
+        rows = [[*row, cell] for row, cell in zip(rows, column, strict=True)]
     return format_table(rows)

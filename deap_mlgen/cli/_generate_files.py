@@ -1,11 +1,14 @@
-"""The folder that `deap-mlgen generate` writes."""
+"""The folder that `deap-mlgen generate` and `twin` write."""
 
+import csv
 import filecmp
 import json
 import sys
 import tempfile
 from contextlib import ExitStack
 from pathlib import Path
+
+import numpy as np
 
 from .._files import replacing
 from ..datasets._layout import WRITE_FORMATS
@@ -15,21 +18,24 @@ from ..generator import Benchmark
 from ._output import check_output
 from ._split_files import removing
 
-BENCHMARK, REPORT = "benchmark.npz", "report.json"
+BENCHMARK, REPORT, PROBABILITIES = "benchmark.npz", "report.json", "test-probabilities.csv"
 
 
-def output_files(folder: Path, format: str) -> list[Path]:
-    return [*_split_files(folder, format), folder / BENCHMARK, folder / REPORT]
+def output_files(folder: Path, format: str, *, hidden: bool = False) -> list[Path]:
+    return [*_split_files(folder, format), *[folder / PROBABILITIES] * hidden, folder / BENCHMARK, folder / REPORT]
 
 
 def write_output(benchmark: Benchmark, folder: Path, format: str, *, force: bool) -> None:
     """Write every file or none. The splits of an earlier run in another format go with the report that they had."""
-    files = output_files(folder, format)
+    files = output_files(folder, format, hidden=benchmark.probabilities is not None)
     check_output(files, force=force)  # another run may have finished meanwhile
-    others = {path for each in WRITE_FORMATS for path in _split_files(folder, each) if path.is_file()}.difference(files)
+    possible = {path for each in WRITE_FORMATS for path in output_files(folder, each, hidden=True)}
+    others = {path for path in possible.difference(files) if path.is_file()}
     earlier = _written_earlier(folder, others)
     with ExitStack() as stale, replacing(*files) as drafts:
         _write_splits(benchmark, folder, format, dict(zip(files, drafts, strict=True)))
+        if benchmark.probabilities is not None:
+            _write_probabilities(benchmark, drafts[-3])
         benchmark.save(drafts[-2])
         drafts[-1].write_text(json.dumps(benchmark.report, indent=2) + "\n", encoding="utf-8")
         stale.enter_context(removing(sorted(earlier)))
@@ -40,7 +46,7 @@ def write_output(benchmark: Benchmark, folder: Path, format: str, *, force: bool
 def _written_earlier(folder: Path, paths: set[Path]) -> set[Path]:
     """Return those of `paths` that hold just what the folder's benchmark would write, and so no work of the user's."""
     formats = [format for format in WRITE_FORMATS if paths.intersection(_split_files(folder, format))]
-    if not formats:
+    if not paths:
         return set()
     try:
         benchmark = Benchmark.load(folder / BENCHMARK)
@@ -52,7 +58,18 @@ def _written_earlier(folder: Path, paths: set[Path]) -> set[Path]:
             copies = {path: Path(scratch, path.name) for path in _split_files(folder, format)}
             _write_splits(benchmark, folder, format, copies)
             same |= {path for path in paths.intersection(copies) if filecmp.cmp(path, copies[path], shallow=False)}
+    if folder / PROBABILITIES in paths and benchmark.probabilities is not None:
+        with tempfile.TemporaryDirectory() as scratch:
+            _write_probabilities(benchmark, copy := Path(scratch, PROBABILITIES))
+            same |= {folder / PROBABILITIES} if filecmp.cmp(folder / PROBABILITIES, copy, shallow=False) else set()
     return same
+
+
+def _write_probabilities(benchmark: Benchmark, path: Path) -> None:
+    with path.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file, lineterminator="\n")
+        writer.writerow(benchmark.test.label_names)
+        writer.writerows(row.tolist() for row in np.asarray(benchmark.probabilities))
 
 
 def _write_splits(benchmark: Benchmark, folder: Path, format: str, drafts: dict[Path, Path]) -> None:

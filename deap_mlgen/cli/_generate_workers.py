@@ -1,4 +1,4 @@
-"""`deap-mlgen generate` on worker processes."""
+"""`deap-mlgen generate` and `twin` on worker processes."""
 
 import inspect
 import warnings
@@ -6,33 +6,37 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from ..generator import Benchmark, Search, TargetMissedWarning, generate
+from ..generator import Benchmark, Search, TargetMissedWarning, twin
 from ..generator._progress import progress_bar
 from ..generator._request import check_request
+from ..generator._twin import check_twin
+
+Maker = Callable[..., Benchmark]
 
 
-def generate_quietly(search: Search, settings: dict[str, Any], *, progress: bool = False) -> Benchmark:
+def generate_quietly(function: Maker, search: Search, settings: dict[str, Any], *, progress: bool = False) -> Benchmark:
     """Generate without the warning of a missed target, which the command words in its own way."""
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", TargetMissedWarning)
-        return generate(**settings, search=search, progress=progress)
+        return function(**settings, search=search, progress=progress)
 
 
 def generate_on_workers(
-    search: Search, settings: dict[str, Any], options: dict[str, Any], output: Path, *, progress: bool
+    function: Maker, search: Search, settings: dict[str, Any], options: dict[str, Any], output: Path, *, progress: bool
 ) -> Benchmark:
     """Run the search on the first of the workers that `options` ask for, with a map over them all."""
     from ..experiments._workers import choose_workers, run_on_workers
 
     workers = choose_workers(**options)
     if workers.backend == "serial":
-        return generate_quietly(search, settings, progress=progress)
-    _check(search, settings)
+        return generate_quietly(function, search, settings, progress=progress)
+    _check(function, search, settings)
     # Other hosts do not see this one's temporary folder.
     nearest = next(folder for folder in (output, *output.absolute().parents) if folder.is_dir())
     with progress_bar("searching", search.ngen, shown=progress) as advance:
         return run_on_workers(
             _search,
+            function,
             search,
             settings,
             workers=workers,
@@ -41,17 +45,21 @@ def generate_on_workers(
         )
 
 
-def _check(search: Search, settings: dict[str, Any]) -> None:
+def _check(function: Maker, search: Search, settings: dict[str, Any]) -> None:
     """Refuse a bad request before any worker starts."""
-    parameters = inspect.signature(generate).parameters
+    parameters = inspect.signature(function).parameters
     names = parameters.keys() - {"search", "random_state", "progress"}
-    check_request(search, **{name: settings.get(name, parameters[name].default) for name in names})
+    given = {name: settings.get(name, parameters[name].default) for name in names}
+    if function is twin:
+        check_twin(search=search, **given)
+    else:
+        check_request(search, **given)
 
 
-def _search(ordered_map: Callable[..., Any], search: Search, settings: dict[str, Any]) -> Benchmark:
+def _search(ordered_map: Callable[..., Any], function: Maker, search: Search, settings: dict[str, Any]) -> Benchmark:
     from ..experiments._workers import tell
 
     def report(generation: int, population: list[Any], logbook: Any) -> None:
         tell(generation, logbook[-1]["min"])
 
-    return generate_quietly(search.replace(map=ordered_map, callback=report), settings)
+    return generate_quietly(function, search.replace(map=ordered_map, callback=report), settings)

@@ -22,7 +22,7 @@ _COLUMNS = ("feature_kinds", "categories", "date_formats")
 
 def pack_splits(splits: Mapping[str, Dataset]) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
     """Return the entries for the header, and the arrays. "columns" is there only if version 1 could not hold them."""
-    names, arrays, columns = {}, {}, {}
+    names, columns, arrays = {}, {}, dict[str, np.ndarray]()
     for split, dataset in splits.items():
         names[split] = {"features": dataset.feature_names, "labels": dataset.label_names}
         is_sparse = not isinstance(dataset.X, np.ndarray)

@@ -1,6 +1,7 @@
 """The protocol of Luaces et al.: fit on train, choose on validation, score on test."""
 
 import copy
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -53,7 +54,8 @@ def holdout(
             )
         tuning = Tuning(train, validation)
     rows = np.arange(test.n_samples)
-    return protocol.result([protocol.run(train, tuning, test, rows, n_jobs=n_jobs, progress=progress)])
+    result = protocol.result([protocol.run(train, tuning, test, rows, n_jobs=n_jobs, progress=progress)])
+    return replace(result, bounds=benchmark.bounds) if isinstance(benchmark, Benchmark) else result
 
 
 def _check_splits(benchmark: Any) -> tuple[Dataset, Dataset | None, Dataset]:

@@ -43,13 +43,17 @@ class Fold:
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Result:
-    """A learner's folds (one, from `holdout`), and the seed and the scoring rules that they were made with."""
+    """A learner's folds (one, from `holdout`), and the seed and the scoring rules that they were made with.
+
+    `bounds` has the best Hamming loss and subset accuracy that a learner can expect, if inputs are hidden.
+    """
 
     learner: str
     folds: list[Fold]
     seed: int
     beta: float
     undefined: str
+    bounds: dict[str, float] | None = None
 
     @property
     def scores(self) -> dict[str, float]:
@@ -90,6 +94,7 @@ class Result:
                 "format_version": RESULT_VERSION,
                 "version": __version__,
                 **{name: getattr(self, name) for name in ("learner", "seed", "beta", "undefined", *shared, "std")},
+                **({} if self.bounds is None else {"bounds": self.bounds}),
                 "folds": [
                     {
                         "n_test": len(fold.test_rows),

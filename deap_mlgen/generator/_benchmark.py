@@ -106,11 +106,11 @@ class Benchmark:
             if not isinstance(header["report"]["converged"], bool):
                 raise ValueError("the report does not say whether the search converged")
             logbook = unpack_logbook(header["logbook"], tools.Logbook())
-            parts: dict[str, Any] = {name: optional.get(name) for name in _MATRICES}
+            parts: dict[str, Any] = splits | {name: optional.get(name) for name in _MATRICES}
             for name in _BY_SPLIT:
                 if f"{name}_train" in optional:
                     parts[name] = {split: optional[f"{name}_{split}"] for split in SPLITS}
-            benchmark = cls(**splits, hypothesis=hypothesis, report=header["report"], logbook=logbook, **parts)
+            benchmark = cls(**parts, hypothesis=hypothesis, report=header["report"], logbook=logbook)
             benchmark._check_shapes()
             return benchmark
 

@@ -42,7 +42,7 @@ def likeness_misses(clean: Mapping[str, np.ndarray], train: Mapping[str, Any], o
     misses = []
     constant, repeats = _special(original)
     for split, Y in clean.items():
-        if count := np.count_nonzero(label_counts(Y)[constant] != original.frequencies[constant] * len(Y)):
+        if count := int(np.count_nonzero(label_counts(Y)[constant] != original.frequencies[constant] * len(Y))):
             misses.append(f"{count} of the original's constant labels are not so on {split}")
         if count := sum(not np.array_equal(Y[:, label], Y[:, original.same_as[label]]) for label in repeats):
             misses.append(f"{count} of the original's repeated labels are not so on {split}")

@@ -99,12 +99,12 @@ def _check_complete(inputs: Dataset) -> None:
     is_dense = isinstance(inputs.X, np.ndarray)
     values = inputs.X if is_dense else inputs.X.data
     for what, wrong in (("missing", np.isnan(values)), ("infinite", np.isinf(values))):
-        if count := np.count_nonzero(wrong):
+        if count := int(np.count_nonzero(wrong)):
             first = int(wrong.argmax())
             if is_dense:
                 row, column = divmod(first, inputs.n_features)
             else:
-                row, column = np.searchsorted(inputs.X.indptr, first, side="right") - 1, inputs.X.indices[first]
+                row, column = int(np.searchsorted(inputs.X.indptr, first, side="right")) - 1, inputs.X.indices[first]
             raise ValueError(
                 f"X has {count:,} {what} value{'s' * (count > 1)}, the first in row {row} (from 0) of the column "
                 f"{inputs.feature_names[column]!r}; a label needs every input, so fill them in or drop their rows"

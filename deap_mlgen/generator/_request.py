@@ -103,7 +103,9 @@ def check_request(search: Search, **given: Any) -> Request:
         dependency=dependency,
         **_check_inputs(given),
         noise=check_number("noise", given["noise"], 0, 1),
-        **{name: check_flag(name, given[name]) for name in ("conditional", "allow_unlabeled", "signed")},
+        conditional=check_flag("conditional", given["conditional"]),
+        allow_unlabeled=check_flag("allow_unlabeled", given["allow_unlabeled"]),
+        signed=bool(given["signed"]),
     )
     mean_ir, frequencies = check_imbalance(
         given.get("mean_ir"), given.get("frequencies"), n_labels, cardinality, tolerance_of(search)[0], request.n_train

@@ -65,7 +65,7 @@ def header_with(**changes):
     ("changes", "words"),
     [
         ({"header": None}, "no deap-mlgen header"),
-        ({"header": header_with(format_version=2)}, "format version 2.*upgrade"),
+        ({"header": header_with(format_version=3)}, "format version 3.*upgrade"),
         ({"Y_test": None}, "'Y_test' is missing"),
         ({"Y_test": np.zeros((2, 3))}, "same number of rows"),
         ({"X_test": np.array([{}], dtype=object)}, "pickle"),

@@ -16,6 +16,17 @@ def predict(regions, X):
     return np.column_stack([((X - region.apex) @ region.normals.T >= 0).all(axis=1) for region in regions]).astype(int)
 
 
+def dense(X):
+    return X.toarray() if hasattr(X, "toarray") else X
+
+
+def correlation_error(Y, other):
+    """The root mean square difference over all pairs of labels; a constant label's correlations are 0."""
+    with np.errstate(invalid="ignore", divide="ignore"):
+        first, second = (np.nan_to_num(np.corrcoef(each, rowvar=False)) for each in (Y, other))
+    return np.sqrt(np.mean((first - second)[np.triu_indices(len(first), 1)] ** 2))
+
+
 def dependency(Y, signed=False):
     weighted = weights = 0
     for first, second in itertools.combinations(np.asarray(Y).T, 2):
@@ -47,10 +58,14 @@ def assert_on_target(benchmark, cardinality, wanted_dependency, signed=False):
 def assert_same_benchmark(first, second):
     for split in SPLITS:
         one, other = getattr(first, split), getattr(second, split)
-        assert np.array_equal(one.X, other.X)
+        assert type(one.X) is type(other.X)
+        assert np.array_equal(dense(one.X), dense(other.X))
+        assert (one.feature_kinds, one.categories) == (other.feature_kinds, other.categories)
         assert np.array_equal(one.Y, other.Y)
         assert (one.feature_names, one.label_names) == (other.feature_names, other.label_names)
     assert (first.hypothesis, first.hypothesis.stages) == (second.hypothesis, second.hypothesis.stages)
+    for part in ("hidden", "probabilities", "source_rows", "original_correlations"):
+        np.testing.assert_equal(getattr(first, part), getattr(second, part))
     assert first.report == second.report
     assert (first.logbook, first.logbook.header) == (second.logbook, second.logbook.header)
 

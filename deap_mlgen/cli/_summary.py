@@ -1,0 +1,56 @@
+"""The table and the sentences that `generate` and `twin` print."""
+
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+from ..generator import Benchmark
+from ._generate_files import PROBABILITIES, REPORT
+from ._output import format_table
+
+_COLUMNS = {
+    "n_rows": ("rows", ","),
+    "cardinality": ("cardinality", ".3f"),
+    "dependency": ("dependency", ".4f"),
+    "chance_dependency": ("by chance", ".4f"),
+    "unlabeled_share": ("unlabelled", ".1%"),
+    "mean_ir": ("MeanIR", ".2f"),
+}
+_TWIN_COLUMNS = {
+    **{key: column for key, column in _COLUMNS.items() if key != "chance_dependency"},
+    "n_labelsets": ("labelsets", ","),
+    "correlation_error": ("correlation error", ".4f"),
+    "independent_error": ("if independent", ".4f"),
+}
+
+
+def summarise(benchmark: Benchmark, folder: Path) -> str:
+    report = benchmark.report
+    lines = [f"{note}." for note in report.get("notes", ())]
+    if "inputs" in report:
+        roles = ", ".join(f"{count} {role}" for role, count in Counter(benchmark.feature_roles).most_common())
+        lines.append(f"Columns: {roles}; {REPORT} says which.")
+    if bounds := benchmark.bounds:
+        lines.append(
+            f"The best that a learner can expect on the test set: Hamming loss {bounds['hamming_loss']:.4f}, subset "
+            f"accuracy {bounds['subset_accuracy']:.4f}. {PROBABILITIES} is right to a standard error of "
+            f"{report['bounds']['probability_error']:.3f}."
+        )
+    verdict = "On target" if benchmark.converged else "NOT on target"
+    return "\n".join([_table(report), "", *lines, f"{verdict}. Seed {report['seed']}. Written to {folder}"])
+
+
+def _table(report: dict[str, Any]) -> str:
+    columns, entries = _COLUMNS, {"target": report["target"]}
+    if "original" in report:
+        columns = _TWIN_COLUMNS
+        entries = {"original": report["original"] | {"correlation_error": None, "independent_error": None}}
+    for split, entry in report["splits"].items():
+        entries |= {f"{split}, clean": entry["clean"], f"{split}, noisy": entry} if "clean" in entry else {split: entry}
+    if report["fresh"]["n_rows"]:
+        entries["fresh sample"] = report["fresh"]
+    rows = [["", *(title for title, _ in columns.values())]]
+    for name, entry in entries.items():
+        cells = ("" if entry.get(key) is None else format(entry[key], style) for key, (_, style) in columns.items())
+        rows.append([name, *cells])
+    return format_table(rows)

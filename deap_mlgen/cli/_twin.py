@@ -1,0 +1,33 @@
+"""`deap-mlgen twin`."""
+
+import argparse
+from typing import Any
+
+from .._files import check_path
+from ..datasets import read_dataset
+from ..datasets._layout import READ_FORMATS
+from ..generator import twin
+from ._making import add_shared_flags, make
+from ._reading import add_reading_flags, reading_options
+
+
+def add_command(commands: Any) -> None:
+    summary = "make a benchmark whose labels have a real dataset's names, frequencies and correlations"
+    parser = commands.add_parser("twin", help=summary, description=f"{summary.capitalize()}.")
+    parser.add_argument("file", metavar="FILE", help="the original dataset")
+    add_shared_flags(parser, twin)
+    # `--format` is the output's, as in `generate`.
+    add_reading_flags(parser, leave_out="format").add_argument(
+        "--file-format", choices=READ_FORMATS, help="the format of FILE (default: by its name and content)"
+    )
+    parser.set_defaults(run=_run)
+
+
+def _run(arguments: argparse.Namespace) -> int:
+    path = check_path("FILE", arguments.file)
+    options = reading_options(argparse.Namespace(**vars(arguments) | {"format": arguments.file_format}))
+    try:
+        dataset = read_dataset(path, **options)
+    except ValueError as error:
+        raise ValueError(str(error).replace("(--format)", "(--file-format)")) from None
+    return make(twin, {"dataset": dataset}, arguments, also_read=path)

@@ -1,0 +1,111 @@
+import numpy as np
+import pandas as pd
+import pytest
+import reference
+from reference import SPLITS
+
+from deap_mlgen import Benchmark, Dataset, Hypothesis, Search, TargetMissedWarning, measures, twin
+from deap_mlgen.operators import random_region
+
+NAMES = ["rain", "cloud", "$sun$", "wind", "never", "always", "rain again", "x0"]
+
+
+@pytest.fixture(scope="module")
+def original():
+    source = np.random.default_rng(0)
+    wet, rest = source.normal(size=(500, 1)), source.normal(size=(500, 4))
+    Y = wet * [1, 1, -1, 0.3] + 0.8 * rest > [0.8, -0.5, 0.3, 1]
+    Y = np.column_stack([Y, np.zeros(500), np.ones(500), Y[:, 0], np.arange(500) < 2])
+    return Dataset(source.random((500, 6)), Y, feature_names=list("abcdef"), label_names=NAMES)
+
+
+@pytest.fixture(scope="module")
+def benchmark(original):
+    return twin(original, random_state=0)
+
+
+def test_a_twin_has_the_names_counts_and_correlations_and_a_true_hypothesis(original, benchmark):
+    assert benchmark.converged
+    assert np.abs(benchmark.train.Y.sum(axis=0) - original.Y.sum(axis=0)).max() <= 1
+    assert reference.correlation_error(benchmark.train.Y, original.Y) < 0.015
+    for split in SPLITS:
+        dataset = getattr(benchmark, split)
+        assert (dataset.n_samples, dataset.label_names, dataset.feature_names[:2]) == (500, NAMES, ["x0_", "x1"])
+        assert np.array_equal(reference.predict(benchmark.hypothesis, dataset.X), dataset.Y)
+        error = reference.correlation_error(dataset.Y, original.Y)
+        assert benchmark.report["splits"][split]["correlation_error"] == pytest.approx(error)
+
+
+def test_the_report_sets_the_original_beside_it(original, benchmark):
+    entry = benchmark.report["original"]
+    assert entry.keys() == benchmark.report["splits"]["train"].keys()
+    assert entry["dependency"] == pytest.approx(reference.dependency(original.Y))
+    assert (entry["mean_ir"], entry["label_frequencies"]) == (
+        measures.mean_ir(original.Y),
+        list(original.Y.mean(axis=0)),
+    )
+    source = np.random.default_rng(0)
+    errors = [reference.correlation_error(source.permuted(original.Y, axis=0), original.Y) for _ in range(100)]
+    assert entry["independent_error"] == pytest.approx(np.sqrt(np.mean(np.square(errors))), rel=0.01)
+
+
+def test_constant_and_repeated_labels_are_kept_on_any_row_and_named(benchmark):
+    Y = benchmark.hypothesis.predict(np.random.default_rng(0).random((20_000, 10)))
+    assert (Y[:, 4].max(), Y[:, 5].min(), np.array_equal(Y[:, 0], Y[:, 6])) == (0, 1, True)
+    labels = benchmark.report["labels"]
+    assert (labels["constant"], labels["repeated"]) == (["never", "always"], {"rain again": "rain"})
+    assert benchmark.report["notes"] == [
+        "2 labels are constant, as in the original: 'never', 'always'",
+        "1 label is repeated, as in the original: 'rain again' = 'rain'",
+    ]
+
+
+@pytest.mark.parametrize("n_train", [100, 3000])
+def test_other_sizes_keep_the_frequencies_and_a_label_too_rare_is_named(original, n_train):
+    benchmark = twin(original, n_train=n_train, n_validation=0, n_test=300, random_state=0)
+    assert np.abs(benchmark.train.Y.sum(axis=0) - original.Y.mean(axis=0) * n_train).max() <= 1
+    rare = ["x0"] if n_train == 100 else []
+    assert benchmark.report["labels"]["too_rare"] == {"train": rare, "validation": [], "test": []}
+    assert any("too rare" in note and "100 rows of train" in note for note in benchmark.report["notes"]) == bool(rare)
+
+
+def test_a_twin_that_was_not_searched_for_is_a_miss(original):
+    def scramble(toolbox):
+        toolbox.register("evaluate", lambda individual: (0.0,))
+        toolbox.register("population", lambda n: [Hypothesis(random_region(10, 5) for _ in NAMES) for _ in range(n)])
+
+    with pytest.warns(TargetMissedWarning, match="within a row"):
+        benchmark = twin(original, search=Search(ngen=0, refine=False, configure=scramble), random_state=0)
+    assert any("constant labels are not so" in miss for miss in benchmark.report["misses"])
+    assert any("repeated labels are not so" in miss for miss in benchmark.report["misses"])
+
+
+def test_it_combines_with_the_other_settings_and_is_saved_whole(original, tmp_path):
+    benchmark = twin(original, X=original, n_validation=0, n_test=125, n_hidden=1, noise=0.01, random_state=0)
+    assert benchmark.converged
+    assert np.array_equal(benchmark.train.X, original.X[benchmark.source_rows["train"]])
+    assert (benchmark.train.n_samples, benchmark.train.feature_names) == (400, list("abcdef"))
+    benchmark.save(tmp_path / "b.npz")
+    reference.assert_same_benchmark(Benchmark.load(tmp_path / "b.npz"), benchmark)
+    assert np.array_equal(benchmark.original_correlations, measures.label_correlations(original.Y))
+
+
+def test_a_frame_of_labels_will_do(original, benchmark):
+    reference.assert_same_benchmark(twin(pd.DataFrame(original.Y, columns=NAMES), random_state=0), benchmark)
+
+
+@pytest.mark.parametrize(
+    ("dataset", "arguments", "words"),
+    [
+        ("emotions.arff", {}, "read_dataset"),
+        (np.empty((0, 3)), {}, "at least one row"),
+        ([[0, 2]], {}, "only 0 and 1"),
+        (np.zeros((1, 5001)), {}, "5,001 labels"),
+        (np.eye(3), {"n_train": 0}, "n_train"),
+        (np.eye(3), {"search": "paper"}, "search must be"),
+        (np.eye(3), {"X": pd.DataFrame({"y1": range(9)}), "n_faces": 1}, "'y1' is the name of both"),
+    ],
+)
+def test_bad_input_gets_its_cause(dataset, arguments, words):
+    with pytest.raises(ValueError, match=words):
+        twin(dataset, **arguments)
