@@ -109,8 +109,9 @@ def _run(arguments: argparse.Namespace) -> int:
     from ..plots._canvas import off_screen
 
     keywords = getattr(_plot_inputs, arguments.kind)(arguments)
-    with off_screen(), matplotlib.rc_context({"svg.hashsalt": "deap-mlgen"}), replacing(path) as (draft,):
+    with off_screen():
         figure = np.ravel(getattr(plots, f"plot_{arguments.kind}")(**keywords))[0].figure
+    with matplotlib.rc_context({"svg.hashsalt": "deap-mlgen"}), replacing(path) as (draft,):
         figure.savefig(draft, format=format, dpi=dpi, metadata=_METADATA[format], bbox_inches="tight")
         check_output([path], force=arguments.force)  # another run may have finished meanwhile
     print(f"Written to {path}.")

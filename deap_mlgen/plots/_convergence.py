@@ -50,15 +50,15 @@ def plot_convergence(
     everything = [search for members in groups.values() for search in members]
     alone = len(everything) == 1
     ax = axes_for(ax, 6.4 if len(groups) == 1 else 8, 4)
-    drawn = []
+    drawn, marked = [], sum(len(run.x) for search in everything for run in search) <= _MOST_MARKED
     for members, color in zip(groups.values(), COLORS, strict=False):
         style: dict[str, Any] = {"color": color} | ({"alpha": 0.6, "linewidth": 1} if len(members) > 1 else {})
-        drawn += [_draw(ax, search, statistic, style) for search in members]
+        drawn += [_draw(ax, search, statistic, style, marked) for search in members]
     handles = [Line2D([], [], color=color) for color in COLORS[: len(groups)]]
     names = shorten(["best" if statistic == "min" else statistic] if None in groups else groups, 40)
     if alone and statistic != "avg" and "avg" in everything[0][0].statistics:
         style = {"color": GREY, "linewidth": 1, "zorder": 1.9}
-        drawn.append(_draw(ax, everything[0], "avg", style))
+        drawn.append(_draw(ax, everything[0], "avg", style, marked))
         handles, names = [*handles, Line2D([], [], **style)], [*names, "mean of the population"]
     _choose_scale(ax, np.concatenate(drawn))
     if alone and len(everything[0]) > 1:
@@ -75,10 +75,10 @@ def plot_convergence(
     return ax
 
 
-def _draw(ax: Axes, search: list[Run], statistic: str, style: dict[str, Any]) -> np.ndarray:
+def _draw(ax: Axes, search: list[Run], statistic: str, style: dict[str, Any], marked: bool) -> np.ndarray:
     """Draw steps, since nothing is known of the loss between two generations. Return the values."""
     for run in search:
-        marker = "o" if len(run.x) == 1 or sum(len(each.x) for each in search) <= _MOST_MARKED else ""
+        marker = "o" if len(run.x) == 1 or marked else ""
         ax.plot(run.x, run.statistics[statistic], drawstyle="steps-post", marker=marker, markersize=3.5, **style)
     return np.concatenate([run.statistics[statistic] for run in search])
 

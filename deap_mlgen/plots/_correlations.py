@@ -79,7 +79,7 @@ def plot_correlations(
 
 def _axes_for(ax: Any, n_sets: int, ticks: list[str]) -> list[Axes]:
     if ax is None:
-        side = max(3.4, 0.125 * len(ticks)) if len(ticks) <= MOST_NAMED else 5
+        side = max(3.4, 0.14 * len(ticks)) if len(ticks) <= MOST_NAMED else 5
         room = room_for(ticks)
         return list(new_figure(n_sets * side + room + 1.6, side + room + 1).subplots(1, n_sets, squeeze=False)[0])
     axes = list(np.ravel(ax))

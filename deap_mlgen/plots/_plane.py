@@ -63,10 +63,12 @@ def probabilities(hypothesis: Hypothesis, labels: Sequence[int], plane: Plane, s
     rest[plane.columns] = 0
     base, spread = csr_array(rest[None]), csr_array(([1.0, 1.0], ([0, 1], plane.columns)), shape=(2, len(rest)))
     images = np.empty((len(places), len(grid)), dtype=np.float32)
-    for number, rows in enumerate(row_chunks(len(grid), base.nnz + len(hypothesis))):
+    for rows in row_chunks(len(grid), base.nnz + len(hypothesis)):
         # Sparse, since a text collection may have 100,000 columns.
         points = base[np.zeros(len(grid[rows]), dtype=int)] + csr_array(grid[rows]) @ spread
-        images[:, rows] = hypothesis.predict_proba(points, n_draws=n_draws, random_state=number)[:, places].T
+        # A call for each point gives them all the same draws, so the borders are smooth.
+        parts = [points[[row]] for row in range(points.shape[0])] if hypothesis.n_hidden else [points]
+        images[:, rows] = np.vstack([hypothesis.predict_proba(part, n_draws=n_draws) for part in parts])[:, places].T
     return images.reshape(-1, side, side)
 
 

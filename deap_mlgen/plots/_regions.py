@@ -19,10 +19,9 @@ from ._plane import Plane, columns_read, dense_columns, plane_through, probabili
 from ._sources import opened_benchmark
 from ._text import add_legend, add_title, counted, finish, literal, shorten
 
-_SHOWN_BY_DEFAULT = 6
 _MOST_DOTS = 2_000
 # Points along a side, and draws of the hidden inputs at each.
-_GLANCE, _SHARP, _SAMPLED = (24, 32), (500, 1), (40, 1_024)
+_GLANCE, _SHARP, _SAMPLED = (24, 32), (500, 1), (48, 1_024)
 _INK = "#333333"
 
 
@@ -41,7 +40,7 @@ def plot_regions(
 
     Args:
         benchmark: a `Benchmark` or its file; or a `Hypothesis`, a list of `Region`s or one `Region`.
-        labels: up to ten, by name or by position from 0. By default the six that vary most in the picture.
+        labels: up to ten, by name or by position from 0. By default those that vary most in the picture.
         features: the inputs across and up, by name or position. By default the first two that the hypothesis reads.
         at: a row of inputs, which fixes the others. By default they are 0.5, or the medians of inputs of your own.
         rows: add the training rows as dots, unless the hypothesis reads further inputs, which puts them off the plane.
@@ -113,11 +112,11 @@ def _positions(argument: str, given: Any, names: list[str]) -> list[int]:
 
 def _in_sight(hypothesis: Hypothesis, plane: Plane) -> list[int]:
     """Return the few labels that vary most over the plane."""
-    labels = range(len(hypothesis))
-    if len(labels) <= _SHOWN_BY_DEFAULT:
+    labels, n_shown = range(len(hypothesis)), 3 if hypothesis.n_hidden else 6  # graded shades blur sooner
+    if len(labels) <= n_shown:
         return list(labels)
     images = probabilities(hypothesis, labels, plane, *_GLANCE)
-    return sorted(np.lexsort([~images.any(axis=(1, 2)), -images.var(axis=(1, 2))])[:_SHOWN_BY_DEFAULT].tolist())
+    return sorted(np.lexsort([~images.any(axis=(1, 2)), -images.var(axis=(1, 2))])[:n_shown].tolist())
 
 
 def _remark(image: np.ndarray) -> str:

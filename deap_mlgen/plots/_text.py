@@ -51,13 +51,13 @@ def name_ticks(ax: Axes, side: str, names: Sequence[str], numbered: str) -> None
     """Name the places 1, 2, ... of the "x" or "y" side. If the names do not fit, number them, under `numbered`."""
     axis, length = (ax.xaxis, size_in_points(ax)[0]) if side == "x" else (ax.yaxis, size_in_points(ax)[1])
     step = length / len(names)
-    if len(names) > MOST_NAMED or step < 5:
+    if len(names) > MOST_NAMED or step < 6:
         ticks = MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]).tick_values(1, len(names))
         places = [1, *(int(tick) for tick in ticks if 1 < tick <= len(names))]
         axis.set_ticks(places, [f"{place:,}" for place in places])
         axis.set_label_text(numbered)
         return
-    size = min(9.0, max(5.0, 0.85 * step))
+    size = min(9.0, max(5.0, 0.72 * step))
     style: dict[str, Any] = {"fontsize": size}
     if side == "x" and 0.65 * size * max(map(width_of, names)) > step:
         slanted = step > 1.7 * size

@@ -1,0 +1,62 @@
+import io
+from dataclasses import replace
+from itertools import pairwise
+from xml.etree import ElementTree
+
+import matplotlib
+import numpy as np
+import pandas as pd
+import pytest
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from sklearn.model_selection import KFold
+
+from deap_mlgen import Dataset, plots
+from deap_mlgen.plots._canvas import off_screen
+
+NAMES = ["$5 to $10", r"$\nonsense$", "_hidden", r"a\$b$"]
+
+
+def pictures(benchmark):
+    train = benchmark.train
+    named = Dataset(train.X, train.Y, label_names=[*NAMES, "e", "f", "g"])
+    scores = pd.DataFrame({"dataset_id": [0, 0, 1, 1], "learner": NAMES[:2] * 2, "micro_f1": [0.1, 0.2, 0.4, 0.3]})
+    return {
+        "regions": lambda: plots.plot_regions(replace(benchmark, train=named), labels=NAMES),
+        "convergence": lambda: plots.plot_convergence(dict.fromkeys(NAMES, benchmark)),
+        "frequencies": lambda: plots.plot_frequencies(named),
+        "correlations": lambda: plots.plot_correlations(named),
+        "folds": lambda: plots.plot_folds(named, KFold(2)),
+        "learners": lambda: plots.plot_learners(scores.assign(kind=np.repeat(NAMES[2:], 2)), color_by="kind"),
+    }
+
+
+@pytest.mark.parametrize("kind", [name.removeprefix("plot_") for name in plots.__all__])
+def test_names_are_shown_as_they_are_and_no_setting_changes(kind, small_benchmark):
+    before, file = dict.copy(matplotlib.rcParams), io.BytesIO()
+    with off_screen():
+        figure = pictures(small_benchmark)[kind]().figure
+    assert dict.copy(matplotlib.rcParams) == before
+    with matplotlib.rc_context({"svg.fonttype": "none"}):
+        figure.savefig(file, format="svg")
+    texts = [text.text or "" for text in ElementTree.fromstring(file.getvalue()).iterfind(".//{*}text")]
+    assert [name for name in NAMES if not any(name in text for text in texts)] == []
+
+
+@pytest.mark.parametrize("n_labels", [53, 1000])
+@pytest.mark.parametrize("kind", ["frequencies", "correlations", "folds"])
+def test_ticks_neither_collide_nor_leave_the_figure(kind, n_labels):
+    Y = np.random.default_rng(0).random((60, n_labels)) < 0.2
+    frame = pd.DataFrame(Y, columns=[f"a label with a very long name, number {label}" for label in range(n_labels)])
+    with off_screen():
+        ax = getattr(plots, f"plot_{kind}")(frame, *[KFold(2)] * (kind == "folds"))
+    FigureCanvasAgg(ax.figure).draw()
+    boxes = [text.get_window_extent() for text in ax.get_xticklabels()]
+    assert len(boxes) == (53 if n_labels == 53 else 6)
+    assert all(left.x1 <= right.x0 for left, right in pairwise(boxes))
+    assert all(ax.figure.bbox.contains(*box.min) and ax.figure.bbox.contains(*box.max) for box in boxes)
+
+
+def test_a_character_that_no_font_has_is_reported_once(ax):
+    with pytest.warns(UserWarning, match="no font") as caught:
+        plots.plot_frequencies(pd.DataFrame([[1, 0]], columns=["a\U0003fff0", "b\U0003fff0"]), ax=ax)
+    assert len(caught) == 1
