@@ -9,8 +9,9 @@ import numpy as np
 from ..hypothesis import Region
 from ..hypothesis._region import check_regions, from_shape, stack_shapes
 from ._anneal_kernel import MOVES_PER_VISIT, Best, Climate, anneal
-from ._goal import DEFAULT_TOLERANCE
-from ._loss_kernel import errors, tuned_loss
+from ._goal import DEFAULT_TOLERANCE, HELD_OUT_WEIGHT, MEAN_IR_TOLERANCE, Goal
+from ._guide_kernel import Guide
+from ._loss_kernel import errors, tuned_loss, twin_distance
 from ._moves_kernel import Scene
 from ._objective import Objective
 from ._shape_kernel import Draft
@@ -25,10 +26,19 @@ _SPRING_DELAY = 1.5
 _MULTIPLIER_RATE = 0.5
 _REPAIR_TIGHTENING = 1e4
 _GUARD_WEIGHT = 3e-3
-# Slide, turn at random, turn by a peer, replace, replicate.
-_MOVE_ODDS = (0.35, 0.15, 0.22, 0.23, 0.05)
-_MOVE_ODDS_WITHOUT_TURNS = (0.45, 0, 0, 0.45, 0.1)
+# A twin's temperature is a share of one label's part of the error, which differs a hundredfold between datasets.
+_TWIN_TEMPERATURES = (0.05, 0.002)
+_TWIN_HELD_OUT = (1.0, HELD_OUT_WEIGHT)
+_TWIN_GUARD_WEIGHTS = (1e-4, 1.0)
+# Slide, turn at random, turn by a peer, replace, replicate, turn downhill.
+_MOVE_ODDS = (0.35, 0.15, 0.22, 0.23, 0.05, 0)
+_MOVE_ODDS_WITHOUT_TURNS = (0.45, 0, 0, 0.45, 0.1, 0)
+_MOVE_ODDS_FOR_COUNTS = (0.05, 0.4, 0.35, 0.15, 0.05, 0)
+_MOVE_ODDS_FOR_TWINS = (0.01, 0.1, 0.03, 0.06, 0.03, 0.77)
+_DOWNHILL_ODDS_FOR_BARE_ROWS = 0.4
+K = np.array([3, 60, 1, 0.1, 3, 1, 0, 0.0])
 _TILE_ROWS = 768
+_RAMP = 1.5
 
 
 class Annealer:
@@ -45,8 +55,8 @@ class Annealer:
         real = np.unpackbits(inputs.real_rows.view(np.uint8), bitorder="little")
         self.n_moves = 0
         self._objective = objective
-        self._free = np.arange(n_fixed, objective.goal.n_labels)
-        odds = np.cumsum(_MOVE_ODDS if may_turn else _MOVE_ODDS_WITHOUT_TURNS)
+        self._free, leaders = objective.movable()
+        odds = np.cumsum(_move_odds(objective.goal, may_turn))
         self._odds = odds / odds[-1]
         self._scene = Scene(
             rows=np.subtract(inputs.rows, centre[:, None], out=np.empty(inputs.rows.shape, np.float32)),
@@ -57,12 +67,15 @@ class Annealer:
             shapes=np.zeros((n_shapes, most_faces + 1, n_features)),
             n_faces=np.ones(n_shapes, np.int64),
             n_fixed=n_fixed,
+            free=self._free,
+            leaders=leaders,
             may_turn=may_turn,
             state=np.array([seed], np.uint64),
             heights=np.zeros(_TILE_ROWS, np.float32),
             parts=np.zeros((3, len(inputs.n_rows), N_TOTALS)),
             vectors=np.zeros((2, n_features)),
             words=np.zeros_like(inputs.real_rows),
+            guide=self._new_guide(most_faces),
         )
         self._drafts = (self._new_draft(most_faces), self._new_draft(most_faces))
         self._store(spares, objective.goal.n_labels)
@@ -76,16 +89,17 @@ class Annealer:
         """Return a new run to `restart`, which shares with this one only what neither of them writes."""
         fork, scene = copy.copy(self), self._scene
         scratch = {name: np.zeros_like(getattr(scene, name)) for name in ("heights", "parts", "vectors", "words")}
+        most_faces = scene.shapes.shape[1] - 1
+        scratch["guide"] = self._new_guide(most_faces)
         fork._scene = scene._replace(
             shapes=scene.shapes.copy(), n_faces=scene.n_faces.copy(), state=np.array([seed], np.uint64), **scratch
         )
-        most_faces = scene.shapes.shape[1] - 1
         fork._drafts, fork.n_moves = (self._new_draft(most_faces), self._new_draft(most_faces)), 0
         return fork
 
     def restart(self, regions: Sequence[Region]) -> None:
         objective, n_labels = self._objective, self._objective.goal.n_labels
-        self._regions = list(regions)
+        self._regions = regions = objective.tie(regions)
         self._store(regions, self._scene.n_fixed)
         self._tally = objective.tally(regions)
         self._multipliers = np.zeros((len(objective.inputs.n_rows), 2))
@@ -106,9 +120,31 @@ class Annealer:
             ]
             self._step(moves, self._free, _between(_TEMPERATURES, progress), springs, stop_on_target=False)
 
+    def resize(self, n_moves: int) -> None:
+        """Slide each label that does not have its number of training rows."""
+        only_slides = np.ones_like(self._odds)
+        climate = Climate(math.inf, 0.0, np.zeros(3), self._multipliers, only_slides, HELD_OUT_WEIGHT, 0.0)
+        for label in np.intersect1d(self._objective.miscounted(self._tally), self._free)[:n_moves]:
+            self._anneal(1, np.array([label]), climate, stop_on_target=False)
+
+    def resemble(self, n_moves: int, start: float = 0.0) -> None:
+        """Cool a twin down, from `start` in its schedule, while the training split takes over from all splits."""
+        goal, tally = self._objective.goal, self._tally
+        for share, moves in _steps(n_moves):
+            progress = start + (1 - start) * share
+            held_out = _between(_TWIN_HELD_OUT, min(progress * _RAMP, 1))
+            error = twin_distance(tally.totals, tally.n_rows, goal, held_out) / goal.n_labels
+            temperature = error * _between(_TWIN_TEMPERATURES, progress)
+            guard_weight = _between(_TWIN_GUARD_WEIGHTS, progress)
+            bare_gain = 1e-3 if goal.label_every_row else 0.0
+            climate = Climate(
+                temperature, guard_weight, np.zeros(3), self._multipliers, self._odds, held_out, bare_gain
+            )
+            self._anneal(moves, self._free, climate, stop_on_target=False)
+
     def repair(self, n_moves: int, keep: int | None = None) -> None:
         """Stay cold, and tighten the springs until the targets are met. The label `keep` does not move."""
-        labels = self._free if keep is None or len(self._free) == 1 else np.delete(self._free, keep)
+        labels = self._free if keep is None or len(self._free) == 1 else np.setdiff1d(self._free, self._mover(keep))
         for progress, moves in _steps(n_moves):
             if self.on_target:
                 return
@@ -118,7 +154,8 @@ class Annealer:
     def kick(self, label: int) -> None:
         """Make one move on `label`, and keep it however bad it is."""
         self._best.loss[0] = math.inf
-        self._step(1, self._free[label : label + 1], math.inf, [0.0, 0.0], stop_on_target=False)
+        self._step(1, self._mover(label), math.inf, [0.0, 0.0], stop_on_target=False)
+        self._best.loss[0] = tuned_loss(self._tally.totals, self._tally.n_rows, self._objective.goal)
 
     def best_regions(self) -> list[Region]:
         best, regions, first = self._best, list(self._regions), self._scene.n_fixed
@@ -127,26 +164,57 @@ class Annealer:
         for label in np.flatnonzero(touched).tolist():
             if (found := from_shape(best.shapes[label, : best.n_faces[label] + 1])) != regions[label - first]:
                 regions[label - first] = found
-        return regions
+        return self._objective.tie(regions)
+
+    def _mover(self, label: int) -> np.ndarray:
+        """Return the free label that moves the individual's `label`, or none if it is constant."""
+        return self._free[self._free == self._scene.leaders[self._scene.n_fixed + label]]
 
     def _step(
         self, n_moves: int, labels: np.ndarray, temperature: float, springs: list[float], *, stop_on_target: bool
     ) -> None:
         goal, tally, unit = self._objective.goal, self._tally, np.array(DEFAULT_TOLERANCE)
-        stiffness = springs / unit**2
-        climate = Climate(temperature, max(_GUARD_WEIGHT, 3 * springs[0]), stiffness, self._multipliers, self._odds)
-        self.n_moves += anneal(
-            n_moves, labels, stop_on_target, self._scene, tally, goal, climate, self._drafts, self._best
+        stiffness = np.append(springs / unit**2, springs[0] / MEAN_IR_TOLERANCE**2)
+        guard_weight = max(_GUARD_WEIGHT, 3 * springs[0])
+        climate = Climate(
+            temperature,
+            guard_weight,
+            stiffness,
+            self._multipliers,
+            self._odds,
+            HELD_OUT_WEIGHT,
+            1.0 * goal.label_every_row,
         )
+        self._anneal(n_moves, labels, climate, stop_on_target=stop_on_target)
         # The multipliers cancel the penalties' steady pull, which a spring alone would leave as a bias.
         off = np.array([errors(tally.totals, tally.n_rows, split, goal) for split in range(len(tally.n_rows))])
-        self._multipliers += _MULTIPLIER_RATE * stiffness * np.clip(off, -3 * unit, 3 * unit)
+        self._multipliers += _MULTIPLIER_RATE * stiffness[:2] * np.clip(off, -3 * unit, 3 * unit)
+
+    def _anneal(self, n_moves: int, labels: np.ndarray, climate: Climate, *, stop_on_target: bool) -> None:
+        if len(labels):
+            state = self._scene, self._tally, self._objective.goal, climate, self._drafts, self._best
+            self.n_moves += anneal(n_moves, labels, stop_on_target, *state)
 
     def _store(self, regions: Sequence[Region], first: int) -> None:
         places, (rows, starts) = slice(first, first + len(regions)), stack_shapes(regions, len(self._scene.centre))
         shapes, n_rows = self._scene.shapes[places], np.diff(starts)
         shapes[np.arange(shapes.shape[1]) < n_rows[:, None]] = rows
         self._scene.n_faces[places] = n_rows - 1
+
+    def _new_guide(self, most_faces: int) -> Guide:
+        goal, inputs = self._objective.goal, self._objective.inputs
+        n_splits, n_rows = len(inputs.n_rows), inputs.rows.shape[1] * (goal.twin or goal.label_every_row)
+        return Guide(
+            shortfalls=np.zeros(goal.n_labels),
+            pulls=np.zeros((n_splits, goal.n_labels)),
+            size_pulls=np.zeros(n_splits),
+            rows=np.zeros(n_rows, np.int64),
+            gains=np.zeros(n_rows),
+            nearness=np.zeros(n_rows),
+            slopes=np.zeros((most_faces, inputs.n_features + 1)),
+            pivot=np.zeros(inputs.n_features),
+            knobs=K,
+        )
 
     def _new_draft(self, most_faces: int) -> Draft:
         n_features, n_rows = self._scene.rows.shape
@@ -159,6 +227,15 @@ class Annealer:
             depths=np.zeros(n_rows, np.float32),
             column=np.zeros(n_rows // 64, np.uint64),
         )
+
+
+def _move_odds(goal: Goal, may_turn: bool) -> tuple[float, ...]:
+    if not may_turn:
+        return _MOVE_ODDS_WITHOUT_TURNS
+    if goal.twin:
+        return _MOVE_ODDS_FOR_TWINS
+    odds = _MOVE_ODDS_FOR_COUNTS if goal.exact_counts else _MOVE_ODDS
+    return (*odds[:-1], _DOWNHILL_ODDS_FOR_BARE_ROWS * goal.label_every_row)
 
 
 def _steps(n_moves: int) -> list[tuple[float, int]]:

@@ -2,7 +2,11 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 DEFAULT_TOLERANCE = (0.02, 0.005)  # cardinality, dependency
+MEAN_IR_TOLERANCE = 0.05  # as a share of the target
+HELD_OUT_WEIGHT = 0.03  # of a twin's other splits, against its training split
 
 
 class Goal(NamedTuple):
@@ -18,3 +22,25 @@ class Goal(NamedTuple):
     constant: float = 0.0
     repeated: float = 0.0
     dominant: float = 0.0
+    # Further targets, which are off by default.
+    label_every_row: bool = False  # when the unlabelled rows can neither stay nor be redrawn
+    mean_ir: float = 0.0
+    has_frequencies: bool = False
+    exact_counts: bool = False  # whether those are targets, and not just a preference
+    twin: bool = False  # whether the wanted correlations stand in for the cardinality and the dependency
+    squared_correlations: float = 0.0  # the wanted ones, summed over the pairs
+    unlabeled_share: float = 0.0  # of a twin's original
+
+
+FURTHER_TARGETS = Goal._fields[Goal._fields.index("label_every_row") :]
+
+
+class Wanted(NamedTuple):
+    """The targets that have a value for each label or pair. An array that is not used is empty."""
+
+    frequencies: np.ndarray
+    count_ranges: np.ndarray  # (labels, 2): the least and the most training rows that are on target
+    correlations: np.ndarray
+
+
+NOTHING_WANTED = Wanted(np.empty(0), np.empty((0, 2)), np.empty((0, 0)))

@@ -5,14 +5,19 @@ import math
 import numpy as np
 
 from .._compile import helper, kernel
-from ._goal import Goal
+from ._goal import HELD_OUT_WEIGHT, MEAN_IR_TOLERANCE, Goal
 from ._tally_kernel import (
     COMMON,
     CONSTANT,
     CORRELATED,
     DOMINANT,
+    DRIFT,
+    EMPTY,
     FOURTH_POWERS,
     LABELED,
+    LARGEST,
+    MISCORRELATED,
+    MISCOUNTED,
     POSITIVES,
     RECIPROCALS,
     REPEATED,
@@ -21,6 +26,9 @@ from ._tally_kernel import (
 # Rounding must never turn a hit here into a miss in the report, which measures the matrices afresh.
 _INSIDE = 1 - 1e-7
 _SMALLEST_TOLERANCE = 1e-6
+_DRIFT_WEIGHT = 1.0
+_MEAN_IR_WEIGHT = 0.1
+_TWIN_UNLABELED_WEIGHT = 0.01
 
 
 @kernel
@@ -30,6 +38,72 @@ def errors(totals: np.ndarray, n_rows: np.ndarray, split: int, goal: Goal) -> tu
     dependency = totals[split, CORRELATED] / common if common else 0.0
     rows = max(totals[split, LABELED], 1.0) if goal.labeled_rows_only else n_rows[split]
     return totals[split, POSITIVES] / rows - goal.cardinality, dependency - goal.dependency
+
+
+@kernel
+def mean_ir_error(totals: np.ndarray, split: int, goal: Goal) -> float:
+    """Return one split's MeanIR over its target, less 1. A label on no row is left out."""
+    empty = totals[split, EMPTY]
+    mean_ir = totals[split, LARGEST] * (totals[split, RECIPROCALS] - empty) / max(goal.n_labels - empty, 1.0)
+    return max(mean_ir, 1.0) / goal.mean_ir - 1
+
+
+@helper
+def _squared_errors(totals: np.ndarray, split: int, goal: Goal) -> float:
+    return max(totals[split, MISCORRELATED] + goal.squared_correlations, 0.0)
+
+
+@helper
+def _n_pairs(goal: Goal) -> float:
+    return max(goal.n_labels * (goal.n_labels - 1) / 2, 1.0)
+
+
+@kernel
+def twin_error(totals: np.ndarray, goal: Goal) -> float:
+    """Return the root mean square error of the training labels' correlations."""
+    return math.sqrt(_squared_errors(totals, 0, goal) / _n_pairs(goal))
+
+
+@helper
+def split_weight(n_rows: np.ndarray, split: int, held_out: float) -> float:
+    return held_out * min(n_rows[split] / n_rows[0], 1.0) if split else 1.0
+
+
+@kernel
+def twin_distance(totals: np.ndarray, n_rows: np.ndarray, goal: Goal, held_out: float) -> float:
+    """Return the twin error, with the other splits' correlations and frequencies under its root."""
+    squares = 0.0
+    for split in range(len(n_rows)):
+        drift = max(totals[split, DRIFT], 0.0) if split else 0.0
+        squares += split_weight(n_rows, split, held_out) * (_squared_errors(totals, split, goal) + drift)
+    return math.sqrt(squares / _n_pairs(goal))
+
+
+@helper
+def twin_penalty(totals: np.ndarray, n_rows: np.ndarray, goal: Goal, held_out: float) -> float:
+    surplus = max(1 - totals[0, LABELED] / n_rows[0] - goal.unlabeled_share, 0.0)
+    return twin_distance(totals, n_rows, goal, held_out) + _TWIN_UNLABELED_WEIGHT * goal.unlabeled * surplus
+
+
+@helper
+def _imbalance_penalty(totals: np.ndarray, n_rows: np.ndarray, goal: Goal) -> float:
+    """Return how far all splits are from the wanted frequencies and MeanIR, which bind only the training split."""
+    total, all_rows = 0.0, 0
+    for split in range(len(n_rows)):
+        total += n_rows[split] * _DRIFT_WEIGHT * max(totals[split, DRIFT], 0.0)
+        if goal.mean_ir:
+            total += n_rows[split] * _MEAN_IR_WEIGHT * abs(mean_ir_error(totals, split, goal))
+        all_rows += n_rows[split]
+    return total / all_rows
+
+
+@helper
+def wrong_rows(totals: np.ndarray, n_rows: np.ndarray, goal: Goal) -> float:
+    """Return the rows by which the counts are off, plus those that must have a label and have none."""
+    wrong = totals[0, MISCOUNTED]
+    for split in range(len(n_rows) if goal.label_every_row else 0):
+        wrong += n_rows[split] - totals[split, LABELED]
+    return wrong
 
 
 @helper
@@ -42,20 +116,25 @@ def guard_penalty(totals: np.ndarray, goal: Goal) -> float:
 @helper
 def soft_penalty(totals: np.ndarray, n_rows: np.ndarray, goal: Goal) -> float:
     """Return the weighted penalties for unlabelled rows and uneven labels, averaged over the rows of all splits."""
+    if goal.twin:
+        return twin_penalty(totals, n_rows, goal, HELD_OUT_WEIGHT)
     unlabeled, uneven, all_rows = 0.0, 0.0, 0
     for split in range(len(n_rows)):
         unlabeled += n_rows[split] - totals[split, LABELED]
         high_count = math.sqrt(math.sqrt(max(totals[split, FOURTH_POWERS] / goal.n_labels, 1.0)))
         uneven += n_rows[split] * math.log(max(high_count * totals[split, RECIPROCALS] / goal.n_labels, 1.0))
         all_rows += n_rows[split]
-    return (goal.unlabeled * unlabeled + goal.uneven * uneven) / all_rows
+    penalty = (goal.unlabeled * unlabeled + goal.uneven * uneven) / all_rows
+    return penalty + _imbalance_penalty(totals, n_rows, goal) if goal.has_frequencies else penalty
 
 
 @helper
 def miss(totals: np.ndarray, n_rows: np.ndarray, goal: Goal) -> float:
     """Return 0 on target, and otherwise how far off: errors past their tolerance, in tolerances, plus the guards."""
-    distance = guard_penalty(totals, goal)
-    for split in range(len(n_rows)):
+    distance = guard_penalty(totals, goal) + wrong_rows(totals, n_rows, goal)
+    if goal.mean_ir:
+        distance += max(abs(mean_ir_error(totals, 0, goal)) / MEAN_IR_TOLERANCE - _INSIDE, 0.0)
+    for split in range(0 if goal.twin else len(n_rows)):
         cardinality, dependency = errors(totals, n_rows, split, goal)
         for error, tolerance in ((cardinality, goal.cardinality_tolerance), (dependency, goal.dependency_tolerance)):
             distance += max(abs(error) - _INSIDE * tolerance, 0.0) / max(tolerance, _SMALLEST_TOLERANCE)
@@ -73,7 +152,8 @@ def tuned_loss(totals: np.ndarray, n_rows: np.ndarray, goal: Goal) -> float:
 def paper_loss(totals: np.ndarray, n_rows: np.ndarray, goal: Goal, gamma: float) -> float:
     """Return eq. 17, averaged over the splits, plus the penalties."""
     distance = 0.0
-    for split in range(len(n_rows)):
+    for split in range(0 if goal.twin else len(n_rows)):
         cardinality, dependency = errors(totals, n_rows, split, goal)
         distance += gamma * abs(dependency) + (1 - gamma) * abs(cardinality) / 10
-    return distance / len(n_rows) + guard_penalty(totals, goal) + soft_penalty(totals, n_rows, goal)
+    penalties = guard_penalty(totals, goal), soft_penalty(totals, n_rows, goal), totals[0, MISCOUNTED] / n_rows[0]
+    return distance / len(n_rows) + penalties[0] + penalties[1] + penalties[2]

@@ -8,10 +8,11 @@ import numpy as np
 from .._compile import helper
 from .._random_kernel import below, log_uniform, normal, uniform
 from ..hypothesis._geometry_kernel import dot
+from ._guide_kernel import Guide, wanted_peer
 from ._shape_kernel import Draft, copy_shape, copy_values, turn
-from ._tally_kernel import Tally, popcount
+from ._tally_kernel import Tally, lowest_bit, popcount
 
-SLIDE, TURN_AT_RANDOM, TURN_BY_PEER, REPLACE, REPLICATE = range(5)
+SLIDE, TURN_AT_RANDOM, TURN_BY_PEER, REPLACE, REPLICATE, TURN_DOWNHILL = range(6)
 
 
 class Scene(NamedTuple):
@@ -25,12 +26,15 @@ class Scene(NamedTuple):
     shapes: np.ndarray  # one for each label, then the spare regions that replace them
     n_faces: np.ndarray
     n_fixed: int  # the labels of an earlier stage, which come first and have no shape here
+    free: np.ndarray  # the labels that may move: not those, nor constant labels, nor repeats
+    leaders: np.ndarray  # for each label, the one that it repeats, or else itself
     may_turn: bool
     state: np.ndarray  # of the random generator
     heights: np.ndarray
     parts: np.ndarray  # three of the shape of the totals
     vectors: np.ndarray  # two of them
     words: np.ndarray  # a bitset
+    guide: Guide
 
 
 @helper
@@ -49,7 +53,7 @@ def _random_row(state: np.ndarray, among: np.ndarray) -> int:
         if word:
             for _ in range(below(state, popcount(word))):
                 word &= word - np.uint64(1)
-            return 64 * index + popcount(~word & (word - np.uint64(1)))
+            return 64 * index + lowest_bit(word)
     return -1
 
 
@@ -97,12 +101,14 @@ def _turn_by_peer(scene: Scene, tally: Tally, current: Draft, draft: Draft, angl
 
 
 @helper
-def _turn_to_unlabeled(scene: Scene, tally: Tally, draft: Draft) -> None:
-    """Point the region at a row that no other label covers."""
-    bare = scene.words
-    for word in range(len(bare)):
-        bare[word] = scene.real_rows[word] & ~tally.covered[word]
-    row = _random_row(scene.state, bare)
+def _turn_to_row(scene: Scene, tally: Tally, draft: Draft) -> None:
+    """Point the region at a row that no other label covers, or in a twin also at a row of a label that it lacks."""
+    among, peer = scene.words, -1
+    if len(tally.wanted.correlations) and uniform(scene.state) < 0.7:
+        peer = wanted_peer(scene.state, scene.guide, scene.free)
+    for word in range(len(among)):
+        among[word] = scene.real_rows[word] & ~tally.covered[word] if peer < 0 else tally.bits[word, peer]
+    row = _random_row(scene.state, among[: tally.bounds[1]] if len(tally.wanted.correlations) else among)
     if row < 0:
         return
     start, toward = scene.vectors[0], scene.vectors[1]
@@ -121,10 +127,13 @@ def propose(move: int, scene: Scene, tally: Tally, current: Draft, draft: Draft)
     if move == REPLACE:
         load(scene, n_labels + below(state, len(scene.shapes) - n_labels), draft)
         if scene.may_turn:
-            _turn_to_unlabeled(scene, tally, draft)
+            _turn_to_row(scene, tally, draft)
         return -1
     if move == REPLICATE:
-        original = scene.n_fixed + below(state, n_labels - scene.n_fixed)
+        if len(tally.wanted.correlations):
+            original = wanted_peer(state, scene.guide, scene.free)
+        else:
+            original = scene.free[below(state, len(scene.free))]
         load(scene, original, draft)
         if scene.may_turn:
             _turn_at_random(scene, draft, log_uniform(state, 0.02, 0.6))
@@ -136,6 +145,6 @@ def propose(move: int, scene: Scene, tally: Tally, current: Draft, draft: Draft)
     draft.n_faces[0] = current.n_faces[0]
     if move == TURN_BY_PEER:
         _turn_by_peer(scene, tally, current, draft, log_uniform(state, 0.02, 0.6))
-    else:
-        _turn_at_random(scene, draft, log_uniform(state, 0.02, 0.5))
+    elif move == TURN_AT_RANDOM:
+        _turn_at_random(scene, draft, log_uniform(state, 0.002 if len(tally.wanted.correlations) else 0.02, 0.5))
     return -1

@@ -15,7 +15,8 @@ from ..hypothesis._hypothesis import reads_every_input
 from ..hypothesis._inputs import Inputs
 from ..hypothesis._region import remembered_columns
 from ._fitness import BUILT_IN, DOMINANT_SHARE, RECIPE_PENALTIES, Penalty, penalty_name
-from ._goal import Goal
+from ._goal import FURTHER_TARGETS, NOTHING_WANTED, Goal
+from ._profile import Profile
 
 if TYPE_CHECKING:
     from ._tally_kernel import Tally
@@ -32,7 +33,8 @@ class Objective:
     """Maps a list of regions to its loss. It pickles, with its inputs.
 
     `earlier` holds, for each split, the labels of earlier stages. Users' functions always get them, so that a column
-    keeps its number; the tuned recipe measures them too, while the paper's measures each stage by itself.
+    keeps its number; the tuned recipe measures them too, while the paper's measures each stage by itself. `profile`
+    covers the earlier labels as well.
     """
 
     def __init__(
@@ -49,15 +51,25 @@ class Objective:
         signed: bool,
         earlier: Sequence[np.ndarray] | None = None,
         labeled_rows_only: bool = False,
+        label_every_row: bool = False,
+        profile: Profile | None = None,
     ) -> None:
         self.inputs = Inputs(splits)
         self.n_labels, self.recipe, self.gamma, self.signed = n_labels, recipe, gamma, signed
         self.earlier = self.inputs.pack(earlier or [np.empty((len(split), 0), dtype=bool) for split in splits])
         self.fixed = self.earlier if recipe == "tuned" else self.earlier[:0]
+        self.profile, self._wanted = profile, NOTHING_WANTED
+        further: dict[str, Any] = {"label_every_row": label_every_row}
+        if profile is not None:
+            n_earlier = len(self.earlier)
+            measured = profile.part(np.arange(n_earlier - len(self.fixed), n_earlier + n_labels))
+            self._wanted, penalties = measured.wanted(len(splits[0])), profile.in_force(penalties)
+            further |= measured.goal_fields()
         own = RECIPE_PENALTIES[recipe]
         self.added_penalties = {function: weight for function, weight in penalties.items() if function not in own}
         weights = {BUILT_IN[function]: weight for function, weight in penalties.items() if function in own}
-        self.goal = Goal(len(self.fixed) + n_labels, cardinality, dependency, *tolerance, labeled_rows_only, **weights)
+        further |= weights
+        self.goal = Goal(len(self.fixed) + n_labels, cardinality, dependency, *tolerance, labeled_rows_only, **further)
 
     def __call__(self, individual: Sequence[Region]) -> tuple[float]:
         """Return the individual's loss, as DEAP's tuple of one value."""
@@ -78,7 +90,39 @@ class Objective:
         return bool(_kernels()[1].tuned_loss(totals, self.inputs.n_rows, self.goal) < 1)
 
     def is_satisfied(self, individual: Sequence[Region]) -> bool:
+        if self.goal.twin and self.twin_error(individual) > self.goal.dependency_tolerance:
+            return False
         return self.on_target(individual) and self._added_penalty(individual) == 0
+
+    def has_counts(self, individual: Sequence[Region]) -> bool:
+        """Return whether each label that is to have a number of training rows has it."""
+        return not len(self.miscounted(self.tally(individual)))
+
+    def miscounted(self, tally: "Tally") -> np.ndarray:
+        ranges = self._wanted.count_ranges
+        counts = tally.counts[0, : len(ranges)]
+        return np.flatnonzero((counts < ranges[:, 0]) | (counts > ranges[:, 1]))
+
+    def twin_error(self, individual: Sequence[Region]) -> float:
+        return float(_kernels()[1].twin_error(self.tally(individual).totals, self.goal))
+
+    def tie(self, individual: Sequence[Region]) -> list[Region]:
+        """Return the regions, with those of the constant and the repeated labels that are wanted put right."""
+        if self.profile is None:
+            return list(individual)
+        reach = max(1.0, float(np.abs(self.inputs.rows[0]).max()))
+        return self.profile.tie(individual, len(self.earlier), reach)
+
+    def movable(self) -> tuple[np.ndarray, np.ndarray]:
+        """Return the measured labels that `tie` leaves alone, and for each measured label the one that it moves with."""
+        labels = np.arange(self.goal.n_labels)
+        if self.profile is None:
+            return labels[len(self.fixed) :], labels
+        own = slice(len(self.earlier), len(self.earlier) + self.n_labels)
+        leaders = labels.copy()
+        leaders[len(self.fixed) :] = self.profile.leaders[own] - len(self.earlier) + len(self.fixed)
+        free = labels[len(self.fixed) :][~self.profile.constant[own]]
+        return free[leaders[free] == free], leaders
 
     def targets(self) -> dict[str, Any]:
         """Return the targets of the matrix that `labels` gives, as keywords for `target_distance`."""
@@ -89,12 +133,14 @@ class Objective:
 
     def tally(self, individual: Sequence[Region]) -> "Tally":
         columns = self._columns(self.fixed, individual)
-        return _kernels()[0].new_tally(columns, self.inputs.bounds, self.inputs.n_rows, self.signed, DOMINANT_SHARE)
+        inputs = self.inputs
+        return _kernels()[0].new_tally(columns, inputs.bounds, inputs.n_rows, self.signed, DOMINANT_SHARE, self._wanted)
 
     def settings(self) -> dict[str, Any]:
-        """Return what a checkpoint must agree on."""
+        """Return what a checkpoint must agree on. A further target that is off is left out, as in stored checkpoints."""
         return {
-            **self.goal._asdict(),
+            **{name: value for name, value in self.goal._asdict().items() if value or name not in FURTHER_TARGETS},
+            **({} if self.profile is None else {"profile": self.profile.digest}),
             "inputs": self.inputs.digest,
             "recipe": self.recipe,
             "gamma": self.gamma,

@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from ._annealer import Annealer
 
 _BASE_MOVES, _MOVES_PER_LABEL = 10_000, 200
+_TWIN_MOVES_PER_LABEL = 3_000
+_MOST_TWIN_WORK = 100_000_000_000
 _MOST_ROW_VISITS = 4_000_000_000  # a move visits every row, so this bounds the time of a call
 _N_SPARES, _N_SPARES_WITHOUT_TURNS = 128, 2048
 _MOST_SPARE_BYTES = 50_000_000
@@ -52,8 +54,7 @@ def refine(
     from ._annealer import Annealer
 
     seed = draw_seed() if seed is None else check_integer("seed", seed, 0)
-    usual = min(_BASE_MOVES + _MOVES_PER_LABEL * len(individual), _MOST_ROW_VISITS // objective.inputs.rows.shape[1])
-    usual = round(usual * check_number("effort", effort, 0))
+    usual = round(_usual_moves(objective) * check_number("effort", effort, 0))
     budget = 3 * usual + MOST_CLIMB_MOVES if max_moves is None else check_integer("max_moves", max_moves, 0)
     may_turn = unwrap(new_region) is random_region if turn is None else bool(turn)
     user_decides = _user_decides(objective, evaluate)
@@ -65,10 +66,14 @@ def refine(
         )
         spares += [new_region() for _ in range(n_spares - 1)]
         annealer = Annealer(individual, spares, objective, draw_seed(), may_turn)
-        if explore and not (user_decides and annealer.on_target):
+        afresh = explore and not (user_decides and annealer.on_target)
+        annealer.resize(min(usual, budget))
+        if objective.goal.twin:
+            _resemble(annealer, usual, budget, afresh=afresh)
+        elif afresh:
             _explore(annealer, usual, budget)
         else:
-            annealer.repair(min(usual, budget))
+            annealer.repair(min(usual, budget - annealer.n_moves))
         refined, n_evals, n_moves = with_regions(individual, annealer.best_regions()), 0, annealer.n_moves
         if user_decides and budget - n_moves > 2:
             climb = Climb(individual, annealer, evaluate, budget - n_moves, map)
@@ -94,6 +99,22 @@ def makes_trials(function: Callable[..., Any]) -> bool:
 
 def _user_decides(objective: Objective, evaluate: Callable[[Any], Any]) -> bool:
     return unwrap(evaluate) is not objective or bool(objective.added_penalties)
+
+
+def _usual_moves(objective: Objective) -> int:
+    n_inputs, n_rows = objective.inputs.rows.shape
+    if objective.goal.twin:
+        work = n_rows * (n_inputs + objective.goal.n_labels // 32)  # of a move: the rows' depths, and the common rows
+        return min(_BASE_MOVES + _TWIN_MOVES_PER_LABEL * objective.n_labels, _MOST_TWIN_WORK // work)
+    return min(_BASE_MOVES + _MOVES_PER_LABEL * objective.n_labels, _MOST_ROW_VISITS // n_rows)
+
+
+def _resemble(annealer: "Annealer", usual: int, budget: int, *, afresh: bool) -> None:
+    """Lower a twin's error, which no tolerance ends. One that has been searched already takes only the cold end."""
+    annealer.resemble(
+        min(usual if afresh else usual // 8, (budget - annealer.n_moves) * 7 // 8), start=0 if afresh else 0.8
+    )
+    annealer.repair(min(usual // 8, budget - annealer.n_moves))
 
 
 def _explore(annealer: "Annealer", usual: int, budget: int) -> None:

@@ -130,6 +130,43 @@ def level_for(depths: np.ndarray, wanted: int, slack: int, step: float) -> float
 
 
 @helper
+def level_at(depths: np.ndarray, wanted: int, step: float, place: float) -> float:
+    """Return a depth that exactly `wanted` rows reach, or as near as ties allow, `place` of the way through its gap."""
+    low, high, level, finest = -math.inf, math.inf, 0.0, step * 1e-5
+    n_low, n_high = len(depths), 0
+    for _ in range(64):
+        count = _count_from(depths, np.float32(level))
+        if count == wanted:
+            break
+        if count > wanted:
+            low, n_low = level, count
+        else:
+            high, n_high = level, count
+        if high - low < finest:
+            level = low - finest if n_low - wanted < wanted - n_high or not n_high else high + finest
+            break
+        if high == math.inf or low == -math.inf:
+            level += step if count > wanted else -step
+            step *= 3
+        else:
+            level = (low + high) / 2
+    inside, outside = math.inf, -math.inf
+    for depth in depths:
+        inside = min(inside, depth if depth >= np.float32(level) else math.inf)
+        outside = max(outside, -math.inf if depth >= np.float32(level) else depth)
+    return outside + place * (inside - outside) if inside - outside < math.inf else level
+
+
+@helper
+def spread(draft: Draft, deviations: np.ndarray) -> float:
+    """Return about the standard deviation of a row's depth."""
+    variance = 0.0
+    for feature in range(len(deviations)):
+        variance += (draft.faces[0, feature] * deviations[feature]) ** 2
+    return math.sqrt(variance)
+
+
+@helper
 def slide(draft: Draft, level: float) -> None:
     """Move the apex along the axis, to the depth `level`."""
     for feature in range(len(draft.axis)):

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._compile import helper, kernel
+from ._goal import Wanted
 
 # The columns of `totals`, which has a row for each split.
 POSITIVES = 0
@@ -20,7 +21,13 @@ RECIPROCALS = 5  # of the label counts
 CONSTANT = 6
 REPEATED = 7
 DOMINANT = 8
-N_TOTALS = 9
+# These stay 0 unless frequencies are wanted.
+EMPTY = 9  # labels on no row
+LARGEST = 10  # count
+DRIFT = 11  # squared distances from the wanted frequencies, in standard deviations of one row
+MISCOUNTED = 12  # rows by which the training counts are outside their ranges
+MISCORRELATED = 13  # squared errors of the pairs' correlations, less those that uncorrelated labels would have
+N_TOTALS = 14
 
 
 class Tally(NamedTuple):
@@ -28,11 +35,12 @@ class Tally(NamedTuple):
     n_rows: np.ndarray
     signed: bool
     dominant_share: float
+    wanted: Wanted
     bits: np.ndarray  # (words, labels): one word of every label is contiguous, which lets popcounts vectorise
     counts: np.ndarray  # (splits, labels)
     scales: np.ndarray  # (splits, labels): 1 / sqrt(count * (rows - count)), or 0 for a constant label
     covered: np.ndarray  # the rows that have a label, apart from the label being changed
-    common: np.ndarray  # scratch, one for each label
+    common: np.ndarray  # (splits, labels): the rows shared with the column whose contribution was last computed
     totals: np.ndarray
 
 
@@ -46,15 +54,42 @@ def popcount(word: np.uint64) -> int:
 
 
 @helper
-def _scale(count: float, n_rows: float) -> float:
+def lowest_bit(word: np.uint64) -> int:
+    return popcount(~word & (word - np.uint64(1)))
+
+
+@helper
+def label_scale(count: float, n_rows: float) -> float:
     return 1 / math.sqrt(count * (n_rows - count)) if 0 < count < n_rows else 0.0
+
+
+@helper
+def _wanted_part(tally: Tally, split: int, label: int, n_others: int, count: float, part: np.ndarray) -> None:
+    wanted, n_rows = tally.wanted, float(tally.n_rows[split])
+    counts, scales, common = tally.counts[split], tally.scales[split], tally.common[split]
+    largest, miscorrelated, scale = 0.0, 0.0, label_scale(count, n_rows)
+    if len(wanted.correlations):
+        for other in range(n_others):
+            correlation = (n_rows * common[other] - count * counts[other]) * scale * scales[other]
+            miscorrelated += correlation * (correlation - 2 * wanted.correlations[label, other])
+    else:
+        for other in range(n_others):
+            largest = max(largest, counts[other] * (other != label))
+        part[LARGEST] = max(count - largest, 0.0)
+    part[EMPTY], part[MISCORRELATED] = count == 0, miscorrelated
+    # Hellinger's distance, in which chance moves a rare label as far as a common one.
+    actual, frequency = count / n_rows, wanted.frequencies[label]
+    part[DRIFT] = 8 * (1 - math.sqrt(actual * frequency) - math.sqrt((1 - actual) * (1 - frequency)))
+    if split == 0 and len(wanted.count_ranges):
+        part[MISCOUNTED] = max(wanted.count_ranges[label, 0] - count, count - wanted.count_ranges[label, 1], 0.0)
 
 
 @helper
 def contribution(tally: Tally, label: int, n_others: int, column: np.ndarray, part: np.ndarray) -> None:
     """Write into `part` what `column` adds to the totals as `label`, beside the first `n_others` labels."""
-    bits, common, counts, scales = tally.bits, tally.common, tally.counts, tally.scales
+    bits, counts, scales = tally.bits, tally.counts, tally.scales
     for split in range(len(tally.n_rows)):
+        common = tally.common[split]
         n_rows, count, newly_labeled = float(tally.n_rows[split]), 0.0, 0
         for other in range(n_others):
             common[other] = 0
@@ -75,13 +110,15 @@ def contribution(tally: Tally, label: int, n_others: int, column: np.ndarray, pa
             repeated |= (shared == count) & (counts[split, other] == count) & (other != label)
         part[split, POSITIVES] = count
         part[split, COMMON] = n_common
-        part[split, CORRELATED] = correlated * _scale(count, n_rows)
+        part[split, CORRELATED] = correlated * label_scale(count, n_rows)
         part[split, LABELED] = newly_labeled
         part[split, FOURTH_POWERS] = max(count, 1.0) ** 4
         part[split, RECIPROCALS] = 1 / max(count, 1.0)
         part[split, CONSTANT] = count == 0 or count == n_rows
         part[split, REPEATED] = repeated
         part[split, DOMINANT] = count / n_rows > tally.dominant_share
+        if len(tally.wanted.frequencies):
+            _wanted_part(tally, split, label, n_others, count, part[split])
 
 
 @helper
@@ -92,7 +129,7 @@ def insert(tally: Tally, label: int, column: np.ndarray, part: np.ndarray) -> No
         tally.covered[word] |= column[word]
     for split in range(len(tally.n_rows)):
         tally.counts[split, label] = part[split, POSITIVES]
-        tally.scales[split, label] = _scale(part[split, POSITIVES], float(tally.n_rows[split]))
+        tally.scales[split, label] = label_scale(part[split, POSITIVES], float(tally.n_rows[split]))
         for total in range(N_TOTALS):
             tally.totals[split, total] += part[split, total]
 
@@ -109,6 +146,8 @@ def withdraw(tally: Tally, label: int, column: np.ndarray, part: np.ndarray) -> 
             for other in range(bits.shape[1]):
                 covered |= bits[word, other]
             tally.covered[word] = covered
+    for split in range(len(tally.n_rows)):
+        tally.scales[split, label] = 0.0  # so that the empty place correlates with nothing
     contribution(tally, label, bits.shape[1], column, part)
     for split in range(len(tally.n_rows)):
         for total in range(N_TOTALS):
@@ -116,7 +155,9 @@ def withdraw(tally: Tally, label: int, column: np.ndarray, part: np.ndarray) -> 
 
 
 @kernel
-def new_tally(columns: np.ndarray, bounds: np.ndarray, n_rows: np.ndarray, signed: bool, dominant: float) -> Tally:
+def new_tally(
+    columns: np.ndarray, bounds: np.ndarray, n_rows: np.ndarray, signed: bool, dominant: float, wanted: Wanted
+) -> Tally:
     """Return the tally of a bitset for each label."""
     n_labels, n_words = columns.shape
     tally = Tally(
@@ -124,11 +165,12 @@ def new_tally(columns: np.ndarray, bounds: np.ndarray, n_rows: np.ndarray, signe
         n_rows,
         signed,
         dominant,
+        wanted,
         np.zeros((n_words, n_labels), np.uint64),
         np.zeros((len(n_rows), n_labels)),
         np.zeros((len(n_rows), n_labels)),
         np.zeros(n_words, np.uint64),
-        np.zeros(n_labels, np.int64),
+        np.zeros((len(n_rows), n_labels), np.int64),
         np.zeros((len(n_rows), N_TOTALS)),
     )
     part, column = np.zeros((len(n_rows), N_TOTALS)), np.zeros(n_words, np.uint64)

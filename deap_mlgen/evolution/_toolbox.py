@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from deap import base, tools
+from numpy.typing import ArrayLike
 
 from .._checks import MAX_LABELS, check_choice, check_flag, check_inputs, check_integer, check_number
 from ..hypothesis._inputs import Inputs
@@ -13,8 +14,10 @@ from ._alias import Alias, unwrap
 from ._batches import BatchedMap
 from ._fitness import GAMMA, RECIPE_PENALTIES, Penalty, check_penalties
 from ._goal import DEFAULT_TOLERANCE
+from ._imbalance import check_correlations, check_frequencies, check_imbalance
 from ._objective import Objective
 from ._operators import cx_one_point, init_hypothesis, mut_mixed, random_region, sel_roulette
+from ._profile import Profile
 from ._refine import no_refine
 from ._refine import refine as compiled_refine
 
@@ -33,8 +36,11 @@ def make_toolbox(
     X: Any,
     n_labels: int,
     *,
-    cardinality: float,
-    dependency: float,
+    cardinality: float | None = None,
+    dependency: float | None = None,
+    mean_ir: float | None = None,
+    frequencies: ArrayLike | None = None,
+    correlations: ArrayLike | None = None,
     n_faces: int = 5,
     penalties: Mapping[Penalty, float] | None = None,
     recipe: str = "paper",
@@ -52,6 +58,10 @@ def make_toolbox(
 
     Args:
         X: one input matrix, or a list of them, each of which must meet the targets. The first is the training set.
+        mean_ir: a target for the training set's MeanIR.
+        frequencies: each label's share of the training rows, in place of `mean_ir`. Their sum is the cardinality.
+        correlations: with `frequencies`, the matrix of label correlations to come near, as a twin does. It takes the
+            place of `cardinality` and `dependency`.
         n_faces: 1 for half-spaces, more for pyramids.
         penalties: `{function(Y): weight}`; the recipe's own by default.
         recipe: "paper" or "tuned", which decides the loss.
@@ -65,7 +75,21 @@ def make_toolbox(
         ValueError: for an argument outside its range.
     """
     splits = _check_splits(X)
+    n_labels, tolerance = check_integer("n_labels", n_labels, 1, MAX_LABELS), check_tolerance(tolerance)
+    if correlations is not None:
+        if frequencies is None or (cardinality, dependency) != (None, None):
+            raise ValueError(
+                "correlations need frequencies, and the two fix cardinality and dependency: leave those out"
+            )
+        dependency = 0.0
+    if frequencies is not None:
+        frequencies = check_frequencies(frequencies, n_labels)
+        cardinality = min(sum(frequencies), n_labels) if cardinality is None else cardinality
     n_labels, cardinality, dependency = check_targets(n_labels, cardinality, dependency, signed)
+    mean_ir, shares = check_imbalance(mean_ir, frequencies, n_labels, cardinality, tolerance[0], len(splits[0]))
+    profile = None if mean_ir is None else Profile.for_mean_ir(mean_ir, n_labels, cardinality, len(splits[0]))
+    if shares is not None:
+        profile = Profile(np.array(shares), correlations=check_correlations(correlations, shares))
     n_faces = check_integer("n_faces", n_faces, 1, splits[0].shape[1], high_name="the number of inputs")
     recipe = check_choice("recipe", recipe, RECIPE_PENALTIES)
     objective = Objective(
@@ -73,11 +97,12 @@ def make_toolbox(
         n_labels,
         cardinality=cardinality,
         dependency=dependency,
-        tolerance=check_tolerance(tolerance),
+        tolerance=tolerance,
         penalties=check_penalties(penalties, recipe),
         recipe=recipe,
         gamma=check_gamma(gamma, recipe),
         signed=bool(signed),
+        profile=profile,
     )
     if fitness_class is not None and not (isinstance(fitness_class, type) and issubclass(fitness_class, base.Fitness)):
         raise ValueError(f"fitness_class must be a subclass of deap.base.Fitness or None, got {fitness_class!r}")

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -20,12 +21,14 @@ from ..evolution._tasks import refines
 from ..evolution._toolbox import build_toolbox, is_finished
 from ..hypothesis import Hypothesis, Region, Stage
 from ..hypothesis._hypothesis import stage_inputs
+from ._aims import profile_for
 from ._progress import progress_bar
 from ._request import Request
 from ._rows import redraw_unlabeled
 from ._search import Search, penalties_of, tolerance_of
 
 _MOST_REPAIRS = 12
+_TWIN_TRAINING_ROWS, _TWIN_HELD_OUT_ROWS = 20_000, 2_500
 
 
 class Job:
@@ -48,20 +51,23 @@ class Job:
         self._splits = [split for split in splits if len(split)]
         self._judged = self._splits[:1] if search.recipe == "paper" else self._splits
         self._redraws = stream(seed, Stream.REDRAW)
-        features, first = tuple(range(request.n_features)), request.stage_sizes[0]
+        features, first = tuple(range(request.n_inputs)), request.stage_sizes[0]
         self._stages = [
             Stage(first, features),
             *(Stage(n, features, tuple(range(first))) for n in request.stage_sizes[1:]),
         ]
+        self._profile = profile_for(request)
+        self._redrawing = request.may_redraw and not request.allow_unlabeled
         self._found: list[list[Region]] = []  # each stage's regions
         self._n_runs = 0
         self._ended = False  # by the callback
 
     def run(self) -> Hypothesis:
-        sample_rows = self._request.sample_rows(self._search)
-        sample = [split[:sample_rows] for split in self._judged]
+        sample = self._sample()
+        # Redrawing changes every count, so counts wait for the repair.
+        counts_wait = self._redrawing and self._search.refine and self._request.frequencies is not None
         for stage in range(len(self._stages)):
-            objective = self._objective(stage, sample)
+            objective = self._objective(stage, sample, counts_wait=counts_wait)
             try:
                 self._found.append(self._evolve(stage, objective))
             except IndexError as error:
@@ -69,29 +75,48 @@ class Job:
                     error.add_note(f"The first conditional stage has only the first {objective.n_labels} labels.")
                 raise
         self._redraw()
-        rows_changed = self.n_redrawn or any(len(split) > sample_rows for split in self._judged)
-        if rows_changed and self._search.refine and objective.on_target(self._found[-1]):
+        rows_changed = self.n_redrawn or sum(map(len, sample)) < sum(map(len, self._judged))
+        if self._search.refine and (
+            objective.goal.twin or ((rows_changed or counts_wait) and objective.on_target(self._found[-1]))
+        ):
             self._repair()
         return self._hypothesis(len(self._stages))
+
+    def _sample(self) -> list[np.ndarray]:
+        """Return the rows that the search starts on."""
+        n_rows = self._request.sample_rows(self._search)
+        if self._request.original is not None and self._search.refine:
+            # A twin is judged on its training rows. Some of the others keep it from fitting those alone.
+            self._judged = [self._judged[0], *(split[:_TWIN_HELD_OUT_ROWS] for split in self._judged[1:])]
+            n_rows = max(n_rows, _TWIN_TRAINING_ROWS)
+        return [split[:n_rows] for split in self._judged]
 
     def _repair(self) -> None:
         """Bring the last stage back on target on rows that it was not searched on."""
         last = len(self._stages) - 1
         for attempt in range(_MOST_REPAIRS):
             # Each row that a repair uncovers is redrawn, which moves the measures again; so uncovering gets dearer.
-            objective = self._objective(last, self._judged, 0 if self._request.allow_unlabeled else 2.0**attempt)
-            if (
-                self._ended
-                or objective.on_target(self._found[last])
-                or self._budget(last) < self._search.population_size
-            ):
+            more_for_unlabeled = 2.0**attempt if self._redrawing else 0
+            if last and self._request.frequencies is not None:
+                self._repair_first_counts()
+            objective = self._objective(last, self._judged, more_for_unlabeled)
+            if not self._may_go_on(last) or objective.on_target(self._found[last]):
                 return
             self._found[last] = self._evolve(last, objective, start=self._found[last])
             del objective  # it holds a copy of every row
             self._redraw()
 
+    def _repair_first_counts(self) -> None:
+        """The last stage can make up for the first one's measures, but not for its labels' counts."""
+        objective = self._objective(0, self._judged)
+        if self._may_go_on(0) and not objective.has_counts(self._found[0]):
+            self._found[0] = self._evolve(0, objective, start=self._found[0])
+
+    def _may_go_on(self, stage: int) -> bool:
+        return not self._ended and self._budget(stage) >= self._search.population_size
+
     def _redraw(self) -> None:
-        if not self._request.allow_unlabeled:
+        if self._redrawing:
             hypothesis = self._hypothesis(len(self._stages))
             self.n_redrawn += sum(redraw_unlabeled(hypothesis, split, self._redraws) for split in self._splits)
 
@@ -99,10 +124,13 @@ class Job:
         regions = [region for found in self._found[:n_stages] for region in found]
         return Hypothesis(regions, stages=self._stages[:n_stages] if len(self._stages) > 1 else None)
 
-    def _objective(self, stage: int, splits: list[np.ndarray], more_for_unlabeled: float = 0) -> Objective:
+    def _objective(
+        self, stage: int, splits: list[np.ndarray], more_for_unlabeled: float = 0, *, counts_wait: bool = False
+    ) -> Objective:
         request, search, penalties = self._request, self._search, penalties_of(self._search)
         if more_for_unlabeled:
             penalties[unlabeled_rows] = penalties.get(unlabeled_rows, 0) + more_for_unlabeled
+        all_labeled = search.recipe == "tuned" and not request.allow_unlabeled and stage == len(self._stages) - 1
         earlier = None
         if stage:
             earlier = [self._hypothesis(stage).predict(split) for split in splits]
@@ -118,9 +146,9 @@ class Job:
             gamma=search.gamma,
             signed=request.signed,
             earlier=earlier,
-            labeled_rows_only=search.recipe == "tuned"
-            and not request.allow_unlabeled
-            and stage == len(self._stages) - 1,
+            labeled_rows_only=all_labeled and request.may_redraw,
+            label_every_row=all_labeled and not request.may_redraw,
+            profile=self._profile and replace(self._profile, exact=self._profile.exact and not counts_wait),
         )
 
     def _cardinality(self, stage: int) -> float:
@@ -128,6 +156,9 @@ class Job:
         whole, sizes = self._request.cardinality, self._request.stage_sizes
         if len(sizes) == 1:
             return whole
+        if self._profile is not None:
+            first = float(self._profile.frequencies[: sizes[0]].sum())
+            return first if not stage else whole - first * (self._search.recipe == "paper")
         if self._search.recipe == "tuned":
             return whole if stage else whole * sizes[0] / sum(sizes)
         second = min(whole / 2, sizes[1])
@@ -146,8 +177,9 @@ class Job:
         plain = search.refine and search.tolerance and own_goal and not objective.added_penalties
         if self._checkpoint is not None and self._checkpoint.next_run_generation() > 1:
             plain = False  # a stored run that went further goes on as it began
-        # The tuned recipe's last stage makes up for an earlier one's miss, which may be unavoidable.
-        if repairing or (plain and search.recipe == "tuned" and stage < len(self._stages) - 1):
+        # The tuned recipe's last stage makes up for an earlier one's miss, which may be unavoidable. A twin's error
+        # seldom reaches the tolerance, and one long pass of `refine` does more for it than several.
+        if repairing or (plain and search.recipe == "tuned" and (objective.goal.twin or stage < len(self._stages) - 1)):
             return min(search.ngen, 1)
         return search.ngen
 
@@ -181,7 +213,7 @@ class Job:
         for record in logbook:
             self.logbook.record(run=self._n_runs, stage=stage, **record)
         self._n_runs += 1
-        return list(best[0])
+        return objective.tie(best[0])
 
     def _toolbox(self, objective: Objective, repairing: bool) -> base.Toolbox:
         toolbox = build_toolbox(objective, self._request.n_faces, refine=self._search.refine)

@@ -8,7 +8,7 @@ from deap import base
 from .._checks import check_choice, check_flag, check_integer, check_optional_function
 from .._files import PathLike, check_path
 from ..evolution._description import describe
-from ..evolution._fitness import GAMMA, GUARDS, Penalty, check_penalties
+from ..evolution._fitness import GAMMA, Penalty, check_penalties
 from ..evolution._goal import DEFAULT_TOLERANCE
 from ..evolution._loop import Callback, check_rates
 from ..evolution._toolbox import check_gamma, check_tolerance
@@ -93,10 +93,6 @@ class Search:
 
 def penalties_of(search: Search) -> dict[Penalty, float]:
     return check_penalties(search.penalties, search.recipe)
-
-
-def guards_of(search: Search) -> list[Penalty]:
-    return [guard for guard in GUARDS if guard in penalties_of(search)]
 
 
 def tolerance_of(search: Search) -> tuple[float, float]:

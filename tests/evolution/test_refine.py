@@ -42,7 +42,7 @@ def test_the_running_totals_equal_numpy_after_any_moves(seed, n_labels, n_featur
             n_labels - np.unique(Y, axis=1).shape[1],
             (counts / len(Y) > 0.9).sum(),
         ]
-        assert totals == pytest.approx(expected, abs=1e-7)
+        assert totals[: len(expected)] == pytest.approx(expected, abs=1e-7)
     assert annealer.n_moves == n_moves
     assert annealer._best.loss[0] == pytest.approx(toolbox.evaluate(annealer.best_regions())[0])
 

@@ -1,0 +1,174 @@
+"""The move that follows the loss downhill: rows near a region's faces pull them out or push them in."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from .._compile import helper
+from .._random_kernel import log_uniform, uniform
+from ..hypothesis._geometry_kernel import dot
+from ._goal import Goal
+from ._loss_kernel import split_weight
+from ._shape_kernel import Draft, level_for, spread, turn
+from ._tally_kernel import POSITIVES, Tally, label_scale, lowest_bit
+
+
+class Guide(NamedTuple):
+    """What the label being visited would gain from other rows. Every array is empty where no move needs it."""
+
+    shortfalls: np.ndarray  # for each other label, how much more it should correlate with this one
+    pulls: np.ndarray  # (splits, labels): the gain from one more row in common with each other label
+    size_pulls: np.ndarray  # for each split, the gain from one more row of any kind
+    rows: np.ndarray  # scratch: the rows near the faces
+    gains: np.ndarray  # scratch: one for each row
+    nearness: np.ndarray  # scratch: one for each row
+    slopes: np.ndarray  # scratch: for each face, of the gain along each input, and then along its offset
+    pivot: np.ndarray  # scratch
+    knobs: np.ndarray
+
+
+@helper
+def note_pulls(guide: Guide, tally: Tally, label: int, part: np.ndarray, held_out: float) -> None:
+    """Differentiate a twin's squared errors, for the column whose contribution was the last to be computed."""
+    frequency, wanted = tally.wanted.frequencies[label], tally.wanted.correlations[label]
+    for split in range(len(tally.n_rows)):
+        n_rows, count = float(tally.n_rows[split]), part[split, POSITIVES]
+        weight, scale = split_weight(tally.n_rows, split, held_out), label_scale(count, n_rows)
+        for other in range(len(wanted)):
+            scales = scale * tally.scales[split, other]
+            shortfall = (
+                wanted[other] - (n_rows * tally.common[split, other] - count * tally.counts[split, other]) * scales
+            )
+            guide.pulls[split, other] = weight * shortfall * n_rows * scales
+            if split == 0:
+                guide.shortfalls[other] = shortfall if tally.scales[0, other] else 0.0
+        guide.size_pulls[split] = weight * (frequency - count / n_rows) / (n_rows * frequency * (1 - frequency))
+
+
+@helper
+def wanted_peer(state: np.ndarray, guide: Guide, labels: np.ndarray) -> int:
+    """Return one of `labels`, most likely one that should share many more rows with the label being visited."""
+    peer, total = labels[0], 0.0
+    for label in labels:
+        weight = max(guide.shortfalls[label], 1e-3) ** 2
+        total += weight
+        if uniform(state) * total < weight:
+            peer = label
+    return peer
+
+
+@helper
+def _weigh_rows(guide: Guide, tally: Tally, goal: Goal, depths: np.ndarray, width: float, bare_gain: float) -> int:
+    """List the rows within `width` of the boundary, each with its gain from being inside. Return their number."""
+    gains, nearness, n_listed = guide.gains, guide.nearness, 0
+    n_training, training_mass, size_gain = 0, 0.0, 0.0
+    for split in range(len(tally.n_rows)):
+        first, pulls, mass, total = n_listed, guide.pulls[split], 0.0, 0.0
+        for word in range(tally.bounds[split], tally.bounds[split + 1]):
+            near, block = np.uint64(0), depths[64 * word : 64 * word + 64]
+            for bit in range(len(block)):
+                near |= np.uint64(abs(block[bit]) < np.float32(width)) << np.uint64(bit)
+            left, start = near, n_listed
+            while left:
+                bit = lowest_bit(left)
+                left &= left - np.uint64(1)
+                row = guide.rows[n_listed] = 64 * word + bit
+                gains[row] = 0.0 if (tally.covered[word] >> np.uint64(bit)) & np.uint64(1) else bare_gain
+                nearness[row] = 1 - abs(block[bit]) / width
+                n_listed += 1
+            if near and goal.twin:
+                others = tally.bits[word]
+                for other in range(len(others)):
+                    left = others[other] & near
+                    while left:
+                        gains[64 * word + lowest_bit(left)] += pulls[other]
+                        left &= left - np.uint64(1)
+            for row in guide.rows[start:n_listed]:
+                mass += nearness[row]
+                total += nearness[row] * gains[row]
+        # A slide will restore the label's size, so only a row's lead over its neighbours counts.
+        size_pull = guide.size_pulls[split] if split else 0.0
+        for row in guide.rows[first:n_listed]:
+            gains[row] += size_pull - total / max(mass, 1e-9)
+        size_gain += size_pull * mass
+        if split == 0:
+            n_training, training_mass = n_listed, mass
+    for row in guide.rows[:n_training]:
+        gains[row] -= size_gain / max(training_mass, 1e-9)
+    return n_listed
+
+
+@helper
+def _find_slopes(guide: Guide, n_listed: int, rows: np.ndarray, centre: np.ndarray, current: Draft) -> None:
+    """Credit each listed row to the face that it is least deep behind. The pivot is the middle of those rows."""
+    slopes, pivot, n_features, n_faces = guide.slopes, guide.pivot, len(centre), current.n_faces[0]
+    offsets, mass = current.gram[:, 0], 1e-9
+    for face in range(n_faces):
+        offsets[face] = dot(current.faces[face], centre) - dot(current.faces[face], current.shape[0])
+        for feature in range(n_features + 1):
+            slopes[face, feature] = 0.0
+    for feature in range(n_features):
+        pivot[feature] = 0.0
+    for row in guide.rows[:n_listed]:
+        nearest, least = 0, math.inf
+        for face in range(n_faces if n_faces > 1 else 0):
+            height = offsets[face]
+            for feature in range(n_features):
+                height += current.faces[face, feature] * rows[feature, row]
+            if height < least:
+                nearest, least = face, height
+        nearness = guide.nearness[row]
+        force = nearness * guide.gains[row]
+        for feature in range(n_features):
+            slopes[nearest, feature] += force * rows[feature, row]
+            pivot[feature] += nearness * rows[feature, row]
+        slopes[nearest, n_features] += force
+        mass += nearness
+    for feature in range(n_features):
+        for face in range(n_faces):
+            slopes[face, feature] -= slopes[face, n_features] * pivot[feature] / mass
+        pivot[feature] = centre[feature] + pivot[feature] / mass
+
+
+@helper
+def turn_downhill(
+    state: np.ndarray,
+    guide: Guide,
+    tally: Tally,
+    goal: Goal,
+    rows: np.ndarray,
+    moments: tuple[np.ndarray, np.ndarray],
+    count: float,
+    bare_gain: float,
+    current: Draft,
+    draft: Draft,
+) -> None:
+    """Turn and shift `draft`, a copy of `current`, along the gradient of the loss with the boundary blurred.
+
+    The blur and the step are drawn anew each time: a wide one moves the label as a whole, a narrow one trades two rows.
+    """
+    centre, deviations = moments
+    k = guide.knobs
+    n_features, n_faces, slopes = len(centre), current.n_faces[0], guide.slopes
+    minority = min(count, rows.shape[1] - count)
+    n_near = log_uniform(state, k[0] + k[7] * minority, k[1] + k[2] * minority)
+    wanted = int(count + n_near if count == minority else max(count - n_near, 1))
+    scale = spread(current, deviations)
+    width = min(abs(level_for(current.depths, wanted, int(n_near / 4), 0.1 * scale)), 3 * scale)
+    _find_slopes(guide, _weigh_rows(guide, tally, goal, current.depths, width, bare_gain), rows, centre, current)
+    variance = dot(deviations, deviations) / n_features * k[5]
+    effect = 0.0
+    for face in range(n_faces):
+        effect += (variance * slopes[face, n_features]) ** 2
+        for feature in range(n_features):
+            effect += (slopes[face, feature] * deviations[feature]) ** 2
+    if not effect > 0:
+        return
+    step = width * log_uniform(state, k[3], k[4]) / math.sqrt(effect)
+    for face in range(n_faces):
+        normal, slope = current.faces[face], slopes[face, :n_features]
+        for feature in range(n_features):
+            draft.shape[0, feature] -= step * variance * slopes[face, n_features] * normal[feature]
+        across = math.sqrt(max(dot(slope, slope) - dot(slope, normal) ** 2 / dot(normal, normal), 0.0))
+        turn(draft, guide.pivot, normal, slope, min(step * across, 0.5))
