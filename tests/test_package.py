@@ -1,6 +1,7 @@
 import ast
 import os
 import re
+import runpy
 import shutil
 import subprocess
 import sys
@@ -86,6 +87,13 @@ def test_an_install_with_nowhere_to_cache_still_works(tmp_path):
 @pytest.mark.parametrize("example", sorted(CHECKOUT.glob("examples/*.py")), ids=lambda path: path.name)
 def test_every_example_runs(example, tmp_path):
     assert run_python(example, cwd=tmp_path).stdout
+
+
+def test_the_api_reference_is_current_and_the_index_has_every_page():
+    render = runpy.run_path(CHECKOUT / "docs" / "make_api.py")["render"]
+    assert (CHECKOUT / "docs" / "api.md").read_text() == render(), "run python docs/make_api.py"
+    linked = set(re.findall(r"\]\(([\w-]+\.md)\)", (CHECKOUT / "docs" / "README.md").read_text()))
+    assert linked == {page.name for page in CHECKOUT.glob("docs/*.md")} - {"README.md"}
 
 
 @pytest.mark.parametrize("page", [CHECKOUT / "README.md", *sorted(CHECKOUT.glob("docs/*.md"))], ids=lambda p: p.name)
