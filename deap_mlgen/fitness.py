@@ -10,12 +10,14 @@ from .evolution._fitness import (
     uneven_labels,
     unlabeled_rows,
 )
+from .evolution._pareto import ParetoLoss
 from .hypothesis import Loss
 
 __all__ = [
     "PAPER_PENALTIES",
     "TUNED_PENALTIES",
     "Loss",
+    "ParetoLoss",
     "constant_labels",
     "dominant_labels",
     "repeated_labels",

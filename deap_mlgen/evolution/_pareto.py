@@ -1,0 +1,130 @@
+"""A toolbox whose fitness keeps the two errors and the penalties apart."""
+
+import copy
+import random
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from deap import base, tools
+
+from .._checks import check_flag, check_integer
+from .._random import draw_seed, seeded_globals
+from ..hypothesis import Hypothesis, Region
+from ._alias import Alias, unwrap
+from ._climb import with_regions
+from ._fitness import Penalty
+from ._goal import DEFAULT_TOLERANCE
+from ._objective import Objective
+from ._refine import refine as compiled_refine
+from ._toolbox import is_finished, make_toolbox
+
+# The share of each error that `refine` aims to keep is drawn from this range and clipped to [0, 1], so that it often
+# aims at a target itself, and sometimes holds one measure still while it mends the other.
+_KEPT_SHARES = (-0.5, 1.25)
+
+
+class ParetoLoss(base.Fitness):
+    """A DEAP fitness with three values, all minimised: the cardinality's error, the dependency's, and the penalties."""
+
+    weights = (-1.0, -1.0, -1.0)
+
+
+def make_pareto_toolbox(
+    X: Any,
+    n_labels: int,
+    *,
+    cardinality: float,
+    dependency: float,
+    n_faces: int = 5,
+    penalties: Mapping[Penalty, float] | None = None,
+    recipe: str = "paper",
+    refine: bool = True,
+    signed: bool = False,
+    tolerance: tuple[float, float] = DEFAULT_TOLERANCE,
+) -> base.Toolbox:
+    """Return a toolbox for DEAP's multi-objective algorithms, with the individual and the aliases of `make_toolbox`.
+
+    `evaluate` gives the absolute error in cardinality, the one in dependency, and the weighted sum of the penalties.
+    With several matrices in `X`, each error is the largest among them. `select` is DEAP's `selNSGA2`.
+
+    Args:
+        recipe: "paper" or "tuned", which decides the default penalties and where new regions lie.
+        refine: whether `refine` is the compiled local search. DEAP's own loops call it only if it is their `mutate`.
+        tolerance: the errors at which `refine` and `stop` are content. The fitness does not depend on it.
+
+    Raises:
+        ValueError: for an argument outside its range.
+    """
+    toolbox = make_toolbox(
+        X,
+        n_labels,
+        cardinality=cardinality,
+        dependency=dependency,
+        n_faces=n_faces,
+        penalties=penalties,
+        recipe=recipe,
+        refine=False,
+        signed=signed,
+        tolerance=tolerance,
+        fitness_class=ParetoLoss,
+    )
+    objective = unwrap(toolbox.evaluate)
+    toolbox.register("evaluate", evaluate_apart, objective)  # by position, where a checkpoint looks for its settings
+    toolbox.register("select", tools.selNSGA2)
+    toolbox.register("stop", _is_finished, objective=objective, evaluate=Alias(toolbox, "evaluate"))
+    if check_flag("refine", refine):
+        toolbox.register("refine", refine_toward_front, objective=objective, new_region=Alias(toolbox, "region"))
+    return toolbox
+
+
+def evaluate_apart(objective: Objective, individual: Sequence[Region]) -> tuple[float, float, float]:
+    """Return the error in cardinality, the error in dependency, and the penalties."""
+    from ._loss_kernel import guard_penalty, soft_penalty
+
+    totals, goal = objective.tally(individual).totals, objective.goal
+    cardinality, dependency = np.abs(_errors(totals, objective)).max(axis=0).tolist()
+    built_in = guard_penalty(totals, goal) + soft_penalty(totals, objective.inputs.n_rows, goal)
+    return cardinality, dependency, float(built_in) + objective._added_penalty(individual)
+
+
+def refine_toward_front(
+    individual: Any,
+    seed: int | None = None,
+    max_moves: int | None = None,
+    *,
+    objective: Objective,
+    new_region: Callable[[], Region],
+    **options: Any,
+) -> tuple[Any]:
+    """Return a copy, with no fitness yet, refined toward a random point between its own measures and the targets.
+
+    Aimed at targets that cannot be met, every call would end at the same compromise, and the front would have one
+    point. The arguments are those of the usual `refine`, such as `effort`.
+    """
+    seed = draw_seed() if seed is None else check_integer("seed", seed, 0)
+    with seeded_globals(seed):
+        kept, seed = np.clip([random.uniform(*_KEPT_SHARES) for _ in range(2)], 0, 1), draw_seed()
+    offsets = (kept * _errors(objective.tally(individual).totals, objective).mean(axis=0)).tolist()
+    goal, aimed = objective.goal, copy.copy(objective)
+    aimed.goal = goal._replace(cardinality=goal.cardinality + offsets[0], dependency=goal.dependency + offsets[1])
+    (found,) = compiled_refine(
+        Hypothesis(individual), seed, max_moves, objective=aimed, evaluate=aimed, new_region=new_region, **options
+    )
+    refined = with_regions(individual, found)
+    del refined.fitness.values
+    refined.n_moves, refined.n_evals = found.n_moves, found.n_evals
+    return (refined,)
+
+
+def _is_finished(individual: Any, *, objective: Objective, evaluate: Callable[[Any], Any]) -> bool:
+    is_own = unwrap(evaluate) is evaluate_apart
+    return is_finished(individual, objective=objective, evaluate=objective if is_own else evaluate)
+
+
+def _errors(totals: np.ndarray, objective: Objective) -> np.ndarray:
+    """Return a row for each split: its cardinality and its dependency, each less its target."""
+    from ._loss_kernel import errors
+
+    n_rows = objective.inputs.n_rows
+    return np.array([errors(totals, n_rows, split, objective.goal) for split in range(len(n_rows))])
