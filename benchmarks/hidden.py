@@ -10,7 +10,7 @@ from deap_mlgen import Benchmark, generate
 from deap_mlgen.evaluation import holdout
 
 SCORES = {"hamming_loss": -1, "subset_accuracy": 1}  # the sign of an improvement
-FRESH_ROWS, FRESH_DRAWS = 20_000, 256
+FRESH_ROWS = 20_000
 SETTINGS = [
     {"n_labels": n_labels, "n_faces": n_faces, "n_hidden": n_hidden}
     for n_labels in (10, 50)
@@ -19,18 +19,18 @@ SETTINGS = [
 ]
 
 
-def calibration_gap(probabilities: np.ndarray, Y: np.ndarray) -> float:
-    """Return the widest gap, over ten bins, between the mean probability and the share of ones."""
-    cells = pd.DataFrame({"stated": probabilities.ravel(), "found": Y.ravel()})
-    bins = cells.groupby(np.minimum(cells.stated * 10, 9).astype(int)).mean()
-    return float((bins.stated - bins.found).abs().max())
-
-
-def fresh_gap(benchmark: Benchmark, seed: int) -> float:
+def calibration(benchmark: Benchmark, seed: int) -> dict[str, float]:
+    """On new rows, in ten bins of probability: how far the share of ones is from the mean probability."""
     source, hypothesis = np.random.default_rng([seed, 1]), benchmark.hypothesis
     X = source.random((FRESH_ROWS, hypothesis.n_features))
-    Y = hypothesis.predict(X, source.random((FRESH_ROWS, hypothesis.n_hidden)))
-    return calibration_gap(hypothesis.predict_proba(X, n_draws=FRESH_DRAWS), Y)
+    Y, stated = hypothesis.predict(X, source.random((FRESH_ROWS, hypothesis.n_hidden))), hypothesis.predict_proba(X)
+    bins = np.minimum(stated * 10, 9).astype(int)
+    # A row's labels share their hidden inputs, so it is the rows that are independent, and not the cells.
+    excess = np.array([((Y - stated) * (bins == each)).sum(axis=1) for each in range(10) if (bins == each).sum() >= 30])
+    return {
+        "mean_gap": float(np.abs(excess.sum(axis=1)).sum() / Y.size),
+        "worst_bin_errors": float((np.abs(excess.sum(axis=1)) / np.sqrt((excess**2).sum(axis=1))).max()),
+    }
 
 
 def main() -> None:
@@ -40,7 +40,7 @@ def main() -> None:
         results = [
             holdout(benchmark, learner, random_state=0).scores for learner in ("br", "brg", "ecc", "lp", "mlknn")
         ]
-        row = {**setting, "on_target": on_target(benchmark, 3, 0.3), "fresh_gap": fresh_gap(benchmark, seed)}
+        row = {**setting, "on_target": on_target(benchmark, 3, 0.3), **calibration(benchmark, seed)}
         for score, sign in SCORES.items():
             bound = benchmark.report["bounds"][score]
             leads = [sign * (result[score] - bound["best"]) / bound["sampling_error"] for result in results]

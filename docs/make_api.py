@@ -23,7 +23,7 @@ MODULES = {
 _INTRODUCTION = """\
 # API reference
 
-Every public name, once, under the shortest path that has it. A name that starts with `_`, or is not listed in a module's
+Every public name, once, under the shortest path that has it. A name that starts with `_`, or is not in a module's
 `__all__`, may change. `deap-mlgen COMMAND --help` lists the flags. `python docs/make_api.py` writes this page."""
 
 

@@ -2,7 +2,6 @@ import json
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 import pytest
 import reference
 
@@ -51,8 +50,9 @@ def test_frequencies_take_spaces_or_commas(words):
 def test_hidden_inputs_give_a_file_of_probabilities_and_a_column_of_bounds(capsys):
     assert main([*GENERATE, "--n-hidden", "2", "--mean-ir", "2"]) == 0
     benchmark = Benchmark.load("out/benchmark.npz")
-    table = pd.read_csv("out/test-probabilities.csv", float_precision="round_trip")
-    assert (list(table), table.to_numpy().tolist()) == (benchmark.test.label_names, benchmark.probabilities.tolist())
+    header, *rows = Path("out/test-probabilities.csv").read_text().splitlines()
+    assert header.split(",") == benchmark.test.label_names
+    assert np.array_equal(np.loadtxt(rows, delimiter=","), benchmark.probabilities)
     capsys.readouterr()
     assert main(["evaluate", "out", "--learner", "br", "--seed", "0"]) == 0
     lines = {line.split()[0]: line for line in capsys.readouterr().out.splitlines() if line}

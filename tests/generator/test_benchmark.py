@@ -38,6 +38,44 @@ def test_a_benchmark_of_format_1_opens_whole():
     assert (benchmark.report["seed"], benchmark.converged, benchmark.logbook[-1]["stage"]) == (7, True, 1)
 
 
+def test_a_benchmark_of_format_2_opens_whole():
+    benchmark = Benchmark.load(SAMPLE.with_name("benchmark-v2.npz"))
+    assert (benchmark.train.X.format, benchmark.train.X.shape) == ("csr", (30, 6))
+    assert (benchmark.test.categories, benchmark.test.label_names) == ({"colour": ["blue", "red"]}, ["a", "b", "c"])
+    assert benchmark.feature_roles == ["relevant"] * 3 + ["irrelevant", "redundant", "irrelevant"]
+    for split in reference.SPLITS:
+        dataset = getattr(benchmark, split)
+        assert np.array_equal(benchmark.hypothesis.predict(dataset.X, benchmark.hidden[split]), dataset.Y)
+        assert np.array_equal(dataset.X.toarray()[:, 0], 10 * benchmark.source_rows[split])
+    assert benchmark.probabilities == pytest.approx(benchmark.hypothesis.predict_proba(benchmark.test.X), abs=0.06)
+    best = np.minimum(benchmark.probabilities, 1 - benchmark.probabilities).mean()
+    assert benchmark.bounds["hamming_loss"] == pytest.approx(best)
+    assert benchmark.original_correlations[0] == pytest.approx([1, 2 / 3, -1 / 6])
+
+
+def test_a_benchmark_that_needs_nothing_new_is_stored_as_version_1(tmp_path):
+    Benchmark.load(SAMPLE).save(tmp_path / "b.npz")
+    with np.load(SAMPLE) as old, np.load(tmp_path / "b.npz") as new:
+        np.testing.assert_equal(dict(new), dict(old))
+
+
+@pytest.mark.parametrize(
+    ("name", "change"),
+    [
+        ("hidden_test", lambda array: array[1:]),
+        ("probabilities", lambda array: None),
+        ("X_train_indices", lambda array: array + 100),
+        ("scaling_spans", np.zeros_like),
+    ],
+)
+def test_a_wrong_part_of_format_2_is_damage(tmp_path, name, change):
+    with np.load(SAMPLE.with_name("benchmark-v2.npz")) as arrays:
+        changed = {**arrays, name: change(arrays[name])}
+    np.savez(tmp_path / "b.npz", **{name: array for name, array in changed.items() if array is not None})
+    with pytest.raises(ValueError, match="damaged benchmark"):
+        Benchmark.load(tmp_path / "b.npz")
+
+
 @given(st.integers(0, SAMPLE.stat().st_size - 1), st.integers(0, 255))
 def test_a_damaged_file_is_refused_or_unharmed(tmp_path_factory, position, mask):
     path, content = tmp_path_factory.getbasetemp() / "damaged.npz", bytearray(SAMPLE.read_bytes())

@@ -5,6 +5,8 @@ import reference
 from reference import SPLITS
 
 from deap_mlgen import Benchmark, Dataset, Hypothesis, Search, TargetMissedWarning, measures, twin
+from deap_mlgen.generator._likeness import likeness_misses, measure_likeness
+from deap_mlgen.generator._original import Original
 from deap_mlgen.operators import random_region
 
 NAMES = ["rain", "cloud", "$sun$", "wind", "never", "always", "rain again", "x0"]
@@ -76,8 +78,18 @@ def test_a_twin_that_was_not_searched_for_is_a_miss(original):
 
     with pytest.warns(TargetMissedWarning, match="within a row"):
         benchmark = twin(original, search=Search(ngen=0, refine=False, configure=scramble), random_state=0)
-    assert any("constant labels are not so" in miss for miss in benchmark.report["misses"])
-    assert any("repeated labels are not so" in miss for miss in benchmark.report["misses"])
+    assert not benchmark.converged
+
+
+def test_each_way_to_be_unlike_the_original_is_a_miss(original):
+    kept = Original.of(original.Y)
+    assert likeness_misses({"test": original.Y}, measure_likeness(original.Y, kept), kept) == []
+    Y = original.Y.copy()
+    Y[:, [0, 1, 4]] ^= 1
+    constant, repeated, unlike = likeness_misses({"test": Y}, measure_likeness(Y, kept), kept)
+    assert constant == "1 of the original's constant labels are not so on test"
+    assert repeated == "1 of the original's repeated labels are not so on test"
+    assert "no better than independent" in unlike
 
 
 def test_it_combines_with_the_other_settings_and_is_saved_whole(original, tmp_path):
