@@ -64,8 +64,10 @@ def plot_regions(
     ax = axes_for(ax, 5.8 + 0.07 * max(16, *map(len, entries)), 5.2)
     handles = _draw_regions(ax, plane, images, sampled=hypothesis.n_hidden > 0)
     if train and dotted:
-        handles += _draw_rows(ax, train, columns, chosen)
-        entries += ["row with it" if len(chosen) == 1 else "row with any of these", "row without"]
+        kinds = ["row with it" if len(chosen) == 1 else "row with any of these", "row without"]
+        for dots, kind in zip(_draw_rows(ax, train, columns, chosen), kinds, strict=True):
+            if np.size(dots.get_xdata()):
+                handles, entries = [*handles, dots], [*entries, kind]
     across, up = (literal(name) for name in shorten([feature_names[column] for column in columns], 50))
     ax.set(xlim=plane.ranges[0], ylim=plane.ranges[1], xlabel=across, ylabel=up, box_aspect=1)
     ax.grid(False)
