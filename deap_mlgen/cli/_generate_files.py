@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from .._files import replacing
+from ..datasets._csv_text import escape_name
 from ..datasets._layout import WRITE_FORMATS
 from ..datasets._npz import SPLITS
 from ..datasets._write import files_to_write, suffix_of, write_drafts
@@ -68,7 +69,7 @@ def _written_earlier(folder: Path, paths: set[Path]) -> set[Path]:
 def _write_probabilities(benchmark: Benchmark, path: Path) -> None:
     with path.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file, lineterminator="\n")
-        writer.writerow(benchmark.test.label_names)
+        writer.writerow(map(escape_name, benchmark.test.label_names))
         writer.writerows(row.tolist() for row in np.asarray(benchmark.probabilities))
 
 

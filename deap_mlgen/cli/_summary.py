@@ -33,9 +33,10 @@ def summarise(benchmark: Benchmark, folder: Path) -> str:
     if bounds := benchmark.bounds:
         lines.append(
             f"The best that a learner can expect on the test set: Hamming loss {bounds['hamming_loss']:.4f}, subset "
-            f"accuracy {bounds['subset_accuracy']:.4f}. {PROBABILITIES} is right to a standard error of "
-            f"{report['bounds']['probability_error']:.3f}."
+            f"accuracy {bounds['subset_accuracy']:.4f}."
         )
+        error = report["bounds"]["probability_error"]
+        lines.append(f"{PROBABILITIES} has the true probabilities, each with a standard error of at most {error:.3f}.")
     verdict = "On target" if benchmark.converged else "NOT on target"
     return "\n".join([_table(report), "", *lines, f"{verdict}. Seed {report['seed']}. Written to {folder}"])
 
