@@ -18,6 +18,7 @@ from ._sources import Source
 
 ORIGINAL, INPUTS = "original", "inputs"
 READERS: dict[str, Callable[..., Dataset]] = {ORIGINAL: read_dataset, INPUTS: read_inputs}
+_DECIDED_BY = {ORIGINAL: ("n_labels", "cardinality", "dependency"), INPUTS: ("n_features",)}
 _NOT_SETTINGS = ("dataset", "X", "search", "random_state", "progress")
 # Only a spec that names one of these has its column, so a stored table keeps the columns that it has.
 _ON_REQUEST = ("mean_ir", "frequencies", "n_hidden", "n_irrelevant", "n_redundant")
@@ -53,7 +54,7 @@ class Problem(NamedTuple):
     @property
     def contents(self) -> str:
         """Tells problems apart whose files have one name."""
-        return "".join(source.digest for source in self.sources)
+        return "".join([source.digest for file in self.files.values() for source in file.sources])
 
 
 def read_generate(table: Mapping[str, Any], searches: list[Search], root: Path) -> Iterator[Problem]:
@@ -125,14 +126,7 @@ def _find_inputs(table: Mapping[str, Any], root: Path) -> Iterator[DataFile | No
 
 
 def _derive(request: Request, files: Mapping[str, DataFile]) -> dict[str, Any]:
-    if not files:
-        return {}
-    names = ["n_labels", "cardinality", "dependency"] * (ORIGINAL in files) + ["n_features"] * (INPUTS in files)
-    return {name: getattr(request, name) for name in names} | _rows(request.sizes)
-
-
-def _rows(sizes: tuple[int, int, int]) -> dict[str, int]:
-    return {f"{split}_rows": size for split, size in zip(SPLITS, sizes, strict=True)}
+    return {name: getattr(request, name) for role in files for name in _DECIDED_BY[role]}
 
 
 def label_problems(problems: Iterable[Problem]) -> list[Problem]:
@@ -141,20 +135,17 @@ def label_problems(problems: Iterable[Problem]) -> list[Problem]:
     asked: set[str] = set()
     for problem in problems:
         first.setdefault((spell(problem.settings), problem.contents), problem)
-        asked |= problem.columns.keys()
-    for role in READERS:
-        label_files(
-            list({id(each.files[role]): each.files[role] for each in first.values() if role in each.files}.values())
-        )
-    known = settings_in(generate)
-    defaults = {name: known[name].default for name in _ON_REQUEST if name in asked}
-    has_files = any(problem.files for problem in first.values())
-    for problem in first.values():
-        problem.columns.update({name: value for name, value in defaults.items() if name not in problem.columns})
-        if has_files:
-            problem.columns.update(_columns_of(problem.files))
-            problem.derived.update(_rows(problem.sizes))
-    return list(first.values())
+        asked.update(problem.columns, problem.files)
+    distinct, known, roles = list(first.values()), settings_in(generate), [role for role in READERS if role in asked]
+    for role in roles:
+        label_files([each.files[role] for each in distinct if role in each.files])
+    defaults = {name: known[name].default for name in _ON_REQUEST if name in asked} | dict.fromkeys(roles)
+    for problem in distinct if defaults else ():
+        absent = {name: value for name, value in defaults.items() if name not in problem.columns}
+        problem.columns.update(absent | _columns_of(problem.files))
+        if roles:
+            problem.derived.update({f"{split}_rows": size for split, size in zip(SPLITS, problem.sizes, strict=True)})
+    return distinct
 
 
 def _columns_of(files: Mapping[str, DataFile]) -> dict[str, Any]:
