@@ -8,7 +8,7 @@ import numpy as np
 from .._compile import helper, kernel
 from .._random_kernel import below, log_uniform, normal, uniform
 from ..hypothesis._geometry_kernel import cut, dot
-from ._goal import Goal
+from ._goal import HELD_OUT_WEIGHT, Goal
 from ._guide_kernel import note_pulls, turn_downhill
 from ._loss_kernel import errors, mean_ir_error, soft_penalty, tuned_loss, twin_penalty, wrong_rows
 from ._moves_kernel import SLIDE, TURN_DOWNHILL, Scene, load, propose
@@ -39,8 +39,8 @@ class Climate(NamedTuple):
     stiffness: np.ndarray  # for the cardinality, the dependency and MeanIR
     multipliers: np.ndarray  # (splits, 2), of the augmented Lagrangian
     move_odds: np.ndarray  # cumulative
-    held_out: float  # the weight of a twin's other splits
-    bare_gain: float  # how hard a row with no label pulls at a face
+    held_out: float = HELD_OUT_WEIGHT  # the weight of a twin's other splits
+    stride: float = 1.0  # scales the turns downhill
 
 
 class Best(NamedTuple):
@@ -157,7 +157,7 @@ def visit(
             if move == TURN_DOWNHILL:
                 moments = scene.centre, scene.deviations
                 turn_downhill(
-                    state, scene.guide, tally, goal, scene.rows, moments, count, climate.bare_gain, current, draft
+                    state, scene.guide, tally, goal, scene.rows, moments, count, climate.stride, current, draft
                 )
             count = count if model < 0 else _column_sum(tally.counts, model)
             _survey(draft, scene)

@@ -27,18 +27,19 @@ _MULTIPLIER_RATE = 0.5
 _REPAIR_TIGHTENING = 1e4
 _GUARD_WEIGHT = 3e-3
 # A twin's temperature is a share of one label's part of the error, which differs a hundredfold between datasets.
-_TWIN_TEMPERATURES = (0.05, 0.002)
+_TWIN_TEMPERATURES = (1.5, 0.06)
 _TWIN_HELD_OUT = (1.0, HELD_OUT_WEIGHT)
+_TWIN_HANDOVER = 0.85  # the progress at which that weight is down to the loss's own
+_TWIN_STRIDES = (1.5, 0.6)
+_LEISURELY_MOVES = 1_000
 _TWIN_GUARD_WEIGHTS = (1e-4, 1.0)
 # Slide, turn at random, turn by a peer, replace, replicate, turn downhill.
 _MOVE_ODDS = (0.35, 0.15, 0.22, 0.23, 0.05, 0)
 _MOVE_ODDS_WITHOUT_TURNS = (0.45, 0, 0, 0.45, 0.1, 0)
 _MOVE_ODDS_FOR_COUNTS = (0.05, 0.4, 0.35, 0.15, 0.05, 0)
-_MOVE_ODDS_FOR_TWINS = (0.01, 0.1, 0.03, 0.06, 0.03, 0.77)
+_MOVE_ODDS_FOR_TWINS = (0.01, 0.1, 0.05, 0.06, 0.03, 0.75)
 _DOWNHILL_ODDS_FOR_BARE_ROWS = 0.4
-K = np.array([3, 60, 1, 0.1, 3, 1, 0, 0.0])
 _TILE_ROWS = 768
-_RAMP = 1.5
 
 
 class Annealer:
@@ -123,22 +124,27 @@ class Annealer:
     def resize(self, n_moves: int) -> None:
         """Slide each label that does not have its number of training rows."""
         only_slides = np.ones_like(self._odds)
-        climate = Climate(math.inf, 0.0, np.zeros(3), self._multipliers, only_slides, HELD_OUT_WEIGHT, 0.0)
+        climate = Climate(math.inf, 0.0, np.zeros(3), self._multipliers, only_slides)
         for label in np.intersect1d(self._objective.miscounted(self._tally), self._free)[:n_moves]:
             self._anneal(1, np.array([label]), climate, stop_on_target=False)
 
     def resemble(self, n_moves: int, start: float = 0.0) -> None:
         """Cool a twin down, from `start` in its schedule, while the training split takes over from all splits."""
         goal, tally = self._objective.goal, self._tally
+        # With few moves for each label there is no time to recover from heat, nor to get anywhere in small steps.
+        leisure = min(max(n_moves / max(len(self._free), 1) / (1 - start) / _LEISURELY_MOVES, 0.1), 1)
         for share, moves in _steps(n_moves):
             progress = start + (1 - start) * share
-            held_out = _between(_TWIN_HELD_OUT, min(progress * _RAMP, 1))
+            held_out = _between(_TWIN_HELD_OUT, min(progress / _TWIN_HANDOVER, 1))
             error = twin_distance(tally.totals, tally.n_rows, goal, held_out) / goal.n_labels
-            temperature = error * _between(_TWIN_TEMPERATURES, progress)
-            guard_weight = _between(_TWIN_GUARD_WEIGHTS, progress)
-            bare_gain = 1e-3 if goal.label_every_row else 0.0
             climate = Climate(
-                temperature, guard_weight, np.zeros(3), self._multipliers, self._odds, held_out, bare_gain
+                temperature=error * _between(_TWIN_TEMPERATURES, progress) * leisure**2,
+                guard_weight=_between(_TWIN_GUARD_WEIGHTS, progress),
+                stiffness=np.zeros(3),
+                multipliers=self._multipliers,
+                move_odds=self._odds,
+                held_out=held_out,
+                stride=_between(_TWIN_STRIDES, progress) / leisure**0.3,
             )
             self._anneal(moves, self._free, climate, stop_on_target=False)
 
@@ -176,15 +182,7 @@ class Annealer:
         goal, tally, unit = self._objective.goal, self._tally, np.array(DEFAULT_TOLERANCE)
         stiffness = np.append(springs / unit**2, springs[0] / MEAN_IR_TOLERANCE**2)
         guard_weight = max(_GUARD_WEIGHT, 3 * springs[0])
-        climate = Climate(
-            temperature,
-            guard_weight,
-            stiffness,
-            self._multipliers,
-            self._odds,
-            HELD_OUT_WEIGHT,
-            1.0 * goal.label_every_row,
-        )
+        climate = Climate(temperature, guard_weight, stiffness, self._multipliers, self._odds)
         self._anneal(n_moves, labels, climate, stop_on_target=stop_on_target)
         # The multipliers cancel the penalties' steady pull, which a spring alone would leave as a bias.
         off = np.array([errors(tally.totals, tally.n_rows, split, goal) for split in range(len(tally.n_rows))])
@@ -213,7 +211,6 @@ class Annealer:
             nearness=np.zeros(n_rows),
             slopes=np.zeros((most_faces, inputs.n_features + 1)),
             pivot=np.zeros(inputs.n_features),
-            knobs=K,
         )
 
     def _new_draft(self, most_faces: int) -> Draft:

@@ -13,9 +13,14 @@ from ._loss_kernel import split_weight
 from ._shape_kernel import Draft, level_for, spread, turn
 from ._tally_kernel import POSITIVES, Tally, label_scale, lowest_bit
 
+# Each is the range of a log-uniform draw, before the schedule's stride scales it.
+_ROWS_IN_BLUR, _LABEL_SHARE_IN_BLUR = (20, 150), (0.05, 0.6)  # the two are added
+_STEPS = (0.07, 2.0)  # in widths of the blur
+_SHIFT_WEIGHT = 2.0  # against turning
+
 
 class Guide(NamedTuple):
-    """What the label being visited would gain from other rows. Every array is empty where no move needs it."""
+    """What the label being visited would gain from other rows. The arrays over rows are empty if no move reads them."""
 
     shortfalls: np.ndarray  # for each other label, how much more it should correlate with this one
     pulls: np.ndarray  # (splits, labels): the gain from one more row in common with each other label
@@ -25,7 +30,6 @@ class Guide(NamedTuple):
     nearness: np.ndarray  # scratch: one for each row
     slopes: np.ndarray  # scratch: for each face, of the gain along each input, and then along its offset
     pivot: np.ndarray  # scratch
-    knobs: np.ndarray
 
 
 @helper
@@ -59,10 +63,10 @@ def wanted_peer(state: np.ndarray, guide: Guide, labels: np.ndarray) -> int:
 
 
 @helper
-def _weigh_rows(guide: Guide, tally: Tally, goal: Goal, depths: np.ndarray, width: float, bare_gain: float) -> int:
+def _weigh_rows(guide: Guide, tally: Tally, goal: Goal, depths: np.ndarray, width: float) -> int:
     """List the rows within `width` of the boundary, each with its gain from being inside. Return their number."""
     gains, nearness, n_listed = guide.gains, guide.nearness, 0
-    n_training, training_mass, size_gain = 0, 0.0, 0.0
+    n_training, training_mass, size_gain, bare_gain = 0, 0.0, 0.0, 1.0 if goal.label_every_row else 0.0
     for split in range(len(tally.n_rows)):
         first, pulls, mass, total = n_listed, guide.pulls[split], 0.0, 0.0
         for word in range(tally.bounds[split], tally.bounds[split + 1]):
@@ -140,7 +144,7 @@ def turn_downhill(
     rows: np.ndarray,
     moments: tuple[np.ndarray, np.ndarray],
     count: float,
-    bare_gain: float,
+    stride: float,
     current: Draft,
     draft: Draft,
 ) -> None:
@@ -149,26 +153,27 @@ def turn_downhill(
     The blur and the step are drawn anew each time: a wide one moves the label as a whole, a narrow one trades two rows.
     """
     centre, deviations = moments
-    k = guide.knobs
     n_features, n_faces, slopes = len(centre), current.n_faces[0], guide.slopes
     minority = min(count, rows.shape[1] - count)
-    n_near = log_uniform(state, k[0] + k[7] * minority, k[1] + k[2] * minority)
+    fewest, most = stride * _ROWS_IN_BLUR[0], stride * _ROWS_IN_BLUR[1]
+    n_near = log_uniform(state, fewest + _LABEL_SHARE_IN_BLUR[0] * minority, most + _LABEL_SHARE_IN_BLUR[1] * minority)
     wanted = int(count + n_near if count == minority else max(count - n_near, 1))
     scale = spread(current, deviations)
     width = min(abs(level_for(current.depths, wanted, int(n_near / 4), 0.1 * scale)), 3 * scale)
-    _find_slopes(guide, _weigh_rows(guide, tally, goal, current.depths, width, bare_gain), rows, centre, current)
-    variance = dot(deviations, deviations) / n_features * k[5]
-    effect = 0.0
+    _find_slopes(guide, _weigh_rows(guide, tally, goal, current.depths, width), rows, centre, current)
+    variance, effect = dot(deviations, deviations) / n_features, 0.0
     for face in range(n_faces):
-        effect += (variance * slopes[face, n_features]) ** 2
+        slopes[face, n_features] *= _SHIFT_WEIGHT * variance
+        effect += slopes[face, n_features] ** 2
         for feature in range(n_features):
+            slopes[face, feature] *= 1.1 * variance / (deviations[feature] ** 2 + 0.1 * variance)  # for narrow inputs
             effect += (slopes[face, feature] * deviations[feature]) ** 2
     if not effect > 0:
         return
-    step = width * log_uniform(state, k[3], k[4]) / math.sqrt(effect)
+    step = width * log_uniform(state, stride**2 * _STEPS[0], stride * _STEPS[1]) / math.sqrt(effect)
     for face in range(n_faces):
         normal, slope = current.faces[face], slopes[face, :n_features]
         for feature in range(n_features):
-            draft.shape[0, feature] -= step * variance * slopes[face, n_features] * normal[feature]
+            draft.shape[0, feature] -= step * slopes[face, n_features] * normal[feature]
         across = math.sqrt(max(dot(slope, slope) - dot(slope, normal) ** 2 / dot(normal, normal), 0.0))
         turn(draft, guide.pivot, normal, slope, min(step * across, 0.5))

@@ -114,7 +114,7 @@ class Objective:
         return self.profile.tie(individual, len(self.earlier), reach)
 
     def movable(self) -> tuple[np.ndarray, np.ndarray]:
-        """Return the measured labels that `tie` leaves alone, and for each measured label the one that it moves with."""
+        """Return the measured labels that `tie` leaves alone, and for each measured label the one it moves with."""
         labels = np.arange(self.goal.n_labels)
         if self.profile is None:
             return labels[len(self.fixed) :], labels
@@ -137,7 +137,7 @@ class Objective:
         return _kernels()[0].new_tally(columns, inputs.bounds, inputs.n_rows, self.signed, DOMINANT_SHARE, self._wanted)
 
     def settings(self) -> dict[str, Any]:
-        """Return what a checkpoint must agree on. A further target that is off is left out, as in stored checkpoints."""
+        """Return what a checkpoint must agree on. A further target that is off is left out, as in stored ones."""
         return {
             **{name: value for name, value in self.goal._asdict().items() if value or name not in FURTHER_TARGETS},
             **({} if self.profile is None else {"profile": self.profile.digest}),

@@ -18,9 +18,9 @@ if TYPE_CHECKING:
     from ._annealer import Annealer
 
 _BASE_MOVES, _MOVES_PER_LABEL = 10_000, 200
-_TWIN_MOVES_PER_LABEL = 3_000
-_MOST_TWIN_WORK = 100_000_000_000
 _MOST_ROW_VISITS = 4_000_000_000  # a move visits every row, so this bounds the time of a call
+_TWIN_MOVES_PER_LABEL, _TWIN_MOVES_PER_CELL = 2_500, 10
+_TWIN_WORK, _TWIN_WORK_PER_LABEL, _MOST_TWIN_WORK = 2e10, 4e7, 1e11  # a unit takes about a nanosecond
 _N_SPARES, _N_SPARES_WITHOUT_TURNS = 128, 2048
 _MOST_SPARE_BYTES = 50_000_000
 
@@ -102,11 +102,13 @@ def _user_decides(objective: Objective, evaluate: Callable[[Any], Any]) -> bool:
 
 
 def _usual_moves(objective: Objective) -> int:
-    n_inputs, n_rows = objective.inputs.rows.shape
-    if objective.goal.twin:
-        work = n_rows * (n_inputs + objective.goal.n_labels // 32)  # of a move: the rows' depths, and the common rows
-        return min(_BASE_MOVES + _TWIN_MOVES_PER_LABEL * objective.n_labels, _MOST_TWIN_WORK // work)
-    return min(_BASE_MOVES + _MOVES_PER_LABEL * objective.n_labels, _MOST_ROW_VISITS // n_rows)
+    (n_inputs, n_rows), n_labels = objective.inputs.rows.shape, objective.n_labels
+    if not objective.goal.twin:
+        return min(_BASE_MOVES + _MOVES_PER_LABEL * n_labels, _MOST_ROW_VISITS // n_rows)
+    per_label = min(_TWIN_MOVES_PER_LABEL, _TWIN_MOVES_PER_CELL * int(objective.inputs.n_rows[0]))
+    move_work = n_rows * (n_inputs + n_labels / 64) + 15 * n_labels  # depths, common rows, correlations
+    most_work = min(_TWIN_WORK + _TWIN_WORK_PER_LABEL * n_labels, _MOST_TWIN_WORK)
+    return min(_BASE_MOVES + per_label * n_labels, int(most_work / move_work))
 
 
 def _resemble(annealer: "Annealer", usual: int, budget: int, *, afresh: bool) -> None:
