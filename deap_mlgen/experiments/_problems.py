@@ -18,7 +18,7 @@ from ._sources import Source
 
 ORIGINAL, INPUTS = "original", "inputs"
 READERS: dict[str, Callable[..., Dataset]] = {ORIGINAL: read_dataset, INPUTS: read_inputs}
-_DECIDED_BY = {ORIGINAL: ("n_labels", "cardinality", "dependency"), INPUTS: ("n_features",)}
+_DECIDED_BY = {ORIGINAL: ("n_labels", "cardinality", "dependency"), INPUTS: ("n_features", "n_faces")}
 _NOT_SETTINGS = ("dataset", "X", "search", "random_state", "progress")
 # Only a spec that names one of these has its column, so a stored table keeps the columns that it has.
 _ON_REQUEST = ("mean_ir", "frequencies", "n_hidden", "n_irrelevant", "n_redundant")
@@ -74,7 +74,7 @@ def read_twin(table: Mapping[str, Any], searches: list[Search], root: Path) -> I
 def _check_twin(dataset: Dataset, search: Search, **given: Any) -> Request:
     request = check_twin(dataset, search, **given)
     if "X" in given:
-        describe_columns(request, given["X"].inputs, dataset.label_names)  # refuses a label's name among the inputs
+        describe_columns(request, given["X"], dataset.label_names)  # refuses a label's name among the inputs
     return request
 
 

@@ -133,6 +133,12 @@ def test_files_of_one_name_are_told_apart_also_when_they_change_places():
     assert len(Experiment(spec, None, None).tasks) == 4
 
 
+def test_the_table_has_the_number_of_faces_that_a_narrow_file_allows():
+    with pytest.warns(UserWarning, match="n_faces is lowered"):
+        (row,) = rows_of({"generate": {**DATA, "n_faces": 5, "inputs": {"files": "real.csv", "labels": -3}}})
+    assert (row["n_features"], row["n_faces"]) == (3, 3)
+
+
 def test_a_list_of_frequencies_is_one_value_and_a_list_of_lists_an_axis():
     axis = [SHARES, "none", SHARES[::-1]]
     assert [row["frequencies"] for row in rows_of({"generate": {**DATA, "frequencies": SHARES}})] == [SHARES]
