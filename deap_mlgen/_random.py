@@ -32,6 +32,7 @@ class Stream(IntEnum):
     IRRELEVANT = 14
     DRAWS = 15
     ORIGINAL = 16
+    FREE_HIDDEN = 17
 
 
 def resolve_seed(random_state: Any) -> int:

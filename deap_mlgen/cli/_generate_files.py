@@ -12,7 +12,7 @@ import numpy as np
 
 from .._files import replacing
 from ..datasets._csv_text import escape_name
-from ..datasets._layout import WRITE_FORMATS
+from ..datasets._layout import WRITE_FORMATS, Layout
 from ..datasets._npz import SPLITS
 from ..datasets._write import files_to_write, suffix_of, write_drafts
 from ..generator import Benchmark
@@ -22,13 +22,14 @@ from ._split_files import removing
 BENCHMARK, REPORT, PROBABILITIES = "benchmark.npz", "report.json", "test-probabilities.csv"
 
 
-def output_files(folder: Path, format: str, *, hidden: bool = False) -> list[Path]:
+def output_files(folder: Path, format: str | Layout, *, hidden: bool = False) -> list[Path]:
     return [*_split_files(folder, format), *[folder / PROBABILITIES] * hidden, folder / BENCHMARK, folder / REPORT]
 
 
 def write_output(benchmark: Benchmark, folder: Path, format: str, *, force: bool) -> None:
     """Write every file or none. The splits of an earlier run in another format go with the report that they had."""
-    files = output_files(folder, format, hidden=benchmark.probabilities is not None)
+    layout = Layout(format, has_notes=bool(benchmark.train.categories))
+    files = output_files(folder, layout, hidden=benchmark.probabilities is not None)
     check_output(files, force=force)  # another run may have finished meanwhile
     possible = {path for each in WRITE_FORMATS for path in output_files(folder, each, hidden=True)}
     others = {path for path in possible.difference(files) if path.is_file()}
@@ -77,9 +78,9 @@ def _write_splits(benchmark: Benchmark, folder: Path, format: str, drafts: dict[
     write_drafts((getattr(benchmark, split) for split in SPLITS), _data_files(folder, format), format, drafts)
 
 
-def _split_files(folder: Path, format: str) -> list[Path]:
+def _split_files(folder: Path, format: str | Layout) -> list[Path]:
     return files_to_write(_data_files(folder, format), format)
 
 
-def _data_files(folder: Path, format: str) -> list[Path]:
+def _data_files(folder: Path, format: str | Layout) -> list[Path]:
     return [folder / f"{split}{suffix_of(format)}" for split in SPLITS]

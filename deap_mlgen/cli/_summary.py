@@ -27,6 +27,9 @@ _TWIN_COLUMNS = {
 def summarise(benchmark: Benchmark, folder: Path) -> str:
     report = benchmark.report
     lines = [f"{note}." for note in report.get("notes", ())]
+    if benchmark.source_rows is not None:
+        n_rows = sum(map(len, benchmark.source_rows.values()))
+        lines.append(f"All {n_rows:,} rows of the inputs are used, in the proportions of the three sizes.")
     if "inputs" in report:
         roles = ", ".join(f"{count} {role}" for role, count in Counter(benchmark.feature_roles).most_common())
         lines.append(f"Columns: {roles}; {REPORT} says which.")

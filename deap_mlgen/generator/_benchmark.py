@@ -1,6 +1,6 @@
 """A generated benchmark, and its file."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,7 @@ from ..datasets._npz import BENCHMARK_FORMAT, SPLITS, pack_splits, unpack_splits
 from ..evolution._logbook import pack_logbook, unpack_logbook
 from ..hypothesis import Hypothesis, Scaling, Stage
 from ..hypothesis._packing import pack_regions, unpack_regions
+from ..hypothesis._scaling import ARRAYS
 
 _MATRICES = ("probabilities", "original_correlations")
 _BY_SPLIT = ("hidden", "source_rows")
@@ -73,7 +74,7 @@ class Benchmark:
         optional = {name: getattr(self, name) for name in _MATRICES if getattr(self, name) is not None}
         for name in _BY_SPLIT:
             optional |= {f"{name}_{split}": array for split, array in (getattr(self, name) or {}).items()}
-        optional |= {} if scaling is None else {f"scaling_{name}": array for name, array in vars(scaling).items()}
+        optional |= {} if scaling is None else {f"scaling_{name}": getattr(scaling, name) for name in ARRAYS}
         if optional:
             header["optional"] = list(optional)
         # What version 1 can hold is stored as that, for whoever has an earlier release.
@@ -91,12 +92,12 @@ class Benchmark:
         with read_archive(check_path("path", path), BENCHMARK_FORMAT) as (header, arrays):
             splits = unpack_splits(header, arrays)
             optional = {name: arrays[name] for name in header.get("optional", ())}
-            scaling = [optional[f"scaling_{field.name}"] for field in fields(Scaling) if "scaling_groups" in optional]
+            scaling = {name: optional[f"scaling_{name}"] for name in ARRAYS if "scaling_groups" in optional}
             hypothesis = Hypothesis(
                 unpack_regions(arrays["region_sizes"], arrays["region_values"]),
                 stages=[Stage(**stage) for stage in header["hypothesis"]["stages"]],
                 n_features=header["hypothesis"]["n_features"],
-                input_scaling=Scaling(*scaling) if scaling else None,
+                input_scaling=Scaling(**scaling, names=tuple(splits["train"].feature_names)) if scaling else None,
                 n_hidden=header["hypothesis"].get("n_hidden", 0),
                 labeled_only=header["hypothesis"].get("labeled_only", False),
             )

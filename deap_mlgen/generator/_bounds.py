@@ -5,34 +5,30 @@ from typing import Any
 
 import numpy as np
 
-from ..datasets import Dataset
 from ..hypothesis import Hypothesis
 from ..hypothesis._draws import N_DRAWS
 from ..hypothesis._hypothesis import label_draws
 
 _FEWEST_DRAWS = 256
+_MOST_ERRORS = 3  # sampling errors by which luck may take a score past its bound
+_MOST_ROUNDS = 1_000
 _MOST_CELLS = 1 << 28  # of rows, labels and draws together: some seconds of work
 
 
 def find_bounds(
-    hypothesis: Hypothesis, test: Dataset, source: np.random.Generator
+    hypothesis: Hypothesis, X: Any, Y: np.ndarray, source: np.random.Generator
 ) -> tuple[np.ndarray, dict[str, Any] | None]:
     """Return the probabilities, and the report's entry, which is None with no test rows.
 
     Choosing the best prediction and scoring it on the same draws flatters it, so the bound errs on the safe side.
     Scoring it on other draws does the opposite. The true value is expected between the two.
     """
-    probabilities = np.zeros(test.Y.shape)
-    if not test.n_samples:
+    probabilities = np.zeros(Y.shape)
+    if not len(Y):
         return probabilities, None
-    n_draws = min(max(_MOST_CELLS // test.Y.size, _FEWEST_DRAWS), N_DRAWS)
-    fewest, rows = (
-        n_draws,
-        {"hamming_loss": np.empty((test.n_samples, 5)), "subset_accuracy": np.empty((test.n_samples, 5))},
-    )
-    for row, (draws, truth) in enumerate(
-        zip(label_draws(hypothesis, test.X, n_draws, source), test.Y == 1, strict=True)
-    ):
+    n_draws = min(max(_MOST_CELLS // Y.size, _FEWEST_DRAWS), N_DRAWS)
+    fewest, rows = n_draws, {score: np.empty((len(Y), 5)) for score in ("hamming_loss", "subset_accuracy")}
+    for row, (draws, truth) in enumerate(zip(label_draws(hypothesis, X, n_draws, source), Y == 1, strict=True)):
         fewest = min(fewest, len(draws))
         if len(draws) < 2:  # nearly every draw left the row unlabelled; its own labels are the one draw that is known
             draws = np.array([truth, truth])
@@ -41,6 +37,27 @@ def find_bounds(
         rows["subset_accuracy"][row] = _subset_accuracy(draws, truth)
     entry = {"n_draws": n_draws, "probability_error": 0.5 / math.sqrt(max(fewest, 1))}
     return probabilities, entry | {score: _summary(*columns.T) for score, columns in rows.items()}
+
+
+def is_beaten(entry: dict[str, Any] | None) -> bool:
+    """Return whether the test labels are easier than the probabilities allow, as the search's fit can make them."""
+    return entry is not None and any(
+        sign * (entry[score]["achieved"] - entry[score]["best"])
+        > _MOST_ERRORS * entry[score]["sampling_error"] + entry[score]["draw_error"] + 1e-12
+        for score, sign in (("hamming_loss", -1), ("subset_accuracy", 1))
+    )
+
+
+def draw_freely(hypothesis: Hypothesis, X: Any, fitted: np.ndarray, source: np.random.Generator) -> np.ndarray:
+    """Return hidden inputs that the search never saw. A row that must have a label, and finds none, keeps its own."""
+    hidden, waiting = fitted.copy(), np.arange(len(fitted))
+    for _ in range(_MOST_ROUNDS):
+        drawn = source.random((len(waiting), hypothesis.n_hidden))
+        will_do = hypothesis.predict(X[waiting], drawn).any(axis=1) | (not hypothesis.labeled_only)
+        hidden[waiting[will_do]], waiting = drawn[will_do], waiting[~will_do]
+        if not len(waiting):
+            break
+    return hidden
 
 
 def _hamming_loss(draws: np.ndarray, truth: np.ndarray) -> tuple[float, ...]:

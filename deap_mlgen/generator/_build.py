@@ -16,12 +16,12 @@ from ..hypothesis import Hypothesis
 from ..hypothesis._scaling import Scaling, fit_scaling, with_unread_columns
 from ._aims import guards_for
 from ._benchmark import Benchmark
-from ._bounds import find_bounds
-from ._columns import add_columns, describe_columns
+from ._bounds import draw_freely, find_bounds, is_beaten
+from ._columns import add_columns, describe_columns, describe_shuffled
 from ._job import Job
 from ._likeness import likeness_misses, special_labels
 from ._notes import too_rare, write_notes
-from ._own_rows import OwnRows, deal_rows
+from ._own_rows import OwnRows, deal_rows, warn_of_outliers
 from ._report import REPORT_VERSION, find_misses, measure, state_targets
 from ._request import FRESH_ROWS, Request
 from ._rows import flip_labels, redraw_unlabeled
@@ -45,10 +45,10 @@ def build(
     original: Dataset | None = None,
 ) -> Benchmark:
     progress = check_flag("progress", progress)
-    columns = describe_columns(
-        request, None if own is None else own.inputs, None if original is None else original.label_names
-    )
+    columns = describe_columns(request, own, None if original is None else original.label_names)
     seed, checkpoint = _open_checkpoint(request, search, random_state)
+    if own is not None:
+        warn_of_outliers(own)
     rows = None if own is None else deal_rows(request.sizes, stream(seed, Stream.OWN_ROWS))
     scaling = None if own is None else fit_scaling(own.inputs.X, own.ranges, stream(seed, Stream.SCALING))
     shown = [] if own is None or rows is None else [own.inputs.X[part] for part in rows]
@@ -58,15 +58,21 @@ def build(
         found = job.run()
 
     n_visible = request.n_inputs - request.n_hidden
-    hypothesis = _over_shown_columns(found, request, scaling)
+    hypothesis = _over_shown_columns(found, request, scaling, columns["feature_names"])
     shown = shown or [np.ascontiguousarray(X[:, :n_visible]) for X in inputs]
     shown, roles = add_columns(shown, hypothesis, request, seed, None if own is None else own.ranges)
+    describe_shuffled(columns, roles)
     hidden = {split: X[:, n_visible:].copy() for split, X in zip(SPLITS, inputs, strict=True) if request.n_hidden}
+    probabilities, bounds = _bound_test(hypothesis, shown[-1], hidden, seed) if request.n_hidden else (None, None)
     clean = {split: hypothesis.predict(X, hidden.get(split)) for split, X in zip(SPLITS, shown, strict=True)}
     entries = {split: measure(clean[split], request, seed, key) for split, key in zip(SPLITS, _STREAMS, strict=True)}
     misses = find_misses(entries, request, search)
     if request.original is not None:
         misses += likeness_misses(clean, entries["train"], request.original)
+    if bounds and bounds["drawn_again"] and misses:
+        misses.append(
+            "the test rows' hidden inputs were drawn again, since those that the search fitted beat the bounds"
+        )
     datasets = {}
     for key, split, X in zip(_STREAMS, SPLITS, shown, strict=True):
         if request.noise and key != Stream.TEST:
@@ -91,9 +97,8 @@ def build(
         report["original"] = measure(original.Y, request, seed, Stream.ORIGINAL)
     if own is not None or request.n_redundant or request.n_irrelevant:
         report["inputs"] = roles
-    probabilities = None
     if request.n_hidden:
-        probabilities, report["bounds"] = find_bounds(hypothesis, datasets["test"], stream(seed, Stream.DRAWS))
+        report["bounds"] = bounds
     if misses:
         aside = " (the paper recipe searches on the training rows alone)" if search.recipe == "paper" else ""
         warnings.warn(f"the search missed its target: {'; '.join(misses)}{aside}", TargetMissedWarning, stacklevel=3)
@@ -131,7 +136,7 @@ def _searched_inputs(request: Request, seed: int, scaled: list[np.ndarray] | Non
     return [np.hstack(parts) for parts in zip(visible, hidden, strict=True)]
 
 
-def _over_shown_columns(found: Hypothesis, request: Request, scaling: Scaling | None) -> Hypothesis:
+def _over_shown_columns(found: Hypothesis, request: Request, scaling: Scaling | None, names: list[str]) -> Hypothesis:
     """Return the hypothesis that takes the benchmark's columns, from the one that takes the search's."""
     n_added = request.n_redundant + request.n_irrelevant
     if scaling is None and not n_added and not request.n_hidden:
@@ -144,10 +149,25 @@ def _over_shown_columns(found: Hypothesis, request: Request, scaling: Scaling | 
             for stage in found.stages
         ],
         n_features=request.n_features + n_added,
-        input_scaling=None if scaling is None else with_unread_columns(scaling, n_added),
+        input_scaling=None if scaling is None else with_unread_columns(scaling, names),
         n_hidden=request.n_hidden,
         labeled_only=request.may_redraw and not request.allow_unlabeled,
     )
+
+
+def _bound_test(
+    hypothesis: Hypothesis, X: Any, hidden: dict[str, np.ndarray], seed: int
+) -> tuple[np.ndarray, dict[str, Any] | None]:
+    """Return the probabilities and the bounds. Their truth comes before the targets, so `hidden` may change."""
+
+    def bound() -> tuple[np.ndarray, dict[str, Any] | None]:
+        return find_bounds(hypothesis, X, hypothesis.predict(X, hidden["test"]), stream(seed, Stream.DRAWS))
+
+    probabilities, entry = bound()
+    if drawn_again := is_beaten(entry):
+        hidden["test"] = draw_freely(hypothesis, X, hidden["test"], stream(seed, Stream.FREE_HIDDEN))
+        probabilities, entry = bound()
+    return probabilities, entry and entry | {"drawn_again": drawn_again}
 
 
 def _add_noise(Y: np.ndarray, clean: dict[str, Any], request: Request, seed: int, key: Stream) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """The user's own inputs: checked, and dealt into the three splits."""
 
 import hashlib
+import warnings
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,12 +11,14 @@ from ..datasets import Dataset
 from ..datasets._npz import SPLITS
 
 _EXACT = 2**53  # from here on, floats skip whole numbers
+_TAIL, _SLIVER = 0.01, 0.01
 
 
 class OwnRows(NamedTuple):
     inputs: Dataset  # whose labels, if it has any, are not used
     ranges: np.ndarray
     digest: str
+    is_named: bool
 
 
 def check_own_rows(X: Any) -> OwnRows | None:
@@ -31,17 +34,38 @@ def check_own_rows(X: Any) -> OwnRows | None:
         lows, highs = inputs.X.min(axis=0), inputs.X.max(axis=0)
     else:
         lows, highs = (np.ravel(bound.toarray()) for bound in (inputs.X.min(axis=0), inputs.X.max(axis=0)))
-    with np.errstate(over="ignore"):
+    with np.errstate(over="ignore", divide="ignore"):
         ranges = np.subtract(highs, lows)
-    for column in np.flatnonzero(np.isinf(ranges))[:1]:
-        raise ValueError(f"the range of X's column {inputs.feature_names[column]!r} is too wide for a float; scale it")
+        unusable = np.isinf(ranges) | ((ranges > 0) & np.isinf(1 / ranges))
+    for column in np.flatnonzero(unusable)[:1]:
+        name = inputs.feature_names[column]
+        raise ValueError(f"the range of X's column {name!r} is too wide or too narrow for a float; scale it")
     if not ranges.any():
         raise ValueError(
             f"X has no column that varies over its {inputs.n_samples} rows, so no label could depend on it"
         )
     for rows in row_chunks(inputs.n_samples, inputs.n_features if is_dense else 1):
         digest.update(_cells(inputs.X[rows], rows.start).tobytes())
-    return OwnRows(inputs, ranges, digest.hexdigest()[:32])
+    return OwnRows(inputs, ranges, digest.hexdigest()[:32], isinstance(X, Dataset) or hasattr(X, "iloc"))
+
+
+def warn_of_outliers(own: OwnRows) -> None:
+    """Name the columns that scaling by the range leaves all but constant."""
+    X, squeezed = own.inputs.X, []
+    if isinstance(X, np.ndarray):
+        columns = np.arange(X.shape[1])
+    else:  # the others are 0 on nearly every row, and their few values do count
+        columns, X = np.flatnonzero(np.bincount(X.indices, minlength=X.shape[1]) >= _TAIL * X.shape[0]), X.tocsc()
+    for part in row_chunks(len(columns), X.shape[0]):
+        low, high = np.quantile(as_matrix("X", X[:, columns[part]]), [_TAIL, 1 - _TAIL], axis=0, method="nearest")
+        squeezed += columns[part][(high > low) & (high - low < _SLIVER * own.ranges[columns[part]])].tolist()
+    if squeezed:
+        more = f" and of {len(squeezed) - 1} more" if squeezed[1:] else ""
+        warnings.warn(
+            f"nearly all values of X's column {own.inputs.feature_names[squeezed[0]]!r}{more} lie within {_SLIVER:.0%} "
+            "of the range, so the labels will hardly depend on them; clip or transform the outliers",
+            stacklevel=4,
+        )
 
 
 def share_rows(n_rows: int, sizes: tuple[int, ...]) -> tuple[int, ...]:
@@ -73,7 +97,7 @@ def _as_dataset(X: Any) -> Dataset:
         from ..datasets._frame import inputs_of
 
         for name, column in X.items():
-            if column.dtype.kind in "iuO":
+            if column.dtype.kind in "iuOf":
                 _check_exact(column.dropna().to_numpy(), f"X's column {name!r}")
         return inputs_of(X)
     if np.ma.is_masked(X):
@@ -86,6 +110,8 @@ def _as_dataset(X: Any) -> Dataset:
 
 
 def _check_exact(values: np.ndarray, name: str) -> None:
+    if values.dtype == np.longdouble and (np.abs(values - values.astype(np.float64)) > 0).any():
+        raise ValueError(f"{name} holds long doubles, which a 64-bit float cannot keep unchanged; convert them first")
     if values.dtype.kind in "iu":
         values = values[(values > _EXACT) | (values < -_EXACT if values.dtype.kind == "i" else False)]
     elif values.dtype.kind != "O":

@@ -1,5 +1,6 @@
 """What the user asked `generate` for, checked before any memory is taken."""
 
+import warnings
 from dataclasses import MISSING, dataclass, fields, replace
 from typing import Any
 
@@ -16,7 +17,7 @@ from ._search import Search, tolerance_of
 MAX_FEATURES = 5_000
 MAX_BYTES = 4 * 10**9
 FRESH_ROWS = 20_000
-_DEFAULT_FEATURES = 10
+_DEFAULT_FEATURES, _DEFAULT_FACES = 10, 5
 _REFINE_COPIES = 8  # about how many individuals' worth of memory `refine` works in
 _SAMPLE_ROWS = 5_000
 _SAMPLE_ROWS_PER_LABEL = 20
@@ -140,7 +141,11 @@ def _check_inputs(given: dict[str, Any]) -> dict[str, Any]:
         sizes = dict(zip(sizes, share_rows(own.inputs.n_samples, tuple(sizes.values())), strict=True))
         found |= {"own_inputs": own.digest, "n_scaled": n_visible}
     most_name = f"{visible} + n_hidden" if found["n_hidden"] else visible
-    n_faces = check_integer("n_faces", given["n_faces"], 1, n_visible + found["n_hidden"], high_name=most_name)
+    n_faces, most = given["n_faces"], n_visible + found["n_hidden"]
+    if own is not None and isinstance(n_faces, int) and most < n_faces == _DEFAULT_FACES:
+        warnings.warn(f"n_faces is lowered from {n_faces} to {most}, which is {most_name}", stacklevel=4)
+        n_faces = most
+    n_faces = check_integer("n_faces", n_faces, 1, most, high_name=most_name)
     return {"n_features": n_features, "n_faces": n_faces, **sizes, **found}
 
 

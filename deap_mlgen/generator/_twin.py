@@ -88,4 +88,5 @@ def _as_dataset(dataset: Any) -> Dataset:
         raise ValueError(f"the dataset has {Y.shape[1]:,} labels, and a twin can have {MAX_LABELS:,} at most")
     if isinstance(dataset, Dataset):
         return dataset
-    return Dataset(np.empty((Y.shape[0], 0)), Y, label_names=getattr(dataset, "columns", None))
+    names: list[Any] = list(getattr(dataset, "columns", range(Y.shape[1])))
+    return Dataset(np.empty((Y.shape[0], 0)), Y, label_names=None if names == list(range(len(names))) else names)

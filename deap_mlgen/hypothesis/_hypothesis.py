@@ -8,7 +8,7 @@ import numpy as np
 from deap import base
 from numpy.typing import ArrayLike
 
-from .._checks import LABEL_DTYPE, check_flag, check_inputs, check_integer, check_stored_inputs, row_chunks
+from .._checks import LABEL_DTYPE, check_flag, check_inputs, check_integer, row_chunks
 from .._random import resolve_seed
 from ._draws import N_DRAWS, draw_labels
 from ._inputs import Inputs
@@ -132,10 +132,12 @@ class Hypothesis(list[Region]):
 
     def _visible(self, X: Any) -> np.ndarray:
         self._check_stages()
-        X = check_inputs("X", X) if self._scaling is None else check_stored_inputs("X", X)
+        if self._scaling is not None:
+            return self._scaling.transform(X)
+        X = check_inputs("X", X)
         if X.shape[1] != self.n_features:
             raise ValueError(f"X must have {self.n_features} columns, one for each input, got {X.shape[1]}")
-        return X if self._scaling is None else self._scaling.transform(X)
+        return X
 
     def _label(self, X: np.ndarray) -> np.ndarray:
         Y = np.empty((len(X), len(self)), dtype=LABEL_DTYPE)

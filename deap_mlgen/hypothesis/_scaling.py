@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from .._checks import row_chunks
+from .._checks import check_stored_inputs, row_chunks
 
 # More inputs make the search slower, and its regions no more varied.
 MAX_SCALED = 128
+ARRAYS = ("groups", "divisors", "lows", "spans")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -19,16 +20,18 @@ class Scaling:
         groups: for each column of `X`, the input that it goes into, or -1 if it is not read.
         divisors: for each column of `X`; 1 where a group is one column.
         lows, spans: for each input, its least value and its range on the rows that the benchmark was made from.
+        names: of the columns, if they are known; a frame must not have them in another order.
     """
 
     groups: np.ndarray
     divisors: np.ndarray
     lows: np.ndarray
     spans: np.ndarray
+    names: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
-        for name, values in vars(self).items():
-            frozen = np.array(values, dtype=np.int64 if name == "groups" else np.float64)
+        for name in ARRAYS:
+            frozen = np.array(getattr(self, name), dtype=np.int64 if name == "groups" else np.float64)
             if frozen.ndim != 1 or not np.isfinite(frozen).all():
                 raise ValueError(f"the {name} of a scaling must be a list of finite numbers")
             frozen.flags.writeable = False
@@ -52,7 +55,21 @@ class Scaling:
 
     def transform(self, X: Any) -> np.ndarray:
         """Return the regions' inputs for the rows of `X`. A sparse matrix gives the same bits as a dense one."""
-        return (_pool(X, self.groups, self.divisors) - self.lows) / self.spans
+        if hasattr(X, "iloc") and X.ndim == 2:
+            self._check_frame(X)
+        return (_pool(check_stored_inputs("X", X), self.groups, self.divisors) - self.lows) / self.spans
+
+    def _check_frame(self, frame: Any) -> None:
+        """Refuse what would turn into other numbers than those that the benchmark holds."""
+        places = {name: place for place, name in enumerate(self.names)}
+        for place, (name, dtype) in enumerate(frame.dtypes.items()):
+            if dtype.kind not in "biuf":
+                raise ValueError(
+                    f"X's column {name!r} holds {dtype}, which the hypothesis reads as numbers or codes: "
+                    "pass a matrix like the benchmark's, such as benchmark.test.X"
+                )
+            if places.get(str(name), place) != place:
+                raise ValueError(f"X has {name!r} as column {place}, and the benchmark as column {places[str(name)]}")
 
     def __repr__(self) -> str:
         return f"<Scaling of {self.n_features} columns to {self.n_inputs} inputs>"
@@ -71,18 +88,19 @@ def fit_scaling(X: Any, ranges: np.ndarray, source: np.random.Generator) -> Scal
     return Scaling(groups, divisors, sums.min(axis=0), np.where(spans > 0, spans, 1))  # a group's columns may cancel
 
 
-def with_unread_columns(scaling: Scaling, count: int) -> Scaling:
+def with_unread_columns(scaling: Scaling, names: list[str]) -> Scaling:
+    """Return the scaling of these columns, of which those past its own are not read."""
+    count = len(names) - scaling.n_features
     groups, divisors = np.append(scaling.groups, np.full(count, -1)), np.append(scaling.divisors, np.ones(count))
-    return Scaling(groups, divisors, scaling.lows, scaling.spans)
+    return Scaling(groups, divisors, scaling.lows, scaling.spans, tuple(names))
 
 
 def _pool(X: Any, groups: np.ndarray, divisors: np.ndarray) -> np.ndarray:
     from scipy.sparse import csr_array
 
-    if X.ndim != 2 or X.shape[1] != len(groups):
-        raise ValueError(f"X must have {len(groups)} columns, got the shape {X.shape}")
+    if X.shape[1] != len(groups):
+        raise ValueError(f"X must have {len(groups)} columns, one for each input, got {X.shape[1]}")
     n_groups = groups.max() + 1
-    X = X.tocsr() if hasattr(X, "tocsr") else np.asarray(X)
     sums = np.empty((X.shape[0], n_groups))
     for rows in row_chunks(len(sums), len(groups) if isinstance(X, np.ndarray) else n_groups):
         part = csr_array(X[rows], dtype=np.float64, copy=True)

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 import reference
 
-from deap_mlgen import Benchmark, twin
+from deap_mlgen import Benchmark, Dataset, twin
 from deap_mlgen.cli import main
 from deap_mlgen.datasets import read_dataset, write_dataset
 
@@ -39,6 +39,17 @@ def test_inputs_come_back_in_the_files_without_their_old_labels():
     assert main([*GENERATE, "--inputs", "real.arff"]) == 0
     rows, train = Benchmark.load("out/benchmark.npz").source_rows["train"], read_dataset("out/train.csv", labels=-4)
     assert np.array_equal(train.X, read_dataset("real.arff").X[rows])
+
+
+def test_a_table_keeps_the_categories_of_the_inputs(small_benchmark):
+    X = np.column_stack([small_benchmark.test.X, np.arange(600) % 3])
+    write_dataset(Dataset(X, small_benchmark.test.Y, categories={"x10": ["7", "01", "1"]}), "coded.arff")
+    assert main([*GENERATE, "--inputs", "coded.arff"]) == 0
+    train, benchmark = read_dataset("out/train.csv", labels=-4), Benchmark.load("out/benchmark.npz")
+    assert train.categories == {"x10": ["7", "01", "1"]}
+    assert np.array_equal(benchmark.hypothesis.predict(train.X), train.Y)
+    assert main([*GENERATE, "--force", "--format", "meka"]) == 0
+    assert not list(Path("out").glob("*.csv*"))
 
 
 @pytest.mark.parametrize("words", [["0.6", "0.4", "0.3", "0.2"], ["0.6,0.4,0.3,0.2"], ["0.6,", "0.4,", "0.3,", "0.2"]])

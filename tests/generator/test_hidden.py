@@ -6,7 +6,7 @@ import pytest
 import reference
 from reference import SPLITS, generate_quietly
 
-from deap_mlgen import Benchmark, Dataset, Hypothesis, Region, Stage, generate
+from deap_mlgen import Benchmark, Hypothesis, Region, Search, Stage, TargetMissedWarning, generate
 from deap_mlgen.evaluation import holdout
 from deap_mlgen.generator._bounds import find_bounds
 
@@ -52,8 +52,8 @@ def test_the_likeliest_labelset_is_not_made_of_the_likeliest_labels():
     # By the hidden input: {0} on 30%, {0, 1} on 30%, and {1, 2} on 40%. The likeliest labels are 0 and 1.
     regions = [Region([0, 0.6], [[0, -1]]), Region([0, 0.3], [[0, 1]]), Region([0, 0.6], [[0, 1]])]
     hypothesis = Hypothesis(regions, stages=[Stage(3, (0, 1))], n_features=1, n_hidden=1)
-    test = Dataset(np.zeros((50, 1)), np.tile([0, 1, 1], (50, 1)))
-    probabilities, entry = find_bounds(hypothesis, test, np.random.default_rng(0))
+    X, Y = np.zeros((50, 1)), np.tile([0, 1, 1], (50, 1))
+    probabilities, entry = find_bounds(hypothesis, X, Y, np.random.default_rng(0))
     assert probabilities.mean(axis=0) == pytest.approx([0.6, 0.7, 0.4], abs=0.005)
     assert entry["hamming_loss"]["best"] == pytest.approx((0.4 + 0.3 + 0.4) / 3, abs=0.005)
     assert entry["subset_accuracy"]["best"] == pytest.approx(0.4, abs=0.005)
@@ -75,6 +75,20 @@ def test_a_result_carries_the_bounds_and_does_not_beat_them(benchmark):
     assert result.bounds == result.to_dict()["bounds"] == benchmark.bounds
     assert result.scores["hamming_loss"] > result.bounds["hamming_loss"] > 0
     assert result.scores["subset_accuracy"] < result.bounds["subset_accuracy"] < 1
+
+
+def test_a_test_set_that_the_search_fitted_past_its_bounds_is_drawn_again():
+    # So many labels seldom come one to a row, unless they are fitted to the very rows.
+    settings = {"n_features": 1, "n_hidden": 9, "allow_unlabeled": False, "n_validation": 0, "search": Search(ngen=3)}
+    with pytest.warns(TargetMissedWarning, match="drawn again"):
+        benchmark = generate(100, cardinality=1.5, dependency=0.1, **settings, random_state=0)
+    Y, stated = benchmark.test.Y, benchmark.report["bounds"]["hamming_loss"]
+    assert np.array_equal(benchmark.hypothesis.predict(benchmark.test.X, benchmark.hidden["test"]), Y)
+    assert Y.any(axis=1).all()
+    assert Y.mean() == pytest.approx(
+        stated["best"], abs=3 * stated["sampling_error"]
+    )  # the loss of predicting no label
+    assert benchmark.report["splits"]["test"]["cardinality"] == pytest.approx(Y.sum(axis=1).mean())
 
 
 def test_without_hidden_inputs_or_test_rows_there_are_no_bounds(small_benchmark):

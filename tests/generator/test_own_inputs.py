@@ -74,7 +74,7 @@ def test_a_frame_keeps_its_names_and_categories_and_our_names_give_way(rows, tmp
     for dataset in (Benchmark.load(tmp_path / "b.npz").train, read_dataset(tmp_path / "b.npz")):
         assert dataset.feature_names == [*frame.columns, "x6_"]
         assert dataset.label_names[:2] == ["y0_", "y1"]
-        assert dataset.categories == {"colour": ["blue", "red"]}
+        assert dataset.categories["colour"] == ["blue", "red"]
 
 
 def test_the_labels_of_a_dataset_or_of_its_frame_are_no_inputs(rows, labelled):
@@ -97,6 +97,34 @@ def test_a_checkpoint_knows_its_inputs(rows, tmp_path):
     generate_quietly(X=rows, search=search)
     with pytest.raises(ValueError, match="own_inputs"):
         generate_quietly(X=rows[::-1], search=search)
+
+
+def test_the_hypothesis_refuses_a_frame_that_it_would_misread(rows, tmp_path):
+    frame = pd.DataFrame(rows[:, :5], columns=list("abcde")).assign(dose=pd.Categorical(10 + 10 * (rows[:, 6] > 0)))
+    generate_quietly(X=frame).save(tmp_path / "b.npz")
+    benchmark = Benchmark.load(tmp_path / "b.npz")
+    with pytest.raises(ValueError, match="'dose' holds category"):
+        benchmark.hypothesis.predict(frame)
+    coded = pd.DataFrame(benchmark.test.X, columns=frame.columns)
+    assert np.array_equal(benchmark.hypothesis.predict(coded), benchmark.test.Y)
+    with pytest.raises(ValueError, match="'dose' as column 0, and the benchmark as column 5"):
+        benchmark.hypothesis.predict(coded.iloc[:, ::-1])
+
+
+def test_few_columns_lower_the_default_faces_and_a_shuffled_copy_keeps_its_kind():
+    frame = pd.DataFrame({"colour": pd.Categorical(["red", "blue", "green"] * 20)})
+    with pytest.warns(UserWarning, match="n_faces is lowered from 5 to 1"):
+        benchmark = generate_quietly(2, cardinality=1, X=frame, n_irrelevant=1, search=Search(ngen=0))
+    assert benchmark.report["settings"]["n_faces"] == benchmark.hypothesis[0].n_faces == 1
+    assert benchmark.train.categories == {name: ["blue", "green", "red"] for name in ("colour", "x1")}
+
+
+@pytest.mark.parametrize("kind", [np.array, sparse.csr_array])
+def test_a_column_that_an_outlier_flattens_is_named(rows, kind):
+    X = rows.copy()
+    X[0, 3] = 1e9
+    with pytest.warns(UserWarning, match="column 'x3' lie within 1% of the range"):
+        generate_quietly(X=kind(X), search=Search(ngen=0))
 
 
 def with_cell(value):
@@ -124,7 +152,8 @@ def with_cell(value):
         ({"X": "inputs.csv"}, "read_inputs"),
         ({"X": with_cell(1)[:2]}, r"too few rows \(2\)"),
         ({"X": with_cell(1), "n_features": 7}, "n_features=7 contradicts X"),
-        ({"X": with_cell(1)[:, :3]}, r"n_faces.*inputs that X gives \(3\)"),
+        ({"X": with_cell(1) * 1e-310}, "too narrow"),
+        ({"X": with_cell(1)[:, :3], "n_faces": 4}, r"n_faces.*inputs that X gives \(3\)"),
         ({"n_irrelevant": -1}, "n_irrelevant"),
         ({"n_redundant": 1.5}, "n_redundant"),
     ],

@@ -102,6 +102,16 @@ def test_it_combines_with_the_other_settings_and_is_saved_whole(original, tmp_pa
     assert np.array_equal(benchmark.original_correlations, measures.label_correlations(original.Y))
 
 
+def test_names_that_nobody_chose_do_not_clash(original):
+    assert twin(original, X=original.X, search=Search(ngen=1), random_state=0).train.feature_names[0] == "x0_"
+    unnamed = twin(pd.DataFrame(original.Y), X=pd.DataFrame(original.X), search=Search(ngen=1), random_state=0).train
+    assert (unnamed.feature_names[0], unnamed.label_names[0]) == ("0", "y0")
+
+
+def test_no_column_is_relevant_to_constant_labels():
+    assert twin(np.zeros((60, 4)), n_redundant=1, random_state=0).feature_roles == ["irrelevant"] * 11
+
+
 def test_a_frame_of_labels_will_do(original, benchmark):
     reference.assert_same_benchmark(twin(pd.DataFrame(original.Y, columns=NAMES), random_state=0), benchmark)
 
