@@ -31,6 +31,7 @@ _TWIN_TEMPERATURES = (1.5, 0.06)
 _TWIN_HELD_OUT = (1.0, HELD_OUT_WEIGHT)
 _TWIN_HANDOVER = 0.85  # the progress at which that weight is down to the loss's own
 _TWIN_STRIDES = (1.5, 0.6)
+_MENDING_START = 0.9
 _LEISURELY_MOVES = 1_000
 _TWIN_GUARD_WEIGHTS = (1e-4, 1.0)
 # Slide, turn at random, turn by a peer, replace, replicate, turn downhill.
@@ -128,9 +129,9 @@ class Annealer:
         for label in np.intersect1d(self._objective.miscounted(self._tally), self._free)[:n_moves]:
             self._anneal(1, np.array([label]), climate, stop_on_target=False)
 
-    def resemble(self, n_moves: int, start: float = 0.0) -> None:
+    def resemble(self, n_moves: int, start: float = 0.0, keep: int | None = None) -> None:
         """Cool a twin down, from `start` in its schedule, while the training split takes over from all splits."""
-        goal, tally = self._objective.goal, self._tally
+        goal, tally, labels = self._objective.goal, self._tally, self._free_but(keep)
         # With few moves for each label there is no time to recover from heat, nor to get anywhere in small steps.
         leisure = min(max(n_moves / max(len(self._free), 1) / (1 - start) / _LEISURELY_MOVES, 0.1), 1)
         for share, moves in _steps(n_moves):
@@ -146,16 +147,23 @@ class Annealer:
                 held_out=held_out,
                 stride=_between(_TWIN_STRIDES, progress) / leisure**0.3,
             )
-            self._anneal(moves, self._free, climate, stop_on_target=False)
+            self._anneal(moves, labels, climate, stop_on_target=False)
 
     def repair(self, n_moves: int, keep: int | None = None) -> None:
         """Stay cold, and tighten the springs until the targets are met. The label `keep` does not move."""
-        labels = self._free if keep is None or len(self._free) == 1 else np.setdiff1d(self._free, self._mover(keep))
+        labels = self._free_but(keep)
         for progress, moves in _steps(n_moves):
             if self.on_target:
                 return
             springs = [last * _REPAIR_TIGHTENING**progress for _, last in _SPRINGS]
             self._step(moves, labels, _TEMPERATURES[1], springs, stop_on_target=True)
+
+    def mend(self, n_moves: int, keep: int | None) -> None:
+        """Make up for a kick to the label `keep`. It leaves a twin on target, and spoils its correlations instead."""
+        if self._objective.goal.twin and self.on_target:
+            self.resemble(n_moves, _MENDING_START, keep)
+        else:
+            self.repair(n_moves, keep)
 
     def kick(self, label: int) -> None:
         """Make one move on `label`, and keep it however bad it is."""
@@ -171,6 +179,9 @@ class Annealer:
             if (found := from_shape(best.shapes[label, : best.n_faces[label] + 1])) != regions[label - first]:
                 regions[label - first] = found
         return self._objective.tie(regions)
+
+    def _free_but(self, keep: int | None) -> np.ndarray:
+        return self._free if keep is None or len(self._free) == 1 else np.setdiff1d(self._free, self._mover(keep))
 
     def _mover(self, label: int) -> np.ndarray:
         """Return the free label that moves the individual's `label`, or none if it is constant."""

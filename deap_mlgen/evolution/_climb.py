@@ -120,7 +120,7 @@ def _run_chain(annealer: "Annealer", template: Any, evaluate: Callable[[Any], An
             annealer.restart(regions or best)
             if kick:
                 annealer.kick(kick.label)
-            annealer.repair(repair_moves, keep=kick.label if kick else None)
+            annealer.mend(repair_moves, keep=kick.label if kick else None)
             found = with_regions(template, annealer.best_regions())
             set_fitness(found, evaluate(found))
             if kick:

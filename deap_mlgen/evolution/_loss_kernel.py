@@ -150,10 +150,11 @@ def tuned_loss(totals: np.ndarray, n_rows: np.ndarray, goal: Goal) -> float:
 
 @kernel
 def paper_loss(totals: np.ndarray, n_rows: np.ndarray, goal: Goal, gamma: float) -> float:
-    """Return eq. 17, averaged over the splits, plus the penalties."""
+    """Return eq. 17, averaged over the splits, plus the penalties and the errors of any frequencies."""
     distance = 0.0
     for split in range(0 if goal.twin else len(n_rows)):
         cardinality, dependency = errors(totals, n_rows, split, goal)
         distance += gamma * abs(dependency) + (1 - gamma) * abs(cardinality) / 10
-    penalties = guard_penalty(totals, goal), soft_penalty(totals, n_rows, goal), totals[0, MISCOUNTED] / n_rows[0]
-    return distance / len(n_rows) + penalties[0] + penalties[1] + penalties[2]
+    # Summed, the frequencies' errors would drown a twin's error, which is a mean.
+    miscounted = totals[0, MISCOUNTED] / n_rows[0] / (goal.n_labels if goal.twin else 1)
+    return distance / len(n_rows) + guard_penalty(totals, goal) + soft_penalty(totals, n_rows, goal) + miscounted

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from functools import cache
+from functools import cache, cached_property
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
@@ -13,7 +13,7 @@ from .._checks import check_integer
 from ..hypothesis import Region
 from ..hypothesis._hypothesis import reads_every_input
 from ..hypothesis._inputs import Inputs
-from ..hypothesis._region import remembered_columns
+from ..hypothesis._region import check_regions, remembered_columns
 from ._fitness import BUILT_IN, DOMINANT_SHARE, RECIPE_PENALTIES, Penalty, penalty_name
 from ._goal import FURTHER_TARGETS, NOTHING_WANTED, Goal
 from ._profile import Profile
@@ -34,7 +34,7 @@ class Objective:
 
     `earlier` holds, for each split, the labels of earlier stages. Users' functions always get them, so that a column
     keeps its number; the tuned recipe measures them too, while the paper's measures each stage by itself. `profile`
-    covers the earlier labels as well.
+    covers the earlier labels as well. With `tied`, an individual is judged as `tie` would leave it.
     """
 
     def __init__(
@@ -53,12 +53,13 @@ class Objective:
         labeled_rows_only: bool = False,
         label_every_row: bool = False,
         profile: Profile | None = None,
+        tied: bool = False,
     ) -> None:
         self.inputs = Inputs(splits)
         self.n_labels, self.recipe, self.gamma, self.signed = n_labels, recipe, gamma, signed
         self.earlier = self.inputs.pack(earlier or [np.empty((len(split), 0), dtype=bool) for split in splits])
         self.fixed = self.earlier if recipe == "tuned" else self.earlier[:0]
-        self.profile, self._wanted = profile, NOTHING_WANTED
+        self.profile, self._wanted, self._tied = profile, NOTHING_WANTED, tied and profile is not None
         further: dict[str, Any] = {"label_every_row": label_every_row}
         if profile is not None:
             n_earlier = len(self.earlier)
@@ -110,8 +111,12 @@ class Objective:
         """Return the regions, with those of the constant and the repeated labels that are wanted put right."""
         if self.profile is None:
             return list(individual)
-        reach = max(1.0, float(np.abs(self.inputs.rows[0]).max()))
-        return self.profile.tie(individual, len(self.earlier), reach)
+        check_regions(individual)
+        return self.profile.tie(individual, len(self.earlier), self._reach)
+
+    @cached_property
+    def _reach(self) -> float:
+        return max(1.0, float(np.abs(self.inputs.rows[0]).max()))
 
     def movable(self) -> tuple[np.ndarray, np.ndarray]:
         """Return the measured labels that `tie` leaves alone, and for each measured label the one it moves with."""
@@ -155,7 +160,8 @@ class Objective:
             )
         if not reads_every_input(individual):
             raise ValueError("a toolbox works on one stage that reads every input, got a hypothesis with other stages")
-        return np.concatenate([before, remembered_columns(individual, self.inputs)])
+        regions = self.tie(individual) if self._tied else individual
+        return np.concatenate([before, remembered_columns(regions, self.inputs)])
 
     def _added_penalty(self, individual: Sequence[Region]) -> float:
         if not self.added_penalties:

@@ -52,6 +52,8 @@ class Profile:
 
     def part(self, labels: np.ndarray) -> "Profile":
         """Return the targets of some of the labels, in that order."""
+        if np.array_equal(labels, np.arange(len(self.frequencies))):
+            return self
         frequencies, mean_ir = self.frequencies[labels], self.mean_ir
         if mean_ir is not None and len(labels) < len(self.frequencies):
             mean_ir = _mean_ir(frequencies)
@@ -73,6 +75,17 @@ class Profile:
             dropped.update(guard for guard in asked if asked[guard])
         return {function: weight for function, weight in penalties.items() if function not in dropped}
 
+    def dependency(self, signed: bool) -> float:
+        """Return eq. 8 for labels that have these frequencies and correlations; 0 if those are not known."""
+        if self.correlations is None:
+            return 0.0
+        frequencies, correlations = self.frequencies, self.correlations
+        deviations = np.sqrt(frequencies * (1 - frequencies))
+        common = np.triu(correlations * np.outer(deviations, deviations) + np.outer(frequencies, frequencies), 1).clip(
+            0
+        )
+        return float(np.sum(common * (correlations if signed else np.abs(correlations))) / (common.sum() or 1))
+
     def goal_fields(self) -> dict[str, Any]:
         fields = {"has_frequencies": True, "exact_counts": self.exact, "mean_ir": self.mean_ir or 0.0}
         if self.correlations is None:
@@ -89,7 +102,7 @@ class Profile:
         ranges = np.clip(np.column_stack([np.ceil(counts - 1), np.floor(counts + 1)]), 1, max(n_rows - 1, 1))
         ranges[self.constant] = counts[self.constant, None]
         correlations = NOTHING_WANTED.correlations if self.correlations is None else self.correlations
-        return Wanted(frequencies, ranges, np.array(correlations, dtype=np.float64, order="C"))
+        return Wanted(frequencies, ranges, np.require(correlations, np.float64, ["C", "W"]))
 
     @cached_property
     def constant(self) -> np.ndarray:

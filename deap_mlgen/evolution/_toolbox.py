@@ -90,6 +90,7 @@ def make_toolbox(
     profile = None if mean_ir is None else Profile.for_mean_ir(mean_ir, n_labels, cardinality, len(splits[0]))
     if shares is not None:
         profile = Profile(np.array(shares), correlations=check_correlations(correlations, shares))
+        dependency = dependency if correlations is None else profile.dependency(signed)
     n_faces = check_integer("n_faces", n_faces, 1, splits[0].shape[1], high_name="the number of inputs")
     recipe = check_choice("recipe", recipe, RECIPE_PENALTIES)
     objective = Objective(

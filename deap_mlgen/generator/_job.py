@@ -97,20 +97,21 @@ class Job:
         for attempt in range(_MOST_REPAIRS):
             # Each row that a repair uncovers is redrawn, which moves the measures again; so uncovering gets dearer.
             more_for_unlabeled = 2.0**attempt if self._redrawing else 0
-            if last and self._request.frequencies is not None:
-                self._repair_first_counts()
+            first_moved = last > 0 and self._request.frequencies is not None and self._repair_first_counts()
             objective = self._objective(last, self._judged, more_for_unlabeled)
-            if not self._may_go_on(last) or objective.on_target(self._found[last]):
+            if self._may_go_on(last) and not objective.on_target(self._found[last]):
+                self._found[last] = self._evolve(last, objective, start=self._found[last])
+            elif not first_moved:
                 return
-            self._found[last] = self._evolve(last, objective, start=self._found[last])
             del objective  # it holds a copy of every row
             self._redraw()
 
-    def _repair_first_counts(self) -> None:
-        """The last stage can make up for the first one's measures, but not for its labels' counts."""
+    def _repair_first_counts(self) -> bool:
+        """Return whether the first stage had to move: the last can make up for its measures, but not its counts."""
         objective = self._objective(0, self._judged)
-        if self._may_go_on(0) and not objective.has_counts(self._found[0]):
+        if moves := self._may_go_on(0) and not objective.has_counts(self._found[0]):
             self._found[0] = self._evolve(0, objective, start=self._found[0])
+        return moves
 
     def _may_go_on(self, stage: int) -> bool:
         return not self._ended and self._budget(stage) >= self._search.population_size
@@ -149,6 +150,7 @@ class Job:
             labeled_rows_only=all_labeled and request.may_redraw,
             label_every_row=all_labeled and not request.may_redraw,
             profile=self._profile and replace(self._profile, exact=self._profile.exact and not counts_wait),
+            tied=True,
         )
 
     def _cardinality(self, stage: int) -> float:

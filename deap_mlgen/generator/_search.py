@@ -28,7 +28,7 @@ class Search:
         refine: whether the compiled local search runs. It can reach the targets alone, and so hide other operators.
         max_evals: a budget for the whole job, for evaluations and the moves of `refine` together.
         tolerance: the errors in cardinality and dependency that count as on target. None never stops early, and
-            judges the result by the default.
+            judges the result by the default. A twin takes one generation of `refine`, unless it is None.
         configure: `configure(toolbox)` runs before each search: the place to swap operators.
         penalties: `{function(Y): weight}`, in place of the recipe's own.
         map: an ordered map for evaluations and `refine`, such as SCOOP's or a process pool's. It is given batches.
