@@ -135,7 +135,7 @@ def level_at(depths: np.ndarray, wanted: int, step: float, place: float) -> floa
     low, high, level, finest = -math.inf, math.inf, 0.0, step * 1e-5
     n_low, n_high = len(depths), 0
     for _ in range(64):
-        count = _count_from(depths, np.float32(level))
+        count = int(_count_from(depths, np.float32(level)))
         if count == wanted:
             break
         if count > wanted:
