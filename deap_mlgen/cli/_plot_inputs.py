@@ -130,6 +130,11 @@ def _results(files: list[str], compare: str) -> Any:
     for file, evaluation in evaluations.items():
         if not is_printed(evaluation):
             raise ValueError(f"{file} is not what `evaluate --json` prints")
+    if len({json.dumps(evaluation["results"]) for evaluation in evaluations.values()}) < len(files):
+        raise ValueError("two of the files hold the same results, and would count as two datasets")
+    for file, evaluation in evaluations.items():
+        if len(evaluation["results"]) < 2:
+            raise ValueError(f"each file is one dataset, and {file} has one learner; run `evaluate --learner A B`")
     return evaluations
 
 

@@ -49,13 +49,9 @@ def read_datasets(
             sources, name = tuple(map(source, files)), without_compression(path).stem
             mark = digest(spell([settings, [each.digest for each in sources]]), 8)
             columns = {"dataset_id": f"{name}-{mark}", "dataset": name, **settings}
+            if (notes := notes_beside(path)).is_file():  # after the mark, which stored tables have without it
+                sources += (source(notes),)
             yield DataFile(str(path), options, settings, sources, columns)
-
-
-def with_notes(file: DataFile) -> DataFile:
-    """Count the list of a table's categories and labels among its sources."""
-    notes = notes_beside(Path(file.path))
-    return file._replace(sources=(*file.sources, source_at(notes.name, notes))) if notes.is_file() else file
 
 
 def find_files(entry: Any, root: Path, *, patterns: bool = True) -> list[Path]:

@@ -84,7 +84,8 @@ def _generated_rows(spec: Spec, searches: list[_Part], learners: list[_Part]) ->
 
     for problem in spec.generated:
         text, data, contents = spell(problem.settings), problem.arguments, problem.contents
-        seeds = [_seed(spec, text, repeat) for repeat in range(spec.repeats)]
+        seeding = text if len(problem.seeding) == len(problem.settings) else spell(problem.seeding)
+        seeds = [_seed(spec, seeding, repeat) for repeat in range(spec.repeats)]
         for (search, sources, stamp, evaluations), (repeat, seed) in product(
             stamped(problem.sources), enumerate(seeds)
         ):
@@ -92,7 +93,8 @@ def _generated_rows(spec: Spec, searches: list[_Part], learners: list[_Part]) ->
             method = search.choice.settings
             made = Task(f"{key}-{stamp}", GENERATE, seed, data, method, None, sources)
             # The letters keep a spreadsheet from reading an id as a number.
-            ids = {"dataset_id": f"d{key}", "problem_id": f"p{seed:012x}"}
+            number = seed if seeding == text else _seed(spec, text, repeat)
+            ids = {"dataset_id": f"d{key}", "problem_id": f"p{number:012x}"}
             if contents:
                 ids = {name: f"{value}-{digest(contents, 8)}" for name, value in ids.items()}
             parts = (ids | {"repeat": repeat, "seed": seed}, problem.columns, problem.derived, search.choice.columns)

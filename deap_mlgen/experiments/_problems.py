@@ -12,7 +12,7 @@ from ..generator._columns import describe_columns
 from ..generator._own_rows import check_own_rows
 from ..generator._request import Request, check_request
 from ..generator._twin import check_twin
-from ._data_files import DataFile, label_files, read_datasets, with_notes
+from ._data_files import DataFile, label_files, read_datasets
 from ._grid import REQUIRED, Setting, changed, check_keys, expand, settings_in, spell, within
 from ._sources import Source
 
@@ -22,6 +22,7 @@ _DECIDED_BY = {ORIGINAL: ("n_labels", "cardinality", "dependency"), INPUTS: ("n_
 _NOT_SETTINGS = ("dataset", "X", "search", "random_state", "progress")
 # Only a spec that names one of these has its column, so a stored table keeps the columns that it has.
 _ON_REQUEST = ("mean_ir", "frequencies", "n_hidden", "n_irrelevant", "n_redundant")
+_ADDED_COLUMNS = ("n_irrelevant", "n_redundant")
 
 
 class Problem(NamedTuple):
@@ -35,8 +36,13 @@ class Problem(NamedTuple):
 
     @property
     def settings(self) -> dict[str, Any]:
-        """For the key and the seed, which know a file by its name alone."""
+        """For the key, which knows a file by its name alone."""
         return self.given | {role: file.settings for role, file in self.files.items()}
+
+    @property
+    def seeding(self) -> dict[str, Any]:
+        """For the seed. Added columns leave it alone, so that a study of them compares the same labels."""
+        return {name: value for name, value in self.settings.items() if name not in _ADDED_COLUMNS}
 
     @property
     def arguments(self) -> dict[str, Any]:
@@ -66,7 +72,7 @@ def read_generate(table: Mapping[str, Any], searches: list[Search], root: Path) 
 def read_twin(table: Mapping[str, Any], searches: list[Search], root: Path) -> Iterator[Problem]:
     known, reading = settings_in(twin, *_NOT_SETTINGS), {"files": Setting(REQUIRED)} | settings_in(read_dataset, "path")
     _check_keys(table, [*reading, *known, INPUTS])
-    for file in map(with_notes, read_datasets({name: table[name] for name in reading if name in table}, root)):
+    for file in read_datasets({name: table[name] for name in reading if name in table}, root):
         check = partial(_check_twin, read_dataset(file.path, **file.options))
         yield from _read_grid(table, known, {ORIGINAL: file}, check, searches, root)
 
@@ -122,7 +128,7 @@ def _find_inputs(table: Mapping[str, Any], root: Path) -> Iterator[DataFile | No
             continue
         with within(INPUTS):
             files = list(read_datasets(entry if isinstance(entry, dict) else {"files": entry}, root, read_inputs))
-        yield from map(with_notes, files)
+        yield from files
 
 
 def _derive(request: Request, files: Mapping[str, DataFile]) -> dict[str, Any]:

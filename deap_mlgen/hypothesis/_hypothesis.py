@@ -77,6 +77,7 @@ class Hypothesis(list[Region]):
 
     @property
     def stages(self) -> tuple[Stage, ...]:
+        """Which inputs and earlier labels each run of labels reads."""
         if self._stages is not None:
             return self._stages
         return (Stage(len(self), tuple(range(self[0].n_features))),) if self else ()
@@ -90,14 +91,17 @@ class Hypothesis(list[Region]):
 
     @property
     def input_scaling(self) -> Scaling | None:
+        """What turns your own columns into the regions' inputs, or None."""
         return self._scaling
 
     @property
     def n_hidden(self) -> int:
+        """The number of inputs that the labels read, and the data does not show."""
         return self._n_hidden
 
     @property
     def labeled_only(self) -> bool:
+        """Whether `predict_proba` counts only the draws that give a label."""
         return self._labeled_only
 
     def predict(self, X: ArrayLike, hidden: ArrayLike | None = None) -> np.ndarray:

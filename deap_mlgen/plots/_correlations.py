@@ -24,7 +24,7 @@ def plot_correlations(
     original: Any = None,
     *,
     split: str = "train",
-    names: Sequence[str] = ("original", "twin"),
+    names: Sequence[str] | None = None,
     cluster: bool = True,
     limit: float | None = None,
     ax: Any = None,
@@ -35,7 +35,7 @@ def plot_correlations(
         data: a `Benchmark`, a `Dataset`, a file of either or a label matrix. A twin is drawn beside its original.
         original: any of the same kinds, with the same labels, to draw `data` beside.
         split: the part of a benchmark to draw.
-        names: what the titles call `original` and `data`.
+        names: what the titles call `original` and `data`; by default "original", and "twin" or "data".
         cluster: put labels that correlate (in the original) next to each other. False keeps the columns' order.
         limit: the correlation with the darkest colour. By default it suits the data.
         ax: one Axes, or two for a pair. A pair on one Axes shares it: the original is below the diagonal.
@@ -46,7 +46,8 @@ def plot_correlations(
     Raises:
         ValueError: if there are no rows, a label is not 0 or 1, or the two have different labels.
     """
-    sets, titles = labels_to_draw(data, original, split), shorten(check_two_names(names), 36)
+    sets = labels_to_draw(data, original, split)
+    titles = shorten(check_two_names(names, sets), 36)
     n_labels = len(sets[0].names)
     if not 2 <= n_labels <= MAX_LABELS:
         raise ValueError(f"a heat map of correlations needs 2 to {MAX_LABELS:,} labels, got {n_labels:,}")

@@ -17,7 +17,7 @@ def plot_frequencies(
     original: Any = None,
     *,
     split: str = "train",
-    names: Sequence[str] = ("original", "twin"),
+    names: Sequence[str] | None = None,
     ax: Axes | None = None,
 ) -> Axes:
     """Draw each label's share of the rows, the commonest first.
@@ -26,12 +26,13 @@ def plot_frequencies(
         data: a `Benchmark`, a `Dataset`, a file of either or a label matrix. A twin is drawn beside its original.
         original: any of the same kinds, with the same labels, to draw `data` beside.
         split: the part of a benchmark to draw.
-        names: what the legend calls `original` and `data`.
+        names: what the legend calls `original` and `data`; by default "original", and "twin" or "data".
 
     Raises:
         ValueError: if there are no rows, a label is not 0 or 1, or the two have different labels.
     """
-    sets, titles = labels_to_draw(data, original, split), shorten(check_two_names(names), 40)
+    sets = labels_to_draw(data, original, split)
+    titles = shorten(check_two_names(names, sets), 40)
     order = np.argsort(-sets[0].frequencies, kind="stable")
     ticks = np.array(shorten(sets[0].names), dtype=object)[order].tolist()
     ax = axes_for(ax, *figure_size(ticks))

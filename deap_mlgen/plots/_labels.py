@@ -23,6 +23,7 @@ class Labels(NamedTuple):
     correlations: Callable[[], np.ndarray]  # on demand: a square matrix of many labels is large
     n_rows: int
     rows: str  # such as "400 training rows"
+    is_twin: bool = False
 
 
 def matrix_and_names(data: Any, argument: str, split: str = "train") -> tuple[Any, list[str]]:
@@ -45,14 +46,22 @@ def labels_to_draw(data: Any, original: Any, split: str) -> list[Labels]:
     own = _measure(data, "data", split)
     if original is not None:
         return _line_up(_measure(original, "original", split), own)
-    if not isinstance(data, Benchmark) or (correlations := getattr(data, "original_correlations", None)) is None:
+    if not isinstance(data, Benchmark) or (correlations := data.original_correlations) is None:
         return [own]
     entry = data.report["original"]
     frequencies, n_rows = np.array(entry["label_frequencies"]), entry["n_rows"]
     return [Labels(own.names, frequencies, lambda: correlations, n_rows, counted(n_rows, "row")), own]
 
 
-def check_two_names(names: Any) -> Sequence[str]:
+def noise_of(data: Any, split: str) -> str:
+    """Return words for the noise in a benchmark's split, or none."""
+    rate = data.report.get("settings", {}).get("noise") if isinstance(data, Benchmark) and split != "test" else 0
+    return f"{100 * rate:g}% noise" if rate else ""
+
+
+def check_two_names(names: Any, sets: list[Labels]) -> Sequence[str]:
+    if names is None:
+        return "original", "twin" if sets[-1].is_twin else "data"
     if not isinstance(names, tuple | list) or len(names) != 2:
         raise ValueError(f"names must be two texts, the original's and then the other's, got {names!r}")
     return names
@@ -62,7 +71,9 @@ def _measure(data: Any, argument: str, split: str) -> Labels:
     matrix, names = matrix_and_names(data, argument, split)
     n_rows = matrix.shape[0]
     rows = counted(n_rows, _ROWS[split] if isinstance(data, Benchmark) else "row")
-    return Labels(names, label_counts(matrix) / n_rows, lambda: label_correlations(matrix), n_rows, rows)
+    rows += f" with {noise}" if (noise := noise_of(data, split)) else ""
+    is_twin = isinstance(data, Benchmark) and data.original_correlations is not None
+    return Labels(names, label_counts(matrix) / n_rows, lambda: label_correlations(matrix), n_rows, rows, is_twin)
 
 
 def _line_up(original: Labels, own: Labels) -> list[Labels]:

@@ -93,8 +93,13 @@ def _check_column(results: Any, name: str) -> None:
 def _kinds(rows: Any, color_by: str, datasets: Any) -> Any:
     """Return the value of `color_by` for each of `datasets`."""
     _check_column(rows, color_by)
-    groups = rows[color_by].groupby([rows[name].astype(object) for name in datasets.names])
-    if rows[color_by].isna().any() or (groups.nunique() > 1).any():
+    values = rows[color_by]
+    if values.isna().any():  # an experiment leaves the cell of a setting "none" empty
+        values = values.map(lambda value: f"{value:g}" if isinstance(value, float) else str(value)).mask(
+            values.isna(), "none"
+        )
+    groups = values.groupby([rows[name].astype(object) for name in datasets.names])
+    if (groups.nunique() > 1).any():
         raise ValueError(f"color_by must name a column with one value for each dataset, and {color_by!r} is not one")
     kinds = groups.first().loc[datasets]
     if kinds.dtype.kind not in "iuf":

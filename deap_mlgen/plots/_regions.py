@@ -6,15 +6,18 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.colors import to_rgba
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
+from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from .._checks import check_flag
 from ..datasets import Dataset
 from ..generator import Benchmark
 from ..hypothesis import Hypothesis, Region
 from ._canvas import COLORS, axes_for, check_few
+from ._labels import noise_of
 from ._plane import Plane, columns_read, dense_columns, plane_through, probabilities
 from ._sources import opened_benchmark
 from ._text import add_legend, add_title, counted, finish, literal, shorten
@@ -22,6 +25,7 @@ from ._text import add_legend, add_title, counted, finish, literal, shorten
 _MOST_DOTS = 2_000
 # Points along a side, and draws of the hidden inputs at each.
 _GLANCE, _SHARP, _SAMPLED = (24, 32), (500, 1), (48, 1_024)
+_DAY = 86_400_000  # in milliseconds
 _INK = "#333333"
 
 
@@ -46,13 +50,16 @@ def plot_regions(
         rows: add the training rows as dots, unless the hypothesis reads further inputs, which puts them off the plane.
 
     Raises:
-        ValueError: if there are fewer than two inputs, or a label or an input is unknown or given twice.
+        ValueError: if there are fewer than two inputs, or a label or an input is unknown or given twice, or an input is
+            redundant.
     """
-    hypothesis, train = _hypothesis_and_rows(opened_benchmark(benchmark, "regions"))
+    benchmark = opened_benchmark(benchmark, "regions")
+    hypothesis, train = _hypothesis_and_rows(benchmark)
     label_names = train.label_names if train else [f"y{label}" for label in range(len(hypothesis))]
     feature_names = train.feature_names if train else [f"x{column}" for column in range(hypothesis.n_features)]
     read = columns_read(hypothesis)
     columns = _two_columns(features, feature_names, read)
+    _refuse_mixtures(benchmark, columns, feature_names)
     plane = plane_through(hypothesis, train.X if train else None, columns, at)
     chosen = _in_sight(hypothesis, plane) if labels is None else _positions("labels", labels, label_names)
     check_few("labels", len(chosen))
@@ -71,7 +78,12 @@ def plot_regions(
     across, up = (literal(name) for name in shorten([feature_names[column] for column in columns], 50))
     ax.set(xlim=plane.ranges[0], ylim=plane.ranges[1], xlabel=across, ylabel=up, box_aspect=1)
     ax.grid(False)
-    add_title(ax, *_caption(hypothesis, len(chosen), n_fixed, at is not None))
+    for axis, column in zip((ax.xaxis, ax.yaxis), columns, strict=True) if train else ():
+        _name_values(axis, train, column)
+    caption = _caption(hypothesis, len(chosen), n_fixed, at is not None)
+    if train and dotted and (noise := noise_of(benchmark, "train")):
+        caption.append(f"the rows have {noise}")
+    add_title(ax, *caption)
     add_legend(ax, handles, entries, beside=True)
     finish(ax)
     return ax
@@ -94,6 +106,32 @@ def _two_columns(features: Any, names: list[str], read: list[int]) -> list[int]:
     if len(columns := _positions("features", features, names)) != 2:
         raise ValueError(f"features must name two inputs, got {features!r}")
     return columns
+
+
+def _refuse_mixtures(benchmark: Any, columns: list[int], names: list[str]) -> None:
+    """The hypothesis does not read a redundant column, so the picture would deny what the column tells."""
+    for mixture in benchmark.report.get("inputs", {}).get("mixtures", ()) if isinstance(benchmark, Benchmark) else ():
+        if mixture["column"] in columns:
+            sources = ", ".join(repr(names[source]) for source in mixture["sources"])
+            raise ValueError(
+                f"{names[mixture['column']]!r} is redundant, and cannot vary apart from {sources}; draw those"
+            )
+
+
+def _name_values(axis: Axis, train: Any, column: int) -> None:
+    """Show categories and dates in the place of their numbers."""
+    if categories := train.categories.get(train.feature_names[column]):
+        texts = dict(enumerate(map(literal, shorten(categories, 12))))
+        axis.set_major_locator(MaxNLocator(6, integer=True))
+        axis.set_major_formatter(FuncFormatter(lambda code, _: texts.get(code, "")))
+    elif train.feature_kinds[column] == "date":
+        unit: Any = "D" if np.ptp(axis.get_view_interval()) > 10 * _DAY else "s"
+        axis.set_major_locator(MaxNLocator(3))
+        axis.set_major_formatter(
+            FuncFormatter(
+                lambda moment, _: str(np.datetime64(round(moment), "ms").astype(f"M8[{unit}]")).replace("T", "\n")
+            )
+        )
 
 
 def _positions(argument: str, given: Any, names: list[str]) -> list[int]:

@@ -28,7 +28,10 @@ def opened(source: Any, **options: Any) -> Any:
     path = check_path("the file", source)
     if path.is_dir():
         if not (path / "benchmark.npz").is_file():
-            raise ValueError(f"{path} is a folder with no benchmark.npz; open an experiment's folder with load_results")
+            raise ValueError(
+                f"{path} is a folder with no benchmark.npz; an experiment's folder has only the pictures "
+                "convergence and learners, which in Python take load_results(folder)"
+            )
         path = path / "benchmark.npz"
     if path.suffix.lower() not in (".zip", ".xlsx", ".xlsm", ".ods"):  # `read_dataset` says what to do with those
         file = Source(path)

@@ -48,6 +48,9 @@ def test_what_evaluate_printed_can_be_drawn(capsys):
     Path("scores.json").write_text(capsys.readouterr().out)
     assert plot("learners", "scores.json") == 0
     assert "2 folds" in Path("out.svg").read_text()
+    Path("copy.json").write_text(Path("scores.json").read_text())
+    assert plot("learners", "scores.json", "copy.json", output="two.svg") == 2
+    assert "the same results" in capsys.readouterr().err
 
 
 def test_new_folds_are_those_of_split_whose_record_fits_only_its_own_file(capsys):

@@ -2,6 +2,7 @@
 
 import re
 import shutil
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -115,12 +116,22 @@ def test_only_what_uses_a_changed_file_is_done_again_and_with_a_warning(finished
     ]
 
 
-def test_the_list_of_columns_beside_a_table_counts_as_a_part_of_it():
-    before = Experiment({"twin": TWIN}, None, None).plan.digest
+def test_added_columns_are_compared_on_the_same_labels():
+    run_experiment({"generate": {**DATA, "n_irrelevant": [0, 2], "n_redundant": [0, 1]}, "search": SEARCH}, "out")
+    results = load_results("out")
+    assert results.table[["seed", "problem_id", "dataset_id"]].nunique().tolist() == [1, 4, 4]
+    tests = [results.benchmark(dataset_id).test for dataset_id in results.table.dataset_id]
+    assert sorted(test.n_features for test in tests) == [10, 11, 12, 13]
+    assert all(np.array_equal(test.Y, tests[0].Y) for test in tests)
+
+
+@pytest.mark.parametrize("spec", [{"twin": TWIN}, {"datasets": {"files": "real.csv", "labels": -3}}])
+def test_the_list_of_columns_beside_a_table_counts_as_a_part_of_it(spec):
+    before = Experiment(spec, None, None).plan.digest
     notes = '"format": "deap-mlgen columns", "format_version": 1, "categories": {}, "strings": [], "labels": []'
     Path("real.csv-columns.json").write_text(f'{{{notes}, "sha256": ""}}')
-    with pytest.warns(UserWarning, match="has changed since"):
-        assert Experiment({"twin": TWIN}, None, None).plan.digest != before
+    with warnings.catch_warnings(action="ignore"):  # that the list is of another table
+        assert Experiment(spec, None, None).plan.digest != before
 
 
 def test_files_of_one_name_are_told_apart_also_when_they_change_places():

@@ -109,3 +109,9 @@ def test_bad_input_is_refused_before_anything_is_drawn(draw, message, ax):
     with pytest.raises(ValueError, match=message):
         draw(ax)
     assert not ax.has_data()
+
+
+def test_only_a_twin_is_called_one_and_noise_is_named(small_benchmark, ax):
+    plot_frequencies(small_benchmark, small_benchmark.test, ax=ax)
+    texts = [text.get_text() for text in ax.get_legend().get_texts()]
+    assert texts == ["original, 600 rows", "data, 400 training rows with 2% noise"]

@@ -1,9 +1,11 @@
 import numpy as np
+import pandas as pd
 import pytest
 from matplotlib.contour import ContourSet
+from reference import generate_quietly
 from scipy import sparse
 
-from deap_mlgen import Hypothesis, Region, Stage, generate
+from deap_mlgen import Hypothesis, Region, Search, Stage, generate
 from deap_mlgen.plots import plot_regions
 
 RIGHT, ABOVE = Region([0.7, 0.5], [[1, 0]]), Region([0.5, 0.2], [[0, 1]])
@@ -92,3 +94,18 @@ def test_what_has_no_regions_in_two_inputs_is_refused(small_benchmark, ax):
     ]:
         with pytest.raises(ValueError, match=message):
             plot_regions(source, ax=ax)
+
+
+def test_a_redundant_column_is_no_axis_and_noise_is_named(ax):
+    settings = {"n_features": 2, "n_faces": 2, "n_redundant": 1, "noise": 0.1}
+    benchmark = generate_quietly(3, cardinality=1.2, **settings, search=Search(ngen=1))
+    with pytest.raises(ValueError, match="'x2' is redundant, and cannot vary apart from 'x0', 'x1'"):
+        plot_regions(benchmark, features=[0, 2], ax=ax)
+    assert "the rows have 10% noise" in plot_regions(benchmark, ax=ax).get_title()
+
+
+def test_categories_and_dates_are_shown_as_such(ax):
+    frame = pd.DataFrame({"kind": pd.Categorical(list("AB$") * 30), "day": pd.date_range("2020-01-01", periods=90)})
+    plot_regions(generate_quietly(2, cardinality=1, n_faces=1, X=frame, search=Search(ngen=1)), ax=ax)
+    assert [ax.xaxis.get_major_formatter()(code) for code in (1, 2, 0.5)] == ["A", "B", ""]
+    assert ax.yaxis.get_major_formatter()(1_577_923_200_000) == "2020-01-02"

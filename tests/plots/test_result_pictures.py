@@ -64,6 +64,11 @@ def test_points_pair_by_dataset_and_each_side_names_its_winner(score, above, ax)
     assert (ax.texts[1].get_text(), ax.get_title()) == (above, "4 datasets, 1 tie")
 
 
+def test_an_empty_setting_is_a_colour_of_its_own(ax):
+    plot_learners(SCORES.assign(mean_ir=SCORES.n_labels.map({SCORES.n_labels.min(): 5.0})), color_by="mean_ir", ax=ax)
+    assert [text.get_text() for text in ax.get_legend().get_texts()] == ["5", "none"]
+
+
 @pytest.fixture(scope="module")
 def evaluated(small_benchmark):
     return {
