@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from .._files import PathLike
-from ..evolution._goal import DEFAULT_TOLERANCE
-from ..generator._imbalance import MEAN_IR_SHARE
+from ..evolution._goal import DEFAULT_TOLERANCE, MEAN_IR_TOLERANCE
 from ._results import ExperimentWarning, Results, load_results
 
 if TYPE_CHECKING:
@@ -145,7 +144,7 @@ def _target_errors(results: Results, runs: "pd.DataFrame") -> "pd.Series":
     targets = runs.set_index("dataset_id").loc[splits["dataset_id"]]
     names = ["cardinality", "dependency", "mean_ir"]
     found, wanted = (each.reindex(columns=names).to_numpy(float) for each in (splits, targets))
-    tolerances = np.column_stack([np.tile(DEFAULT_TOLERANCE, (len(splits), 1)), MEAN_IR_SHARE * wanted[:, 2]])
+    tolerances = np.column_stack([np.tile(DEFAULT_TOLERANCE, (len(splits), 1)), MEAN_IR_TOLERANCE * wanted[:, 2]])
     counts = splits.reindex(columns=["count_error"]).to_numpy(float)  # whose tolerance is one row
     errors = np.hstack([np.abs(found - wanted) / tolerances, counts])
     errors[_is_twin(targets), :2] = 0  # its original's two measures are no targets

@@ -129,6 +129,9 @@ class Job:
         self, stage: int, splits: list[np.ndarray], more_for_unlabeled: float = 0, *, counts_wait: bool = False
     ) -> Objective:
         request, search, penalties = self._request, self._search, penalties_of(self._search)
+        if self._redrawing and request.n_hidden and search.penalties is None:
+            # Regions stretched over these very rows would make their labels differ from the stated probabilities.
+            penalties.pop(unlabeled_rows, None)
         if more_for_unlabeled:
             penalties[unlabeled_rows] = penalties.get(unlabeled_rows, 0) + more_for_unlabeled
         all_labeled = search.recipe == "tuned" and not request.allow_unlabeled and stage == len(self._stages) - 1

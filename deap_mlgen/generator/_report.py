@@ -9,9 +9,9 @@ import numpy as np
 from .. import measures
 from .._random import Stream, stream
 from ..evolution._fitness import GUARDS, Penalty, count_unlabeled
+from ..evolution._goal import MEAN_IR_TOLERANCE
 from ..measures._basic import label_counts
 from ._aims import guards_for
-from ._imbalance import MEAN_IR_SHARE
 from ._likeness import measure_likeness
 from ._request import Request
 from ._search import Search, tolerance_of
@@ -30,7 +30,7 @@ def state_targets(request: Request, search: Search) -> dict[str, Any]:
     if request.original is not None:
         tolerance = dict.fromkeys(tolerance)
     if request.mean_ir is not None:
-        target["mean_ir"], tolerance["mean_ir"] = request.mean_ir, MEAN_IR_SHARE * request.mean_ir
+        target["mean_ir"], tolerance["mean_ir"] = request.mean_ir, MEAN_IR_TOLERANCE * request.mean_ir
     if request.wanted_frequencies is not None:
         target["label_frequencies"] = list(request.wanted_frequencies)
         tolerance["label_frequencies"] = 1 / request.n_train
@@ -82,9 +82,9 @@ def find_misses(clean: Mapping[str, Mapping[str, Any]], request: Request, search
 
 def _imbalance_misses(train: Mapping[str, Any], request: Request) -> list[str]:
     if (target := request.mean_ir) is not None:
-        if train["mean_ir"] is None or abs(train["mean_ir"] - target) > MEAN_IR_SHARE * target:
+        if train["mean_ir"] is None or abs(train["mean_ir"] - target) > MEAN_IR_TOLERANCE * target:
             actual = "undefined" if train["mean_ir"] is None else f"{train['mean_ir']:.4f}"
-            return [f"mean_ir should be {target} within {MEAN_IR_SHARE:.0%}, and is {actual} on train"]
+            return [f"mean_ir should be {target} within {MEAN_IR_TOLERANCE:.0%}, and is {actual} on train"]
     elif request.wanted_frequencies is not None:
         rows_off = np.abs(np.subtract(train["label_frequencies"], request.wanted_frequencies)) * train["n_rows"]
         if count := np.count_nonzero(rows_off > 1 + 1e-6):

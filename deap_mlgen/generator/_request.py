@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from .._checks import check_flag, check_integer, check_number
+from ..evolution._imbalance import check_imbalance
 from ..evolution._toolbox import check_targets
 from ..hypothesis._scaling import MAX_SCALED
-from ._imbalance import check_imbalance
 from ._original import Original
 from ._own_rows import check_own_rows, share_rows
 from ._search import Search, tolerance_of
