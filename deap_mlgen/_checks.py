@@ -14,7 +14,8 @@ _CHUNK_CELLS = 1 << 20
 
 
 def check_integer(name: str, value: Any, low: int, high: int | None = None, *, high_name: str | None = None) -> int:
-    whole = isinstance(value, Integral) and not isinstance(value, bool)
+    # A plan checks a million values, and the abstract class is slow.
+    whole = type(value) is int or (isinstance(value, Integral) and not isinstance(value, bool))
     if not whole or value < low or (high is not None and value > high):
         raise ValueError(f"{name} must be a whole number {_range(low, high, high_name)}, got {_show(value)}")
     return int(value)

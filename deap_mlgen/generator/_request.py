@@ -111,7 +111,8 @@ def check_request(search: Search, **given: Any) -> Request:
     mean_ir, frequencies = check_imbalance(
         given.get("mean_ir"), given.get("frequencies"), n_labels, cardinality, tolerance_of(search)[0], request.n_train
     )
-    request = replace(request, mean_ir=mean_ir, frequencies=frequencies)
+    if mean_ir or frequencies:
+        request = replace(request, mean_ir=mean_ir, frequencies=frequencies)
     if not request.allow_unlabeled and cardinality < 1:
         raise ValueError(
             f"with allow_unlabeled=False, cardinality must be between 1 and n_labels ({n_labels}), got {cardinality}"
