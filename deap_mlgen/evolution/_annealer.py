@@ -1,8 +1,8 @@
 """The schedule of the compiled local search, and the arrays that it works in."""
 
-import copy
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -54,15 +54,13 @@ class Annealer:
         n_shapes, n_features = n_fixed + len(regions) + len(spares), inputs.n_features
         most_faces = max(region.n_faces for region in [*regions, *spares])
         centre, deviations = inputs.moments
-        real = np.unpackbits(inputs.real_rows.view(np.uint8), bitorder="little")
         self.n_moves = 0
         self._objective = objective
         self._free, leaders = objective.movable()
         odds = np.cumsum(_move_odds(objective.goal, may_turn))
         self._odds = odds / odds[-1]
         self._scene = Scene(
-            rows=np.subtract(inputs.rows, centre[:, None], out=np.empty(inputs.rows.shape, np.float32)),
-            ceilings=np.where(real, np.float32(np.inf), np.float32(-np.inf)),
+            **_rows_of(objective),
             real_rows=inputs.real_rows,
             centre=centre,
             deviations=deviations,
@@ -89,7 +87,8 @@ class Annealer:
 
     def fork(self, seed: int) -> "Annealer":
         """Return a new run to `restart`, which shares with this one only what neither of them writes."""
-        fork, scene = copy.copy(self), self._scene
+        fork, scene = object.__new__(Annealer), self._scene
+        vars(fork).update(vars(self))
         scratch = {name: np.zeros_like(getattr(scene, name)) for name in ("heights", "parts", "vectors", "words")}
         most_faces = scene.shapes.shape[1] - 1
         scratch["guide"] = self._new_guide(most_faces)
@@ -98,6 +97,14 @@ class Annealer:
         )
         fork._drafts, fork.n_moves = (self._new_draft(most_faces), self._new_draft(most_faces)), 0
         return fork
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Keep only what a `fork` cannot make again: this goes to a worker with every chain of trials."""
+        kept = {name: vars(self)[name] for name in ("_objective", "_free", "_odds")}
+        return kept | {"_scene": self._scene._replace(**dict.fromkeys(("rows", "ceilings", "guide")))}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _scene=state["_scene"]._replace(**_rows_of(state["_objective"])))
 
     def restart(self, regions: Sequence[Region]) -> None:
         objective, n_labels = self._objective, self._objective.goal.n_labels
@@ -235,6 +242,16 @@ class Annealer:
             depths=np.zeros(n_rows, np.float32),
             column=np.zeros(n_rows // 64, np.uint64),
         )
+
+
+def _rows_of(objective: Objective) -> dict[str, Any]:
+    """Return the scene's centred rows, and the ceilings that keep the padding out of every region."""
+    inputs = objective.inputs
+    real = np.unpackbits(inputs.real_rows.view(np.uint8), bitorder="little")
+    return {
+        "rows": np.subtract(inputs.rows, inputs.moments[0][:, None], out=np.empty(inputs.rows.shape, np.float32)),
+        "ceilings": np.where(real, np.float32(np.inf), np.float32(-np.inf)),
+    }
 
 
 def _move_odds(goal: Goal, may_turn: bool) -> tuple[float, ...]:

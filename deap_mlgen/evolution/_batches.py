@@ -30,7 +30,11 @@ class Courier:
         n_batches = min(len(items), _BATCHES_PER_WORKER * _count_workers())
         cuts = [-(-len(items) * batch // n_batches) for batch in range(n_batches + 1)]
         batches = [_Batch(start, Parcel(items[start:stop], "an individual")) for start, stop in pairwise(cuts)]
-        replies = list(self._map(self._task, batches))
+        # Under SCOOP this process is a worker too, and would fetch its share back from the broker.
+        n_sent = n_batches - (_is_scoops(self._map) and n_batches >= 2 * _count_workers())
+        sent = self._map(self._task, batches[:n_sent])
+        kept = [self._task(batch) for batch in batches[n_sent:]]
+        replies = [*sent, *kept]
         if [getattr(reply, "start", None) for reply in replies] != cuts[:-1]:
             raise ValueError(
                 f"map must return one result for each of {n_batches} items, in order and unchanged, "
@@ -93,6 +97,10 @@ def _without_batching(ordered_map: Map) -> Map:
             ordered_map = ordered_map.func
         else:
             return ordered_map
+
+
+def _is_scoops(ordered_map: Map) -> bool:
+    return ordered_map is getattr(sys.modules.get("scoop.futures"), "map", None)
 
 
 def _count_workers() -> int:
