@@ -101,7 +101,8 @@ class Annealer:
     def __getstate__(self) -> dict[str, Any]:
         """Keep only what a `fork` cannot make again: this goes to a worker with every chain of trials."""
         kept = {name: vars(self)[name] for name in ("_objective", "_free", "_odds")}
-        return kept | {"_scene": self._scene._replace(**dict.fromkeys(("rows", "ceilings", "guide")))}
+        dropped: dict[str, Any] = dict.fromkeys(("rows", "ceilings", "guide"))
+        return kept | {"_scene": self._scene._replace(**dropped)}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, _scene=state["_scene"]._replace(**_rows_of(state["_objective"])))
