@@ -26,13 +26,17 @@ def output_files(folder: Path, format: str | Layout, *, hidden: bool = False) ->
     return [*_split_files(folder, format), *[folder / PROBABILITIES] * hidden, folder / BENCHMARK, folder / REPORT]
 
 
+def possible_files(folder: Path) -> set[Path]:
+    """Return what any run may have written there, whatever its format."""
+    return {path for format in WRITE_FORMATS for path in output_files(folder, format, hidden=True)}
+
+
 def write_output(benchmark: Benchmark, folder: Path, format: str, *, force: bool) -> None:
     """Write every file or none. The splits of an earlier run in another format go with the report that they had."""
     layout = Layout(format, has_notes=bool(benchmark.train.categories))
     files = output_files(folder, layout, hidden=benchmark.probabilities is not None)
     check_output(files, force=force)  # another run may have finished meanwhile
-    possible = {path for each in WRITE_FORMATS for path in output_files(folder, each, hidden=True)}
-    others = {path for path in possible.difference(files) if path.is_file()}
+    others = {path for path in possible_files(folder).difference(files) if path.is_file()}
     earlier = _written_earlier(folder, others)
     with ExitStack() as stale, replacing(*files) as drafts:
         _write_splits(benchmark, folder, format, dict(zip(files, drafts, strict=True)))
@@ -47,13 +51,13 @@ def write_output(benchmark: Benchmark, folder: Path, format: str, *, force: bool
 
 def _written_earlier(folder: Path, paths: set[Path]) -> set[Path]:
     """Return those of `paths` that hold just what the folder's benchmark would write, and so no work of the user's."""
-    formats = [format for format in WRITE_FORMATS if paths.intersection(_split_files(folder, format))]
     if not paths:
         return set()
     try:
         benchmark = Benchmark.load(folder / BENCHMARK)
     except (OSError, ValueError):
         return set()
+    formats = [format for format in WRITE_FORMATS if paths.intersection(_split_files(folder, format))]
     same = set()
     for format in formats:
         with tempfile.TemporaryDirectory() as scratch:

@@ -11,7 +11,7 @@ from typing import Any
 from .._files import check_path
 from ..datasets._layout import WRITE_FORMATS
 from ..generator import Benchmark, Search
-from ._generate_files import BENCHMARK, REPORT, output_files, write_output
+from ._generate_files import BENCHMARK, REPORT, output_files, possible_files, write_output
 from ._generate_workers import generate_on_workers, generate_quietly
 from ._output import check_output
 from ._reading import add_inputs_flags, read_inputs_file
@@ -129,7 +129,7 @@ def make(
 
 def _is_earlier_output(source: Path, folder: Path) -> bool:
     """The splits of an earlier run go with it, whatever their format."""
-    files = {path.resolve() for format in WRITE_FORMATS for path in output_files(folder, format)}
+    files = {path.resolve() for path in possible_files(folder)}
     return (folder / BENCHMARK).exists() and source.resolve() in files
 
 

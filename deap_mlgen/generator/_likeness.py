@@ -24,9 +24,14 @@ def measure_likeness(Y: np.ndarray, original: Original) -> dict[str, Any]:
         "n_labelsets": measures.n_labelsets(Y),
         "max_ir": None if math.isnan(max_ir) else max_ir,
         "scumble": measures.scumble(Y),
-        "correlation_error": _root_of_mean((measures.label_correlations(Y) - original.correlations) ** 2),
+        "correlation_error": correlation_error(measures.label_correlations(Y), original.correlations),
         "independent_error": _root_of_mean(original.correlations**2 + chance),
     }
+
+
+def correlation_error(first: np.ndarray, second: np.ndarray) -> float:
+    """Return the root mean square difference between two matrices of label correlations."""
+    return _root_of_mean((first - second) ** 2)
 
 
 def special_labels(original: Original, names: list[str]) -> dict[str, Any]:

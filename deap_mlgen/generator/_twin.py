@@ -59,13 +59,10 @@ def twin(
 
 
 def check_twin(dataset: Any, search: Search, **given: Any) -> Request:
-    """Return the request of `twin(dataset, **given)`."""
+    """Return the request of `twin(dataset, **given)`. The defaults are in its signature, and so in `given`."""
     Y = _as_dataset(dataset).Y
-    given = {"n_features": 10, "n_faces": 5, "noise": 0.0} | given
-    n_train = len(Y) if given.get("n_train") is None else given["n_train"]
-    sizes = {
-        name: n_train if given.get(name) is None else given[name] for name in ("n_train", "n_validation", "n_test")
-    }
+    n_train = len(Y) if given["n_train"] is None else given["n_train"]
+    sizes = {name: n_train if given[name] is None else given[name] for name in ("n_train", "n_validation", "n_test")}
     request = check_request(
         search,
         **given | sizes,

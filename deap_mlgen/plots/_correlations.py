@@ -11,6 +11,7 @@ from matplotlib.colors import Normalize
 from matplotlib.image import AxesImage
 
 from .._checks import MAX_LABELS, check_flag, check_number
+from ..generator._likeness import correlation_error
 from ._canvas import add_colorbar, new_figure, size_in_points
 from ._labels import Labels, check_two_names, labels_to_draw
 from ._text import MOST_NAMED, add_title, counted, finish, name_ticks, room_for, shorten
@@ -122,9 +123,8 @@ def _captions(sets: list[Labels], titles: list[str], matrices: list[np.ndarray])
     n_labels = len(sets[0].names)
     if len(sets) == 1:
         return [[f"{counted(n_labels, 'label')} on {sets[0].rows}"]]
-    differences = (matrices[0] - matrices[1])[~np.tri(n_labels, dtype=bool)]
     captions = [[f"{title}, {each.rows}"] for title, each in zip(titles, sets, strict=True)]
-    captions[1].append(f"RMS difference {np.sqrt(np.mean(differences**2)):.4f}")
+    captions[1].append(f"RMS difference {correlation_error(*matrices):.4f}")
     return captions
 
 
