@@ -1,8 +1,9 @@
 """The fitness of eq. 17, the penalties, and each recipe's weights for them."""
 
-from .evolution._fitness import (
+from .evolution import (
     PAPER_PENALTIES,
     TUNED_PENALTIES,
+    ParetoLoss,
     constant_labels,
     dominant_labels,
     repeated_labels,
@@ -10,7 +11,6 @@ from .evolution._fitness import (
     uneven_labels,
     unlabeled_rows,
 )
-from .evolution._pareto import ParetoLoss
 from .hypothesis import Loss
 
 __all__ = [

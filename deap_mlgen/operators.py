@@ -1,6 +1,6 @@
 """The operators that `make_toolbox` registers, as plain functions in DEAP's calling convention."""
 
-from .evolution._operators import (
+from .evolution import (
     cx_one_point,
     init_hypothesis,
     mut_mixed,

@@ -17,10 +17,10 @@ PACKAGE, CHECKOUT = Path(deap_mlgen.__file__).parent, Path(__file__).parents[1]
 ROWS = [
     ["_archive", "_checks", "_compile", "_files", "_random", "_random_kernel", "_version"],
     ["hypothesis", "measures"],
-    ["classifiers", "datasets", "evolution", "splitters"],
+    ["classifiers", "datasets", "evolution", "splitters", "workers"],
     ["generator", "fitness", "operators"],
-    ["evaluation"],
-    ["plots"],
+    ["evaluation", "streams"],
+    ["challenges", "plots"],
     ["experiments"],
     ["cli"],
     ["__init__", "__main__"],
@@ -45,7 +45,7 @@ def run_python(*arguments, cwd, **environment):
     return result
 
 
-def test_a_module_imports_only_from_the_rows_above_it_and_nothing_private_from_a_library():
+def test_a_module_imports_only_what_the_rows_above_it_offer_and_nothing_private_from_a_library():
     row_of = {part: row for row, parts in enumerate(ROWS) for part in parts}
     for path in PACKAGE.rglob("*.py"):
         own = path.relative_to(PACKAGE).parts[0].removesuffix(".py")
@@ -55,6 +55,10 @@ def test_a_module_imports_only_from_the_rows_above_it_and_nothing_private_from_a
                 assert not any(part.startswith("_") for part in rest), f"{path} imports {name}"
             elif rest[0] != own:
                 assert row_of[rest[0]] < max(row_of[own], 1), f"{path} imports {name}"
+                # A kernel may call another package's: `__init__` cannot offer those without loading numba.
+                between_kernels = path.stem.endswith("_kernel") and "_kernel." in name
+                if row_of[rest[0]] and not between_kernels:
+                    assert len(rest) <= 2, f"{path} reaches past an `__init__` for {name}"
 
 
 def test_importing_and_asking_for_help_load_no_heavy_library(tmp_path):

@@ -1,8 +1,10 @@
 """Multilabel classifiers, as scikit-learn estimators."""
 
-from ._chains import EnsembleOfChains
-from ._mlknn import MLkNN
+from ._base import check_estimator, count_missing, input_tags, seeded_clone
+from ._chains import N_CHAINS, EnsembleOfChains, draw_orders
+from ._mlknn import MLkNN, check_settings
 from ._powerset import LabelPowerset
 from ._relevance import BinaryRelevance
+from ._svm import fit_svm_path
 
 __all__ = ["BinaryRelevance", "EnsembleOfChains", "LabelPowerset", "MLkNN"]

@@ -21,9 +21,7 @@ def add_command(commands: Any) -> None:
 
 
 def _run(arguments: argparse.Namespace) -> int:
-    from ..experiments import compare_searches
-    from ..experiments._studies._operators import add_comparison, rounded
-    from ..experiments._studies._report import Report
+    from ..experiments import Report, add_comparison, compare_searches, rounded
 
     comparison = compare_searches(arguments.folder, control=arguments.control, alpha=arguments.alpha)
     if arguments.output is not None:

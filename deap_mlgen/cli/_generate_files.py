@@ -11,10 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from .._files import replacing
-from ..datasets._csv_text import escape_name
-from ..datasets._layout import WRITE_FORMATS, Layout
-from ..datasets._npz import SPLITS
-from ..datasets._write import files_to_write, suffix_of, write_drafts
+from ..datasets import SPLITS, WRITE_FORMATS, Layout, escape_name, files_to_write, suffix_of, write_drafts
 from ..generator import Benchmark
 from ._output import check_output
 from ._split_files import removing

@@ -6,10 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from ..generator import Benchmark, Search, TargetMissedWarning, twin
-from ..generator._progress import progress_bar
-from ..generator._request import check_request
-from ..generator._twin import check_twin
+from ..generator import Benchmark, Search, TargetMissedWarning, check_request, check_twin, progress_bar, twin
 
 Maker = Callable[..., Benchmark]
 
@@ -25,7 +22,7 @@ def generate_on_workers(
     function: Maker, search: Search, settings: dict[str, Any], options: dict[str, Any], output: Path, *, progress: bool
 ) -> Benchmark:
     """Run the search on the first of the workers that `options` ask for, with a map over them all."""
-    from ..experiments._workers import choose_workers, run_on_workers
+    from ..experiments import choose_workers, run_on_workers
 
     workers = choose_workers(**options)
     if workers.backend == "serial":
@@ -57,7 +54,7 @@ def _check(function: Maker, search: Search, settings: dict[str, Any]) -> None:
 
 
 def _search(ordered_map: Callable[..., Any], function: Maker, search: Search, settings: dict[str, Any]) -> Benchmark:
-    from ..experiments._workers import tell
+    from ..experiments import tell
 
     def report(generation: int, population: list[Any], logbook: Any) -> None:
         tell(generation, logbook[-1]["min"])

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from .._files import check_path
-from ..datasets._layout import WRITE_FORMATS
+from ..datasets import WRITE_FORMATS
 from ..generator import Benchmark, Search
 from ._generate_files import BENCHMARK, REPORT, output_files, possible_files, write_output
 from ._generate_workers import generate_on_workers, generate_quietly

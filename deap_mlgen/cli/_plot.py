@@ -5,7 +5,7 @@ from typing import Any
 
 from .._checks import check_integer
 from .._files import check_path, replacing
-from ..datasets._npz import SPLITS
+from ..datasets import SPLITS
 from . import _plot_inputs
 from ._output import check_output
 from ._reading import add_reading_flags
@@ -106,7 +106,7 @@ def _run(arguments: argparse.Namespace) -> int:
     import numpy as np
 
     from .. import plots
-    from ..plots._canvas import off_screen
+    from ..plots import off_screen
 
     keywords = getattr(_plot_inputs, arguments.kind)(arguments)
     with off_screen():

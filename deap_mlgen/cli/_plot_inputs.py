@@ -19,7 +19,7 @@ Keywords = dict[str, Any]
 
 
 def regions(arguments: Namespace) -> Keywords:
-    from ..plots._sources import opened_benchmark
+    from ..plots import opened_benchmark
 
     benchmark = opened_benchmark(arguments.file, "regions")
     train, row = benchmark.train, arguments.at_row
@@ -48,7 +48,7 @@ def convergence(arguments: Namespace) -> Keywords:
 
 
 def frequencies(arguments: Namespace) -> Keywords:
-    from ..plots._sources import opened
+    from ..plots import opened
 
     options = reading_options(arguments)
     split = options.pop("split", None)
@@ -69,7 +69,7 @@ def correlations(arguments: Namespace) -> Keywords:
 
 
 def folds(arguments: Namespace) -> Keywords:
-    from ..splitters._methods import make_splitter
+    from ..splitters import make_splitter
 
     path = check_path("FILE", arguments.file)
     dataset = read_dataset(path / BENCHMARK if path.is_dir() else path, **reading_options(arguments))
@@ -115,7 +115,7 @@ def _experiment(files: list[str]) -> Any:
 def _results(files: list[str], compare: str) -> Any:
     import pandas as pd
 
-    from ..plots._scores import is_printed
+    from ..plots import is_printed
 
     if (results := _experiment(files)) is not None:
         return results.table

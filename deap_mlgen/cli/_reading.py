@@ -6,9 +6,7 @@ import re
 from typing import Any
 
 from .._files import PathLike
-from ..datasets import Dataset, read_inputs
-from ..datasets._layout import ARRAY_FORMATS, READ_FORMATS
-from ..datasets._options import SPLITS, flags_starting
+from ..datasets import ARRAY_FORMATS, READ_FORMATS, SPLITS, Dataset, flags_starting, read_inputs
 
 _LABELS = (
     "N (the first N columns), -N (the last N), a MULAN XML file, or names: "

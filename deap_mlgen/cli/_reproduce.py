@@ -19,7 +19,7 @@ def add_command(commands: Any) -> None:
 
 
 def _run(arguments: argparse.Namespace) -> int:
-    from ..experiments._studies._reproduce import reproduce, write_specs
+    from ..experiments import reproduce, write_specs
 
     if arguments.specs_only:
         specs, _ = write_specs(arguments.study, arguments.output, arguments.size, arguments.data)

@@ -8,8 +8,7 @@ from typing import Any
 from .._files import check_path, replacing
 from .._random import resolve_seed
 from .._version import __version__
-from ..datasets._read import read_with_layout
-from ..datasets._write import files_to_write, suffix_of, write_drafts
+from ..datasets import files_to_write, read_with_layout, suffix_of, write_drafts
 from ._output import format_table
 from ._reading import add_reading_flags, reading_options
 from ._sizes import share_or_rows
@@ -51,8 +50,7 @@ def add_command(commands: Any) -> None:
 
 
 def _run(arguments: argparse.Namespace) -> int:
-    from ..splitters import fold_report
-    from ..splitters._methods import make_splitter
+    from ..splitters import fold_report, make_splitter
 
     source, folder = check_path("FILE", arguments.file), check_path("--output", arguments.output)
     seed = resolve_seed(arguments.seed)

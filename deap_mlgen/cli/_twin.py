@@ -4,8 +4,7 @@ import argparse
 from typing import Any
 
 from .._files import check_path
-from ..datasets import read_dataset
-from ..datasets._layout import READ_FORMATS
+from ..datasets import READ_FORMATS, read_dataset
 from ..generator import twin
 from ._making import add_shared_flags, make
 from ._reading import add_reading_flags, reading_options

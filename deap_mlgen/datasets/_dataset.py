@@ -201,3 +201,10 @@ def _check_tree(parents: Mapping[str, str], labels: list[str]) -> None:
             path.add(label)
             label = parents[label]
         rooted |= path
+
+
+def frame_inputs(frame: Any) -> Dataset:
+    """Return a frame's inputs. It stands here so that pandas loads only when there is a frame."""
+    from ._frame import inputs_of
+
+    return inputs_of(frame)

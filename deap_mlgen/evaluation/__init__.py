@@ -1,9 +1,12 @@
 """Scores, the two papers' protocols for evaluating a learner, and significance tests."""
 
-from ._comparisons import FriedmanResult, friedman, pearson, wilcoxon, wins_ties_losses
+from ._comparisons import MIN_WILCOXON_DATASETS, FriedmanResult, friedman, pearson, wilcoxon, wins_ties_losses
 from ._cross_validate import cross_validate
+from ._estimator_learner import expand_grid
 from ._holdout import holdout
-from ._learners import LEARNERS
+from ._learners import LEARNERS, make_learner
+from ._paired import direction, pair_up
+from ._protocol import check_protocol
 from ._result import Fold, Result
 from ._scores import UNDEFINED_RULES, score
 

@@ -12,7 +12,7 @@ from threadpoolctl import threadpool_limits
 
 from .._checks import check_labels
 from .._random import Stream, seeded_globals, stream
-from ..classifiers._base import input_tags, seeded_clone
+from ..classifiers import input_tags, seeded_clone
 from ._scores import score
 
 Params = dict[str, Any]

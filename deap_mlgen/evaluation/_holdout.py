@@ -8,8 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from .._checks import check_flag
-from ..datasets import Dataset
-from ..datasets._npz import SPLITS
+from ..datasets import SPLITS, Dataset
 from ..generator import Benchmark
 from ._protocol import Tuning, check_dataset, check_jobs, check_protocol
 from ._result import Result

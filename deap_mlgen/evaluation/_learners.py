@@ -5,9 +5,7 @@ from typing import Any
 
 from sklearn.tree import DecisionTreeClassifier
 
-from ..classifiers import BinaryRelevance, LabelPowerset, MLkNN
-from ..classifiers._base import check_estimator
-from ..classifiers._mlknn import check_settings
+from ..classifiers import BinaryRelevance, LabelPowerset, MLkNN, check_estimator, check_settings
 from ._estimator_learner import EstimatorLearner
 from ._svm_learner import SVMLearner
 

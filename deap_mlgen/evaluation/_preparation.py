@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils import InputTags
 
-from ..classifiers._base import count_missing
+from ..classifiers import count_missing
 from ..datasets import Dataset
 
 MAX_DENSE_BYTES = 4 * 10**9

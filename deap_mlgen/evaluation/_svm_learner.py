@@ -7,8 +7,7 @@ import numpy as np
 from sklearn.svm import SVC
 
 from .._checks import check_number
-from ..classifiers import BinaryRelevance, EnsembleOfChains
-from ..classifiers._chains import N_CHAINS, draw_orders
+from ..classifiers import N_CHAINS, BinaryRelevance, EnsembleOfChains, draw_orders
 from ._estimator_learner import EstimatorLearner, Params, Rows, Trial, expand_grid
 from ._scores import score
 
@@ -57,7 +56,7 @@ class SVMLearner(EstimatorLearner):
         return super().fit(settings | ({"random_state": seed} if self._chained else {}), train, seed, n_jobs)
 
     def _fit_path(self, train: Rows, costs: list[float], gamma: float | None, seed: int, n_jobs: int) -> Any:
-        from ..classifiers._svm import fit_svm_path
+        from ..classifiers import fit_svm_path
 
         orders = draw_orders(train.Y.shape[1], N_CHAINS, seed) if self._chained else None
         return fit_svm_path(train.X, train.Y, costs, gamma, orders, n_jobs)

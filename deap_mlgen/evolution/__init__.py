@@ -1,7 +1,42 @@
 """The search: operators, losses, the toolbox and the loop."""
 
-from ._loop import evolve
-from ._pareto import make_pareto_toolbox
-from ._toolbox import make_toolbox
+from ._alias import unwrap
+from ._checkpoint import Checkpoint
+from ._description import describe
+from ._fitness import (
+    BUILT_IN,
+    GAMMA,
+    GUARDS,
+    PAPER_PENALTIES,
+    RECIPE_PENALTIES,
+    TUNED_PENALTIES,
+    Penalty,
+    check_penalties,
+    constant_labels,
+    count_unlabeled,
+    dominant_labels,
+    repeated_labels,
+    target_distance,
+    uneven_labels,
+    unlabeled_rows,
+)
+from ._goal import DEFAULT_TOLERANCE, MEAN_IR_TOLERANCE
+from ._imbalance import check_imbalance
+from ._logbook import pack_logbook, unpack_logbook
+from ._loop import Callback, check_rates, evolve, is_true, spent_evaluations
+from ._objective import Objective
+from ._operators import (
+    cx_one_point,
+    init_hypothesis,
+    mut_mixed,
+    mut_near_replica,
+    mut_replace,
+    random_region,
+    sel_roulette,
+)
+from ._pareto import ParetoLoss, make_pareto_toolbox
+from ._profile import Profile
+from ._tasks import refines
+from ._toolbox import build_toolbox, check_gamma, check_targets, check_tolerance, is_finished, make_toolbox
 
 __all__ = ["evolve", "make_pareto_toolbox", "make_toolbox"]

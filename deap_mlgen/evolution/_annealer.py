@@ -6,8 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..hypothesis import Region
-from ..hypothesis._region import check_regions, from_shape, stack_shapes
+from ..hypothesis import Region, check_regions, from_shape, stack_shapes
 from ._anneal_kernel import MOVES_PER_VISIT, Best, Climate, anneal
 from ._goal import DEFAULT_TOLERANCE, HELD_OUT_WEIGHT, MEAN_IR_TOLERANCE, Goal
 from ._guide_kernel import Guide

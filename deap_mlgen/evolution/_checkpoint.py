@@ -10,7 +10,7 @@ from deap import tools
 
 from .._archive import Format, from_json, read_archive, reporting_damage, to_json, write_archive
 from .._files import PathLike, check_path, check_writable
-from ..hypothesis._packing import pack_regions, unpack_regions
+from ..hypothesis import pack_regions, unpack_regions
 from ._logbook import pack_logbook, unpack_logbook
 from ._tasks import evaluate_seeded
 

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from .. import measures
 from .._checks import check_number, row_chunks
-from ..measures._basic import label_counts, measurable
+from ..measures import label_counts, measurable
 
 Penalty = Callable[[np.ndarray], float]
 

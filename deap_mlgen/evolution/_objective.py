@@ -10,10 +10,7 @@ import numpy as np
 
 from .. import measures
 from .._checks import check_integer
-from ..hypothesis import Region
-from ..hypothesis._hypothesis import reads_every_input
-from ..hypothesis._inputs import Inputs
-from ..hypothesis._region import check_regions, remembered_columns
+from ..hypothesis import Inputs, Region, check_regions, reads_every_input, remembered_columns
 from ._fitness import BUILT_IN, DOMINANT_SHARE, RECIPE_PENALTIES, Penalty, penalty_name
 from ._goal import FURTHER_TARGETS, NOTHING_WANTED, Goal
 from ._profile import Profile

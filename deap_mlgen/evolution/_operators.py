@@ -10,8 +10,7 @@ from numpy.typing import ArrayLike
 
 from .._checks import check_integer, check_number
 from .._random import draw_seed
-from ..hypothesis import Hypothesis, Region
-from ..hypothesis._region import from_shape, geometry_kernel, with_noise
+from ..hypothesis import Hypothesis, Region, from_shape, geometry_kernel, with_noise
 
 _Individual = TypeVar("_Individual", bound=MutableSequence[Region])
 

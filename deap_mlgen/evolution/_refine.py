@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from .._checks import check_integer, check_number
 from .._random import draw_seed, seeded_globals
-from ..hypothesis import Region
-from ..hypothesis._region import check_regions
+from ..hypothesis import Region, check_regions
 from ._alias import unwrap
 from ._batches import Map
 from ._climb import MOST_CLIMB_MOVES, Climb, with_regions

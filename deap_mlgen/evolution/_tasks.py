@@ -8,7 +8,7 @@ from typing import Any
 from deap import base
 
 from .._random import draw_seed, seeded_globals
-from ..hypothesis._region import checksum
+from ..hypothesis import checksum
 from ._alias import unwrap
 from ._batches import Courier, Map
 from ._objective import Objective, set_fitness

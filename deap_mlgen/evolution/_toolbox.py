@@ -9,7 +9,7 @@ from deap import base, tools
 from numpy.typing import ArrayLike
 
 from .._checks import MAX_LABELS, check_choice, check_flag, check_inputs, check_integer, check_number
-from ..hypothesis._inputs import Inputs
+from ..hypothesis import Inputs
 from ._alias import Alias, unwrap
 from ._batches import BatchedMap
 from ._fitness import GAMMA, RECIPE_PENALTIES, Penalty, check_penalties

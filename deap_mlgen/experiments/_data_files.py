@@ -9,10 +9,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ..datasets import read_dataset
-from ..datasets._csv_notes import notes_beside
-from ..datasets._layout import format_by_name, without_compression
-from ..datasets._mulan_xml import find_xml
+from ..datasets import find_xml, format_by_name, notes_beside, read_dataset, without_compression
 from ._grid import REQUIRED, Choice, Setting, changed, digest, expand, normal, settings_in, spell
 from ._sources import Source, source_at
 
@@ -78,7 +75,7 @@ def label_files(files: list[DataFile]) -> None:
 
 
 def read_split(table: Mapping[str, Any]) -> Iterator[Choice]:
-    from ..splitters._methods import make_splitter
+    from ..splitters import make_splitter
 
     known = settings_in(make_splitter, "random_state")
     known["test_size"] = known["test_size"]._replace(verbatim=True)  # 1 is a row, and 1.0 would be all of them
@@ -97,7 +94,7 @@ def check_file(arguments: Mapping[str, Any], splits: list[Mapping[str, Any]]) ->
     """Read the file, and see that it has rows enough for each way to split it."""
     dataset = read_dataset(**arguments)
     for split in splits:
-        from ..splitters._methods import make_splitter
+        from ..splitters import make_splitter
 
         try:
             with warnings.catch_warnings(action="ignore"):  # random folds have the same limits, and take no time

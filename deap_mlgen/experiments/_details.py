@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ..datasets._npz import SPLITS
+from ..datasets import SPLITS
 from ..generator import Benchmark
 
 CURVE = ("run", "stage", "generation", "evaluations", "moves", "best_loss")

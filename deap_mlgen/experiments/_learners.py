@@ -31,7 +31,7 @@ def read_evaluate(table: Mapping[str, Any]) -> Iterator[Choice]:
         with within("learners"):
             definition, label = _read_learner(given.pop("learners"))
         if given:
-            from ..evaluation._protocol import check_protocol
+            from ..evaluation import check_protocol
 
             check_protocol("mlknn", None, 0, **defaults | given)
         columns = {"learner": label, **defaults, **given}
@@ -41,7 +41,7 @@ def read_evaluate(table: Mapping[str, Any]) -> Iterator[Choice]:
 def _read_learner(entry: Any) -> tuple[dict[str, Any], str]:
     if entry in NAMES:
         return {"factory": entry, "params": {}, "grid": {}}, entry
-    from ..evaluation._estimator_learner import expand_grid
+    from ..evaluation import expand_grid
 
     table = entry if isinstance(entry, dict) else {"name": entry}
     check_keys(table, ("name", "factory", "params", "grid"))
@@ -58,7 +58,7 @@ def _read_learner(entry: Any) -> tuple[dict[str, Any], str]:
 
 def _grid_of_named(name: str, params: dict[str, Any], grid: Any) -> Any:
     """Return the grid with the fixed parameters in it, or none if that is what the learner tries anyway."""
-    from ..evaluation._learners import make_learner
+    from ..evaluation import make_learner
 
     grids = []
     for each in grid if isinstance(grid, list) and grid else [grid or {}]:
@@ -97,8 +97,7 @@ def label_learners(learners: list[Choice]) -> None:
 
 def tunes(definition: Mapping[str, Any]) -> bool:
     """Return whether the learner needs validation rows."""
-    from ..evaluation._estimator_learner import expand_grid
-    from ..evaluation._learners import make_learner
+    from ..evaluation import expand_grid, make_learner
 
     if any(_references(dict(definition))):
         return len(expand_grid(definition["grid"])) > 1
@@ -107,7 +106,7 @@ def tunes(definition: Mapping[str, Any]) -> bool:
 
 def check_learner(definition: Mapping[str, Any]) -> None:
     """Make the learner, and try its grid on it. Nothing is fitted."""
-    from ..evaluation._learners import make_learner
+    from ..evaluation import make_learner
 
     make_learner(*build_learner(definition))
 

@@ -5,13 +5,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ..datasets import Dataset, read_dataset, read_inputs
-from ..datasets._npz import SPLITS
-from ..generator import Search, generate, twin
-from ..generator._columns import describe_columns
-from ..generator._own_rows import check_own_rows
-from ..generator._request import Request, check_request
-from ..generator._twin import check_twin
+from ..datasets import SPLITS, Dataset, read_dataset, read_inputs
+from ..generator import Request, Search, check_own_rows, check_request, check_twin, describe_columns, generate, twin
 from ._data_files import DataFile, label_files, read_datasets
 from ._grid import REQUIRED, Setting, changed, check_keys, expand, settings_in, spell, within
 from ._sources import Source

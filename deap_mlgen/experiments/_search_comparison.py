@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from .._files import PathLike
-from ..evolution._goal import DEFAULT_TOLERANCE, MEAN_IR_TOLERANCE
+from ..evolution import DEFAULT_TOLERANCE, MEAN_IR_TOLERANCE
 from ._results import ExperimentWarning, Results, load_results
 
 if TYPE_CHECKING:

@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from .._checks import check_number
-from ..evolution._fitness import BUILT_IN, RECIPE_PENALTIES
+from ..evolution import BUILT_IN, RECIPE_PENALTIES
 from ..generator import Search
 from ._grid import Choice, Setting, check_known, expand, normal, settings_in, spell, within
 from ._operators import NAMED, configure_toolbox, load_operator, read_operator

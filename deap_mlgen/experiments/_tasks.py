@@ -12,8 +12,7 @@ from typing import Any, NamedTuple
 
 from .. import measures
 from .._random import Stream, seeded_globals
-from ..datasets import Dataset
-from ..datasets._npz import SPLITS
+from ..datasets import SPLITS, Dataset
 from ..generator import Benchmark, TargetMissedWarning, generate, twin
 from ._details import curve_of, measure_columns, measures_of
 from ._journal import DONE, FAILED, Writer
@@ -148,7 +147,7 @@ def _read_once(role: str, arguments: str) -> Dataset:
 
 
 def _splitter(task: Task) -> Any:
-    from ..splitters._methods import make_splitter
+    from ..splitters import make_splitter
 
     return make_splitter(**task.method or {}, random_state=task.seed)
 

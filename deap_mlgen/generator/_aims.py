@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from ..evolution._fitness import GUARDS, Penalty
-from ..evolution._profile import Profile
+from ..evolution import GUARDS, Penalty, Profile
 from ._request import Request
 from ._search import Search, penalties_of
 

@@ -8,12 +8,9 @@ from deap import tools
 
 from .._archive import read_archive, write_archive
 from .._files import PathLike, check_path
-from ..datasets import Dataset
-from ..datasets._npz import BENCHMARK_FORMAT, SPLITS, pack_splits, unpack_splits
-from ..evolution._logbook import pack_logbook, unpack_logbook
-from ..hypothesis import Hypothesis, Scaling, Stage
-from ..hypothesis._packing import pack_regions, unpack_regions
-from ..hypothesis._scaling import ARRAYS
+from ..datasets import BENCHMARK_FORMAT, SPLITS, Dataset, pack_splits, unpack_splits
+from ..evolution import pack_logbook, unpack_logbook
+from ..hypothesis import ARRAYS, Hypothesis, Scaling, Stage, pack_regions, unpack_regions
 
 _MATRICES = ("probabilities", "original_correlations")
 _BY_SPLIT = ("hidden", "source_rows")

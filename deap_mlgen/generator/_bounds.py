@@ -5,9 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..hypothesis import Hypothesis
-from ..hypothesis._draws import N_DRAWS
-from ..hypothesis._hypothesis import label_draws
+from ..hypothesis import N_DRAWS, Hypothesis, label_draws
 
 _FEWEST_DRAWS = 256
 _MOST_ERRORS = 3  # sampling errors by which luck may take a score past its bound

@@ -9,11 +9,9 @@ import numpy as np
 from .._checks import check_flag
 from .._random import Stream, resolve_seed, stream
 from .._version import __version__
-from ..datasets import Dataset
-from ..datasets._npz import SPLITS
-from ..evolution._checkpoint import Checkpoint
-from ..hypothesis import Hypothesis
-from ..hypothesis._scaling import Scaling, fit_scaling, with_unread_columns
+from ..datasets import SPLITS, Dataset
+from ..evolution import Checkpoint
+from ..hypothesis import Hypothesis, Scaling, fit_scaling, with_unread_columns
 from ._aims import guards_for
 from ._benchmark import Benchmark
 from ._bounds import draw_freely, find_bounds, is_beaten

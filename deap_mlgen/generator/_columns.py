@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from .._random import Stream, stream
-from ..datasets._npz import stack_rows
+from ..datasets import stack_rows
 from ..hypothesis import Hypothesis
 from ._own_rows import OwnRows
 from ._request import Request

@@ -10,17 +10,21 @@ import numpy as np
 from deap import base, tools
 
 from .._random import Stream, seeded_globals, stream
-from ..evolution import evolve
-from ..evolution._alias import unwrap
-from ..evolution._checkpoint import Checkpoint
-from ..evolution._description import describe
-from ..evolution._fitness import unlabeled_rows
-from ..evolution._loop import Callback, is_true, spent_evaluations
-from ..evolution._objective import Objective
-from ..evolution._tasks import refines
-from ..evolution._toolbox import build_toolbox, is_finished
-from ..hypothesis import Hypothesis, Region, Stage
-from ..hypothesis._hypothesis import stage_inputs
+from ..evolution import (
+    Callback,
+    Checkpoint,
+    Objective,
+    build_toolbox,
+    describe,
+    evolve,
+    is_finished,
+    is_true,
+    refines,
+    spent_evaluations,
+    unlabeled_rows,
+    unwrap,
+)
+from ..hypothesis import Hypothesis, Region, Stage, stage_inputs
 from ._aims import profile_for
 from ._progress import progress_bar
 from ._request import Request

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from .. import measures
-from ..measures._basic import label_counts
+from ..measures import label_counts
 from ._original import Original
 
 _NEGLIGIBLE_ERROR = 0.005

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..datasets._npz import SPLITS
+from ..datasets import SPLITS
 from ._request import Request
 
 _MOST_NAMES = 8

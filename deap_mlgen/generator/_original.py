@@ -5,8 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..measures import label_correlations
-from ..measures._basic import label_counts
+from ..measures import label_correlations, label_counts
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,8 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._checks import as_matrix, row_chunks
-from ..datasets import Dataset
-from ..datasets._npz import SPLITS
+from ..datasets import SPLITS, Dataset, frame_inputs
 
 _EXACT = 2**53  # from here on, floats skip whole numbers
 _TAIL, _SLIVER = 0.01, 0.01
@@ -94,12 +93,10 @@ def _as_dataset(X: Any) -> Dataset:
     if isinstance(X, str | bytes) or hasattr(X, "__fspath__"):
         raise ValueError(f"X must be a matrix, got the path {str(X)!r}; read it with datasets.read_inputs")
     if hasattr(X, "iloc") and X.ndim == 2:
-        from ..datasets._frame import inputs_of
-
         for name, column in X.items():
             if column.dtype.kind in "iuOf":
                 _check_exact(column.dropna().to_numpy(), f"X's column {name!r}")
-        return inputs_of(X)
+        return frame_inputs(X)
     if np.ma.is_masked(X):
         X = np.ma.filled(X.astype(np.float64), np.nan)
     matrix = X.tocsr() if hasattr(X, "tocsr") and X.ndim == 2 else as_matrix("X", X)

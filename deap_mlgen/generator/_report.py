@@ -8,9 +8,8 @@ import numpy as np
 
 from .. import measures
 from .._random import Stream, stream
-from ..evolution._fitness import GUARDS, Penalty, count_unlabeled
-from ..evolution._goal import MEAN_IR_TOLERANCE
-from ..measures._basic import label_counts
+from ..evolution import GUARDS, MEAN_IR_TOLERANCE, Penalty, count_unlabeled
+from ..measures import label_counts
 from ._aims import guards_for
 from ._likeness import measure_likeness
 from ._request import Request

@@ -7,9 +7,8 @@ from typing import Any
 import numpy as np
 
 from .._checks import check_flag, check_integer, check_number
-from ..evolution._imbalance import check_imbalance
-from ..evolution._toolbox import check_targets
-from ..hypothesis._scaling import MAX_SCALED
+from ..evolution import check_imbalance, check_targets
+from ..hypothesis import MAX_SCALED
 from ._original import Original
 from ._own_rows import check_own_rows, share_rows
 from ._search import Search, tolerance_of

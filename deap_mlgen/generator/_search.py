@@ -7,11 +7,17 @@ from deap import base
 
 from .._checks import check_choice, check_flag, check_integer, check_optional_function
 from .._files import PathLike, check_path
-from ..evolution._description import describe
-from ..evolution._fitness import GAMMA, Penalty, check_penalties
-from ..evolution._goal import DEFAULT_TOLERANCE
-from ..evolution._loop import Callback, check_rates
-from ..evolution._toolbox import check_gamma, check_tolerance
+from ..evolution import (
+    DEFAULT_TOLERANCE,
+    GAMMA,
+    Callback,
+    Penalty,
+    check_gamma,
+    check_penalties,
+    check_rates,
+    check_tolerance,
+    describe,
+)
 
 _RECIPES: dict[str, dict[str, Any]] = {
     "tuned": {"population_size": 10, "ngen": 10, "cxpb": 0.9, "mutpb": 0.7, "n_elites": 1, "refine": True},

@@ -8,7 +8,7 @@ import numpy as np
 from .. import measures
 from .._checks import MAX_LABELS
 from ..datasets import Dataset
-from ..measures._matrix import label_matrix
+from ..measures import label_matrix
 from ._benchmark import Benchmark
 from ._build import build
 from ._original import Original

@@ -3,11 +3,12 @@
 The matrix may be dense, sparse or a pandas frame. Anything else raises `ValueError`, as does an empty one.
 """
 
-from ._basic import cardinality, density
+from ._basic import cardinality, density, measurable
 from ._dependency import chance_dependency, dependency, label_correlations
 from ._describe import describe
 from ._imbalance import cvir, irlbl, max_ir, mean_ir, scumble, scumble_cv
-from ._labelsets import labelset_counts, n_labelsets, tcs
+from ._labelsets import count_labelsets, labelset_counts, n_labelsets, tcs
+from ._matrix import LabelRows, label_counts, label_matrix, label_rows
 
 __all__ = [
     "cardinality",

@@ -3,12 +3,15 @@
 Each function draws on `ax`, or on a new pyplot figure, and returns the axes. None needs a screen or changes rcParams.
 """
 
+from ._canvas import off_screen
 from ._convergence import plot_convergence
 from ._correlations import plot_correlations
 from ._folds import plot_folds
 from ._frequencies import plot_frequencies
 from ._learners import plot_learners
 from ._regions import plot_regions
+from ._scores import is_printed
+from ._sources import opened, opened_benchmark
 
 __all__ = [
     "plot_convergence",

@@ -11,7 +11,7 @@ from matplotlib.colors import Normalize
 from matplotlib.image import AxesImage
 
 from .._checks import MAX_LABELS, check_flag, check_number
-from ..generator._likeness import correlation_error
+from ..generator import correlation_error
 from ._canvas import add_colorbar, new_figure, size_in_points
 from ._labels import Labels, check_two_names, labels_to_draw
 from ._text import MOST_NAMED, add_title, counted, finish, name_ticks, room_for, shorten

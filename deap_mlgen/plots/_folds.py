@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
-from ..measures._matrix import label_counts, label_rows
+from ..measures import label_counts, label_rows
 from ._canvas import COLORS, GREY, axes_for, check_few, open_frame
 from ._frequencies import figure_size
 from ._labels import matrix_and_names
@@ -26,8 +26,7 @@ def plot_folds(data: Any, folds: Any, *, split: str = "train", ax: Axes | None =
     Raises:
         ValueError: as `splitters.fold_report` does.
     """
-    from ..splitters import fold_report
-    from ..splitters._report import _test_parts
+    from ..splitters import fold_report, held_out_parts
 
     matrix, names = matrix_and_names(data, "data", split)
     named = folds if isinstance(folds, Mapping) else {"": folds}
@@ -37,7 +36,7 @@ def plot_folds(data: Any, folds: Any, *, split: str = "train", ax: Axes | None =
     surpluses, entries = [], []
     for title, each in zip(shorten(named), named.values(), strict=True):
         # Split once: a splitter without a seed would give the legend other folds than the picture.
-        tests = list(_test_parts(each.split(matrix, matrix) if hasattr(each, "get_n_splits") else each, n_rows))
+        tests = list(held_out_parts(each.split(matrix, matrix) if hasattr(each, "get_n_splits") else each, n_rows))
         report = fold_report(matrix, tests)
         counts = np.array([np.bincount(ones[test].indices, minlength=len(totals)) for test in tests])
         surpluses.append((counts - np.outer([len(test) for test in tests], totals / n_rows))[:, order])

@@ -6,11 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._checks import check_choice
-from ..datasets import Dataset
-from ..datasets._npz import SPLITS
+from ..datasets import SPLITS, Dataset
 from ..generator import Benchmark
-from ..measures import label_correlations
-from ..measures._matrix import label_counts, label_matrix
+from ..measures import label_correlations, label_counts, label_matrix
 from ._sources import opened
 from ._text import counted
 

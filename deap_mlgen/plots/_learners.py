@@ -38,8 +38,7 @@ def plot_learners(
     Raises:
         ValueError: if a column or a learner is absent, or a result is missing, repeated or not finite.
     """
-    from ..evaluation import wins_ties_losses
-    from ..evaluation._paired import direction, pair_up
+    from ..evaluation import direction, pair_up, wins_ties_losses
 
     results, point = as_table(results, None if first is None and second is None else (first, second))
     rows, first, second = _rows_of(results, compare, first, second)

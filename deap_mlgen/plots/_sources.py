@@ -4,8 +4,7 @@ import os
 from typing import Any
 
 from .._files import check_path
-from ..datasets import Dataset, read_dataset
-from ..datasets._source import Source
+from ..datasets import Dataset, Source, read_dataset
 from ..generator import Benchmark
 
 

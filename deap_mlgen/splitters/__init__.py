@@ -2,7 +2,8 @@
 
 from ._holdout import StratifiedHoldout
 from ._kfold import BalancedKFold, RepeatedBalancedKFold, RepeatedStratifiedRandomKFold, StratifiedRandomKFold
-from ._report import fold_report
+from ._methods import make_splitter
+from ._report import fold_report, held_out_parts
 
 __all__ = [
     "BalancedKFold",

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ..measures._matrix import LabelRows
+from ..measures import LabelRows
 from ._swap_kernel import Folds, Ones, swap_rows
 
 # The effort: a sum that is soon spent, more for each cell (a row or a positive label), and more for each fold-label

@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator
 from sklearn.model_selection import BaseCrossValidator
 
 from .._random import Stream, resolve_seed, stream
-from ..measures._matrix import LabelRows, label_matrix, label_rows
+from ..measures import LabelRows, label_matrix, label_rows
 
 RandomState = int | np.random.Generator | np.random.RandomState | None
 Split = tuple[np.ndarray, np.ndarray]

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from .._checks import check_integer
-from ..measures._matrix import LabelRows
+from ..measures import LabelRows
 from ._balance import balance
 from ._base import RandomState, Splitter
 from ._strata import stratified_order

@@ -5,8 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..measures._labelsets import count_labelsets
-from ..measures._matrix import label_matrix, label_rows
+from ..measures import count_labelsets, label_matrix, label_rows
 
 
 def fold_report(Y: Any, folds: Any) -> dict[str, Any]:
@@ -31,7 +30,7 @@ def fold_report(Y: Any, folds: Any) -> dict[str, Any]:
     rows = label_rows(matrix)
     n_rows, totals, sparse = rows.n_rows, rows.counts(), rows.to_sparse()
     times_tested, entries = np.zeros(n_rows, dtype=np.int64), []
-    for test in _test_parts(folds.split(matrix, matrix) if hasattr(folds, "get_n_splits") else folds, n_rows):
+    for test in held_out_parts(folds.split(matrix, matrix) if hasattr(folds, "get_n_splits") else folds, n_rows):
         times_tested[test] += 1
         entries.append(_measure(np.bincount(sparse[test].indices, minlength=rows.n_labels), len(test), totals, n_rows))
     if not entries:
@@ -67,7 +66,7 @@ def _measure(counts: np.ndarray, size: int, totals: np.ndarray, n_rows: int) -> 
     }
 
 
-def _test_parts(folds: Any, n_rows: int) -> Iterator[np.ndarray]:
+def held_out_parts(folds: Any, n_rows: int) -> Iterator[np.ndarray]:
     if isinstance(folds, str) or not np.iterable(folds):
         raise ValueError(f"folds must be a splitter, or a list of (train, test) pairs or of test rows, got {folds!r}")
     for number, fold in enumerate(folds):

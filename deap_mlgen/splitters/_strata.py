@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ..measures._matrix import LabelRows
+from ..measures import LabelRows
 
 _LOG_UNIT = 2**36
 

@@ -7,8 +7,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from ...evaluation import wilcoxon
-from ...evaluation._comparisons import MIN_WILCOXON_DATASETS
+from ...evaluation import MIN_WILCOXON_DATASETS, wilcoxon
 from .._results import Results
 from ._report import Report, beside, report_measures, with_published
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from ..._checks import check_choice
 from ..._files import PathLike, check_path, replacing
-from ...datasets._layout import without_compression
+from ...datasets import without_compression
 from .._results import load_results
 from .._run import run_experiment
 
