@@ -7,13 +7,13 @@ import signal
 import sys
 import threading
 import time
-import traceback
 from collections.abc import Callable, Iterable
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 from ..._files import replacing
+from ..._remote import attempt, unpack
 from ._agent import encode
 
 Map = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
@@ -67,7 +67,7 @@ def run_job(folder: str) -> None:
     """Call the job's function. The status file, written last, is the only sign of success."""
     backend, count, function, arguments = pickle.loads(Path(folder, JOB).read_bytes())
     mapper = {"serial": map, "joblib": partial(_joblib_map, count), "scoop": _scoop_map}[backend]
-    status = pickle.dumps(_attempt(function, mapper, *arguments))
+    status = pickle.dumps(attempt(function, mapper, *arguments))
     try:
         with replacing(Path(folder, STATUS)) as (draft,):
             draft.write_bytes(status)
@@ -76,27 +76,6 @@ def run_job(folder: str) -> None:
     else:
         _report("finished")
     time.sleep(_FOR_EVER)  # the agent ends us all, which is quicker and surer than each library's own shutdown
-
-
-def unpack(outcome: tuple[Any, BaseException | None]) -> Any:
-    result, error = outcome
-    if error is not None:
-        raise error
-    return result
-
-
-def _attempt(function: Callable[..., Any], *arguments: Any) -> tuple[Any, BaseException | None]:
-    """Return the result, or the exception in a form that is sure to travel."""
-    try:
-        return function(*arguments), None
-    except Exception as error:
-        trace = f"On a worker:\n{traceback.format_exc()}"
-        try:
-            portable = pickle.loads(pickle.dumps(error))
-        except Exception:
-            portable = RuntimeError(f"{type(error).__name__}: {error}")
-        portable.add_note(trace)
-        return None, portable
 
 
 def _joblib_map(count: int, function: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:
@@ -132,9 +111,9 @@ def _scoop_map(function: Callable[[Any], Any], items: Iterable[Any]) -> list[Any
     return [unpack(outcome) for outcome in outcomes]
 
 
-def _call(function: Callable[[Any], Any], item: Any) -> tuple[Any, BaseException | None]:
+def _call(function: Callable[[Any], Any], item: Any) -> Any:
     _State.busy = True
     try:
-        return _attempt(function, item)
+        return attempt(function, item)
     finally:
         _State.busy, _State.idle_seconds = False, 0

@@ -9,9 +9,10 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from ..._remote import unpack
 from ._crew import Crew, Listener, WorkersLostError
 from ._hosts import Workers
-from ._inside import JOB, STATUS, unpack
+from ._inside import JOB, STATUS
 
 
 def run_on_workers(
