@@ -19,7 +19,7 @@ def add_command(commands: Any) -> None:
 
 
 def _run(arguments: argparse.Namespace) -> int:
-    from ..experiments import reproduce, write_specs
+    from ..experiments import choose_workers, reproduce, write_specs
 
     if arguments.specs_only:
         specs, _ = write_specs(arguments.study, arguments.output, arguments.size, arguments.data)
@@ -29,6 +29,9 @@ def _run(arguments: argparse.Namespace) -> int:
     n_jobs = arguments.n_jobs
     if n_jobs is None:
         n_jobs = -1 if arguments.scoop and not arguments.hostfile else 1
+    choose_workers(
+        arguments.n_jobs, scoop=arguments.scoop, hostfile=arguments.hostfile
+    )  # refuses before any file is made
     with resumable(arguments.output):
         page = reproduce(arguments.study, arguments.output, **options, n_jobs=n_jobs, progress=True)
     print(f"{page.read_text(encoding='utf-8')}\nWritten to {page}")

@@ -101,15 +101,15 @@ def load_operator(alias: str, definition: Mapping[str, Any]) -> Callable[..., An
 
 def check_operator(alias: str, definition: Mapping[str, Any]) -> None:
     """Import the operator, and see that the search could call it."""
-    function, n_positional = load_operator(alias, definition), _N_POSITIONAL.get(alias, 1)
+    function, n_positional = load_operator(alias, {**definition, "params": {}}), _N_POSITIONAL.get(alias, 1)
     offered: tuple[str, ...] = ("seed", "max_moves") if alias == "refine" else ()
     offered += () if alias in ("configure", "callback") else ("toolbox", *_OFFERED.get(alias, ()))
     try:
-        signature = inspect.signature(getattr(function, "func", function))
+        signature = inspect.signature(function)
     except ValueError:  # compiled
         return
     try:
-        signature.bind(*range(n_positional), **_wanted(function, dict.fromkeys(offered)), **definition["params"])
+        signature.bind(*range(n_positional), **_wanted(function, dict.fromkeys(offered)) | definition["params"])
     except TypeError as error:
         raise ValueError(
             f"{definition['function']} cannot be called as {alias}, with {n_positional} positional "
@@ -129,7 +129,7 @@ def configure_toolbox(definitions: Mapping[str, Mapping[str, Any]], toolbox: bas
 
 def _wanted(function: Callable[..., Any], offered: Mapping[str, Any]) -> dict[str, Any]:
     try:
-        names = inspect.signature(getattr(function, "func", function)).parameters
+        names = inspect.signature(function).parameters
     except ValueError:
         return {}
     return {name: offered[name] for name in offered if name in names and name not in getattr(function, "keywords", ())}

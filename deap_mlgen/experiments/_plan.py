@@ -1,8 +1,7 @@
 """From a spec to the rows of results.csv, and the tasks that fill them."""
 
-import hashlib
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from itertools import product
 from typing import Any, NamedTuple
@@ -62,7 +61,11 @@ def make_plan(spec: Spec, code: UserCode) -> Plan:
     rows = list(_generated_rows(spec, [part(choice) for choice in spec.searches], learners))
     rows += [row for file in spec.files for row in _file_rows(spec, file, learners)]
     tasks = {task.id: task for row in rows for task in row.tasks}
-    return Plan(rows, tasks, hashlib.sha256("".join(sorted(tasks)).encode()).hexdigest()[:_KEY_LENGTH])
+    return Plan(rows, tasks, digest_of_tasks(tasks))
+
+
+def digest_of_tasks(task_ids: Iterable[str]) -> str:
+    return digest("".join(sorted(set(task_ids))), _KEY_LENGTH)
 
 
 def _seed(spec: Spec, data: str, repeat: int) -> int:

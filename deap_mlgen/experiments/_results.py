@@ -9,6 +9,7 @@ from .._files import PathLike, check_path
 from ..generator import Benchmark
 from ._details import CURVE
 from ._journal import DONE, Journal, read_details
+from ._plan import digest_of_tasks
 from ._sources import source_at
 from ._store import Store
 
@@ -27,7 +28,7 @@ def load_results(output: PathLike) -> "Results":
     """Return what the last run left in the folder `output`.
 
     Raises:
-        ValueError: if no experiment wrote the folder, or a later release did.
+        ValueError: if no experiment wrote the folder, a later release did, or its results.csv is cut short.
 
     Warns:
         ExperimentWarning: if rows are pending or failed, or a module or a data file has changed since.
@@ -55,7 +56,7 @@ class Results:
                 f"{store.folder} holds no experiment's {store.table.name}; run `deap-mlgen experiment` first"
             )
         self._store, self._manifest = store, manifest
-        self.table = _read_table(store, manifest["text_columns"])
+        self.table = _read_table(store, manifest)
         self.complete = bool((self.table["status"] == DONE).all())
         self.spec: dict[str, Any] = manifest["spec"]
         self.versions: dict[str, str] = manifest["versions"]
@@ -130,14 +131,24 @@ def _numbered(folds: Iterable[dict[str, Any]]) -> list[dict[str, Any]]:
     return [{"fold": number, **fold} for number, fold in enumerate(folds)]
 
 
-def _read_table(store: Store, texts: list[str]) -> "pd.DataFrame":
+def _read_table(store: Store, manifest: dict[str, Any]) -> "pd.DataFrame":
     import pandas as pd
 
+    texts, n_rows = manifest["text_columns"], sum(manifest["rows"].values())
     # Only an empty cell is missing: a learner may be called "NA", or "1".
     options: dict[str, Any] = {"keep_default_na": False, "na_values": [""], "low_memory": False}
     if tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1):  # later ones read every digit by default
         options["float_precision"] = "round_trip"
-    table = pd.read_csv(store.table, dtype=dict.fromkeys(texts, str), **options)
+    remedy = "run the experiment again, which rebuilds it from the stored results"
+    try:
+        table = pd.read_csv(store.table, dtype=dict.fromkeys(texts, str), **options)
+        tasks = table["tasks"].dropna()  # the last column, so a row that is cut anywhere loses a part of it
+    except (ValueError, KeyError):
+        raise ValueError(f"{store.table} is cut short, or is no longer the table that was written; {remedy}") from None
+    if len(tasks) != n_rows:
+        raise ValueError(f"{store.table} is cut short or edited: it has {len(tasks):,} rows of {n_rows:,}; {remedy}")
+    if digest_of_tasks(" ".join(tasks).split()) != manifest["plan"]:
+        raise ValueError(f"{store.table} is cut short or edited: its column tasks lacks some results; {remedy}")
     for name in table.columns.intersection(texts):
         table[name] = table[name].str.removeprefix("'")
     return table

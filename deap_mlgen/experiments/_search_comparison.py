@@ -31,6 +31,7 @@ class SearchComparison:
         summary: a row for each search, with its `success_rate`, and medians over the problems.
         tests: a row for each criterion and pair of searches, as from `evaluation.wilcoxon`.
         curves: each search's `median`, `lower` and `upper` quartile of the best loss, by the evaluations `spent`.
+        notes: what limits the comparison, as the warnings gave it.
     """
 
     budget: int
@@ -38,6 +39,7 @@ class SearchComparison:
     summary: "pd.DataFrame"
     tests: "pd.DataFrame"
     curves: "pd.DataFrame"
+    notes: tuple[str, ...] = ()
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """Draw the convergence curves on `ax`, or on a new figure's axes, and return them."""
@@ -69,24 +71,29 @@ def compare_searches(
         ValueError: if the budgets are absent or unequal, a search is missing, or there are too few to test.
 
     Warns:
-        ExperimentWarning: if searches that missed ended with budget left, or their losses cannot be compared.
+        ExperimentWarning: if searches missed with budget left, all use `refine`, or their losses differ in scale.
     """
     import pandas as pd
 
     from ..evaluation import wilcoxon
 
     results = results if isinstance(results, Results) else load_results(results)
-    runs, budget = _runs(results)
+    notes: list[str] = []
+    runs, budget = _runs(results, notes)
     points = results.curves()
     criteria = ["best_loss", "target_error", "evaluations_to_target"]
     if differing := [name for name in _DEFINING_THE_LOSS if runs[name].nunique(dropna=False) > 1]:
         criteria.remove("best_loss")
-        _warn(f"the searches differ in {differing[0]}, so their losses are not on one scale: compare target_error")
+        notes.append(
+            f"the searches differ in {differing[0]}, so their losses are not on one scale: compare target_error"
+        )
     elif points["run"].max() > 0:
         criteria.remove("best_loss")
-        _warn("the loss starts afresh at each conditional stage or repair, so it is not tested: compare target_error")
+        notes.append(
+            "the loss starts afresh at each conditional stage or repair, so it is not tested: compare target_error"
+        )
     if runs["tolerance"].nunique(dropna=False) > 1:
-        _warn("the searches differ in tolerance, so success does not mean the same for each")
+        notes.append("the searches differ in tolerance, so success does not mean the same for each")
     if runs["tolerance"].nunique(dropna=False) > 1 or not _stop_on_target(runs).all():
         criteria.remove("evaluations_to_target")
     # A miss counts as slower than any success.
@@ -98,16 +105,19 @@ def compare_searches(
         runs = runs.assign(correlation_error=_correlation_errors(results, runs))
         tests["correlation_error"] = wilcoxon(runs[twins], "correlation_error", higher_is_better=False, **options)
         shown.append("correlation_error")
+    for note in notes:
+        warnings.warn(note, ExperimentWarning, stacklevel=2)
     return SearchComparison(
         budget,
         runs[[*shown, "evaluations_to_target"]],
         _summary(runs),
         pd.concat(tests, names=["criterion"]).reset_index(0).reset_index(drop=True),
         _curves(points, budget),
+        tuple(notes),
     )
 
 
-def _runs(results: Results) -> tuple["pd.DataFrame", int]:
+def _runs(results: Results, notes: list[str]) -> tuple["pd.DataFrame", int]:
     if "search" not in results.table:
         raise ValueError("the experiment has no searches to compare: give its spec [generate] and [search] tables")
     runs = results.table.dropna(subset="search").drop_duplicates("dataset_id").reset_index(drop=True)
@@ -118,9 +128,14 @@ def _runs(results: Results) -> tuple["pd.DataFrame", int]:
     budget = int(runs["max_evals"][0])
     runs = runs.assign(converged=runs["converged"].astype(bool), spent=runs["evaluations"] + runs["moves"])
     if early := (~runs["converged"] & (runs["spent"] + runs["population_size"] < budget)).sum():
-        _warn(
+        notes.append(
             f"{early} searches missed with budget left. Raise ngen; and since the paper recipe stops when the "
             "training rows are on target, give it n_validation = 0 and n_test = 0"
+        )
+    if runs["refine"].nunique() == 1 and str(runs["refine"][0]) != "False":
+        notes.append(
+            "every search uses refine, which can reach the targets alone, so the comparison says little about their "
+            'operators; to compare those, set refine = false or recipe = "paper"'
         )
     reached = runs["converged"] & _stop_on_target(runs)
     return runs.assign(
@@ -190,7 +205,3 @@ def _curves(points: "pd.DataFrame", budget: int) -> "pd.DataFrame":
             pd.DataFrame({"search": search, "spent": spent, "median": median, "lower": lower, "upper": upper})
         )
     return pd.concat(curves, ignore_index=True)
-
-
-def _warn(message: str) -> None:
-    warnings.warn(message, ExperimentWarning, stacklevel=3)

@@ -11,5 +11,5 @@
 #SBATCH --time=04:00:00
 set -euo pipefail
 
-# A node's name, once for each task that it was given, and so once for each worker.
-exec deap-mlgen experiment "$1" --output "$2" --hostfile <(srun hostname)
+# Each node's name and its number of tasks. A name that stood alone would mean a worker for every core.
+exec deap-mlgen experiment "$1" --output "$2" --hostfile <(srun hostname | sort | uniq -c | awk '{print $2, $1}')

@@ -31,7 +31,7 @@ def start_and_hold(lab, options, *, others_done=True):
 @pytest.mark.parametrize("victim", ["busy", "idle"])
 def test_a_killed_worker_changes_no_result_and_no_stored_task_is_repeated(lab, undisturbed, pool, victim):
     run, busy = start_and_hold(lab, options_for(lab, pool))
-    word = "scoop.bootstrap" if pool == "scoop" else "LokyProcess"
+    word = "_scoop_bootstrap" if pool == "scoop" else "LokyProcess"
     (idle,) = (pid for pid, command in lab.processes().items() if word in command and pid != busy)
     os.kill(busy if victim == "busy" else idle, signal.SIGKILL)
     wait_for(lambda: lab.names().count(HELD) == 2)

@@ -179,3 +179,17 @@ def test_loading_warns_of_rows_that_are_not_done_and_of_files_that_have_changed(
     incomplete, changed = (str(warning.message) for warning in caught)
     assert "1 pending" in incomplete
     assert "data.csv has changed" in changed
+
+
+def test_a_table_that_is_cut_short_anywhere_is_refused_and_a_rerun_rebuilds_it_with_no_work(tmp_path):
+    copy = shutil.copytree(SAMPLE, tmp_path / "copy")
+    whole = (copy / "results.csv").read_bytes()
+    ends = [place + 1 for place, byte in enumerate(whole[:-1]) if byte in b"\n "]
+    for size in sorted({*ends, *range(0, len(whole) - 1, 97), *range(len(whole) - 30, len(whole) - 1)}):
+        (copy / "results.csv").write_bytes(whole[:size])
+        with pytest.raises(ValueError, match=r"results\.csv is cut short.*run the experiment again"):
+            load_results(copy)
+    assert Experiment(copy / "spec.toml", copy, None).missing == []
+    assert len(run_experiment(copy / "spec.toml", copy)) == 2
+    (copy / "results.csv").write_bytes(b"\xef\xbb\xbf" + whole.rstrip().replace(b"\n", b"\r\n"))
+    assert load_results(copy).table.equals(load_results(SAMPLE).table)

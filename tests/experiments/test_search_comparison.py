@@ -103,3 +103,12 @@ def test_a_search_that_ends_with_budget_left_is_pointed_out(tmp_path):
 def test_an_unfair_or_too_small_study_is_refused(search, words, tmp_path):
     with pytest.raises(ValueError, match=words):
         compare_searches(study(tmp_path, repeats=1, **search))
+
+
+def test_the_report_says_that_searches_which_all_refine_hide_their_operators(folder, tmp_path):
+    study(tmp_path, repeats=6, recipe="tuned", select=["roulette", "tournament"])
+    with pytest.warns(ExperimentWarning, match="every search uses refine"):
+        compare_searches(tmp_path)
+    assert main(["compare", str(tmp_path), "--output", str(tmp_path / "report")]) == 0
+    assert "says little about their operators" in (tmp_path / "report/report.md").read_text()
+    assert compare_searches(folder).notes == ()

@@ -66,3 +66,13 @@ def test_whole_numbers_as_keys_reach_the_estimator_as_numbers():
     assert read({0: 1, 1: 5}).class_weight == {0: 1, 1: 5}
     with pytest.raises(ValueError, match="text or whole numbers"):
         read({0.5: 1})
+
+
+def test_operators_with_bound_parameters_go_beside_a_users_own(tmp_path):
+    (tmp_path / "ops.py").write_text(
+        "from functools import partial\nfrom deap import tools\n\npair = partial(tools.selTournament, tournsize=2)\n\n"
+        "def same(individual):\n    return (individual,)\n"
+    )
+    search = "[search]\nselect = ['tournament', 'ops:pair']\nmate = 'uniform'\nmutate = 'ops:same'\n"
+    (tmp_path / "spec.toml").write_text(GENERATE + search)
+    assert len(Experiment(tmp_path / "spec.toml", None, None).tasks) == 2

@@ -2,12 +2,14 @@ import os
 import signal
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import experiment_probes
 import pytest
 from experiment_lab import CARDINALITIES, wait_for
 
-from deap_mlgen.experiments._workers import choose_workers, run_on_workers
+from deap_mlgen.cli import main
+from deap_mlgen.experiments._workers import _hosts, choose_workers, run_on_workers
 
 SLURM = Path(__file__).parents[2] / "examples" / "slurm"
 UNDER_SCOOP = """
@@ -158,6 +160,31 @@ def test_the_slurm_scoop_script_uses_the_nodes_that_srun_lists(lab, undisturbed)
     lab.finish(submit(lab, "scoop.sbatch"))
     assert {host for _, _, host in lab.calls()} == {"second"}
     assert lab.rows() == undisturbed
+
+
+def test_the_slurm_scoop_script_gives_one_worker_to_a_node_with_one_task(lab):
+    for name, script in {"srun": "echo a; echo b; echo a", "deap-mlgen": 'cat "$6" > hosts'}.items():
+        (lab.folder / name).write_text(f"#!/bin/sh\n{script}\n")
+        (lab.folder / name).chmod(0o755)
+    lab.finish(lab.spawn("bash", SLURM / "scoop.sbatch", "spec.toml", "out", PATH=f"{lab.folder}:{os.environ['PATH']}"))
+    assert choose_workers(hostfile=lab.folder / "hosts").hosts == (("a", 2), ("b", 1))
+
+
+def test_scoop_starts_on_a_python_whose_loaders_have_no_load_module(lab):
+    lab.isolate()
+    (lab.folder / "sitecustomize.py").write_text(
+        "from importlib.machinery import SourceFileLoader\nSourceFileLoader.load_module = None  # as from 3.15\n"
+    )
+    assert lab.python(UNDER_SCOOP + "print(run(probes.divide, [1, 2]))").stdout == "[1.0, 0.5]\n"
+
+
+@pytest.mark.parametrize("command", [["reproduce", "operators"], ["experiment", "spec.toml"]])
+def test_windows_is_told_to_use_wsl_before_anything_is_written(command, tmp_path, monkeypatch, capsys):
+    monkeypatch.delattr(signal, "SIGHUP")
+    monkeypatch.setattr(_hosts, "os", SimpleNamespace(name="nt"))
+    assert main([*command, "--output", str(tmp_path / "out")]) == 2
+    assert "use WSL" in capsys.readouterr().err
+    assert not (tmp_path / "out").exists()
 
 
 def test_a_hostfile_gives_counts_by_number_or_by_repeating_a_name(tmp_path):

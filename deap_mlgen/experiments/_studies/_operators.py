@@ -18,6 +18,8 @@ def add_to_report(report: Report, parts: Mapping[str, Results]) -> None:
 
 def add_comparison(report: Report, comparison: SearchComparison) -> None:
     report.heading(f"Searches, on a budget of {comparison.budget:,} evaluations")
+    for note in comparison.notes:
+        report.say(f"**Warning:** {note}.")
     report.table("table-searches", comparison.summary, rounded(comparison.summary))
     report.heading("Wilcoxon tests, on the same problems")
     report.table("table-wilcoxon", comparison.tests, rounded(comparison.tests))

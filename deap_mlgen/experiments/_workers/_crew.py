@@ -17,11 +17,7 @@ Listener = Callable[..., None]
 STALL_SECONDS = 30
 _ANSWER_SECONDS, _IMPORT_SECONDS, _END_SECONDS = 45, 600, 5
 _ENTRY = str(Path(__file__).with_name("_entry.py"))
-# SCOOP's status reports would make its broker forget a running task, and they share a socket between two threads.
-_BOOTSTRAP = (
-    "import runpy, scoop; scoop.TIME_BETWEEN_STATUS_REPORTS = 10**9; "
-    "runpy.run_module('scoop.bootstrap', run_name='__main__', alter_sys=True)"
-)
+_BOOTSTRAP = str(Path(__file__).with_name("_scoop_bootstrap.py"))
 
 
 class WorkersLostError(OSError):
@@ -77,7 +73,7 @@ class Crew:
         # Workers send results straight to each other, so those here must go by an address that the others can reach.
         outside = next((address for _, address in answers if address != LOOPBACK), LOOPBACK)
         for link, (count, address) in zip(links, answers, strict=True):
-            command = [sys.executable, "-P", "-c", _BOOTSTRAP, f"--size={self._size}"]
+            command = [sys.executable, "-P", _BOOTSTRAP, f"--size={self._size}"]
             command += [f"--workingDirectory={os.getcwd()}", f"--taskPort={ports[0]}", f"--metaPort={ports[1]}"]
             command += [f"--brokerHostname={address}", f"--externalBrokerHostname={address if link.host else outside}"]
             origins = [["--origin"] if link is links[0] and not index else [] for index in range(count)]
