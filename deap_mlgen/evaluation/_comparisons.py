@@ -17,7 +17,6 @@ from ._paired import Columns, direction, pair_up
 _ROUNDING = 1e-12
 # On five datasets the smallest two-sided p-value is 2 / 2**5, which is above 0.05.
 MIN_WILCOXON_DATASETS = 6
-_MIN_FOR_NORMAL_APPROXIMATION = 10
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -208,10 +207,9 @@ def _tally(pair: tuple[Any, Any], gains: np.ndarray) -> dict[str, Any]:
 
 
 def _signed_rank_test(differences: np.ndarray) -> dict[str, float]:
+    # SciPy would drop the ties too, but only after they had turned it to the normal approximation.
     untied = differences[differences != 0]
-    # Ties count toward the size at which SciPy turns to the normal approximation, though the test then drops them.
-    sample = untied if len(untied) < _MIN_FOR_NORMAL_APPROXIMATION else differences
-    statistic, p_value = stats.wilcoxon(sample) if len(untied) else (0, 1)
+    statistic, p_value = stats.wilcoxon(untied) if len(untied) else (0, 1)
     median = float(np.median(differences))
     return {"median_difference": median, "statistic": float(statistic), "p_value": float(p_value)}
 

@@ -29,7 +29,8 @@ def test_the_tests_equal_scipys_whatever_the_order_of_the_rows(seed, n, levels):
     tests = wilcoxon(table, control="c").set_index("first")
     correlations = pearson(table, measure="tcs").set_index("learner")
     for name, values in (("a", a), ("b", b)):
-        assert list(tests.loc[name, ["statistic", "p_value"]]) == pytest.approx(list(stats.wilcoxon(values, c)))
+        expected = stats.wilcoxon((values - c)[values != c])
+        assert list(tests.loc[name, ["statistic", "p_value"]]) == pytest.approx(list(expected))
         assert list(tests.loc[name, COUNTS]) == [sum(values > c), sum(values == c), sum(values < c)]
         assert list(correlations.loc[name, ["r", "p_value"]]) == pytest.approx(list(stats.pearsonr(tcs, values)))
     overall = friedman(table)
@@ -87,11 +88,19 @@ def test_learners_that_differ_only_by_rounding_tie_everywhere():
 def test_equal_differences_share_a_rank_in_any_unit():
     a, b = np.random.default_rng(0).integers(70, 80, (2, 40))
     for unit in (0.01, 1e-20):
-        assert wilcoxon(tidy(a=a * unit, b=b * unit))["p_value"][0] == pytest.approx(stats.wilcoxon(a, b).pvalue)
+        assert wilcoxon(tidy(a=a * unit, b=b * unit))["p_value"][0] == pytest.approx(
+            stats.wilcoxon((a - b)[a != b]).pvalue
+        )
 
 
 def test_four_wins_among_many_ties_are_not_significant():
     assert wilcoxon(tidy(a=[1] * 4 + [0] * 60, b=0))["p_value"][0] == 2 / 2**4
+
+
+@pytest.mark.parametrize("n_ties", [0, 2, 60])
+def test_tied_datasets_leave_the_p_value_as_it_is(n_ties):
+    differences = [1, 2, -3, 4, -5, -6, 7, 8, 9, 10, 11, 12] + [0] * n_ties
+    assert wilcoxon(tidy(a=differences, b=0))["p_value"][0] == pytest.approx(214 / 2**12)
 
 
 def test_folds_are_averaged_on_request_and_never_counted_as_datasets_in_silence(results):
