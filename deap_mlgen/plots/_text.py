@@ -18,17 +18,19 @@ from ._fonts import find_fonts
 MOST_NAMED = 60
 _LONGEST = 28
 _UNPRINTABLE = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+# A byte-order mark stops matplotlib's PDF writer, and an override of direction would reverse the words after a name.
+_INVISIBLE = re.compile(r"[\ufeff\u202a-\u202e\u2066-\u2069]")
 
 
 def literal(text: str) -> str:
     """Return what makes matplotlib show `text`, in which it would otherwise read `$...$` as a formula."""
-    text = _UNPRINTABLE.sub("\N{REPLACEMENT CHARACTER}", text)
+    text = _UNPRINTABLE.sub("\N{REPLACEMENT CHARACTER}", _INVISIBLE.sub("", text))
     return text.replace("$", r"\$") if matplotlib.rcParams["text.parse_math"] else text
 
 
 def shorten(names: Iterable[Any], longest: int = _LONGEST) -> list[str]:
     """Cut the middle out of long names. Those that then look alike get their positions, counted from 0."""
-    cut = [_cut(re.sub(r"[\t\r\n]+", " ", str(name)), longest) for name in names]
+    cut = [_cut(re.sub(r"[\t\r\n]+", " ", _INVISIBLE.sub("", str(name))), longest) for name in names]
     times = Counter(cut)
     return [name if times[name] == 1 else f"{name} [{place}]" for place, name in enumerate(cut)]
 

@@ -56,6 +56,14 @@ def test_ticks_neither_collide_nor_leave_the_figure(kind, n_labels):
     assert all(ax.figure.bbox.contains(*box.min) and ax.figure.bbox.contains(*box.max) for box in boxes)
 
 
+@pytest.mark.parametrize("format", ["pdf", "svg", "png"])
+def test_invisible_and_control_characters_break_no_format(format, ax):
+    names = ["\ufeffa", "a", "b\u202ec", "\x00\x1b\ud800", "\u200b\u2028\xad"]
+    plots.plot_frequencies(pd.DataFrame([[1] * 5], columns=pd.Index(names, dtype=object)), ax=ax)
+    ax.figure.savefig(io.BytesIO(), format=format)
+    assert [text.get_text() for text in ax.get_xticklabels()][:3] == ["a [0]", "a [1]", "bc"]
+
+
 def test_a_character_that_no_font_has_is_reported_once(ax):
     with pytest.warns(UserWarning, match="no font") as caught:
         plots.plot_frequencies(pd.DataFrame([[1, 0]], columns=["a\U0003fff0", "b\U0003fff0"]), ax=ax)
