@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import Any, NoReturn
 
 from .._version import __version__
-from . import _compare, _describe, _evaluate, _experiment, _generate, _plot, _reproduce, _split, _twin
+from .commands import COMMANDS
 
 _FAILED, _BAD_INPUT = 1, 2
 
@@ -26,7 +26,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser = _Parser(prog="deap-mlgen", description="Multilabel benchmark data with the measures that you ask for.")
     parser.add_argument("--version", action="version", version=f"deap-mlgen {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for command in (_generate, _twin, _describe, _split, _evaluate, _experiment, _compare, _reproduce, _plot):
+    for command in COMMANDS:
         command.add_command(commands)
     arguments = parser.parse_args(argv)
     try:

@@ -7,11 +7,11 @@ from collections import Counter
 from contextlib import nullcontext
 from typing import TYPE_CHECKING, Any
 
-from ._output import format_table
-from ._workers import add_worker_flags, resumable
+from .._output import format_table
+from .._workers import add_worker_flags, resumable
 
 if TYPE_CHECKING:
-    from ..experiments import Experiment
+    from ...experiments import Experiment
 
 _KINDS = {
     "generate": "datasets to generate",
@@ -36,7 +36,7 @@ def add_command(commands: Any) -> None:
 
 
 def _run(arguments: argparse.Namespace) -> int:
-    from ..experiments import Experiment, choose_workers
+    from ...experiments import Experiment, choose_workers
 
     if arguments.output is None and not arguments.dry_run:
         raise ValueError("--output is required, unless this is a --dry-run")

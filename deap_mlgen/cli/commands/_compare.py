@@ -4,8 +4,8 @@ import argparse
 import json
 from typing import Any
 
-from .._files import check_path
-from ._output import check_output, format_table
+from ..._files import check_path
+from .._output import check_output, format_table
 
 
 def add_command(commands: Any) -> None:
@@ -21,7 +21,7 @@ def add_command(commands: Any) -> None:
 
 
 def _run(arguments: argparse.Namespace) -> int:
-    from ..experiments import Report, add_comparison, compare_searches, rounded
+    from ...experiments import Report, add_comparison, compare_searches, rounded
 
     comparison = compare_searches(arguments.folder, control=arguments.control, alpha=arguments.alpha)
     if arguments.output is not None:

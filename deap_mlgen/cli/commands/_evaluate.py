@@ -10,15 +10,15 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from .._files import check_path
-from .._random import resolve_seed
-from ..generator import Benchmark
-from ._output import format_table
-from ._reading import add_reading_flags, reading_options
-from ._sizes import share_or_rows
+from ..._files import check_path
+from ..._random import resolve_seed
+from ...generator import Benchmark
+from .._output import format_table
+from .._reading import add_reading_flags, reading_options
+from .._sizes import share_or_rows
 
 if TYPE_CHECKING:
-    from ..evaluation import Result
+    from ...evaluation import Result
 
 _LUACES, _CHARTE = ("br", "brg", "ecc", "eccg"), ("br-tree", "lp", "mlknn")
 _SPLITTING = ("n_splits", "n_repeats", "test_size", "method")
@@ -66,7 +66,7 @@ def add_command(commands: Any) -> None:
 
 
 def _run(arguments: argparse.Namespace) -> int:
-    from ..evaluation import make_learner
+    from ...evaluation import make_learner
 
     seed, grid = resolve_seed(arguments.seed), _parse_grid(arguments.param_grid)
     evaluate, protocol, defaults = _protocol(arguments, seed)
@@ -88,7 +88,7 @@ def _run(arguments: argparse.Namespace) -> int:
 
 
 def _from_factory(reference: str) -> Any:
-    from ..experiments import check_reference, look_in, resolve_function
+    from ...experiments import check_reference, look_in, resolve_function
 
     look_in(os.getcwd())
     return resolve_function(check_reference(reference))()
@@ -96,9 +96,9 @@ def _from_factory(reference: str) -> Any:
 
 def _protocol(arguments: argparse.Namespace, seed: int) -> tuple[Callable[..., "Result"], str, tuple[str, ...]]:
     """Return the function that evaluates a learner, a sentence on what it does, and the default learners."""
-    from ..datasets import read_dataset
-    from ..evaluation import cross_validate, holdout
-    from ..splitters import make_splitter
+    from ...datasets import read_dataset
+    from ...evaluation import cross_validate, holdout
+    from ...splitters import make_splitter
 
     path, options = check_path("FILE", arguments.file), reading_options(arguments)
     path = path / "benchmark.npz" if path.is_dir() else path
@@ -130,7 +130,7 @@ def _protocol(arguments: argparse.Namespace, seed: int) -> tuple[Callable[..., "
 
 
 def _is_archive(path: Path) -> bool:
-    from ..datasets import Source
+    from ...datasets import Source
 
     return Source(path, None).is_archive
 

@@ -3,8 +3,8 @@
 import argparse
 from typing import Any
 
-from ..generator import generate
-from ._making import add_flags, add_shared_flags, make
+from ...generator import generate
+from .._benchmark_command import add_flags, add_shared_flags, make
 
 _TARGETS = {
     "n_labels": (int, "the number of labels"),

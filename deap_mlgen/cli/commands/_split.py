@@ -5,14 +5,14 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-from .._files import check_path, replacing
-from .._random import resolve_seed
-from .._version import __version__
-from ..datasets import files_to_write, read_with_layout, suffix_of, write_drafts
-from ._output import format_table
-from ._reading import add_reading_flags, reading_options
-from ._sizes import share_or_rows
-from ._split_files import FORMAT, FORMAT_VERSION, PARTS, RECORD, check_folder, format_record, name_splits, removing
+from ..._files import check_path, replacing
+from ..._random import resolve_seed
+from ..._version import __version__
+from ...datasets import files_to_write, read_with_layout, suffix_of, write_drafts
+from .._output import format_table
+from .._reading import add_reading_flags, reading_options
+from .._sizes import share_or_rows
+from .._split_files import FORMAT, FORMAT_VERSION, PARTS, RECORD, check_folder, format_record, name_splits, removing
 
 _LINES = {
     "size_error": ("size error", ".3f"),
@@ -50,7 +50,7 @@ def add_command(commands: Any) -> None:
 
 
 def _run(arguments: argparse.Namespace) -> int:
-    from ..splitters import fold_report, make_splitter
+    from ...splitters import fold_report, make_splitter
 
     source, folder = check_path("FILE", arguments.file), check_path("--output", arguments.output)
     seed = resolve_seed(arguments.seed)

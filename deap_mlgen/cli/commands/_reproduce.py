@@ -3,7 +3,7 @@
 import argparse
 from typing import Any
 
-from ._workers import add_worker_flags, resumable
+from .._workers import add_worker_flags, resumable
 
 
 def add_command(commands: Any) -> None:
@@ -19,7 +19,7 @@ def add_command(commands: Any) -> None:
 
 
 def _run(arguments: argparse.Namespace) -> int:
-    from ..experiments import choose_workers, reproduce, write_specs
+    from ...experiments import choose_workers, reproduce, write_specs
 
     if arguments.specs_only:
         specs, _ = write_specs(arguments.study, arguments.output, arguments.size, arguments.data)

@@ -4,10 +4,10 @@ import argparse
 import json
 from typing import Any
 
-from ..datasets import read_dataset
-from ..measures import describe
-from ._output import format_table
-from ._reading import add_reading_flags, reading_options
+from ...datasets import read_dataset
+from ...measures import describe
+from .._output import format_table
+from .._reading import add_reading_flags, reading_options
 
 _COLUMNS = {
     "n_samples": "rows",

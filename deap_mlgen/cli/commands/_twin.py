@@ -3,11 +3,11 @@
 import argparse
 from typing import Any
 
-from .._files import check_path
-from ..datasets import READ_FORMATS, read_dataset
-from ..generator import twin
-from ._making import add_shared_flags, make
-from ._reading import add_reading_flags, reading_options
+from ..._files import check_path
+from ...datasets import READ_FORMATS, read_dataset
+from ...generator import twin
+from .._benchmark_command import add_shared_flags, make
+from .._reading import add_reading_flags, reading_options
 
 
 def add_command(commands: Any) -> None:

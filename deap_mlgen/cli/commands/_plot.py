@@ -3,13 +3,13 @@
 import argparse
 from typing import Any
 
-from .._checks import check_integer
-from .._files import check_path, replacing
-from ..datasets import SPLITS
-from . import _plot_inputs
-from ._output import check_output
-from ._reading import add_reading_flags
-from ._sizes import share_or_rows
+from ..._checks import check_integer
+from ..._files import check_path, replacing
+from ...datasets import SPLITS
+from .. import _plot_inputs
+from .._output import check_output
+from .._reading import add_reading_flags
+from .._sizes import share_or_rows
 
 # With no date in it, the same picture is the same bytes.
 _METADATA: dict[str, dict[str, Any]] = {"png": {}, "pdf": {"CreationDate": None}, "svg": {"Date": None}}
@@ -105,8 +105,8 @@ def _run(arguments: argparse.Namespace) -> int:
     import matplotlib
     import numpy as np
 
-    from .. import plots
-    from ..plots import off_screen
+    from ... import plots
+    from ...plots import off_screen
 
     keywords = getattr(_plot_inputs, arguments.kind)(arguments)
     with off_screen():
