@@ -6,7 +6,7 @@ import os
 import tokenize
 import zipfile
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
@@ -103,6 +103,19 @@ def _read_array(archive: zipfile.ZipFile, name: str) -> np.ndarray:
             raise ValueError(f"{name} declares the shape {shape}, which is not what it holds")
         member.seek(0)
         return np.lib.format.read_array(member, allow_pickle=False)
+
+
+def plain_json(value: Any, other: Callable[[Any], Any] = repr) -> Any:
+    """Return `value` as strict JSON for people to read. NaN becomes None, and `other` converts what JSON lacks."""
+    if isinstance(value, np.generic | np.ndarray):
+        value = value.tolist()
+    if isinstance(value, Mapping):
+        return {str(key): plain_json(item, other) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain_json(item, other) for item in value]
+    if isinstance(value, float) and not math.isfinite(value):
+        return None if math.isnan(value) else repr(value)
+    return value if value is None or isinstance(value, bool | int | float | str) else other(value)
 
 
 def to_json(value: Any) -> Any:

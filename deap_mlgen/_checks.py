@@ -13,6 +13,14 @@ MAX_LABELS = 5_000
 _CHUNK_CELLS = 1 << 20
 
 
+def within(error: Any, tolerance: Any) -> Any:
+    """Return whether an error is on target: the one rule of the stop, the report and the comparisons.
+
+    An error equal to the tolerance is a hit, also where rounding has made it a little larger. Kernels compile this.
+    """
+    return abs(error) <= tolerance + 1e-9
+
+
 def check_integer(name: str, value: Any, low: int, high: int | None = None, *, high_name: str | None = None) -> int:
     # A plan checks a million values, and the abstract class is slow.
     whole = type(value) is int or (isinstance(value, Integral) and not isinstance(value, bool))

@@ -2,29 +2,67 @@
 
 import hashlib
 import logging
+import pickle
 import re
+import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import event
+from numba.core import caching, codegen, event, serialize
 from numba.extending import register_jitable
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
 @cache
-def _fingerprint(module: str) -> str:
-    """Return a hash of a kernel file, and of those that it imports, directly or not."""
-    files = {path.stem: path for path in Path(__file__).parent.rglob("*_kernel.py")}
-    sources, waiting = {}, {module.rpartition(".")[2]}
+def _fingerprint(path: str) -> str:
+    """Return a hash of the processor, of a kernel's file, and of each file of ours that it imports, directly or not."""
+    sources, waiting = {}, {Path(path)}
     while waiting:
-        name = waiting.pop()
-        sources[name] = files[name].read_text(encoding="utf-8")
-        waiting |= set(re.findall(r"\w+_kernel\b", sources[name])) & (files.keys() - sources.keys())
-    return hashlib.sha256("".join(sources[name] for name in sorted(sources)).encode()).hexdigest()[:10]
+        file = waiting.pop()
+        sources[file] = file.read_text(encoding="utf-8")
+        for dots, module in re.findall(r"^from (\.+)([\w.]*) import", sources[file], re.MULTILINE):
+            stem = file.parents[len(dots) - 1].joinpath(*module.split("."))
+            waiting |= {stem / "__init__.py" if stem.is_dir() else stem.with_suffix(".py")} - sources.keys()
+    # Unlike nodes that share a home folder would otherwise write files of the same name.
+    processor = numba.config.CPU_NAME or codegen.ll.get_host_cpu_name(), codegen.get_host_cpu_features()
+    return hashlib.sha256(repr((processor, numba.config.CPU_FEATURES, sorted(sources.values()))).encode()).hexdigest()[
+        :10
+    ]
+
+
+class _Checksummed(caching.CompileResultCacheImpl):
+    """Damaged machine code would crash the process, or worse, run."""
+
+    def reduce(self, compiled: Any) -> tuple[int, bytes]:
+        code = serialize.dumps(super().reduce(compiled))
+        return zlib.crc32(code), code
+
+    def rebuild(self, context: Any, stored: tuple[int, bytes]) -> Any:
+        return super().rebuild(context, pickle.loads(stored[1])) if zlib.crc32(stored[1]) == stored[0] else None
+
+
+class _Cache(caching.FunctionCache):
+    """A cache whose faults cost only the time to compile."""
+
+    _impl_class = _Checksummed
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        try:
+            found = super().load_overload(signature, context)
+        except Exception:
+            with suppress(OSError):
+                self.flush()  # or a damaged index would refuse every later save
+            return None
+        return found if found is not None and found.signature.args == signature else None
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        with suppress(Exception):
+            super().save_overload(signature, compiled)
 
 
 def kernel(function: _Function, *, nogil: bool = False) -> _Function:
@@ -32,12 +70,11 @@ def kernel(function: _Function, *, nogil: bool = False) -> _Function:
 
     Fast-math stays off: it reorders sums, and one seed must give the same bytes everywhere.
     """
-    # Numba sees only a kernel's own file change. With this name it also recompiles when a helper's has.
-    function.__qualname__ += f"_{_fingerprint(function.__module__)}"
-    try:
-        compiled = numba.njit(function, cache=True, nogil=nogil, error_model="numpy")
-    except RuntimeError:  # a read-only install, and no home folder to write to
-        compiled = numba.njit(function, nogil=nogil, error_model="numpy")
+    # Numba sees only a kernel's own file change. With this name it also recompiles when an imported one has.
+    function.__qualname__ += f"_{_fingerprint(function.__code__.co_filename)}"
+    compiled = numba.njit(function, nogil=nogil, error_model="numpy", no_cfunc_wrapper=True)
+    with suppress(RuntimeError):  # a read-only install, and no home folder to write to
+        compiled._cache = _Cache(function)
     return cast(_Function, compiled)
 
 

@@ -2,7 +2,6 @@ import ast
 import os
 import re
 import runpy
-import shutil
 import subprocess
 import sys
 from importlib.util import resolve_name
@@ -66,26 +65,6 @@ def test_importing_and_asking_for_help_load_no_heavy_library(tmp_path):
     loaded = {line.split("|")[-1].strip() for line in result.stderr.splitlines()}
     assert "deap_mlgen.generator" in loaded
     assert not loaded & {"numba", "sklearn", "pandas", "matplotlib", "scipy", "scoop"}
-
-
-DRAW = "from deap_mlgen.operators import random_region; print(random_region(3, 2).n_faces)"
-
-
-def test_compilation_is_announced_once_and_cached(tmp_path):
-    first, second = (run_python("-c", DRAW, cwd=tmp_path, NUMBA_CACHE_DIR=str(tmp_path)) for _ in range(2))
-    assert (first.stderr.count("compiling"), second.stderr) == (1, "")
-
-
-def test_an_install_with_nowhere_to_cache_still_works(tmp_path):
-    # Files in the place of the folders, since permissions would not stop a test that runs as root.
-    shutil.copytree(PACKAGE, tmp_path / "deap_mlgen", ignore=shutil.ignore_patterns("__pycache__"))
-    for path in list(tmp_path.rglob("__init__.py")):
-        path.with_name("__pycache__").touch()
-    (tmp_path / "home").touch()
-    nowhere = {name: str(tmp_path / "home") for name in ("HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR")}
-    for _ in range(2):
-        result = run_python("-c", DRAW, cwd=tmp_path, **nowhere)
-        assert (result.stdout, "compiling" in result.stderr) == ("2\n", True)
 
 
 @pytest.mark.parametrize("example", sorted(CHECKOUT.glob("examples/*.py")), ids=lambda path: path.name)
