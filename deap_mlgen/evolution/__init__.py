@@ -1,8 +1,6 @@
 """The search: operators, losses, the toolbox and the loop."""
 
 from ._alias import unwrap
-from ._checkpoint import Checkpoint
-from ._description import describe
 from ._fitness import (
     BUILT_IN,
     GAMMA,
@@ -20,9 +18,6 @@ from ._fitness import (
     uneven_labels,
     unlabeled_rows,
 )
-from ._goal import DEFAULT_TOLERANCE, MEAN_IR_TOLERANCE
-from ._imbalance import check_imbalance
-from ._logbook import pack_logbook, unpack_logbook
 from ._loop import Callback, check_rates, evolve, is_true, spent_evaluations
 from ._objective import Objective
 from ._operators import (
@@ -35,8 +30,13 @@ from ._operators import (
     sel_roulette,
 )
 from ._pareto import ParetoLoss, make_pareto_toolbox
-from ._profile import Profile
-from ._tasks import refines
 from ._toolbox import build_toolbox, check_gamma, check_targets, check_tolerance, is_finished, make_toolbox
+from .checkpoint._checkpoint import Checkpoint
+from .checkpoint._description import describe
+from .checkpoint._logbook import pack_logbook, unpack_logbook
+from .parallel._tasks import refines
+from .targets._imbalance import check_imbalance
+from .targets._profile import Profile
+from .targets._terms import DEFAULT_TOLERANCE, MEAN_IR_TOLERANCE
 
 __all__ = ["evolve", "make_pareto_toolbox", "make_toolbox"]

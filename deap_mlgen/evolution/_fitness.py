@@ -78,7 +78,7 @@ TUNED_PENALTIES: Mapping[Penalty, float] = MappingProxyType(
 )
 RECIPE_PENALTIES = {"tuned": TUNED_PENALTIES, "paper": PAPER_PENALTIES}
 
-# The field of `Goal` that holds each built-in penalty's weight.
+# The field of `Terms` that holds each built-in penalty's weight.
 BUILT_IN: Mapping[Penalty, str] = {
     unlabeled_rows: "unlabeled",
     uneven_labels: "uneven",

@@ -9,9 +9,9 @@ from deap import algorithms, base, tools
 from .._checks import check_integer, check_number, check_optional_function
 from .._files import PathLike
 from .._random import draw_seed, seeded_globals
-from ._checkpoint import Checkpoint
-from ._description import describe_toolbox
-from ._tasks import evaluate_all, refine_best, refines
+from .checkpoint._checkpoint import Checkpoint
+from .checkpoint._description import describe_toolbox
+from .parallel._tasks import evaluate_all, refine_best, refines
 
 Callback = Callable[[int, list[Any], tools.Logbook], object]
 

@@ -12,16 +12,16 @@ from .. import measures
 from .._checks import check_integer
 from ..hypothesis import Inputs, Region, check_regions, reads_every_input, remembered_columns
 from ._fitness import BUILT_IN, DOMINANT_SHARE, RECIPE_PENALTIES, Penalty, penalty_name
-from ._goal import FURTHER_TARGETS, NOTHING_WANTED, Goal
-from ._profile import Profile
+from .targets._profile import Profile
+from .targets._terms import FURTHER_TARGETS, NO_LABEL_TERMS, Terms
 
 if TYPE_CHECKING:
-    from ._tally_kernel import Tally
+    from .targets._tally_kernel import Tally
 
 
 @cache
 def _kernels() -> tuple[ModuleType, ModuleType]:
-    from . import _loss_kernel, _tally_kernel
+    from .targets import _loss_kernel, _tally_kernel
 
     return _tally_kernel, _loss_kernel
 
@@ -56,7 +56,7 @@ class Objective:
         self.n_labels, self.recipe, self.gamma, self.signed = n_labels, recipe, gamma, signed
         self.earlier = self.inputs.pack(earlier or [np.empty((len(split), 0), dtype=bool) for split in splits])
         self.fixed = self.earlier if recipe == "tuned" else self.earlier[:0]
-        self.profile, self._wanted, self._tied = profile, NOTHING_WANTED, tied and profile is not None
+        self.profile, self._wanted, self._tied = profile, NO_LABEL_TERMS, tied and profile is not None
         further: dict[str, Any] = {"label_every_row": label_every_row}
         if profile is not None:
             n_earlier = len(self.earlier)
@@ -67,15 +67,17 @@ class Objective:
         self.added_penalties = {function: weight for function, weight in penalties.items() if function not in own}
         weights = {BUILT_IN[function]: weight for function, weight in penalties.items() if function in own}
         further |= weights
-        self.goal = Goal(len(self.fixed) + n_labels, cardinality, dependency, *tolerance, labeled_rows_only, **further)
+        self.terms = Terms(
+            len(self.fixed) + n_labels, cardinality, dependency, *tolerance, labeled_rows_only, **further
+        )
 
     def __call__(self, individual: Sequence[Region]) -> tuple[float]:
         """Return the individual's loss, as DEAP's tuple of one value."""
         totals, losses = self.tally(individual).totals, _kernels()[1]
         if self.recipe == "paper":
-            loss = losses.paper_loss(totals, self.inputs.n_rows, self.goal, self.gamma)
+            loss = losses.paper_loss(totals, self.inputs.n_rows, self.terms, self.gamma)
         else:
-            loss = losses.tuned_loss(totals, self.inputs.n_rows, self.goal)
+            loss = losses.tuned_loss(totals, self.inputs.n_rows, self.terms)
         return (loss + self._added_penalty(individual),)
 
     def labels(self, individual: Sequence[Region], split: int = 0) -> np.ndarray:
@@ -85,10 +87,10 @@ class Objective:
 
     def on_target(self, individual: Sequence[Region]) -> bool:
         totals = self.tally(individual).totals
-        return bool(_kernels()[1].tuned_loss(totals, self.inputs.n_rows, self.goal) < 1)
+        return bool(_kernels()[1].tuned_loss(totals, self.inputs.n_rows, self.terms) < 1)
 
     def is_satisfied(self, individual: Sequence[Region]) -> bool:
-        if self.goal.twin and self.twin_error(individual) > self.goal.dependency_tolerance:
+        if self.terms.twin and self.twin_error(individual) > self.terms.dependency_tolerance:
             return False
         return self.on_target(individual) and self._added_penalty(individual) == 0
 
@@ -102,7 +104,7 @@ class Objective:
         return np.flatnonzero((counts < ranges[:, 0]) | (counts > ranges[:, 1]))
 
     def twin_error(self, individual: Sequence[Region]) -> float:
-        return float(_kernels()[1].twin_error(self.tally(individual).totals, self.goal))
+        return float(_kernels()[1].twin_error(self.tally(individual).totals, self.terms))
 
     def tie(self, individual: Sequence[Region]) -> list[Region]:
         """Return the regions, with those of the constant and the repeated labels that are wanted put right."""
@@ -117,7 +119,7 @@ class Objective:
 
     def movable(self) -> tuple[np.ndarray, np.ndarray]:
         """Return the measured labels that `tie` leaves alone, and for each measured label the one it moves with."""
-        labels = np.arange(self.goal.n_labels)
+        labels = np.arange(self.terms.n_labels)
         if self.profile is None:
             return labels[len(self.fixed) :], labels
         own = slice(len(self.earlier), len(self.earlier) + self.n_labels)
@@ -128,10 +130,10 @@ class Objective:
 
     def targets(self) -> dict[str, Any]:
         """Return the targets of the matrix that `labels` gives, as keywords for `target_distance`."""
-        cardinality = self.goal.cardinality
+        cardinality = self.terms.cardinality
         if len(self.earlier) > len(self.fixed):
             cardinality += measures.cardinality(self.inputs.unpack(self.earlier))
-        return {"cardinality": cardinality, "dependency": self.goal.dependency, "signed": self.signed}
+        return {"cardinality": cardinality, "dependency": self.terms.dependency, "signed": self.signed}
 
     def tally(self, individual: Sequence[Region]) -> "Tally":
         columns = self._columns(self.fixed, individual)
@@ -141,7 +143,7 @@ class Objective:
     def settings(self) -> dict[str, Any]:
         """Return what a checkpoint must agree on. A further target that is off is left out, as in stored ones."""
         return {
-            **{name: value for name, value in self.goal._asdict().items() if value or name not in FURTHER_TARGETS},
+            **{name: value for name, value in self.terms._asdict().items() if value or name not in FURTHER_TARGETS},
             **({} if self.profile is None else {"profile": self.profile.digest}),
             "inputs": self.inputs.digest,
             "recipe": self.recipe,

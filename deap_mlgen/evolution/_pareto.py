@@ -12,12 +12,12 @@ from .._checks import check_flag, check_integer
 from .._random import draw_seed, seeded_globals
 from ..hypothesis import Hypothesis, Region
 from ._alias import Alias, unwrap
-from ._climb import with_regions
 from ._fitness import Penalty
-from ._goal import DEFAULT_TOLERANCE
 from ._objective import Objective
-from ._refine import refine as compiled_refine
 from ._toolbox import is_finished, make_toolbox
+from .refine._climb import with_regions
+from .refine._refine import refine as compiled_refine
+from .targets._terms import DEFAULT_TOLERANCE
 
 # The share of each error that `refine` aims to keep is drawn from this range and clipped to [0, 1], so that it often
 # aims at a target itself, and sometimes holds one measure still while it mends the other.
@@ -80,11 +80,11 @@ def make_pareto_toolbox(
 
 def evaluate_apart(objective: Objective, individual: Sequence[Region]) -> tuple[float, float, float]:
     """Return the error in cardinality, the error in dependency, and the penalties."""
-    from ._loss_kernel import guard_penalty, soft_penalty
+    from .targets._loss_kernel import guard_penalty, soft_penalty
 
-    totals, goal = objective.tally(individual).totals, objective.goal
+    totals, terms = objective.tally(individual).totals, objective.terms
     cardinality, dependency = np.abs(_errors(totals, objective)).max(axis=0).tolist()
-    built_in = guard_penalty(totals, goal) + soft_penalty(totals, objective.inputs.n_rows, goal)
+    built_in = guard_penalty(totals, terms) + soft_penalty(totals, objective.inputs.n_rows, terms)
     return cardinality, dependency, float(built_in) + objective._added_penalty(individual)
 
 
@@ -106,8 +106,8 @@ def refine_toward_front(
     with seeded_globals(seed):
         kept, seed = np.clip([random.uniform(*_KEPT_SHARES) for _ in range(2)], 0, 1), draw_seed()
     offsets = (kept * _errors(objective.tally(individual).totals, objective).mean(axis=0)).tolist()
-    goal, aimed = objective.goal, copy.copy(objective)
-    aimed.goal = goal._replace(cardinality=goal.cardinality + offsets[0], dependency=goal.dependency + offsets[1])
+    terms, aimed = objective.terms, copy.copy(objective)
+    aimed.terms = terms._replace(cardinality=terms.cardinality + offsets[0], dependency=terms.dependency + offsets[1])
     (found,) = compiled_refine(
         Hypothesis(individual), seed, max_moves, objective=aimed, evaluate=aimed, new_region=new_region, **options
     )
@@ -124,7 +124,7 @@ def _is_finished(individual: Any, *, objective: Objective, evaluate: Callable[[A
 
 def _errors(totals: np.ndarray, objective: Objective) -> np.ndarray:
     """Return a row for each split: its cardinality and its dependency, each less its target."""
-    from ._loss_kernel import errors
+    from .targets._loss_kernel import errors
 
     n_rows = objective.inputs.n_rows
-    return np.array([errors(totals, n_rows, split, objective.goal) for split in range(len(n_rows))])
+    return np.array([errors(totals, n_rows, split, objective.terms) for split in range(len(n_rows))])

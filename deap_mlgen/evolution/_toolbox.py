@@ -11,15 +11,15 @@ from numpy.typing import ArrayLike
 from .._checks import MAX_LABELS, check_choice, check_flag, check_inputs, check_integer, check_number
 from ..hypothesis import Inputs
 from ._alias import Alias, unwrap
-from ._batches import BatchedMap
 from ._fitness import GAMMA, RECIPE_PENALTIES, Penalty, check_penalties
-from ._goal import DEFAULT_TOLERANCE
-from ._imbalance import check_correlations, check_frequencies, check_imbalance
 from ._objective import Objective
 from ._operators import cx_one_point, init_hypothesis, mut_mixed, random_region, sel_roulette
-from ._profile import Profile
-from ._refine import no_refine
-from ._refine import refine as compiled_refine
+from .parallel._batches import BatchedMap
+from .refine._refine import no_refine
+from .refine._refine import refine as compiled_refine
+from .targets._imbalance import check_correlations, check_frequencies, check_imbalance
+from .targets._profile import Profile
+from .targets._terms import DEFAULT_TOLERANCE
 
 
 class _Toolbox(base.Toolbox):

@@ -14,16 +14,16 @@ from ..evolution import Checkpoint
 from ..hypothesis import Hypothesis, Scaling, fit_scaling, with_unread_columns
 from ._aims import guards_for
 from ._benchmark import Benchmark
-from ._bounds import draw_freely, find_bounds, is_beaten
-from ._columns import add_columns, describe_columns, describe_shuffled
 from ._job import Job
-from ._likeness import likeness_misses, special_labels
-from ._notes import too_rare, write_notes
-from ._own_rows import OwnRows, deal_rows, warn_of_outliers
-from ._report import REPORT_VERSION, find_misses, measure, state_targets
 from ._request import FRESH_ROWS, Request
-from ._rows import flip_labels, redraw_unlabeled
 from ._search import Search, settings_of
+from .inputs._columns import add_columns, describe_columns, describe_shuffled
+from .inputs._own_rows import OwnRows, deal_rows, warn_of_outliers
+from .inputs._rows import flip_labels, redraw_unlabeled
+from .report._bounds import draw_freely, find_bounds, is_beaten
+from .report._likeness import likeness_misses, special_labels
+from .report._notes import too_rare, write_notes
+from .report._report import REPORT_VERSION, find_misses, measure, state_targets
 
 # A search borrows the global `random`, so two threads that searched at once would draw each other's numbers.
 _SEARCHING = threading.RLock()

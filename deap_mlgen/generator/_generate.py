@@ -7,9 +7,9 @@ import numpy as np
 
 from ._benchmark import Benchmark
 from ._build import build
-from ._own_rows import check_own_rows
 from ._request import check_request, check_search
 from ._search import Search
+from .inputs._own_rows import check_own_rows
 
 
 def generate(

@@ -28,8 +28,8 @@ from ..hypothesis import Hypothesis, Region, Stage, stage_inputs
 from ._aims import profile_for
 from ._progress import progress_bar
 from ._request import Request
-from ._rows import redraw_unlabeled
 from ._search import Search, penalties_of, tolerance_of
+from .inputs._rows import redraw_unlabeled
 
 _MOST_REPAIRS = 12
 _TWIN_TRAINING_ROWS, _TWIN_HELD_OUT_ROWS = 20_000, 2_500
@@ -81,7 +81,7 @@ class Job:
         self._redraw()
         rows_changed = self.n_redrawn or sum(map(len, sample)) < sum(map(len, self._judged))
         if self._search.refine and (
-            objective.goal.twin or ((rows_changed or counts_wait) and objective.on_target(self._found[-1]))
+            objective.terms.twin or ((rows_changed or counts_wait) and objective.on_target(self._found[-1]))
         ):
             self._repair()
         return self._hypothesis(len(self._stages))
@@ -188,7 +188,9 @@ class Job:
             plain = False  # a stored run that went further goes on as it began
         # The tuned recipe's last stage makes up for an earlier one's miss, which may be unavoidable. A twin's error
         # seldom reaches the tolerance, and one long pass of `refine` does more for it than several.
-        if repairing or (plain and search.recipe == "tuned" and (objective.goal.twin or stage < len(self._stages) - 1)):
+        if repairing or (
+            plain and search.recipe == "tuned" and (objective.terms.twin or stage < len(self._stages) - 1)
+        ):
             return min(search.ngen, 1)
         return search.ngen
 

@@ -10,8 +10,8 @@ from .._checks import check_flag, check_integer, check_number
 from ..evolution import check_imbalance, check_targets
 from ..hypothesis import MAX_SCALED
 from ._original import Original
-from ._own_rows import check_own_rows, share_rows
 from ._search import Search, tolerance_of
+from .inputs._own_rows import check_own_rows, share_rows
 
 MAX_FEATURES = 5_000
 MAX_BYTES = 4 * 10**9

@@ -12,9 +12,9 @@ from ..measures import label_matrix
 from ._benchmark import Benchmark
 from ._build import build
 from ._original import Original
-from ._own_rows import check_own_rows
 from ._request import Request, check_request, check_search
 from ._search import Search
+from .inputs._own_rows import check_own_rows
 
 
 def twin(

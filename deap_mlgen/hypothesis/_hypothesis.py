@@ -12,8 +12,8 @@ from .._checks import LABEL_DTYPE, check_flag, check_inputs, check_integer, row_
 from .._random import resolve_seed
 from ._draws import N_DRAWS, draw_labels
 from ._inputs import Inputs
-from ._region import Region, check_regions, compute_columns
 from ._scaling import Scaling
+from .shapes._region import Region, check_regions, compute_columns
 
 _FIXED = ("_stages", "_n_features", "_scaling", "_n_hidden", "_labeled_only")
 

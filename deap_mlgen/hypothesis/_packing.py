@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ._region import Region, check_regions, shape_of
+from .shapes._region import Region, check_regions, shape_of
 
 
 def pack_regions(regions: Sequence[Region]) -> tuple[np.ndarray, np.ndarray]:

@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from deap_mlgen import Region, make_toolbox
-from deap_mlgen.evolution._annealer import Annealer
-from deap_mlgen.hypothesis._region import from_shape
+from deap_mlgen.evolution.refine._annealer import Annealer
+from deap_mlgen.hypothesis.shapes._region import from_shape
 
 
 def tuned(X, n_labels=8, **options):
@@ -26,8 +26,8 @@ def test_the_running_totals_equal_numpy_after_any_moves(seed, n_labels, n_featur
     annealer = Annealer(toolbox.individual(), toolbox.individual(), objective, seed, may_turn)
     annealer.explore(n_moves)
 
-    scene, tally = annealer._scene, annealer._tally
-    regions = [from_shape(scene.shapes[label, : scene.n_faces[label] + 1]) for label in range(n_labels)]
+    state, tally = annealer._state, annealer._tally
+    regions = [from_shape(state.shapes[label, : state.n_faces[label] + 1]) for label in range(n_labels)]
     for X, totals in zip(splits, tally.totals, strict=True):
         Y = reference.predict(regions, X)
         counts, common = Y.sum(axis=0), np.triu(Y.T @ Y, 1).sum()

@@ -8,9 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from deap_mlgen import Region, Search, generate, make_toolbox, measures, twin
-from deap_mlgen.evolution._annealer import Annealer
-from deap_mlgen.evolution._profile import Profile
-from deap_mlgen.evolution._shape_kernel import level_at
+from deap_mlgen.evolution.refine._annealer import Annealer
+from deap_mlgen.evolution.refine._shape_kernel import level_at
+from deap_mlgen.evolution.targets._profile import Profile
 from deap_mlgen.generator import _job
 
 FREQUENCIES = [0.6, 0.5, 0.4, 0.2, 0.15, 0.1, 0.04, 0.01]
@@ -251,8 +251,8 @@ def test_mean_ir_is_met_and_carries_over_to_the_test_rows(target):
 
 def test_frequencies_switch_off_only_the_guards_that_they_contradict(X):
     def guards(frequencies):
-        goal = make_toolbox(X, 3, dependency=0, frequencies=frequencies, recipe="tuned").evaluate.func.goal
-        return [name for name in ("constant", "repeated", "dominant") if getattr(goal, name)]
+        terms = make_toolbox(X, 3, dependency=0, frequencies=frequencies, recipe="tuned").evaluate.func.terms
+        return [name for name in ("constant", "repeated", "dominant") if getattr(terms, name)]
 
     assert guards([0.5, 0.5, 0.001]) == ["constant", "repeated", "dominant"]
     assert guards([0.95, 0.5, 0]) == ["repeated"]

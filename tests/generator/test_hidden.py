@@ -8,7 +8,7 @@ from reference import SPLITS, generate_quietly
 
 from deap_mlgen import Benchmark, Hypothesis, Region, Search, Stage, TargetMissedWarning, generate
 from deap_mlgen.evaluation import holdout
-from deap_mlgen.generator._bounds import find_bounds
+from deap_mlgen.generator.report._bounds import find_bounds
 
 
 @pytest.fixture(scope="module")

@@ -5,7 +5,7 @@ import pytest
 import reference
 
 from deap_mlgen import Hypothesis, Search, TargetMissedWarning, generate
-from deap_mlgen.evolution._imbalance import _highest_mean_ir
+from deap_mlgen.evolution.targets._imbalance import _highest_mean_ir
 from deap_mlgen.operators import random_region
 
 FREQUENCIES = [0.5, 0.4, 0.3, 0.3, 0.2, 0.15, 0.1, 0.05]

@@ -5,8 +5,8 @@ import reference
 from reference import SPLITS
 
 from deap_mlgen import Benchmark, Dataset, Hypothesis, Search, TargetMissedWarning, measures, twin
-from deap_mlgen.generator._likeness import likeness_misses, measure_likeness
 from deap_mlgen.generator._original import Original
+from deap_mlgen.generator.report._likeness import likeness_misses, measure_likeness
 from deap_mlgen.operators import random_region
 
 NAMES = ["rain", "cloud", "$sun$", "wind", "never", "always", "rain again", "x0"]

@@ -1,0 +1,1 @@
+"""The work that goes through a user's `map`."""

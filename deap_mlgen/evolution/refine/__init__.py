@@ -1,0 +1,1 @@
+"""The local search behind the `refine` alias."""

@@ -1,0 +1,232 @@
+"""Simulated annealing over one label at a time."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from ..._compile import helper, kernel
+from ..._random_kernel import below, log_uniform, normal, uniform
+from ...hypothesis.shapes._geometry_kernel import cut, dot
+from ..targets._loss_kernel import errors, mean_ir_error, soft_penalty, tuned_loss, twin_penalty, wrong_rows
+from ..targets._tally_kernel import (
+    CONSTANT,
+    DOMINANT,
+    DRIFT,
+    MISCORRELATED,
+    MISCOUNTED,
+    N_TOTALS,
+    POSITIVES,
+    REPEATED,
+    Tally,
+    contribution,
+    insert,
+    withdraw,
+)
+from ..targets._terms import HELD_OUT_WEIGHT, Terms
+from ._gradient_kernel import note_pulls, turn_downhill
+from ._moves_kernel import SLIDE, TURN_DOWNHILL, State, load, propose
+from ._shape_kernel import (
+    Candidate,
+    copy_shape,
+    copy_values,
+    find_axis,
+    level_at,
+    level_for,
+    measure_depths,
+    slide,
+    spread,
+)
+
+MOVES_PER_VISIT = 8
+
+
+class Schedule(NamedTuple):
+    """How moves are chosen and judged, for one stretch of the schedule."""
+
+    temperature: float
+    guard_weight: float
+    coefficients: np.ndarray  # for the cardinality, the dependency and MeanIR
+    multipliers: np.ndarray  # (splits, 2), of the augmented Lagrangian
+    move_odds: np.ndarray  # cumulative
+    held_out: float = HELD_OUT_WEIGHT  # the weight of a twin's other splits
+    stride: float = 1.0  # scales the turns downhill
+
+
+class Best(NamedTuple):
+    loss: np.ndarray  # one element
+    shapes: np.ndarray
+    n_faces: np.ndarray
+    outdated: np.ndarray  # the labels that have moved since
+
+
+@helper
+def energy(totals: np.ndarray, n_rows: np.ndarray, terms: Terms, schedule: Schedule) -> float:
+    """Return the tuned loss, with each target as a quadratic penalty whose coefficient the schedule raises."""
+    wrong = schedule.guard_weight * wrong_rows(totals, n_rows, terms)
+    if terms.twin:
+        return twin_penalty(totals, n_rows, terms, schedule.held_out) + wrong
+    total = soft_penalty(totals, n_rows, terms) + wrong
+    if terms.mean_ir:
+        total += schedule.coefficients[2] * math.log1p(mean_ir_error(totals, 0, terms)) ** 2
+    faults = (terms.constant > 0) * totals[0, CONSTANT] + (terms.repeated > 0) * totals[0, REPEATED]
+    total += schedule.guard_weight * (faults + (terms.dominant > 0) * totals[0, DOMINANT])
+    for split in range(len(n_rows)):
+        cardinality, dependency = errors(totals, n_rows, split, terms)
+        total += cardinality * (schedule.multipliers[split, 0] + schedule.coefficients[0] * cardinality)
+        total += dependency * (schedule.multipliers[split, 1] + schedule.coefficients[1] * dependency)
+    return total
+
+
+@helper
+def _energy_with(
+    part: np.ndarray, copies: int, tally: Tally, terms: Terms, schedule: Schedule, totals: np.ndarray
+) -> float:
+    for split in range(len(totals)):
+        for total in range(N_TOTALS):
+            totals[split, total] = tally.totals[split, total] + part[split, total]
+        for total in (DRIFT, MISCOUNTED, MISCORRELATED):
+            totals[split, total] += (copies - 1) * part[split, total]
+    return energy(totals, tally.n_rows, terms, schedule)
+
+
+@helper
+def _column_sum(matrix: np.ndarray, column: int) -> float:
+    total = 0.0
+    for row in range(len(matrix)):
+        total += matrix[row, column]
+    return total
+
+
+@helper
+def _wanted_count(rng: np.ndarray, tally: Tally, terms: Terms, label: int, count: float, sliding: bool) -> int:
+    """Choose a label's size over all splits: near `count`, nearer the cardinality, or anything."""
+    all_rows = 0.0
+    for rows in tally.n_rows:
+        all_rows += rows
+    choice = uniform(rng)
+    if choice < 0.35:
+        shortfall = terms.cardinality * all_rows - _column_sum(tally.totals, POSITIVES) - count
+        count = max(count + shortfall * uniform(rng), count / 4)
+    elif sliding and choice < 0.42:
+        count = log_uniform(rng, 2.0, all_rows)
+    elif sliding and choice < 0.5:
+        count = terms.cardinality * all_rows / terms.n_labels
+        if terms.has_frequencies:
+            count = tally.wanted.frequencies[label] * all_rows
+    elif sliding or choice < 0.6:
+        count += normal(rng) * (1 + count * log_uniform(rng, 0.01, 0.3))
+    return int(min(max(count, 1.0), all_rows) + 0.5)
+
+
+@helper
+def _choose_level(
+    label: int, count: float, sliding: bool, state: State, tally: Tally, terms: Terms, candidate: Candidate
+) -> float:
+    """Return how far to slide: to the label's own number of training rows if it has one, or else to a drawn size."""
+    slides, step = dot(candidate.axis, candidate.axis) > 0, 0.1 * spread(candidate, state.deviations)
+    if terms.exact_counts:
+        rounding, (least, most) = 0.5 if terms.twin else uniform(state.rng), tally.wanted.count_ranges[label]
+        wanted = int(min(max(tally.wanted.frequencies[label] * tally.n_rows[0] + rounding, least), most))
+        place = 0.1 + 0.8 * uniform(state.rng)
+        return level_at(candidate.depths[: tally.n_rows[0]], wanted, step / 8, place) if slides else 0.0
+    wanted = _wanted_count(state.rng, tally, terms, label, count, sliding)
+    return level_for(candidate.depths, wanted, min(wanted // 100, len(state.ceilings) // 500), step) if slides else 0.0
+
+
+@helper
+def _survey(candidate: Candidate, state: State) -> None:
+    find_axis(candidate)
+    measure_depths(candidate, state.rows, state.centre, state.ceilings, state.heights)
+
+
+@helper
+def visit(
+    label: int,
+    n_moves: int,
+    state: State,
+    tally: Tally,
+    terms: Terms,
+    schedule: Schedule,
+    current: Candidate,
+    candidate: Candidate,
+) -> bool:
+    """Try `n_moves` moves on one label, and return whether any was kept."""
+    rng, n_labels = state.rng, terms.n_labels
+    part, tried, totals = state.parts[0], state.parts[1], state.parts[2]
+    copies = 0
+    for other in range(n_labels - 1, label - 1, -1):  # its repeats, and last the label itself
+        if state.leaders[other] == label:
+            withdraw(tally, other, current.column, part)
+            copies += 1
+    if terms.twin:
+        note_pulls(state.gradient, tally, label, part, schedule.held_out)
+    load(state, label, current)
+    _survey(current, state)
+    now, moved = _energy_with(part, copies, tally, terms, schedule, totals), False
+    for _ in range(n_moves):
+        move, odds = 0, uniform(rng)
+        while odds > schedule.move_odds[move]:
+            move += 1
+        count, chosen = _column_sum(part, POSITIVES), current
+        if move != SLIDE:
+            model = propose(move, state, tally, current, candidate)
+            if move == TURN_DOWNHILL:
+                moments = state.centre, state.deviations
+                turn_downhill(
+                    rng, state.gradient, tally, terms, state.rows, moments, count, schedule.stride, current, candidate
+                )
+            count = count if model < 0 else _column_sum(tally.counts, model)
+            _survey(candidate, state)
+            chosen = candidate
+        level = _choose_level(label, count, move == SLIDE, state, tally, terms, chosen)
+        cut(chosen.depths, np.float32(level), candidate.column)
+        contribution(tally, label, n_labels, candidate.column, tried)
+        then = _energy_with(tried, copies, tally, terms, schedule, totals)
+        if then - now < -schedule.temperature * math.log(1 - uniform(rng)):
+            slide(chosen, level)
+            if move == SLIDE:
+                copy_values(candidate.column, current.column)
+            else:
+                current, candidate = candidate, current
+            now, moved, part, tried = then, True, tried, part
+            if terms.twin:
+                note_pulls(state.gradient, tally, label, part, schedule.held_out)
+    for other in range(label, n_labels):
+        if state.leaders[other] == label:
+            if other != label:
+                contribution(tally, other, n_labels, current.column, part)
+            insert(tally, other, current.column, part)
+            copy_shape(current.shape, state.shapes[other])
+            state.n_faces[other] = current.n_faces[0]
+    return moved
+
+
+@kernel
+def anneal(
+    n_moves: int,
+    labels: np.ndarray,
+    stop_on_target: bool,
+    state: State,
+    tally: Tally,
+    terms: Terms,
+    schedule: Schedule,
+    candidates: tuple[Candidate, Candidate],
+    best: Best,
+) -> int:
+    """Make up to `n_moves` moves on `labels`, keeping the best state. Return the number made."""
+    made = 0
+    while made < n_moves and not (stop_on_target and best.loss[0] < 1):
+        label, batch = labels[below(state.rng, len(labels))], min(MOVES_PER_VISIT, n_moves - made)
+        made += batch
+        if not visit(label, batch, state, tally, terms, schedule, candidates[0], candidates[1]):
+            continue
+        best.outdated[label] = True
+        loss = tuned_loss(tally.totals, tally.n_rows, terms)
+        if loss < best.loss[0]:
+            best.loss[0] = loss
+            for other in range(terms.n_labels):
+                if best.outdated[other]:
+                    copy_shape(state.shapes[other], best.shapes[other])
+                    best.n_faces[other], best.outdated[other] = state.n_faces[other], False
+    return made

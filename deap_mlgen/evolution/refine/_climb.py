@@ -1,0 +1,137 @@
+"""The part of `refine` that climbs a user's function, which the kernel cannot see."""
+
+import copy
+import random
+from collections.abc import Callable, Sequence
+from functools import partial
+from operator import attrgetter
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from ..._random import draw_seed, seeded_globals
+from ...hypothesis import Region
+from .._objective import set_fitness
+from ..parallel._batches import Batches, Map
+from ._kicks import Kick, Kicks
+
+if TYPE_CHECKING:
+    from ._annealer import Annealer
+
+# Workers share the chains of a round. These numbers decide the result, so they must not follow the workers'.
+_N_TRIALS, _N_CHAINS, _CHAIN_LENGTH = 150, 4, 4
+_REPAIR_MOVES = 320
+MOST_CLIMB_MOVES = _N_TRIALS * (_REPAIR_MOVES + 2)
+
+
+class _Trial(NamedTuple):
+    """Kick one label, or else start from `regions`; mend the targets; and ask."""
+
+    kick: Kick | None = None
+    regions: Sequence[Region] = ()
+    repair_moves: int = 0
+
+
+class _Chain(NamedTuple):
+    """Trials in a row from `regions`, each of which is kept unless it is worse."""
+
+    regions: Sequence[Region]
+    values: tuple[float, ...]  # their fitness, if it is known
+    trials: list[_Trial]
+    seed: int
+
+
+class _Outcome(NamedTuple):
+    changes: dict[int, Region]  # the other regions remember their columns, which a pickle would drop
+    values: tuple[float, ...]
+    gains: list[tuple[Kick, float]]
+    n_moves: int
+
+
+class Climb:
+    """Rounds of chains, whose evaluations and moves together stay within `budget`.
+
+    Chains side by side gain less than one long chain. Two things make up for it: the changes of a round's runners-up
+    are tried on its winner in the next round, and the kinds of kick that have gained are made more often.
+    """
+
+    def __init__(
+        self, template: Any, annealer: "Annealer", evaluate: Callable[[Any], Any], budget: int, ordered_map: Map
+    ) -> None:
+        self.n_evals = self.n_moves = 0
+        self._template, self._budget = template, budget
+        self._send = Batches(ordered_map, partial(_run_chain, annealer, template, evaluate), "evaluate")
+        self._random = random.Random(draw_seed())  # a map may disturb the global one
+        self._kicks = Kicks(len(template), self._random)
+
+    def run(self, starts: list[Any]) -> Any:
+        """Return the best individual that is found from the best of `starts`."""
+        distinct = dict.fromkeys(map(tuple, starts))
+        best = self._ranked([_Chain(start, (), [_Trial()], self._seed()) for start in distinct])[0]
+        last, merges = self.n_evals + _N_TRIALS, list[list[Region]]()
+        while chains := self._plan(best, merges, last - self.n_evals):
+            ranked = self._ranked(chains)
+            best, merges = ranked[0], _merges(best, [found for found in ranked if found.fitness > best.fitness])
+        return best
+
+    def _plan(self, best: Any, merges: list[list[Region]], n_trials: int) -> list[_Chain]:
+        chains = [_Chain(list(best), best.fitness.values, [], self._seed()) for _ in range(_N_CHAINS)]
+        left = self._budget - self.n_evals - self.n_moves
+        for index in range(min(n_trials, _N_CHAINS * _CHAIN_LENGTH)):
+            if left < 2:
+                break
+            kick, regions = (None, merges[index]) if index < len(merges) else (self._kicks.draw(), [])
+            repair_moves = min(_REPAIR_MOVES * (kick.mend if kick else self._kicks.mending_pays()), left - 2)
+            chains[index % _N_CHAINS].trials.append(_Trial(kick, regions, repair_moves))
+            left -= 2 + repair_moves
+        return [chain for chain in chains if chain.trials]
+
+    def _ranked(self, chains: list[_Chain]) -> list[Any]:
+        """Run the chains, and return where they end, best first."""
+        ends, outcomes = [], self._send(chains)
+        for chain, outcome in zip(chains, outcomes, strict=True):
+            regions = [outcome.changes.get(label, region) for label, region in enumerate(chain.regions)]
+            ends.append(with_regions(self._template, regions))
+            ends[-1].fitness.values = outcome.values
+            self.n_evals, self.n_moves = self.n_evals + len(chain.trials), self.n_moves + outcome.n_moves
+        self._kicks.learn([pair for outcome in outcomes for pair in outcome.gains])
+        return sorted(ends, key=attrgetter("fitness"), reverse=True)
+
+    def _seed(self) -> int:
+        return self._random.getrandbits(63)
+
+
+def _merges(old: Any, winners: list[Any]) -> list[list[Region]]:
+    """Return the first winner with the changes of the second added, then with those of the third too, and so on."""
+    merged, merges = list(winners[0] if winners else old), []
+    for winner in winners[1:]:
+        more = [new if now == was else now for was, now, new in zip(old, merged, winner, strict=True)]
+        if more != merged:
+            merges.append(merged := more)
+    return merges
+
+
+def _run_chain(annealer: "Annealer", template: Any, evaluate: Callable[[Any], Any], chain: _Chain) -> _Outcome:
+    best, gains = with_regions(template, chain.regions), []
+    del best.fitness.values
+    if chain.values:
+        best.fitness.values = chain.values
+    annealer = annealer.fork(chain.seed)
+    with seeded_globals(chain.seed):
+        for kick, regions, repair_moves in chain.trials:
+            annealer.restart(regions or best)
+            if kick:
+                annealer.kick(kick.label)
+            annealer.mend(repair_moves, keep=kick.label if kick else None)
+            found = with_regions(template, annealer.best_regions())
+            set_fitness(found, evaluate(found))
+            if kick:
+                gains.append((kick, found.fitness.wvalues[0] - best.fitness.wvalues[0]))
+            if not best.fitness.valid or found.fitness >= best.fitness:
+                best = found
+    changes = {label: region for label, region in enumerate(best) if region is not chain.regions[label]}
+    return _Outcome(changes, best.fitness.values, gains, annealer.n_moves)
+
+
+def with_regions(individual: Any, regions: Sequence[Region]) -> Any:
+    clone = copy.deepcopy(individual)
+    clone[:] = regions
+    return clone

@@ -1,0 +1,127 @@
+"""The `refine` alias: compiled local search on one individual."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from ..._checks import check_integer, check_number
+from ..._random import draw_seed, seeded_globals
+from ...hypothesis import Region, check_regions
+from .._alias import unwrap
+from .._objective import Objective
+from .._operators import random_region
+from ..parallel._batches import Map
+from ._climb import MOST_CLIMB_MOVES, Climb, with_regions
+
+if TYPE_CHECKING:
+    from ._annealer import Annealer
+
+_BASE_MOVES, _MOVES_PER_LABEL = 10_000, 200
+_MOST_ROW_VISITS = 4_000_000_000  # a move visits every row, so this bounds the time of a call
+_TWIN_MOVES_PER_LABEL, _TWIN_MOVES_PER_CELL = 2_500, 10
+_TWIN_WORK, _TWIN_WORK_PER_LABEL, _MOST_TWIN_WORK = 2e10, 4e7, 1e11  # a unit takes about a nanosecond
+_N_SPARES, _N_SPARES_WITHOUT_TURNS = 128, 2048
+_MOST_SPARE_BYTES = 50_000_000
+
+
+def refine(
+    individual: Any,
+    seed: int | None = None,
+    max_moves: int | None = None,
+    *,
+    objective: Objective,
+    evaluate: Callable[[Any], tuple[float, ...]],
+    new_region: Callable[[], Region],
+    effort: float = 1.0,
+    explore: bool = True,
+    turn: bool | None = None,
+    map: Map = map,
+) -> tuple[Any]:
+    """Return an improved copy of the individual, with no fitness yet.
+
+    Its attributes `n_moves` and `n_evals` give the moves made, and the calls of a user's `evaluate`.
+
+    Args:
+        seed: decides the result; drawn from `random` if None.
+        max_moves: a budget for both together, which shortens the schedule.
+        effort: scales the number of moves.
+        explore: False only repairs, changing as little as it takes to get on target.
+        turn: whether regions may be rotated. By default they are unless `region` was swapped, since a rotation could
+            leave the user's family of regions.
+        map: shares out the trials of a user's `evaluate` or penalty. It does not change the result.
+    """
+    from ._annealer import Annealer
+
+    seed = draw_seed() if seed is None else check_integer("seed", seed, 0)
+    usual = round(_usual_moves(objective) * check_number("effort", effort, 0))
+    budget = 3 * usual + MOST_CLIMB_MOVES if max_moves is None else check_integer("max_moves", max_moves, 0)
+    may_turn = unwrap(new_region) is random_region if turn is None else bool(turn)
+    user_decides = _user_decides(objective, evaluate)
+    with seeded_globals(seed):
+        spares = [new_region()]
+        check_regions(spares)
+        n_spares = min(
+            _N_SPARES if may_turn else _N_SPARES_WITHOUT_TURNS, _MOST_SPARE_BYTES // spares[0].normals.nbytes
+        )
+        spares += [new_region() for _ in range(n_spares - 1)]
+        annealer = Annealer(individual, spares, objective, draw_seed(), may_turn)
+        afresh = explore and not (user_decides and annealer.on_target)
+        annealer.resize(min(usual, budget))
+        if objective.terms.twin:
+            _resemble(annealer, usual, budget, afresh=afresh)
+        elif afresh:
+            _explore(annealer, usual, budget)
+        else:
+            annealer.repair(min(usual, budget - annealer.n_moves))
+        refined, n_evals, n_moves = with_regions(individual, annealer.best_regions()), 0, annealer.n_moves
+        if user_decides and budget - n_moves > 2:
+            climb = Climb(individual, annealer, evaluate, budget - n_moves, map)
+            refined = climb.run([individual, refined])
+            n_evals, n_moves = climb.n_evals, n_moves + climb.n_moves
+    del refined.fitness.values
+    refined.n_moves, refined.n_evals = n_moves, n_evals
+    return (refined,)
+
+
+def no_refine(individual: Any, seed: int | None = None, max_moves: int | None = None) -> tuple[Any]:
+    """Return the individual as it is. `evolve` skips this `refine`."""
+    return (individual,)
+
+
+def makes_trials(function: Callable[..., Any]) -> bool:
+    """Return whether a toolbox's `refine` is ours, and will spend its time in a user's function."""
+    keywords: dict[str, Any] = {}
+    while isinstance(function, partial):
+        keywords, function = function.keywords | keywords, function.func
+    return function is refine and _user_decides(keywords["objective"], keywords["evaluate"])
+
+
+def _user_decides(objective: Objective, evaluate: Callable[[Any], Any]) -> bool:
+    return unwrap(evaluate) is not objective or bool(objective.added_penalties)
+
+
+def _usual_moves(objective: Objective) -> int:
+    (n_inputs, n_rows), n_labels = objective.inputs.rows.shape, objective.n_labels
+    if not objective.terms.twin:
+        return min(_BASE_MOVES + _MOVES_PER_LABEL * n_labels, _MOST_ROW_VISITS // n_rows)
+    per_label = min(_TWIN_MOVES_PER_LABEL, _TWIN_MOVES_PER_CELL * int(objective.inputs.n_rows[0]))
+    move_work = n_rows * (n_inputs + n_labels / 64) + 15 * n_labels  # depths, common rows, correlations
+    most_work = min(_TWIN_WORK + _TWIN_WORK_PER_LABEL * n_labels, _MOST_TWIN_WORK)
+    return min(_BASE_MOVES + per_label * n_labels, int(most_work / move_work))
+
+
+def _resemble(annealer: "Annealer", usual: int, budget: int, *, afresh: bool) -> None:
+    """Lower a twin's error, which no tolerance ends. One that has been searched already takes only the cold end."""
+    annealer.resemble(
+        min(usual if afresh else usual // 8, (budget - annealer.n_moves) * 7 // 8), start=0 if afresh else 0.8
+    )
+    annealer.repair(min(usual // 8, budget - annealer.n_moves))
+
+
+def _explore(annealer: "Annealer", usual: int, budget: int) -> None:
+    # Where the targets need uneven labels, the first pass can settle on even ones that no repair gets out of.
+    for targets_first in (False, True):
+        annealer.explore(min(usual, (budget - annealer.n_moves) * 3 // 4), targets_first=targets_first)
+        annealer.repair(min(usual // 2, budget - annealer.n_moves))
+        if annealer.on_target:
+            return

@@ -1,0 +1,160 @@
+"""The two recipes' losses, from the totals of a tally."""
+
+import math
+
+import numpy as np
+
+from ..._compile import helper, kernel
+from ._tally_kernel import (
+    COMMON,
+    CONSTANT,
+    CORRELATED,
+    DOMINANT,
+    DRIFT,
+    EMPTY,
+    FOURTH_POWERS,
+    LABELED,
+    LARGEST,
+    MISCORRELATED,
+    MISCOUNTED,
+    POSITIVES,
+    RECIPROCALS,
+    REPEATED,
+)
+from ._terms import HELD_OUT_WEIGHT, MEAN_IR_TOLERANCE, Terms
+
+# Rounding must never turn a hit here into a miss in the report, which measures the matrices afresh.
+_INSIDE = 1 - 1e-7
+_SMALLEST_TOLERANCE = 1e-6
+_DRIFT_WEIGHT = 1.0
+_MEAN_IR_WEIGHT = 0.1
+_TWIN_UNLABELED_WEIGHT = 0.01
+
+
+@kernel
+def errors(totals: np.ndarray, n_rows: np.ndarray, split: int, terms: Terms) -> tuple[float, float]:
+    """Return one split's cardinality and dependency, each less its target."""
+    common = totals[split, COMMON]
+    dependency = totals[split, CORRELATED] / common if common else 0.0
+    rows = max(totals[split, LABELED], 1.0) if terms.labeled_rows_only else n_rows[split]
+    return totals[split, POSITIVES] / rows - terms.cardinality, dependency - terms.dependency
+
+
+@kernel
+def mean_ir_error(totals: np.ndarray, split: int, terms: Terms) -> float:
+    """Return one split's MeanIR over its target, less 1. A label on no row is left out."""
+    empty = totals[split, EMPTY]
+    mean_ir = totals[split, LARGEST] * (totals[split, RECIPROCALS] - empty) / max(terms.n_labels - empty, 1.0)
+    return max(mean_ir, 1.0) / terms.mean_ir - 1
+
+
+@helper
+def _squared_errors(totals: np.ndarray, split: int, terms: Terms) -> float:
+    return max(totals[split, MISCORRELATED] + terms.squared_correlations, 0.0)
+
+
+@helper
+def _n_pairs(terms: Terms) -> float:
+    return max(terms.n_labels * (terms.n_labels - 1) / 2, 1.0)
+
+
+@kernel
+def twin_error(totals: np.ndarray, terms: Terms) -> float:
+    """Return the root mean square error of the training labels' correlations."""
+    return math.sqrt(_squared_errors(totals, 0, terms) / _n_pairs(terms))
+
+
+@helper
+def split_weight(n_rows: np.ndarray, split: int, held_out: float) -> float:
+    return held_out * min(n_rows[split] / n_rows[0], 1.0) if split else 1.0
+
+
+@kernel
+def twin_distance(totals: np.ndarray, n_rows: np.ndarray, terms: Terms, held_out: float) -> float:
+    """Return the twin error, with the other splits' correlations and frequencies under its root."""
+    squares = 0.0
+    for split in range(len(n_rows)):
+        drift = max(totals[split, DRIFT], 0.0) if split else 0.0
+        squares += split_weight(n_rows, split, held_out) * (_squared_errors(totals, split, terms) + drift)
+    return math.sqrt(squares / _n_pairs(terms))
+
+
+@helper
+def twin_penalty(totals: np.ndarray, n_rows: np.ndarray, terms: Terms, held_out: float) -> float:
+    surplus = max(1 - totals[0, LABELED] / n_rows[0] - terms.unlabeled_share, 0.0)
+    return twin_distance(totals, n_rows, terms, held_out) + _TWIN_UNLABELED_WEIGHT * terms.unlabeled * surplus
+
+
+@helper
+def _imbalance_penalty(totals: np.ndarray, n_rows: np.ndarray, terms: Terms) -> float:
+    """Return how far all splits are from the wanted frequencies and MeanIR, which bind only the training split."""
+    total, all_rows = 0.0, 0
+    for split in range(len(n_rows)):
+        total += n_rows[split] * _DRIFT_WEIGHT * max(totals[split, DRIFT], 0.0)
+        if terms.mean_ir:
+            total += n_rows[split] * _MEAN_IR_WEIGHT * abs(mean_ir_error(totals, split, terms))
+        all_rows += n_rows[split]
+    return total / all_rows
+
+
+@helper
+def wrong_rows(totals: np.ndarray, n_rows: np.ndarray, terms: Terms) -> float:
+    """Return the rows by which the counts are off, plus those that must have a label and have none."""
+    wrong = totals[0, MISCOUNTED]
+    for split in range(len(n_rows) if terms.label_every_row else 0):
+        wrong += n_rows[split] - totals[split, LABELED]
+    return wrong
+
+
+@helper
+def guard_penalty(totals: np.ndarray, terms: Terms) -> float:
+    """Return the weighted shares of constant, repeated and dominant training labels."""
+    faults = terms.constant * totals[0, CONSTANT] + terms.repeated * totals[0, REPEATED]
+    return (faults + terms.dominant * totals[0, DOMINANT]) / terms.n_labels
+
+
+@helper
+def soft_penalty(totals: np.ndarray, n_rows: np.ndarray, terms: Terms) -> float:
+    """Return the weighted penalties for unlabelled rows and uneven labels, averaged over the rows of all splits."""
+    if terms.twin:
+        return twin_penalty(totals, n_rows, terms, HELD_OUT_WEIGHT)
+    unlabeled, uneven, all_rows = 0.0, 0.0, 0
+    for split in range(len(n_rows)):
+        unlabeled += n_rows[split] - totals[split, LABELED]
+        high_count = math.sqrt(math.sqrt(max(totals[split, FOURTH_POWERS] / terms.n_labels, 1.0)))
+        uneven += n_rows[split] * math.log(max(high_count * totals[split, RECIPROCALS] / terms.n_labels, 1.0))
+        all_rows += n_rows[split]
+    penalty = (terms.unlabeled * unlabeled + terms.uneven * uneven) / all_rows
+    return penalty + _imbalance_penalty(totals, n_rows, terms) if terms.has_frequencies else penalty
+
+
+@helper
+def miss(totals: np.ndarray, n_rows: np.ndarray, terms: Terms) -> float:
+    """Return 0 on target, and otherwise how far off: errors past their tolerance, in tolerances, plus the guards."""
+    distance = guard_penalty(totals, terms) + wrong_rows(totals, n_rows, terms)
+    if terms.mean_ir:
+        distance += max(abs(mean_ir_error(totals, 0, terms)) / MEAN_IR_TOLERANCE - _INSIDE, 0.0)
+    for split in range(0 if terms.twin else len(n_rows)):
+        cardinality, dependency = errors(totals, n_rows, split, terms)
+        for error, tolerance in ((cardinality, terms.cardinality_tolerance), (dependency, terms.dependency_tolerance)):
+            distance += max(abs(error) - _INSIDE * tolerance, 0.0) / max(tolerance, _SMALLEST_TOLERANCE)
+    return distance
+
+
+@kernel
+def tuned_loss(totals: np.ndarray, n_rows: np.ndarray, terms: Terms) -> float:
+    """Return a loss that is under 1 on target and over 1 off it, so that no penalty can outweigh the targets."""
+    distance, soft = miss(totals, n_rows, terms), soft_penalty(totals, n_rows, terms)
+    return (1 + distance if distance else 0.0) + soft / (1 + soft)
+
+
+@kernel
+def paper_loss(totals: np.ndarray, n_rows: np.ndarray, terms: Terms, gamma: float) -> float:
+    """Return eq. 17, averaged over the splits, plus the penalties and the errors of any frequencies."""
+    distance = 0.0
+    for split in range(0 if terms.twin else len(n_rows)):
+        cardinality, dependency = errors(totals, n_rows, split, terms)
+        distance += gamma * abs(dependency) + (1 - gamma) * abs(cardinality) / 10
+    # Summed, the frequencies' errors would drown a twin's error, which is a mean.
+    miscounted = totals[0, MISCOUNTED] / n_rows[0] / (terms.n_labels if terms.twin else 1)
+    return distance / len(n_rows) + guard_penalty(totals, terms) + soft_penalty(totals, n_rows, terms) + miscounted

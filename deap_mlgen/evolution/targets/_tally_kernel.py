@@ -1,0 +1,182 @@
+"""Running totals of a label matrix held as bitsets.
+
+Each total is a sum over labels or pairs, so one label's part of it costs O(labels x rows / 64).
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from ..._compile import helper, kernel
+from ._terms import LabelTerms
+
+# The columns of `totals`, which has a row for each split.
+POSITIVES = 0
+COMMON = 1  # the denominator of eq. 8
+CORRELATED = 2  # its numerator
+LABELED = 3  # rows with a label
+FOURTH_POWERS = 4  # of the label counts
+RECIPROCALS = 5  # of the label counts
+CONSTANT = 6
+REPEATED = 7
+DOMINANT = 8
+# These stay 0 unless frequencies are wanted.
+EMPTY = 9  # labels on no row
+LARGEST = 10  # count
+DRIFT = 11  # squared distances from the wanted frequencies, in standard deviations of one row
+MISCOUNTED = 12  # rows by which the training counts are outside their ranges
+MISCORRELATED = 13  # squared errors of the pairs' correlations, less those that uncorrelated labels would have
+N_TOTALS = 14
+
+
+class Tally(NamedTuple):
+    bounds: np.ndarray  # the first word of each split, then the end
+    n_rows: np.ndarray
+    signed: bool
+    dominant_share: float
+    wanted: LabelTerms
+    bits: np.ndarray  # (words, labels): one word of every label is contiguous, which lets popcounts vectorise
+    counts: np.ndarray  # (splits, labels)
+    scales: np.ndarray  # (splits, labels): 1 / sqrt(count * (rows - count)), or 0 for a constant label
+    covered: np.ndarray  # the rows that have a label, apart from the label being changed
+    common: np.ndarray  # (splits, labels): the rows shared with the column whose contribution was last computed
+    totals: np.ndarray
+
+
+@helper
+def popcount(word: np.uint64) -> int:
+    # LLVM recognises this sequence, and emits the processor's own instruction.
+    word = word - ((word >> np.uint64(1)) & np.uint64(0x5555555555555555))
+    word = (word & np.uint64(0x3333333333333333)) + ((word >> np.uint64(2)) & np.uint64(0x3333333333333333))
+    word = (word + (word >> np.uint64(4))) & np.uint64(0x0F0F0F0F0F0F0F0F)
+    return np.int64((word * np.uint64(0x0101010101010101)) >> np.uint64(56))  # type: ignore[return-value]
+
+
+@helper
+def lowest_bit(word: np.uint64) -> int:
+    return popcount(~word & (word - np.uint64(1)))
+
+
+@helper
+def label_scale(count: float, n_rows: float) -> float:
+    return 1 / math.sqrt(count * (n_rows - count)) if 0 < count < n_rows else 0.0
+
+
+@helper
+def _wanted_part(tally: Tally, split: int, label: int, n_others: int, count: float, part: np.ndarray) -> None:
+    wanted, n_rows = tally.wanted, float(tally.n_rows[split])
+    counts, scales, common = tally.counts[split], tally.scales[split], tally.common[split]
+    largest, miscorrelated, scale = 0.0, 0.0, label_scale(count, n_rows)
+    if len(wanted.correlations):
+        for other in range(n_others):
+            correlation = (n_rows * common[other] - count * counts[other]) * scale * scales[other]
+            miscorrelated += correlation * (correlation - 2 * wanted.correlations[label, other])
+    else:
+        for other in range(n_others):
+            largest = max(largest, counts[other] * (other != label))
+        part[LARGEST] = max(count - largest, 0.0)
+    part[EMPTY], part[MISCORRELATED] = count == 0, miscorrelated
+    # Hellinger's distance, in which chance moves a rare label as far as a common one.
+    actual, frequency = count / n_rows, wanted.frequencies[label]
+    part[DRIFT] = 8 * (1 - math.sqrt(actual * frequency) - math.sqrt((1 - actual) * (1 - frequency)))
+    if split == 0 and len(wanted.count_ranges):
+        part[MISCOUNTED] = max(wanted.count_ranges[label, 0] - count, count - wanted.count_ranges[label, 1], 0.0)
+
+
+@helper
+def contribution(tally: Tally, label: int, n_others: int, column: np.ndarray, part: np.ndarray) -> None:
+    """Write into `part` what `column` adds to the totals as `label`, beside the first `n_others` labels."""
+    bits, counts, scales = tally.bits, tally.counts, tally.scales
+    for split in range(len(tally.n_rows)):
+        common = tally.common[split]
+        n_rows, count, newly_labeled = float(tally.n_rows[split]), 0.0, 0
+        for other in range(n_others):
+            common[other] = 0
+        for word in range(tally.bounds[split], tally.bounds[split + 1]):
+            own = column[word]
+            if own:
+                count += popcount(own)
+                newly_labeled += popcount(own & ~tally.covered[word])
+                others = bits[word]
+                for other in range(n_others):
+                    common[other] += popcount(own & others[other])
+        correlated, n_common, repeated = 0.0, 0, False
+        for other in range(n_others):
+            shared = common[other]
+            covariance = n_rows * shared - count * counts[split, other]
+            correlated += (covariance if tally.signed else abs(covariance)) * scales[split, other] * shared
+            n_common += shared
+            repeated |= (shared == count) & (counts[split, other] == count) & (other != label)
+        part[split, POSITIVES] = count
+        part[split, COMMON] = n_common
+        part[split, CORRELATED] = correlated * label_scale(count, n_rows)
+        part[split, LABELED] = newly_labeled
+        part[split, FOURTH_POWERS] = max(count, 1.0) ** 4
+        part[split, RECIPROCALS] = 1 / max(count, 1.0)
+        part[split, CONSTANT] = count == 0 or count == n_rows
+        part[split, REPEATED] = repeated
+        part[split, DOMINANT] = count / n_rows > tally.dominant_share
+        if len(tally.wanted.frequencies):
+            _wanted_part(tally, split, label, n_others, count, part[split])
+
+
+@helper
+def insert(tally: Tally, label: int, column: np.ndarray, part: np.ndarray) -> None:
+    """Put `column`, whose contribution is `part`, in the empty place `label`."""
+    for word in range(len(column)):
+        tally.bits[word, label] = column[word]
+        tally.covered[word] |= column[word]
+    for split in range(len(tally.n_rows)):
+        tally.counts[split, label] = part[split, POSITIVES]
+        tally.scales[split, label] = label_scale(part[split, POSITIVES], float(tally.n_rows[split]))
+        for total in range(N_TOTALS):
+            tally.totals[split, total] += part[split, total]
+
+
+@helper
+def withdraw(tally: Tally, label: int, column: np.ndarray, part: np.ndarray) -> None:
+    """Take `label` out of the totals, leaving its bits in `column` and its contribution in `part`."""
+    bits = tally.bits
+    for word in range(len(column)):
+        column[word] = bits[word, label]
+        bits[word, label] = 0
+        if column[word]:
+            covered = np.uint64(0)
+            for other in range(bits.shape[1]):
+                covered |= bits[word, other]
+            tally.covered[word] = covered
+    for split in range(len(tally.n_rows)):
+        tally.scales[split, label] = 0.0  # so that the empty place correlates with nothing
+    contribution(tally, label, bits.shape[1], column, part)
+    for split in range(len(tally.n_rows)):
+        for total in range(N_TOTALS):
+            tally.totals[split, total] -= part[split, total]
+
+
+@kernel
+def new_tally(
+    columns: np.ndarray, bounds: np.ndarray, n_rows: np.ndarray, signed: bool, dominant: float, wanted: LabelTerms
+) -> Tally:
+    """Return the tally of a bitset for each label."""
+    n_labels, n_words = columns.shape
+    tally = Tally(
+        bounds,
+        n_rows,
+        signed,
+        dominant,
+        wanted,
+        np.zeros((n_words, n_labels), np.uint64),
+        np.zeros((len(n_rows), n_labels)),
+        np.zeros((len(n_rows), n_labels)),
+        np.zeros(n_words, np.uint64),
+        np.zeros((len(n_rows), n_labels), np.int64),
+        np.zeros((len(n_rows), N_TOTALS)),
+    )
+    part, column = np.zeros((len(n_rows), N_TOTALS)), np.zeros(n_words, np.uint64)
+    for label in range(n_labels):
+        for word in range(n_words):
+            column[word] = columns[label, word]
+        contribution(tally, label, label, column, part)
+        insert(tally, label, column, part)
+    return tally

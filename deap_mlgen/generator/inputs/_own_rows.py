@@ -1,0 +1,143 @@
+"""The user's own inputs: checked, and dealt into the three splits."""
+
+import hashlib
+import warnings
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..._checks import as_matrix, row_chunks
+from ...datasets import SPLITS, Dataset, frame_inputs
+
+_EXACT = 2**53  # from here on, floats skip whole numbers
+_TAIL, _SLIVER = 0.01, 0.01
+
+
+class OwnRows(NamedTuple):
+    inputs: Dataset  # whose labels, if it has any, are not used
+    ranges: np.ndarray
+    digest: str
+    is_named: bool
+
+
+def check_own_rows(X: Any) -> OwnRows | None:
+    if X is None or isinstance(X, OwnRows):
+        return X
+    inputs = _as_dataset(X)
+    if not inputs.n_samples or not inputs.n_features:
+        raise ValueError(f"X must have at least one row and one column, got the shape {inputs.X.shape}")
+    _check_complete(inputs)
+    digest = hashlib.sha256(repr(inputs.X.shape).encode())
+    is_dense = isinstance(inputs.X, np.ndarray)
+    if is_dense:
+        lows, highs = inputs.X.min(axis=0), inputs.X.max(axis=0)
+    else:
+        lows, highs = (np.ravel(bound.toarray()) for bound in (inputs.X.min(axis=0), inputs.X.max(axis=0)))
+    with np.errstate(over="ignore", divide="ignore"):
+        ranges = np.subtract(highs, lows)
+        unusable = np.isinf(ranges) | ((ranges > 0) & np.isinf(1 / ranges))
+    for column in np.flatnonzero(unusable)[:1]:
+        name = inputs.feature_names[column]
+        raise ValueError(f"the range of X's column {name!r} is too wide or too narrow for a float; scale it")
+    if not ranges.any():
+        raise ValueError(
+            f"X has no column that varies over its {inputs.n_samples} rows, so no label could depend on it"
+        )
+    for rows in row_chunks(inputs.n_samples, inputs.n_features if is_dense else 1):
+        digest.update(_cells(inputs.X[rows], rows.start).tobytes())
+    return OwnRows(inputs, ranges, digest.hexdigest()[:32], isinstance(X, Dataset) or hasattr(X, "iloc"))
+
+
+def warn_of_outliers(own: OwnRows) -> None:
+    """Name the columns that scaling by the range leaves all but constant."""
+    X, squeezed = own.inputs.X, []
+    if isinstance(X, np.ndarray):
+        columns = np.arange(X.shape[1])
+    else:  # the others are 0 on nearly every row, and their few values do count
+        columns, X = np.flatnonzero(np.bincount(X.indices, minlength=X.shape[1]) >= _TAIL * X.shape[0]), X.tocsc()
+    for part in row_chunks(len(columns), X.shape[0]):
+        low, high = np.quantile(as_matrix("X", X[:, columns[part]]), [_TAIL, 1 - _TAIL], axis=0, method="nearest")
+        squeezed += columns[part][(high > low) & (high - low < _SLIVER * own.ranges[columns[part]])].tolist()
+    if squeezed:
+        more = f" and of {len(squeezed) - 1} more" if squeezed[1:] else ""
+        warnings.warn(
+            f"nearly all values of X's column {own.inputs.feature_names[squeezed[0]]!r}{more} lie within {_SLIVER:.0%} "
+            "of the range, so the labels will hardly depend on them; clip or transform the outliers",
+            stacklevel=4,
+        )
+
+
+def share_rows(n_rows: int, sizes: tuple[int, ...]) -> tuple[int, ...]:
+    """Divide all the rows in the proportions of `sizes`; those left over go to the largest remainders."""
+    parts = [divmod(n_rows * size, sum(sizes)) for size in sizes]
+    by_remainder = sorted(range(len(sizes)), key=lambda split: -parts[split][1])
+    lucky = by_remainder[: n_rows - sum(whole for whole, _ in parts)]
+    shares = tuple(whole + (split in lucky) for split, (whole, _) in enumerate(parts))
+    for split, size, share in zip(SPLITS, sizes, shares, strict=True):
+        if size and not share:
+            raise ValueError(
+                f"X has too few rows ({n_rows}) to give the {split} set any, in the proportions "
+                f"n_train : n_validation : n_test = {' : '.join(map(str, sizes))}"
+            )
+    return shares
+
+
+def deal_rows(sizes: tuple[int, int, int], source: np.random.Generator) -> list[np.ndarray]:
+    """Return each split's row numbers. They stay shuffled, as a search may start on a split's first rows."""
+    return np.split(source.permutation(sum(sizes)), np.cumsum(sizes)[:-1])
+
+
+def _as_dataset(X: Any) -> Dataset:
+    if isinstance(X, Dataset):
+        return X
+    if isinstance(X, str | bytes) or hasattr(X, "__fspath__"):
+        raise ValueError(f"X must be a matrix, got the path {str(X)!r}; read it with datasets.read_inputs")
+    if hasattr(X, "iloc") and X.ndim == 2:
+        for name, column in X.items():
+            if column.dtype.kind in "iuOf":
+                _check_exact(column.dropna().to_numpy(), f"X's column {name!r}")
+        return frame_inputs(X)
+    if np.ma.is_masked(X):
+        X = np.ma.filled(X.astype(np.float64), np.nan)
+    matrix = X.tocsr() if hasattr(X, "tocsr") and X.ndim == 2 else as_matrix("X", X)
+    if matrix.dtype.kind not in "biufO":
+        raise ValueError(f"X must hold real numbers, got {matrix.dtype}; for texts or dates, pass a pandas frame")
+    _check_exact(matrix if isinstance(matrix, np.ndarray) else matrix.data, "X")
+    return Dataset(matrix, np.empty((matrix.shape[0], 0)))
+
+
+def _check_exact(values: np.ndarray, name: str) -> None:
+    if values.dtype == np.longdouble and (np.abs(values - values.astype(np.float64)) > 0).any():
+        raise ValueError(f"{name} holds long doubles, which a 64-bit float cannot keep unchanged; convert them first")
+    if values.dtype.kind in "iu":
+        values = values[(values > _EXACT) | (values < -_EXACT if values.dtype.kind == "i" else False)]
+    elif values.dtype.kind != "O":
+        return
+    for value in values.ravel().tolist():
+        if isinstance(value, int | np.integer) and (abs(int(value)) >> 1023 or int(float(value)) != value):
+            raise ValueError(f"{name} holds {value}, which a float cannot keep unchanged; drop the column or scale it")
+
+
+def _check_complete(inputs: Dataset) -> None:
+    is_dense = isinstance(inputs.X, np.ndarray)
+    values = inputs.X if is_dense else inputs.X.data
+    for what, wrong in (("missing", np.isnan(values)), ("infinite", np.isinf(values))):
+        if count := int(np.count_nonzero(wrong)):
+            first = int(wrong.argmax())
+            if is_dense:
+                row, column = divmod(first, inputs.n_features)
+            else:
+                row, column = int(np.searchsorted(inputs.X.indptr, first, side="right")) - 1, inputs.X.indices[first]
+            raise ValueError(
+                f"X has {count:,} {what} value{'s' * (count > 1)}, the first in row {row} (from 0) of the column "
+                f"{inputs.feature_names[column]!r}; a label needs every input, so fill them in or drop their rows"
+            )
+
+
+def _cells(part: Any, first_row: int) -> np.ndarray:
+    """Return the cells that are not 0, which are the same whether the matrix is dense or sparse."""
+    if isinstance(part, np.ndarray):
+        rows, columns = part.nonzero()
+        return np.column_stack([rows + first_row, columns, part[rows, columns]])
+    cells = part.tocoo()
+    return np.column_stack([cells.row.astype(np.int64) + first_row, cells.col, cells.data])[cells.data != 0]

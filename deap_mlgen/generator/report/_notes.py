@@ -1,0 +1,46 @@
+"""What a reader of the report should know about single labels, although it is no miss."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from ...datasets import SPLITS
+from .._request import Request
+
+_MOST_NAMES = 8
+
+
+def too_rare(request: Request, names: list[str]) -> dict[str, list[str]]:
+    """Return, for each split, the labels that should be on less than one row, or absent from less than one."""
+    frequencies = np.array(request.wanted_frequencies)
+    rarer_side = np.minimum(frequencies, 1 - frequencies)
+    return {
+        split: [names[label] for label in np.flatnonzero((rarer_side * size > 0) & (rarer_side * size < 1 - 1e-9))]
+        for split, size in zip(SPLITS, request.sizes, strict=True)
+    }
+
+
+def write_notes(labels: Mapping[str, Any], request: Request) -> list[str]:
+    notes = []
+    if constant := labels.get("constant"):
+        notes.append(f"{_count(constant)} constant, as in the original: {_some(map(repr, constant))}")
+    if repeated := labels.get("repeated"):
+        pairs = (f"{repeat!r} = {first!r}" for repeat, first in repeated.items())
+        notes.append(f"{_count(repeated)} repeated, as in the original: {_some(pairs)}")
+    for split, size in zip(SPLITS, request.sizes, strict=True):
+        if rare := labels["too_rare"][split]:
+            notes.append(
+                f"{_count(rare)} too rare, or too seldom absent, for the {size:,} rows of {split}, "
+                f"where the frequency cannot be kept: {_some(map(repr, rare))}"
+            )
+    return notes
+
+
+def _count(labels: Any) -> str:
+    return "1 label is" if len(labels) == 1 else f"{len(labels)} labels are"
+
+
+def _some(names: Iterable[str]) -> str:
+    listed = list(names)
+    return ", ".join(listed[:_MOST_NAMES]) + (f" and {len(listed) - _MOST_NAMES} more" if listed[_MOST_NAMES:] else "")

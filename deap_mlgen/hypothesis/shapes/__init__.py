@@ -1,0 +1,1 @@
+"""The forms that a label can have, a file for each."""
