@@ -87,11 +87,26 @@ def folds(arguments: Namespace) -> Keywords:
 
 
 def learners(arguments: Namespace) -> Keywords:
-    results, names = _results(arguments.files, arguments.compare), arguments.learners or (None, None)
-    shared = ("score", "color_by", "compare", "pair_by", "average_over", "higher_is_better")
+    first, second = arguments.learners or (None, None)
+    return _comparison(arguments) | {"first": first, "second": second, "color_by": arguments.color_by}
+
+
+def critical_difference(arguments: Namespace) -> Keywords:
+    return _comparison(arguments) | {"alpha": arguments.alpha}
+
+
+def ecdf(arguments: Namespace) -> Keywords:
+    from ..experiments import compare_searches
+
+    return {"runs": compare_searches(arguments.file)}
+
+
+def _comparison(arguments: Namespace) -> Keywords:
+    results = _results(arguments.files, arguments.compare)
+    shared = ("score", "compare", "pair_by", "average_over", "higher_is_better")
     if arguments.compare in getattr(results, "columns", ()):  # the flag's names are text, whatever the column holds
         results[arguments.compare] = results[arguments.compare].map(_as_typed, na_action="ignore")
-    return {"results": results, "first": names[0], "second": names[1]} | {n: getattr(arguments, n) for n in shared}
+    return {"results": results} | {name: getattr(arguments, name) for name in shared}
 
 
 def _as_typed(value: Any) -> str:

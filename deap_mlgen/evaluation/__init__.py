@@ -1,6 +1,15 @@
 """Scores, the two papers' protocols for evaluating a learner, and significance tests."""
 
-from ._comparisons import MIN_WILCOXON_DATASETS, FriedmanResult, friedman, pearson, wilcoxon, wins_ties_losses
+from ._comparisons import (
+    MIN_WILCOXON_DATASETS,
+    FriedmanResult,
+    friedman,
+    mean_ranks,
+    pearson,
+    post_hoc,
+    wilcoxon,
+    wins_ties_losses,
+)
 from ._cross_validate import cross_validate
 from ._estimator_learner import expand_grid
 from ._holdout import holdout
@@ -19,7 +28,9 @@ __all__ = [
     "cross_validate",
     "friedman",
     "holdout",
+    "mean_ranks",
     "pearson",
+    "post_hoc",
     "score",
     "wilcoxon",
     "wins_ties_losses",

@@ -114,16 +114,58 @@ def friedman(
         ValueError: as `wins_ties_losses` does, or if there are fewer than 3 learners or 3 datasets.
     """
     table = pair_up(results, score, compare, pair_by, average_over)
-    costs = -direction(score, higher_is_better) * table.to_numpy()
+    ranks = _ranks(table, direction(score, higher_is_better))
     if table.shape[1] < 3:
         found = list(table.columns)
         raise ValueError(f"Friedman's test needs at least 3 values of {compare!r}, got {found}; for two, use wilcoxon")
     _require_datasets("Friedman's test", table, 3)
-    ranks = stats.rankdata([_merge_near_ties(row, np.abs(row)) for row in costs], axis=1)
     # With nothing but ties SciPy's correction for them is 0/0.
     statistic, p_value = stats.friedmanchisquare(*ranks.T) if np.ptp(ranks) else (0, 1)
-    mean_ranks = pd.Series(ranks.mean(axis=0), index=table.columns, name="mean_rank").sort_values(kind="stable")
-    return FriedmanResult(float(statistic), float(p_value), len(table), mean_ranks)
+    return FriedmanResult(float(statistic), float(p_value), len(table), _best_first(ranks, table))
+
+
+def mean_ranks(
+    results: pd.DataFrame,
+    score: str = "micro_f1",
+    *,
+    compare: str = "learner",
+    pair_by: Columns = "dataset_id",
+    average_over: Columns | None = None,
+    higher_is_better: bool | None = None,
+) -> pd.Series:
+    """Return each learner's mean rank over the datasets, best first. The arguments are those of `wins_ties_losses`."""
+    table = pair_up(results, score, compare, pair_by, average_over)
+    return _best_first(_ranks(table, direction(score, higher_is_better)), table)
+
+
+def post_hoc(
+    results: pd.DataFrame,
+    score: str = "micro_f1",
+    *,
+    control: Any = None,
+    alpha: float = 0.05,
+    compare: str = "learner",
+    pair_by: Columns = "dataset_id",
+    average_over: Columns | None = None,
+    higher_is_better: bool | None = None,
+) -> pd.DataFrame:
+    """Tell which learners differ: Friedman's test, and then Wilcoxon's on each pair, with Holm's correction.
+
+    It takes the arguments of `wilcoxon`, and adds to its columns `rank_difference` (the mean rank of first minus that
+    of second). Among three learners or more, `better` is None throughout unless Friedman's test also rejects at
+    `alpha`. Unlike a test on mean ranks, a pair's `p_value` does not depend on which other learners were run.
+
+    Raises:
+        ValueError: as `wilcoxon` does.
+    """
+    options: dict[str, Any] = {"compare": compare, "pair_by": pair_by, "average_over": average_over}
+    options["higher_is_better"] = higher_is_better
+    tests = wilcoxon(results, score, control=control, alpha=alpha, **options)
+    ranks = mean_ranks(results, score, **options).to_dict()
+    if len(ranks) > 2 and friedman(results, score, **options).p_value > alpha:
+        tests["better"] = None
+    pairs = zip(tests["first"], tests["second"], strict=True)
+    return tests.assign(rank_difference=[ranks[first] - ranks[second] for first, second in pairs])
 
 
 def pearson(
@@ -157,6 +199,15 @@ def pearson(
             r, p_value = stats.pearsonr(measures[learner], scores[learner])
         rows.append({compare: learner, "n_datasets": len(scores), "r": r, "p_value": p_value})
     return pd.DataFrame(rows)
+
+
+def _ranks(table: pd.DataFrame, sign: int) -> np.ndarray:
+    """Return a row for each dataset, in which 1 is best and tied learners share their ranks."""
+    return stats.rankdata([_merge_near_ties(-sign * row, np.abs(row)) for row in table.to_numpy()], axis=1)
+
+
+def _best_first(ranks: np.ndarray, table: pd.DataFrame) -> pd.Series:
+    return pd.Series(ranks.mean(axis=0), index=table.columns, name="mean_rank").sort_values(kind="stable")
 
 
 def _pairs(table: pd.DataFrame, control: Any) -> list[tuple[Any, Any]]:

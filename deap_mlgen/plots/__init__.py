@@ -6,16 +6,21 @@ Each function draws on `ax`, or on a new pyplot figure, and returns the axes. No
 from ._canvas import off_screen
 from ._convergence import plot_convergence
 from ._correlations import plot_correlations
+from ._critical_difference import plot_critical_difference
+from ._ecdf import plot_ecdf
 from ._folds import plot_folds
 from ._frequencies import plot_frequencies
 from ._learners import plot_learners
 from ._regions import plot_regions
+from ._saving import FIGURE_SUFFIXES, save_figure
 from ._scores import is_printed
 from ._sources import opened, opened_benchmark
 
 __all__ = [
     "plot_convergence",
     "plot_correlations",
+    "plot_critical_difference",
+    "plot_ecdf",
     "plot_folds",
     "plot_frequencies",
     "plot_learners",

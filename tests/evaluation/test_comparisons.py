@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
-from deap_mlgen.evaluation._comparisons import friedman, pearson, wilcoxon, wins_ties_losses
+from deap_mlgen.evaluation import friedman, mean_ranks, pearson, post_hoc, wilcoxon, wins_ties_losses
 
 COUNTS = ["wins", "ties", "losses"]
 
@@ -103,6 +103,22 @@ def test_tied_datasets_leave_the_p_value_as_it_is(n_ties):
     assert wilcoxon(tidy(a=differences, b=0))["p_value"][0] == pytest.approx(214 / 2**12)
 
 
+def test_the_post_hoc_test_names_a_winner_only_after_friedmans_has_rejected(results):
+    tests = post_hoc(results)
+    assert list(tests["better"]) == ["b", None, "b"]
+    assert list(tests["rank_difference"]) == [1.5, 0, -1.5]
+    # b always edges out a, but seven others that scatter widely hide that from Friedman's test.
+    others = {f"c{shift}": np.roll([-4, -3, -2, -1, 1, 2, 3, 4], shift).tolist() * 2 for shift in range(7)}
+    table = tidy(a=0.0, b=np.arange(1, 17) / 100, **others)
+    assert friedman(table).p_value > 0.05
+    assert wilcoxon(table)["better"][0] == "b"
+    assert post_hoc(table)["better"].isna().all()
+
+
+def test_mean_ranks_need_no_more_than_one_dataset_and_know_a_loss():
+    assert mean_ranks(tidy("hamming_loss", a=[0.3], b=[0.1]), "hamming_loss").to_dict() == {"b": 1, "a": 2}
+
+
 def test_folds_are_averaged_on_request_and_never_counted_as_datasets_in_silence(results):
     noise = np.random.default_rng(0).normal(0, 0.1, len(results))
     folds = pd.concat(results.assign(fold=side, micro_f1=results["micro_f1"] + side * noise) for side in (-1, 1))
@@ -137,7 +153,9 @@ def test_a_constant_score_has_no_correlation_and_a_constant_measure_is_refused(r
         pearson(results.assign(tcs=9.1), measure="tcs")
 
 
-@pytest.mark.parametrize("test", [wins_ties_losses, wilcoxon, friedman, lambda table: pearson(table, measure="tcs")])
+@pytest.mark.parametrize(
+    "test", [wins_ties_losses, wilcoxon, friedman, post_hoc, lambda table: pearson(table, measure="tcs")]
+)
 @pytest.mark.parametrize(
     ("spoil", "message"),
     [

@@ -20,7 +20,12 @@ def pictures(benchmark):
     train = benchmark.train
     named = Dataset(train.X, train.Y, label_names=[*NAMES, "e", "f", "g"])
     scores = pd.DataFrame({"dataset_id": [0, 0, 1, 1], "learner": NAMES[:2] * 2, "micro_f1": [0.1, 0.2, 0.4, 0.3]})
+    runs = pd.DataFrame({"search": NAMES * 6, "dataset_id": np.arange(24) // 4, "evaluations_to_target": range(24)})
     return {
+        "critical_difference": lambda: plots.plot_critical_difference(
+            runs, "evaluations_to_target", compare="search", higher_is_better=False
+        ),
+        "ecdf": lambda: plots.plot_ecdf(runs),
         "regions": lambda: plots.plot_regions(replace(benchmark, train=named), labels=NAMES),
         "convergence": lambda: plots.plot_convergence(dict.fromkeys(NAMES, benchmark)),
         "frequencies": lambda: plots.plot_frequencies(named),

@@ -11,8 +11,6 @@ from .._output import check_output
 from .._reading import add_reading_flags
 from .._sizes import share_or_rows
 
-# With no date in it, the same picture is the same bytes.
-_METADATA: dict[str, dict[str, Any]] = {"png": {}, "pdf": {"CreationDate": None}, "svg": {"Date": None}}
 _BENCHMARK = "a saved benchmark, or the folder that holds it"
 
 
@@ -27,6 +25,8 @@ def add_command(commands: Any) -> None:
         "correlations": (_add_correlations, "a heat map of the labels' correlations; a twin's beside its original's"),
         "folds": (_add_folds, "how evenly folds share out each label"),
         "learners": (_add_learners, "one learner's scores against another's"),
+        "critical-difference": (_add_ranks, "the learners' mean ranks, and which of them do not differ"),
+        "ecdf": (_add_ecdf, "the share of each search's runs that are on target, by evaluations"),
     }
     for name, (add_flags, summary) in pictures.items():
         kind = kinds.add_parser(name, help=summary, description=f"Draw {summary}.", conflict_handler="resolve")
@@ -35,7 +35,7 @@ def add_command(commands: Any) -> None:
         output.add_argument("--output", required=True, metavar="FILE", help="a .png, .pdf or .svg file")
         output.add_argument("--dpi", type=int, default=150, metavar="N", help="dots to an inch (default: 150)")
         output.add_argument("--force", action="store_true", help="replace a file that is there")
-        kind.set_defaults(run=_run, kind=name)
+        kind.set_defaults(run=_run, kind=name.replace("-", "_"))
 
 
 def _add_regions(parser: argparse.ArgumentParser) -> None:
@@ -80,12 +80,25 @@ def _add_folds(parser: argparse.ArgumentParser) -> None:
     add_reading_flags(parser)
 
 
+def _add_ecdf(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", metavar="DIR", help="the folder of an experiment that compares searches")
+
+
 def _add_learners(parser: argparse.ArgumentParser) -> None:
+    _add_results(parser)
+    parser.add_argument("--learners", nargs=2, metavar="NAME", help="across and up; needed if there are more than two")
+    parser.add_argument("--color-by", metavar="COLUMN", help="a column that describes the datasets, such as n_labels")
+
+
+def _add_ranks(parser: argparse.ArgumentParser) -> None:
+    _add_results(parser)
+    parser.add_argument("--alpha", type=float, default=0.05, help="the level of the tests (default: 0.05)")
+
+
+def _add_results(parser: argparse.ArgumentParser) -> None:
     sources = "an experiment's folder, a CSV table like its results.csv, or files saved from `evaluate --json`"
     parser.add_argument("files", nargs="+", metavar="FILE", help=sources)
-    parser.add_argument("--learners", nargs=2, metavar="NAME", help="across and up; needed if there are more than two")
     parser.add_argument("--score", default="micro_f1", help="the column to draw (default: micro_f1)")
-    parser.add_argument("--color-by", metavar="COLUMN", help="a column that describes the datasets, such as n_labels")
     parser.add_argument("--compare", default="learner", metavar="COLUMN", help="what competes (default: learner)")
     parser.add_argument(
         "--pair-by", nargs="+", default="dataset_id", metavar="COLUMN", help="what makes a point (default: dataset_id)"
@@ -97,22 +110,19 @@ def _add_learners(parser: argparse.ArgumentParser) -> None:
 
 
 def _run(arguments: argparse.Namespace) -> int:
-    path, dpi = check_path("--output", arguments.output), check_integer("--dpi", arguments.dpi, 20, 1200)
-    if (format := path.suffix.lower().removeprefix(".")) not in _METADATA:
-        raise ValueError(f"--output must end in .png, .pdf or .svg, got {arguments.output!r}")
-    check_output([path], force=arguments.force)
-
-    import matplotlib
     import numpy as np
 
     from ... import plots
-    from ...plots import off_screen
 
+    path, dpi = check_path("--output", arguments.output), check_integer("--dpi", arguments.dpi, 20, 1200)
+    if path.suffix.lower() not in plots.FIGURE_SUFFIXES:
+        raise ValueError(f"--output must end in .png, .pdf or .svg, got {arguments.output!r}")
+    check_output([path], force=arguments.force)
     keywords = getattr(_plot_inputs, arguments.kind)(arguments)
-    with off_screen():
+    with plots.off_screen():
         figure = np.ravel(getattr(plots, f"plot_{arguments.kind}")(**keywords))[0].figure
-    with matplotlib.rc_context({"svg.hashsalt": "deap-mlgen"}), replacing(path) as (draft,):
-        figure.savefig(draft, format=format, dpi=dpi, metadata=_METADATA[format], bbox_inches="tight")
+    with replacing(path) as (draft,):
+        plots.save_figure(figure, draft, dpi, suffix=path.suffix)
         check_output([path], force=arguments.force)  # another run may have finished meanwhile
     print(f"Written to {path}.")
     return 0
