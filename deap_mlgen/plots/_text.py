@@ -9,14 +9,18 @@ from typing import Any
 
 import matplotlib
 from matplotlib.axes import Axes
+from matplotlib.font_manager import get_font_names
 from matplotlib.text import Text
 from matplotlib.ticker import MaxNLocator
 
 from ._canvas import size_in_points
-from ._fonts import find_fonts
 
 MOST_NAMED = 60
 _LONGEST = 28
+# Families with many scripts, on Linux, macOS and Windows. matplotlib takes each character from the first that has it.
+_WIDE_FAMILIES = re.compile(
+    r"Noto Sans|WenQuanYi|Droid Sans|IPA|Arial Unicode|Hiragino Sans|Microsoft YaHei|Malgun|Nirmala|STIXGeneral"
+)
 _UNPRINTABLE = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 # A byte-order mark stops matplotlib's PDF writer, and an override of direction would reverse the words after a name.
 _INVISIBLE = re.compile(r"[\ufeff\u202a-\u202e\u2066-\u2069]")
@@ -85,14 +89,18 @@ def add_legend(ax: Axes, handles: Sequence[Any], names: Sequence[str], *, beside
 
 
 def finish(*axes: Axes) -> None:
-    """Find fonts for every text that may hold a name."""
+    """Give every text that may hold a name further fonts, for the characters that its own lacks."""
     texts: list[Text] = []
     for ax in (*axes, *(inset for each in axes for inset in each.child_axes if isinstance(inset, Axes))):
         legend = ax.get_legend()
         texts += [ax.title, ax.xaxis.label, ax.yaxis.label, *ax.texts, *(legend.findobj(Text) if legend else ())]
         for axis in (ax.xaxis, ax.yaxis):
             texts += axis.get_ticklabels()
-    find_fonts(texts)
+    families = sorted(filter(_WIDE_FAMILIES.match, get_font_names()))
+    for text in texts:
+        text.set_usetex(False)  # TeX would read a name's _, % and &
+        if not text.get_text().isascii():
+            text.set_fontfamily([*text.get_fontfamily(), *families])
 
 
 def _cut(name: str, longest: int) -> str:

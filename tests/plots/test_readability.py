@@ -69,7 +69,8 @@ def test_invisible_and_control_characters_break_no_format(format, ax):
     assert [text.get_text() for text in ax.get_xticklabels()][:3] == ["a [0]", "a [1]", "bc"]
 
 
-def test_a_character_that_no_font_has_is_reported_once(ax):
-    with pytest.warns(UserWarning, match="no font") as caught:
-        plots.plot_frequencies(pd.DataFrame([[1, 0]], columns=["a\U0003fff0", "b\U0003fff0"]), ax=ax)
-    assert len(caught) == 1
+def test_a_character_comes_from_another_font_and_one_that_none_has_is_reported(ax):
+    plots.plot_frequencies(pd.DataFrame([[1, 0]], columns=["\N{MATHEMATICAL SCRIPT CAPITAL A}", "\U0003fff0"]), ax=ax)
+    with pytest.warns(UserWarning, match="missing from") as caught:
+        ax.figure.savefig(io.BytesIO(), format="png")
+    assert {str(warning.message).split()[1] for warning in caught} == {str(0x3FFF0)}
