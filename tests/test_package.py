@@ -17,7 +17,7 @@ ROWS = [
     ["_archive", "_checks", "_compile", "_files", "_random", "_random_kernel", "_remote", "_version"],
     ["hypothesis", "measures"],
     ["classifiers", "datasets", "evolution", "splitters", "workers"],
-    ["generator", "fitness", "operators"],
+    ["_learners", "generator", "fitness", "operators"],
     ["evaluation", "streams"],
     ["challenges", "plots"],
     ["experiments"],

@@ -2,9 +2,9 @@
 
 from ._base import check_estimator, count_missing, input_tags, seeded_clone
 from ._chains import N_CHAINS, EnsembleOfChains, draw_orders
-from ._mlknn import MLkNN, check_settings
+from ._mlknn import MLkNN
 from ._powerset import LabelPowerset
 from ._relevance import BinaryRelevance
-from ._svm import fit_svm_path
+from .svm import fit_svm_path
 
 __all__ = ["BinaryRelevance", "EnsembleOfChains", "LabelPowerset", "MLkNN"]

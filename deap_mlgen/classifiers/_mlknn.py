@@ -33,7 +33,8 @@ class MLkNN(MultilabelClassifier):
 
     def fit(self, X: Any, y: Any) -> Self:
         """Learn from the inputs `X` and the matrix of labels `y`."""
-        n_neighbors, smoothing = check_settings(self.n_neighbors, self.smoothing)
+        n_neighbors = check_integer("n_neighbors", self.n_neighbors, 1)
+        smoothing = check_number("smoothing", self.smoothing, 0)
         X, Y = self._check_fit(X, y)
         if len(Y) <= n_neighbors:
             raise ValueError(
@@ -71,10 +72,6 @@ class MLkNN(MultilabelClassifier):
         graph = sparse.csr_array((np.ones(neighbors.size, dtype=LABEL_DTYPE), neighbors.ravel(), starts), shape=shape)
         for rows in row_chunks(len(neighbors), self.n_labels_):
             yield rows, (graph[rows] @ self._labels).toarray()
-
-
-def check_settings(n_neighbors: Any = 1, smoothing: Any = 0) -> tuple[int, float]:
-    return check_integer("n_neighbors", n_neighbors, 1), check_number("smoothing", smoothing, 0)
 
 
 def _posteriors(tallies: np.ndarray, smoothing: float) -> np.ndarray:

@@ -4,14 +4,12 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
-from sklearn.svm import SVC
 
 from .._checks import check_number
-from ..classifiers import N_CHAINS, BinaryRelevance, EnsembleOfChains, draw_orders
+from ..classifiers import N_CHAINS, EnsembleOfChains, draw_orders, fit_svm_path
 from ._estimator_learner import EstimatorLearner, Params, Rows, Trial, expand_grid
 from ._scores import score
 
-PAPER_GRID = {"C": [0.1, 1.0, 10.0, 100.0, 1000.0], "gamma": [0.001, 0.01, 0.1, 0.3, 0.5, 1.0]}
 # A matrix of this many rows takes 256 MB, and each running chain has a copy. Past it, LibSVM and its cache take over.
 MAX_SHARED_ROWS = 8_000
 
@@ -19,17 +17,14 @@ MAX_SHARED_ROWS = 8_000
 class SVMLearner(EstimatorLearner):
     """Its candidates have `C`, and `gamma` if Gaussian. All labels and all values of C share one kernel matrix."""
 
-    def __init__(self, name: str, param_grid: Any, *, gaussian: bool, chained: bool) -> None:
-        self._chained = chained
-        svm = SVC(kernel="rbf" if gaussian else "linear")
-        paper = PAPER_GRID if gaussian else {"C": PAPER_GRID["C"]}
+    def __init__(self, name: str, estimator: Any, param_grid: Any, paper: Mapping[str, Any]) -> None:
+        super().__init__(name, estimator, None, own=True)
+        self._chained = isinstance(estimator, EnsembleOfChains)
         grids = param_grid if isinstance(param_grid, list) and param_grid else [param_grid or {}]
-        candidates = [
+        self.candidates = [
             _check_candidate(name, params, paper)
-            for params in expand_grid([paper | dict(grid) if isinstance(grid, Mapping) else grid for grid in grids])
+            for params in expand_grid([{**paper, **grid} if isinstance(grid, Mapping) else grid for grid in grids])
         ]
-        super().__init__(name, EnsembleOfChains(svm) if chained else BinaryRelevance(svm), None, own=True)
-        self.candidates = candidates
 
     def warm_up(self) -> None:
         """Compile or load the kernels."""
@@ -56,8 +51,6 @@ class SVMLearner(EstimatorLearner):
         return super().fit(settings | ({"random_state": seed} if self._chained else {}), train, seed, n_jobs)
 
     def _fit_path(self, train: Rows, costs: list[float], gamma: float | None, seed: int, n_jobs: int) -> Any:
-        from ..classifiers import fit_svm_path
-
         orders = draw_orders(train.Y.shape[1], N_CHAINS, seed) if self._chained else None
         return fit_svm_path(train.X, train.Y, costs, gamma, orders, n_jobs)
 

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from .._learners import NAMED_LEARNERS
 from ._grid import (
     REQUIRED,
     Choice,
@@ -20,8 +21,8 @@ from ._grid import (
 from ._operators import label_call
 from ._references import check_reference, resolve
 
-# A test holds these to `evaluation.LEARNERS` and to the signature of `holdout`.
-NAMES = ("br", "brg", "ecc", "eccg", "br-tree", "lp", "mlknn")
+NAMES = tuple(NAMED_LEARNERS)
+# A test holds these to the signature of `holdout`.
 OPTIONS = {"beta": Setting(1), "undefined": Setting("zero"), "preprocess": Setting(True)}
 
 

@@ -7,8 +7,8 @@ from sklearn.metrics.pairwise import linear_kernel, rbf_kernel
 from sklearn.svm import SVC
 
 from deap_mlgen.classifiers._calibration import calibration_folds, sigmoid_of
-from deap_mlgen.classifiers._gram import add_label, kernel_matrix
-from deap_mlgen.classifiers._path_kernel import fit_path
+from deap_mlgen.classifiers.svm._gram import add_label, kernel_matrix
+from deap_mlgen.classifiers.svm._path_kernel import fit_path
 
 COSTS = np.array([0.1, 1, 10, 100, 1000])
 

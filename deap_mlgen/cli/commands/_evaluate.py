@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..._files import check_path
+from ..._learners import NAMED_LEARNERS
 from ..._random import resolve_seed
 from ...generator import Benchmark
 from .._output import format_table
@@ -20,7 +21,10 @@ from .._sizes import share_or_rows
 if TYPE_CHECKING:
     from ...evaluation import Result
 
-_LUACES, _CHARTE = ("br", "brg", "ecc", "eccg"), ("br-tree", "lp", "mlknn")
+_LUACES, _CHARTE = (
+    tuple(name for name, learner in NAMED_LEARNERS.items() if learner.default_for == data)
+    for data in ("benchmark", "dataset")
+)
 _SPLITTING = ("n_splits", "n_repeats", "test_size", "method")
 
 
@@ -35,8 +39,9 @@ def add_command(commands: Any) -> None:
         action="extend",
         nargs="+",
         metavar="NAME",
-        help=f"{', '.join(_LUACES)} (the default for a benchmark), {', '.join(_CHARTE)} (the default for a dataset), "
-        "or module:function, which returns an estimator",
+        help="; ".join(f"{name}: {learner.summary}" for name, learner in NAMED_LEARNERS.items())
+        + f"; or module:function, which returns an estimator (default: {' '.join(_LUACES)} for a benchmark, "
+        f"{' '.join(_CHARTE)} for a dataset)",
     )
     learners.add_argument("--param-grid", metavar="JSON", help="settings to choose among, such as '{\"C\": [1, 10]}'")
     learners.add_argument(

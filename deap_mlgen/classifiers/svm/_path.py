@@ -10,10 +10,10 @@ import numpy as np
 from joblib import Parallel, delayed
 from sklearn.exceptions import ConvergenceWarning
 
-from .._checks import LABEL_DTYPE, row_chunks
-from ._base import refuse_missing
-from ._calibration import Sigmoid, calibration_folds, sigmoid_of
-from ._chains import mean_probability
+from ..._checks import LABEL_DTYPE, row_chunks
+from .._base import refuse_missing
+from .._calibration import Sigmoid, calibration_folds, sigmoid_of
+from .._chains import mean_probability
 from ._gram import add_label, kernel_matrix
 from ._path_kernel import add_outputs, fit_path
 from ._solver_kernel import MAX_ROWS

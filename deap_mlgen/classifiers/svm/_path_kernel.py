@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .._compile import helper, threaded_kernel
+from ..._compile import helper, threaded_kernel
 from ._solver_kernel import solve, track
 
 

@@ -9,7 +9,7 @@ They converge slowly when C is large, so between runs of them a Newton step solv
 
 import numpy as np
 
-from .._compile import helper, kernel
+from ..._compile import helper, kernel
 
 TOLERANCE = 1e-3
 # A row's number rides in the low bits of a float, so that an arg-max is a plain integer max, which is vectorised.
