@@ -14,10 +14,10 @@ from ._cross_validate import cross_validate
 from ._estimator_learner import expand_grid
 from ._holdout import holdout
 from ._learners import LEARNERS, make_learner
-from ._paired import direction, pair_up
+from ._paired import pair_up
 from ._protocol import check_protocol
 from ._result import Fold, Result
-from ._scores import UNDEFINED_RULES, score
+from .scores import UNDEFINED_RULES, direction, score
 
 __all__ = [
     "LEARNERS",

@@ -11,7 +11,8 @@ import pandas as pd
 from scipy import stats
 
 from .._checks import check_number
-from ._paired import Columns, direction, pair_up
+from ._paired import Columns, pair_up
+from .scores import direction
 
 # Values this close, as a share of their size, differ only by rounding.
 _ROUNDING = 1e-12

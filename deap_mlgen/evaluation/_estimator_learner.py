@@ -13,7 +13,7 @@ from threadpoolctl import threadpool_limits
 from .._checks import check_labels
 from .._random import Stream, seeded_globals, stream
 from ..classifiers import input_tags, seeded_clone
-from ._scores import score
+from .scores import score
 
 Params = dict[str, Any]
 

@@ -1,6 +1,5 @@
 """From a tidy table of results to one with a row for each dataset and a column for each learner."""
 
-import re
 import warnings
 from collections.abc import Sequence
 from typing import Any
@@ -8,12 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._checks import check_flag
-from ._scores import LOWER_IS_BETTER
-
 Columns = str | Sequence[str]
-_HIGHER_NAMES = re.compile(r"(.*_)?(precision|recall|f1|fbeta|accuracy)")
-_LOWER_NAMES = re.compile(r"(.*_)?(loss|error|seconds)")
 
 
 def pair_up(results: Any, column: str, compare: str, pair_by: Columns, average_over: Columns | None) -> pd.DataFrame:
@@ -45,19 +39,6 @@ def pair_up(results: Any, column: str, compare: str, pair_by: Columns, average_o
                 f"every {compare}, or give pair_by columns whose values they all share"
             )
     return wide.groupby(level=pairs).mean() if averaged else wide
-
-
-def direction(column: str, higher_is_better: bool | None) -> int:
-    """Return 1 if more of `column` is better and -1 if less is. An unknown name is never guessed."""
-    if higher_is_better is not None:
-        return 1 if check_flag("higher_is_better", higher_is_better) else -1
-    name = str(column)
-    if "neg" not in name.split("_"):  # scikit-learn's scorers negate their losses
-        if name in LOWER_IS_BETTER or _LOWER_NAMES.fullmatch(name):
-            return -1
-        if _HIGHER_NAMES.fullmatch(name):
-            return 1
-    raise ValueError(f"cannot tell whether a higher {column!r} is better; pass higher_is_better=True or False")
 
 
 def _select(results: pd.DataFrame, keys: list[str], column: str) -> pd.DataFrame:

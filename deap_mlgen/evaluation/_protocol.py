@@ -18,7 +18,7 @@ from ._estimator_learner import EstimatorLearner, Rows
 from ._learners import make_learner
 from ._preparation import Preparation
 from ._result import Fold, Result
-from ._scores import UNDEFINED_RULES, score
+from .scores import UNDEFINED_RULES, score
 
 _Item = TypeVar("_Item")
 

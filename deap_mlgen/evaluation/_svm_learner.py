@@ -8,7 +8,7 @@ import numpy as np
 from .._checks import check_number
 from ..classifiers import N_CHAINS, EnsembleOfChains, draw_orders, fit_svm_path
 from ._estimator_learner import EstimatorLearner, Params, Rows, Trial, expand_grid
-from ._scores import score
+from .scores import score
 
 # A matrix of this many rows takes 256 MB, and each running chain has a copy. Past it, LibSVM and its cache take over.
 MAX_SHARED_ROWS = 8_000

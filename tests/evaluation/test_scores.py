@@ -10,7 +10,7 @@ from hypothesis.extra.numpy import arrays
 from scipy import sparse
 from sklearn import metrics
 
-from deap_mlgen.evaluation._scores import score
+from deap_mlgen.evaluation import score
 
 # The third label is never predicted, the fourth is neither present nor predicted, and the last row is empty in both.
 TRUE = np.array([[1, 0, 1, 0], [1, 1, 0, 0], [0, 0, 1, 0], [0, 0, 0, 0]])

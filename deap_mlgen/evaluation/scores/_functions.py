@@ -1,23 +1,13 @@
-"""Scores of predicted labels against true ones."""
+"""The scores of matrices that a user gives."""
 
-import math
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from .._checks import check_choice, check_labels, check_number, row_chunks
-
-UNDEFINED_RULES = ("zero", "skip", "mulan")
-LOWER_IS_BETTER = frozenset({"hamming_loss"})
-
-
-class _Counts(NamedTuple):
-    """The cells a, b and c of Luaces et al., eq. 4, summed over each label, each row or the whole matrix."""
-
-    hits: np.ndarray
-    extra: np.ndarray
-    missed: np.ndarray
+from ..._checks import check_choice, check_labels, check_number
+from ._prediction import UNDEFINED_RULES, Prediction
+from ._table import LABEL_SCORES
 
 
 def score(Y_true: Any, Y_predicted: Any, *, beta: float = 1.0, undefined: str = "zero") -> dict[str, float]:
@@ -36,48 +26,8 @@ def score(Y_true: Any, Y_predicted: Any, *, beta: float = 1.0, undefined: str = 
     """
     beta = check_number("beta", beta, 0)
     check_choice("undefined", undefined, UNDEFINED_RULES)
-    by_label, by_row = _count(*_check_pair(Y_true, Y_predicted))
-    overall = _Counts(*(counts.sum(keepdims=True) for counts in by_label))
-
-    # Eq. 5, divided through by 1 + beta², so that no beta overflows and no score rounds to more than 1.
-    extra_weights = {"precision": 1.0, "recall": 0.0, "f1": 0.5, "fbeta": 1 / (1 + beta * beta)}
-    scores = {
-        f"{average}_{name}": _mean_ratio(counts, weight, 1 - weight, undefined)
-        for average, counts in (("micro", overall), ("macro", by_label), ("example", by_row))
-        for name, weight in extra_weights.items()
-    }
-    errors = by_row.extra + by_row.missed
-    scores["example_accuracy"] = _mean_ratio(by_row, 1, 1, undefined)  # Charte et al., eq. 2
-    scores["hamming_loss"] = int(errors.sum()) / (len(by_row.hits) * len(by_label.hits))
-    scores["subset_accuracy"] = float(np.mean(errors == 0))
-    return scores
-
-
-def _mean_ratio(counts: _Counts, extra_weight: float, missed_weight: float, undefined: str) -> float:
-    """Return the mean of hits / (hits + weighted errors), which is the form of every score that can be 0/0."""
-    denominators = counts.hits + extra_weight * counts.extra + missed_weight * counts.missed
-    defined = denominators > 0
-    ratios = np.divide(counts.hits, denominators, out=np.zeros(len(defined)), where=defined)
-    if undefined == "skip":
-        ratios = ratios[defined]
-    elif undefined == "mulan":
-        ratios[counts.hits + counts.extra + counts.missed == 0] = 1
-    return float(ratios.mean()) if len(ratios) else math.nan
-
-
-def _count(true: Any, predicted: Any) -> tuple[_Counts, _Counts]:
-    """Return the counts of each label and of each row."""
-    n_rows, n_labels = true.shape
-    as_sparse = sparse.issparse(true) or sparse.issparse(predicted)
-    convert = sparse.csr_array if as_sparse else np.asarray
-    by_label, by_row = np.zeros((3, n_labels), dtype=np.int64), np.zeros((3, n_rows), dtype=np.int64)
-    both_sparse = sparse.issparse(true) and sparse.issparse(predicted)
-    for rows in [slice(None)] if both_sparse else row_chunks(n_rows, n_labels):
-        present, claimed = convert(true[rows] != 0), convert(predicted[rows] != 0)
-        for kind, cells in enumerate((present * claimed, claimed > present, present > claimed)):
-            by_label[kind] += cells.sum(axis=0)
-            by_row[kind, rows] = cells.sum(axis=1)
-    return _Counts(*by_label), _Counts(*by_row)
+    prediction = Prediction(*_check_pair(Y_true, Y_predicted), beta=beta, undefined=undefined)
+    return {name: each.function(prediction) for name, each in LABEL_SCORES.items()}
 
 
 def _check_pair(Y_true: Any, Y_predicted: Any) -> tuple[Any, Any]:
