@@ -3,9 +3,13 @@
 import os
 import secrets
 import shutil
-from collections.abc import Iterator
+import signal
+import sys
+import threading
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 PathLike = str | os.PathLike[str]
 
@@ -36,15 +40,36 @@ def replacing(*paths: PathLike) -> Iterator[list[Path]]:
         check_writable(target)
         target.parent.mkdir(parents=True, exist_ok=True)
     drafts = [_beside(target) for target in targets]
+    # SIGTERM's default would end the process at once, and leave the drafts behind.
+    with handling([signal.SIGTERM], lambda number, _: sys.exit(128 + number)):
+        try:
+            yield drafts
+            for draft in drafts:
+                with draft.open("rb+") as file:
+                    os.fsync(file.fileno())
+            _replace_all(drafts, targets)
+        except OSError as error:
+            if error.errno is not None:  # a full disk names no file, or names a draft
+                names = {str(draft): str(target) for draft, target in zip(drafts, targets, strict=True)}
+                error.filename = names.get(str(error.filename), error.filename) or os.path.commonpath(targets)
+            raise
+        finally:
+            for draft in drafts:
+                draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def handling(signals: list[signal.Signals], handler: Callable[[int, Any], object]) -> Iterator[None]:
+    """Handle those of the signals that have no handler. One that is ignored, as under nohup, stays ignored."""
+    is_main = threading.current_thread() is threading.main_thread()
+    taken = [number for number in signals if is_main and signal.getsignal(number) == signal.SIG_DFL]
+    for number in taken:
+        signal.signal(number, handler)
     try:
-        yield drafts
-        for draft in drafts:
-            with draft.open("rb+") as file:
-                os.fsync(file.fileno())
-        _replace_all(drafts, targets)
+        yield
     finally:
-        for draft in drafts:
-            draft.unlink(missing_ok=True)
+        for number in taken:
+            signal.signal(number, signal.SIG_DFL)
 
 
 def _beside(target: Path) -> Path:

@@ -13,7 +13,7 @@ from ..datasets import WRITE_FORMATS
 from ..generator import Benchmark, Search
 from ._generate_files import BENCHMARK, REPORT, output_files, possible_files, write_output
 from ._generate_workers import generate_on_workers, generate_quietly
-from ._output import check_output
+from ._output import check_output, warn
 from ._reading import add_inputs_flags, read_inputs_file
 from ._summary import summarise
 
@@ -123,7 +123,7 @@ def make(
     write_output(benchmark, folder, arguments.format, force=arguments.force)
     print(json.dumps(benchmark.report, indent=2) if arguments.json else summarise(benchmark, folder))
     for miss in benchmark.report["misses"]:
-        print(f"deap-mlgen: warning: the search missed its target: {miss}", file=sys.stderr)
+        warn(f"the search missed its target: {miss}")
     return 0 if benchmark.converged else 1
 
 

@@ -1,9 +1,7 @@
 """The folder that `deap-mlgen generate` and `twin` write."""
 
-import csv
 import filecmp
 import json
-import sys
 import tempfile
 from contextlib import ExitStack
 from pathlib import Path
@@ -11,9 +9,10 @@ from pathlib import Path
 import numpy as np
 
 from .._files import replacing
+from .._text import csv_line, quote_cell
 from ..datasets import SPLITS, WRITE_FORMATS, Layout, escape_name, files_to_write, suffix_of, write_drafts
 from ..generator import Benchmark
-from ._output import check_output
+from ._output import check_output, warn
 from ._split_files import removing
 
 BENCHMARK, REPORT, PROBABILITIES = "benchmark.npz", "report.json", "test-probabilities.csv"
@@ -43,7 +42,7 @@ def write_output(benchmark: Benchmark, folder: Path, format: str, *, force: bool
         drafts[-1].write_text(json.dumps(benchmark.report, indent=2) + "\n", encoding="utf-8")
         stale.enter_context(removing(sorted(earlier)))
     if left := ", ".join(sorted(path.name for path in others - earlier)):
-        print(f"deap-mlgen: warning: {folder} also holds {left}, which {REPORT} does not describe", file=sys.stderr)
+        warn(f"{folder} also holds {left}, which {REPORT} does not describe")
 
 
 def _written_earlier(folder: Path, paths: set[Path]) -> set[Path]:
@@ -70,9 +69,8 @@ def _written_earlier(folder: Path, paths: set[Path]) -> set[Path]:
 
 def _write_probabilities(benchmark: Benchmark, path: Path) -> None:
     with path.open("w", encoding="utf-8", newline="") as file:
-        writer = csv.writer(file, lineterminator="\n")
-        writer.writerow(map(escape_name, benchmark.test.label_names))
-        writer.writerows(row.tolist() for row in np.asarray(benchmark.probabilities))
+        file.write(",".join(quote_cell(escape_name(name)) for name in benchmark.test.label_names) + "\n")
+        file.writelines(csv_line(row.tolist()) for row in np.asarray(benchmark.probabilities))
 
 
 def _write_splits(benchmark: Benchmark, folder: Path, format: str, drafts: dict[Path, Path]) -> None:

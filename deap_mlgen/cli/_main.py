@@ -1,12 +1,16 @@
 """Parses the command line, and turns errors into one message and an exit status."""
 
 import argparse
-import sys
+import signal
 import warnings
 from collections.abc import Sequence
 from typing import Any, NoReturn
 
+from .._errors import is_refusal
+from .._files import handling
+from .._text import escape_terminal
 from .._version import __version__
+from ._output import escaped_output, tell, warn
 from .commands import COMMANDS
 
 _FAILED, _BAD_INPUT = 1, 2
@@ -18,7 +22,7 @@ class _Parser(argparse.ArgumentParser):
         super().__init__(allow_abbrev=False, **options)
 
     def error(self, message: str) -> NoReturn:
-        self.exit(_BAD_INPUT, f"deap-mlgen: error: {message} (see {self.prog} --help)\n")
+        self.exit(_BAD_INPUT, f"deap-mlgen: error: {escape_terminal(message)} (see {self.prog} --help)\n")
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -29,11 +33,15 @@ def main(argv: Sequence[str] | None = None) -> int:
     for command in COMMANDS:
         command.add_command(commands)
     arguments = parser.parse_args(argv)
+    # A scheduler's time limit, or a closed terminal, ends a command as Ctrl-C does. Windows has no SIGHUP.
+    endings = [number for number in signal.Signals if number.name in ("SIGTERM", "SIGHUP")]
     try:
-        with warnings.catch_warnings():
-            warnings.showwarning = _show_warning
+        with warnings.catch_warnings(), escaped_output(), handling(endings, signal.default_int_handler):
+            warnings.showwarning = lambda message, *_, **__: warn(str(message))
             return arguments.run(arguments)
     except ValueError as error:
+        if not is_refusal(error):
+            raise
         return _fail(str(error), _BAD_INPUT)
     except OSError as error:
         return _fail(str(error), _FAILED)
@@ -43,10 +51,6 @@ def main(argv: Sequence[str] | None = None) -> int:
         return _fail("interrupted", _FAILED)
 
 
-def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
-    print(f"deap-mlgen: warning: {message}", file=sys.stderr)
-
-
 def _fail(message: str, status: int) -> int:
-    print(f"deap-mlgen: error: {message}", file=sys.stderr)
+    tell(f"error: {message}")
     return status

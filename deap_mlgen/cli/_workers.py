@@ -1,8 +1,6 @@
 """What the commands that run on workers share."""
 
 import argparse
-import signal
-import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -29,23 +27,8 @@ def resumable(output: str) -> Iterator[None]:
     """Say how to resume after an interruption or a fault."""
     resume = f"The finished tasks are stored in {output}; to resume, run the same command again"
     try:
-        with interrupting_on(signal.SIGTERM, signal.SIGHUP):
-            yield
+        yield
     except KeyboardInterrupt:
         raise OSError(f"interrupted. {resume}") from None
     except OSError as error:
         raise OSError(f"{error}. {resume}") from None
-
-
-@contextmanager
-def interrupting_on(*signals: signal.Signals) -> Iterator[None]:
-    """Take a scheduler's time limit, or a closed terminal, as Ctrl-C. Under nohup the latter stays ignored."""
-    main = threading.current_thread() is threading.main_thread()
-    taken = [number for number in signals if main and signal.getsignal(number) == signal.SIG_DFL]
-    for number in taken:
-        signal.signal(number, signal.default_int_handler)
-    try:
-        yield
-    finally:
-        for number in taken:
-            signal.signal(number, signal.SIG_DFL)

@@ -2,12 +2,11 @@
 
 import argparse
 import json
-import sys
 from collections import Counter
 from contextlib import nullcontext
 from typing import TYPE_CHECKING, Any
 
-from .._output import format_table
+from .._output import format_table, warn
 from .._workers import add_worker_flags, resumable
 
 if TYPE_CHECKING:
@@ -44,7 +43,7 @@ def _run(arguments: argparse.Namespace) -> int:
     with nullcontext() if arguments.dry_run else resumable(arguments.output):
         experiment = Experiment(arguments.spec, arguments.output, arguments.shard)
         for notice in experiment.notices:
-            print(f"deap-mlgen: warning: {notice}", file=sys.stderr)
+            warn(notice)
         if arguments.dry_run:
             plan = _plan(experiment)
             print(json.dumps(plan, indent=2) if arguments.json else _plan_as_text(plan))

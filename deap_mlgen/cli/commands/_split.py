@@ -7,6 +7,7 @@ from typing import Any
 
 from ..._files import check_path, replacing
 from ..._random import resolve_seed
+from ..._text import escape_terminal
 from ..._version import __version__
 from ...datasets import files_to_write, read_with_layout, suffix_of, write_drafts
 from .._output import format_table
@@ -101,7 +102,7 @@ def _summary(record: dict[str, Any], folder: Path) -> str:
     rows = [["", *reports], ["test rows", *map(_sizes, reports.values())]]
     rows += [[title, *(format(r[key], style) for r in reports.values())] for key, (title, style) in _LINES.items()]
     report = record["report"]
-    rare = [record["label_names"][label] for label in report["rare_labels"]]
+    rare = [escape_terminal(record["label_names"][label]) for label in report["rare_labels"]]
     shown = ", ".join(rare[:_RARE_LABELS_SHOWN]) + (", ..." if len(rare) > _RARE_LABELS_SHOWN else "")
     n_splits = record["settings"]["n_splits"]
     rarity = f"on fewer rows than the {n_splits} folds" if n_splits else "too rare to expect one test row"
