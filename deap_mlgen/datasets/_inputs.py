@@ -8,14 +8,14 @@ import numpy as np
 
 from .._checks import check_choice
 from .._files import PathLike, check_path
-from ._arrays import array_format, read_array
 from ._dataset import Dataset
 from ._labels import find_columns, label_columns
 from ._layout import ARRAY_FORMATS, READ_FORMATS
 from ._options import Options, check_names, check_options, option
 from ._read import read_source, refuse_workbook
 from ._source import Source
-from ._strays import warn_of_labels, warn_of_row_numbers
+from ._suspect_columns import warn_of_labels, warn_of_row_numbers
+from .arrays import array_format, read_array
 
 _TEXT_OPTIONS = ("tags", "encoding", "delimiter", "decimal", "header_line", "nominal", "zero_based", "dimensions")
 

@@ -7,6 +7,9 @@ import numpy as np
 
 from ._source import show
 
+MISSING = ("", "?")
+# In a column of text these are values like any other: NA is also Namibia.
+MISSING_NUMBERS = frozenset((*MISSING, "na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "none", "\\n"))
 EXACT_BELOW = 2**53  # a float holds every whole number up to this one
 _WHOLE = re.compile(r"[-+]?0*([0-9]+)(?:\.0*)?")
 

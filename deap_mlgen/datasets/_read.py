@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from typing import Any
 
 from .._files import PathLike, check_path
-from ._arff_reader import read_arff
-from ._csv_reader import read_table
 from ._dataset import Dataset
 from ._layout import Layout, format_by_name
-from ._libsvm_reader import read_libsvm
-from ._npz import read_benchmark
 from ._options import Options, check_options, option
 from ._source import Source
+from .arff import read_arff
+from .arrays import read_benchmark
+from .libsvm import read_libsvm
+from .table import read_table
 
 _XMC_HEADER = re.compile(r"[0-9]+\s+[0-9]+\s+[0-9]+")
 _LIBSVM_ROW = re.compile(r"([-+0-9.,\s]*\s)?(qid|[0-9]+):[^\s,;:]+(\s|$)")

@@ -43,7 +43,7 @@ def show(text: str) -> str:
 def warn(message: str) -> None:
     """Warn at the caller's line, however deep in this package we are."""
     frames = enumerate(traceback.walk_stack(inspect.currentframe()), 1)
-    ours = [level for level, (frame, _) in frames if frame.f_globals.get("__package__") == __package__]
+    ours = [level for level, (frame, _) in frames if frame.f_globals["__name__"].startswith(__package__)]
     warnings.warn(message, stacklevel=ours[-1] + 1)
 
 

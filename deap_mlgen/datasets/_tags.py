@@ -7,9 +7,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from .._checks import LABEL_DTYPE
-from ._csv_text import MISSING_NUMBERS
 from ._labels import warn_of_lookalikes
 from ._limits import check_shape
+from ._numbers import MISSING_NUMBERS
 from ._options import option
 from ._source import warn
 

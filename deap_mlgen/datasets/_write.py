@@ -11,13 +11,11 @@ from typing import Any
 
 from .._checks import check_choice
 from .._files import PathLike, check_path, replacing
-from ._arff_writer import write_arff
-from ._csv_notes import notes_beside, write_notes
-from ._csv_writer import write_table
 from ._dataset import Dataset
 from ._layout import SUFFIXES, WRITE_FORMATS, Layout, format_by_name
-from ._libsvm_writer import write_libsvm
-from ._mulan_xml import write_xml, xml_beside
+from .arff import write_arff, write_xml, xml_beside
+from .libsvm import write_libsvm
+from .table import notes_beside, write_notes, write_table
 
 _WRITERS = {
     "mulan": write_arff,

@@ -9,11 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from .._archive import Format, read_archive
-from ._dataset import Dataset
-from ._limits import MAX_UNPACKED_BYTES
-from ._options import SPLITS, option
-from ._source import Source
+from ..._archive import Format, read_archive
+from .._dataset import Dataset
+from .._limits import MAX_UNPACKED_BYTES
+from .._options import SPLITS, option
+from .._source import Source
 
 BENCHMARK_FORMAT = Format("benchmark", 2)
 _SPARSE_PARTS = ("data", "indices", "indptr")

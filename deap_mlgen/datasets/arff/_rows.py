@@ -5,14 +5,14 @@ from typing import Any, TextIO
 
 import numpy as np
 
-from .._checks import LABEL_DTYPE
-from ._arff_header import Header
-from ._arff_syntax import BLANKS, split_dense, split_sparse, text_of
-from ._arff_values import BadToken, explain, make_decoders
-from ._labels import label_value
-from ._limits import check_shape
-from ._numbers import EXACT_BELOW, is_rounded
-from ._source import Source, numbered_blocks
+from ..._checks import LABEL_DTYPE
+from .._labels import label_value
+from .._limits import check_shape
+from .._numbers import EXACT_BELOW, is_rounded
+from .._source import Source, numbered_blocks
+from ._header import Header
+from ._syntax import BLANKS, split_dense, split_sparse, text_of
+from ._values import BadToken, explain, make_decoders
 
 _COUNT = "[0-9]{1,9}+ (?:[1-9][0-9]{0,8}+|0)"
 _SPARSE_COUNTS = re.compile(rf"\{{(?:{_COUNT}(?:,{_COUNT})*+)?\}}")

@@ -8,9 +8,9 @@ import json
 from pathlib import Path
 from typing import Any, NamedTuple, TextIO
 
-from ._dataset import Dataset
-from ._layout import without_compression
-from ._source import Source, warn
+from .._dataset import Dataset
+from .._layout import without_compression
+from .._source import Source, warn
 
 _FORMAT, _VERSION = "deap-mlgen columns", 1
 

@@ -2,8 +2,8 @@
 
 import re
 
-from ._numbers import parse_float
-from ._source import show
+from .._numbers import parse_float
+from .._source import show
 
 # A token that was in quotes keeps this in front, so that '?' and '{' differ from ? and {.
 QUOTED = "'"

@@ -6,13 +6,13 @@ from typing import NamedTuple, TextIO
 
 import numpy as np
 
-from .._checks import LABEL_DTYPE
-from ._dataset import Dataset
-from ._layout import Layout
-from ._limits import MAX_INPUTS, MAX_LABEL_COLUMNS, check_shape
-from ._numbers import EXACT_BELOW, is_rounded, parse_float, parse_floats, too_long
-from ._options import Options, option
-from ._source import Source, numbered_blocks, show, warn
+from ..._checks import LABEL_DTYPE
+from .._dataset import Dataset
+from .._layout import Layout
+from .._limits import MAX_INPUTS, MAX_LABEL_COLUMNS, check_shape
+from .._numbers import EXACT_BELOW, is_rounded, parse_float, parse_floats, too_long
+from .._options import Options, option
+from .._source import Source, numbered_blocks, show, warn
 
 _LABEL, _PAIR = r"[0-9]{1,18}+(?:\.0*+)?+(?![^\s,])", r"[0-9]{1,18}+:[^\s:]++(?!\S)"
 _ROW = re.compile(rf"\s*+((?:{_LABEL}(?:\s*+,\s*+{_LABEL})*+(?:,(?!\S))?+)?+)((?:\s*+{_PAIR})*+)\s*+")

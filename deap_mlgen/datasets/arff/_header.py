@@ -4,10 +4,10 @@ import re
 from collections import Counter
 from typing import NamedTuple, TextIO
 
-from ._arff_syntax import BLANKS, text_of, tokenize, values_of
-from ._dates import DEFAULT_PATTERN, DatePattern
-from ._limits import check_shape
-from ._source import Source, show
+from .._dates import DEFAULT_PATTERN, DatePattern
+from .._limits import check_shape
+from .._source import Source, show
+from ._syntax import BLANKS, text_of, tokenize, values_of
 
 # Our MEKA files say this, since an XML file of the same name, left by other data, would otherwise beat their -C.
 OWN_LABELS = "% The -C option below gives the labels; no XML file applies."

@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from .._archive import Format, reporting_damage
-from ._dataset import Dataset
-from ._limits import MAX_UNPACKED_BYTES, check_shape
-from ._source import Source, warn
+from ..._archive import Format, reporting_damage
+from .._dataset import Dataset
+from .._limits import MAX_UNPACKED_BYTES, check_shape
+from .._source import Source, warn
 
 _NPY, _NPZ = Format("NumPy array", 1), Format("NumPy archive", 1)
 _SPARSE_MEMBERS = {"format.npy", "shape.npy", "data.npy"}

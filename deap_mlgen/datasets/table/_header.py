@@ -3,10 +3,10 @@
 import re
 from collections.abc import Sequence
 
-from ._csv_text import parse_number, sort_of
-from ._dates import parse_iso
-from ._options import Options, option
-from ._source import Source, show, warn
+from .._dates import parse_iso
+from .._options import Options, option
+from .._source import Source, show, warn
+from ._cells import parse_number, sort_of
 
 _FEWEST_IN_A_SCALE = 4
 

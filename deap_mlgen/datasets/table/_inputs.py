@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ._csv_rows import Table
-from ._csv_text import MISSING, MISSING_NUMBERS, looks_numeric, parse_number, unescape
-from ._dates import parse_iso
-from ._labels import warn_of_lookalikes
-from ._numbers import parse_floats
-from ._options import option
-from ._source import Source, show, warn
+from .._dates import parse_iso
+from .._labels import warn_of_lookalikes
+from .._numbers import MISSING, MISSING_NUMBERS, parse_floats
+from .._options import option
+from .._source import Source, show, warn
+from ._cells import looks_numeric, parse_number, unescape
+from ._rows import Table
 
 # 01/02/2024 may be in January or in February.
 _LOCAL_DATE = re.compile(r"(\d\d?|\d{4})[-./ ](\d\d?|[A-Za-z]{3,9})[-./ ]\d{2,4}\b|[A-Za-z]{3,9}\.? \d\d?, \d{4}\b")

@@ -4,10 +4,10 @@ import re
 from pathlib import Path
 from typing import Any, TextIO
 
-from ._dataset import Dataset
-from ._layout import without_compression
-from ._limits import MAX_XML_BYTES
-from ._source import Source
+from .._dataset import Dataset
+from .._layout import without_compression
+from .._limits import MAX_XML_BYTES
+from .._source import Source
 
 # One XML file serves all the parts of a dataset: birds-train, eurlex-fold1-test, emotions-5x2x1-1tra.
 _PART = re.compile(

@@ -2,14 +2,14 @@
 
 from typing import TextIO
 
-from ._arff_header import OWN_LABELS, plain_relation
-from ._arff_syntax import quote
-from ._cells import Speller, code_speller, dense_blocks, sparse_rows, spell_inputs
-from ._dataset import Dataset
-from ._dates import DEFAULT_PATTERN, DatePattern
-from ._labels import check_distinct
-from ._layout import Layout, column_order
-from ._numbers import spell_number
+from .._blocks import Speller, code_speller, dense_blocks, sparse_rows, spell_inputs
+from .._dataset import Dataset
+from .._dates import DEFAULT_PATTERN, DatePattern
+from .._labels import check_distinct
+from .._layout import Layout, column_order
+from .._numbers import spell_number
+from ._header import OWN_LABELS, plain_relation
+from ._syntax import quote
 
 
 def write_arff(dataset: Dataset, file: TextIO, layout: Layout) -> None:

@@ -2,13 +2,11 @@
 
 import re
 
-from ._dates import parse_iso
-from ._labels import label_value
-from ._numbers import parse_float
+from ..._text import escape_cell, is_formula
+from .._dates import parse_iso
+from .._labels import label_value
+from .._numbers import MISSING_NUMBERS, parse_float
 
-MISSING = ("", "?")
-# In a column of text these are values like any other: NA is also Namibia.
-MISSING_NUMBERS = frozenset((*MISSING, "na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "none", "\\n"))
 _SPACES = " \xa0\u202f\u2009'\u2019"
 _NUMBER = {
     mark: re.compile(
@@ -59,11 +57,11 @@ def sort_of(cell: str) -> str | None:
 
 
 def escape_name(name: str) -> str:
-    return f"'{name}" if _is_risky_name(name) else name
+    return escape_cell(name, always=_is_risky_name(name))
 
 
 def escape_value(text: str) -> str:
-    return f"'{text}" if _is_risky_value(text) else text
+    return escape_cell(text, always=_is_risky_value(text))
 
 
 def unescape(cell: str) -> str:
@@ -74,7 +72,7 @@ def unescape(cell: str) -> str:
 
 def _is_risky_name(text: str) -> bool:
     """A spreadsheet would run it, a reader would trim it, or it would pass for an escaped text."""
-    return not text or text[0] in "=+-@" or text != text.strip() or (text[0] == "'" and _is_risky_value(text))
+    return not text or is_formula(text) or text != text.strip() or (text[0] == "'" and _is_risky_value(text))
 
 
 def _is_risky_value(text: str) -> bool:

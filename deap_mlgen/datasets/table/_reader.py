@@ -4,21 +4,21 @@ from pathlib import Path
 
 import numpy as np
 
-from .._checks import LABEL_DTYPE
-from ._csv_inputs import InputReader
-from ._csv_notes import read_notes
-from ._csv_rows import Table, read_cells
-from ._csv_text import plain_number, sort_of, unescape
-from ._dataset import Dataset
-from ._dates import pattern_for
-from ._labels import find_columns, label_columns, label_value, wrong_label
-from ._layout import Layout
-from ._limits import check_shape
-from ._mulan_xml import read_xml
-from ._numbers import EXACT_BELOW, is_rounded, too_long
-from ._options import Options, option
-from ._source import Source, warn
-from ._tags import choose_separator, split_tags, tag_matrix
+from ..._checks import LABEL_DTYPE
+from .._dataset import Dataset
+from .._dates import pattern_for
+from .._labels import find_columns, label_columns, label_value, wrong_label
+from .._layout import Layout
+from .._limits import check_shape
+from .._numbers import EXACT_BELOW, is_rounded, too_long
+from .._options import Options, option
+from .._source import Source, warn
+from .._tags import choose_separator, split_tags, tag_matrix
+from ..arff import read_xml
+from ._cells import plain_number, sort_of, unescape
+from ._inputs import InputReader
+from ._notes import read_notes
+from ._rows import Table, read_cells
 
 
 def read_table(source: Source, options: Options) -> tuple[Dataset, Layout]:

@@ -4,11 +4,11 @@ from typing import TextIO
 
 import numpy as np
 
-from ._cells import sparse_rows
-from ._dataset import Dataset
-from ._layout import Layout
-from ._numbers import parse_float, spell_number
-from ._source import warn
+from .._blocks import sparse_rows
+from .._dataset import Dataset
+from .._layout import Layout
+from .._numbers import parse_float, spell_number
+from .._source import warn
 
 
 def write_libsvm(dataset: Dataset, file: TextIO, layout: Layout) -> None:

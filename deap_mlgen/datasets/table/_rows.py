@@ -9,11 +9,11 @@ from typing import NamedTuple, TextIO
 
 import numpy as np
 
-from ._csv_plain import are_numbers, check_first_row, check_header, numbers_delimiter
-from ._csv_text import is_like_data, sort_of, unescape
-from ._limits import MAX_LINE_BYTES, check_shape
-from ._options import Options, option
-from ._source import Source, show, warn
+from .._limits import MAX_LINE_BYTES, check_shape
+from .._options import Options, option
+from .._source import Source, show, warn
+from ._cells import is_like_data, sort_of, unescape
+from ._header import are_numbers, check_first_row, check_header, numbers_delimiter
 
 _DELIMITERS = "\t;,|"
 _QUOTED = re.compile(r'(?<![^\n,;\t| ])"(?:[^"]|"")*+"')

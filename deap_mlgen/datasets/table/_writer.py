@@ -9,18 +9,16 @@ from typing import TextIO
 
 import numpy as np
 
-from ._cells import Speller, code_speller, dense_blocks, spell_inputs
-from ._csv_rows import allow_long_cells
-from ._csv_text import escape_name, escape_value, is_like_data, looks_numeric
-from ._dataset import Dataset
-from ._dates import spell_iso
-from ._labels import check_distinct
-from ._layout import Layout, column_order
-from ._numbers import parse_float
-from ._tags import split_tags
-
-# Every delimiter is quoted, not only the one in use, so that no reader takes another for it.
-_NEEDS_QUOTES = re.compile('[,;\t|"\r\n]|^\ufeff')
+from ..._text import quote_cell
+from .._blocks import Speller, code_speller, dense_blocks, spell_inputs
+from .._dataset import Dataset
+from .._dates import spell_iso
+from .._labels import check_distinct
+from .._layout import Layout, column_order
+from .._numbers import parse_float
+from .._tags import split_tags
+from ._cells import escape_name, escape_value, is_like_data, looks_numeric
+from ._rows import allow_long_cells
 
 
 def write_table(dataset: Dataset, file: TextIO, layout: Layout) -> None:
@@ -44,7 +42,7 @@ def write_table(dataset: Dataset, file: TextIO, layout: Layout) -> None:
 def _quote(text: str, delimiter: str) -> str:
     if "\0" in text:
         raise ValueError(f"a table cannot hold the zero byte in {text!r}; write ARFF")
-    return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) or delimiter in text else text
+    return quote_cell(text, delimiter)
 
 
 def _rows(dataset: Dataset, layout: Layout, order: list[int], delimiter: str) -> Iterator[str]:

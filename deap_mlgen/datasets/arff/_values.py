@@ -5,11 +5,11 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from ._arff_header import Attribute
-from ._arff_syntax import BLANKS, QUOTED, text_of
-from ._labels import label_value, wrong_label
-from ._numbers import parse_float, parse_floats
-from ._source import show
+from .._labels import label_value, wrong_label
+from .._numbers import parse_float, parse_floats
+from .._source import show
+from ._header import Attribute
+from ._syntax import BLANKS, QUOTED, text_of
 
 
 class BadToken(Exception):

@@ -5,16 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from ._arff_header import MEKA_OPTION, Attribute, Header, plain_relation, read_header
-from ._arff_rows import RowReader
-from ._arff_values import StringDecoder
-from ._dataset import Dataset
-from ._labels import label_columns, label_value
-from ._layout import Layout
+from .._dataset import Dataset
+from .._labels import label_columns, label_value
+from .._layout import Layout
+from .._numbers import too_long
+from .._options import Options, option
+from .._source import Source, show, warn
+from ._header import MEKA_OPTION, Attribute, Header, plain_relation, read_header
 from ._mulan_xml import find_xml, read_xml, xml_beside
-from ._numbers import too_long
-from ._options import Options, option
-from ._source import Source, show, warn
+from ._rows import RowReader
+from ._values import StringDecoder
 
 
 def read_arff(source: Source, options: Options) -> tuple[Dataset, Layout]:

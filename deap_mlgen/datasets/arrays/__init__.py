@@ -1,0 +1,4 @@
+"""Files of arrays: a saved matrix, or a saved benchmark."""
+
+from ._benchmark import BENCHMARK_FORMAT, SPLITS, pack_splits, read_benchmark, stack_rows, unpack_splits
+from ._numpy import array_format, read_array
