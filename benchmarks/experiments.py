@@ -16,8 +16,8 @@ from unittest import mock
 
 from _common import recorder, warm_up
 
-from deap_mlgen.experiments._experiment import Experiment
-from deap_mlgen.experiments._journal import DONE, Writer, read_details
+from deap_mlgen.experiments.run._experiment import Experiment
+from deap_mlgen.experiments.store._journal import DONE, Writer, read_details
 
 # SCOOP listens on every interface, so it gets a network with nothing but a loopback.
 ISOLATED = ["unshare", "--map-root-user", "--net", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"]

@@ -22,7 +22,7 @@ def generate_on_workers(
     function: Maker, search: Search, settings: dict[str, Any], options: dict[str, Any], output: Path, *, progress: bool
 ) -> Benchmark:
     """Run the search on the first of the workers that `options` ask for, with a map over them all."""
-    from ..experiments import choose_workers, run_on_workers
+    from ..workers import choose_workers, run_on_workers
 
     workers = choose_workers(**options)
     if workers.backend == "serial":
@@ -54,7 +54,7 @@ def _check(function: Maker, search: Search, settings: dict[str, Any]) -> None:
 
 
 def _search(ordered_map: Callable[..., Any], function: Maker, search: Search, settings: dict[str, Any]) -> Benchmark:
-    from ..experiments import tell
+    from ..workers import tell
 
     def report(generation: int, population: list[Any], logbook: Any) -> None:
         tell(generation, logbook[-1]["min"])

@@ -1,14 +1,13 @@
 """Studies of many datasets, searches and learners, from one small file, on a laptop or a cluster."""
 
-from ._experiment import Experiment
-from ._references import check_reference, look_in, resolve_function
-from ._results import ExperimentWarning, Results, load_results
-from ._run import run_experiment
-from ._search_comparison import SearchComparison, compare_searches
-from ._studies._operators import add_comparison, rounded
-from ._studies._report import Report
-from ._studies._reproduce import reproduce, write_specs
-from ._workers import choose_workers, run_on_workers, tell
+from .analysis._report import Report
+from .analysis._searches import SearchComparison, compare_searches
+from .run._experiment import Experiment
+from .run._run import run_experiment
+from .spec._references import check_reference, look_in, resolve_function
+from .store._results import ExperimentWarning, Results, load_results
+from .studies._operators import add_comparison, rounded
+from .studies._reproduce import reproduce, write_specs
 
 __all__ = [
     "ExperimentWarning",

@@ -12,7 +12,7 @@ from scipy import sparse
 from deap_mlgen import Search, generate, twin
 from deap_mlgen.datasets import read_dataset
 from deap_mlgen.experiments import ExperimentWarning, compare_searches, load_results, run_experiment
-from deap_mlgen.experiments._experiment import Experiment
+from deap_mlgen.experiments.run._experiment import Experiment
 
 pytestmark = pytest.mark.filterwarnings("ignore::deap_mlgen.TargetMissedWarning")
 SIZES = {"n_train": 50, "n_validation": 0, "n_test": 25}

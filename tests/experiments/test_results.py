@@ -13,7 +13,7 @@ from deap_mlgen import Search, TargetMissedWarning, evaluation, generate, measur
 from deap_mlgen.classifiers import BinaryRelevance
 from deap_mlgen.datasets import read_dataset, write_dataset
 from deap_mlgen.experiments import ExperimentWarning, load_results, run_experiment
-from deap_mlgen.experiments._experiment import Experiment
+from deap_mlgen.experiments.run._experiment import Experiment
 
 SAMPLE = Path(__file__).parents[1] / "samples" / "experiment-v1"
 DATA = {"n_labels": 6, "cardinality": 2, "dependency": 0.3, "n_train": 60, "n_validation": 30, "n_test": 30}

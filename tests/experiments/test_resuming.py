@@ -6,8 +6,10 @@ import pytest
 from experiment_lab import CARDINALITIES, SPEC, read_rows
 
 from deap_mlgen.datasets import write_dataset
-from deap_mlgen.experiments import ExperimentWarning, _experiment, _sources, run_experiment
-from deap_mlgen.experiments._experiment import Experiment
+from deap_mlgen.experiments import ExperimentWarning, run_experiment
+from deap_mlgen.experiments.run import _experiment
+from deap_mlgen.experiments.run._experiment import Experiment
+from deap_mlgen.experiments.spec import _sources
 
 pytestmark = pytest.mark.filterwarnings("error::deap_mlgen.experiments.ExperimentWarning")
 MODULES = {

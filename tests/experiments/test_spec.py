@@ -11,9 +11,10 @@ from deap import tools
 
 from deap_mlgen import evaluation, fitness, generate, operators
 from deap_mlgen.cli import main
-from deap_mlgen.experiments import _learners, _problems, run_experiment
-from deap_mlgen.experiments._experiment import Experiment
-from deap_mlgen.experiments._grid import settings_in
+from deap_mlgen.experiments import run_experiment
+from deap_mlgen.experiments.run._experiment import Experiment
+from deap_mlgen.experiments.spec import _learners, _problems
+from deap_mlgen.experiments.spec._grid import settings_in
 
 DATA = {"n_labels": 4, "cardinality": 2, "dependency": 0.3}
 TABLE = "a,y,z\n" + "".join(f"{row},{row % 2},{row % 3 % 2}\n" for row in range(12))

@@ -9,8 +9,8 @@ from deap_mlgen import Dataset
 from deap_mlgen.cli import main
 from deap_mlgen.datasets import write_dataset
 from deap_mlgen.experiments import load_results, reproduce
-from deap_mlgen.experiments._experiment import Experiment
-from deap_mlgen.experiments._studies._reproduce import write_specs
+from deap_mlgen.experiments.run._experiment import Experiment
+from deap_mlgen.experiments.studies._reproduce import write_specs
 
 
 @pytest.fixture(scope="module")

@@ -1,8 +1,8 @@
 import pytest
 from sklearn.linear_model import LogisticRegression
 
-from deap_mlgen.experiments._experiment import Experiment
-from deap_mlgen.experiments._learners import build_learner
+from deap_mlgen.experiments.run._experiment import Experiment
+from deap_mlgen.experiments.spec._learners import build_learner
 
 GENERATE = "[generate]\nn_labels = 4\ncardinality = 2\ndependency = 0.3\n"
 LEARNER = """

@@ -9,14 +9,14 @@ import pytest
 from experiment_lab import CARDINALITIES, wait_for
 
 from deap_mlgen.cli import main
-from deap_mlgen.experiments._workers import _hosts, choose_workers, run_on_workers
+from deap_mlgen.workers import _hosts, choose_workers, run_on_workers
 
 SLURM = Path(__file__).parents[2] / "examples" / "slurm"
 UNDER_SCOOP = """
 import experiment_probes as probes
-from deap_mlgen.experiments._workers import _crew, choose_workers, run_on_workers
+from deap_mlgen.workers import _supervisor, choose_workers, run_on_workers
 
-_crew.STALL_SECONDS = 2
+_supervisor.STALL_SECONDS = 2
 def run(function, *arguments, count=2, attempts=1):
     return run_on_workers(function, *arguments, workers=choose_workers(count, scoop=True), attempts=attempts)
 """

@@ -35,7 +35,8 @@ def add_command(commands: Any) -> None:
 
 
 def _run(arguments: argparse.Namespace) -> int:
-    from ...experiments import Experiment, choose_workers
+    from ...experiments import Experiment
+    from ...workers import choose_workers
 
     if arguments.output is None and not arguments.dry_run:
         raise ValueError("--output is required, unless this is a --dry-run")

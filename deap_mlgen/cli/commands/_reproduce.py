@@ -19,7 +19,8 @@ def add_command(commands: Any) -> None:
 
 
 def _run(arguments: argparse.Namespace) -> int:
-    from ...experiments import choose_workers, reproduce, write_specs
+    from ...experiments import reproduce, write_specs
+    from ...workers import choose_workers
 
     if arguments.specs_only:
         specs, _ = write_specs(arguments.study, arguments.output, arguments.size, arguments.data)

@@ -1,0 +1,1 @@
+"""Comparisons of an experiment's searches or learners, and their reports."""

@@ -1,0 +1,207 @@
+"""Operator studies: searches compared on equal budgets and the same problems."""
+
+import warnings
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ..._files import PathLike
+from ...evolution import DEFAULT_TOLERANCE, MEAN_IR_TOLERANCE
+from ..store._results import ExperimentWarning, Results, load_results
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.axes import Axes
+
+# Searches that differ in one of these minimise different things, so their losses are not compared.
+_DEFINING_THE_LOSS = ("recipe", "penalties", "gamma", "evaluate", "configure", "tolerance")
+# With one of these a search may run on past its target, and when it got there is not known.
+_DECIDING_THE_END = ("evaluate", "stop", "configure")
+_N_POINTS = 200
+
+
+@dataclass(frozen=True, eq=False)
+class SearchComparison:
+    """What `compare_searches` returns. An evaluation here is one of the fitness, or one move of `refine`.
+
+    Attributes:
+        budget: the `max_evals` that every search had.
+        runs: a row for each search on each problem.
+        summary: a row for each search, with its `success_rate`, and medians over the problems.
+        tests: a row for each criterion and pair of searches, as from `evaluation.wilcoxon`.
+        curves: each search's `median`, `lower` and `upper` quartile of the best loss, by the evaluations `spent`.
+        notes: what limits the comparison, as the warnings gave it.
+    """
+
+    budget: int
+    runs: "pd.DataFrame"
+    summary: "pd.DataFrame"
+    tests: "pd.DataFrame"
+    curves: "pd.DataFrame"
+    notes: tuple[str, ...] = ()
+
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        """Draw the convergence curves on `ax`, or on a new figure's axes, and return them."""
+        if ax is None:
+            import matplotlib.pyplot as plt
+
+            ax = plt.subplots()[1]
+        lines, names = [], []
+        for search, curve in self.curves.groupby("search", sort=False):
+            lines += ax.plot(curve["spent"], curve["median"])
+            names.append(search.replace("$", r"\$"))
+            ax.fill_between(curve["spent"], curve["lower"], curve["upper"], color=lines[-1].get_color(), alpha=0.15)
+        ax.set(xlabel="evaluations", ylabel="best loss", yscale="log" if self.curves["lower"].min() > 0 else "linear")
+        ax.legend(lines, names)
+        return ax
+
+
+def compare_searches(
+    results: Results | PathLike, *, control: str | None = None, alpha: float = 0.05
+) -> SearchComparison:
+    """Compare the searches of an experiment, each of which met the same inputs and seeds.
+
+    Args:
+        results: an experiment's folder, or what `load_results` gave for it.
+        control: a value of the column `search` to test the others against; by default all pairs are tested.
+        alpha: the level at which a search is called better, after Holm's correction within a criterion.
+
+    Raises:
+        ValueError: if the budgets are absent or unequal, a search is missing, or there are too few to test.
+
+    Warns:
+        ExperimentWarning: if searches missed with budget left, all use `refine`, or their losses differ in scale.
+    """
+    import pandas as pd
+
+    from ...evaluation import wilcoxon
+
+    results = results if isinstance(results, Results) else load_results(results)
+    notes: list[str] = []
+    runs, budget = _runs(results, notes)
+    points = results.curves()
+    criteria = ["best_loss", "target_error", "evaluations_to_target"]
+    if differing := [name for name in _DEFINING_THE_LOSS if runs[name].nunique(dropna=False) > 1]:
+        criteria.remove("best_loss")
+        notes.append(
+            f"the searches differ in {differing[0]}, so their losses are not on one scale: compare target_error"
+        )
+    elif points["run"].max() > 0:
+        criteria.remove("best_loss")
+        notes.append(
+            "the loss starts afresh at each conditional stage or repair, so it is not tested: compare target_error"
+        )
+    if runs["tolerance"].nunique(dropna=False) > 1:
+        notes.append("the searches differ in tolerance, so success does not mean the same for each")
+    if runs["tolerance"].nunique(dropna=False) > 1 or not _stop_on_target(runs).all():
+        criteria.remove("evaluations_to_target")
+    # A miss counts as slower than any success.
+    tested = runs.fillna({"evaluations_to_target": budget + 1})
+    options: dict[str, Any] = {"compare": "search", "pair_by": "problem_id", "control": control, "alpha": alpha}
+    tests = {name: wilcoxon(tested, name, higher_is_better=False, **options) for name in criteria}
+    shown = ["search", "problem_id", "dataset_id", "converged", "spent", "best_loss", "target_error"]
+    if (twins := _is_twin(runs)).any():
+        runs = runs.assign(correlation_error=_correlation_errors(results, runs))
+        tests["correlation_error"] = wilcoxon(runs[twins], "correlation_error", higher_is_better=False, **options)
+        shown.append("correlation_error")
+    for note in notes:
+        warnings.warn(note, ExperimentWarning, stacklevel=2)
+    return SearchComparison(
+        budget,
+        runs[[*shown, "evaluations_to_target"]],
+        _summary(runs),
+        pd.concat(tests, names=["criterion"]).reset_index(0).reset_index(drop=True),
+        _curves(points, budget),
+        tuple(notes),
+    )
+
+
+def _runs(results: Results, notes: list[str]) -> tuple["pd.DataFrame", int]:
+    if "search" not in results.table:
+        raise ValueError("the experiment has no searches to compare: give its spec [generate] and [search] tables")
+    runs = results.table.dropna(subset="search").drop_duplicates("dataset_id").reset_index(drop=True)
+    if missing := len(runs) - (runs["best_loss"].count() if "best_loss" in runs else 0):
+        raise ValueError(f"{missing} of the {len(runs)} searches are pending or failed; run the experiment again")
+    if runs["max_evals"].isna().any() or runs["max_evals"].nunique() > 1:
+        raise ValueError("searches are compared on equal budgets: give every [search] table the same max_evals")
+    budget = int(runs["max_evals"][0])
+    runs = runs.assign(converged=runs["converged"].astype(bool), spent=runs["evaluations"] + runs["moves"])
+    if early := (~runs["converged"] & (runs["spent"] + runs["population_size"] < budget)).sum():
+        notes.append(
+            f"{early} searches missed with budget left. Raise ngen; and since the paper recipe stops when the "
+            "training rows are on target, give it n_validation = 0 and n_test = 0"
+        )
+    if runs["refine"].nunique() == 1 and str(runs["refine"][0]) != "False":
+        notes.append(
+            "every search uses refine, which can reach the targets alone, so the comparison says little about their "
+            'operators; to compare those, set refine = false or recipe = "paper"'
+        )
+    reached = runs["converged"] & _stop_on_target(runs)
+    return runs.assign(
+        target_error=_target_errors(results, runs), evaluations_to_target=runs["spent"].where(reached)
+    ), budget
+
+
+def _stop_on_target(runs: "pd.DataFrame") -> "pd.Series":
+    own_penalty = runs["penalties"].astype(object).fillna("").astype(str).str.contains(r"\w:\w")
+    runs_on = runs[list(_DECIDING_THE_END)].notna().any(axis=1) | own_penalty | _is_twin(runs)
+    return runs["tolerance"].notna() & ~runs_on
+
+
+def _is_twin(runs: "pd.DataFrame") -> "pd.Series":
+    return runs.reindex(columns=["original"])["original"].notna()
+
+
+def _target_errors(results: Results, runs: "pd.DataFrame") -> "pd.Series":
+    """Return the worst error of any clean split, in default tolerances: up to 1 is on target."""
+    splits = results.measures().query("not noisy and split != 'fresh' and n_rows > 0")
+    targets = runs.set_index("dataset_id").loc[splits["dataset_id"]]
+    names = ["cardinality", "dependency", "mean_ir"]
+    found, wanted = (each.reindex(columns=names).to_numpy(float) for each in (splits, targets))
+    tolerances = np.column_stack([np.tile(DEFAULT_TOLERANCE, (len(splits), 1)), MEAN_IR_TOLERANCE * wanted[:, 2]])
+    counts = splits.reindex(columns=["count_error"]).to_numpy(float)  # whose tolerance is one row
+    errors = np.hstack([np.abs(found - wanted) / tolerances, counts])
+    errors[_is_twin(targets), :2] = 0  # its original's two measures are no targets
+    errors[splits["split"] != "train", 2:] = 0  # imbalance is a target on the training rows alone
+    worst = splits.assign(error=np.nanmax(errors, axis=1)).groupby("dataset_id")["error"].max()
+    return runs["dataset_id"].map(worst)
+
+
+def _correlation_errors(results: Results, runs: "pd.DataFrame") -> "pd.Series":
+    train = results.measures().query("not noisy and split == 'train'").set_index("dataset_id")
+    return runs["dataset_id"].map(train["correlation_error"])
+
+
+def _summary(runs: "pd.DataFrame") -> "pd.DataFrame":
+    searches = runs.groupby("search", sort=False)
+    summary = searches.agg(
+        n_runs=("converged", "size"),
+        success_rate=("converged", "mean"),
+        best_loss=("best_loss", "median"),
+        target_error=("target_error", "median"),
+        evaluations_to_target=("evaluations_to_target", "median"),
+    )
+    if "correlation_error" in runs:
+        summary["correlation_error"] = searches["correlation_error"].median()
+    # What one success costs if each miss is restarted, so that a search which seldom succeeds looks no faster.
+    n_successes = searches["evaluations_to_target"].count()
+    return summary.assign(
+        expected_evaluations=searches["spent"].sum() / n_successes.where(n_successes > 0)
+    ).reset_index()
+
+
+def _curves(points: "pd.DataFrame", budget: int) -> "pd.DataFrame":
+    import pandas as pd
+
+    curves = []
+    for search, own in points.groupby("search", sort=False):
+        runs = [run for _, run in own.groupby("dataset_id")]
+        start = max(run["spent"].iloc[0] for run in runs)
+        spent = np.unique(np.linspace(start, budget, _N_POINTS).round().astype(int))
+        losses = [run["best_loss"].to_numpy()[np.searchsorted(run["spent"], spent, side="right") - 1] for run in runs]
+        lower, median, upper = np.quantile(losses, [0.25, 0.5, 0.75], axis=0)
+        curves.append(
+            pd.DataFrame({"search": search, "spent": spent, "median": median, "lower": lower, "upper": upper})
+        )
+    return pd.concat(curves, ignore_index=True)

@@ -1,0 +1,1 @@
+"""Doing a plan's missing tasks on workers."""

@@ -1,0 +1,60 @@
+"""`run_experiment`."""
+
+import warnings
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+from ..._checks import check_flag
+from ..._files import PathLike, check_path
+from ...workers import choose_workers
+from ..store._results import ExperimentWarning, Results
+from ._experiment import Experiment
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def run_experiment(
+    spec: PathLike | Mapping[str, Any],
+    output: PathLike,
+    *,
+    n_jobs: int = 1,
+    scoop: bool = False,
+    hostfile: PathLike | None = None,
+    shard: tuple[int, int] | None = None,
+    progress: bool = False,
+) -> "pd.DataFrame":
+    """Do the spec's tasks that the folder `output` lacks, and return its results.csv.
+
+    Tasks run in fresh processes with one BLAS thread each, so the results do not depend on any of the options.
+
+    Args:
+        spec: a TOML file, or a dict with the same keys. Paths and modules are looked for beside the file, or for a
+            dict in the working directory.
+        n_jobs: the number of workers on this machine; -1 is one for each core.
+        scoop: use SCOOP's workers, and not joblib's. They listen on every interface, so trust the network.
+        hostfile: a file that lists hosts, each with its number of SCOOP workers. They must share `output`.
+        shard: `(i, n)` does only part i of n, counted from 1. The other parts' rows may still be pending.
+        progress: show progress on standard error.
+
+    Raises:
+        ValueError: before any work, for a mistake in the spec, or a folder that is in use.
+        OSError: if a host cannot be reached or a result cannot be stored. What was stored is kept.
+
+    Warns:
+        ExperimentWarning: if tasks failed, which their rows' `status` says too, or stored results are out of date.
+    """
+    workers = choose_workers(None if hostfile and n_jobs == 1 else n_jobs, scoop=scoop, hostfile=hostfile)
+    progress = check_flag("progress", progress)
+    experiment = Experiment(spec, check_path("output", output), shard)
+    for notice in experiment.notices:
+        warnings.warn(notice, ExperimentWarning, stacklevel=2)
+    try:
+        experiment.run(workers, progress)
+    except KeyboardInterrupt as interruption:
+        interruption.add_note(f"The finished tasks are stored in {output}. To resume, make the same call again.")
+        raise
+    if experiment.failed:
+        warnings.warn(experiment.failure_message(), ExperimentWarning, stacklevel=2)
+    with experiment.store.turn():  # another shard may be writing
+        return Results(experiment.store).table

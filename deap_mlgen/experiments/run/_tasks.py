@@ -1,0 +1,202 @@
+"""What a worker does for each kind of task. It stores the result itself, so none waits on another process."""
+
+import hashlib
+import json
+import time
+import traceback
+import warnings
+from collections.abc import Callable
+from functools import cache, lru_cache, partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from ... import measures
+from ..._random import Stream, seeded_globals
+from ...datasets import SPLITS, Dataset
+from ...generator import Benchmark, TargetMissedWarning, generate, twin
+from ...workers import Map, tell
+from ..spec._learners import build_learner
+from ..spec._plan import DESCRIBE, EVALUATE, GENERATE, SPLIT, Task
+from ..spec._problems import INPUTS, ORIGINAL, READERS
+from ..spec._references import look_in
+from ..spec._searches import build_search
+from ..spec._sources import check_unchanged, fingerprint, package_versions
+from ..store._details import curve_of, measure_columns, measures_of
+from ..store._folder import Store
+from ..store._journal import DONE, FAILED, Writer
+from ._loading import load_package, load_search
+
+Outcome = tuple[dict[str, Any], dict[str, Any]]  # the columns of results.csv, and the details
+
+
+class Context(NamedTuple):
+    output: Path
+    root: str
+    packages: tuple[str, ...]
+
+
+class _UnstoredError(Exception):
+    """The output folder cannot be written, which is no fault of the task."""
+
+
+def perform_all(map: Map, context: Context, tasks: list[Task], remade: dict[str, str]) -> None:
+    """Make the datasets, and then run the learners. `remade` has the digests of datasets whose files have gone."""
+    first = [(task, remade.get(task.id)) for task in tasks if task.kind != EVALUATE]
+    failed = {task.id for (task, _), ok in zip(first, map(partial(_perform, context), first), strict=True) if not ok}
+    second = [(task, None) for task in tasks if task.kind == EVALUATE and task.needs not in failed]
+    list(map(partial(_perform, context), second))
+
+
+def new_writer(context: Context) -> Writer:
+    return Writer(Store(context.output).journals, package_versions(*context.packages))
+
+
+_own_writer = cache(new_writer)
+
+
+def _perform(context: Context, item: tuple[Task, str | None]) -> bool:
+    task, earlier = item
+    tell("started", task.id)
+    try:
+        state, (columns, details) = _attempt(context, task, earlier)
+        _own_writer(context).add(state, task.id, columns, details | {"sources": fingerprint(task.sources)})
+    except OSError as error:
+        tell("unstored", error.strerror or str(error)[:200])
+        return False
+    tell(state, task.id)
+    return state == DONE
+
+
+def _attempt(context: Context, task: Task, earlier: str | None) -> tuple[str, Outcome]:
+    look_in(context.root)
+    store = Store(context.output)
+    try:
+        check_unchanged(task.sources)
+        # A user's code may draw from the global generators, which must not depend on the tasks that came before.
+        with seeded_globals(task.seed, Stream.LEARNER):
+            if task.kind == GENERATE:
+                outcome = _generate(task, store, earlier)
+            else:
+                outcome = _evaluate(task, store) if task.kind == EVALUATE else _ON_FILES[task.kind](task)
+        check_unchanged(task.sources)
+    except _UnstoredError as error:
+        raise error.args[0] from None
+    except BaseException as error:  # even sys.exit(); a worker hears no Ctrl-C
+        summary = " ".join(f"{type(error).__name__}: {error}".split())[:300].encode(errors="replace").decode()
+        return FAILED, ({"error": summary}, {"traceback": traceback.format_exc()})
+    return DONE, outcome
+
+
+def _generate(task: Task, store: Store, earlier: str | None) -> Outcome:
+    search = build_search(task.method or {})
+    load_search(search.refine)
+    make = _bind(task.data)
+    start = time.perf_counter()
+    with warnings.catch_warnings(action="ignore", category=TargetMissedWarning):
+        benchmark = make(search=search, random_state=task.seed)
+    seconds = time.perf_counter() - start
+    sets = [getattr(benchmark, split) for split in SPLITS]
+    digest = hashlib.sha256()
+    for dataset in sets:
+        X = dataset.X
+        for array in (X.indptr, X.indices, X.data, dataset.Y) if hasattr(X, "indptr") else (X, dataset.Y):
+            digest.update(array.tobytes())
+    if earlier not in (None, digest.hexdigest()):
+        raise ValueError(
+            "the dataset's file has gone, and making it again gives other rows than its stored results were made on; "
+            "restore the file, or use a new output folder"
+        )
+    try:
+        benchmark.save(store.dataset(task.id))
+    except OSError as error:
+        raise _UnstoredError(error) from None
+    report, curve = benchmark.report, curve_of(benchmark)
+    columns = {
+        **measure_columns(report),
+        **_bound_columns(benchmark.bounds),
+        "converged": benchmark.converged,
+        "best_loss": curve[-1][-1],
+        **{name: report["effort"][name] for name in ("generations", "evaluations", "moves")},
+        "generate_seconds": round(seconds, 6),
+    }
+    return columns, {"digest": digest.hexdigest(), "measures": measures_of(report), "curve": curve}
+
+
+def _bind(data: dict[str, Any]) -> Callable[..., Benchmark]:
+    """Return `generate` or `twin` with the settings, and with the files read."""
+    settings = {name: value for name, value in data.items() if name not in READERS}
+    if INPUTS in data:
+        settings["X"] = _read_once(INPUTS, json.dumps(data[INPUTS]))
+    if ORIGINAL in data:
+        return partial(twin, _read_once(ORIGINAL, json.dumps(data[ORIGINAL])), **settings)
+    return partial(generate, **settings)
+
+
+def _bound_columns(bounds: dict[str, float] | None) -> dict[str, float]:
+    return {f"{score}_bound": value for score, value in (bounds or {}).items()}
+
+
+def _read(task: Task) -> Dataset:
+    return _read_once(ORIGINAL, json.dumps(task.data))
+
+
+@lru_cache(maxsize=len(READERS))
+def _read_once(role: str, arguments: str) -> Dataset:
+    with warnings.catch_warnings(action="ignore"):  # they were shown when the file was checked
+        return READERS[role](**json.loads(arguments))
+
+
+def _splitter(task: Task) -> Any:
+    from ...splitters import make_splitter
+
+    return make_splitter(**task.method or {}, random_state=task.seed)
+
+
+def _describe(task: Task) -> Outcome:
+    return measures.describe(_read(task)), {}
+
+
+def _split(task: Task) -> Outcome:
+    load_package("splitters")
+    from ...splitters import fold_report
+
+    report = fold_report(_read(task).Y, _splitter(task))
+    names = ("size_error", "label_distribution_error", "empty_pairs", "unavoidable_empty_pairs", "problem_cases")
+    return {name: report[name] for name in names}, {"fold_report": report["folds"]}
+
+
+_ON_FILES = {DESCRIBE: _describe, SPLIT: _split}
+
+
+def _evaluate(task: Task, store: Store) -> Outcome:
+    load_package("evaluation")
+    from ...evaluation import cross_validate, holdout
+
+    options = dict(task.evaluation or {})
+    learner, grid = build_learner(options.pop("learner"))
+    options |= {"param_grid": grid, "random_state": task.seed}
+    if task.needs is None and task.method is not None:
+        result = cross_validate(_read(task), learner, cv=_splitter(task), **options).to_dict()
+    else:
+        result = holdout(_load_benchmark(task, store), learner, **options).to_dict()
+    times = ("fit_seconds", "predict_seconds")
+    columns = {
+        **result["scores"],
+        **_bound_columns(result.get("bounds")),
+        "params": result["params"] or None,
+        **{name: round(result[name], 6) for name in times},
+    }
+    folds = [
+        {"n_test": fold["n_test"], **fold["scores"], **{name: fold[name] for name in ("params", *times)}}
+        for fold in result["folds"]
+    ]
+    return columns, {"folds": folds}
+
+
+def _load_benchmark(task: Task, store: Store) -> Benchmark:
+    if task.needs is None:
+        return Benchmark.load(task.data["path"])
+    try:
+        return Benchmark.load(store.dataset(task.needs))
+    except ValueError as error:
+        raise ValueError(f"{error}; delete it, and the next run makes it again") from None

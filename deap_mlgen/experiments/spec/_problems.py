@@ -1,0 +1,156 @@
+"""The `[generate]` and `[twin]` tables. Their keys come from the signatures of `generate` and `twin`."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from ...datasets import SPLITS, Dataset, read_dataset, read_inputs
+from ...generator import Request, Search, check_own_rows, check_request, check_twin, describe_columns, generate, twin
+from ._data_files import DataFile, label_files, read_datasets
+from ._grid import REQUIRED, Setting, changed, check_keys, expand, settings_in, spell, within
+from ._sources import Source
+
+ORIGINAL, INPUTS = "original", "inputs"
+READERS: dict[str, Callable[..., Dataset]] = {ORIGINAL: read_dataset, INPUTS: read_inputs}
+_DECIDED_BY = {ORIGINAL: ("n_labels", "cardinality", "dependency"), INPUTS: ("n_features", "n_faces")}
+_NOT_SETTINGS = ("dataset", "X", "search", "random_state", "progress")
+# Only a spec that names one of these has its column, so a stored table keeps the columns that it has.
+_ON_REQUEST = ("mean_ir", "frequencies", "n_hidden", "n_irrelevant", "n_redundant")
+_ADDED_COLUMNS = ("n_irrelevant", "n_redundant")
+
+
+class Problem(NamedTuple):
+    """What one benchmark is asked to be, whatever the search and the seed."""
+
+    given: dict[str, Any]  # less the defaults: a setting that a later release adds then changes no key
+    files: dict[str, DataFile]  # by role: ORIGINAL, INPUTS
+    columns: dict[str, Any]  # for results.csv
+    derived: dict[str, Any]  # more columns, which the files decide
+    sizes: tuple[int, int, int]
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """For the key, which knows a file by its name alone."""
+        return self.given | {role: file.settings for role, file in self.files.items()}
+
+    @property
+    def seeding(self) -> dict[str, Any]:
+        """For the seed. Added columns leave it alone, so that a study of them compares the same labels."""
+        return {name: value for name, value in self.settings.items() if name not in _ADDED_COLUMNS}
+
+    @property
+    def arguments(self) -> dict[str, Any]:
+        return self.given | {role: {"path": file.path, **file.options} for role, file in self.files.items()}
+
+    @property
+    def sources(self) -> tuple[Source, ...]:
+        # With its role, since two files of one name may change places.
+        return tuple(
+            source._replace(name=f"{source.name} ({role})")
+            for role, file in self.files.items()
+            for source in file.sources
+        )
+
+    @property
+    def contents(self) -> str:
+        """Tells problems apart whose files have one name."""
+        return "".join([source.digest for file in self.files.values() for source in file.sources])
+
+
+def read_generate(table: Mapping[str, Any], searches: list[Search], root: Path) -> Iterator[Problem]:
+    known = settings_in(generate, *_NOT_SETTINGS)
+    _check_keys(table, [*known, INPUTS])
+    return _read_grid(table, known, {}, check_request, searches, root)
+
+
+def read_twin(table: Mapping[str, Any], searches: list[Search], root: Path) -> Iterator[Problem]:
+    known, reading = settings_in(twin, *_NOT_SETTINGS), {"files": Setting(REQUIRED)} | settings_in(read_dataset, "path")
+    _check_keys(table, [*reading, *known, INPUTS])
+    for file in read_datasets({name: table[name] for name in reading if name in table}, root):
+        check = partial(_check_twin, read_dataset(file.path, **file.options))
+        yield from _read_grid(table, known, {ORIGINAL: file}, check, searches, root)
+
+
+def _check_twin(dataset: Dataset, search: Search, **given: Any) -> Request:
+    request = check_twin(dataset, search, **given)
+    if "X" in given:
+        describe_columns(request, given["X"], dataset.label_names)  # refuses a label's name among the inputs
+    return request
+
+
+def _check_keys(table: Mapping[str, Any], known: list[str]) -> None:
+    if "X" in table:
+        raise ValueError(f"a spec cannot hold X itself; save it, and name the file, as in {INPUTS} = 'X.npy'")
+    check_keys(table, known)
+
+
+def _read_grid(
+    table: Mapping[str, Any],
+    known: dict[str, Setting],
+    original: dict[str, DataFile],
+    check: Callable[..., Request],
+    searches: list[Search],
+    root: Path,
+) -> Iterator[Problem]:
+    own, defaults = (
+        {name: table[name] for name in known if name in table},
+        {name: known[name].default for name in known},
+    )
+    shown = {name: default for name, default in defaults.items() if name in table or name not in _ON_REQUEST}
+    for file in _find_inputs(table, root):
+        files, matrix = original, {}
+        if file is not None:
+            with within(INPUTS):
+                inputs = read_inputs(file.path, **file.options)
+                with within(file.path):
+                    files, matrix = original | {INPUTS: file}, {"X": check_own_rows(inputs)}
+        for given in expand(own, known):
+            try:
+                request, *_ = [check(search, **defaults | given, **matrix) for search in searches]
+            except ValueError as error:
+                place = [f"{role}={each.path}" for role, each in files.items()]
+                place += [f"{name}={value}" for name, value in given.items() if isinstance(table[name], list)]
+                raise ValueError(f"{error} (at {', '.join(place)})" if place else error) from None
+            yield Problem(changed(given, known), files, shown | given, _derive(request, files), request.sizes)
+
+
+def _find_inputs(table: Mapping[str, Any], root: Path) -> Iterator[DataFile | None]:
+    entries = [given[INPUTS] for given in expand({INPUTS: table.get(INPUTS)}, {INPUTS: Setting(optional=True)})]
+    for entry in entries:
+        if entry is None:
+            yield None
+            continue
+        with within(INPUTS):
+            files = list(read_datasets(entry if isinstance(entry, dict) else {"files": entry}, root, read_inputs))
+        yield from files
+
+
+def _derive(request: Request, files: Mapping[str, DataFile]) -> dict[str, Any]:
+    return {name: getattr(request, name) for role in files for name in _DECIDED_BY[role]}
+
+
+def label_problems(problems: Iterable[Problem]) -> list[Problem]:
+    """Return the distinct problems, each with its files' columns, and with those that only another table asked for."""
+    first: dict[tuple[str, str], Problem] = {}
+    asked: set[str] = set()
+    for problem in problems:
+        first.setdefault((spell(problem.settings), problem.contents), problem)
+        asked.update(problem.columns, problem.files)
+    distinct, known, roles = list(first.values()), settings_in(generate), [role for role in READERS if role in asked]
+    for role in roles:
+        label_files([each.files[role] for each in distinct if role in each.files])
+    defaults = {name: known[name].default for name in _ON_REQUEST if name in asked} | dict.fromkeys(roles)
+    for problem in distinct if defaults else ():
+        absent = {name: value for name, value in defaults.items() if name not in problem.columns}
+        problem.columns.update(absent | _columns_of(problem.files))
+        if roles:
+            problem.derived.update({f"{split}_rows": size for split, size in zip(SPLITS, problem.sizes, strict=True)})
+    return distinct
+
+
+def _columns_of(files: Mapping[str, DataFile]) -> dict[str, Any]:
+    columns: dict[str, Any] = {}
+    for role, file in files.items():
+        columns |= {role if name == "file" else f"{role}_{name}": file.columns[name] for name in file.settings}
+    return columns

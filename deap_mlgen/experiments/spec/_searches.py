@@ -1,0 +1,100 @@
+"""The `[search]` table. Its keys come from the signature of `Search`."""
+
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
+from typing import Any
+
+from ..._checks import check_number
+from ...evolution import BUILT_IN, RECIPE_PENALTIES
+from ...generator import Search
+from ._grid import Choice, Setting, check_known, expand, normal, settings_in, spell, within
+from ._operators import NAMED, configure_toolbox, load_operator, read_operator
+from ._references import check_reference, resolve, resolve_function
+
+_PENALTIES = {function.__name__: function for function in BUILT_IN}
+
+
+def read_search(table: Mapping[str, Any]) -> Iterator[Choice]:
+    known = settings_in(Search, "map", "checkpoint", "configure", "callback")
+    known["penalties"] = Setting(optional=True)
+    plain = [name for name in known if name != "penalties"]
+    known |= {alias: Setting(optional=True) for alias in NAMED}
+    for given in expand(table, known):
+        swapped = {alias: given.pop(alias, None) for alias in NAMED if alias != "refine"}
+        if isinstance(given.get("refine"), str | dict):
+            swapped["refine"], given["refine"] = given["refine"], True
+        penalties = given.pop("penalties", None)
+        search = Search(**given)
+        columns, usual = (
+            {name: normal(getattr(each, name)) for name in plain} for each in (search, Search(search.recipe))
+        )
+        settings = {name: value for name, value in columns.items() if value != usual[name] or name == "recipe"}
+        with within("penalties"):
+            weights = _read_penalties(penalties, search.recipe)
+        columns["penalties"] = weights
+        if weights is not None:
+            settings["penalties"] = weights
+        references = [name for name in weights or () if ":" in name]
+        for alias, entry in swapped.items():
+            with within(alias):
+                definition, columns[alias] = read_operator(alias, entry)
+            if definition is not None:
+                settings.setdefault("operators", {})[alias] = definition
+                references += [definition["function"]] * (":" in definition["function"])
+        yield Choice(settings, columns, tuple(references))
+
+
+def _read_penalties(table: Any, recipe: str) -> dict[str, Any] | None:
+    """Return the weights by name, or None if they are the recipe's own."""
+    if table is None:
+        return None
+    if not isinstance(table, dict):
+        raise ValueError(f"expected a table of weights, as in {{ unlabeled_rows = 1 }}, got {table!r}")
+    weights = {}
+    for name, weight in table.items():
+        if ":" not in name:
+            check_known(name, _PENALTIES, "penalty", ", or module:function")
+        elif check_reference(name).startswith("deap_mlgen.") and (function := resolve_function(name)) in BUILT_IN:
+            name = function.__name__
+        if check_number(f"the weight of {name}", weight, 0):
+            weights[name] = normal(weight)
+    usual = {function.__name__: weight for function, weight in RECIPE_PENALTIES[recipe].items()}
+    return None if weights == usual else weights
+
+
+def label_searches(searches: list[Choice], tables: list[dict[str, Any]]) -> None:
+    """Give each search the column `search`: the settings in which the spec's searches differ."""
+    given = {name for table in tables for name in table}
+    names = [name for name in searches[0].columns if name in given]
+    varied = [name for name in names if len({spell(search.columns[name]) for search in searches}) > 1] or ["recipe"]
+    labels = set()
+    for search in searches:
+        values = {name: search.columns[name] for name in varied}
+        words = {name: value if isinstance(value, str) else spell(value) for name, value in values.items()}
+        words |= {name: "none" for name, value in values.items() if value is None}
+        label = words[varied[0]] if isinstance(values[varied[0]], str) and len(varied) == 1 else None
+        search.columns["search"] = label = label or " ".join(f"{name}={word}" for name, word in words.items())
+        if label in labels:
+            raise ValueError(f"two different searches are both called {label!r}; give each operator its own name")
+        labels.add(label)
+
+
+def plain_search(settings: Mapping[str, Any]) -> Search:
+    """Return the search without the parts that would import a user's code."""
+    return Search(**{name: value for name, value in settings.items() if name not in ("operators", "penalties")})
+
+
+def build_search(settings: Mapping[str, Any]) -> Search:
+    operators, parts = dict(settings.get("operators", {})), dict[str, Any]()
+    if "callback" in operators:
+        parts["callback"] = load_operator("callback", operators.pop("callback"))
+    if operators:
+        parts["configure"] = partial(configure_toolbox, operators)
+    if "penalties" in settings:
+        # In a fixed order, since a sum of floats depends on it.
+        parts["penalties"] = {_penalty(name): weight for name, weight in sorted(settings["penalties"].items())}
+    return plain_search(settings).replace(**parts)
+
+
+def _penalty(name: str) -> Callable[..., float]:
+    return _PENALTIES.get(name) or resolve(name)

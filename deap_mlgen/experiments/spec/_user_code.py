@@ -1,0 +1,48 @@
+"""Trying the user's functions before any work, in a fresh process: this one may hold an older version of them."""
+
+from typing import Any, NamedTuple
+
+from ...workers import Map, WorkersLostError, choose_workers, run_on_workers
+from ._grid import spell, within
+from ._imports import trace
+from ._learners import check_learner
+from ._operators import check_operator
+from ._references import look_in, resolve_function
+from ._sources import Source
+from ._spec import Spec
+
+
+class UserCode(NamedTuple):
+    sources: dict[str, list[Source]]  # by reference
+    packages: tuple[str, ...]  # the installed ones that it imports
+
+
+def inspect_user_code(spec: Spec) -> UserCode:
+    searches, learners = ([each for each in group if each.references] for group in (spec.searches, spec.learners))
+    if not searches and not learners:
+        return UserCode({}, ())
+    references = sorted({reference for choice in searches + learners for reference in choice.references})
+    parts = [[choice.settings for choice in group] for group in (searches, learners)]
+    with within(spec.name):
+        try:
+            return run_on_workers(_inspect, str(spec.root), references, *parts, workers=choose_workers(), attempts=1)
+        except WorkersLostError as error:
+            raise ValueError(f"one of {', '.join(references)} does not import: {error}") from None
+
+
+def _inspect(
+    _map: Map, root: str, references: list[str], searches: list[dict[str, Any]], learners: list[dict[str, Any]]
+) -> UserCode:
+    look_in(root)
+    traces = {reference: trace(reference) for reference in references}
+    operators = {spell(item): item for search in searches for item in search.get("operators", {}).items()}
+    with within("[search]"):
+        for alias, definition in operators.values():
+            check_operator(alias, definition)
+        for name in {name for search in searches for name in search.get("penalties", ()) if ":" in name}:
+            resolve_function(name)
+    for settings in learners:
+        with within(f"[evaluate]: {settings['learner']['factory']}"):
+            check_learner(settings["learner"])
+    packages = {package for _, found in traces.values() for package in found}
+    return UserCode({reference: sources for reference, (sources, _) in traces.items()}, tuple(sorted(packages)))

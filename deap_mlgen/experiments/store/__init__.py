@@ -1,0 +1,1 @@
+"""The output folder: the journals of results, results.csv, and reading them back."""

@@ -1,0 +1,146 @@
+"""The tables, tests and figures of Luaces et al."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+
+from ...evaluation import MIN_WILCOXON_DATASETS, wilcoxon
+from ..analysis._report import Report
+from ..store._results import Results
+from ._published import beside, report_measures, with_published
+
+_LEARNERS = ["br", "brg", "ecc", "eccg"]
+_KINDS = ["linear", "nonlinear", "conditional"]
+_MEASURES = {
+    **dict.fromkeys(("n_samples", "n_features", "n_labels"), ".0f"),
+    **{"cardinality": ".2f", "dependency": ".2f", "density": ".2%"},
+}
+# Sections 5.3 and 5.4: whether conditional, the noise, the numbers of labels, and the learner that was found better.
+_TESTS = [
+    (False, (0, 0.01), (10, 200), "brg"),
+    (True, (0,), (10, 50), "eccg"),
+    (True, (0,), (75, 100), "neither"),
+    (True, (0,), (150, 200), "brg"),
+    (True, (0.01,), (10, 75), "eccg"),
+    (True, (0.01,), (100, 200), "neither"),
+]
+
+
+def add_to_report(report: Report, parts: Mapping[str, Results]) -> None:
+    if "table1" in parts:
+        report.heading("Table 1: real datasets")
+        report_measures(report, parts["table1"].table, "luaces-table1", _MEASURES)
+    _report_targets(report, _with_kind(parts["table2"].table))
+    if "budget" in parts:
+        _report_budget(report, _with_kind(parts["budget"].table))
+    evaluated = pd.concat([results.table for name, results in parts.items() if name.startswith("learners")])
+    for recipe, rows in _with_kind(evaluated).groupby("recipe", sort=False):
+        scores = rows.pivot(index=["dataset_id", "kind", "noise", "n_labels"], columns="learner", values="micro_f1")
+        scores = 100 * scores[_LEARNERS].rename_axis(columns=None)
+        _report_scores(report, recipe, scores.reset_index())
+        _report_tests(report, recipe, rows)
+        _report_figures(report, recipe, scores.reset_index())
+
+
+def _with_kind(table: pd.DataFrame) -> pd.DataFrame:
+    kinds = np.where(table["conditional"], "conditional", np.where(table["n_faces"] == 1, "linear", "nonlinear"))
+    return table.assign(kind=kinds)
+
+
+def _in_kind_order(table: pd.DataFrame) -> pd.DataFrame:
+    return table.sort_values("kind", key=lambda kinds: kinds.map(_KINDS.index), kind="stable", ignore_index=True)
+
+
+def _report_targets(report: Report, rows: pd.DataFrame) -> None:
+    report.heading("Table 2: the measures reached")
+    report.say("The mean cardinality / dependency of the training sets.")
+    table = rows.groupby(["recipe", "kind", "n_labels"], as_index=False).agg(
+        n_datasets=("dataset_id", "size"),
+        target_cardinality=("cardinality", "mean"),
+        target_dependency=("dependency", "mean"),
+        cardinality=("train_cardinality", "mean"),
+        dependency=("train_dependency", "mean"),
+        converged=("converged", "sum"),
+    )
+    table = _in_kind_order(with_published(table, "luaces-table2", ["kind", "n_labels"]))
+
+    def pairs(part: pd.DataFrame, prefix: str = "") -> list[str]:
+        return [f"{a:.2f} / {b:.2f}" for a, b in part[[f"{prefix}cardinality", f"{prefix}dependency"]].to_numpy()]
+
+    first = table.drop_duplicates(["kind", "n_labels"])
+    shown = first[["kind", "n_labels", "n_datasets"]].assign(
+        target=pairs(first, "target_"),
+        published=pairs(first, "published_"),
+        **{f"{recipe} recipe": pairs(part) for recipe, part in table.groupby("recipe")},
+    )
+    report.table("table-2", table, shown)
+    for recipe, part in rows.groupby("recipe"):
+        report.say(
+            f"The {recipe} recipe is on target on all three splits for {part['converged'].sum()} of {len(part)}."
+        )
+
+
+def _report_budget(report: Report, rows: pd.DataFrame) -> None:
+    report.say("The paper recipe with more generations, on one dataset each:")
+    table = rows[["kind", "n_labels", "ngen", "evaluations", "train_cardinality", "train_dependency"]]
+    report.table("table-2-budget", table, table.round(2))
+
+
+def _report_scores(report: Report, recipe: str, scores: pd.DataFrame) -> None:
+    keys = ["kind", "noise", "n_labels"]
+    means = scores.groupby(keys)[_LEARNERS].mean().assign(n_datasets=scores.groupby(keys).size()).reset_index()
+    means = _in_kind_order(with_published(means, "luaces-tables3-4", keys))
+    for number, table in ((3, means[means["kind"] != "conditional"]), (4, means[means["kind"] == "conditional"])):
+        report.heading(f"Table {number}, {recipe} recipe: micro-F1 in percent")
+        shown = table[[*keys, "n_datasets"]].assign(**{name: beside(table, name, ".2f") for name in _LEARNERS})
+        report.table(f"table-{number}-{recipe}", table, shown)
+
+
+def _report_tests(report: Report, recipe: str, rows: pd.DataFrame) -> None:
+    report.heading(f"Wilcoxon tests, {recipe} recipe: eccg against brg")
+    report.say(f"`better` is at p <= 0.05. A test needs {MIN_WILCOXON_DATASETS} datasets.")
+    table = pd.DataFrame(_tests(rows[rows["learner"].isin(["brg", "eccg"])]))
+    shown = table.assign(p_value=table["p_value"].map("{:.2g}".format, na_action="ignore"))
+    report.table(f"table-wilcoxon-{recipe}", table, shown)
+
+
+def _tests(rows: pd.DataFrame) -> Iterator[dict[str, Any]]:
+    for conditional, noises, (fewest, most), found in _TESTS:
+        chosen = (rows["conditional"] == conditional) & rows["noise"].isin(noises)
+        part = rows[chosen & rows["n_labels"].between(fewest, most)]
+        n_datasets = part["dataset_id"].nunique()
+        if n_datasets:  # a sample may cover less than the paper's range
+            fewest, most = part["n_labels"].min(), part["n_labels"].max()
+        entry = {"wins_ties_losses": None, "p_value": None, "better": "too few datasets"}
+        if n_datasets >= MIN_WILCOXON_DATASETS:
+            test = wilcoxon(part, control="brg").iloc[0]
+            tally = f"{test['wins']}-{test['ties']}-{test['losses']}"
+            entry = {"wins_ties_losses": tally, "p_value": test["p_value"], "better": test["better"] or "neither"}
+        yield {
+            "kind": "conditional" if conditional else "unconditional",
+            "noise": " and ".join(map(str, noises)),
+            "n_labels": f"{fewest} to {most}" if fewest < most else str(most),
+            "n_datasets": n_datasets,
+            **entry,
+            "published_better": found,
+        }
+
+
+def _report_figures(report: Report, recipe: str, scores: pd.DataFrame) -> None:
+    figure = Figure(figsize=(10, 4.6), layout="constrained")
+    conditional = scores["kind"] == "conditional"
+    panels = (("Figure 2: unconditional", scores[~conditional]), ("Figure 3: conditional", scores[conditional]))
+    for axes, (title, part) in zip(figure.subplots(1, 2), panels, strict=True):
+        points = axes.scatter(part["brg"], part["eccg"], c=part["n_labels"], vmin=10, vmax=200, s=18, alpha=0.8)
+        low, high = part[["brg", "eccg"]].min().min() - 2, part[["brg", "eccg"]].max().max() + 2
+        axes.plot([low, high], [low, high], color="grey", linewidth=0.8, zorder=0)
+        axes.set(xlim=(low, high), ylim=(low, high), aspect="equal", title=title)
+        axes.set(xlabel="micro-F1 of BRg (%)", ylabel="micro-F1 of ECC*g (%)")
+    figure.colorbar(points, ax=figure.axes, label="labels")
+    report.heading(f"Figures 2 and 3, {recipe} recipe")
+    report.figure(
+        f"figure-2-3-{recipe}", figure, "A point for each dataset. Above the diagonal, the chains did better."
+    )
