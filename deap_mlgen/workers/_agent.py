@@ -66,12 +66,9 @@ def _keep_workers(settings: dict[str, Any]) -> None:
     _send(encode("up", count, address))
     if not (line := sys.stdin.buffer.readline()):
         return
-    output, write_end = os.pipe()
-    workers = [
-        subprocess.Popen(each, stdin=subprocess.DEVNULL, stdout=write_end, stderr=write_end)
-        for each in json.loads(line)
-    ]
-    os.close(write_end)
+    output, sink = os.pipe()
+    workers = [subprocess.Popen(each, stdin=subprocess.DEVNULL, stdout=sink, stderr=sink) for each in json.loads(line)]
+    os.close(sink)
     try:
         while all(worker.poll() is None for worker in workers):
             ready = select.select([0, output], [], [], 0.05)[0]

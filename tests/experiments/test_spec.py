@@ -166,7 +166,7 @@ MISTAKES = [
     ({"search": {"mutate": lambda individual: (individual,)}}, "workers cannot import <function"),
     ({"search": {"mutate": "mine.py:flip"}}, "write 'mine:flip'"),
     ({"search": {"mutate": "absent:flip"}}, "absent:flip does not import: ModuleNotFoundError"),
-    ({"search": {"mutate": "experiment_probes:flip"}}, "experiment_probes.py has no 'flip'"),
+    ({"search": {"mutate": "experiment_probes:flip"}}, "'experiment_probes' has no attribute 'flip'"),
     ({"search": {"mate": "experiment_probes:probe"}}, "cannot be called as mate, with 2 positional arguments"),
     ({"evaluate": {"learners": ["bgr"]}}, "unknown learner 'bgr'; did you mean"),
     ({"evaluate": {"learners": "br", "undefined": "skipp"}}, "undefined must be one of"),

@@ -58,7 +58,7 @@ class Schedule:
                     raise OSError(f"{loss}, and {n_empty} launches in a row have done nothing") from None
                 print(f"deap-mlgen: {loss}; going on from the stored results", file=sys.stderr)
             finally:
-                self._progress.end_line()
+                self._progress.close()
 
     def _waiting(self) -> list[Task]:
         over = self.done | self.failed
@@ -81,7 +81,7 @@ class Schedule:
             self._progress.finish(self._tasks[task_id])
 
     def _recover(self, loss: WorkersLostError, alone: bool) -> None:
-        self._progress.end_line()
+        self._progress.close()
         self._journal.refresh()
         for worker, task_id in self._running.items():
             if task_id in self._journal.done and task_id not in self._remade:  # stored, with no time left to say so

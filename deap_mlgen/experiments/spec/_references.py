@@ -1,9 +1,8 @@
 """Functions that a spec names as `module:function`."""
 
-import importlib
+import pkgutil
 import re
 import sys
-from functools import reduce
 from typing import Any
 
 _REFERENCE = re.compile(r"(?!\d)\w+(\.\w+)*:\w+(\.\w+)*")
@@ -30,18 +29,11 @@ def reference_to(function: Any) -> str:
 
 
 def resolve(reference: str) -> Any:
-    module_name, _, name = reference.partition(":")
     try:
-        module = importlib.import_module(module_name)
+        return pkgutil.resolve_name(reference)
     except (Exception, SystemExit) as error:
-        absent = isinstance(error, ModuleNotFoundError) and f"{module_name}.".startswith(f"{error.name}.")
-        hint = "; put the module beside the spec, or install it" if absent else ""
+        hint = "; put the module beside the spec, or install it" * isinstance(error, ModuleNotFoundError)
         raise ValueError(f"{reference} does not import: {type(error).__name__}: {error}{hint}") from error
-    try:
-        return reduce(getattr, name.split("."), module)
-    except AttributeError:
-        place = getattr(module, "__file__", None) or module_name
-        raise ValueError(f"{reference} does not import: {place} has no {name!r}") from None
 
 
 def resolve_function(reference: str) -> Any:

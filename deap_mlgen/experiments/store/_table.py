@@ -4,7 +4,7 @@ import csv
 import json
 import os
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -20,8 +20,6 @@ _ESCAPED = tuple("=+-@\t\r'")  # a spreadsheet runs a text that starts so, unles
 _FIRST = ("dataset_id", "problem_id", "dataset", "original", "inputs", "search", "learner", "repeat", "seed", "status")
 _TEXT_TYPES = frozenset({str, list, dict})
 _LAST = ("error", "tasks")
-# The endings of the columns that only some results have.
-_OPTIONAL = (b'_correlation_error":', b'_count_error":', b'_bound":')
 
 
 def write_outputs(store: Store, spec: Spec, plan: Plan, journal: Journal, versions: dict[str, str]) -> Counter[str]:
@@ -77,30 +75,20 @@ def _write_table(path: Path, rows: list[Row], journal: Journal) -> tuple[Counter
 
 
 def _column_names(rows: list[Row], journal: Journal) -> list[str]:
+    """Return the columns that the plan's rows and their stored results declare."""
     settings: dict[str, Any] = {}
-    results: dict[tuple[Any, ...], dict[str, Any]] = {}
     for row in rows:
         for part in row.parts:
             settings.update(part)
-        for task in row.tasks:
-            # Our version is a part of each id, so only the optional columns differ among the results of one kind.
-            if (record := journal.done.get(task.id)) is not None:
-                shape = (task.kind, *[ending in record.columns for ending in _OPTIONAL])
-                if shape not in results:
-                    results[shape] = json.loads(record.columns)
-    scores, others = (
-        [name for shape in shapes for name in results[shape]]
-        for shapes in (_shapes(results, of_learners=True), _shapes(results, of_learners=False))
-    )
-    reached = [name for name in others if name not in scores] + scores  # a bound stands beside its score
-    names = dict.fromkeys([*(name for name in _FIRST if name in settings or name == "status"), *settings, *reached])
+    kinds = {task.id: task.kind for row in rows for task in row.tasks if task.id in journal.done}
+    declared = dict.fromkeys((kind, *json.loads(journal.done[each].columns)) for each, kind in kinds.items())
+    # Of each kind the fullest comes first, since that one sets the order.
+    ordered = sorted(declared, key=lambda names: (names[0], -len(names)))
+    scores = [name for kind, *names in ordered if kind == EVALUATE for name in names]
+    others = [name for _, *names in ordered for name in names if name not in scores]  # a bound stands beside its score
+    first = [name for name in _FIRST if name in settings or name == "status"]
+    names = dict.fromkeys([*first, *settings, *others, *scores])
     return [*sorted(names, key=lambda name: name.endswith("_seconds")), *_LAST]
-
-
-def _shapes(shapes: Iterable[tuple[Any, ...]], *, of_learners: bool) -> list[tuple[Any, ...]]:
-    """Return them by kind, and the fullest of a kind first, since that one sets the order of the columns."""
-    chosen = [shape for shape in shapes if (shape[0] == EVALUATE) == of_learners]
-    return sorted(sorted(chosen, reverse=True), key=lambda shape: shape[0])
 
 
 def _cells(rows: list[Row], journal: Journal) -> Iterator[dict[str, Any]]:
