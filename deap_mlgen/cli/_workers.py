@@ -2,8 +2,11 @@
 
 import argparse
 from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import Any
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from ..workers import Workers
 
 
 def add_worker_flags(parser: argparse.ArgumentParser) -> Any:
@@ -20,6 +23,32 @@ def add_worker_flags(parser: argparse.ArgumentParser) -> Any:
         "--hostfile", metavar="FILE", help="use SCOOP's workers on these hosts: 'node1 8' on each line"
     )
     return workers
+
+
+def add_task_flags(parser: argparse.ArgumentParser) -> Any:
+    """Add the flags of a command that runs an experiment's tasks, and return their group."""
+    workers = add_worker_flags(parser)
+    workers.add_argument("--dask", metavar="ADDRESS", help="use the workers of this Dask scheduler, or scheduler file")
+    workers.add_argument(
+        "--task-timeout", type=float, metavar="SECONDS", help="end a task that takes longer, and record it as failed"
+    )
+    return workers
+
+
+def workers_of(arguments: argparse.Namespace) -> "Workers":
+    """Return the workers to start. It refuses bad flags, and Windows, before any file or connection is made."""
+    from ..workers import choose_workers
+
+    workers = choose_workers(arguments.n_jobs, scoop=arguments.scoop, hostfile=arguments.hostfile)
+    if arguments.dask is not None and workers.backend != "serial":
+        raise ValueError("--dask brings its own workers, so leave out --n-jobs, --scoop and --hostfile")
+    return workers
+
+
+def executor_of(arguments: argparse.Namespace) -> AbstractContextManager[Any]:
+    from ..workers import dask_executor
+
+    return nullcontext() if arguments.dask is None else dask_executor(arguments.dask)
 
 
 @contextmanager

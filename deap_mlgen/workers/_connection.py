@@ -23,7 +23,7 @@ _FORWARDED = ("LD_LIBRARY_PATH", "NUMBA_CACHE_DIR", "PYTHONWARNINGS", *_KEEP_MEM
 _QUIET = "ignore:resource_tracker"
 
 
-def _environment() -> dict[str, str]:
+def worker_environment() -> dict[str, str]:
     forwarded = {name: os.environ[name] for name in _FORWARDED if name in os.environ}
     return {
         **_KEEP_MEMORY,
@@ -36,6 +36,10 @@ def _environment() -> dict[str, str]:
     }
 
 
+def describe_exit(status: int) -> str:
+    return f"was killed ({signal.strsignal(-status)})" if status < 0 else f"exited with status {status}"
+
+
 class Connection:
     """Starts an agent here, or through ssh on `host`, in a session of its own that the terminal's signals miss."""
 
@@ -43,7 +47,7 @@ class Connection:
         self.host = host
         self.last_output = ""
         self._rest = b""
-        environment = _environment()
+        environment = worker_environment()
         command = [sys.executable, "-P", _AGENT]
         if host is not None:
             variables = [f"{name}={value}" for name, value in environment.items()]

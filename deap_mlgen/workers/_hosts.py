@@ -11,7 +11,7 @@ from .._files import PathLike, check_path
 from ._agent import count_cores
 
 LOOPBACK = "127.0.0.1"
-_MAX_WORKERS = 4_096
+MAX_WORKERS = 4_096
 _LINE = re.compile(r"(?P<name>\w[\w.@:-]*)(\s+(slots=)?(?P<count>[0-9]+))?")
 
 
@@ -47,7 +47,7 @@ def choose_workers(n_jobs: Any = None, *, scoop: Any = False, hostfile: PathLike
     if n_jobs is None:
         n_jobs = -1 if scoop else 1
     try:
-        count = count_cores() if n_jobs == -1 else check_integer("n_jobs", n_jobs, 1, _MAX_WORKERS)
+        count = count_cores() if n_jobs == -1 else check_integer("n_jobs", n_jobs, 1, MAX_WORKERS)
     except ValueError as error:
         raise ValueError(f"{error}; -1 is one worker for each core") from None
     return Workers("scoop" if scoop else "joblib" if count > 1 else "serial", (Host(LOOPBACK, count),))
@@ -63,7 +63,7 @@ def _read_hostfile(path: Path) -> tuple[Host, ...]:
         if not (text := line.partition("#")[0].strip()):
             continue
         match = _LINE.fullmatch(text)
-        if not match or not 1 <= int(match["count"] or 1) <= _MAX_WORKERS:
+        if not match or not 1 <= int(match["count"] or 1) <= MAX_WORKERS:
             raise ValueError(f"{path}, line {number}: expected a host and its workers, as in 'node1 8', found {text!r}")
         counts.setdefault(match["name"], []).append(int(match["count"] or 0))
     if not counts:

@@ -2,7 +2,6 @@
 
 import os
 import selectors
-import signal
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -10,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-from ._connection import Connection
+from ._connection import Connection, describe_exit
 from ._hosts import LOOPBACK, Workers, locate
 
 Listener = Callable[..., None]
@@ -108,8 +107,7 @@ class Supervisor:
             return WorkersLostError("SCOOP's broker stopped", [])
         if event[0] != "exited":
             return WorkersLostError(f"a worker died{place}" if event[0] == "broken" else f"lost the workers{place}")
-        status = min(event[1].values())
-        how = f"was killed ({signal.strsignal(-status)})" if status < 0 else f"exited with status {status}"
+        how = describe_exit(min(event[1].values()))
         dead = [(agent.host or LOOPBACK, int(pid)) for pid in event[1]]
         return WorkersLostError(f"a worker{place} {how}", None if self._workers.backend == "joblib" else dead)
 

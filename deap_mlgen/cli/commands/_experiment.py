@@ -7,7 +7,7 @@ from contextlib import nullcontext
 from typing import TYPE_CHECKING, Any
 
 from .._output import format_table, warn
-from .._workers import add_worker_flags, resumable
+from .._workers import add_task_flags, executor_of, resumable, workers_of
 
 if TYPE_CHECKING:
     from ...experiments import Experiment
@@ -29,18 +29,17 @@ def add_command(commands: Any) -> None:
     parser.add_argument("--output", metavar="DIR", help="the folder for results.csv and the stored results")
     parser.add_argument("--dry-run", action="store_true", help="check the spec and print the plan; write nothing")
     parser.add_argument("--json", action="store_true", help="print the plan or the summary as JSON")
-    workers = add_worker_flags(parser)
+    workers = add_task_flags(parser)
     workers.add_argument("--shard", metavar="I/N", help="do only part I of N, from 1; all parts fill one folder")
     parser.set_defaults(run=_run)
 
 
 def _run(arguments: argparse.Namespace) -> int:
     from ...experiments import Experiment
-    from ...workers import choose_workers
 
     if arguments.output is None and not arguments.dry_run:
         raise ValueError("--output is required, unless this is a --dry-run")
-    workers = choose_workers(arguments.n_jobs, scoop=arguments.scoop, hostfile=arguments.hostfile)
+    workers = workers_of(arguments)
     with nullcontext() if arguments.dry_run else resumable(arguments.output):
         experiment = Experiment(arguments.spec, arguments.output, arguments.shard)
         for notice in experiment.notices:
@@ -49,7 +48,8 @@ def _run(arguments: argparse.Namespace) -> int:
             plan = _plan(experiment)
             print(json.dumps(plan, indent=2) if arguments.json else _plan_as_text(plan))
             return 0
-        experiment.run(workers, progress=True)
+        with executor_of(arguments) as executor:
+            experiment.run(executor or workers, progress=True, task_timeout=arguments.task_timeout)
     summary = _summary(experiment)
     print(json.dumps(summary, indent=2) if arguments.json else _summary_as_text(summary))
     if experiment.failed:

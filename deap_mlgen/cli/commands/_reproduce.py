@@ -3,7 +3,7 @@
 import argparse
 from typing import Any
 
-from .._workers import add_worker_flags, resumable
+from .._workers import add_task_flags, executor_of, resumable, workers_of
 
 
 def add_command(commands: Any) -> None:
@@ -14,26 +14,23 @@ def add_command(commands: Any) -> None:
     parser.add_argument("--data", metavar="DIR", help="the folder of real datasets; absent ones are listed")
     parser.add_argument("--output", required=True, metavar="DIR", help="the folder for specs, results and the report")
     parser.add_argument("--specs-only", action="store_true", help="only write the specs, for `experiment` to run")
-    add_worker_flags(parser)
+    add_task_flags(parser)
     parser.set_defaults(run=_run)
 
 
 def _run(arguments: argparse.Namespace) -> int:
     from ...experiments import reproduce, write_specs
-    from ...workers import choose_workers
 
     if arguments.specs_only:
         specs, _ = write_specs(arguments.study, arguments.output, arguments.size, arguments.data)
         print(*specs.values(), sep="\n")
         return 0
-    options = {name: getattr(arguments, name) for name in ("size", "data", "scoop", "hostfile")}
+    options = {name: getattr(arguments, name) for name in ("size", "data", "scoop", "hostfile", "task_timeout")}
     n_jobs = arguments.n_jobs
     if n_jobs is None:
         n_jobs = -1 if arguments.scoop and not arguments.hostfile else 1
-    choose_workers(
-        arguments.n_jobs, scoop=arguments.scoop, hostfile=arguments.hostfile
-    )  # refuses before any file is made
-    with resumable(arguments.output):
-        page = reproduce(arguments.study, arguments.output, **options, n_jobs=n_jobs, progress=True)
+    workers_of(arguments)
+    with resumable(arguments.output), executor_of(arguments) as executor:
+        page = reproduce(arguments.study, arguments.output, **options, n_jobs=n_jobs, progress=True, executor=executor)
     print(f"{page.read_text(encoding='utf-8')}\nWritten to {page}")
     return 0

@@ -4,9 +4,11 @@ import contextlib
 import time
 from collections import Counter
 from collections.abc import Mapping
+from concurrent.futures import Executor
 from pathlib import Path
 from typing import Any
 
+from ..._checks import check_number
 from ..._files import PathLike, check_path
 from ...workers import Workers
 from ..spec._data_files import check_file
@@ -21,9 +23,9 @@ from ..store._staleness import notices
 from ..store._table import write_outputs
 from ._progress import Progress
 from ._schedule import Schedule, find_missing
-from ._tasks import Context
+from ._worker import Context
 
-_REWRITE_SECONDS = 60
+_REWRITE_SECONDS, _MOST_SECONDS = 60, 10**8
 _SHARED_DISK_SECONDS = 90  # NFS may show another host's new file a minute late
 
 
@@ -51,16 +53,18 @@ class Experiment:
         with within(self.spec.name):
             _check_files(self.missing)
 
-    def run(self, workers: Workers, progress: bool) -> None:
+    def run(self, workers: Workers | Executor, progress: bool, task_timeout: float | None = None) -> None:
+        if task_timeout is not None:
+            task_timeout = check_number("task_timeout", task_timeout, 0.001, _MOST_SECONDS)
         with self.store.claim(self.shard, self.plan.digest) as scratch:
             self.journal.refresh()  # another run may have ended since the plan was made
             self.missing = find_missing(self.tasks, self.journal, self.store)
             self._next_rewrite = time.monotonic() + _REWRITE_SECONDS
             if self.missing:
-                self._work(workers, scratch, progress)
+                self._work(workers, scratch, progress, task_timeout)
             self._write()
 
-    def _work(self, workers: Workers, scratch: Path, progress: bool) -> None:
+    def _work(self, workers: Workers | Executor, scratch: Path, progress: bool, timeout: float | None) -> None:
         own = {task.id for task in self.missing}
         for name in self.store.dataset_files():
             if name.endswith(".tmp") and name.split(".")[1] in own:  # a killed worker's draft
@@ -71,7 +75,7 @@ class Experiment:
         meter = Progress(self.missing, progress)
         schedule = Schedule(self.missing, self._context, self.journal, meter, self._keep_table_fresh)
         try:
-            schedule.run(workers, scratch)
+            schedule.run(workers, scratch, timeout)
         except BaseException:
             with contextlib.suppress(OSError):
                 self._write()

@@ -2,11 +2,12 @@
 
 import warnings
 from collections.abc import Mapping
+from concurrent.futures import Executor
 from typing import TYPE_CHECKING, Any
 
 from ..._checks import check_flag
 from ..._files import PathLike, check_path
-from ...workers import choose_workers
+from ...workers import choose_workers_or_executor
 from ..store._results import ExperimentWarning, Results
 from ._experiment import Experiment
 
@@ -23,6 +24,8 @@ def run_experiment(
     hostfile: PathLike | None = None,
     shard: tuple[int, int] | None = None,
     progress: bool = False,
+    executor: Executor | None = None,
+    task_timeout: float | None = None,
 ) -> "pd.DataFrame":
     """Do the spec's tasks that the folder `output` lacks, and return its results.csv.
 
@@ -32,25 +35,30 @@ def run_experiment(
         spec: a TOML file, or a dict with the same keys. Paths and modules are looked for beside the file, or for a
             dict in the working directory.
         n_jobs: the number of workers on this machine; -1 is one for each core.
-        scoop: use SCOOP's workers, and not joblib's. They listen on every interface, so trust the network.
+        scoop: use SCOOP's workers, and not joblib's. They listen on every interface, so trust the network. In a
+            script that `python -m scoop` started, they are that launcher's.
         hostfile: a file that lists hosts, each with its number of SCOOP workers. They must share `output`.
         shard: `(i, n)` does only part i of n, counted from 1. The other parts' rows may still be pending.
         progress: show progress on standard error.
+        executor: any `concurrent.futures` executor, or a Dask `Client`, whose workers see `output`. Each of them hands
+            its tasks to a child process. It is left open.
+        task_timeout: the seconds after which a task is ended and recorded as failed. A rerun tries it again.
 
     Raises:
         ValueError: before any work, for a mistake in the spec, or a folder that is in use.
-        OSError: if a host cannot be reached or a result cannot be stored. What was stored is kept.
+        OSError: if a host is out of reach, the executor breaks or a result cannot be stored. Stored ones are kept.
 
     Warns:
         ExperimentWarning: if tasks failed, which their rows' `status` says too, or stored results are out of date.
     """
-    workers = choose_workers(None if hostfile and n_jobs == 1 else n_jobs, scoop=scoop, hostfile=hostfile)
+    count = None if hostfile and n_jobs == 1 else n_jobs
+    workers = choose_workers_or_executor(count, scoop=scoop, hostfile=hostfile, executor=executor)
     progress = check_flag("progress", progress)
     experiment = Experiment(spec, check_path("output", output), shard)
     for notice in experiment.notices:
         warnings.warn(notice, ExperimentWarning, stacklevel=2)
     try:
-        experiment.run(workers, progress)
+        experiment.run(workers, progress, task_timeout)
     except KeyboardInterrupt as interruption:
         interruption.add_note(f"The finished tasks are stored in {output}. To resume, make the same call again.")
         raise

@@ -3,14 +3,17 @@
 import sys
 from collections import Counter
 from collections.abc import Callable
+from concurrent.futures import Executor
+from contextlib import closing
+from functools import partial
 from pathlib import Path
 
-from ...workers import Workers, WorkersLostError, run_on_workers
-from ..spec._plan import Task
+from ...workers import Workers, WorkersLostError, as_finished, child_processes, run_on_workers
+from ..spec._plan import EVALUATE, Task
 from ..store._folder import Store
-from ..store._journal import DONE, FAILED, Journal, read_details
+from ..store._journal import DONE, Journal, read_details
 from ._progress import Progress
-from ._tasks import Context, new_writer, perform_all
+from ._worker import FAULT, STARTED, Context, Item, perform, perform_all, store_failure
 
 _DEATHS_BEFORE_ALONE = 2
 _MAX_EMPTY_LAUNCHES = 3
@@ -35,19 +38,42 @@ class Schedule:
         self.failed: set[str] = set()
         self._tasks = {task.id: task for task in tasks}
         self._context, self._journal, self._progress, self._on_result = context, journal, progress, on_result
-        self._writer = new_writer(context)
         self._running: dict[tuple[str, int], str] = {}
         self._deaths: Counter[str] = Counter()
         gone = {journal.done[task_id]: task_id for task_id in self._tasks.keys() & journal.done.keys()}
         self._remade = {gone[record]: details["digest"] for record, details in read_details(gone)}
 
-    def run(self, workers: Workers, scratch: Path) -> None:
+    def run(self, workers: Workers | Executor, scratch: Path, timeout: float | None) -> None:
+        with child_processes(scratch, timeout) as children, closing(self._progress):
+            # An executor's workers may be threads, or hold an old version of a module, so no task runs in them.
+            if timeout is not None or not isinstance(workers, Workers):
+                self._context = self._context._replace(children=children)
+            if isinstance(workers, Workers):
+                self._launch(workers, scratch)
+            else:
+                self._submit(workers)
+
+    def _submit(self, executor: Executor) -> None:
+        while waiting := self._waiting():
+            batch = [task for task in waiting if task.kind != EVALUATE] or waiting
+            self._progress.start(batch[0])
+            with closing(as_finished(executor, partial(perform, self._context), self._items(batch))) as results:
+                for (task, _), result in results:
+                    if isinstance(result, WorkersLostError):
+                        self._deaths[task.id] += 1
+                        if self._deaths[task.id] < _DEATHS_BEFORE_ALONE:
+                            continue
+                        result = store_failure(self._context, task, f"WorkerDied: {result}")
+                    self._finish(task.id, result)
+                    self._on_result()
+
+    def _launch(self, workers: Workers, scratch: Path) -> None:
         n_empty = 0
         while waiting := self._waiting():
             suspects = {task.id for task in waiting if self._deaths[task.id] >= _DEATHS_BEFORE_ALONE}
             batch = [task for task in waiting if task.id not in suspects and task.needs not in suspects]
             chosen, alone = workers.at_most(len(batch)) if batch else workers.alone(), not batch
-            arguments = (self._context, batch or [task for task in waiting if task.id in suspects], self._remade)
+            arguments = self._context, self._items(batch or [task for task in waiting if task.id in suspects])
             before = len(self.done) + len(self.failed) + self._deaths.total()
             try:
                 run_on_workers(perform_all, *arguments, workers=chosen, folder=scratch, listen=self._hear, attempts=1)
@@ -57,17 +83,18 @@ class Schedule:
                 if n_empty == _MAX_EMPTY_LAUNCHES:
                     raise OSError(f"{loss}, and {n_empty} launches in a row have done nothing") from None
                 print(f"deap-mlgen: {loss}; going on from the stored results", file=sys.stderr)
-            finally:
-                self._progress.close()
 
     def _waiting(self) -> list[Task]:
         over = self.done | self.failed
         return [task for task in self._tasks.values() if task.id not in over and task.needs not in self.failed]
 
+    def _items(self, tasks: list[Task]) -> list[Item]:
+        return [(task, self._remade.get(task.id)) for task in tasks]
+
     def _hear(self, worker: tuple[str, int], kind: str, subject: str) -> None:
-        if kind == "unstored":
-            raise OSError(f"{self._context.output} cannot be written: {subject}")
-        if kind == "started":
+        if kind == FAULT:
+            raise OSError(subject)
+        if kind == STARTED:
             self._running[worker] = subject
             self._progress.start(self._tasks[subject])
         else:
@@ -90,6 +117,5 @@ class Schedule:
                 self._deaths[task_id] += 1
                 if alone:
                     error = f"WorkerDied: {loss} while it ran this task alone; a crash, or too little memory"
-                    self._writer.add(FAILED, task_id, {"error": error}, {"traceback": error + "\n"})
-                    self._finish(task_id, FAILED)
+                    self._finish(task_id, store_failure(self._context, self._tasks[task_id], error))
         self._running.clear()

@@ -1,90 +1,35 @@
-"""What a worker does for each kind of task. It stores the result itself, so none waits on another process."""
+"""The work of each kind of task."""
 
 import hashlib
 import json
 import time
-import traceback
 import warnings
 from collections.abc import Callable
-from functools import cache, lru_cache, partial
-from pathlib import Path
-from typing import Any, NamedTuple
+from functools import lru_cache, partial
+from typing import Any
 
 from ... import measures
-from ..._random import Stream, seeded_globals
 from ...datasets import SPLITS, Dataset
 from ...generator import Benchmark, TargetMissedWarning, generate, twin
-from ...workers import Map, tell
 from ..spec._learners import build_learner
 from ..spec._plan import DESCRIBE, EVALUATE, GENERATE, SPLIT, Task
 from ..spec._problems import INPUTS, ORIGINAL, READERS
-from ..spec._references import look_in
 from ..spec._searches import build_search
-from ..spec._sources import check_unchanged, fingerprint, package_versions
 from ..store._details import curve_of, measure_columns, measures_of
 from ..store._folder import Store
-from ..store._journal import DONE, FAILED, Writer
 from ._loading import load_package, load_search
 
 Outcome = tuple[dict[str, Any], dict[str, Any]]  # the columns of results.csv, and the details
 
 
-class Context(NamedTuple):
-    output: Path
-    root: str
-    packages: tuple[str, ...]
-
-
-class _UnstoredError(Exception):
+class UnstoredError(Exception):
     """The output folder cannot be written, which is no fault of the task."""
 
 
-def perform_all(map: Map, context: Context, tasks: list[Task], remade: dict[str, str]) -> None:
-    """Make the datasets, and then run the learners. `remade` has the digests of datasets whose files have gone."""
-    first = [(task, remade.get(task.id)) for task in tasks if task.kind != EVALUATE]
-    failed = {task.id for (task, _), ok in zip(first, map(partial(_perform, context), first), strict=True) if not ok}
-    second = [(task, None) for task in tasks if task.kind == EVALUATE and task.needs not in failed]
-    list(map(partial(_perform, context), second))
-
-
-def new_writer(context: Context) -> Writer:
-    return Writer(Store(context.output).journals, package_versions(*context.packages))
-
-
-_own_writer = cache(new_writer)
-
-
-def _perform(context: Context, item: tuple[Task, str | None]) -> bool:
-    task, earlier = item
-    tell("started", task.id)
-    try:
-        state, (columns, details) = _attempt(context, task, earlier)
-        _own_writer(context).add(state, task.id, columns, details | {"sources": fingerprint(task.sources)})
-    except OSError as error:
-        tell("unstored", error.strerror or str(error)[:200])
-        return False
-    tell(state, task.id)
-    return state == DONE
-
-
-def _attempt(context: Context, task: Task, earlier: str | None) -> tuple[str, Outcome]:
-    look_in(context.root)
-    store = Store(context.output)
-    try:
-        check_unchanged(task.sources)
-        # A user's code may draw from the global generators, which must not depend on the tasks that came before.
-        with seeded_globals(task.seed, Stream.LEARNER):
-            if task.kind == GENERATE:
-                outcome = _generate(task, store, earlier)
-            else:
-                outcome = _evaluate(task, store) if task.kind == EVALUATE else _ON_FILES[task.kind](task)
-        check_unchanged(task.sources)
-    except _UnstoredError as error:
-        raise error.args[0] from None
-    except BaseException as error:  # even sys.exit(); a worker hears no Ctrl-C
-        summary = " ".join(f"{type(error).__name__}: {error}".split())[:300].encode(errors="replace").decode()
-        return FAILED, ({"error": summary}, {"traceback": traceback.format_exc()})
-    return DONE, outcome
+def compute(task: Task, store: Store, earlier: str | None) -> Outcome:
+    if task.kind == GENERATE:
+        return _generate(task, store, earlier)
+    return _evaluate(task, store) if task.kind == EVALUATE else _ON_FILES[task.kind](task)
 
 
 def _generate(task: Task, store: Store, earlier: str | None) -> Outcome:
@@ -109,7 +54,7 @@ def _generate(task: Task, store: Store, earlier: str | None) -> Outcome:
     try:
         benchmark.save(store.dataset(task.id))
     except OSError as error:
-        raise _UnstoredError(error) from None
+        raise UnstoredError(error) from None
     report, curve = benchmark.report, curve_of(benchmark)
     columns = {
         **measure_columns(report),

@@ -5,6 +5,8 @@ import re
 import sys
 from typing import Any
 
+from ...workers import untimed
+
 _REFERENCE = re.compile(r"(?!\d)\w+(\.\w+)*:\w+(\.\w+)*")
 
 
@@ -30,7 +32,8 @@ def reference_to(function: Any) -> str:
 
 def resolve(reference: str) -> Any:
     try:
-        return pkgutil.resolve_name(reference)
+        with untimed():
+            return pkgutil.resolve_name(reference)
     except (Exception, SystemExit) as error:
         hint = "; put the module beside the spec, or install it" * isinstance(error, ModuleNotFoundError)
         raise ValueError(f"{reference} does not import: {type(error).__name__}: {error}{hint}") from error

@@ -5,7 +5,9 @@ import json
 import re
 import sys
 import tomllib
+from concurrent.futures import Executor
 from pathlib import Path
+from typing import Any
 
 from ..._checks import check_choice
 from ..._files import PathLike, check_path, replacing
@@ -48,6 +50,8 @@ def reproduce(
     scoop: bool = False,
     hostfile: PathLike | None = None,
     progress: bool = False,
+    executor: Executor | None = None,
+    task_timeout: float | None = None,
 ) -> Path:
     """Run what the folder `output` lacks of a shipped study, and return the path of its report.
 
@@ -55,7 +59,7 @@ def reproduce(
         study: "luaces", "charte" or "operators".
         size: "quick" (a minute or two), "sample" (the figures in the manual) or "full".
         data: the folder of real datasets, whose subfolders are searched too. The report lists those that are absent.
-        n_jobs, scoop, hostfile, progress: as in `run_experiment`.
+        n_jobs, scoop, hostfile, progress, executor, task_timeout: as in `run_experiment`.
 
     Raises:
         ValueError: for a bad argument, or if a study of real datasets finds none.
@@ -65,11 +69,12 @@ def reproduce(
 
     specs, found = write_specs(study, output, size, data)
     parts = {}
+    options: dict[str, Any] = {"n_jobs": n_jobs, "scoop": scoop, "hostfile": hostfile, "executor": executor}
     for part, spec in specs.items():
         if progress:
             print(f"deap-mlgen: {spec.name}", file=sys.stderr)
         folder = spec.with_suffix("")
-        run_experiment(spec, folder, n_jobs=n_jobs, scoop=scoop, hostfile=hostfile, progress=progress)
+        run_experiment(spec, folder, **options, progress=progress, task_timeout=task_timeout)
         parts[part] = results = load_results(folder)
         if not results.complete:
             raise OSError(f"there is no report, since tasks failed: see {folder / 'failures.txt'}")
