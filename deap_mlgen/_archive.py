@@ -8,6 +8,8 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from enum import Enum
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -105,15 +107,20 @@ def _read_array(archive: zipfile.ZipFile, name: str) -> np.ndarray:
         return np.lib.format.read_array(member, allow_pickle=False)
 
 
-def plain_json(value: Any, other: Callable[[Any], Any] = repr) -> Any:
-    """Return `value` as strict JSON for people to read. NaN becomes None, and `other` converts what JSON lacks."""
+def plain_json(
+    value: Any, other: Callable[[Any], Any] = repr, *, key: Callable[[Any], str] = str, strict: bool = True
+) -> Any:
+    """Return `value` as JSON for people to read. `other` converts what JSON lacks. If `strict`, NaN becomes None."""
+    plain = partial(plain_json, other=other, key=key, strict=strict)
     if isinstance(value, np.generic | np.ndarray):
         value = value.tolist()
+    if isinstance(value, Enum):
+        return plain(value.value)
     if isinstance(value, Mapping):
-        return {str(key): plain_json(item, other) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [plain_json(item, other) for item in value]
-    if isinstance(value, float) and not math.isfinite(value):
+        return {key(name): plain(item) for name, item in value.items()}
+    if isinstance(value, list | tuple | range):
+        return [plain(item) for item in value]
+    if strict and isinstance(value, float) and not math.isfinite(value):
         return None if math.isnan(value) else repr(value)
     return value if value is None or isinstance(value, bool | int | float | str) else other(value)
 

@@ -112,3 +112,13 @@ def test_the_report_says_that_searches_which_all_refine_hide_their_operators(fol
     assert main(["compare", str(tmp_path), "--output", str(tmp_path / "report")]) == 0
     assert "says little about their operators" in (tmp_path / "report/report.md").read_text()
     assert compare_searches(folder).notes == ()
+
+
+def test_an_error_exactly_at_the_tolerance_is_on_target_in_every_column(tmp_path):
+    # On 25 rows the nearest cardinalities to 2.5 are 2.48 and 2.52.
+    data = DATA | {"n_labels": 10, "cardinality": 2.5, "n_faces": 5, "n_train": 25}
+    search = {"recipe": "tuned", "max_evals": 10**5, "tolerance": [0.02, 0.005], "refine": [True, False], "ngen": 2}
+    with pytest.warns(ExperimentWarning, match="budget left"):
+        runs = compare_searches(study(tmp_path, repeats=6, data=data, **search)).runs
+    assert runs.target_error.min() <= 1
+    assert (runs.target_error[runs.converged] <= 1).all()

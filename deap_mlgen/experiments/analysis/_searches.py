@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from ..._checks import within
 from ..._files import PathLike
 from ...evolution import DEFAULT_TOLERANCE, MEAN_IR_TOLERANCE
 from ..store._results import ExperimentWarning, Results, load_results
@@ -161,7 +162,8 @@ def _target_errors(results: Results, runs: "pd.DataFrame") -> "pd.Series":
     found, wanted = (each.reindex(columns=names).to_numpy(float) for each in (splits, targets))
     tolerances = np.column_stack([np.tile(DEFAULT_TOLERANCE, (len(splits), 1)), MEAN_IR_TOLERANCE * wanted[:, 2]])
     counts = splits.reindex(columns=["count_error"]).to_numpy(float)  # whose tolerance is one row
-    errors = np.hstack([np.abs(found - wanted) / tolerances, counts])
+    gaps, tolerances = np.hstack([np.abs(found - wanted), counts]), np.hstack([tolerances, np.ones_like(counts)])
+    errors = np.where(within(gaps, tolerances), np.minimum(gaps / tolerances, 1), gaps / tolerances)
     errors[_is_twin(targets), :2] = 0  # its original's two measures are no targets
     errors[splits["split"] != "train", 2:] = 0  # imbalance is a target on the training rows alone
     worst = splits.assign(error=np.nanmax(errors, axis=1)).groupby("dataset_id")["error"].max()

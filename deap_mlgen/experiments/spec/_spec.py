@@ -4,12 +4,10 @@ import os
 import tomllib
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from enum import Enum
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
+from ..._archive import plain_json
 from ..._checks import check_integer
 from ..._files import PathLike, check_path
 from ._data_files import DataFile, find_files, label_files, read_datasets, read_split
@@ -71,21 +69,18 @@ def read_spec(spec: PathLike | Mapping[str, Any]) -> Spec:
 
 
 def _as_json(value: Any) -> Any:
-    if isinstance(value, np.generic | np.ndarray):
-        return _as_json(value.tolist())
-    if isinstance(value, Enum):
-        return _as_json(value.value)
-    if value is None or isinstance(value, bool | int | float | str):
-        return value
+    return plain_json(value, _as_text, key=_as_key, strict=False)  # a learner's parameter may be inf
+
+
+def _as_key(key: Any) -> str:
+    if type(plain := _as_json(key)) not in (str, int):
+        raise ValueError(f"the keys of a table must be text or whole numbers, got {plain!r}")
+    return str(plain)
+
+
+def _as_text(value: Any) -> str:
     if isinstance(value, os.PathLike):
         return os.fspath(value)
-    if isinstance(value, Mapping):
-        keys = [_as_json(key) for key in value]
-        if wrong := [key for key in keys if type(key) not in (str, int)]:
-            raise ValueError(f"the keys of a table must be text or whole numbers, got {wrong[0]!r}")
-        return {str(key): _as_json(item) for key, item in zip(keys, value.values(), strict=True)}
-    if isinstance(value, list | tuple | range):
-        return [_as_json(item) for item in value]
     if callable(value):
         return reference_to(value)
     hint = "; give an estimator as {'name': ..., 'factory': its class, 'params': {...}}" * hasattr(value, "fit")
