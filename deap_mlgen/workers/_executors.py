@@ -1,5 +1,6 @@
 """Workers that someone else has started: any `concurrent.futures` executor, Dask's, or those of `python -m scoop`."""
 
+import logging
 import os
 import sys
 from collections.abc import Callable, Generator, Iterable, Iterator
@@ -47,6 +48,7 @@ def dask_executor(address: str) -> Iterator[Executor]:
         from distributed import Client
     except ImportError as error:
         raise ValueError(f"--dask needs Dask ({error}): install deap-mlgen with its extra, [dask]") from None
+    logging.getLogger("distributed.client").setLevel(logging.CRITICAL)  # it logs a lost scheduler with tracebacks
     place = {"scheduler_file" if os.path.isfile(address) else "address": address}
     try:
         client = Client(**place, timeout=_DASK_SECONDS, set_as_default=False)
