@@ -37,6 +37,22 @@ def _trees(*, powerset: bool = False) -> Any:
     return (LabelPowerset if powerset else BinaryRelevance)(DecisionTreeClassifier(criterion="entropy"))
 
 
+def _forests(*, by_label: bool = False) -> Any:
+    from sklearn.ensemble import RandomForestClassifier
+
+    from .classifiers import BinaryRelevance
+
+    return BinaryRelevance(RandomForestClassifier()) if by_label else RandomForestClassifier()
+
+
+def _probability_chains() -> Any:
+    from sklearn.linear_model import LogisticRegression
+
+    from .classifiers import EnsembleOfChains
+
+    return EnsembleOfChains(LogisticRegression(max_iter=1000), chain_method="predict_proba")
+
+
 def _mlknn() -> Any:
     from .classifiers import MLkNN
 
@@ -53,4 +69,7 @@ NAMED_LEARNERS = {
     "br-tree": NamedLearner("binary relevance over decision trees", _trees, default_for="dataset"),
     "lp": NamedLearner("label powerset over a decision tree", partial(_trees, powerset=True), default_for="dataset"),
     "mlknn": NamedLearner("ML-kNN", _mlknn, default_for="dataset", checks=_MLKNN_CHECKS),
+    "rf": NamedLearner("one random forest for all labels", _forests),
+    "br-rf": NamedLearner("binary relevance over random forests", partial(_forests, by_label=True)),
+    "ecc-proba": NamedLearner("chains of logistic regressions that pass probabilities on", _probability_chains),
 }

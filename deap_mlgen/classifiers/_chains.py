@@ -5,12 +5,13 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 from scipy import sparse
+from sklearn.pipeline import Pipeline
 from sklearn.utils.parallel import Parallel, delayed
 
-from .._checks import check_integer
+from .._checks import check_choice, check_integer
 from .._random import Stream, resolve_seed, stream
 from ._base import MultilabelClassifier, seeded_clone
-from ._binary import fit_label, label_probability, needs_sigmoid, predict_label
+from ._binary import fit_label, gives_scores, label_probability, needs_sigmoid, predict_label
 from ._calibration import Sigmoid, calibrate
 
 N_CHAINS = 10
@@ -32,6 +33,8 @@ class EnsembleOfChains(MultilabelClassifier):
             its sigmoids have no intercept, and it predicts as the estimator does.
         n_chains: the number of random orders.
         orders: the orders themselves, each a list of every label's index, in place of `n_chains` random ones.
+        chain_method: what a link passes on when it predicts: its 0 or 1 ("predict"), or its probability
+            ("predict_proba"), as in scikit-learn's `ClassifierChain`.
         random_state: seeds the orders, and any `random_state` of the estimator that is None.
         n_jobs: how many chains are fitted at once, as in scikit-learn.
 
@@ -39,24 +42,33 @@ class EnsembleOfChains(MultilabelClassifier):
         orders_: a row for each chain, with the labels' indices in its order.
     """
 
+    chain_method = "predict"  # for pickles that are older than the argument
+
     def __init__(
         self,
         estimator: Any,
         *,
         n_chains: int = N_CHAINS,
         orders: Sequence[Sequence[int]] | None = None,
+        chain_method: str = "predict",
         random_state: Any = None,
         n_jobs: int | None = None,
     ) -> None:
         self.estimator = estimator
         self.n_chains = n_chains
         self.orders = orders
+        self.chain_method = chain_method
         self.random_state = random_state
         self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any) -> Self:
         """Fit to the inputs `X` and the 0/1 matrix `y`."""
         X, Y = self._check_fit(X, y)
+        check_choice("chain_method", self.chain_method, ("predict", "predict_proba"))
+        if self.chain_method == "predict_proba" and not gives_scores(self.estimator):
+            raise ValueError(
+                f"chain_method='predict_proba' needs probabilities or margins, which {self.estimator!r} lacks"
+            )
         # As everywhere in scikit-learn, None draws from NumPy's global generator.
         seed = resolve_seed(np.random.randint(2**31) if self.random_state is None else self.random_state)
         if self.orders is None:
@@ -84,13 +96,24 @@ class EnsembleOfChains(MultilabelClassifier):
         X = self._check_predict(X)
         total = np.zeros((X.shape[0], self.n_labels_))
         predicted = np.zeros(total.shape, dtype=np.uint8)
+        probabilities = np.zeros(total.shape)
+        passed_on = predicted if self.chain_method == "predict" else probabilities
         for order, chain in zip(self.orders_, self._chains, strict=True):
             for place, (label, (model, sigmoid)) in enumerate(zip(order, chain, strict=True)):
-                inputs = _with_labels(X, predicted[:, order[:place]])
-                probability = label_probability(model, sigmoid, inputs)
+                inputs = _with_labels(X, passed_on[:, order[:place]])
+                probability = probabilities[:, label] = label_probability(model, sigmoid, inputs)
                 predicted[:, label] = predict_label(model, inputs) if sigmoid is None else probability > 0.5
                 total[:, label] += probability
         return mean_probability(total, len(self.orders_)), predicted
+
+
+def gives_only_votes(model: Any) -> bool:
+    """Tell whether a fitted model's `predict_proba` only counts the 0s and 1s of chains that have no probabilities."""
+    if isinstance(model, Pipeline):
+        return gives_only_votes(model[-1])
+    if hasattr(model, "best_estimator_"):
+        return gives_only_votes(model.best_estimator_)
+    return isinstance(model, EnsembleOfChains) and not gives_scores(model.estimator)
 
 
 def draw_orders(n_labels: int, n_chains: int, seed: int) -> np.ndarray:

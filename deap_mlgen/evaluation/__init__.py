@@ -17,14 +17,16 @@ from ._learners import LEARNERS, make_learner
 from ._paired import pair_up
 from ._protocol import check_protocol
 from ._result import Fold, Result
-from .scores import UNDEFINED_RULES, direction, score
+from .scores import UNDEFINED_RULES, MissingScoreWarning, Score, direction, find_score, score, score_ranking
 
 __all__ = [
     "LEARNERS",
     "UNDEFINED_RULES",
     "Fold",
     "FriedmanResult",
+    "MissingScoreWarning",
     "Result",
+    "Score",
     "cross_validate",
     "friedman",
     "holdout",
@@ -32,6 +34,7 @@ __all__ = [
     "pearson",
     "post_hoc",
     "score",
+    "score_ranking",
     "wilcoxon",
     "wins_ties_losses",
 ]

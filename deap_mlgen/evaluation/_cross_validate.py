@@ -6,21 +6,19 @@ from numbers import Integral
 from typing import Any
 
 import numpy as np
-from sklearn.model_selection import GroupShuffleSplit
 from sklearn.utils.parallel import Parallel, delayed
 
 from .._checks import check_flag, check_integer
 from .._random import Stream, seeded_globals
 from ..datasets import Dataset
-from ..splitters import BalancedKFold, StratifiedHoldout
-from ._protocol import Protocol, Tuning, check_dataset, check_jobs, check_protocol, with_progress
+from ..splitters import BalancedKFold
+from ._data import check_dataset, check_truth
+from ._protocol import Protocol, check_jobs, check_protocol, with_progress
 from ._result import Fold, Result
-
-_VALIDATION_SHARE = 1 / 3
 
 
 def cross_validate(
-    dataset: Dataset,
+    dataset: Dataset | tuple[Any, Any],
     learner: Any,
     *,
     cv: Any,
@@ -32,23 +30,32 @@ def cross_validate(
     undefined: str = "zero",
     preprocess: bool = True,
     progress: bool = False,
+    scores: Any = (),
+    tune_by: str = "micro_f1",
+    threshold: float | str | None = None,
+    truth: Any = None,
 ) -> Result:
     """Fit and score the learner on each split. Whatever is learned, from scaling to settings, is learned inside it.
 
-    A learner with several settings chooses one on a third of each split's training rows, and is then fitted on all of
-    them. The other arguments are those of `holdout`.
+    Settings and thresholds are chosen on a third of each split's training rows, and the learner is then fitted on all
+    of them. The other arguments are those of `holdout`.
 
     Args:
+        dataset: a `Dataset`, or a pair `(X, Y)` of arrays, sparse matrices or data frames.
         cv: a splitter, a list of (training rows, test rows), or a number of `BalancedKFold` folds. A splitter with no
             seed of its own takes `random_state`.
         groups: each row's group, for a splitter that keeps groups together. The validation rows then do so too.
+        truth: labels for every row to score against, such as `benchmark.clean["train"]`. The learner never sees them.
 
     Raises:
         ValueError: for an unknown learner, or a split that is empty or has a row on both sides.
     """
-    protocol = check_protocol(learner, param_grid, random_state, beta, undefined, preprocess)
+    protocol = check_protocol(
+        learner, param_grid, random_state, beta, undefined, preprocess, scores, tune_by, threshold
+    )
     n_jobs, progress = check_jobs(n_jobs), check_flag("progress", progress)
-    check_dataset("dataset", dataset)
+    dataset = check_dataset("dataset", dataset)
+    true = check_truth(truth, dataset, "dataset")
     if groups is not None and (groups := np.asarray(groups)).shape != (dataset.n_samples,):
         raise ValueError(
             f"groups must have one entry for each of {dataset.n_samples} rows, got the shape {groups.shape}"
@@ -57,30 +64,25 @@ def cross_validate(
     # A single split spreads its own work over the cores.
     outer, inner = (n_jobs, 1) if len(splits) > 1 else (1, n_jobs)
     folds = Parallel(outer, return_as="generator")(
-        delayed(_run_split)(protocol, dataset, groups, train, test, inner) for train, test in splits
+        delayed(_run_split)(protocol, dataset, true, groups, train, test, inner) for train, test in splits
     )
-    return protocol.result(with_progress(folds, len(splits), protocol.learner.name, "fold", shown=progress))
+    return protocol.result(with_progress(folds, len(splits), protocol.learner.name, "fold", shown=progress), truth)
 
 
 def _run_split(
-    protocol: Protocol, dataset: Dataset, groups: Any, train_rows: np.ndarray, test_rows: np.ndarray, n_jobs: int
+    protocol: Protocol,
+    dataset: Dataset,
+    true: np.ndarray,
+    groups: Any,
+    train_rows: np.ndarray,
+    test_rows: np.ndarray,
+    n_jobs: int,
 ) -> Fold:
     train = dataset.take(train_rows)
-    tuning = _tuning(train, None if groups is None else groups[train_rows], protocol) if protocol.tunes else None
-    return protocol.run(train, tuning, dataset.take(test_rows), test_rows, n_jobs=n_jobs)
-
-
-def _tuning(train: Dataset, groups: Any, protocol: Protocol) -> Tuning:
-    if (count := train.n_samples if groups is None else len(np.unique(groups))) < 2:
-        raise ValueError(
-            f"a split has {count} training {'row' if groups is None else 'group'}, which leaves no validation rows to "
-            f"tune {protocol.learner.name} on: use larger training parts, or a param_grid with one value each"
-        )
-    if groups is None:
-        splitter = StratifiedHoldout(_VALIDATION_SHARE, random_state=protocol.seed)
-    else:
-        splitter = GroupShuffleSplit(1, test_size=_VALIDATION_SHARE, random_state=protocol.seed % 2**32)
-    return Tuning(*map(train.take, next(splitter.split(train.X, train.Y, groups))))
+    tuning = (
+        protocol.tuning_within(train, None if groups is None else groups[train_rows]) if protocol.validates else None
+    )
+    return protocol.run(train, tuning, dataset.take(test_rows), test_rows, true[test_rows], n_jobs=n_jobs)
 
 
 def _splits(cv: Any, dataset: Dataset, groups: Any, seed: int) -> list[tuple[np.ndarray, np.ndarray]]:

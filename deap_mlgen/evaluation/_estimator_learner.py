@@ -1,6 +1,6 @@
 """Any scikit-learn estimator as a learner."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,8 +12,8 @@ from threadpoolctl import threadpool_limits
 
 from .._checks import check_labels
 from .._random import Stream, seeded_globals, stream
-from ..classifiers import input_tags, seeded_clone
-from .scores import score
+from ..classifiers import gives_only_votes, input_tags, seeded_clone
+from .scores import check_confidences
 
 Params = dict[str, Any]
 
@@ -24,11 +24,15 @@ class Rows(NamedTuple):
 
 
 class Trial(NamedTuple):
-    """One candidate's micro-F1 on the validation rows, and its model if that was kept."""
+    """One candidate's score on the validation rows, the cuts chosen there, and its model if that was kept."""
 
     candidate: int
-    micro_f1: float
+    value: float
+    cuts: Any
     model: Any = None
+
+
+Judge = Callable[[Any], tuple[float, Any]]  # from a model to a trial's value and cuts
 
 
 class EstimatorLearner:
@@ -50,16 +54,16 @@ class EstimatorLearner:
     def warm_up(self) -> None:
         """Do what should not be timed."""
 
-    def trials(self, train: Rows, validation: Rows, seed: int, n_jobs: int) -> Iterator[Trial]:
-        """Yield a trial for each candidate, in any order."""
+    def trials(self, train: Rows, judge: Judge, seed: int, n_jobs: int, *, confidences: bool) -> Iterator[Trial]:
+        """Yield a trial for each candidate, in any order. `confidences` says whether the judge will ask for them."""
         return Parallel(n_jobs, return_as="generator")(
-            delayed(self._trial)(index, train, validation, seed) for index in range(len(self.candidates))
+            delayed(self._trial)(index, train, judge, seed) for index in range(len(self.candidates))
         )
 
     def fit(self, params: Params, train: Rows, seed: int, n_jobs: int) -> Any:
         """Return a model with `predict`."""
         model = seeded_clone(self._configured(params), stream(seed, Stream.LEARNER))
-        if self._own and "n_jobs" in model.get_params():
+        if spreads := self._own and "n_jobs" in model.get_params():
             model.set_params(n_jobs=n_jobs)
         try:
             with seeded_globals(seed, Stream.LEARNER):
@@ -71,7 +75,8 @@ class EstimatorLearner:
                     "wrap it in BinaryRelevance or EnsembleOfChains"
                 ) from error
             raise
-        return model
+        # A forest's threads would add up its probabilities in no fixed order.
+        return model.set_params(n_jobs=1) if spreads else model
 
     def predict(self, model: Any, rows: Rows, seed: int) -> np.ndarray:
         with seeded_globals(seed, Stream.LEARNER, 1):
@@ -83,10 +88,23 @@ class EstimatorLearner:
             raise ValueError(f"what {self.name} predicts must have the shape {rows.Y.shape}, got {predicted.shape}")
         return predicted
 
-    def _trial(self, index: int, train: Rows, validation: Rows, seed: int) -> Trial:
+    def confidences(self, model: Any, rows: Rows, seed: int) -> tuple[Any, str]:
+        """Return the model's probabilities, or else its margins, or else None; and which need of a score they meet."""
+        method = next((name for name in ("predict_proba", "decision_function") if hasattr(model, name)), None)
+        if method is None or gives_only_votes(model):
+            return None, "labels"
+        with seeded_globals(seed, Stream.LEARNER, 1):
+            values = getattr(model, method)(rows.X.copy())
+        if rows.Y.shape[1] == 1 and isinstance(values, np.ndarray):
+            values = values.reshape(len(values), -1)
+        if method == "predict_proba":
+            values = _of_presence(values, getattr(model, "classes_", None), rows.Y.shape[1])
+        values, gives = check_confidences(f"what {self.name}'s {method} gives", values, rows.Y.shape)
+        return values, gives if method == "predict_proba" else "ranking"
+
+    def _trial(self, index: int, train: Rows, judge: Judge, seed: int) -> Trial:
         with threadpool_limits(1):
-            predicted = self.predict(self.fit(self.candidates[index], train, seed, 1), validation, seed)
-        return Trial(index, score(validation.Y, predicted)["micro_f1"])
+            return Trial(index, *judge(self.fit(self.candidates[index], train, seed, 1)))
 
     def _configured(self, params: Params) -> Any:
         try:
@@ -112,6 +130,24 @@ def expand_grid(param_grid: Any) -> list[Params]:
     except (TypeError, ValueError) as error:
         raise ValueError(f"param_grid must be a dict of lists of values, or a list of such dicts: {error}") from None
     return candidates or [{}]
+
+
+def _of_presence(values: Any, classes: Any, n_labels: int) -> Any:
+    """Return P(present), where a model gives a column for each of the classes that a label had in training."""
+    if n_labels == 1 and isinstance(values, np.ndarray):
+        if values.shape[1] == 2:
+            return values[:, 1:]
+        if np.shape(classes) == (1,):
+            values, classes = [values], [classes]
+    if (
+        isinstance(values, list)
+        and isinstance(classes, list)
+        and len(values) == len(classes)
+        and np.ndim(values[0]) == 2
+    ):
+        pairs = zip(values, classes, strict=True)
+        return np.column_stack([np.asarray(each)[:, np.equal(seen, 1)].sum(axis=1) for each, seen in pairs])
+    return values
 
 
 def _takes_one_label(estimator: Any) -> bool:

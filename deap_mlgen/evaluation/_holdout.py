@@ -10,12 +10,13 @@ from scipy import sparse
 from .._checks import check_flag
 from ..datasets import SPLITS, Dataset
 from ..generator import Benchmark
-from ._protocol import Tuning, check_dataset, check_jobs, check_protocol
+from ._data import check_dataset, check_truth
+from ._protocol import Tuning, check_jobs, check_protocol
 from ._result import Result
 
 
 def holdout(
-    benchmark: Benchmark | tuple[Dataset, Dataset | None, Dataset],
+    benchmark: Benchmark | tuple[Any, Any, Any],
     learner: Any,
     *,
     param_grid: Any = None,
@@ -25,11 +26,16 @@ def holdout(
     undefined: str = "zero",
     preprocess: bool = True,
     progress: bool = False,
+    scores: Any = (),
+    tune_by: str = "micro_f1",
+    threshold: float | str | None = None,
+    truth: Any = None,
 ) -> Result:
-    """Fit each setting on the training rows, keep the first with the best validation micro-F1, and score it on test.
+    """Fit each setting on the training rows, keep the first with the best validation score, and score it on test.
 
     Args:
-        benchmark: a `Benchmark`, or the datasets `(train, validation, test)`; `validation` may be None.
+        benchmark: a `Benchmark`, or the datasets `(train, validation, test)`; `validation` may be None. Each is a
+            `Dataset`, or a pair `(X, Y)` of arrays, sparse matrices or data frames.
         learner: one of `LEARNERS`, or any estimator that takes a matrix of labels.
         param_grid: as in `GridSearchCV`. For the SVMs, its `C` or `gamma` takes the place of the paper's.
         n_jobs: how many cores to use, or -1 for all. It does not change the scores.
@@ -37,42 +43,60 @@ def holdout(
         beta, undefined: as in `score`.
         preprocess: impute, encode and scale the inputs, by the training rows. False passes them on as they are.
         progress: show a progress bar on standard error.
+        scores: further scores: names as in `score_ranking` (with any K), "ranking" for all of its scores, a dict of
+            your own by name, or a list of any of those. Your own is a `function(Y_true, probabilities)` or a `Score`.
+        tune_by: the name of the score that chooses among the settings.
+        threshold: a label is predicted above this probability; None leaves it to the learner. "cardinality" chooses the
+            cut that gives the validation rows the training cardinality, and "per_label" each label's best for its F1.
+            With no validation rows, a third of the training rows serve.
+        truth: the test labels to score against, or "clean" for a benchmark's before noise. The learner never sees them.
 
     Raises:
         ValueError: for an unknown learner, splits that do not match, or tuning with no validation rows.
+
+    Warns:
+        MissingScoreWarning: if a score needs probabilities or margins that the learner lacks. It is then NaN.
     """
-    protocol = check_protocol(learner, param_grid, random_state, beta, undefined, preprocess)
+    protocol = check_protocol(
+        learner, param_grid, random_state, beta, undefined, preprocess, scores, tune_by, threshold
+    )
     n_jobs, progress = check_jobs(n_jobs), check_flag("progress", progress)
     train, validation, test = _check_splits(benchmark)
-    tuning = None
-    if protocol.tunes:
-        if validation is None or not validation.n_samples:
-            raise ValueError(
-                f"there are no validation rows to choose among the {len(protocol.learner.candidates)} settings of "
-                f"{protocol.learner.name}: give a validation set (n_validation), or a param_grid with one value each"
-            )
-        tuning = Tuning(train, validation)
-    rows = np.arange(test.n_samples)
-    result = protocol.result([protocol.run(train, tuning, test, rows, n_jobs=n_jobs, progress=progress)])
-    return replace(result, bounds=benchmark.bounds) if isinstance(benchmark, Benchmark) else result
+    true = check_truth(truth, test, "the test set")
+    if validation is not None and validation.n_samples:
+        tuning = Tuning(train, validation) if protocol.validates else None
+    elif protocol.tunes:
+        raise ValueError(
+            f"there are no validation rows to choose among the {len(protocol.learner.candidates)} settings of "
+            f"{protocol.learner.name}: give a validation set (n_validation), or a param_grid with one value each"
+        )
+    else:
+        tuning = protocol.tuning_within(train) if protocol.validates else None
+    fold = protocol.run(train, tuning, test, np.arange(test.n_samples), true, n_jobs=n_jobs, progress=progress)
+    result = protocol.result([fold], truth)
+    if isinstance(benchmark, Benchmark) and np.array_equal(true, test.Y):
+        return replace(result, bounds=benchmark.bounds)
+    return result
 
 
 def _check_splits(benchmark: Any) -> tuple[Dataset, Dataset | None, Dataset]:
     if isinstance(benchmark, Benchmark):
         benchmark = [getattr(benchmark, split) for split in SPLITS]
     if not isinstance(benchmark, tuple | list) or len(benchmark) != len(SPLITS):
-        hint = "; for one dataset, use cross_validate" if isinstance(benchmark, Dataset) else ""
+        one = isinstance(benchmark, Dataset) or (isinstance(benchmark, tuple) and len(benchmark) == 2)
+        hint = "; for one dataset, use cross_validate" if one else ""
         raise ValueError(
             f"benchmark must be a Benchmark or the datasets (train, validation, test), got {benchmark!r:.80}{hint}"
         )
-    train, validation, test = benchmark
-    for split, dataset in zip(SPLITS, benchmark, strict=True):
-        if split != "validation" or dataset is not None:
-            check_dataset(f"the {split} set", dataset)
-            _check_same_columns(split, dataset, train)
+    sets: dict[str, Dataset] = {}
+    for split, given in zip(SPLITS, benchmark, strict=True):
+        if split != "validation" or given is not None:
+            dataset = check_dataset(f"the {split} set", given)
+            _check_same_columns(split, dataset, train := sets.get("train", dataset))
             if split != "validation" and not dataset.n_samples:
                 raise ValueError(f"the {split} set has no rows")
-    return train, None if validation is None else _recoded(validation, train), _recoded(test, train)
+            sets[split] = _recoded(dataset, train)
+    return sets["train"], sets.get("validation"), sets["test"]
 
 
 def _check_same_columns(split: str, dataset: Dataset, train: Dataset) -> None:

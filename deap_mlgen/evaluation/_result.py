@@ -1,12 +1,12 @@
 """What an evaluation returns."""
 
 import math
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from .._archive import plain_json
 from .._version import __version__
 
 RESULT_VERSION = 1
@@ -17,13 +17,15 @@ class Fold:
     """One fit and its test.
 
     Attributes:
-        scores: as from `score`.
+        scores: as from `score`, and any further ones.
         params: the chosen settings.
-        validation_scores: each setting that was tried, with its micro-F1 on the validation rows.
+        validation_scores: each setting that was tried, with its score by `tune_by` on the validation rows.
         test_rows: the numbers of the rows that were tested, from 0.
         predictions: a row of 0 and 1 for each of them.
         n_imputed: how many missing inputs were filled in, in the training and test rows.
         fit_seconds: the time to prepare the inputs, tune and fit.
+        threshold: the cut that was used, or an array with each label's, in which NaN is the learner's own rule.
+        warnings: why scores are missing, or say little.
     """
 
     scores: dict[str, float]
@@ -34,6 +36,8 @@ class Fold:
     n_imputed: int
     fit_seconds: float
     predict_seconds: float
+    threshold: Any = None
+    warnings: tuple[str, ...] = ()
 
     def __repr__(self) -> str:
         return (
@@ -46,6 +50,8 @@ class Result:
     """A learner's folds (one, from `holdout`), and the seed and the scoring rules that they were made with.
 
     `bounds` has the best Hamming loss and subset accuracy that a learner can expect, if inputs are hidden.
+    `truth` is "clean" or "given" if other labels than the test rows' own were scored against. `higher_is_better` holds
+    the direction of each `Score` of your own that states one.
     """
 
     learner: str
@@ -54,6 +60,10 @@ class Result:
     beta: float
     undefined: str
     bounds: dict[str, float] | None = None
+    tune_by: str = "micro_f1"
+    threshold: float | str | None = None
+    truth: str | None = None
+    higher_is_better: dict[str, bool] | None = None
 
     @property
     def scores(self) -> dict[str, float]:
@@ -89,16 +99,17 @@ class Result:
     def to_dict(self) -> dict[str, Any]:
         """Return everything but the rows and the predictions, as strict JSON: an undefined score is None."""
         shared = ("scores", "params", "fit_seconds", "predict_seconds")
-        return _plain(
+        return plain_json(
             {
                 "format_version": RESULT_VERSION,
                 "version": __version__,
                 **{name: getattr(self, name) for name in ("learner", "seed", "beta", "undefined", *shared, "std")},
-                **({} if self.bounds is None else {"bounds": self.bounds}),
+                **_not_default(self, "bounds", "tune_by", "threshold", "truth", "higher_is_better"),
                 "folds": [
                     {
                         "n_test": len(fold.test_rows),
                         **{name: getattr(fold, name) for name in (*shared, "n_imputed", "validation_scores")},
+                        **({} if fold.threshold is None else {"threshold": fold.threshold}),
                     }
                     for fold in self.folds
                 ],
@@ -116,13 +127,5 @@ class Result:
         return f"<Result of {self.learner}{folds}: micro_f1={self.scores['micro_f1']:.4f}, params={self.params}>"
 
 
-def _plain(value: Any) -> Any:
-    if isinstance(value, np.generic | np.ndarray):
-        value = value.tolist()
-    if isinstance(value, Mapping):
-        return {str(key): _plain(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
-    if isinstance(value, float) and not math.isfinite(value):
-        return None if math.isnan(value) else repr(value)
-    return value if value is None or isinstance(value, bool | int | float | str) else repr(value)
+def _not_default(result: Result, *names: str) -> dict[str, Any]:
+    return {name: value for name in names if (value := getattr(result, name)) != getattr(Result, name)}

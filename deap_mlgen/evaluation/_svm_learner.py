@@ -7,8 +7,7 @@ import numpy as np
 
 from .._checks import check_number
 from ..classifiers import N_CHAINS, EnsembleOfChains, draw_orders, fit_svm_path
-from ._estimator_learner import EstimatorLearner, Params, Rows, Trial, expand_grid
-from .scores import score
+from ._estimator_learner import EstimatorLearner, Judge, Params, Rows, Trial, expand_grid
 
 # A matrix of this many rows takes 256 MB, and each running chain has a copy. Past it, LibSVM and its cache take over.
 MAX_SHARED_ROWS = 8_000
@@ -31,17 +30,17 @@ class SVMLearner(EstimatorLearner):
         rows = Rows(np.arange(4.0)[:, None], np.array([[0], [0], [1], [1]]))
         self._fit_path(rows, [1.0], 1.0, 0, 1).predict(rows.X)
 
-    def trials(self, train: Rows, validation: Rows, seed: int, n_jobs: int) -> Iterator[Trial]:
+    def trials(self, train: Rows, judge: Judge, seed: int, n_jobs: int, *, confidences: bool) -> Iterator[Trial]:
         if len(train.Y) > MAX_SHARED_ROWS:
-            yield from super().trials(train, validation, seed, n_jobs)
+            yield from super().trials(train, judge, seed, n_jobs, confidences=confidences)
             return
         for gamma in dict.fromkeys(params.get("gamma") for params in self.candidates):
             group = {index: params["C"] for index, params in enumerate(self.candidates) if params.get("gamma") == gamma}
             costs = sorted(set(group.values()))
-            path = self._fit_path(train, costs, gamma, seed, n_jobs)
+            path = self._fit_path(train, costs, gamma, seed, n_jobs, confidences)
             for index, cost in group.items():
                 model = path.at(costs.index(cost))
-                yield Trial(index, score(validation.Y, model.predict(validation.X))["micro_f1"], model)
+                yield Trial(index, *judge(model), model)
             del path
 
     def fit(self, params: Params, train: Rows, seed: int, n_jobs: int) -> Any:
@@ -50,9 +49,11 @@ class SVMLearner(EstimatorLearner):
         settings = {f"estimator__{name}": value for name, value in params.items()}
         return super().fit(settings | ({"random_state": seed} if self._chained else {}), train, seed, n_jobs)
 
-    def _fit_path(self, train: Rows, costs: list[float], gamma: float | None, seed: int, n_jobs: int) -> Any:
+    def _fit_path(
+        self, train: Rows, costs: list[float], gamma: float | None, seed: int, n_jobs: int, calibrated: bool = False
+    ) -> Any:
         orders = draw_orders(train.Y.shape[1], N_CHAINS, seed) if self._chained else None
-        return fit_svm_path(train.X, train.Y, costs, gamma, orders, n_jobs)
+        return fit_svm_path(train.X, train.Y, costs, gamma, orders, n_jobs, calibrated=calibrated)
 
 
 def _check_candidate(learner: str, params: Params, known: Mapping[str, Any]) -> Params:

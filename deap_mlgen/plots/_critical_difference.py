@@ -31,7 +31,8 @@ def plot_critical_difference(
     """
     from ..evaluation import mean_ranks, post_hoc
 
-    table, point = as_table(results, None)
+    table, point, directions = as_table(results, None)
+    higher_is_better = directions.get(score) if higher_is_better is None else higher_is_better
     if point != "dataset":
         raise ValueError("folds share their training rows, so a test cannot count them; give results on more datasets")
     options: dict[str, Any] = {"compare": compare, "pair_by": pair_by, "average_over": average_over}

@@ -40,7 +40,8 @@ def plot_learners(
     """
     from ..evaluation import direction, pair_up, wins_ties_losses
 
-    results, point = as_table(results, None if first is None and second is None else (first, second))
+    results, point, directions = as_table(results, None if first is None and second is None else (first, second))
+    higher_is_better = directions.get(score) if higher_is_better is None else higher_is_better
     rows, first, second = _rows_of(results, compare, first, second)
     table = pair_up(rows, score, compare, pair_by, average_over)
     options: dict[str, Any] = {"compare": compare, "pair_by": pair_by, "average_over": average_over}

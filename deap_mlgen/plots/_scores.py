@@ -8,19 +8,19 @@ import numpy as np
 from ._sources import is_experiment
 
 
-def as_table(results: Any, learners: tuple[Any, Any] | None) -> tuple[Any, str]:
-    """Return a frame with a row for each point and learner, and what a point is: a "dataset" or a "fold"."""
+def as_table(results: Any, learners: tuple[Any, Any] | None) -> tuple[Any, str, dict[str, bool]]:
+    """Return a frame with a row for each point and learner, what a point is, and which way users' scores are better."""
     import pandas as pd
 
     table = results.table if is_experiment(results) else results
     if isinstance(table, pd.DataFrame):
-        return table, "dataset"
+        return table, "dataset", getattr(results, "higher_is_better", {}) if is_experiment(results) else {}
     several = _by_dataset(results)
     datasets = {name: _by_learner(each) for name, each in several.items()}
     learners = learners or tuple(dict.fromkeys(learner for each in datasets.values() for learner in each))
     compared = [entry for each in datasets.values() for learner, entry in each.items() if learner in learners]
-    for rule in ("beta", "undefined"):
-        if len(values := list(dict.fromkeys(entry[rule] for entry in compared))) > 1:
+    for rule in ("beta", "undefined", "truth"):
+        if len(values := list(dict.fromkeys(entry.get(rule) for entry in compared))) > 1:
             raise ValueError(f"the results were scored with different values of {rule}: {values[0]} and {values[1]}")
     for name, each in several.items():
         _check_same_rows(name, each, learners)
@@ -31,7 +31,8 @@ def as_table(results: Any, learners: tuple[Any, Any] | None) -> tuple[Any, str]:
         for learner, entry in each.items()
         for number, part in enumerate(entry["folds"] if by_fold else [entry])
     ]
-    return pd.DataFrame(rows), "fold" if by_fold else "dataset"
+    directions = {name: way for entry in compared for name, way in entry.get("higher_is_better", {}).items()}
+    return pd.DataFrame(rows), "fold" if by_fold else "dataset", directions
 
 
 def _by_dataset(results: Any) -> dict[Any, Mapping[Any, Any]]:

@@ -67,3 +67,11 @@ def test_bad_input_gets_one_message_and_status_2(line, words, capsys):
     printed = capsys.readouterr()
     assert (printed.out, printed.err.count("\n")) == ("", 1)
     assert words in printed.err
+
+
+def test_further_scores_tuning_and_thresholds_are_as_from_python(small_benchmark, tmp_path, capsys):
+    (tmp_path / "my_scores.py").write_text("def top(true, probabilities): return probabilities.max()")
+    line = "out --learner br --scores ndcg_at_2 my_scores:top --tune-by brier --threshold 0.3"
+    (entry,) = results(capsys, line)
+    scores = ["ndcg_at_2", {"top": lambda true, probabilities: probabilities.max()}]
+    assert entry["scores"] == holdout(small_benchmark, "br", scores=scores, tune_by="brier", threshold=0.3).scores

@@ -76,6 +76,7 @@ def test_an_operator_or_a_learner_has_one_key_in_all_its_spellings():
 
 def test_every_named_learner_and_every_option_of_holdout_is_known():
     not_options = ("benchmark", "learner", "param_grid", "n_jobs", "random_state", "progress")
+    not_options += ("scores", "tune_by", "threshold", "truth")
     assert settings_in(evaluation.holdout, *not_options) == _learners.OPTIONS
     assert evaluation.LEARNERS == _learners.NAMES
 

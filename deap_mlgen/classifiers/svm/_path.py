@@ -33,6 +33,10 @@ class LabelSVM(NamedTuple):
         add_outputs(cross, self.rows, self.weights, margins)
         return margins
 
+    def probabilities(self, cross: np.ndarray) -> np.ndarray:
+        margins = self.margins(cross)
+        return margins > 0 if self.sigmoid is None else self.sigmoid(margins)  # a constant label has no sigmoid
+
 
 @dataclass(frozen=True)
 class SVMPath:
@@ -44,44 +48,68 @@ class SVMPath:
     orders: np.ndarray | None
     chains: list[list[list[LabelSVM]]]  # by chain, place in it, and value of C
     n_jobs: int
+    costs: Sequence[float]  # those that the solver went through, up to the last of `chains`
+    calibrated: bool
 
     def at(self, cost_index: int) -> "SVMPath":
         """Return the SVMs of one value of C, so that the others' memory can go."""
-        return replace(self, chains=[[[svms[cost_index]] for svms in chain] for chain in self.chains])
+        chains = [[[svms[cost_index]] for svms in chain] for chain in self.chains]
+        return replace(self, chains=chains, costs=self.costs[: cost_index + 1])
 
     def predict(self, X: Any) -> np.ndarray:
-        """Predict with the first value of C."""
+        """Predict with the last value of C."""
+        outputs = self._by_label(X, LabelSVM.margins) > 0 if self.orders is None else self.predict_proba(X) > 0.5
+        return outputs.astype(LABEL_DTYPE)
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        if not self.calibrated:  # it costs five more fits for each label, so it waits until it is wanted
+            again = fit_svm_path(self.X, self.labels.T, self.costs, self.gamma, None, self.n_jobs, calibrated=True)
+            return again.predict_proba(X)
+        if self.orders is None:
+            return self._by_label(X, LabelSVM.probabilities)
+        total = np.zeros((X.shape[0], len(self.labels)))
+        for rows, cross in self._kernels(X):
+            for chain in _in_threads(
+                partial(self._run_chain, cross, self.orders), range(len(self.orders)), self.n_jobs
+            ):
+                total[rows] += chain
+        return mean_probability(total, len(self.orders))
+
+    def _by_label(self, X: Any, output: Callable[[LabelSVM, np.ndarray], np.ndarray]) -> np.ndarray:
+        return np.vstack(
+            [np.column_stack([output(svms[-1], cross) for svms in self.chains[0]]) for _, cross in self._kernels(X)]
+        )
+
+    def _kernels(self, X: Any) -> Iterator[tuple[slice, np.ndarray]]:
         refuse_missing(X, "an SVM")
-        predicted = np.empty((X.shape[0], len(self.labels)), dtype=LABEL_DTYPE)
         for rows in row_chunks(X.shape[0], self.X.shape[0]):
-            cross = kernel_matrix(self.X, X[rows], self.gamma)
-            if self.orders is None:
-                for label, svms in enumerate(self.chains[0]):
-                    predicted[rows, label] = svms[0].margins(cross) > 0
-            else:
-                run = partial(self._run_chain, cross, self.orders)
-                total = sum(_in_threads(run, range(len(self.orders)), self.n_jobs), np.zeros(1))
-                predicted[rows] = mean_probability(total, len(self.orders)) > 0.5
-        return predicted
+            yield rows, kernel_matrix(self.X, X[rows], self.gamma)
 
     def _run_chain(self, cross: np.ndarray, orders: np.ndarray, chain: int) -> np.ndarray:
         cross, probabilities = cross.copy(), np.empty((len(self.labels), cross.shape[1]))
         for label, svms in zip(orders[chain], self.chains[chain], strict=True):
-            svm = svms[0]
-            probabilities[label] = self.labels[label, 0] if svm.sigmoid is None else svm.sigmoid(svm.margins(cross))
+            probabilities[label] = svms[-1].probabilities(cross)
             add_label(cross, self.labels[label], (probabilities[label] > 0.5).astype(LABEL_DTYPE), self.gamma)
         return probabilities.T
 
 
 def fit_svm_path(
-    X: Any, Y: np.ndarray, costs: Sequence[float], gamma: float | None, orders: np.ndarray | None, n_jobs: int
+    X: Any,
+    Y: np.ndarray,
+    costs: Sequence[float],
+    gamma: float | None,
+    orders: np.ndarray | None,
+    n_jobs: int,
+    *,
+    calibrated: bool = False,
 ) -> SVMPath:
     """Fit every label for each of the rising `costs`: in chains of the given orders, or with none each on its own."""
     if len(Y) > MAX_ROWS:
         raise ValueError(f"the solver takes at most {MAX_ROWS:,} rows, got {len(Y):,}")
     refuse_missing(X, "an SVM")
     gram, labels = kernel_matrix(X, X, gamma), np.ascontiguousarray(Y.T, dtype=LABEL_DTYPE)
-    fit = partial(_fit_label, costs=np.array(costs, dtype=np.float64), calibrated=orders is not None)
+    calibrated |= orders is not None
+    fit = partial(_fit_label, costs=np.array(costs, dtype=np.float64), calibrated=calibrated)
 
     def fit_chain(order: np.ndarray) -> list[list[LabelSVM]]:
         own, chain = gram.copy(), []
@@ -103,7 +131,7 @@ def fit_svm_path(
             ConvergenceWarning,
             stacklevel=2,
         )
-    return SVMPath(X, labels, gamma, orders, chains, n_jobs)
+    return SVMPath(X, labels, gamma, orders, chains, n_jobs, costs, calibrated)
 
 
 def _fit_label(gram: np.ndarray, y: np.ndarray, *, costs: np.ndarray, calibrated: bool) -> list[LabelSVM]:

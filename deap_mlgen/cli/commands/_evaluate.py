@@ -44,6 +44,12 @@ def add_command(commands: Any) -> None:
         f"{' '.join(_CHARTE)} for a dataset)",
     )
     learners.add_argument("--param-grid", metavar="JSON", help="settings to choose among, such as '{\"C\": [1, 10]}'")
+    learners.add_argument("--tune-by", default="micro_f1", metavar="SCORE", help="what chooses (default: micro_f1)")
+    learners.add_argument(
+        "--threshold",
+        type=_number_or_name,
+        help="where to cut the probabilities: a number, cardinality or per_label (default: the learner's own rule)",
+    )
     learners.add_argument(
         "--preprocess",
         action=argparse.BooleanOptionalAction,
@@ -62,6 +68,13 @@ def add_command(commands: Any) -> None:
     given.add_argument("--validation", metavar="FILE", help="the rows to choose settings on")
     add_reading_flags(parser)
     output = parser.add_argument_group("scores and output")
+    output.add_argument(
+        "--scores",
+        action="extend",
+        nargs="+",
+        metavar="NAME",
+        help="further scores: ranking for all of ours, names such as ranking_loss or ndcg_at_10, or module:function",
+    )
     output.add_argument("--beta", type=float, default=1.0, help="the weight of recall in the F-beta scores")
     output.add_argument("--undefined", default="zero", metavar="RULE", help="0/0 by zero (the default), skip or mulan")
     output.add_argument("--seed", type=int, help="by default one is drawn, and reported")
@@ -71,17 +84,23 @@ def add_command(commands: Any) -> None:
 
 
 def _run(arguments: argparse.Namespace) -> int:
-    from ...evaluation import make_learner
+    from ...evaluation import check_protocol
 
     seed, grid = resolve_seed(arguments.seed), _parse_grid(arguments.param_grid)
     evaluate, protocol, defaults = _protocol(arguments, seed)
-    learners = {name: _from_factory(name) if ":" in name else name for name in arguments.learner or defaults}
+    learners = {name: _resolve(name)() if ":" in name else name for name in arguments.learner or defaults}
+    shared = {name: getattr(arguments, name) for name in ("beta", "undefined", "preprocess", "tune_by", "threshold")}
+    shared["scores"] = [
+        {name.split(":")[-1]: _resolve(name)} if ":" in name else name for name in arguments.scores or ()
+    ]
     for learner in learners.values():  # a mistake in the last must not cost the time of the others
-        make_learner(learner, grid)
-    shared = {name: getattr(arguments, name) for name in ("n_jobs", "beta", "undefined", "preprocess")}
+        check_protocol(learner, grid, seed, **shared)
+    protocol += "" if arguments.tune_by == "micro_f1" else f" Settings chosen by {arguments.tune_by}."
+    protocol += "" if arguments.threshold is None else f" Threshold: {arguments.threshold}."
+    shared |= {"n_jobs": arguments.n_jobs, "progress": sys.stderr.isatty()}
     results = {}
     for name, learner in learners.items():
-        result = evaluate(learner, param_grid=grid, random_state=seed, progress=sys.stderr.isatty(), **shared)
+        result = evaluate(learner, param_grid=grid, random_state=seed, **shared)
         results[name] = result
         print(f"{name}: micro-F1 {result.scores['micro_f1']:.4f} ({len(results)} of {len(learners)})", file=sys.stderr)
     if arguments.json:
@@ -92,11 +111,18 @@ def _run(arguments: argparse.Namespace) -> int:
     return 0
 
 
-def _from_factory(reference: str) -> Any:
+def _number_or_name(text: str) -> float | str:
+    try:
+        return float(text)
+    except ValueError:
+        return text
+
+
+def _resolve(reference: str) -> Any:
     from ...experiments import check_reference, look_in, resolve_function
 
     look_in(os.getcwd())
-    return resolve_function(check_reference(reference))()
+    return resolve_function(check_reference(reference))
 
 
 def _protocol(arguments: argparse.Namespace, seed: int) -> tuple[Callable[..., "Result"], str, tuple[str, ...]]:

@@ -1,13 +1,14 @@
 """The scores of matrices that a user gives."""
 
+import warnings
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from ..._checks import check_choice, check_labels, check_number
-from ._prediction import UNDEFINED_RULES, Prediction
-from ._table import LABEL_SCORES
+from ._prediction import UNDEFINED_RULES, Prediction, check_confidences
+from ._table import LABEL_SCORES, MissingScoreWarning, check_scores, compute
 
 
 def score(Y_true: Any, Y_predicted: Any, *, beta: float = 1.0, undefined: str = "zero") -> dict[str, float]:
@@ -27,7 +28,42 @@ def score(Y_true: Any, Y_predicted: Any, *, beta: float = 1.0, undefined: str = 
     beta = check_number("beta", beta, 0)
     check_choice("undefined", undefined, UNDEFINED_RULES)
     prediction = Prediction(*_check_pair(Y_true, Y_predicted), beta=beta, undefined=undefined)
-    return {name: each.function(prediction) for name, each in LABEL_SCORES.items()}
+    return compute(LABEL_SCORES, prediction)
+
+
+def score_ranking(Y_true: Any, probabilities: Any, *, Y_train: Any = None, undefined: str = "zero") -> dict[str, float]:
+    """Return the scores of a matrix of probabilities, or of any numbers that are higher for likelier labels.
+
+    The keys are `ranking_loss`, `one_error`, `coverage`, `average_precision`, `micro_auc`, `macro_auc`, `log_loss` and
+    `brier`, then `precision_at_K`, `ndcg_at_K` and `psp_at_K` for K = 1, 3 and 5.
+
+    Args:
+        Y_train: the training labels, whose frequencies give the propensities. Without them `psp_at_K` is left out.
+        undefined: how a row with no label counts: as in scikit-learn ("zero"), as in "mulan", or not at all ("skip").
+
+    Raises:
+        ValueError: if a label is not 0 or 1, a probability is NaN, or the matrices are empty or do not line up.
+
+    Warns:
+        MissingScoreWarning: if a number is outside 0 to 1. `log_loss` and `brier` are then NaN.
+    """
+    check_choice("undefined", undefined, UNDEFINED_RULES)
+    true, train = check_labels("Y_true", Y_true), None if Y_train is None else check_labels("Y_train", Y_train)
+    if not true.size:
+        raise ValueError(f"Y_true needs at least one row and one label, got the shape {true.shape}")
+    confidences, gives = check_confidences("probabilities", probabilities, true.shape)
+    _check_frames_line_up(Y_true, probabilities, "probabilities")
+    if train is not None:
+        if train.shape[1] != true.shape[1]:
+            raise ValueError(f"Y_train must have the {true.shape[1]} labels of Y_true, got {train.shape[1]}")
+        _check_same_columns(Y_true, Y_train, "Y_train")
+    if gives != "probabilities":
+        message = "probabilities has numbers outside 0 to 1, so log_loss and brier are NaN"
+        warnings.warn(message, MissingScoreWarning, stacklevel=2)
+    scores = {
+        name: each for name, each in check_scores("", "ranking").items() if train is not None or "psp" not in name
+    }
+    return compute(scores, Prediction(true, None, confidences, gives, train, undefined=undefined))
 
 
 def _check_pair(Y_true: Any, Y_predicted: Any) -> tuple[Any, Any]:
@@ -36,8 +72,7 @@ def _check_pair(Y_true: Any, Y_predicted: Any) -> tuple[Any, Any]:
         raise ValueError(f"Y_true and Y_predicted must have the same shape, got {true.shape} and {predicted.shape}")
     if 0 in true.shape:
         raise ValueError(f"Y_true and Y_predicted need at least one row and one label, got the shape {true.shape}")
-    if hasattr(Y_true, "columns") and hasattr(Y_predicted, "columns"):
-        _check_frames_line_up(Y_true, Y_predicted)
+    _check_frames_line_up(Y_true, Y_predicted, "Y_predicted")
     return true, predicted
 
 
@@ -52,17 +87,22 @@ def _check_matrix(name: str, Y: Any) -> Any:
     return matrix
 
 
-def _check_frames_line_up(Y_true: Any, Y_predicted: Any) -> None:
-    for position, (true, predicted) in enumerate(zip(Y_true.columns, Y_predicted.columns, strict=True)):
-        if true != predicted:
+def _check_same_columns(Y_true: Any, other: Any, name: str) -> None:
+    columns = (getattr(each, "columns", ()) for each in (Y_true, other))
+    for position, (first, second) in enumerate(zip(*columns, strict=False)):
+        if first != second:
             raise ValueError(
-                f"Y_true and Y_predicted must have the same columns in the same order, but column {position} is "
-                f"{true!r} in one and {predicted!r} in the other; reorder them, or pass arrays to pair them by position"
+                f"Y_true and {name} must have the same columns in the same order, but column {position} is "
+                f"{first!r} in one and {second!r} in the other; reorder them, or pass arrays to pair them by position"
             )
+
+
+def _check_frames_line_up(Y_true: Any, other: Any, name: str) -> None:
+    _check_same_columns(Y_true, other, name)
     # Predictions are often framed with a new index, so only the same rows in another order are suspect.
-    first, second = getattr(Y_true, "index", None), getattr(Y_predicted, "index", None)
+    first, second = (getattr(each, "index", None) if hasattr(each, "columns") else None for each in (Y_true, other))
     if first is not None and second is not None and not first.equals(second) and set(first) == set(second):
         raise ValueError(
-            "Y_true and Y_predicted have the same index in a different order; "
-            "pass Y_predicted.loc[Y_true.index] to pair the rows by index, or arrays to pair them by position"
+            f"Y_true and {name} have the same index in a different order; "
+            f"pass {name}.loc[Y_true.index] to pair the rows by index, or arrays to pair them by position"
         )

@@ -4,9 +4,14 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+
+from ..._checks import as_matrix
 from ._counts import Counts, count
+from ._ranking import Ranks, rank
 
 UNDEFINED_RULES = ("zero", "skip", "mulan")
+NEEDS = ("labels", "ranking", "probabilities")  # a learner that gives one also gives those before it
 
 
 @dataclass(frozen=True)
@@ -15,9 +20,36 @@ class Prediction:
 
     true: Any
     labels: Any = None
+    confidences: Any = None  # probabilities, or any numbers that are higher for likelier labels
+    gives: str = "labels"  # the last of NEEDS that is met
+    train: Any = None  # the training labels
     beta: float = 1.0
     undefined: str = "zero"
+
+    def meets(self, need: str) -> bool:
+        return NEEDS.index(need) <= NEEDS.index(self.gives)
 
     @cached_property
     def counts(self) -> dict[str, Counts]:
         return count(self.true, self.labels)
+
+    @cached_property
+    def ranks(self) -> Ranks:
+        return rank(self.true, self.confidences)
+
+
+def check_confidences(name: str, values: Any, shape: tuple[int, ...]) -> tuple[np.ndarray, str]:
+    """Return a matrix of floats, and "probabilities" if all are between 0 and 1, or else "ranking".
+
+    It also takes what scikit-learn's forests give: a list with each label's matrix of P(absent) and P(present).
+    """
+    if isinstance(values, list) and values and all(np.shape(each) == (shape[0], 2) for each in values):
+        values = np.column_stack([np.asarray(each)[:, 1] for each in values])
+    matrix = as_matrix(name, values, dtype=np.float64)
+    if matrix.shape != shape:
+        raise ValueError(f"{name} must have the shape of the labels, {shape}, got {matrix.shape}")
+    if np.isnan(matrix).any():
+        row, column = np.argwhere(np.isnan(matrix))[0]
+        raise ValueError(f"{name} must be numbers, got NaN in row {row}, column {column}")
+    # A sum of probabilities can pass 1 by the rounding of single precision.
+    return matrix, "probabilities" if matrix.min() >= 0 and matrix.max() <= 1 + 1e-6 else "ranking"

@@ -1,24 +1,59 @@
 """The table of scores."""
 
+import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import partial
+from numbers import Real
 from typing import Any
 
-from ..._checks import check_flag
-from . import _counts
-from ._prediction import Prediction
+from ..._checks import check_choice, check_flag
+from . import _counts, _ranking
+from ._prediction import NEEDS, Prediction
 
 _HIGHER_NAMES = re.compile(r"(.*_)?(precision|recall|f1|fbeta|accuracy)")
 _LOWER_NAMES = re.compile(r"(.*_)?(loss|error|seconds)")
 
 
+class MissingScoreWarning(UserWarning):
+    """A score that was asked for needs more than the learner gives."""
+
+
 @dataclass(frozen=True)
 class Score:
+    """A score of your own, with what a bare function cannot say. Pass it as `scores={"name": Score(...)}`.
+
+    Attributes:
+        function: takes the true labels and a matrix of the same shape, and returns a number.
+        needs: what that matrix must hold: "probabilities", any numbers that give a "ranking", or predicted "labels".
+        higher_is_better: None leaves that to the score's name, as in `wins_ties_losses`.
+    """
+
     function: Callable[..., Any]
-    needs: str
-    higher_is_better: bool
+    needs: str = "probabilities"
+    higher_is_better: bool | None = None
+
+    def __post_init__(self) -> None:
+        if not callable(self.function):
+            raise ValueError(f"a score must be a function of (Y_true, probabilities), got {self.function!r}")
+        check_choice("needs", self.needs, NEEDS)
+        if self.higher_is_better is not None:
+            check_flag("higher_is_better", self.higher_is_better)
+
+    def __call__(self, Y_true: Any, predicted: Any) -> Any:
+        return self.function(Y_true, predicted)
+
+    def _compute(self, prediction: Prediction) -> Any:
+        predicted = prediction.labels if self.needs == "labels" else prediction.confidences
+        return self(prediction.true.copy(), predicted.copy())  # copies, since the next score reads them too
+
+
+class _Ours(Score):
+    """Its function takes the whole `Prediction`, so that scores can share their work."""
+
+    def _compute(self, prediction: Prediction) -> Any:
+        return self.function(prediction)
 
 
 def _f_measure(average: str, beta: float | None, prediction: Prediction) -> float:
@@ -30,31 +65,100 @@ def _f_measure(average: str, beta: float | None, prediction: Prediction) -> floa
 
 LABEL_SCORES: dict[str, Score] = {
     **{
-        f"{average}_{name}": Score(partial(_f_measure, average, beta), "labels", True)
+        f"{average}_{name}": _Ours(partial(_f_measure, average, beta), "labels", True)
         for average in ("micro", "macro", "example")
         for name, beta in {"precision": 0.0, "recall": float("inf"), "f1": 1.0, "fbeta": None}.items()
     },
     # Charte et al., eq. 2
-    "example_accuracy": Score(lambda p: _counts.mean_ratio(p.counts["example"], 1, 1, p.undefined), "labels", True),
-    "hamming_loss": Score(lambda p: _counts.hamming_loss(p.counts), "labels", False),
-    "subset_accuracy": Score(lambda p: _counts.subset_accuracy(p.counts), "labels", True),
+    "example_accuracy": _Ours(lambda p: _counts.mean_ratio(p.counts["example"], 1, 1, p.undefined), "labels", True),
+    "hamming_loss": _Ours(lambda p: _counts.hamming_loss(p.counts), "labels", False),
+    "subset_accuracy": _Ours(lambda p: _counts.subset_accuracy(p.counts), "labels", True),
 }
+_RANKING_SCORES: dict[str, Score] = {
+    "ranking_loss": _Ours(lambda p: _ranking.ranking_loss(p.ranks, p.undefined), "ranking", False),
+    "one_error": _Ours(lambda p: _ranking.one_error(p.ranks, p.undefined), "ranking", False),
+    "coverage": _Ours(lambda p: _ranking.coverage(p.ranks, p.undefined), "ranking", False),
+    "average_precision": _Ours(lambda p: _ranking.average_precision(p.ranks, p.undefined), "ranking", True),
+    "micro_auc": _Ours(lambda p: _ranking.micro_auc(p.true, p.confidences), "ranking", True),
+    "macro_auc": _Ours(lambda p: _ranking.macro_auc(p.true, p.confidences), "ranking", True),
+    "log_loss": _Ours(lambda p: _ranking.log_loss(p.true, p.confidences), "probabilities", False),
+    "brier": _Ours(lambda p: _ranking.brier(p.true, p.confidences), "probabilities", False),
+}
+# Each is named with a number after it. All need a ranking, and higher is better.
+_AT_K: dict[str, Callable[[int, Prediction], float]] = {
+    "precision_at_": lambda k, p: _ranking.precision_at(k, p.ranks, p.undefined),
+    "ndcg_at_": lambda k, p: _ranking.ndcg_at(k, p.ranks, p.undefined),
+    "psp_at_": lambda k, p: _ranking.psp_at(k, p.ranks, p.train),
+}
+_ALL_RANKING = (*_RANKING_SCORES, *(f"{prefix}{k}" for prefix in _AT_K for k in (1, 3, 5)))
 
 
 def find_score(name: str) -> Score | None:
-    return LABEL_SCORES.get(name)
+    prefix = name.rstrip("0123456789")
+    if prefix in _AT_K and re.fullmatch("[1-9][0-9]{0,8}", k := name.removeprefix(prefix)):
+        return _Ours(partial(_AT_K[prefix], int(k)), "ranking", True)
+    return LABEL_SCORES.get(name) or _RANKING_SCORES.get(name)
+
+
+def check_scores(argument: str, given: Any) -> dict[str, Score]:
+    """Return the scores by name, from a name, "ranking", a dict of the user's own, or a list of any of those."""
+    if isinstance(given, Mapping):
+        return {name: _check_own(name, function) for name, function in given.items()}
+    if isinstance(given, str):
+        found = {name: find_score(name) for name in (_ALL_RANKING if given == "ranking" else [given])}
+        if known := {name: each for name, each in found.items() if each}:
+            return known
+    elif given is None or isinstance(given, Iterable):
+        scores: dict[str, Score] = {}
+        for part in () if given is None else given:
+            for name, each in check_scores(argument, part).items():
+                if scores.setdefault(name, each) != each and not find_score(name):
+                    raise ValueError(f"{argument} has two different scores named {name!r}")
+        return scores
+    names = ", ".join([*LABEL_SCORES, *_RANKING_SCORES, *(f"{prefix}K" for prefix in _AT_K)])
+    raise ValueError(
+        f"{argument} has {given!r}, which is not the name of a score. Ours are {names}, with a K of 1 or more; give "
+        "your own as scores={name: function}"
+    )
+
+
+def _check_own(name: Any, function: Any) -> Score:
+    if not isinstance(name, str) or not name or name == "ranking" or find_score(name):
+        raise ValueError(f"a score of your own needs a name that none of ours has, got {name!r}")
+    own = function if isinstance(function, Score) else Score(function)
+    # A table of results keeps only the name, and a test on that table would go the wrong way.
+    if {own.higher_is_better, _told_by_name(name)} == {True, False}:
+        raise ValueError(f"the name {name!r} says the opposite of higher_is_better={own.higher_is_better}; change it")
+    return own
+
+
+def compute(scores: Mapping[str, Score], prediction: Prediction) -> dict[str, float]:
+    """Return each score's value, or NaN where it needs more than the prediction gives."""
+    values = {}
+    for name, each in scores.items():
+        try:
+            value = each._compute(prediction) if prediction.meets(each.needs) else math.nan
+        except Exception as error:
+            error.add_note(f"It was raised by the score {name!r}.")
+            raise
+        if not isinstance(value, Real) or math.isinf(value):
+            raise ValueError(f"the score {name!r} must return one finite number, or NaN, got {value!r:.80}")
+        values[name] = float(value)
+    return values
 
 
 def direction(column: str, higher_is_better: bool | None) -> int:
     """Return 1 if more of `column` is better and -1 if less is. An unknown name is never guessed."""
     if higher_is_better is not None:
         return 1 if check_flag("higher_is_better", higher_is_better) else -1
-    name = str(column)
-    if known := find_score(name):
-        return 1 if known.higher_is_better else -1
-    if "neg" not in name.split("_"):  # scikit-learn's scorers negate their losses
-        if _LOWER_NAMES.fullmatch(name):
-            return -1
-        if _HIGHER_NAMES.fullmatch(name):
-            return 1
-    raise ValueError(f"cannot tell whether a higher {column!r} is better; pass higher_is_better=True or False")
+    if (told := _told_by_name(str(column))) is None:
+        raise ValueError(f"cannot tell whether a higher {column!r} is better; pass higher_is_better=True or False")
+    return 1 if told else -1
+
+
+def _told_by_name(name: str) -> bool | None:
+    if ours := find_score(name):
+        return ours.higher_is_better
+    if "neg" in name.split("_"):  # scikit-learn's scorers negate their losses
+        return None
+    return False if _LOWER_NAMES.fullmatch(name) else True if _HIGHER_NAMES.fullmatch(name) else None
