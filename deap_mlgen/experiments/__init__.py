@@ -1,18 +1,20 @@
 """Studies of many datasets, searches and learners, from one small file, on a laptop or a cluster."""
 
-from .analysis._report import Report
+from .analysis._command import compare
+from .analysis._learners import LearnerComparison, compare_learners
 from .analysis._searches import SearchComparison, compare_searches
 from .run._experiment import Experiment
 from .run._run import run_experiment
 from .spec._references import check_reference, look_in, resolve_function
 from .store._results import ExperimentWarning, Results, load_results
-from .studies._operators import add_comparison, rounded
 from .studies._reproduce import reproduce, write_specs
 
 __all__ = [
     "ExperimentWarning",
+    "LearnerComparison",
     "Results",
     "SearchComparison",
+    "compare_learners",
     "compare_searches",
     "load_results",
     "reproduce",

@@ -11,6 +11,7 @@ from ._ecdf import plot_ecdf
 from ._folds import plot_folds
 from ._frequencies import plot_frequencies
 from ._learners import plot_learners
+from ._median_curves import plot_median_curves
 from ._regions import plot_regions
 from ._saving import FIGURE_SUFFIXES, save_figure
 from ._scores import is_printed

@@ -74,9 +74,31 @@ def test_an_operator_or_a_learner_has_one_key_in_all_its_spellings():
     assert len(plan(evaluate={"learners": learners, "beta": [1, 1.0]}).tasks) == 2
 
 
+def test_an_operators_parameters_are_axes_with_the_keys_that_they_have_when_written_out():
+    sizes, sigmas = (
+        {"name": "tournament", "params": {"tournsize": [2, 3]}},
+        {"name": "mixed", "axes": {"sigma": [0.01, 1]}},
+    )
+    experiment = plan(search={"select": sizes, "mutate": sigmas})
+    assert columns(experiment, "select_tournsize", "mutate_sigma") == [(2, 0.01), (2, 1), (3, 0.01), (3, 1)]
+    assert columns(experiment, "search")[2] == ("select=tournament(tournsize=3) mutate=mixed(sigma=0.01)",)
+    written = {
+        "select": [{"name": "tournament", "params": {"tournsize": 2}}, "tournament"],
+        "mutate": ["mixed", {"name": "mixed", "params": {"sigma": 1}}],
+    }
+    assert identities(experiment) == identities(plan(search=written))
+
+
+def test_a_users_operator_has_axes_too_and_gets_a_list_in_its_params_whole():
+    entry = {"name": "mine", "function": "builtins:dict", "params": {"weights": [1, 2]}, "axes": {"rate": [1, 1.5]}}
+    experiment = plan(search={"mutate": entry})
+    assert columns(experiment, "search") == [("mine(rate=1)",), ("mine(rate=1.5)",)]
+    given = [task.method["operators"]["mutate"]["params"] for task in experiment.plan.tasks.values()]
+    assert given == [{"weights": [1, 2], "rate": 1}, {"weights": [1, 2], "rate": 1.5}]
+
+
 def test_every_named_learner_and_every_option_of_holdout_is_known():
-    not_options = ("benchmark", "learner", "param_grid", "n_jobs", "random_state", "progress")
-    not_options += ("scores", "tune_by", "threshold", "truth")
+    not_options = ("benchmark", "learner", "param_grid", "n_jobs", "random_state", "progress", "scores", "truth")
     assert settings_in(evaluation.holdout, *not_options) == _learners.OPTIONS
     assert evaluation.LEARNERS == _learners.NAMES
 
@@ -176,6 +198,11 @@ MISTAKES = [
     ({"evaluate": {"learners": [TREE, {**TREE, "params": {"max_depth": 2}}]}}, "both called 'tree'"),
     ({"evaluate": {"learners": "br"}, "generate": {**DATA, "n_validation": [0, 5]}}, "no rows to tune br on"),
     ({"evaluate": {"learners": "lp"}, "generate": {**DATA, "n_test": 0}}, "no rows to score"),
+    ({"search": {"select": {"name": "tournament", "params": {"tournsize": [2, 0]}}}}, "tournsize must be a whole"),
+    ({"evaluate": {"learners": "br", "scores": ["ranking", "covrage"]}}, "'covrage', which is not the name of a score"),
+    ({"evaluate": {"learners": "br", "threshold": [0.5, 2]}}, "must be between 0 and 1, got 2"),
+    ({"evaluate": {"learners": "br", "scores": {"cardinality": "numpy:dot"}}}, "keeps the name 'cardinality'"),
+    ({"evaluate": [{"learners": "br"}, {"learners": "br", "scores": "brier"}]}, "differ only in scores"),
     ({"split": {"n_splits": 2}}, "[split] applies only to [datasets]"),
     ({"datasets": {"files": ["data.csv", "absent.arff"]}}, "absent.arff does not exist"),
     ({"datasets": {**FILE, "labels": 1}}, "data.csv, line 4"),

@@ -9,33 +9,45 @@ from .._output import check_output, format_table
 
 
 def add_command(commands: Any) -> None:
-    summary = "compare an experiment's operators or recipes, on equal budgets and paired seeds"
+    summary = "compare an experiment's learners or searches, and write the tables and figures of a paper"
     parser = commands.add_parser("compare", help=summary, description=f"{summary.capitalize()}.")
     parser.add_argument("folder", metavar="DIR", help="the output of `experiment`")
-    parser.add_argument("--control", metavar="SEARCH", help="test the others against this one (default: all pairs)")
+    parser.add_argument(
+        "--of",
+        choices=("learners", "searches"),
+        help="(default: searches if there are several with a max_evals, and otherwise learners)",
+    )
+    parser.add_argument("--score", metavar="NAME", help="the column that learners are judged by (default: micro_f1)")
+    parser.add_argument("--better", choices=("higher", "lower"), help="for a score of your own that does not say")
+    parser.add_argument(
+        "--where",
+        action="append",
+        default=[],
+        metavar="COLUMN=VALUE",
+        help="take only these rows; repeat it for more columns, or for more values of one",
+    )
+    parser.add_argument("--control", metavar="NAME", help="test the others against this one (default: all pairs)")
     parser.add_argument("--alpha", type=float, default=0.05, help="the level of the tests (default: 0.05)")
-    parser.add_argument("--output", metavar="DIR", help="a folder for the tables and the convergence curves")
+    parser.add_argument("--output", metavar="DIR", help="a folder for the report, as Markdown, LaTeX, CSV, PNG and PDF")
     parser.add_argument("--force", action="store_true", help="replace a report that is there")
     parser.add_argument("--json", action="store_true", help="print JSON, and not the tables")
     parser.set_defaults(run=_run)
 
 
 def _run(arguments: argparse.Namespace) -> int:
-    from ...experiments import Report, add_comparison, compare_searches, rounded
+    from ...experiments import compare
 
-    comparison = compare_searches(arguments.folder, control=arguments.control, alpha=arguments.alpha)
+    given = {"score": arguments.score, "higher_is_better": arguments.better and arguments.better == "higher"}
+    judging = {name: value for name, value in given.items() if value is not None}
+    options = {"control": arguments.control, "alpha": arguments.alpha}
+    output = compare(arguments.folder, arguments.of, arguments.where, judging, **options)
     if arguments.output is not None:
-        folder, report = check_path("--output", arguments.output), Report("An operator study")
-        add_comparison(report, comparison)
+        folder, report = check_path("--output", arguments.output), output.report()
         check_output(report.paths(folder), force=arguments.force)
         report.write(folder)
-    tables = {"summary": comparison.summary, "tests": comparison.tests}
     if arguments.json:
-        rows = {
-            name: table.astype(object).where(table.notna(), None).to_dict("records") for name, table in tables.items()
-        }
-        print(json.dumps({"budget": comparison.budget, **rows}, indent=2))
+        print(json.dumps(output.json, indent=2))
     else:
-        texts = [format_table([list(table), *rounded(table).to_numpy().tolist()]) for table in tables.values()]
-        print(f"A budget of {comparison.budget:,} evaluations.", *texts, sep="\n\n")
+        tables = [format_table([list(table), *table.to_numpy().tolist()]) for table in output.tables]
+        print("\n".join(output.lines), *tables, sep="\n\n")
     return 0

@@ -50,6 +50,8 @@ def _run(arguments: argparse.Namespace) -> int:
             return 0
         with executor_of(arguments) as executor:
             experiment.run(executor or workers, progress=True, task_timeout=arguments.task_timeout)
+    for notice in experiment.score_warnings():
+        warn(notice)
     summary = _summary(experiment)
     print(json.dumps(summary, indent=2) if arguments.json else _summary_as_text(summary))
     if experiment.failed:

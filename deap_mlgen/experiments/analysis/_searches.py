@@ -10,6 +10,7 @@ from ..._checks import within
 from ..._files import PathLike
 from ...evolution import DEFAULT_TOLERANCE, MEAN_IR_TOLERANCE
 from ..store._results import ExperimentWarning, Results, load_results
+from ._settings import data_settings, describe_rows
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -33,6 +34,7 @@ class SearchComparison:
         tests: a row for each criterion and pair of searches, as from `evaluation.wilcoxon`.
         curves: each search's `median`, `lower` and `upper` quartile of the best loss, by the evaluations `spent`.
         notes: what limits the comparison, as the warnings gave it.
+        criteria: the columns of `runs` by which these searches can be compared.
     """
 
     budget: int
@@ -41,21 +43,22 @@ class SearchComparison:
     tests: "pd.DataFrame"
     curves: "pd.DataFrame"
     notes: tuple[str, ...] = ()
+    criteria: tuple[str, ...] = ()
+
+    @property
+    def ecdf(self) -> "pd.DataFrame":
+        """Each search's `share` of runs on target, at each number of `evaluations` at which it rises."""
+        runs = self.runs[self.runs["stops_on_target"]]
+        sizes = runs.groupby("search").size()
+        counts = runs.groupby(["search", "evaluations_to_target"]).size().groupby("search").cumsum()
+        shares = counts.div(sizes, level="search").rename_axis(["search", "evaluations"]).reset_index(name="share")
+        return shares.astype({"evaluations": int})
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """Draw the convergence curves on `ax`, or on a new figure's axes, and return them."""
-        if ax is None:
-            import matplotlib.pyplot as plt
+        from ...plots import plot_median_curves
 
-            ax = plt.subplots()[1]
-        lines, names = [], []
-        for search, curve in self.curves.groupby("search", sort=False):
-            lines += ax.plot(curve["spent"], curve["median"])
-            names.append(search.replace("$", r"\$"))
-            ax.fill_between(curve["spent"], curve["lower"], curve["upper"], color=lines[-1].get_color(), alpha=0.15)
-        ax.set(xlabel="evaluations", ylabel="best loss", yscale="log" if self.curves["lower"].min() > 0 else "linear")
-        ax.legend(lines, names)
-        return ax
+        return plot_median_curves(self.curves, ax)
 
 
 def compare_searches(
@@ -95,7 +98,7 @@ def compare_searches(
         )
     if runs["tolerance"].nunique(dropna=False) > 1:
         notes.append("the searches differ in tolerance, so success does not mean the same for each")
-    if runs["tolerance"].nunique(dropna=False) > 1 or not _stop_on_target(runs).all():
+    if runs["tolerance"].nunique(dropna=False) > 1 or not runs["stops_on_target"].all():
         criteria.remove("evaluations_to_target")
     # A miss counts as slower than any success.
     tested = runs.fillna({"evaluations_to_target": budget + 1})
@@ -106,15 +109,17 @@ def compare_searches(
         runs = runs.assign(correlation_error=_correlation_errors(results, runs))
         tests["correlation_error"] = wilcoxon(runs[twins], "correlation_error", higher_is_better=False, **options)
         shown.append("correlation_error")
+    shown += ["evaluations_to_target", "stops_on_target", "setting", "n_labels", "repeat"]
     for note in notes:
         warnings.warn(note, ExperimentWarning, stacklevel=2)
     return SearchComparison(
         budget,
-        runs[[*shown, "evaluations_to_target"]],
+        runs[shown],
         _summary(runs),
         pd.concat(tests, names=["criterion"]).reset_index(0).reset_index(drop=True),
         _curves(points, budget),
         tuple(notes),
+        tuple(tests),
     )
 
 
@@ -138,9 +143,12 @@ def _runs(results: Results, notes: list[str]) -> tuple["pd.DataFrame", int]:
             "every search uses refine, which can reach the targets alone, so the comparison says little about their "
             'operators; to compare those, set refine = false or recipe = "paper"'
         )
-    reached = runs["converged"] & _stop_on_target(runs)
+    stops = _stop_on_target(runs)
     return runs.assign(
-        target_error=_target_errors(results, runs), evaluations_to_target=runs["spent"].where(reached)
+        target_error=_target_errors(results, runs),
+        evaluations_to_target=runs["spent"].where(runs["converged"] & stops),
+        stops_on_target=stops,
+        setting=describe_rows(runs, data_settings(runs) or ["n_labels"]),
     ), budget
 
 
@@ -186,11 +194,14 @@ def _summary(runs: "pd.DataFrame") -> "pd.DataFrame":
     )
     if "correlation_error" in runs:
         summary["correlation_error"] = searches["correlation_error"].median()
-    # What one success costs if each miss is restarted, so that a search which seldom succeeds looks no faster.
-    n_successes = searches["evaluations_to_target"].count()
-    return summary.assign(
-        expected_evaluations=searches["spent"].sum() / n_successes.where(n_successes > 0)
-    ).reset_index()
+    return summary.assign(expected_evaluations=expected_evaluations(runs, ["search"])).reset_index()
+
+
+def expected_evaluations(runs: "pd.DataFrame", by: list[str]) -> "pd.Series":
+    """Return the expected running time: what one success costs if each miss is started again."""
+    groups = runs[runs["stops_on_target"]].groupby(by, sort=False)
+    n_successes = groups["evaluations_to_target"].count()
+    return (groups["spent"].sum() / n_successes.where(n_successes > 0)).rename("expected_evaluations")
 
 
 def _curves(points: "pd.DataFrame", budget: int) -> "pd.DataFrame":

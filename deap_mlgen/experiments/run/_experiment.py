@@ -18,7 +18,7 @@ from ..spec._sources import package_versions
 from ..spec._spec import read_spec
 from ..spec._user_code import inspect_user_code
 from ..store._folder import Store
-from ..store._journal import Journal
+from ..store._journal import Journal, read_details
 from ..store._staleness import notices
 from ..store._table import write_outputs
 from ._progress import Progress
@@ -99,6 +99,19 @@ class Experiment:
 
     def _write(self) -> None:
         self.rows = write_outputs(self.store, self.spec, self.plan, self.journal, self._versions)
+
+    def score_warnings(self) -> list[str]:
+        """Return what the learners' stored results say of scores that they could not give."""
+        names = {
+            record: row.parts[-1]["learner"]
+            for row in self.plan.rows
+            if (row.tasks[-1].evaluation or {}).keys() & {"scores", "tune_by"}
+            and (record := self.journal.done.get(row.tasks[-1].id))
+        }
+        found = {
+            (names[record], text) for record, details in read_details(names) for text in details.get("warnings", ())
+        }
+        return [text if name in text.split() else f"the learner {name}: {text}" for name, text in sorted(found)]
 
     def failure_message(self) -> str:
         return (

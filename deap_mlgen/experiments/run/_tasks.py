@@ -11,7 +11,7 @@ from typing import Any
 from ... import measures
 from ...datasets import SPLITS, Dataset
 from ...generator import Benchmark, TargetMissedWarning, generate, twin
-from ..spec._learners import build_learner
+from ..spec._learners import build_learner, build_options
 from ..spec._plan import DESCRIBE, EVALUATE, GENERATE, SPLIT, Task
 from ..spec._problems import INPUTS, ORIGINAL, READERS
 from ..spec._searches import build_search
@@ -115,15 +115,17 @@ _ON_FILES = {DESCRIBE: _describe, SPLIT: _split}
 
 def _evaluate(task: Task, store: Store) -> Outcome:
     load_package("evaluation")
-    from ...evaluation import cross_validate, holdout
+    from ...evaluation import MissingScoreWarning, cross_validate, holdout
 
-    options = dict(task.evaluation or {})
-    learner, grid = build_learner(options.pop("learner"))
-    options |= {"param_grid": grid, "random_state": task.seed}
-    if task.needs is None and task.method is not None:
-        result = cross_validate(_read(task), learner, cv=_splitter(task), **options).to_dict()
-    else:
-        result = holdout(_load_benchmark(task, store), learner, **options).to_dict()
+    settings = task.evaluation or {}
+    learner, grid = build_learner(settings["learner"])
+    options: dict[str, Any] = build_options(settings) | {"param_grid": grid, "random_state": task.seed}
+    with warnings.catch_warnings(action="ignore", category=MissingScoreWarning):  # they are stored, and given once
+        if task.needs is None and task.method is not None:
+            evaluated = cross_validate(_read(task), learner, cv=_splitter(task), **options)
+        else:
+            evaluated = holdout(_load_benchmark(task, store), learner, **options)
+    result = evaluated.to_dict()
     times = ("fit_seconds", "predict_seconds")
     columns = {
         **result["scores"],
@@ -135,7 +137,9 @@ def _evaluate(task: Task, store: Store) -> Outcome:
         {"n_test": fold["n_test"], **fold["scores"], **{name: fold[name] for name in ("params", *times)}}
         for fold in result["folds"]
     ]
-    return columns, {"folds": folds}
+    messages = [message for fold in evaluated.folds for message in fold.warnings]
+    further = {"warnings": list(dict.fromkeys(messages)), "higher_is_better": evaluated.higher_is_better}
+    return columns, {"folds": folds} | {name: value for name, value in further.items() if value}
 
 
 def _load_benchmark(task: Task, store: Store) -> Benchmark:

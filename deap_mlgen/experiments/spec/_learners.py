@@ -20,23 +20,49 @@ from ._grid import (
 )
 from ._operators import label_call
 from ._references import check_reference, resolve
+from ._scores import build_scores, read_scores
 
 NAMES = tuple(NAMED_LEARNERS)
 # A test holds these to the signature of `holdout`.
-OPTIONS = {"beta": Setting(1), "undefined": Setting("zero"), "preprocess": Setting(True)}
+OPTIONS = {
+    "beta": Setting(1),
+    "undefined": Setting("zero"),
+    "preprocess": Setting(True),
+    "tune_by": Setting("micro_f1"),
+    "threshold": Setting(optional=True),
+}
+DEFINING_THE_SCORE = ("beta", "undefined")
+# Only a spec that names one of these has its column, so a stored table keeps the columns that it has.
+_ON_REQUEST = ("tune_by", "threshold")
 
 
 def read_evaluate(table: Mapping[str, Any]) -> Iterator[Choice]:
-    defaults = {name: setting.default for name, setting in OPTIONS.items()}
-    for given in expand(table, OPTIONS | {"learners": Setting(REQUIRED)}):
+    known = OPTIONS | {"learners": Setting(REQUIRED)}
+    check_keys(table, [*known, "scores"])
+    with within("scores"):
+        scores = read_scores(table.get("scores", []))
+    shown = {name: setting.default for name, setting in OPTIONS.items() if name not in _ON_REQUEST}
+    for given in expand({name: table[name] for name in known if name in table}, known):
         with within("learners"):
             definition, label = _read_learner(given.pop("learners"))
-        if given:
-            from ...evaluation import check_protocol
+        settings = {"learner": definition, **changed(given, OPTIONS), **({"scores": scores} if scores else {})}
+        references = (*_references(definition), *filter(None, scores.values()))
+        if (given or scores) and not any(scores.values()):  # a user's scores are checked where they can be imported
+            _check_options(given | {"scores": scores})
+        yield Choice(settings, {"learner": label, **shown, **given}, references)
 
-            check_protocol("mlknn", None, 0, **defaults | given)
-        columns = {"learner": label, **defaults, **given}
-        yield Choice({"learner": definition, **changed(given, OPTIONS)}, columns, tuple(_references(definition)))
+
+def _check_options(settings: Mapping[str, Any]) -> None:
+    from ...evaluation import check_protocol
+
+    defaults = {name: setting.default for name, setting in OPTIONS.items()}
+    check_protocol("mlknn", None, 0, **defaults | build_options(settings))
+
+
+def build_options(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the options of `holdout` and `cross_validate`."""
+    options = {name: settings[name] for name in OPTIONS if name in settings}
+    return options | {"scores": build_scores(settings.get("scores", {}))}
 
 
 def _read_learner(entry: Any) -> tuple[dict[str, Any], str]:
@@ -87,13 +113,20 @@ def label_learners(learners: list[Choice]) -> None:
         name for name, _ in {(each.columns["learner"], spell(each.settings["learner"])) for each in learners}
     )
     meanings: dict[str, Any] = {}
+    asked = [name for name in _ON_REQUEST if any(name in each.columns for each in learners)]
     for learner in learners:
+        learner.columns.update({name: learner.columns.get(name, OPTIONS[name].default) for name in asked})
         name, definition = learner.columns["learner"], learner.settings["learner"]
         if n_meanings[name] > 1 and name == definition["factory"] and isinstance(definition["grid"], dict):
             grid = {key: values[0] if len(values) == 1 else values for key, values in definition["grid"].items()}
             learner.columns["learner"] = name = label_call(name, grid | definition["params"])
         if spell(meanings.setdefault(name, definition)) != spell(definition):
             raise ValueError(f"two different learners are both called {name!r}; give each its own name")
+    rows = {spell(each.columns): each.settings for each in learners}
+    if twice := [each for each in learners if spell(rows[spell(each.columns)]) != spell(each.settings)]:
+        raise ValueError(
+            f"{twice[0].columns['learner']} is in two [[evaluate]] tables that differ only in scores; join them"
+        )
 
 
 def tunes(definition: Mapping[str, Any]) -> bool:
@@ -105,11 +138,12 @@ def tunes(definition: Mapping[str, Any]) -> bool:
     return len(make_learner(*build_learner(definition)).candidates) > 1
 
 
-def check_learner(definition: Mapping[str, Any]) -> None:
-    """Make the learner, and try its grid on it. Nothing is fitted."""
+def check_evaluation(settings: Mapping[str, Any]) -> None:
+    """Make the learner and the scores, and try the grid. Nothing is fitted."""
     from ...evaluation import make_learner
 
-    make_learner(*build_learner(definition))
+    make_learner(*build_learner(settings["learner"]))
+    _check_options(settings)
 
 
 def build_learner(definition: Mapping[str, Any]) -> tuple[Any, Any]:

@@ -9,7 +9,7 @@ from deap import base, tools
 
 from ... import operators
 from ..._checks import check_integer, check_number
-from ._grid import check_keys, check_known, normal, spell, with_number_keys
+from ._grid import Setting, check_keys, check_known, expand, normal, spell, with_number_keys
 from ._references import check_reference, resolve, resolve_function
 
 # The first of each is the recipes' own.
@@ -48,21 +48,44 @@ _RANGES: dict[str, Callable[..., Any]] = {
 }
 
 
-def read_operator(alias: str, entry: Any) -> tuple[dict[str, Any] | None, str | None]:
-    """Return the operator's definition, which is None for the recipe's own, and its label."""
+def expand_operators(alias: str, entries: Any) -> Any:
+    """Return the entries with a table for each combination of an operator's `axes`, which then hold one value each.
+
+    No parameter of a named operator is a list, so a list in its `params` is an axis too. A user's function gets a list
+    in `params` as it is.
+    """
+    expanded = []
+    for entry in entries if isinstance(entries, list) else [entries]:
+        if not isinstance(entry, dict):
+            expanded.append(entry)
+            continue
+        check_keys(entry, ("name", "function", "params", "axes"))
+        params, axes = entry.get("params", {}), entry.get("axes", {})
+        if not (isinstance(params, dict) and isinstance(axes, dict) and isinstance(entry.get("name", ""), str)):
+            raise ValueError(f"name must be text, and params and axes tables, got {entry!r}")
+        if both := params.keys() & axes.keys():
+            raise ValueError(f"{min(both)} is in both params and axes; leave it in one")
+        if _canonical(alias, entry.get("function", entry.get("name"))) in NAMED[alias]:
+            axes = axes | {name: value for name, value in params.items() if isinstance(value, list)}
+        points = expand(axes, dict.fromkeys(axes, Setting(verbatim=True)))
+        expanded += [entry | {"params": params | point, "axes": point} for point in points]
+    return expanded
+
+
+def read_operator(alias: str, entry: Any) -> tuple[dict[str, Any] | None, dict[str, Any]]:
+    """Return the operator's definition, which is None for the recipe's own, and its columns: its label and its axes."""
     if entry is None:
-        return None, next(iter(NAMED[alias]), None)
+        return None, {alias: next(iter(NAMED[alias]), None)}
     table = entry if isinstance(entry, dict) else {"function": entry}
-    check_keys(table, ("name", "function", "params"))
-    function, params = table.get("function", table.get("name")), table.get("params", {})
-    if not isinstance(params, dict) or not isinstance(table.get("name", ""), str):
-        raise ValueError(f"name must be text, and params a table, got {entry!r}")
-    function = _canonical(alias, function)
+    function, axes = _canonical(alias, table.get("function", table.get("name"))), table.get("axes", {})
+    params = table.get("params", {})
     definition: dict[str, Any] = {"function": function, "params": params}
     if function in NAMED[alias]:
         definition["params"] = params = _check_named(alias, definition)
-    label = label_call(function, params) if "function" not in table else table.get("name", label_call(function, params))
-    return None if function == next(iter(NAMED[alias]), None) and not params else definition, label
+    has_own_name = "function" in table and "name" in table
+    label = label_call(table["name"], axes) if has_own_name else label_call(function, params | axes)
+    columns = {alias: label, **{f"{alias}_{name}": value for name, value in axes.items()}}
+    return None if function == next(iter(NAMED[alias]), None) and not params else definition, columns
 
 
 def label_call(name: str, params: Mapping[str, Any]) -> str:

@@ -18,6 +18,7 @@ _NOT_SETTINGS = ("dataset", "X", "search", "random_state", "progress")
 # Only a spec that names one of these has its column, so a stored table keeps the columns that it has.
 _ON_REQUEST = ("mean_ir", "frequencies", "n_hidden", "n_irrelevant", "n_redundant")
 _ADDED_COLUMNS = ("n_irrelevant", "n_redundant")
+SETTINGS = settings_in(generate, *_NOT_SETTINGS)
 
 
 class Problem(NamedTuple):

@@ -8,7 +8,7 @@ from ..._checks import check_number
 from ...evolution import BUILT_IN, RECIPE_PENALTIES
 from ...generator import Search
 from ._grid import Choice, Setting, check_known, expand, normal, settings_in, spell, within
-from ._operators import NAMED, configure_toolbox, load_operator, read_operator
+from ._operators import NAMED, configure_toolbox, expand_operators, load_operator, read_operator
 from ._references import check_reference, resolve, resolve_function
 
 _PENALTIES = {function.__name__: function for function in BUILT_IN}
@@ -19,6 +19,10 @@ def read_search(table: Mapping[str, Any]) -> Iterator[Choice]:
     known["penalties"] = Setting(optional=True)
     plain = [name for name in known if name != "penalties"]
     known |= {alias: Setting(optional=True) for alias in NAMED}
+    table = dict(table)
+    for alias in table.keys() & NAMED.keys():
+        with within(alias):
+            table[alias] = expand_operators(alias, table[alias])
     for given in expand(table, known):
         swapped = {alias: given.pop(alias, None) for alias in NAMED if alias != "refine"}
         if isinstance(given.get("refine"), str | dict):
@@ -37,7 +41,8 @@ def read_search(table: Mapping[str, Any]) -> Iterator[Choice]:
         references = [name for name in weights or () if ":" in name]
         for alias, entry in swapped.items():
             with within(alias):
-                definition, columns[alias] = read_operator(alias, entry)
+                definition, own = read_operator(alias, entry)
+            columns |= own
             if definition is not None:
                 settings.setdefault("operators", {})[alias] = definition
                 references += [definition["function"]] * (":" in definition["function"])

@@ -15,6 +15,7 @@ from ._grid import MAX_ROWS, Choice, check_keys, check_size, distinct, normal, s
 from ._learners import label_learners, read_evaluate, tunes
 from ._problems import Problem, label_problems, read_generate, read_twin
 from ._references import reference_to
+from ._scores import check_score_names
 from ._searches import label_searches, plain_search, read_search
 from ._sources import Source, source_at
 
@@ -120,6 +121,9 @@ def _parse(name: str, content: dict[str, Any], text: str | None, root: Path) -> 
     splits = distinct(_read_tables(content, "split", read_split))
     check_size((len(generated) * len(searches) + len(files) * max(len(splits), 1)) * max(len(learners), 1) * repeats)
     _check_rows_for_learners(generated, learners)
+    own = {name for each in learners for name, reference in each.settings.get("scores", {}).items() if reference}
+    choices: list[Any] = [*generated, *searches, *files, *splits, *learners] if own else []
+    check_score_names(own, {name for each in choices for name in each.columns})
     return Spec(name, content, text, root, seed, repeats, depends, generated, searches, files, splits, learners)
 
 

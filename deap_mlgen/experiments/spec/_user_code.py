@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 from ...workers import Map, WorkersLostError, choose_workers, run_on_workers
 from ._grid import spell, within
 from ._imports import trace
-from ._learners import check_learner
+from ._learners import check_evaluation
 from ._operators import check_operator
 from ._references import look_in, resolve_function
 from ._sources import Source
@@ -43,6 +43,6 @@ def _inspect(
             resolve_function(name)
     for settings in learners:
         with within(f"[evaluate]: {settings['learner']['factory']}"):
-            check_learner(settings["learner"])
+            check_evaluation(settings)
     packages = {package for _, found in traces.values() for package in found}
     return UserCode({reference: sources for reference, (sources, _) in traces.items()}, tuple(sorted(packages)))

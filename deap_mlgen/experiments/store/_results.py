@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..._files import PathLike, check_path
 from ...generator import Benchmark
+from ..spec._learners import OPTIONS
 from ..spec._plan import digest_of_tasks
 from ..spec._sources import source_at
 from ._details import CURVE
@@ -61,6 +62,14 @@ class Results:
         self.spec: dict[str, Any] = manifest["spec"]
         self.versions: dict[str, str] = manifest["versions"]
 
+    @cached_property
+    def higher_is_better(self) -> dict[str, bool]:
+        """The direction of each score of your own that was given as an `evaluation.Score` with one."""
+        done = self.table.reindex(columns=["learner", "status", "tasks"]).dropna().query(f"status == '{DONE}'")
+        ids = [tasks.split()[-1] for tasks in done.drop_duplicates("learner")["tasks"]]
+        stored = read_details(filter(None, map(self._journal.done.get, ids)))
+        return {name: way for _, details in stored for name, way in details.get("higher_is_better", {}).items()}
+
     def curves(self) -> "pd.DataFrame":
         """Return each search's `best_loss` so far, at the start, at each improvement and at the end.
 
@@ -75,7 +84,7 @@ class Results:
 
     def folds(self) -> "pd.DataFrame":
         """Return each learner's scores, chosen `params` and times in each `fold`, counted from 0."""
-        ids = (*_IDS, *_SPLITTER, "learner", "beta", "undefined", "preprocess")
+        ids = (*_IDS, *_SPLITTER, "learner", *OPTIONS)
         return self._gather(ids, lambda details: _numbered(details.get("folds", ())))
 
     def fold_reports(self) -> "pd.DataFrame":

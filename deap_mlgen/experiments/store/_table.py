@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ..._files import replacing
+from ..._text import escape_cell
 from ..spec._grid import spell
 from ..spec._plan import EVALUATE, Plan, Row, describe_task
 from ..spec._spec import Spec
@@ -16,7 +17,6 @@ from ._folder import FORMAT, FORMAT_VERSION, Store
 from ._journal import DONE, FAILED, Journal, Record, read_details
 
 PENDING = "pending"
-_ESCAPED = tuple("=+-@\t\r'")  # a spreadsheet runs a text that starts so, unless an apostrophe comes first
 _FIRST = ("dataset_id", "problem_id", "dataset", "original", "inputs", "search", "learner", "repeat", "seed", "status")
 _TEXT_TYPES = frozenset({str, list, dict})
 _LAST = ("error", "tasks")
@@ -69,7 +69,7 @@ def _write_table(path: Path, rows: list[Row], journal: Journal) -> tuple[Counter
             for name in [name for name, value in cells.items() if type(value) in _TEXT_TYPES]:
                 texts.add(name)
                 text = cells[name].replace("\r", " ") if isinstance(cells[name], str) else spell(cells[name])
-                cells[name] = f"'{text}" if text.startswith(_ESCAPED) else text
+                cells[name] = escape_cell(text, always=text.startswith("'"))
             writer.writerow(map(cells.get, names))
     return counts, [name for name in names if name in texts]
 

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from ...evaluation import pearson
-from ..analysis._report import Report
+from ..analysis._report import Report, best_of
 from ..store._results import Results
 from ._published import beside, published, report_measures, with_published
 
@@ -85,7 +85,9 @@ def _report_samplings(report: Report, rows: pd.DataFrame) -> None:
         folds=[f"{count:.0f}" if count > 1 else "one hold-out" for count in by_splitter["random"]["n_splits"]],
         **{f"{score}, {name}": beside(part, score, ".4f") for score in _MACRO for name, part in by_splitter.items()},
     )
-    report.table("table-3", table, shown)
+    pairs = [{f"{score}, {name}": part[score] for name, part in by_splitter.items()} for score in _MACRO]
+    best = pd.concat([best_of(pd.DataFrame(pair), 1, across=True) for pair in pairs], axis="columns")
+    report.table("table-3", table, shown, best)
     gains = (by_splitter["stratified"][_MACRO] - by_splitter["random"][_MACRO]).to_numpy()
     report.say(
         f"Stratified sampling is ahead in {(gains > 0).sum()} of {gains.size} cells, "

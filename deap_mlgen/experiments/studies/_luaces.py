@@ -8,7 +8,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from ...evaluation import MIN_WILCOXON_DATASETS, wilcoxon
-from ..analysis._report import Report
+from ..analysis._report import Report, best_of
 from ..store._results import Results
 from ._published import beside, report_measures, with_published
 
@@ -96,12 +96,12 @@ def _report_scores(report: Report, recipe: str, scores: pd.DataFrame) -> None:
     for number, table in ((3, means[means["kind"] != "conditional"]), (4, means[means["kind"] == "conditional"])):
         report.heading(f"Table {number}, {recipe} recipe: micro-F1 in percent")
         shown = table[[*keys, "n_datasets"]].assign(**{name: beside(table, name, ".2f") for name in _LEARNERS})
-        report.table(f"table-{number}-{recipe}", table, shown)
+        report.table(f"table-{number}-{recipe}", table, shown, best_of(table[_LEARNERS], 1, across=True))
 
 
 def _report_tests(report: Report, recipe: str, rows: pd.DataFrame) -> None:
     report.heading(f"Wilcoxon tests, {recipe} recipe: eccg against brg")
-    report.say(f"`better` is at p <= 0.05. A test needs {MIN_WILCOXON_DATASETS} datasets.")
+    report.say(f"A learner is called better at p <= 0.05. A test needs {MIN_WILCOXON_DATASETS} datasets.")
     table = pd.DataFrame(_tests(rows[rows["learner"].isin(["brg", "eccg"])]))
     shown = table.assign(p_value=table["p_value"].map("{:.2g}".format, na_action="ignore"))
     report.table(f"table-wilcoxon-{recipe}", table, shown)
