@@ -14,7 +14,18 @@ import deap_mlgen
 PACKAGE, CHECKOUT = Path(deap_mlgen.__file__).parent, Path(__file__).parents[1]
 # A part imports only from the rows above its own. The first row's modules may use each other.
 ROWS = [
-    ["_archive", "_checks", "_compile", "_errors", "_files", "_random", "_random_kernel", "_remote", "_version"],
+    [
+        "_archive",
+        "_checks",
+        "_compile",
+        "_errors",
+        "_files",
+        "_random",
+        "_random_kernel",
+        "_remote",
+        "_text",
+        "_version",
+    ],
     ["hypothesis", "measures"],
     ["classifiers", "datasets", "evolution", "splitters", "workers"],
     ["_learners", "generator", "fitness", "operators"],
