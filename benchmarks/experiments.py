@@ -19,8 +19,18 @@ from _common import recorder, warm_up
 from deap_mlgen.experiments.run._experiment import Experiment
 from deap_mlgen.experiments.store._journal import DONE, Writer, read_details
 
-# SCOOP listens on every interface, so it gets a network with nothing but a loopback.
+# SCOOP and Dask open ports, so they get a network with nothing but a loopback.
 ISOLATED = ["unshare", "--map-root-user", "--net", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
+# The cluster's own start is not timed, as a researcher's is running already.
+WITH_DASK = """
+import subprocess, sys, time
+from distributed import LocalCluster
+
+with LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster:
+    start = time.perf_counter()
+    subprocess.run([*sys.argv[1:], "--dask", cluster.scheduler_address], check=True, stdout=sys.stderr)
+    print(time.perf_counter() - start)
+"""
 GRID = """
 repeats = {repeats}
 [generate]
@@ -48,6 +58,14 @@ def run(spec: Path, output: str, *options: str) -> tuple[float, float, float]:
     return time.perf_counter() - start, usage.ru_maxrss / 1024, usage.ru_utime + usage.ru_stime
 
 
+def run_on_dask(spec: Path, output: str) -> float:
+    command = [*ISOLATED, sys.executable, "-c", WITH_DASK, sys.executable, "-m", "deap_mlgen", "experiment", spec.name]
+    result = subprocess.run([*command, "--output", output], cwd=spec.parent, capture_output=True, text=True)
+    if result.returncode:
+        raise SystemExit(result.stderr)
+    return float(result.stdout)
+
+
 def without_times(folder: Path) -> list[list[str]]:
     with (folder / "results.csv").open(newline="") as file:
         return [[row[name] for name in row if not name.endswith("_seconds")] for row in csv.DictReader(file)]
@@ -68,8 +86,8 @@ def speedup(spec: Path) -> None:
         halves = list(threads.map(lambda part: run(spec, "shards", "--shard", f"{part}/2")[0], (1, 2)))
     record(part="speedup", pool="shards", serial=serial, seconds=max(halves))
     print(f"two shards at once: {halves[0]:.1f} and {halves[1]:.1f} s, {serial / max(halves):.2f} times faster")
-    for pool, options in {"SCOOP": ["--scoop"], "joblib": []}.items():
-        seconds = run(spec, pool, "--n-jobs", "2", *options)[0]
+    for pool, options in {"SCOOP": ["--scoop"], "joblib": [], "Dask": None}.items():
+        seconds = run_on_dask(spec, pool) if options is None else run(spec, pool, "--n-jobs", "2", *options)[0]
         same = without_times(spec.parent / pool) == expected
         record(part="speedup", pool=pool, serial=serial, seconds=seconds, same=same)
         print(f"two {pool} workers: {seconds:.1f} s, {serial / seconds:.2f} times faster; identical results: {same}")

@@ -27,6 +27,8 @@ def choose_workers_or_executor(
     scoop_futures: Any = sys.modules.get("scoop.futures")
     launched = getattr(sys.modules.get("scoop"), "IS_RUNNING", False)
     if executor is None:
+        if launched and workers.backend == "serial" and sys.modules["scoop"].IS_ORIGIN:
+            print("deap-mlgen: this runs on one worker; to use those of SCOOP, pass scoop=True", file=sys.stderr)
         return scoop_futures if launched and scoop and hostfile is None else workers
     if workers.backend != "serial":
         raise ValueError("an executor brings its own workers, so leave out n_jobs, scoop and hostfile")

@@ -1,0 +1,18 @@
+#!/bin/bash
+# One experiment on Dask workers across several nodes, which need no ssh:
+#
+#     sbatch dask.sbatch spec.toml results
+#
+# Submit from a shell in which `deap-mlgen` runs. Submit it again to resume. Dask is for trusted networks only.
+#SBATCH --job-name=deap-mlgen
+#SBATCH --ntasks=32
+#SBATCH --mem-per-cpu=2G
+#SBATCH --time=04:00:00
+set -euo pipefail
+
+file=dask-$SLURM_JOB_ID.json
+trap 'kill $(jobs -p)' EXIT
+python -m dask scheduler --scheduler-file "$file" --port 0 --no-dashboard &
+srun python -m dask worker --scheduler-file "$file" --nthreads 1 --no-dashboard &
+until [ -s "$file" ]; do sleep 1; done
+deap-mlgen experiment "$1" --output "$2" --dask "$file"
