@@ -11,8 +11,10 @@
 set -euo pipefail
 
 file=dask-$SLURM_JOB_ID.json
-trap 'kill $(jobs -p)' EXIT
 python -m dask scheduler --scheduler-file "$file" --port 0 --no-dashboard &
+scheduler=$!
+until [ -s "$file" ]; do sleep 1; kill -0 $scheduler; done
 srun python -m dask worker --scheduler-file "$file" --nthreads 1 --no-dashboard &
-until [ -s "$file" ]; do sleep 1; done
+workers=$!
+trap 'kill $workers && wait $workers || true; kill $scheduler' EXIT
 deap-mlgen experiment "$1" --output "$2" --dask "$file"
