@@ -7,7 +7,7 @@ from typing import Any as _Any
 from . import datasets, fitness, measures, operators
 from ._version import __version__
 from .datasets import Dataset
-from .evolution import evolve, make_pareto_toolbox, make_toolbox
+from .evolution import Target, evolve, make_pareto_toolbox, make_toolbox
 from .generator import Benchmark, Search, TargetMissedWarning, generate, twin
 from .hypothesis import Hypothesis, Region, Stage
 
@@ -21,6 +21,7 @@ __all__ = [
     "Region",
     "Search",
     "Stage",
+    "Target",
     "TargetMissedWarning",
     "__version__",
     "classifiers",

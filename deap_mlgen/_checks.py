@@ -1,7 +1,8 @@
 """Argument checks. Each error names the argument, the value and the range."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from numbers import Integral, Real
 from typing import Any
 
@@ -51,9 +52,35 @@ def check_choice(name: str, value: Any, choices: Collection[str]) -> str:
     return value
 
 
-def check_optional_function(name: str, value: Any) -> None:
+def check_optional_function(name: str, value: Any) -> Any:
     if value is not None and not callable(value):
         raise ValueError(f"{name} must be a function or None, got {_show(value)}")
+    return value
+
+
+def function_name(function: Any) -> str:
+    return getattr(getattr(function, "func", function), "__name__", type(function).__name__)
+
+
+@contextmanager
+def blaming(what: str) -> Iterator[None]:
+    """Name the user's code that an exception came from. It keeps its type and its traceback."""
+    try:
+        yield
+    except Exception as error:
+        error.add_note(f"This was raised by {what}.")
+        raise
+
+
+def check_returned(what: str, value: Any, shape: tuple[int, ...], *, finite: bool = True) -> np.ndarray:
+    """Return what a user's function gave as an array of floats, none of them NaN."""
+    wanted = f"an array of the shape {shape}" if shape else "one number"
+    if (array := np.asarray(value)).dtype.kind not in "biuf" or array.shape != shape:
+        got = f"the shape {array.shape}" if array.ndim and array.dtype.kind in "biuf" else f"{value!r:.80}"
+        raise ValueError(f"{what} must return {wanted}, got {got}")
+    if (wrong := ~np.isfinite(array) if finite else np.isnan(array)).any():
+        raise ValueError(f"{what} must return {wanted} with no NaN{' or infinity' * finite}, got {array[wrong][0]}")
+    return array.astype(np.float64, copy=False)
 
 
 def check_inputs(name: str, X: Any) -> np.ndarray:

@@ -11,6 +11,8 @@ import numpy as np
 
 from ._checks import check_integer
 
+RandomState = int | np.random.Generator | np.random.RandomState | None
+
 
 class Stream(IntEnum):
     """The independent uses of one seed. The numbers decide every result, so new streams go at the end."""

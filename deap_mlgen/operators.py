@@ -7,6 +7,7 @@ from .evolution import (
     mut_near_replica,
     mut_replace,
     random_region,
+    sel_rank_roulette,
     sel_roulette,
 )
 
@@ -17,5 +18,6 @@ __all__ = [
     "mut_near_replica",
     "mut_replace",
     "random_region",
+    "sel_rank_roulette",
     "sel_roulette",
 ]

@@ -23,6 +23,7 @@ ROWS = [
         "_random",
         "_random_kernel",
         "_remote",
+        "_settings",
         "_text",
         "_version",
     ],

@@ -1,77 +1,43 @@
 """What `generate` and `twin` share: their flags, and the way from those to a folder."""
 
 import argparse
-import inspect
 import json
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
 from .._files import check_path
+from .._settings import Setting
 from ..datasets import WRITE_FORMATS
-from ..generator import Benchmark, Search
+from ..evolution import Target
+from ..generator import SEARCH_SETTINGS, Benchmark, Search
 from ._generate_files import BENCHMARK, REPORT, output_files, possible_files, write_output
 from ._generate_workers import generate_on_workers, generate_quietly
 from ._output import check_output, warn
 from ._reading import add_inputs_flags, read_inputs_file
+from ._setting_flags import add_setting_flags, import_function, read_setting_flags
 from ._summary import summarise
 
 _WORKERS: tuple[str, ...] = ("n_jobs", "scoop", "hostfile")
-_DATA = {
-    "n_features": (int, "the number of inputs"),
-    "n_faces": (int, "the faces of each label's region; 1 is linear"),
-    "n_train": (int, "training rows"),
-    "n_validation": (int, "validation rows"),
-    "n_test": (int, "test rows"),
-    "noise": (float, "the chance that a training or validation label is flipped"),
-    "conditional": (bool, "the second half of the labels reads the first half"),
-    "allow_unlabeled": (bool, "whether a row may have no label"),
-    "signed": (bool, "count correlations with their signs"),
-    "n_hidden": (int, "further inputs that the labels depend on, and the data does not show"),
-    "n_irrelevant": (int, "columns to add that are independent of the labels"),
-    "n_redundant": (int, "columns to add that are weighted sums of relevant ones"),
-}
-_SEARCH = {
-    "recipe": (str, "tuned (the default) or paper"),
-    "population_size": (int, "the number of individuals"),
-    "ngen": (int, "the most generations"),
-    "cxpb": (float, "the chance of crossover"),
-    "mutpb": (float, "the chance of mutation"),
-    "n_elites": (int, "individuals that pass unchanged into the next generation"),
-    "refine": (bool, "run the compiled local search"),
-    "max_evals": (int, "a budget for evaluations and the local search's moves"),
-    "gamma": (float, "the weight of the dependency in the paper's fitness"),
-    "checkpoint": (str, "a file to save each generation in; a rerun resumes from it"),
-}
 
 
-def add_shared_flags(parser: argparse.ArgumentParser, function: Callable[..., Benchmark]) -> None:
-    """Add a flag for each of the data settings that `function` has, then those of the search and the output."""
-    defaults = {name: parameter.default for name, parameter in inspect.signature(function).parameters.items()}
-    for name, meaning in (("n_train", "the original's"), ("n_validation", "--n-train"), ("n_test", "--n-train")):
-        defaults[name] = meaning if defaults[name] is None else defaults[name]
+def add_shared_flags(parser: argparse.ArgumentParser, settings: Mapping[str, Setting]) -> None:
+    """Add a flag for each of the command's settings, then those of the search and the output."""
     data = parser.add_argument_group("data")
-    add_flags(
-        data,
-        {
-            name: (kind, f"{text} (default: {defaults[name]})")
-            for name, (kind, text) in _DATA.items()
-            if name in defaults
-        },
+    add_setting_flags(data, settings)
+    data.add_argument(
+        "--target",
+        nargs=3,
+        action="append",
+        metavar=("MEASURE", "VALUE", "TOLERANCE"),
+        help="a further target, such as n_labelsets 120 6; MEASURE may be module:function, and the flag repeated",
     )
     data.add_argument(
         "--inputs", metavar="FILE", help="label the rows of this file, split in the proportions of the three sizes"
     )
     data.add_argument("--seed", type=int, help="by default one is drawn, and reported")
-    search = parser.add_argument_group("search", "The defaults are the recipe's.")
-    add_flags(search, _SEARCH)
-    search.add_argument(
-        "--tolerance",
-        nargs="+",
-        metavar="T",
-        help="two errors that count as on target (0.02 0.005), or 'none' never to stop early",
-    )
+    add_setting_flags(parser.add_argument_group("search", "The defaults are the recipe's."), SEARCH_SETTINGS)
     workers = parser.add_argument_group("workers", "They give the same result, and seldom sooner with these losses.")
     workers.add_argument("--n-jobs", type=int, metavar="N", help="local processes, or SCOOP's; -1 is every core")
     workers.add_argument(
@@ -88,24 +54,14 @@ def add_shared_flags(parser: argparse.ArgumentParser, function: Callable[..., Be
     add_inputs_flags(parser)
 
 
-def add_flags(group: Any, flags: dict[str, Any], required: bool = False) -> None:
-    """Add flags that are None unless given, so that the defaults live in the functions alone."""
-    for name, (kind, text) in flags.items():
-        how = {"action": argparse.BooleanOptionalAction} if kind is bool else {"type": kind, "required": required}
-        group.add_argument(f"--{name.replace('_', '-')}", help=text, **how)
-
-
 def make(
     function: Callable[..., Benchmark],
-    targets: dict[str, Any],
+    request: dict[str, Any],
     arguments: argparse.Namespace,
     also_read: Path | None = None,
 ) -> int:
     given = {name: value for name, value in vars(arguments).items() if value is not None}
-    settings = {name: given[name] for name in _SEARCH if name in given}
-    if "tolerance" in given:
-        settings["tolerance"] = _parse_tolerance(given["tolerance"])
-    search, folder = Search(**settings), check_path("--output", arguments.output)
+    search, folder = Search(**read_setting_flags(arguments, SEARCH_SETTINGS)), check_path("--output", arguments.output)
     paths = output_files(folder, arguments.format, hidden=bool(arguments.n_hidden))
     check_output(paths, force=arguments.force)
     taken = {part for path in paths for part in (path.resolve(), *path.resolve().parents)}
@@ -114,7 +70,7 @@ def make(
     for source in filter(None, (also_read, arguments.inputs)):
         if Path(source).is_file() and (Path(source).resolve() in taken or _is_earlier_output(Path(source), folder)):
             raise ValueError(f"{source} is read, and --output would replace it; choose another folder")
-    request = targets | {name: given[name] for name in _DATA if name in given} | {"random_state": arguments.seed}
+    request |= {"targets": [_target(*words) for words in arguments.target or ()], "random_state": arguments.seed}
     request["X"] = read_inputs_file(arguments.inputs, arguments)
     if workers := {name: given[name] for name in _WORKERS if name in given}:
         benchmark = generate_on_workers(function, search, request, workers, folder, progress=sys.stderr.isatty())
@@ -133,13 +89,9 @@ def _is_earlier_output(source: Path, folder: Path) -> bool:
     return (folder / BENCHMARK).exists() and source.resolve() in files
 
 
-def _parse_tolerance(words: list[str]) -> tuple[float, float] | None:
-    if [word.lower() for word in words] == ["none"]:
-        return None
+def _target(measure: str, value: str, tolerance: str) -> Target:
     try:
-        cardinality, dependency = map(float, words)
+        numbers = float(value), float(tolerance)
     except ValueError:
-        raise ValueError(
-            f"--tolerance takes two numbers (cardinality, dependency) or 'none', got {' '.join(words)}"
-        ) from None
-    return cardinality, dependency
+        raise ValueError(f"--target {measure} takes a value and a tolerance, got {value} {tolerance}") from None
+    return Target(import_function(measure) if ":" in measure else measure, *numbers)

@@ -1,6 +1,5 @@
 """`deap-mlgen generate` and `twin` on worker processes."""
 
-import inspect
 import warnings
 from collections.abc import Callable
 from pathlib import Path
@@ -44,13 +43,8 @@ def generate_on_workers(
 
 def _check(function: Maker, search: Search, settings: dict[str, Any]) -> None:
     """Refuse a bad request before any worker starts."""
-    parameters = inspect.signature(function).parameters
-    names = parameters.keys() - {"search", "random_state", "progress"}
-    given = {name: settings.get(name, parameters[name].default) for name in names}
-    if function is twin:
-        check_twin(search=search, **given)
-    else:
-        check_request(search, **given)
+    check = check_twin if function is twin else check_request
+    check(search=search, **{name: value for name, value in settings.items() if name != "random_state"})
 
 
 def _search(ordered_map: Callable[..., Any], function: Maker, search: Search, settings: dict[str, Any]) -> Benchmark:

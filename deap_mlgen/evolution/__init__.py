@@ -1,42 +1,59 @@
-"""The search: operators, losses, the toolbox and the loop."""
+"""The DEAP plugin: toolboxes, operators, targets and the loop."""
 
 from ._alias import unwrap
-from ._fitness import (
-    BUILT_IN,
-    GAMMA,
-    GUARDS,
-    PAPER_PENALTIES,
-    RECIPE_PENALTIES,
-    TUNED_PENALTIES,
-    Penalty,
-    check_penalties,
-    constant_labels,
-    count_unlabeled,
-    dominant_labels,
-    repeated_labels,
-    target_distance,
-    uneven_labels,
-    unlabeled_rows,
-)
 from ._loop import Callback, check_rates, evolve, is_true, spent_evaluations
 from ._objective import Objective
 from ._operators import (
+    DEFAULT_FACES,
+    check_faces,
     cx_one_point,
     init_hypothesis,
     mut_mixed,
     mut_near_replica,
     mut_replace,
     random_region,
+    sel_rank_roulette,
     sel_roulette,
 )
 from ._pareto import ParetoLoss, make_pareto_toolbox
-from ._toolbox import build_toolbox, check_gamma, check_targets, check_tolerance, is_finished, make_toolbox
+from ._penalties import (
+    BUILT_IN,
+    GAMMA,
+    GUARDS,
+    PAPER_PENALTIES,
+    TUNED_PENALTIES,
+    Penalty,
+    check_penalties,
+    constant_labels,
+    count_unlabeled,
+    dominant_labels,
+    penalty_value,
+    repeated_labels,
+    target_distance,
+    uneven_labels,
+    unlabeled_rows,
+)
+from ._recipes import RECIPES, Recipe, check_gamma, find_recipe
+from ._toolbox import build_toolbox, is_finished, make_toolbox
 from .checkpoint._checkpoint import Checkpoint
 from .checkpoint._description import describe
 from .checkpoint._logbook import pack_logbook, unpack_logbook
 from .parallel._tasks import refines
-from .targets._imbalance import check_imbalance
-from .targets._profile import Profile
-from .targets._terms import DEFAULT_TOLERANCE, MEAN_IR_TOLERANCE
+from .targets import (
+    DEFAULT_TOLERANCE,
+    MEAN_IR_TOLERANCE,
+    Frequencies,
+    Original,
+    Target,
+    check_frequencies,
+    check_further_targets,
+    check_mean_ir,
+    check_measures,
+    check_tolerance,
+    correlation_error,
+    list_targets,
+    penalties_in_force,
+    stage_targets,
+)
 
-__all__ = ["evolve", "make_pareto_toolbox", "make_toolbox"]
+__all__ = ["Target", "evolve", "make_pareto_toolbox", "make_toolbox"]

@@ -1,4 +1,4 @@
-"""The generational loop that both recipes share."""
+"""The generational loop that the recipes share."""
 
 from collections.abc import Callable
 from typing import Any
@@ -9,6 +9,7 @@ from deap import algorithms, base, tools
 from .._checks import check_integer, check_number, check_optional_function
 from .._files import PathLike
 from .._random import draw_seed, seeded_globals
+from ._toolbox import warn_of_selection
 from .checkpoint._checkpoint import Checkpoint
 from .checkpoint._description import describe_toolbox
 from .parallel._tasks import evaluate_all, refine_best, refines
@@ -53,6 +54,7 @@ def evolve(
         max_evals = check_integer("max_evals", max_evals, sum(not each.fitness.valid for each in population))
     check_optional_function("callback", callback)
     check_optional_function("stop", stop)
+    warn_of_selection(getattr(toolbox, "select", tools.selBest), population[0].fitness.weights)
     logbook = tools.Logbook()
     logbook.header = ["gen", "nevals", "nmoves", *(stats.fields if stats else [])]
 

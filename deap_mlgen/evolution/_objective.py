@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from functools import cache, cached_property
+from functools import cache
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
@@ -10,13 +10,15 @@ import numpy as np
 
 from .. import measures
 from .._checks import check_integer
-from ..hypothesis import Inputs, Region, check_regions, reads_every_input, remembered_columns
-from ._fitness import BUILT_IN, DOMINANT_SHARE, RECIPE_PENALTIES, Penalty, penalty_name
-from .targets._profile import Profile
-from .targets._terms import FURTHER_TARGETS, NO_LABEL_TERMS, Terms
+from ..hypothesis import Inputs, Region, reads_every_input, remembered_columns
+from ._penalties import BUILT_IN, DOMINANT_SHARE, Penalty, penalty_value
+from ._recipes import Recipe
+from .targets import FREE, OPTIONAL_TERMS, LabelTerms, Target, Terms, Ties, penalties_in_force
 
 if TYPE_CHECKING:
     from .targets._tally_kernel import Tally
+
+_UNDEFINED_ERROR = 1e3  # in tolerances
 
 
 @cache
@@ -30,126 +32,131 @@ class Objective:
     """Maps a list of regions to its loss. It pickles, with its inputs.
 
     `earlier` holds, for each split, the labels of earlier stages. Users' functions always get them, so that a column
-    keeps its number; the tuned recipe measures them too, while the paper's measures each stage by itself. `profile`
-    covers the earlier labels as well. With `tied`, an individual is judged as `tie` would leave it.
+    keeps its number; the compiled terms measure them only under a recipe with joint stages. With `tied`, an individual
+    is judged as `ties` would leave it. `flags` are further fields of `Terms`.
     """
 
     def __init__(
         self,
         splits: Sequence[np.ndarray],
         n_labels: int,
+        targets: Sequence[Target],
         *,
-        cardinality: float,
-        dependency: float,
-        tolerance: tuple[float, float],
         penalties: Mapping[Penalty, float],
-        recipe: str,
+        recipe: Recipe,
         gamma: float,
         signed: bool,
         earlier: Sequence[np.ndarray] | None = None,
-        labeled_rows_only: bool = False,
-        label_every_row: bool = False,
-        profile: Profile | None = None,
         tied: bool = False,
+        **flags: bool,
     ) -> None:
         self.inputs = Inputs(splits)
-        self.n_labels, self.recipe, self.gamma, self.signed = n_labels, recipe, gamma, signed
+        self.n_labels, self.recipe, self.gamma, self.signed, self._tied = n_labels, recipe, gamma, signed, tied
         self.earlier = self.inputs.pack(earlier or [np.empty((len(split), 0), dtype=bool) for split in splits])
-        self.fixed = self.earlier if recipe == "tuned" else self.earlier[:0]
-        self.profile, self._wanted, self._tied = profile, NO_LABEL_TERMS, tied and profile is not None
-        further: dict[str, Any] = {"label_every_row": label_every_row}
-        if profile is not None:
-            n_earlier = len(self.earlier)
-            measured = profile.part(np.arange(n_earlier - len(self.fixed), n_earlier + n_labels))
-            self._wanted, penalties = measured.wanted(len(splits[0])), profile.in_force(penalties)
-            further |= measured.goal_fields()
-        own = RECIPE_PENALTIES[recipe]
-        self.added_penalties = {function: weight for function, weight in penalties.items() if function not in own}
-        weights = {BUILT_IN[function]: weight for function, weight in penalties.items() if function in own}
-        further |= weights
-        self.terms = Terms(
-            len(self.fixed) + n_labels, cardinality, dependency, *tolerance, labeled_rows_only, **further
-        )
+        self.fixed = self.earlier if recipe.joint_stages else self.earlier[:0]
+        self.ties = Ties(targets, len(self.earlier), n_labels, max(1.0, float(np.abs(self.inputs.rows[0]).max())))
+        self.open_ended = any(target._open_ended for target in targets)
+        penalties = penalties_in_force(penalties, targets)
+        self.added_penalties = {each: weight for each, weight in penalties.items() if each not in recipe.penalties}
+        fields: dict[str, Any] = {BUILT_IN[each]: penalties[each] for each in penalties if each in recipe.penalties}
+        self.measured: list[Target] = []  # those with no compiled term
+        self._target_settings: dict[str, Any] = {}
+        for target in targets:
+            if (terms := target._terms(len(splits[0]))) is None:
+                self.measured.append(target)
+            fields |= terms or {}
+            self._target_settings |= target._settings()
+        self._label_terms = LabelTerms(**{name: fields.pop(name) for name in LabelTerms._fields if name in fields})
+        self.terms = Terms(len(self.fixed) + n_labels, **fields | flags)
 
     def __call__(self, individual: Sequence[Region]) -> tuple[float]:
         """Return the individual's loss, as DEAP's tuple of one value."""
-        totals, losses = self.tally(individual).totals, _kernels()[1]
-        if self.recipe == "paper":
-            loss = losses.paper_loss(totals, self.inputs.n_rows, self.terms, self.gamma)
-        else:
-            loss = losses.tuned_loss(totals, self.inputs.n_rows, self.terms)
-        return (loss + self._added_penalty(individual),)
+        arguments = self.tally(individual).totals, self.inputs.n_rows, self.terms, self.excess(individual)
+        losses = _kernels()[1]
+        loss = losses.tuned_loss(*arguments) if self.recipe.targets_first else losses.paper_loss(*arguments, self.gamma)
+        return (loss + self.added_penalty(individual),)
 
     def labels(self, individual: Sequence[Region], split: int = 0) -> np.ndarray:
         """Return the label matrix that the individual gives one split of the inputs."""
         split = check_integer("split", split, 0, len(self.inputs.n_rows) - 1)
         return self.inputs.unpack(self._columns(self.earlier, individual), split)
 
+    def targets(self) -> dict[str, Any]:
+        """Return the targets of the matrix that `labels` gives, as keywords for `target_distance`."""
+        terms, cardinality = self.terms, self.terms.cardinality
+        if len(self.earlier) > len(self.fixed):
+            cardinality += measures.cardinality(self.inputs.unpack(self.earlier))
+        return {
+            "cardinality": None if terms.cardinality_tolerance == FREE else cardinality,
+            "dependency": None if terms.dependency_tolerance == FREE else terms.dependency,
+            "signed": self.signed,
+        }
+
     def on_target(self, individual: Sequence[Region]) -> bool:
         totals = self.tally(individual).totals
-        return bool(_kernels()[1].tuned_loss(totals, self.inputs.n_rows, self.terms) < 1)
+        return bool(_kernels()[1].tuned_loss(totals, self.inputs.n_rows, self.terms, self.excess(individual)) < 1)
 
     def is_satisfied(self, individual: Sequence[Region]) -> bool:
-        if self.terms.twin and self.twin_error(individual) > self.terms.dependency_tolerance:
+        if self.open_ended and self.twin_error(individual) > self.terms.dependency_tolerance:
             return False
-        return self.on_target(individual) and self._added_penalty(individual) == 0
+        return self.on_target(individual) and self.added_penalty(individual) == 0
 
     def has_counts(self, individual: Sequence[Region]) -> bool:
         """Return whether each label that is to have a number of training rows has it."""
         return not len(self.miscounted(self.tally(individual)))
 
     def miscounted(self, tally: "Tally") -> np.ndarray:
-        ranges = self._wanted.count_ranges
+        ranges = self._label_terms.count_ranges
         counts = tally.counts[0, : len(ranges)]
         return np.flatnonzero((counts < ranges[:, 0]) | (counts > ranges[:, 1]))
 
     def twin_error(self, individual: Sequence[Region]) -> float:
         return float(_kernels()[1].twin_error(self.tally(individual).totals, self.terms))
 
-    def tie(self, individual: Sequence[Region]) -> list[Region]:
-        """Return the regions, with those of the constant and the repeated labels that are wanted put right."""
-        if self.profile is None:
-            return list(individual)
-        check_regions(individual)
-        return self.profile.tie(individual, len(self.earlier), self._reach)
-
-    @cached_property
-    def _reach(self) -> float:
-        return max(1.0, float(np.abs(self.inputs.rows[0]).max()))
-
-    def movable(self) -> tuple[np.ndarray, np.ndarray]:
-        """Return the measured labels that `tie` leaves alone, and for each measured label the one it moves with."""
-        labels = np.arange(self.terms.n_labels)
-        if self.profile is None:
-            return labels[len(self.fixed) :], labels
-        own = slice(len(self.earlier), len(self.earlier) + self.n_labels)
-        leaders = labels.copy()
-        leaders[len(self.fixed) :] = self.profile.leaders[own] - len(self.earlier) + len(self.fixed)
-        free = labels[len(self.fixed) :][~self.profile.constant[own]]
-        return free[leaders[free] == free], leaders
-
-    def targets(self) -> dict[str, Any]:
-        """Return the targets of the matrix that `labels` gives, as keywords for `target_distance`."""
-        cardinality = self.terms.cardinality
-        if len(self.earlier) > len(self.fixed):
-            cardinality += measures.cardinality(self.inputs.unpack(self.earlier))
-        return {"cardinality": cardinality, "dependency": self.terms.dependency, "signed": self.signed}
-
     def tally(self, individual: Sequence[Region]) -> "Tally":
-        columns = self._columns(self.fixed, individual)
-        inputs = self.inputs
-        return _kernels()[0].new_tally(columns, inputs.bounds, inputs.n_rows, self.signed, DOMINANT_SHARE, self._wanted)
+        columns, inputs = self._columns(self.fixed, individual), self.inputs
+        return _kernels()[0].new_tally(
+            columns, inputs.bounds, inputs.n_rows, self.signed, DOMINANT_SHARE, self._label_terms
+        )
+
+    def excess(self, individual: Sequence[Region]) -> float:
+        """Return how far the targets with no compiled term are past their tolerances, in tolerances."""
+        return self.measure(self._columns(self.earlier, individual))[0] if self.measured else 0.0
+
+    def measure(self, columns: np.ndarray) -> tuple[float, float]:
+        """Return that excess for the bitsets of all labels so far, and the sum of those targets' squared errors."""
+        Y, excess, squares = self.inputs.unpack(columns), 0.0, 0.0
+        for target in self.measured:
+            reached, unit = target._reached(Y), target.tolerance or abs(target.value) / 1000 or 1e-6
+            error = _UNDEFINED_ERROR if reached is None else abs(reached - target.value) / unit
+            excess += 0 if target._is_met(reached) else max(error - target.tolerance / unit, 1e-6)
+            squares += error * error
+        return excess, squares
+
+    def added_penalty(self, individual: Sequence[Region]) -> float:
+        if not self.added_penalties:
+            return 0.0
+        total, n_rows = 0.0, self.inputs.n_rows.tolist()
+        columns = self._columns(self.earlier, individual)
+        for split, rows in enumerate(n_rows):
+            Y = self.inputs.unpack(columns, split)
+            for function, weight in self.added_penalties.items():
+                total += rows * weight * penalty_value(function, Y)
+        return total / sum(n_rows)
 
     def settings(self) -> dict[str, Any]:
-        """Return what a checkpoint must agree on. A further target that is off is left out, as in stored ones."""
+        """Return what a checkpoint must agree on."""
+        defaults = {name: Terms._field_defaults[name] for name in OPTIONAL_TERMS}
+        measured = [(each.measure, each.value, each.tolerance) for each in self.measured]
         return {
-            **{name: value for name, value in self.terms._asdict().items() if value or name not in FURTHER_TARGETS},
-            **({} if self.profile is None else {"profile": self.profile.digest}),
+            **{name: value for name, value in self.terms._asdict().items() if value != defaults.get(name)},
+            **self._target_settings,
             "inputs": self.inputs.digest,
-            "recipe": self.recipe,
+            "recipe": self.recipe.name,
             "gamma": self.gamma,
             "signed": self.signed,
             "penalties": list(self.added_penalties.items()),
+            **({"targets": measured} if measured else {}),
         }
 
     def _columns(self, before: np.ndarray, individual: Sequence[Region]) -> np.ndarray:
@@ -159,26 +166,8 @@ class Objective:
             )
         if not reads_every_input(individual):
             raise ValueError("a toolbox works on one stage that reads every input, got a hypothesis with other stages")
-        regions = self.tie(individual) if self._tied else individual
-        return np.concatenate([before, remembered_columns(regions, self.inputs)])
-
-    def _added_penalty(self, individual: Sequence[Region]) -> float:
-        if not self.added_penalties:
-            return 0.0
-        total, n_rows = 0.0, self.inputs.n_rows.tolist()
-        columns = self._columns(self.earlier, individual)
-        for split, rows in enumerate(n_rows):
-            Y = self.inputs.unpack(columns, split)
-            Y.flags.writeable = False  # the penalties share it
-            for function, weight in self.added_penalties.items():
-                total += rows * weight * _check_penalty_value(function, function(Y))
-        return total / sum(n_rows)
-
-
-def _check_penalty_value(function: Penalty, value: Any) -> float:
-    if np.ndim(value) or np.asarray(value).dtype.kind not in "biuf" or math.isnan(value):
-        raise ValueError(f"the penalty {penalty_name(function)} must return one number, got {value!r}")
-    return float(value)
+        columns = remembered_columns(self.ties.apply(individual) if self._tied else individual, self.inputs)
+        return np.concatenate([before, columns])
 
 
 def set_fitness(individual: Any, values: Any) -> None:

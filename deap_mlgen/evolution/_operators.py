@@ -14,14 +14,29 @@ from ..hypothesis import Hypothesis, Region, from_shape, geometry_kernel, with_n
 
 _Individual = TypeVar("_Individual", bound=MutableSequence[Region])
 
-_ANGLES = (50.0, 80.0)
-_SIGMA = 0.01
-_MAX_SHARE = 0.25
+_ANGLES = (50.0, 80.0)  # of a pyramid's faces, in degrees (4.1)
+_SIGMA = 0.01  # of a near replica (4.3)
+_MAX_SHARE = 0.25  # of the labels that one mutation changes (4.3)
+_REPLICA_SHARE = 0.5  # the paper gives none
+
+
+class _Unstated(int):
+    """A default that can be told from the same number given by the caller."""
+
+
+DEFAULT_FACES = _Unstated(5)
+
+
+def check_faces(n_faces: Any, n_inputs: int, inputs_name: str) -> int:
+    """Return the number of faces. The default gives way where there are fewer inputs."""
+    if isinstance(n_faces, _Unstated):
+        return min(int(n_faces), n_inputs)
+    return check_integer("n_faces", n_faces, 1, n_inputs, high_name=inputs_name)
 
 
 def random_region(
     n_features: int,
-    n_faces: int = 5,
+    n_faces: int = DEFAULT_FACES,
     *,
     angles: tuple[float, float] = _ANGLES,
     apex_range: tuple[ArrayLike, ArrayLike] | None = None,
@@ -34,7 +49,7 @@ def random_region(
     """
     if not (type(n_faces) is int and type(n_features) is int and 1 <= n_faces <= n_features):  # the usual case, quickly
         n_features = check_integer("n_features", n_features, 1)
-        n_faces = check_integer("n_faces", n_faces, 1, n_features, high_name="n_features")
+        n_faces = check_faces(n_faces, n_features, "n_features")
     low, high = angles
     if not 0 < low <= high < 180:
         raise ValueError(f"angles must be (low, high) with 0 < low <= high < 180, got {angles}")
@@ -76,6 +91,17 @@ def sel_roulette(individuals: Sequence[Any], k: int) -> list[Any]:
     return random.choices(individuals, slices, k=k)
 
 
+def sel_rank_roulette(individuals: Sequence[Any], k: int) -> list[Any]:
+    """Select `k` individuals, each with a chance in proportion to 1 / sqrt(rank), where the best has rank 1.
+
+    Unlike `sel_roulette`, it selects as strongly when the losses are close together as when they are far apart.
+    """
+    if not all(individual.fitness.valid for individual in individuals):
+        raise ValueError("sel_rank_roulette needs a valid fitness on every individual: evaluate them first")
+    ranked = sorted(individuals, key=lambda individual: individual.fitness.wvalues, reverse=True)
+    return random.choices(ranked, [1 / math.sqrt(rank + 1) for rank in range(len(ranked))], k=k)
+
+
 def cx_one_point(first: _Individual, second: _Individual) -> tuple[_Individual, _Individual]:
     """Exchange the regions past a random label. A single region has no such point, and stays as it is."""
     return tools.cxOnePoint(first, second) if min(len(first), len(second)) > 1 else (first, second)
@@ -101,7 +127,7 @@ def mut_near_replica(
 def mut_mixed(
     hypothesis: _Individual,
     new_region: Callable[[], Region],
-    replica_share: float = 0.5,
+    replica_share: float = _REPLICA_SHARE,
     sigma: float = _SIGMA,
     max_share: float = _MAX_SHARE,
 ) -> tuple[_Individual]:

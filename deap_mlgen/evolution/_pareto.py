@@ -12,8 +12,9 @@ from .._checks import check_flag, check_integer
 from .._random import draw_seed, seeded_globals
 from ..hypothesis import Hypothesis, Region
 from ._alias import Alias, unwrap
-from ._fitness import Penalty
 from ._objective import Objective
+from ._operators import DEFAULT_FACES
+from ._penalties import Penalty
 from ._toolbox import is_finished, make_toolbox
 from .refine._climb import with_regions
 from .refine._refine import refine as compiled_refine
@@ -36,7 +37,7 @@ def make_pareto_toolbox(
     *,
     cardinality: float,
     dependency: float,
-    n_faces: int = 5,
+    n_faces: int = DEFAULT_FACES,
     penalties: Mapping[Penalty, float] | None = None,
     recipe: str = "paper",
     refine: bool = True,
@@ -56,6 +57,8 @@ def make_pareto_toolbox(
     Raises:
         ValueError: for an argument outside its range.
     """
+    if cardinality is None or dependency is None:
+        raise ValueError("make_pareto_toolbox needs both cardinality and dependency, whose errors are its objectives")
     toolbox = make_toolbox(
         X,
         n_labels,
@@ -85,7 +88,7 @@ def evaluate_apart(objective: Objective, individual: Sequence[Region]) -> tuple[
     totals, terms = objective.tally(individual).totals, objective.terms
     cardinality, dependency = np.abs(_errors(totals, objective)).max(axis=0).tolist()
     built_in = guard_penalty(totals, terms) + soft_penalty(totals, objective.inputs.n_rows, terms)
-    return cardinality, dependency, float(built_in) + objective._added_penalty(individual)
+    return cardinality, dependency, float(built_in) + objective.added_penalty(individual)
 
 
 def refine_toward_front(

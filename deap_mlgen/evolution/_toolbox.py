@@ -1,6 +1,7 @@
 """A DEAP toolbox for one search."""
 
-from collections.abc import Callable, Mapping
+import warnings
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from typing import Any
 
@@ -8,28 +9,51 @@ import numpy as np
 from deap import base, tools
 from numpy.typing import ArrayLike
 
-from .._checks import MAX_LABELS, check_choice, check_flag, check_inputs, check_integer, check_number
-from ..hypothesis import Inputs
-from ._alias import Alias, unwrap
-from ._fitness import GAMMA, RECIPE_PENALTIES, Penalty, check_penalties
+from .._checks import MAX_LABELS, check_flag, check_inputs, check_integer
+from ..hypothesis import Inputs, Loss
+from ._alias import Alias, rebound, unwrap
 from ._objective import Objective
-from ._operators import cx_one_point, init_hypothesis, mut_mixed, random_region, sel_roulette
+from ._operators import DEFAULT_FACES, check_faces, cx_one_point, init_hypothesis, mut_mixed, random_region
+from ._penalties import GAMMA, Penalty, check_penalties
+from ._recipes import Recipe, check_gamma, find_recipe
 from .parallel._batches import BatchedMap
 from .refine._refine import no_refine
 from .refine._refine import refine as compiled_refine
-from .targets._imbalance import check_correlations, check_frequencies, check_imbalance
-from .targets._profile import Profile
-from .targets._terms import DEFAULT_TOLERANCE
+from .targets import (
+    DEFAULT_TOLERANCE,
+    Original,
+    Target,
+    check_frequencies,
+    check_further_targets,
+    check_mean_ir,
+    check_measures,
+    check_tolerance,
+    list_targets,
+)
 
 
 class _Toolbox(base.Toolbox):
-    """DEAP's toolbox, except that a `map` sends batches, whichever loop calls it."""
+    """DEAP's toolbox, except that a `map` sends batches, whichever loop calls it, and a copy has its own aliases."""
 
     def register(self, alias: str, function: Callable[..., Any], *args: Any, **kargs: Any) -> None:
         if alias == "map" and function is not map:
             super().register(alias, BatchedMap(partial(function, *args, **kargs)))
         else:
             super().register(alias, function, *args, **kargs)
+        if alias == "select" and hasattr(self, "individual") and unwrap(self.individual) is init_hypothesis:
+            warn_of_selection(self.select, (self.individual.keywords.get("fitness_class") or Loss).weights)
+
+    def __setstate__(self, aliases: dict[str, Any]) -> None:
+        self.__dict__.update({name: rebound(function, aliases, self) for name, function in aliases.items()})
+
+
+def warn_of_selection(select: Callable[..., Any], weights: tuple[float, ...]) -> None:
+    if weights[0] < 0 and (function := unwrap(select)) in (tools.selRoulette, tools.selStochasticUniversalSampling):
+        warnings.warn(
+            f"DEAP's {function.__name__} favours the worse individuals when the fitness is minimised, as this one is; "
+            "use deap_mlgen.operators.sel_roulette",
+            stacklevel=1,
+        )
 
 
 def make_toolbox(
@@ -41,7 +65,7 @@ def make_toolbox(
     mean_ir: float | None = None,
     frequencies: ArrayLike | None = None,
     correlations: ArrayLike | None = None,
-    n_faces: int = 5,
+    n_faces: int = DEFAULT_FACES,
     penalties: Mapping[Penalty, float] | None = None,
     recipe: str = "paper",
     refine: bool | None = None,
@@ -49,6 +73,7 @@ def make_toolbox(
     gamma: float = GAMMA,
     tolerance: tuple[float, float] = DEFAULT_TOLERANCE,
     fitness_class: type[base.Fitness] | None = None,
+    targets: Iterable[Target] = (),
 ) -> base.Toolbox:
     """Return a toolbox that searches for a labelling of `X` with the given cardinality and dependency.
 
@@ -58,56 +83,59 @@ def make_toolbox(
 
     Args:
         X: one input matrix, or a list of them, each of which must meet the targets. The first is the training set.
+        cardinality, dependency: one that is None is left free.
         mean_ir: a target for the training set's MeanIR.
         frequencies: each label's share of the training rows, in place of `mean_ir`. Their sum is the cardinality.
         correlations: with `frequencies`, the matrix of label correlations to come near, as a twin does. It takes the
             place of `cardinality` and `dependency`.
         n_faces: 1 for half-spaces, more for pyramids.
         penalties: `{function(Y): weight}`; the recipe's own by default.
-        recipe: "paper" or "tuned", which decides the loss.
+        recipe: "paper", "paper-long" or "tuned", which decides the loss.
         refine: whether `refine` is the compiled local search; by default only in the tuned recipe.
         signed: whether `dependency` refers to signed correlations.
         gamma: the weight of the dependency in eq. 17, for the paper recipe.
         tolerance: the errors in cardinality and dependency that count as on target.
         fitness_class: the class of the individuals' fitness, for an `evaluate` with several objectives.
+        targets: further `Target`s, on the training set.
 
     Raises:
         ValueError: for an argument outside its range.
     """
-    splits = _check_splits(X)
-    n_labels, tolerance = check_integer("n_labels", n_labels, 1, MAX_LABELS), check_tolerance(tolerance)
+    splits, chosen, signed = _check_splits(X), find_recipe(recipe), check_flag("signed", signed)
+    n_labels, original = check_integer("n_labels", n_labels, 1, MAX_LABELS), None
+    cardinality, dependency = check_measures(n_labels, cardinality, dependency, signed)
+    shares = None if frequencies is None else check_frequencies("frequencies", frequencies)
     if correlations is not None:
-        if frequencies is None or (cardinality, dependency) != (None, None):
+        if shares is None or (cardinality, dependency) != (None, None):
             raise ValueError(
                 "correlations need frequencies, and the two fix cardinality and dependency: leave those out"
             )
-        dependency = 0.0
-    if frequencies is not None:
-        frequencies = check_frequencies(frequencies, n_labels)
-        cardinality = min(sum(frequencies), n_labels) if cardinality is None else cardinality
-    n_labels, cardinality, dependency = check_targets(n_labels, cardinality, dependency, signed)
-    mean_ir, shares = check_imbalance(mean_ir, frequencies, n_labels, cardinality, tolerance[0], len(splits[0]))
-    profile = None if mean_ir is None else Profile.for_mean_ir(mean_ir, n_labels, cardinality, len(splits[0]))
-    if shares is not None:
-        profile = Profile(np.array(shares), correlations=check_correlations(correlations, shares))
-        dependency = dependency if correlations is None else profile.dependency(signed)
-    n_faces = check_integer("n_faces", n_faces, 1, splits[0].shape[1], high_name="the number of inputs")
-    recipe = check_choice("recipe", recipe, RECIPE_PENALTIES)
-    objective = Objective(
-        splits,
-        n_labels,
+        original = Original.given(shares, correlations)
+        dependency = original.dependency(signed)
+    if shares is not None and cardinality is None:
+        cardinality = float(min(sum(shares), n_labels))
+    listed = list_targets(
+        [n_labels],
+        len(splits[0]),
+        check_tolerance("tolerance", tolerance),
         cardinality=cardinality,
         dependency=dependency,
-        tolerance=tolerance,
-        penalties=check_penalties(penalties, recipe),
-        recipe=recipe,
-        gamma=check_gamma(gamma, recipe),
-        signed=bool(signed),
-        profile=profile,
+        signed=signed,
+        mean_ir=None if mean_ir is None else check_mean_ir("mean_ir", mean_ir),
+        frequencies=shares,
+        original=original,
+        targets=check_further_targets("targets", targets),
+    )
+    if not listed:
+        raise ValueError("a toolbox needs a target: give cardinality, dependency or targets")
+    n_faces = check_faces(n_faces, splits[0].shape[1], "the number of inputs")
+    weights = chosen.penalties if penalties is None else check_penalties("penalties", penalties)
+    objective = Objective(
+        splits, n_labels, listed, penalties=weights, recipe=chosen, gamma=check_gamma(gamma, chosen), signed=signed
     )
     if fitness_class is not None and not (isinstance(fitness_class, type) and issubclass(fitness_class, base.Fitness)):
         raise ValueError(f"fitness_class must be a subclass of deap.base.Fitness or None, got {fitness_class!r}")
-    refine = recipe == "tuned" if refine is None else check_flag("refine", refine)
+    refine = chosen.defaults["refine"] if refine is None else check_flag("refine", refine)
     return build_toolbox(objective, n_faces, refine=refine, fitness_class=fitness_class)
 
 
@@ -123,7 +151,7 @@ def build_toolbox(
     toolbox.register("individual", init_hypothesis, region, objective.n_labels, fitness_class=fitness_class)
     toolbox.register("population", tools.initRepeat, list, Alias(toolbox, "individual"))
     toolbox.register("evaluate", objective)
-    toolbox.register("select", sel_roulette)
+    toolbox.register("select", objective.recipe.select)
     toolbox.register("mate", cx_one_point)
     toolbox.register("mutate", mut_mixed, new_region=region)
     if refine:
@@ -144,35 +172,6 @@ def is_finished(individual: Any, *, objective: Objective, evaluate: Callable[[An
     return fitness.valid and max(fitness.weights) < 0 and not any(fitness.values)
 
 
-def check_targets(n_labels: Any, cardinality: Any, dependency: Any, signed: Any) -> tuple[int, float, float]:
-    n_labels = check_integer("n_labels", n_labels, 1, MAX_LABELS)
-    return (
-        n_labels,
-        check_number("cardinality", cardinality, 0, n_labels, high_name="n_labels"),
-        check_number("dependency", dependency, -1 if check_flag("signed", signed) else 0, 1),
-    )
-
-
-def check_gamma(gamma: Any, recipe: str) -> float:
-    gamma = check_number("gamma", gamma, 0, 1)
-    if recipe != "paper" and gamma != GAMMA:
-        raise ValueError(
-            f"gamma must be left at {GAMMA} outside the paper recipe, which alone uses eq. 17, got {gamma}"
-        )
-    return gamma
-
-
-def check_tolerance(tolerance: Any) -> tuple[float, float]:
-    try:
-        cardinality, dependency = tolerance
-    except (TypeError, ValueError):
-        raise ValueError(f"tolerance must be a pair (cardinality, dependency), got {tolerance!r}") from None
-    return (
-        check_number("the cardinality's tolerance", cardinality, 0),
-        check_number("the dependency's tolerance", dependency, 0),
-    )
-
-
 def _check_splits(X: Any) -> list[np.ndarray]:
     several = isinstance(X, list | tuple) and len(X) > 0 and np.ndim(X[0]) == 2
     splits = (
@@ -187,9 +186,8 @@ def _check_splits(X: Any) -> list[np.ndarray]:
     return [split for split in splits if len(split)]
 
 
-def _apex_range(inputs: Inputs, recipe: str) -> tuple[np.ndarray, np.ndarray] | None:
-    if recipe == "tuned":
-        # Near the middle, so that every face of a pyramid cuts through the rows and the label stays nonlinear.
+def _apex_range(inputs: Inputs, recipe: Recipe) -> tuple[np.ndarray, np.ndarray] | None:
+    if recipe.central_apexes:
         centre, deviations = inputs.moments
         return centre - deviations / 2, centre + deviations / 2
     if inputs.rows.min() >= 0 and inputs.rows.max() <= 1:

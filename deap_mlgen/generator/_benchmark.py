@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from deap import tools
 
-from .._archive import read_archive, write_archive
+from .._archive import plain_json, read_archive, write_archive
 from .._files import PathLike, check_path
 from ..datasets import BENCHMARK_FORMAT, SPLITS, Dataset, pack_splits, unpack_splits
 from ..evolution import pack_logbook, unpack_logbook
@@ -40,8 +40,8 @@ class Benchmark:
 
     @property
     def converged(self) -> bool:
-        """Whether every split, before any noise, is on target."""
-        return self.report["converged"]
+        """Whether every split, before any noise, is on target. False if the report does not say."""
+        return self.report.get("converged", False)
 
     @property
     def bounds(self) -> dict[str, float] | None:
@@ -67,7 +67,7 @@ class Benchmark:
         }
         if hypothesis.n_hidden:
             header["hypothesis"] |= {"n_hidden": hypothesis.n_hidden, "labeled_only": hypothesis.labeled_only}
-        header |= {"report": self.report, "logbook": pack_logbook(self.logbook)}
+        header |= {"report": plain_json(self.report, _refuse), "logbook": pack_logbook(self.logbook)}
         optional = {name: getattr(self, name) for name in _MATRICES if getattr(self, name) is not None}
         for name in _BY_SPLIT:
             optional |= {f"{name}_{split}": array for split, array in (getattr(self, name) or {}).items()}
@@ -101,8 +101,8 @@ class Benchmark:
             for split, dataset in splits.items():
                 if (dataset.n_features, dataset.n_labels) != (hypothesis.n_features, len(hypothesis)):
                     raise ValueError(f"the {split} set does not have the inputs and labels of the hypothesis")
-            if not isinstance(header["report"]["converged"], bool):
-                raise ValueError("the report does not say whether the search converged")
+            if not isinstance(header["report"].get("converged", False), bool):
+                raise ValueError("the report's `converged` is neither true nor false")
             logbook = unpack_logbook(header["logbook"], tools.Logbook())
             parts: dict[str, Any] = splits | {name: optional.get(name) for name in _MATRICES}
             for name in _BY_SPLIT:
@@ -129,3 +129,7 @@ class Benchmark:
     def __repr__(self) -> str:
         sizes = " + ".join(str(getattr(self, split).n_samples) for split in SPLITS)
         return f"<Benchmark of {len(self.hypothesis)} labels and {sizes} rows, converged={self.converged}>"
+
+
+def _refuse(value: Any) -> None:
+    raise ValueError(f"a report holds numbers, text, lists and dicts, got a {type(value).__name__}")

@@ -7,23 +7,21 @@ from typing import Any
 import numpy as np
 
 from .._checks import check_flag
-from .._random import Stream, resolve_seed, stream
+from .._random import Stream, resolve_seed, seeded_globals, stream
 from .._version import __version__
 from ..datasets import SPLITS, Dataset
-from ..evolution import Checkpoint
+from ..evolution import GUARDS, Checkpoint, penalties_in_force
 from ..hypothesis import Hypothesis, Scaling, fit_scaling, with_unread_columns
-from ._aims import guards_for
 from ._benchmark import Benchmark
 from ._job import Job
 from ._request import FRESH_ROWS, Request
-from ._search import Search, settings_of
+from ._search import Search, penalties_of, recipe_of, settings_of
 from .inputs._columns import add_columns, describe_columns, describe_shuffled
-from .inputs._own_rows import OwnRows, deal_rows, warn_of_outliers
+from .inputs._own_rows import deal_rows, warn_of_outliers
 from .inputs._rows import flip_labels, redraw_unlabeled
 from .report._bounds import draw_freely, find_bounds, is_beaten
-from .report._likeness import likeness_misses, special_labels
-from .report._notes import too_rare, write_notes
-from .report._report import REPORT_VERSION, find_misses, measure, state_targets
+from .report._notes import describe_labels
+from .report._report import REPORT_VERSION, judge_targets, measure, measure_penalties, rule_misses, state_targets
 
 # A search borrows the global `random`, so two threads that searched at once would draw each other's numbers.
 _SEARCHING = threading.RLock()
@@ -37,12 +35,11 @@ class TargetMissedWarning(UserWarning):
 def build(
     request: Request,
     search: Search,
-    own: OwnRows | None,
     random_state: Any,
     progress: Any,
     original: Dataset | None = None,
 ) -> Benchmark:
-    progress = check_flag("progress", progress)
+    progress, own = check_flag("progress", progress), request.X
     columns = describe_columns(request, own, None if original is None else original.label_names)
     seed, checkpoint = _open_checkpoint(request, search, random_state)
     if own is not None:
@@ -55,7 +52,7 @@ def build(
     with _SEARCHING:
         found = job.run()
 
-    n_visible = request.n_inputs - request.n_hidden
+    n_visible = request.n_visible
     hypothesis = _over_shown_columns(found, request, scaling, columns["feature_names"])
     shown = shown or [np.ascontiguousarray(X[:, :n_visible]) for X in inputs]
     shown, roles = add_columns(shown, hypothesis, request, seed, None if own is None else own.ranges)
@@ -64,9 +61,16 @@ def build(
     probabilities, bounds = _bound_test(hypothesis, shown[-1], hidden, seed) if request.n_hidden else (None, None)
     clean = {split: hypothesis.predict(X, hidden.get(split)) for split, X in zip(SPLITS, shown, strict=True)}
     entries = {split: measure(clean[split], request, seed, key) for split, key in zip(SPLITS, _STREAMS, strict=True)}
-    misses = find_misses(entries, request, search)
-    if request.original is not None:
-        misses += likeness_misses(clean, entries["train"], request.original)
+    targets, fresh_labels = request.all_targets(search), _fresh_labels(found, request, seed)
+    fresh, penalties = (
+        measure(fresh_labels, request, seed, Stream.FRESH),
+        penalties_in_force(penalties_of(search), targets),
+    )
+    guards = [guard for guard in GUARDS if guard in penalties]
+    with _SEARCHING, seeded_globals(seed, Stream.FRESH):  # a user's function may draw random numbers
+        outcomes, misses = judge_targets(targets, clean | {"fresh": fresh_labels}, entries | {"fresh": fresh})
+        paid = measure_penalties(penalties, clean, SPLITS if recipe_of(search).all_splits else SPLITS[:1])
+    misses += rule_misses(entries, guards, request)
     if bounds and bounds["drawn_again"] and misses:
         misses.append(
             "the test rows' hidden inputs were drawn again, since those that the search fitted beat the bounds"
@@ -83,13 +87,15 @@ def build(
         "seed": seed,
         "converged": not misses,
         "misses": misses,
-        **state_targets(request, search),
-        "guards": [guard.__name__ for guard in guards_for(search, request)],
+        **state_targets(targets, request),
+        "targets": outcomes,
+        "penalties": paid,
+        "guards": [guard.__name__ for guard in guards],
         "settings": {**request.settings, "search": {**settings_of(search), "swapped": job.operators}},
         "effort": _effort(job),
         "splits": entries,
-        "fresh": measure(_fresh_labels(found, request, seed), request, seed, Stream.FRESH),
-        **_on_single_labels(request, columns["label_names"]),
+        "fresh": fresh,
+        **describe_labels(request, columns["label_names"]),
     }
     if original is not None:
         report["original"] = measure(original.Y, request, seed, Stream.ORIGINAL)
@@ -98,7 +104,7 @@ def build(
     if request.n_hidden:
         report["bounds"] = bounds
     if misses:
-        aside = " (the paper recipe searches on the training rows alone)" if search.recipe == "paper" else ""
+        aside = "" if recipe_of(search).all_splits else " (the paper recipe searches on the training rows alone)"
         warnings.warn(f"the search missed its target: {'; '.join(misses)}{aside}", TargetMissedWarning, stacklevel=3)
     return Benchmark(
         **datasets,
@@ -139,7 +145,7 @@ def _over_shown_columns(found: Hypothesis, request: Request, scaling: Scaling | 
     n_added = request.n_redundant + request.n_irrelevant
     if scaling is None and not n_added and not request.n_hidden:
         return found
-    n_visible, gap = request.n_inputs - request.n_hidden, n_added if scaling is None else 0
+    n_visible, gap = request.n_visible, n_added if scaling is None else 0
     return Hypothesis(
         found,
         stages=[
@@ -190,11 +196,3 @@ def _effort(job: Job) -> dict[str, int]:
         "moves": sum(job.logbook.select("nmoves")),
         "redrawn_rows": job.n_redrawn,
     }
-
-
-def _on_single_labels(request: Request, names: list[str]) -> dict[str, Any]:
-    if request.wanted_frequencies is None:
-        return {}
-    labels = {} if request.original is None else special_labels(request.original, names)
-    labels["too_rare"] = too_rare(request, names)
-    return {"labels": labels, "notes": write_notes(labels, request)}

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,6 +12,7 @@ from .._random import Stream, seeded_globals, stream
 from ..evolution import (
     Callback,
     Checkpoint,
+    Frequencies,
     Objective,
     build_toolbox,
     describe,
@@ -21,14 +21,14 @@ from ..evolution import (
     is_true,
     refines,
     spent_evaluations,
+    stage_targets,
     unlabeled_rows,
     unwrap,
 )
 from ..hypothesis import Hypothesis, Region, Stage, stage_inputs
-from ._aims import profile_for
 from ._progress import progress_bar
 from ._request import Request
-from ._search import Search, penalties_of, tolerance_of
+from ._search import Search, penalties_of, recipe_of
 from .inputs._rows import redraw_unlabeled
 
 _MOST_REPAIRS = 12
@@ -51,16 +51,16 @@ class Job:
         self.operators: dict[str, str] = {}
         self.n_redrawn = 0
         self._request, self._search, self._seed = request, search, seed
+        self._recipe, self._targets = recipe_of(search), request.all_targets(search)
         self._checkpoint, self._progress = checkpoint, progress
         self._splits = [split for split in splits if len(split)]
-        self._judged = self._splits[:1] if search.recipe == "paper" else self._splits
+        self._judged = self._splits if self._recipe.all_splits else self._splits[:1]
         self._redraws = stream(seed, Stream.REDRAW)
         features, first = tuple(range(request.n_inputs)), request.stage_sizes[0]
         self._stages = [
             Stage(first, features),
             *(Stage(n, features, tuple(range(first))) for n in request.stage_sizes[1:]),
         ]
-        self._profile = profile_for(request)
         self._redrawing = request.may_redraw and not request.allow_unlabeled
         self._found: list[list[Region]] = []  # each stage's regions
         self._n_runs = 0
@@ -81,7 +81,7 @@ class Job:
         self._redraw()
         rows_changed = self.n_redrawn or sum(map(len, sample)) < sum(map(len, self._judged))
         if self._search.refine and (
-            objective.terms.twin or ((rows_changed or counts_wait) and objective.on_target(self._found[-1]))
+            objective.open_ended or ((rows_changed or counts_wait) and objective.on_target(self._found[-1]))
         ):
             self._repair()
         return self._hypothesis(len(self._stages))
@@ -138,40 +138,25 @@ class Job:
             penalties.pop(unlabeled_rows, None)
         if more_for_unlabeled:
             penalties[unlabeled_rows] = penalties.get(unlabeled_rows, 0) + more_for_unlabeled
-        all_labeled = search.recipe == "tuned" and not request.allow_unlabeled and stage == len(self._stages) - 1
+        all_labeled = self._recipe.targets_first and not request.allow_unlabeled and stage == len(self._stages) - 1
         earlier = None
         if stage:
             earlier = [self._hypothesis(stage).predict(split) for split in splits]
             splits = [stage_inputs(self._stages[stage], X, Y) for X, Y in zip(splits, earlier, strict=True)]
+        targets = stage_targets(self._targets, request.stage_sizes, stage, joint=self._recipe.joint_stages)
         return Objective(
             splits,
             self._stages[stage].n_labels,
-            cardinality=self._cardinality(stage),
-            dependency=request.dependency,
-            tolerance=tolerance_of(search),
+            [each._with(_exact=False) if counts_wait and isinstance(each, Frequencies) else each for each in targets],
             penalties=penalties,
-            recipe=search.recipe,
+            recipe=self._recipe,
             gamma=search.gamma,
             signed=request.signed,
             earlier=earlier,
+            tied=True,
             labeled_rows_only=all_labeled and request.may_redraw,
             label_every_row=all_labeled and not request.may_redraw,
-            profile=self._profile and replace(self._profile, exact=self._profile.exact and not counts_wait),
-            tied=True,
         )
-
-    def _cardinality(self, stage: int) -> float:
-        """Return what the stage aims at: its own part (section 4.2), or in the tuned recipe all labels so far."""
-        whole, sizes = self._request.cardinality, self._request.stage_sizes
-        if len(sizes) == 1:
-            return whole
-        if self._profile is not None:
-            first = float(self._profile.frequencies[: sizes[0]].sum())
-            return first if not stage else whole - first * (self._search.recipe == "paper")
-        if self._search.recipe == "tuned":
-            return whole if stage else whole * sizes[0] / sum(sizes)
-        second = min(whole / 2, sizes[1])
-        return second if stage else whole - second
 
     def _budget(self, stage: int) -> float:
         """Return the stage's even share of the evaluations that are left."""
@@ -179,17 +164,19 @@ class Job:
             return math.inf
         return (self._search.max_evals - spent_evaluations(self.logbook)) // (len(self._stages) - stage)
 
-    def _generations(self, stage: int, objective: Objective, repairing: bool, own_goal: bool) -> int:
+    def _generations(self, stage: int, objective: Objective, repairing: bool, own_loss: bool) -> int:
         search = self._search
         if self._ended:
             return 0
-        plain = search.refine and search.tolerance and own_goal and not objective.added_penalties
+        plain = (
+            search.refine and search.tolerance and own_loss and not (objective.added_penalties or objective.measured)
+        )
         if self._checkpoint is not None and self._checkpoint.next_run_generation() > 1:
             plain = False  # a stored run that went further goes on as it began
         # The tuned recipe's last stage makes up for an earlier one's miss, which may be unavoidable. A twin's error
         # seldom reaches the tolerance, and one long pass of `refine` does more for it than several.
         if repairing or (
-            plain and search.recipe == "tuned" and (objective.terms.twin or stage < len(self._stages) - 1)
+            plain and self._recipe.joint_stages and (objective.open_ended or stage < len(self._stages) - 1)
         ):
             return min(search.ngen, 1)
         return search.ngen
@@ -200,8 +187,8 @@ class Job:
         with seeded_globals(self._seed, Stream.SEARCH, self._n_runs), ExitStack() as stack:
             toolbox = self._toolbox(objective, repairing)
             # Other swaps leave the schedule alone, or a comparison of operators would measure the schedule.
-            own_goal = unwrap(toolbox.evaluate) is objective and unwrap(toolbox.stop) is is_finished
-            ngen = self._generations(stage, objective, repairing, own_goal and refines(toolbox))
+            own_loss = unwrap(toolbox.evaluate) is objective and unwrap(toolbox.stop) is is_finished
+            ngen = self._generations(stage, objective, repairing, own_loss and refines(toolbox))
             watch = stack.enter_context(self._watching(stage, ngen, repairing))
             population = list(toolbox.population(n=search.population_size))
             for individual in population if start is not None else ():
@@ -224,7 +211,7 @@ class Job:
         for record in logbook:
             self.logbook.record(run=self._n_runs, stage=stage, **record)
         self._n_runs += 1
-        return objective.tie(best[0])
+        return objective.ties.apply(best[0])
 
     def _toolbox(self, objective: Objective, repairing: bool) -> base.Toolbox:
         toolbox = build_toolbox(objective, self._request.n_faces, refine=self._search.refine)

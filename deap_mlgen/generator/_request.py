@@ -1,74 +1,151 @@
 """What the user asked `generate` for, checked before any memory is taken."""
 
 import warnings
-from dataclasses import MISSING, dataclass, fields, replace
+from collections.abc import Iterable
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from .._checks import check_flag, check_integer, check_number
-from ..evolution import check_imbalance, check_targets
+from .._archive import plain_json
+from .._checks import MAX_LABELS, check_flag, check_integer, check_number
+from .._settings import REQUIRED, check_settings, declared_settings, setting
+from ..evolution import (
+    DEFAULT_FACES,
+    DEFAULT_TOLERANCE,
+    Original,
+    Target,
+    check_faces,
+    check_frequencies,
+    check_further_targets,
+    check_mean_ir,
+    check_measures,
+    describe,
+    list_targets,
+)
 from ..hypothesis import MAX_SCALED
-from ._original import Original
-from ._search import Search, tolerance_of
+from ._search import Search
 from .inputs._own_rows import check_own_rows, share_rows
 
 MAX_FEATURES = 5_000
 MAX_BYTES = 4 * 10**9
 FRESH_ROWS = 20_000
-_DEFAULT_FEATURES, _DEFAULT_FACES = 10, 5
 _REFINE_COPIES = 8  # about how many individuals' worth of memory `refine` works in
 _SAMPLE_ROWS = 5_000
 _SAMPLE_ROWS_PER_LABEL = 20
+_STORED = {"always_stored": True}
+_FIXED_IN_TWIN = {"always_stored": True, "in_twin": False}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True, eq=False)
 class Request:
-    n_labels: int
-    cardinality: float
-    dependency: float
-    n_features: int
-    n_faces: int
-    n_train: int
-    n_validation: int
-    n_test: int
-    conditional: bool
-    noise: float
-    allow_unlabeled: bool
-    signed: bool
-    mean_ir: float | None = None
-    frequencies: tuple[float, ...] | None = None
-    n_hidden: int = 0
-    n_irrelevant: int = 0
-    n_redundant: int = 0
-    own_inputs: str | None = None  # a digest of the user's `X`
-    n_scaled: int | None = None  # the number of inputs that its columns are scaled to
+    """The settings of `generate` and `twin`. Their order is that of a spec's axes, so new ones go at the end."""
+
+    n_labels: int = setting(REQUIRED, int, "the number of labels", check_integer, 1, MAX_LABELS, **_FIXED_IN_TWIN)
+    cardinality: float | None = setting(
+        REQUIRED,
+        float,
+        "the mean number of labels on a row (eq. 6); none leaves it free",
+        optional=True,
+        **_FIXED_IN_TWIN,
+    )
+    dependency: float | None = setting(
+        REQUIRED,
+        float,
+        "the mean correlation of label pairs, weighted by their common rows (eq. 8); none leaves it free",
+        optional=True,
+        **_FIXED_IN_TWIN,
+    )
+    n_features: int = setting(10, int, "the number of inputs", check_integer, 1, **_STORED)
+    n_faces: int = setting(
+        DEFAULT_FACES, int, "the faces of a pyramid, at most one for each input; 1 makes the labels linear", **_STORED
+    )
+    n_train: int = setting(400, int, "training rows", check_integer, 1, **_STORED)
+    n_validation: int = setting(400, int, "validation rows", check_integer, 0, **_STORED)
+    n_test: int = setting(600, int, "test rows", check_integer, 0, **_STORED)
+    conditional: bool = setting(
+        False,
+        bool,
+        "the second half of the labels reads the first half as further inputs",
+        check_flag,
+        **_FIXED_IN_TWIN,
+    )
+    noise: float = setting(
+        0.0, float, "the chance that a training or validation label is flipped", check_number, 0, 1, **_STORED
+    )
+    allow_unlabeled: bool = setting(
+        True, bool, "whether a row may have no label; if not, such rows are drawn again", check_flag, **_FIXED_IN_TWIN
+    )
+    signed: bool = setting(False, bool, "count correlations with their signs", check_flag, **_FIXED_IN_TWIN)
+    mean_ir: float | None = setting(
+        None, float, "the imbalance of the labels, met within 5%; 1 makes them even", check_mean_ir, in_twin=False
+    )
+    frequencies: Iterable[float] | None = setting(
+        None,
+        float,
+        "in place of a MeanIR, each label's share of the rows; they sum to the cardinality",
+        check_frequencies,
+        is_list=True,
+        several=True,
+        in_twin=False,
+    )
+    n_hidden: int = setting(
+        0, int, "further inputs that the labels depend on, and the data does not show", check_integer, 0, MAX_FEATURES
+    )
+    X: Any = setting(
+        None,
+        None,
+        "inputs of your own: an array, a sparse matrix, a frame or a `Dataset`. All its rows are split in the "
+        "proportions of the three sizes, and come back unchanged",
+        lambda name, X: check_own_rows(X),
+    )
+    n_irrelevant: int = setting(
+        0, int, "columns to add that are independent of the labels", check_integer, 0, MAX_FEATURES
+    )
+    n_redundant: int = setting(
+        0, int, "columns to add that are weighted sums of relevant ones", check_integer, 0, MAX_FEATURES
+    )
+    targets: Iterable[Target] = setting((), None, "further `Target`s", check_further_targets, is_list=True)
+
     original: Original | None = None  # of a twin, whose cardinality and dependency are then measured, and no targets
 
     @property
     def settings(self) -> dict[str, Any]:
-        """The request as JSON. An optional part that is not used is left out, as in stored checkpoints."""
-        given = {field.name: (getattr(self, field.name), field.default) for field in fields(self)}
-        settings = {name: value for name, (value, default) in given.items() if default is MISSING or value != default}
-        if self.frequencies is not None:
-            settings["frequencies"] = list(self.frequencies)
-        if self.original is not None:
-            settings["original"] = self.original.digest
-        return settings
+        """The request as JSON. A later setting is left out while it is at its default, as in stored checkpoints."""
+        values = {name: getattr(self, name) for name in SETTINGS if name != "X"}
+        kept = {
+            name: value
+            for name, value in values.items()
+            if SETTINGS[name].always_stored or value != SETTINGS[name].default
+        }
+        kept |= {} if self.X is None else {"own_inputs": self.X.digest, "n_scaled": self.n_visible}
+        kept |= {} if self.original is None else {"original": self.original.digest}
+        return plain_json(kept, lambda value: repr(value) if isinstance(value, Target) else describe(value))
+
+    def all_targets(self, search: Search) -> list[Target]:
+        """Return the one list that drives the loss, the stop, `converged` and the report."""
+        names = ("cardinality", "dependency", "signed", "mean_ir", "frequencies", "original", "targets")
+        asked = {name: getattr(self, name) for name in names}
+        return list_targets(self.stage_sizes, self.n_train, search.tolerance or DEFAULT_TOLERANCE, **asked)
+
+    @property
+    def n_visible(self) -> int:
+        """The number of inputs that the regions read and the data shows."""
+        return self.n_features if self.X is None else min(int(np.count_nonzero(self.X.ranges)), MAX_SCALED)
 
     @property
     def n_inputs(self) -> int:
         """The number of columns that the regions read, hidden ones included."""
-        return (self.n_scaled or self.n_features) + self.n_hidden
+        return self.n_visible + self.n_hidden
 
     @property
-    def wanted_frequencies(self) -> tuple[float, ...] | None:
+    def wanted_frequencies(self) -> Any:
         return self.frequencies if self.original is None else tuple(self.original.frequencies.tolist())
 
     @property
     def may_redraw(self) -> bool:
         """Whether a row may be replaced by another, which the user's own may not."""
-        return self.own_inputs is None
+        return self.X is None
 
     @property
     def sizes(self) -> tuple[int, int, int]:
@@ -84,69 +161,53 @@ class Request:
         """Return how many rows of a split the search starts on: enough for the mean label to have a few."""
         if not search.refine:  # nothing could repair the result on the other rows
             return max(self.sizes)
-        return max(_SAMPLE_ROWS, round(_SAMPLE_ROWS_PER_LABEL * self.n_labels / max(self.cardinality, 0.1)))
+        return max(
+            _SAMPLE_ROWS,
+            round(
+                _SAMPLE_ROWS_PER_LABEL * self.n_labels / max(1 if self.cardinality is None else self.cardinality, 0.1)
+            ),
+        )
 
 
-def check_search(search: Any) -> Search:
-    if search is not None and not isinstance(search, Search):
-        raise ValueError(f"search must be a Search or None, got {search!r}")
-    return search or Search()
+SETTINGS = declared_settings(Request)
 
 
-def check_request(search: Search, **given: Any) -> Request:
-    n_labels, cardinality, dependency = check_targets(
-        given["n_labels"], given["cardinality"], given["dependency"], given["signed"]
+def check_request(search: Search, original: Original | None = None, **given: Any) -> Request:
+    """Return the request for these settings. Those that are left out take their defaults."""
+    values = check_settings(SETTINGS, given)
+    values["cardinality"], values["dependency"] = check_measures(
+        values["n_labels"], values["cardinality"], values["dependency"], values.get("signed", False)
     )
-    request = Request(
-        n_labels=n_labels,
-        cardinality=cardinality,
-        dependency=dependency,
-        **_check_inputs(given),
-        noise=check_number("noise", given["noise"], 0, 1),
-        conditional=check_flag("conditional", given["conditional"]),
-        allow_unlabeled=check_flag("allow_unlabeled", given["allow_unlabeled"]),
-        signed=bool(given["signed"]),
-    )
-    mean_ir, frequencies = check_imbalance(
-        given.get("mean_ir"), given.get("frequencies"), n_labels, cardinality, tolerance_of(search)[0], request.n_train
-    )
-    if mean_ir or frequencies:
-        request = replace(request, mean_ir=mean_ir, frequencies=frequencies)
-    if not request.allow_unlabeled and cardinality < 1:
+    request = Request(**values, original=original)
+    vars(request).update(_fit_to_inputs(request))
+    if not request.allow_unlabeled and request.cardinality is not None and request.cardinality < 1:
         raise ValueError(
-            f"with allow_unlabeled=False, cardinality must be between 1 and n_labels ({n_labels}), got {cardinality}"
+            f"with allow_unlabeled=False, cardinality must be between 1 and n_labels ({request.n_labels}), "
+            f"got {request.cardinality}"
         )
     if search.max_evals is not None:
         check_integer("max_evals", search.max_evals, search.population_size * len(request.stage_sizes))
     _check_memory(request, search)
+    request.all_targets(search)
     return request
 
 
-def _check_inputs(given: dict[str, Any]) -> dict[str, Any]:
-    """Return the fields on rows and columns, which the user's `X` decides if there is one."""
-    own = check_own_rows(given.get("X"))
-    n_features = check_integer("n_features", given["n_features"], 1, MAX_FEATURES if own is None else None)
-    lowest = {"n_train": 1, "n_validation": 0, "n_test": 0}
-    sizes = {name: check_integer(name, given[name], low) for name, low in lowest.items()}
-    found: dict[str, Any] = {
-        name: check_integer(name, given.get(name, 0), 0, MAX_FEATURES)
-        for name in ("n_hidden", "n_irrelevant", "n_redundant")
-    }
-    n_visible, visible = n_features, "n_features"
-    if own is not None:
-        if n_features not in (_DEFAULT_FEATURES, width := own.inputs.n_features):
-            raise ValueError(f"n_features={n_features} contradicts X, which has {width} columns; leave it out")
-        n_features, n_visible = width, min(int(np.count_nonzero(own.ranges)), MAX_SCALED)
-        visible = "the number of inputs that X gives"
-        sizes = dict(zip(sizes, share_rows(own.inputs.n_samples, tuple(sizes.values())), strict=True))
-        found |= {"own_inputs": own.digest, "n_scaled": n_visible}
-    most_name = f"{visible} + n_hidden" if found["n_hidden"] else visible
-    n_faces, most = given["n_faces"], n_visible + found["n_hidden"]
-    if own is not None and isinstance(n_faces, int) and most < n_faces == _DEFAULT_FACES:
-        warnings.warn(f"n_faces is lowered from {n_faces} to {most}, which is {most_name}", stacklevel=4)
-        n_faces = most
-    n_faces = check_integer("n_faces", n_faces, 1, most, high_name=most_name)
-    return {"n_features": n_features, "n_faces": n_faces, **sizes, **found}
+def _fit_to_inputs(request: Request) -> dict[str, Any]:
+    """Return the settings that depend on the number of inputs, or that the user's `X` decides."""
+    own, n_faces, found = request.X, request.n_faces, dict[str, Any]()
+    most_name = "n_features" if own is None else "the number of inputs that X gives"
+    most, most_name = request.n_inputs, most_name + " + n_hidden" * bool(request.n_hidden)
+    if own is None:
+        check_integer("n_features", request.n_features, 1, MAX_FEATURES)
+    else:
+        if request.n_features not in (Request.n_features, width := own.inputs.n_features):
+            raise ValueError(f"n_features={request.n_features} contradicts X, which has {width} columns; leave it out")
+        shares = share_rows(own.inputs.n_samples, request.sizes)
+        found = {"n_features": width, **dict(zip(("n_train", "n_validation", "n_test"), shares, strict=True))}
+        if isinstance(n_faces, int) and most < n_faces == DEFAULT_FACES:
+            warnings.warn(f"n_faces is lowered from {n_faces} to {most}, which is {most_name}", stacklevel=4)
+            n_faces = most
+    return found | {"n_faces": check_faces(n_faces, most, most_name)}
 
 
 def _check_memory(request: Request, search: Search) -> None:

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from deap_mlgen import Region, Search, generate, make_toolbox, measures, twin
 from deap_mlgen.evolution.refine._annealer import Annealer
 from deap_mlgen.evolution.refine._shape_kernel import level_at
-from deap_mlgen.evolution.targets._profile import Profile
+from deap_mlgen.evolution.targets._mean_ir import MeanIR
 from deap_mlgen.generator import _job
 
 FREQUENCIES = [0.6, 0.5, 0.4, 0.2, 0.15, 0.1, 0.04, 0.01]
@@ -81,7 +81,9 @@ def test_the_running_loss_for_mean_ir_equals_numpy_after_any_moves(seed, n_label
 
     labels = [reference.predict(annealer.best_regions(), X) for X in splits]
     errors = [abs((mean_ir(Y) if Y.any() else 1) / 3 - 1) for Y in labels]
-    parts = [drift(Y, objective.profile.frequencies) + 0.1 * error for Y, error in zip(labels, errors, strict=True)]
+    parts = [
+        drift(Y, objective._label_terms.frequencies) + 0.1 * error for Y, error in zip(labels, errors, strict=True)
+    ]
     soft, miss = np.average(parts, weights=list(map(len, labels))), max(errors[0] / 0.05 - 1, 0)
     assert annealer._best.loss[0] == pytest.approx((1 + miss if miss else 0) + soft / (1 + soft), abs=1e-5)
 
@@ -98,7 +100,7 @@ def test_a_slide_reaches_the_nearest_count_that_ties_allow(seed, n_rows, decimal
 
 @pytest.mark.parametrize(("target", "n_labels", "cardinality"), [(1, 25, 3), (20, 25, 3), (30, 10, 5), (90, 25, 3)])
 def test_the_preferred_frequencies_have_the_mean_ir_and_the_cardinality(target, n_labels, cardinality):
-    frequencies = Profile.for_mean_ir(target, n_labels, cardinality, 400).frequencies
+    frequencies = MeanIR(target, [n_labels], cardinality, 400)._planned
     assert np.mean(frequencies.max() / frequencies) == pytest.approx(target, rel=1e-3)
     assert frequencies.sum() == pytest.approx(cardinality, rel=1e-3)
     assert 1 / 400 <= frequencies.min() <= frequencies.max() < 0.9
@@ -270,7 +272,7 @@ def test_every_one_of_a_users_tied_rows_gets_a_label_without_being_redrawn():
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"dependency": 0.3}, "cardinality must be"),
+        ({}, "needs a target"),
         ({"cardinality": 1, "dependency": 0.3, "mean_ir": 0.5}, "mean_ir must be"),
         ({"dependency": 0.3, "mean_ir": 2, "frequencies": [0.5, 0.5]}, "mean_ir=2 and frequencies"),
         ({"cardinality": 1.5, "dependency": 0.3, "frequencies": [0.5, 0.5]}, "frequencies must sum to the cardinality"),

@@ -15,6 +15,7 @@ from deap_mlgen.experiments import run_experiment
 from deap_mlgen.experiments.run._experiment import Experiment
 from deap_mlgen.experiments.spec import _learners, _problems
 from deap_mlgen.experiments.spec._grid import settings_in
+from deap_mlgen.generator import check_request
 
 DATA = {"n_labels": 4, "cardinality": 2, "dependency": 0.3}
 TABLE = "a,y,z\n" + "".join(f"{row},{row % 2},{row % 3 % 2}\n" for row in range(12))
@@ -154,6 +155,7 @@ def test_a_setting_that_generate_gains_is_an_axis_and_changes_no_older_key(monke
     added = inspect.Parameter("shares", inspect.Parameter.KEYWORD_ONLY, default=None, annotation=Sequence[float] | None)
     later.__signature__ = signature.replace(parameters=[*signature.parameters.values(), added])
     monkeypatch.setattr(_problems, "generate", later)
+    monkeypatch.setattr(_problems, "check_request", lambda search, shares, **given: check_request(search, **given))
     assert identities(plan()) == before
     assert columns(plan(generate={**DATA, "shares": [0.1, 0.2]}), "shares") == [([0.1, 0.2],)]
     assert len(plan(generate={**DATA, "shares": [[0.1], [0.2]]}).tasks) == 2

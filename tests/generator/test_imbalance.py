@@ -5,7 +5,7 @@ import pytest
 import reference
 
 from deap_mlgen import Hypothesis, Search, TargetMissedWarning, generate
-from deap_mlgen.evolution.targets._imbalance import _highest_mean_ir
+from deap_mlgen.evolution.targets._mean_ir import highest_mean_ir
 from deap_mlgen.operators import random_region
 
 FREQUENCIES = [0.5, 0.4, 0.3, 0.3, 0.2, 0.15, 0.1, 0.05]
@@ -59,8 +59,8 @@ def test_contradictions_are_refused_by_name(target, words):
 
 
 @pytest.mark.parametrize(("n_labels", "n_rows"), [(1, 4), (2, 7), (3, 6), (4, 5), (5, 1)])
-def test_the_highest_mean_ir_is_that_of_trying_all_counts(n_labels, n_rows):
+def test_thehighest_mean_ir_is_that_of_trying_all_counts(n_labels, n_rows):
     highest = {}
     for counts in itertools.combinations_with_replacement(range(1, n_rows + 1), n_labels):
         highest[sum(counts)] = max(highest.get(sum(counts), 0), np.mean(max(counts) / np.array(counts)))
-    assert {total: _highest_mean_ir(total, n_labels, n_rows) for total in highest} == pytest.approx(highest)
+    assert {total: highest_mean_ir(total, n_labels, n_rows) for total in highest} == pytest.approx(highest)

@@ -5,8 +5,8 @@ import reference
 from reference import SPLITS
 
 from deap_mlgen import Benchmark, Dataset, Hypothesis, Search, TargetMissedWarning, measures, twin
-from deap_mlgen.generator._original import Original
-from deap_mlgen.generator.report._likeness import likeness_misses, measure_likeness
+from deap_mlgen.generator import check_twin
+from deap_mlgen.generator.report._report import judge_targets, measure
 from deap_mlgen.operators import random_region
 
 NAMES = ["rain", "cloud", "$sun$", "wind", "never", "always", "rain again", "x0"]
@@ -82,13 +82,19 @@ def test_a_twin_that_was_not_searched_for_is_a_miss(original):
 
 
 def test_each_way_to_be_unlike_the_original_is_a_miss(original):
-    kept = Original.of(original.Y)
-    assert likeness_misses({"test": original.Y}, measure_likeness(original.Y, kept), kept) == []
+    request = check_twin(original, Search())
+
+    def misses(Y):
+        entries = dict.fromkeys(SPLITS, measure(Y, request, 0, 0))
+        return judge_targets(request.all_targets(Search()), dict.fromkeys(SPLITS, Y), entries)[1]
+
+    assert misses(original.Y) == []
     Y = original.Y.copy()
     Y[:, [0, 1, 4]] ^= 1
-    constant, repeated, unlike = likeness_misses({"test": Y}, measure_likeness(Y, kept), kept)
-    assert constant == "1 of the original's constant labels are not so on test"
-    assert repeated == "1 of the original's repeated labels are not so on test"
+    counts, unlike, constant, repeated = misses(Y)
+    assert "within a row" in counts
+    assert constant == "1 of the original's constant labels are not so on train, validation, test"
+    assert repeated == "1 of the original's repeated labels are not so on train, validation, test"
     assert "no better than independent" in unlike
 
 

@@ -3,7 +3,6 @@
 import argparse
 import json
 import math
-import os
 import sys
 from collections.abc import Callable
 from functools import partial
@@ -13,9 +12,11 @@ from typing import TYPE_CHECKING, Any
 from ..._files import check_path
 from ..._learners import NAMED_LEARNERS
 from ..._random import resolve_seed
+from ..._settings import number_or_name
 from ...generator import Benchmark
 from .._output import format_table
 from .._reading import add_reading_flags, reading_options
+from .._setting_flags import import_function
 from .._sizes import share_or_rows
 
 if TYPE_CHECKING:
@@ -47,7 +48,7 @@ def add_command(commands: Any) -> None:
     learners.add_argument("--tune-by", default="micro_f1", metavar="SCORE", help="what chooses (default: micro_f1)")
     learners.add_argument(
         "--threshold",
-        type=_number_or_name,
+        type=number_or_name,
         help="where to cut the probabilities: a number, cardinality or per_label (default: the learner's own rule)",
     )
     learners.add_argument(
@@ -88,10 +89,10 @@ def _run(arguments: argparse.Namespace) -> int:
 
     seed, grid = resolve_seed(arguments.seed), _parse_grid(arguments.param_grid)
     evaluate, protocol, defaults = _protocol(arguments, seed)
-    learners = {name: _resolve(name)() if ":" in name else name for name in arguments.learner or defaults}
+    learners = {name: import_function(name)() if ":" in name else name for name in arguments.learner or defaults}
     shared = {name: getattr(arguments, name) for name in ("beta", "undefined", "preprocess", "tune_by", "threshold")}
     shared["scores"] = [
-        {name.split(":")[-1]: _resolve(name)} if ":" in name else name for name in arguments.scores or ()
+        {name.split(":")[-1]: import_function(name)} if ":" in name else name for name in arguments.scores or ()
     ]
     for learner in learners.values():  # a mistake in the last must not cost the time of the others
         check_protocol(learner, grid, seed, **shared)
@@ -109,20 +110,6 @@ def _run(arguments: argparse.Namespace) -> int:
     else:
         print(f"{_table(results, arguments.beta)}\n\n{protocol} Undefined scores: {arguments.undefined}. Seed {seed}.")
     return 0
-
-
-def _number_or_name(text: str) -> float | str:
-    try:
-        return float(text)
-    except ValueError:
-        return text
-
-
-def _resolve(reference: str) -> Any:
-    from ...experiments import check_reference, look_in, resolve_function
-
-    look_in(os.getcwd())
-    return resolve_function(check_reference(reference))
 
 
 def _protocol(arguments: argparse.Namespace, seed: int) -> tuple[Callable[..., "Result"], str, tuple[str, ...]]:

@@ -5,16 +5,17 @@ from typing import Any
 
 from ..._files import check_path
 from ...datasets import READ_FORMATS, read_dataset
-from ...generator import twin
+from ...generator import TWIN_SETTINGS, twin
 from .._benchmark_command import add_shared_flags, make
 from .._reading import add_reading_flags, reading_options
+from .._setting_flags import read_setting_flags
 
 
 def add_command(commands: Any) -> None:
     summary = "make a benchmark whose labels have a real dataset's names, frequencies and correlations"
     parser = commands.add_parser("twin", help=summary, description=f"{summary.capitalize()}.")
     parser.add_argument("file", metavar="FILE", help="the original dataset")
-    add_shared_flags(parser, twin)
+    add_shared_flags(parser, TWIN_SETTINGS)
     # `--format` is the output's, as in `generate`.
     add_reading_flags(parser, leave_out="format").add_argument(
         "--file-format", choices=READ_FORMATS, help="the format of FILE (default: by its name and content)"
@@ -29,4 +30,4 @@ def _run(arguments: argparse.Namespace) -> int:
         dataset = read_dataset(path, **options)
     except ValueError as error:
         raise ValueError(str(error).replace("(--format)", "(--file-format)")) from None
-    return make(twin, {"dataset": dataset}, arguments, also_read=path)
+    return make(twin, {"dataset": dataset, **read_setting_flags(arguments, TWIN_SETTINGS)}, arguments, also_read=path)

@@ -125,6 +125,8 @@ class Checkpoint:
         """Catch a change that no description shows, such as a value inside a penalty's closure."""
         for individual in (population[0], population[-1]):
             stored, now = individual.fitness.values, evaluate_seeded(evaluate, 0, individual)
+            if np.allclose(stored, np.add(now, 1), rtol=0, atol=1e-5):
+                continue  # release 0.1 counted an error equal to the tolerance as a miss, which costs 1
             # A function that disagrees with itself is random, and proves nothing.
             if not np.allclose(stored, now, rtol=1e-9, atol=0) and all(
                 np.array_equal(now, evaluate_seeded(evaluate, seed, individual)) for seed in range(1, 20)

@@ -19,7 +19,7 @@ def evaluate_all(individuals: list[Any], toolbox: base.Toolbox) -> int:
     """Give a fitness to those that lack one, and return how many they were."""
     invalid = [individual for individual in individuals if not individual.fitness.valid]
     evaluate, own, seed = toolbox.evaluate, unwrap(toolbox.evaluate), draw_seed()
-    if not isinstance(own, Objective) or own.added_penalties:
+    if not isinstance(own, Objective) or own.added_penalties or own.measured:
         evaluate = partial(evaluate_seeded, evaluate, seed)
     for individual, values in zip(invalid, _map(toolbox.map, evaluate, invalid, "evaluate"), strict=True):
         set_fitness(individual, values)

@@ -8,7 +8,7 @@ import numpy as np
 from ..._compile import helper, kernel
 from ..._random_kernel import below, log_uniform, normal, uniform
 from ...hypothesis.shapes._geometry_kernel import cut, dot
-from ..targets._loss_kernel import errors, mean_ir_error, soft_penalty, tuned_loss, twin_penalty, wrong_rows
+from ..targets._loss_kernel import errors, mean_ir_error, preference, soft_penalty, twin_penalty, wrong_rows
 from ..targets._tally_kernel import (
     CONSTANT,
     DOMINANT,
@@ -23,7 +23,7 @@ from ..targets._tally_kernel import (
     insert,
     withdraw,
 )
-from ..targets._terms import HELD_OUT_WEIGHT, Terms
+from ..targets._terms import FREE, HELD_OUT_WEIGHT, Terms
 from ._gradient_kernel import note_pulls, turn_downhill
 from ._moves_kernel import SLIDE, TURN_DOWNHILL, State, load, propose
 from ._shape_kernel import (
@@ -105,6 +105,8 @@ def _wanted_count(rng: np.ndarray, tally: Tally, terms: Terms, label: int, count
     for rows in tally.n_rows:
         all_rows += rows
     choice = uniform(rng)
+    if terms.cardinality_tolerance == FREE:
+        choice = 0.35 + 0.65 * choice
     if choice < 0.35:
         shortfall = terms.cardinality * all_rows - _column_sum(tally.totals, POSITIVES) - count
         count = max(count + shortfall * uniform(rng), count / 4)
@@ -112,6 +114,8 @@ def _wanted_count(rng: np.ndarray, tally: Tally, terms: Terms, label: int, count
         count = log_uniform(rng, 2.0, all_rows)
     elif sliding and choice < 0.5:
         count = terms.cardinality * all_rows / terms.n_labels
+        if terms.cardinality_tolerance == FREE:
+            count = (_column_sum(tally.totals, POSITIVES) + count) / terms.n_labels
         if terms.has_frequencies:
             count = tally.wanted.frequencies[label] * all_rows
     elif sliding or choice < 0.6:
@@ -222,7 +226,7 @@ def anneal(
         if not visit(label, batch, state, tally, terms, schedule, candidates[0], candidates[1]):
             continue
         best.outdated[label] = True
-        loss = tuned_loss(tally.totals, tally.n_rows, terms)
+        loss = preference(tally.totals, tally.n_rows, terms, 0.0)
         if loss < best.loss[0]:
             best.loss[0] = loss
             for other in range(terms.n_labels):

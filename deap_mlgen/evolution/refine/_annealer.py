@@ -8,9 +8,9 @@ import numpy as np
 
 from ...hypothesis import Region, check_regions, from_shape, stack_shapes
 from .._objective import Objective
-from ..targets._loss_kernel import errors, tuned_loss, twin_distance
+from ..targets._loss_kernel import errors, preference, twin_distance
 from ..targets._tally_kernel import N_TOTALS
-from ..targets._terms import DEFAULT_TOLERANCE, HELD_OUT_WEIGHT, MEAN_IR_TOLERANCE, Terms
+from ..targets._terms import DEFAULT_TOLERANCE, FREE, HELD_OUT_WEIGHT, MEAN_IR_TOLERANCE, Terms
 from ._anneal_kernel import MOVES_PER_VISIT, Best, Schedule, anneal
 from ._gradient_kernel import Gradient
 from ._moves_kernel import State
@@ -58,7 +58,8 @@ class Annealer:
         centre, deviations = inputs.moments
         self.n_moves = 0
         self._objective = objective
-        self._free, leaders = objective.movable()
+        self._free = n_fixed + objective.ties.free
+        leaders = np.concatenate([np.arange(n_fixed), n_fixed + objective.ties.leaders])
         odds = np.cumsum(_move_odds(objective.terms, may_turn))
         self._odds = odds / odds[-1]
         self._state = State(
@@ -111,12 +112,12 @@ class Annealer:
 
     def restart(self, regions: Sequence[Region]) -> None:
         objective, n_labels = self._objective, self._objective.terms.n_labels
-        self._regions = regions = objective.tie(regions)
+        self._regions = regions = objective.ties.apply(regions)
         self._store(regions, self._state.n_fixed)
         self._tally = objective.tally(regions)
         self._multipliers = np.zeros((len(objective.inputs.n_rows), 2))
         self._best = Best(
-            loss=np.array([tuned_loss(self._tally.totals, self._tally.n_rows, objective.terms)]),
+            loss=np.array([self._loss()]),
             shapes=self._state.shapes[:n_labels].copy(),
             n_faces=self._state.n_faces[:n_labels].copy(),
             outdated=np.zeros(n_labels, dtype=bool),
@@ -171,7 +172,7 @@ class Annealer:
 
     def mend(self, n_moves: int, keep: int | None) -> None:
         """Make up for a kick to the label `keep`. It leaves a twin on target, and spoils its correlations instead."""
-        if self._objective.terms.twin and self.on_target:
+        if self._objective.open_ended and self.on_target:
             self.resemble(n_moves, _MENDING_START, keep)
         else:
             self.repair(n_moves, keep)
@@ -180,7 +181,7 @@ class Annealer:
         """Make one move on `label`, and keep it however bad it is."""
         self._best.loss[0] = math.inf
         self._step(1, self._mover(label), math.inf, [0.0, 0.0], stop_on_target=False)
-        self._best.loss[0] = tuned_loss(self._tally.totals, self._tally.n_rows, self._objective.terms)
+        self._best.loss[0] = self._loss()
 
     def best_regions(self) -> list[Region]:
         best, regions, first = self._best, list(self._regions), self._state.n_fixed
@@ -189,7 +190,10 @@ class Annealer:
         for label in np.flatnonzero(touched).tolist():
             if (found := from_shape(best.shapes[label, : best.n_faces[label] + 1])) != regions[label - first]:
                 regions[label - first] = found
-        return self._objective.tie(regions)
+        return self._objective.ties.apply(regions)
+
+    def _loss(self) -> float:
+        return float(preference(self._tally.totals, self._tally.n_rows, self._objective.terms, 0.0))
 
     def _free_but(self, keep: int | None) -> np.ndarray:
         return self._free if keep is None or len(self._free) == 1 else np.setdiff1d(self._free, self._mover(keep))
@@ -203,6 +207,7 @@ class Annealer:
     ) -> None:
         terms, tally, unit = self._objective.terms, self._tally, np.array(DEFAULT_TOLERANCE)
         coefficients = np.append(costs / unit**2, costs[0] / MEAN_IR_TOLERANCE**2)
+        coefficients[:2] *= np.less((terms.cardinality_tolerance, terms.dependency_tolerance), FREE)
         guard_weight = max(_GUARD_WEIGHT, 3 * costs[0])
         schedule = Schedule(temperature, guard_weight, coefficients, self._multipliers, self._odds)
         self._anneal(n_moves, labels, schedule, stop_on_target=stop_on_target)

@@ -67,7 +67,7 @@ def refine(
         annealer = Annealer(individual, spares, objective, draw_seed(), may_turn)
         afresh = explore and not (user_decides and annealer.on_target)
         annealer.resize(min(usual, budget))
-        if objective.terms.twin:
+        if objective.open_ended:
             _resemble(annealer, usual, budget, afresh=afresh)
         elif afresh:
             _explore(annealer, usual, budget)
@@ -102,7 +102,7 @@ def _user_decides(objective: Objective, evaluate: Callable[[Any], Any]) -> bool:
 
 def _usual_moves(objective: Objective) -> int:
     (n_inputs, n_rows), n_labels = objective.inputs.rows.shape, objective.n_labels
-    if not objective.terms.twin:
+    if not objective.open_ended:
         return min(_BASE_MOVES + _MOVES_PER_LABEL * n_labels, _MOST_ROW_VISITS // n_rows)
     per_label = min(_TWIN_MOVES_PER_LABEL, _TWIN_MOVES_PER_CELL * int(objective.inputs.n_rows[0]))
     move_work = n_rows * (n_inputs + n_labels / 64) + 15 * n_labels  # depths, common rows, correlations

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from ..._checks import within as within_tolerance
 from ..._compile import helper, kernel
 from ._tally_kernel import (
     COMMON,
@@ -21,10 +22,12 @@ from ._tally_kernel import (
     RECIPROCALS,
     REPEATED,
 )
-from ._terms import HELD_OUT_WEIGHT, MEAN_IR_TOLERANCE, Terms
+from ._terms import FREE, HELD_OUT_WEIGHT, Terms
 
-# Rounding must never turn a hit here into a miss in the report, which measures the matrices afresh.
-_INSIDE = 1 - 1e-7
+_within = helper(within_tolerance)
+
+_INSIDE = 1 - 1e-7  # a miss is measured from just inside the tolerance, so that the edge has a distance too
+_PAPER_EXCESS_WEIGHT = 1e-3  # what eq. 17 charges for an error of one tolerance in the cardinality
 _SMALLEST_TOLERANCE = 1e-6
 _DRIFT_WEIGHT = 1.0
 _MEAN_IR_WEIGHT = 0.1
@@ -129,32 +132,56 @@ def soft_penalty(totals: np.ndarray, n_rows: np.ndarray, terms: Terms) -> float:
 
 
 @helper
-def miss(totals: np.ndarray, n_rows: np.ndarray, terms: Terms) -> float:
-    """Return 0 on target, and otherwise how far off: errors past their tolerance, in tolerances, plus the guards."""
-    distance = guard_penalty(totals, terms) + wrong_rows(totals, n_rows, terms)
+def _past(error: float, tolerance: float) -> float:
+    return max(abs(error) - _INSIDE * tolerance, 0.0) / max(tolerance, _SMALLEST_TOLERANCE)
+
+
+@helper
+def _miss(totals: np.ndarray, n_rows: np.ndarray, terms: Terms, excess: float) -> tuple[float, bool]:
+    """Return the errors past their tolerances, in tolerances, plus the guards; and whether that is on target."""
+    distance = guard_penalty(totals, terms) + wrong_rows(totals, n_rows, terms) + excess
+    hit = distance == 0
     if terms.mean_ir:
-        distance += max(abs(mean_ir_error(totals, 0, terms)) / MEAN_IR_TOLERANCE - _INSIDE, 0.0)
+        error = mean_ir_error(totals, 0, terms)
+        distance += max(abs(error) / terms.mean_ir_tolerance - _INSIDE, 0.0)
+        hit &= _within(error * terms.mean_ir, terms.mean_ir_tolerance * terms.mean_ir)
     for split in range(0 if terms.twin else len(n_rows)):
         cardinality, dependency = errors(totals, n_rows, split, terms)
         for error, tolerance in ((cardinality, terms.cardinality_tolerance), (dependency, terms.dependency_tolerance)):
-            distance += max(abs(error) - _INSIDE * tolerance, 0.0) / max(tolerance, _SMALLEST_TOLERANCE)
-    return distance
+            distance += _past(error, tolerance)
+            hit &= _within(error, tolerance)
+    return distance, hit
 
 
 @kernel
-def tuned_loss(totals: np.ndarray, n_rows: np.ndarray, terms: Terms) -> float:
-    """Return a loss that is under 1 on target and over 1 off it, so that no penalty can outweigh the targets."""
-    distance, soft = miss(totals, n_rows, terms), soft_penalty(totals, n_rows, terms)
+def tuned_loss(totals: np.ndarray, n_rows: np.ndarray, terms: Terms, excess: float) -> float:
+    """Return a loss that is under 1 on target and over 1 off it, so that no penalty can outweigh the targets.
+
+    `excess` is the miss of the targets that have no compiled term.
+    """
+    (distance, hit), soft = _miss(totals, n_rows, terms, excess), soft_penalty(totals, n_rows, terms)
+    return (0.0 if hit else 1 + distance) + soft / (1 + soft)
+
+
+@kernel
+def preference(totals: np.ndarray, n_rows: np.ndarray, terms: Terms, excess: float) -> float:
+    """Return the tuned loss, but rank a hit at the very edge of a tolerance between the other hits and the misses."""
+    (distance, hit), soft = _miss(totals, n_rows, terms, excess), soft_penalty(totals, n_rows, terms)
+    if hit and distance:
+        return 1 + 1e-9 * soft / (1 + soft)
     return (1 + distance if distance else 0.0) + soft / (1 + soft)
 
 
 @kernel
-def paper_loss(totals: np.ndarray, n_rows: np.ndarray, terms: Terms, gamma: float) -> float:
-    """Return eq. 17, averaged over the splits, plus the penalties and the errors of any frequencies."""
+def paper_loss(totals: np.ndarray, n_rows: np.ndarray, terms: Terms, excess: float, gamma: float) -> float:
+    """Return eq. 17, averaged over the splits, plus the penalties and the errors of any further targets."""
     distance = 0.0
     for split in range(0 if terms.twin else len(n_rows)):
         cardinality, dependency = errors(totals, n_rows, split, terms)
+        cardinality *= terms.cardinality_tolerance < FREE
+        dependency *= terms.dependency_tolerance < FREE
         distance += gamma * abs(dependency) + (1 - gamma) * abs(cardinality) / 10
     # Summed, the frequencies' errors would drown a twin's error, which is a mean.
     miscounted = totals[0, MISCOUNTED] / n_rows[0] / (terms.n_labels if terms.twin else 1)
-    return distance / len(n_rows) + guard_penalty(totals, terms) + soft_penalty(totals, n_rows, terms) + miscounted
+    loss = distance / len(n_rows) + guard_penalty(totals, terms) + soft_penalty(totals, n_rows, terms) + miscounted
+    return loss + _PAPER_EXCESS_WEIGHT * excess

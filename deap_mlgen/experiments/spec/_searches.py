@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from ..._checks import check_number
-from ...evolution import BUILT_IN, RECIPE_PENALTIES
+from ...evolution import BUILT_IN, RECIPES
 from ...generator import Search
 from ._grid import Choice, Setting, check_known, expand, normal, settings_in, spell, within
 from ._operators import NAMED, configure_toolbox, expand_operators, load_operator, read_operator
@@ -63,7 +63,7 @@ def _read_penalties(table: Any, recipe: str) -> dict[str, Any] | None:
             name = function.__name__
         if check_number(f"the weight of {name}", weight, 0):
             weights[name] = normal(weight)
-    usual = {function.__name__: weight for function, weight in RECIPE_PENALTIES[recipe].items()}
+    usual = {function.__name__: weight for function, weight in RECIPES[recipe].penalties.items()}
     return None if weights == usual else weights
 
 

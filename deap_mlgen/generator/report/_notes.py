@@ -11,7 +11,19 @@ from .._request import Request
 _MOST_NAMES = 8
 
 
-def too_rare(request: Request, names: list[str]) -> dict[str, list[str]]:
+def describe_labels(request: Request, names: list[str]) -> dict[str, Any]:
+    """Return the report's `labels` and `notes`, which it has where frequencies are wanted."""
+    if request.wanted_frequencies is None:
+        return {}
+    labels: dict[str, Any] = {}
+    if (original := request.original) is not None:
+        labels["constant"] = [names[label] for label in original.constant]
+        labels["repeated"] = {names[label]: names[original.same_as[label]] for label in original.repeats}
+    labels["too_rare"] = _too_rare(request, names)
+    return {"labels": labels, "notes": _write_notes(labels, request)}
+
+
+def _too_rare(request: Request, names: list[str]) -> dict[str, list[str]]:
     """Return, for each split, the labels that should be on less than one row, or absent from less than one."""
     frequencies = np.array(request.wanted_frequencies)
     rarer_side = np.minimum(frequencies, 1 - frequencies)
@@ -21,7 +33,7 @@ def too_rare(request: Request, names: list[str]) -> dict[str, list[str]]:
     }
 
 
-def write_notes(labels: Mapping[str, Any], request: Request) -> list[str]:
+def _write_notes(labels: Mapping[str, Any], request: Request) -> list[str]:
     notes = []
     if constant := labels.get("constant"):
         notes.append(f"{_count(constant)} constant, as in the original: {_some(map(repr, constant))}")

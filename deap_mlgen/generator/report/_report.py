@@ -1,45 +1,41 @@
 """The report. Every figure is measured on a finished matrix by plain NumPy; none is taken from the search."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from ... import measures
+from ..._archive import plain_json
+from ..._checks import function_name
 from ..._random import Stream, stream
-from ...evolution import GUARDS, MEAN_IR_TOLERANCE, Penalty, count_unlabeled
+from ...evolution import GUARDS, Penalty, Target, correlation_error, count_unlabeled, penalty_value
 from ...measures import label_counts
-from .._aims import guards_for
 from .._request import Request
-from .._search import Search, tolerance_of
-from ._likeness import measure_likeness
 
 REPORT_VERSION = 1
 _MEASURES = ("cardinality", "density", "dependency", "chance_dependency", "mean_ir", "unlabeled_share")
 _GUARD_WORDS: dict[Penalty, str] = dict(
     zip(GUARDS, ("constant", "repeated", "on more than 90% of the rows"), strict=True)
 )
-
-
-def state_targets(request: Request, search: Search) -> dict[str, Any]:
-    """Return the report's `target` and `tolerance`. A twin's two measures are its original's, and not judged."""
-    target: dict[str, Any] = {"cardinality": request.cardinality, "dependency": request.dependency}
-    tolerance: dict[str, Any] = dict(zip(target, tolerance_of(search), strict=True))
-    if request.original is not None:
-        tolerance = dict.fromkeys(tolerance)
-    if request.mean_ir is not None:
-        target["mean_ir"], tolerance["mean_ir"] = request.mean_ir, MEAN_IR_TOLERANCE * request.mean_ir
-    if request.wanted_frequencies is not None:
-        target["label_frequencies"] = list(request.wanted_frequencies)
-        tolerance["label_frequencies"] = 1 / request.n_train
-    return {"target": target, "tolerance": tolerance}
+Entries = Mapping[str, Mapping[str, Any]]
 
 
 def measure(Y: np.ndarray, request: Request, seed: int, key: Stream) -> dict[str, Any]:
     """Return one matrix's entry. A measure that is undefined, as on no rows, is None."""
-    entry = _measure(Y, request.signed, stream(seed, Stream.CHANCE, key))
-    return entry if request.original is None else entry | measure_likeness(Y, request.original)
+    entry, original = _measure(Y, request.signed, stream(seed, Stream.CHANCE, key)), request.original
+    if original is None:
+        return entry
+    if not len(Y):
+        return entry | dict.fromkeys(("n_labelsets", "max_ir", "scumble", "correlation_error", "independent_error"))
+    return entry | {
+        "n_labelsets": measures.n_labelsets(Y),
+        "max_ir": plain_json(measures.max_ir(Y)),
+        "scumble": measures.scumble(Y),
+        "correlation_error": correlation_error(measures.label_correlations(Y), original.correlations),
+        "independent_error": original.independent_error(len(Y)),
+    }
 
 
 def _measure(Y: np.ndarray, signed: bool, chance_source: np.random.Generator) -> dict[str, Any]:
@@ -60,35 +56,55 @@ def _measure(Y: np.ndarray, signed: bool, chance_source: np.random.Generator) ->
     }
 
 
-def find_misses(clean: Mapping[str, Mapping[str, Any]], request: Request, search: Search) -> list[str]:
-    """Return a phrase for each way in which the noise-free splits are not on target."""
+def judge_targets(
+    targets: Sequence[Target], matrices: Mapping[str, Any], entries: Entries
+) -> tuple[dict[str, Any], list[str]]:
+    """Return the report's `targets`, and a sentence for each that is missed. The matrices have no noise."""
+    outcomes, misses = {}, []
+    for target in targets:
+        reached = {
+            split: None if not Y.shape[0] else entries[split][target._entry] if target._entry else target._reached(Y)
+            for split, Y in matrices.items()
+        }
+        judged = {split: reached[split] for split in target._splits if matrices[split].shape[0]}
+        if not (met := all(map(target._is_met, judged.values()))):
+            misses.append(target._miss(judged))
+        outcome = {"value": target.value, "tolerance": target.tolerance, "met": met, "judged_on": list(judged)}
+        outcomes[target.name] = plain_json(outcome | {"reached": reached})
+    return outcomes, misses
+
+
+def state_targets(targets: Sequence[Target], request: Request) -> dict[str, Any]:
+    """Return the report's `target` and `tolerance`, by the keys of a split's entry. A twin's two are its original's."""
+    stated = {target._entry: target for target in targets if target._entry and not target._open_ended}
+    measured = {"cardinality": request.cardinality, "dependency": request.dependency}
+    return {
+        "target": measured | {key: plain_json(target.value) for key, target in stated.items()},
+        "tolerance": dict.fromkeys(measured) | {key: plain_json(target.tolerance) for key, target in stated.items()},
+    }
+
+
+def measure_penalties(penalties: Mapping[Penalty, float], matrices: Mapping[str, Any], searched: Sequence[str]) -> Any:
+    """Return each penalty's weight, its value on each split, and as `value` its mean over the rows searched on."""
+    outcomes: dict[str, Any] = {}
+    for penalty, weight in penalties.items():
+        reached = {split: penalty_value(penalty, Y) if len(Y) else None for split, Y in matrices.items()}
+        rows = {split: len(matrices[split]) for split in (searched[:1] if penalty in GUARDS else searched)}
+        value = sum((reached[split] or 0) * count for split, count in rows.items()) / sum(rows.values())
+        name = function_name(penalty)
+        while name in outcomes:
+            name += "_"
+        outcomes[name] = {"weight": weight, "value": value, "reached": reached}
+    return plain_json(outcomes)
+
+
+def rule_misses(entries: Entries, guards: Sequence[Penalty], request: Request) -> list[str]:
+    """Return a sentence for each guard that fails, and for rows that must have a label and have none."""
     misses = []
-    splits = {split: entry for split, entry in clean.items() if entry["n_rows"]}
-    for name, tolerance in zip(("cardinality", "dependency"), tolerance_of(search), strict=True):
-        target = getattr(request, name)
-        if request.original is None and any(abs(entry[name] - target) > tolerance for entry in splits.values()):
-            actual = ", ".join(f"{entry[name]:.4f} on {split}" for split, entry in splits.items())
-            misses.append(f"{name} should be {target} within {tolerance}, and is {actual}")
-    misses += _imbalance_misses(clean["train"], request)
-    for guard in guards_for(search, request):
-        if count := clean["train"][guard.__name__]:
+    for guard in guards:
+        if count := entries["train"][guard.__name__]:
             word = _GUARD_WORDS[guard]
             misses.append(f"{count} of the {request.n_labels} training labels {'is' if count == 1 else 'are'} {word}")
-    if not request.allow_unlabeled and (count := sum(entry["unlabeled_rows"] for entry in splits.values())):
+    if not request.allow_unlabeled and (count := sum(entry["unlabeled_rows"] for entry in entries.values())):
         misses.append(f"no label could be found for {count} of the rows")
     return misses
-
-
-def _imbalance_misses(train: Mapping[str, Any], request: Request) -> list[str]:
-    if (target := request.mean_ir) is not None:
-        if train["mean_ir"] is None or abs(train["mean_ir"] - target) > MEAN_IR_TOLERANCE * target:
-            actual = "undefined" if train["mean_ir"] is None else f"{train['mean_ir']:.4f}"
-            return [f"mean_ir should be {target} within {MEAN_IR_TOLERANCE:.0%}, and is {actual} on train"]
-    elif request.wanted_frequencies is not None:
-        rows_off = np.abs(np.subtract(train["label_frequencies"], request.wanted_frequencies)) * train["n_rows"]
-        if count := np.count_nonzero(rows_off > 1 + 1e-6):
-            return [
-                f"each label's count on train should be within a row of its frequency, and {count} of the "
-                f"{request.n_labels} {'is' if count == 1 else 'are'} off by up to {rows_off.max():.1f} rows"
-            ]
-    return []

@@ -5,12 +5,13 @@ The search computes these same values from bitsets; it knows each built-in penal
 
 from collections.abc import Callable, Mapping
 from types import MappingProxyType
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import measures
-from .._checks import check_number, row_chunks
+from .._checks import blaming, check_number, check_returned, function_name, row_chunks
 from ..measures import label_counts, measurable
 
 Penalty = Callable[[np.ndarray], float]
@@ -20,12 +21,16 @@ GAMMA = 0.5
 
 
 def target_distance(
-    Y: ArrayLike, cardinality: float, dependency: float, *, gamma: float = GAMMA, signed: bool = False
+    Y: ArrayLike, cardinality: float | None, dependency: float | None, *, gamma: float = GAMMA, signed: bool = False
 ) -> float:
-    """Return the paper's fitness (eq. 17): `gamma` weighs the dependency's error against the cardinality's."""
+    """Return the paper's fitness (eq. 17): `gamma` weighs the dependency's error against the cardinality's.
+
+    A target that is None is left free.
+    """
     gamma = check_number("gamma", gamma, 0, 1)
-    dependency_error = abs(measures.dependency(Y, signed=signed) - dependency)
-    return gamma * dependency_error + (1 - gamma) * abs(measures.cardinality(Y) - cardinality) / 10
+    dependency_error = 0 if dependency is None else abs(measures.dependency(Y, signed=signed) - dependency)
+    cardinality_error = 0 if cardinality is None else abs(measures.cardinality(Y) - cardinality)
+    return gamma * dependency_error + (1 - gamma) * cardinality_error / 10
 
 
 def unlabeled_rows(Y: ArrayLike) -> float:
@@ -76,7 +81,6 @@ PAPER_PENALTIES: Mapping[Penalty, float] = MappingProxyType(
 TUNED_PENALTIES: Mapping[Penalty, float] = MappingProxyType(
     {unlabeled_rows: 1.0, uneven_labels: 0.07, constant_labels: 5.0, repeated_labels: 5.0, dominant_labels: 5.0}
 )
-RECIPE_PENALTIES = {"tuned": TUNED_PENALTIES, "paper": PAPER_PENALTIES}
 
 # The field of `Terms` that holds each built-in penalty's weight.
 BUILT_IN: Mapping[Penalty, str] = {
@@ -90,18 +94,20 @@ BUILT_IN: Mapping[Penalty, str] = {
 GUARDS = (constant_labels, repeated_labels, dominant_labels)
 
 
-def check_penalties(penalties: Mapping[Penalty, float] | None, recipe: str) -> dict[Penalty, float]:
-    """Return the penalties in force: the recipe's own by default, and none that weighs 0."""
-    if penalties is None:
-        return dict(RECIPE_PENALTIES[recipe])
+def check_penalties(name: str, penalties: Any) -> dict[Penalty, float]:
+    """Return the penalties, less those that weigh 0."""
     if not isinstance(penalties, Mapping) or not all(map(callable, penalties)):
-        raise ValueError(f"penalties must be a dict of {{function(Y): weight}} or None, got {penalties!r}")
+        raise ValueError(f"{name} must be a dict of {{function(Y): weight}} or None, got {penalties!r}")
     weights = {
-        function: check_number(f"the weight of {penalty_name(function)} in penalties", weight, 0)
+        function: check_number(f"the weight of {function_name(function)} in {name}", weight, 0)
         for function, weight in penalties.items()
     }
     return {function: weight for function, weight in weights.items() if weight}
 
 
-def penalty_name(function: Penalty) -> str:
-    return getattr(getattr(function, "func", function), "__name__", type(function).__name__)
+def penalty_value(function: Penalty, Y: np.ndarray) -> float:
+    what, matrix = f"the penalty {function_name(function)}", Y.view()
+    matrix.flags.writeable = False
+    with blaming(what):
+        value = function(matrix)
+    return float(check_returned(what, value, (), finite=False))

@@ -1,0 +1,115 @@
+"""What the labels must satisfy."""
+
+import copy
+from collections.abc import Callable, Collection, Mapping
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from ... import measures
+from ..._checks import blaming, check_choice, check_number, check_returned, function_name, within
+from .._penalties import Penalty
+
+SPLITS = ("train", "validation", "test")
+# Those of `measures` that give one number.
+MEASURES = (
+    *("cardinality", "density", "dependency", "chance_dependency", "n_labelsets", "tcs"),
+    *("mean_ir", "max_ir", "cvir", "scumble", "scumble_cv"),
+)
+
+
+class Part(NamedTuple):
+    """The labels that one stage of a conditional search measures, and their share of the cardinality."""
+
+    labels: slice
+    cardinality: Callable[[float], float]
+
+
+class Target:
+    """A measure of the labels that must come within `tolerance` of `value`.
+
+    It is judged on the training rows, or under `fit="population"` on new rows. The report gives the outcome under
+    `report["targets"][name]`.
+
+    Args:
+        measure: a function that takes the label matrix and returns one number, or the name of one in `measures`.
+        name: by default, the function's.
+
+    Raises:
+        ValueError: for an unknown name, a value that is not a finite number, or a negative tolerance.
+    """
+
+    # What follows is how a subclass tells the search and the report about itself.
+    _splits: tuple[str, ...] = SPLITS[:1]  # on which it is judged
+    _entry: str | None = None  # its key in a split's entry of the report, where that measures it anyway
+    _planned: np.ndarray | None = None  # each label's frequency, if it has a plan for those
+    _open_ended = False  # whether nearer is better even within the tolerance
+
+    def __init__(
+        self, measure: Callable[[np.ndarray], float] | str, value: float, tolerance: float, *, name: str | None = None
+    ) -> None:
+        if not callable(measure):
+            measure = getattr(measures, check_choice("a target's measure, if it is no function,", measure, MEASURES))
+        if name is not None and not (isinstance(name, str) and name):
+            raise ValueError(f"a target's name must be text, got {name!r}")
+        self.measure: Any = measure
+        self.name = name or function_name(measure).strip("<>")
+        self.value: Any = check_number(f"the value of the target {self.name!r}", value, -1e300)
+        self.tolerance: Any = check_number(f"the tolerance of the target {self.name!r}", tolerance, 0)
+
+    def __repr__(self) -> str:
+        return f"Target({self.name!r}, {self.value}, {self.tolerance})"
+
+    def _reached(self, Y: Any) -> Any:
+        """Return the measure of these labels, or None where one of ours is undefined."""
+        if is_named_measure(self.measure):
+            return None if np.isnan(value := self.measure(Y)) else value
+        what, matrix = f"the measure of the target {self.name!r}", measures.measurable(Y).view()
+        matrix.flags.writeable = False
+        with blaming(what):
+            value = self.measure(matrix)
+        return float(check_returned(what, value, ()))
+
+    def _is_met(self, reached: Any) -> bool:
+        return reached is not None and bool(np.all(within(np.subtract(reached, self.value), self.tolerance)))
+
+    def _miss(self, reached: Mapping[str, Any]) -> str:
+        """Return the sentence for a miss, from what was reached on the splits that are judged."""
+        return f"{self.name} should be {self.value} within {self.tolerance}, and is {on_splits(reached)}"
+
+    def _terms(self, n_rows: int) -> dict[str, Any] | None:
+        """Return its fields of `Terms` and `LabelTerms`, or None if the search must call `_reached`."""
+        return None
+
+    def _ranges(self) -> dict[str, tuple[float, float]]:
+        """Return the range to which it holds each measure. Two targets whose ranges do not meet contradict."""
+        return {f"{self.name}'s measure" if not is_named_measure(self.measure) else self.measure.__name__: self._range}
+
+    @property
+    def _range(self) -> tuple[float, float]:
+        return self.value - self.tolerance, self.value + self.tolerance
+
+    def _dropped_penalties(self) -> Collection[Penalty]:
+        """Return the penalties that would punish what it asks for."""
+        return ()
+
+    def _of_part(self, part: Part) -> "Target | None":
+        """Return what it asks of some of the labels alone."""
+        return None
+
+    def _settings(self) -> dict[str, Any]:
+        """Return what a checkpoint must agree on, beyond the compiled terms."""
+        return {}
+
+    def _with(self, **attributes: Any) -> Self:
+        changed = copy.copy(self)
+        vars(changed).update(attributes)
+        return changed
+
+
+def is_named_measure(function: Any) -> bool:
+    return function_name(function) in MEASURES and function is getattr(measures, function_name(function))
+
+
+def on_splits(reached: Mapping[str, float | None]) -> str:
+    return ", ".join(f"{'undefined' if each is None else f'{each:.4f}'} on {split}" for split, each in reached.items())
