@@ -6,6 +6,8 @@ import numpy as np
 from scipy.special import expit
 from sklearn.base import clone
 
+from ._sigmoid_kernel import fit_sigmoid
+
 _N_FOLDS = 5  # as in LibSVM
 
 
@@ -35,8 +37,6 @@ def calibration_folds(y: np.ndarray) -> tuple[np.ndarray, int]:
 
 
 def sigmoid_of(margins: np.ndarray, y: np.ndarray, *, intercept: bool = True) -> Sigmoid:
-    from ._sigmoid_kernel import fit_sigmoid
-
     return Sigmoid(*fit_sigmoid(np.ascontiguousarray(margins, np.float64), np.ascontiguousarray(y), intercept))
 
 

@@ -8,6 +8,11 @@ from .._compile import helper, threaded_kernel
 
 _MOST_STEPS = 100
 _LEAST_SLOPE = 1e-6
+_LN2_HIGH, _LN2_LOW = (
+    0.693145751953125,
+    1.4286068203094173e-06,
+)  # ln 2, in a part whose multiples are exact, and the rest
+_TAYLOR = tuple(1 / math.factorial(power) for power in range(12, -1, -1))
 
 
 @threaded_kernel
@@ -31,10 +36,13 @@ def fit_sigmoid(margins: np.ndarray, labels: np.ndarray, intercept: bool) -> tup
     prior = math.log(share / (1 - share)) if intercept else 0.0
     if not spread > 0:
         return (0.0 if intercept else 1.0), prior
+    work = np.empty((3, n_rows))
+    for row in range(n_rows):
+        work[0, row] = (margins[row] - centre) / spread
     slope, offset, step_slope, step_offset, best = 0.0, prior, 0.0, 0.0, np.inf
     for _ in range(_MOST_STEPS):
         loss, d_slope, d_offset, d_slope2, d_both, d_offset2 = _loss_and_derivatives(
-            margins, labels, centre, spread, targets, slope + step_slope, offset + step_offset
+            work[0], labels, targets, slope + step_slope, offset + step_offset, work[1], work[2]
         )
         if not loss <= best:
             step_slope, step_offset = step_slope / 2, step_offset / 2
@@ -54,24 +62,38 @@ def fit_sigmoid(margins: np.ndarray, labels: np.ndarray, intercept: bool) -> tup
 
 
 @helper
+def exp_of_minus(x: float) -> float:
+    """Return exp(-x) to the last digit or two, for x >= 0. Unlike the library's, it can be vectorised."""
+    x, is_tiny = x if x < 700 else 700.0, x > 700
+    halvings = np.int32(x * (1 / _LN2_HIGH) + 0.5)
+    rest = halvings * _LN2_HIGH - x + halvings * _LN2_LOW
+    series = 0.0
+    for coefficient in _TAYLOR:
+        series = series * rest + coefficient
+    return 0.0 if is_tiny else series * np.int64((1023 - halvings) << 52).view(np.float64)
+
+
+@helper
 def _loss_and_derivatives(
     margins: np.ndarray,
     labels: np.ndarray,
-    centre: float,
-    spread: float,
     targets: tuple[float, float],
     slope: float,
     offset: float,
+    divisors: np.ndarray,
+    probabilities: np.ndarray,
 ) -> tuple[float, float, float, float, float, float]:
     loss, d_slope, d_offset, d_slope2, d_both, d_offset2 = 0.0, 0.0, 0.0, 1e-12, 0.0, 1e-12
     product = 1.0
     for row in range(len(labels)):
-        x, target = (margins[row] - centre) / spread, targets[1] if labels[row] else targets[0]
+        logit = slope * margins[row] + offset
+        small = exp_of_minus(abs(logit))
+        divisors[row], probabilities[row] = 1 + small, (1.0 if logit > 0 else small) / (1 + small)
+    for row in range(len(labels)):
+        x, target, probability = margins[row], targets[1] if labels[row] else targets[0], probabilities[row]
         logit = slope * x + offset
-        small = math.exp(-abs(logit))
-        probability = (1 if logit > 0 else small) / (1 + small)
-        loss += max(logit, 0.0) - target * logit
-        product *= 1 + small  # one logarithm serves hundreds of rows
+        loss += (logit if logit > 0 else 0.0) - target * logit
+        product *= divisors[row]  # one logarithm serves hundreds of rows
         if product > 1e300:
             loss, product = loss + math.log(product), 1.0
         error, weight = probability - target, probability * (1 - probability)

@@ -1,3 +1,4 @@
+import numba
 import numpy as np
 import pytest
 from hypothesis import given
@@ -7,6 +8,7 @@ from sklearn.metrics.pairwise import linear_kernel, rbf_kernel
 from sklearn.svm import SVC
 
 from deap_mlgen.classifiers._calibration import calibration_folds, sigmoid_of
+from deap_mlgen.classifiers._sigmoid_kernel import exp_of_minus
 from deap_mlgen.classifiers.svm._gram import add_label, kernel_matrix
 from deap_mlgen.classifiers.svm._path_kernel import fit_path
 
@@ -60,6 +62,23 @@ def test_every_solution_meets_the_optimality_conditions(seed, n_rows, n_inputs, 
         may_rise, may_fall = solution < np.maximum(signs * cost, 0), solution > np.minimum(signs * cost, 0)
         rounding = 1e-7 * np.abs(solution).sum()
         assert slopes[may_rise].max() - slopes[may_fall].min() < 1e-3 + rounding
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_cost_that_no_weight_reaches_keeps_each_folds_margins(seed, X):
+    """At the middle costs the whole set's weights are off their bounds, and those of some folds are not."""
+    y = (X[:60, seed] > 0.5).astype(np.int32)
+    largest = np.abs(solve_path(X[:60], y, 1.0, np.array([1e6]))[0]).max()
+    costs, (folds, _) = largest * np.array([1.01, 1.1, 10, 100]), calibration_folds(y)
+    for cost, held_out in zip(costs, solve_path(X[:60], y, 1.0, costs)[2], strict=True):
+        for fold in range(5):
+            svm = SVC(C=cost, gamma=1, tol=1e-6).fit(X[:60][folds != fold], y[folds != fold])
+            np.testing.assert_allclose(held_out[folds == fold], svm.decision_function(X[:60][folds == fold]), atol=0.01)
+
+
+def test_our_exponential_is_the_librarys():
+    compiled, values = numba.njit(lambda x: exp_of_minus(x)), [*np.geomspace(1e-9, 700, 500), 0, np.inf]
+    np.testing.assert_allclose([compiled(float(x)) for x in values], np.exp(-np.array(values)), rtol=1e-15)
 
 
 @pytest.mark.parametrize("gamma", [None, 0.001, 1.0])

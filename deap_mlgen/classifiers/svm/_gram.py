@@ -39,5 +39,9 @@ def kernel_matrix(rows: Any, columns: Any, gamma: float | None) -> np.ndarray:
 
 def add_label(matrix: np.ndarray, of_rows: np.ndarray, of_columns: np.ndarray, gamma: float | None) -> None:
     """Make one label a further input, in place: the squared distance grows by 1 where two rows differ in it."""
-    scale, shift = (1.0, -0.5) if gamma is None else (math.exp(-gamma), math.expm1(-gamma))
-    add_input(matrix, of_rows, of_columns, scale, shift)
+    add_input(matrix, of_rows, of_columns, *label_step(gamma))
+
+
+def label_step(gamma: float | None) -> tuple[float, float]:
+    """Return what an entry is scaled by, and then shifted by, when the squared distance grows by 1."""
+    return (1.0, -0.5) if gamma is None else (math.exp(-gamma), math.expm1(-gamma))

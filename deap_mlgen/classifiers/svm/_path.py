@@ -14,19 +14,21 @@ from ..._checks import LABEL_DTYPE, row_chunks
 from .._base import refuse_missing
 from .._calibration import Sigmoid, calibration_folds, sigmoid_of
 from .._chains import mean_probability
-from ._gram import add_label, kernel_matrix
-from ._path_kernel import add_outputs, fit_path
+from ._gram import add_label, kernel_matrix, label_step
+from ._path_kernel import add_outputs, fit_path, run_chain
 from ._solver_kernel import MAX_ROWS
 
 _ROUNDING = 2.0**-25  # relative, of a float32, on average
 _MOST_MARGIN_ERROR = 0.1
+_CERTAIN = Sigmoid(np.inf, 0.0)
+_BLOCK_CELLS = 1 << 16  # of a kernel matrix that a chain rewrites for each label, so that it stays in the cache
 
 
 class LabelSVM(NamedTuple):
     rows: np.ndarray  # the support vectors
     weights: np.ndarray
     bias: float
-    sigmoid: Sigmoid | None
+    sigmoid: Sigmoid  # or, until the margins are calibrated, their sign
 
     def margins(self, cross: np.ndarray) -> np.ndarray:
         margins = np.full(cross.shape[1], self.bias)
@@ -34,8 +36,7 @@ class LabelSVM(NamedTuple):
         return margins
 
     def probabilities(self, cross: np.ndarray) -> np.ndarray:
-        margins = self.margins(cross)
-        return margins > 0 if self.sigmoid is None else self.sigmoid(margins)  # a constant label has no sigmoid
+        return self.sigmoid(self.margins(cross))
 
 
 @dataclass(frozen=True)
@@ -86,11 +87,16 @@ class SVMPath:
             yield rows, kernel_matrix(self.X, X[rows], self.gamma)
 
     def _run_chain(self, cross: np.ndarray, orders: np.ndarray, chain: int) -> np.ndarray:
-        cross, probabilities = cross.copy(), np.empty((len(self.labels), cross.shape[1]))
-        for label, svms in zip(orders[chain], self.chains[chain], strict=True):
-            probabilities[label] = svms[-1].probabilities(cross)
-            add_label(cross, self.labels[label], (probabilities[label] > 0.5).astype(LABEL_DTYPE), self.gamma)
-        return probabilities.T
+        order, (n_rows, n_columns) = orders[chain], cross.shape
+        rows, weights, biases, sigmoids = zip(*(svms[-1] for svms in self.chains[chain]), strict=True)
+        starts, lines = np.cumsum([0, *map(len, rows)]), np.ascontiguousarray(np.column_stack([biases, sigmoids]))
+        svms = (self.labels[order], starts, np.concatenate(rows), np.concatenate(weights), lines)
+        probabilities = np.empty((n_columns, len(order)))
+        for block in row_chunks(n_columns, n_rows, max(_BLOCK_CELLS // n_rows // 16, 4) * 16 * n_rows):
+            in_order = np.empty((len(order), block.stop - block.start))
+            run_chain(cross[:, block].copy(), *svms, *label_step(self.gamma), in_order)
+            probabilities[block, order] = in_order.T
+        return probabilities
 
 
 def fit_svm_path(
@@ -109,21 +115,25 @@ def fit_svm_path(
     refuse_missing(X, "an SVM")
     gram, labels = kernel_matrix(X, X, gamma), np.ascontiguousarray(Y.T, dtype=LABEL_DTYPE)
     calibrated |= orders is not None
-    fit = partial(_fit_label, costs=np.array(costs, dtype=np.float64), calibrated=calibrated)
+    rising = np.array(costs, dtype=np.float64)
+    folds = [calibration_folds(y) if calibrated else (np.zeros(len(y), np.int64), 0) for y in labels]
+
+    def fit(matrix: np.ndarray, label: int) -> list[LabelSVM]:
+        return _fit_label(matrix, labels[label], rising, *folds[label], calibrated=calibrated)
 
     def fit_chain(order: np.ndarray) -> list[list[LabelSVM]]:
         own, chain = gram.copy(), []
         for label in order:
-            chain.append(fit(own, labels[label]))
+            chain.append(fit(own, label))
             add_label(own, labels[label], labels[label], gamma)
         return chain
 
     if orders is None:
-        chains = [list(_in_threads(partial(fit, gram), labels, n_jobs))]
+        chains = [list(_in_threads(partial(fit, gram), range(len(labels)), n_jobs))]
     else:
         chains = list(_in_threads(fit_chain, orders, n_jobs))
     # Each entry of the matrix is rounded on its own, so the errors in a margin add as a random walk.
-    weight = max(np.linalg.norm(svm.weights) for chain in chains for svms in chain for svm in svms)
+    weight = max(np.linalg.norm(svms[-1].weights) for chain in chains for svms in chain)
     if (error := _ROUNDING * weight * abs(gram.mean(dtype=np.float64))) > _MOST_MARGIN_ERROR:
         warnings.warn(
             f"the rows are so far apart that rounding moves an SVM's margins by about {error:.1g} at C={costs[-1]:g}: "
@@ -134,21 +144,26 @@ def fit_svm_path(
     return SVMPath(X, labels, gamma, orders, chains, n_jobs, costs, calibrated)
 
 
-def _fit_label(gram: np.ndarray, y: np.ndarray, *, costs: np.ndarray, calibrated: bool) -> list[LabelSVM]:
+def _fit_label(
+    gram: np.ndarray, y: np.ndarray, costs: np.ndarray, folds: np.ndarray, n_folds: int, *, calibrated: bool
+) -> list[LabelSVM]:
     if y.min() == y.max():
-        return [LabelSVM(np.zeros(0, np.int16), np.zeros(0), 1.0 if y[0] else -1.0, None)] * len(costs)
-    folds, n_folds = calibration_folds(y) if calibrated else (np.zeros(len(y), np.int64), 0)
+        return [LabelSVM(np.zeros(0, np.int16), np.zeros(0), 1.0 if y[0] else -1.0, _CERTAIN)] * len(costs)
     weights, margins, biases = np.empty((len(costs), len(y))), np.empty((len(costs), len(y))), np.empty(len(costs))
     fit_path(gram, y, costs, folds, n_folds, weights, biases, margins)
     if (failed := ~np.isfinite(margins).all(axis=1) | ~np.isfinite(biases)).any():
         raise ValueError(
             f"an SVM did not converge at C={costs[failed][0]:g}: scale the inputs, or leave that C out of param_grid"
         )
-    supports = [np.flatnonzero(solution).astype(np.int16) for solution in weights]
-    return [
-        LabelSVM(rows, weights[index, rows], biases[index], sigmoid_of(margins[index], y) if calibrated else None)
-        for index, rows in enumerate(supports)
-    ]
+    svms: list[LabelSVM] = []
+    repeats = (margins[1:] == margins[:-1]).all(axis=1) & (weights[1:] == weights[:-1]).all(axis=1)
+    for solution, bias, own_margins, repeated in zip(weights, biases, margins, [False, *repeats], strict=True):
+        if repeated:  # as it is once no weight reaches C
+            svms.append(svms[-1])
+        else:
+            rows, sigmoid = solution.nonzero()[0], sigmoid_of(own_margins, y) if calibrated else _CERTAIN
+            svms.append(LabelSVM(rows.astype(np.int16), solution[rows], bias, sigmoid))
+    return svms
 
 
 def _in_threads(function: Callable[[Any], Any], items: Iterable[Any], n_jobs: int) -> Iterator[Any]:

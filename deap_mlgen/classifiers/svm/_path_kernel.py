@@ -1,9 +1,15 @@
 """One label's SVMs for every value of C, each started from a neighbour's solution, and their use on new rows."""
 
+from typing import Any
+
 import numpy as np
 
 from ..._compile import helper, threaded_kernel
+from .._sigmoid_kernel import exp_of_minus
+from ._rows_kernel import add_rows
 from ._solver_kernel import solve, track
+
+_MOST_SCATTERED = 0.1  # up to this share of a row, changing single entries beats a pass over it
 
 
 @threaded_kernel
@@ -27,10 +33,18 @@ def fit_path(
         signs[row] = 1.0 if labels[row] else -1.0
     # The last of these is the whole training set's, and is solved first.
     solutions, outputs = np.zeros((n_folds + 1, n_rows)), np.zeros((n_folds + 1, n_rows))
+    rows, changes = np.empty(n_rows, np.int64), np.empty(n_rows)
+    peaks, n_bounded = np.zeros(n_folds + 1), 1
     for index, cost in enumerate(costs):
-        from_whole = False
+        from_whole, was_unbounded = False, n_bounded == 0
         for fold in range(n_folds, -1, -1):
             solution, output = solutions[fold], outputs[fold]
+            if from_whole and was_unbounded and peaks[fold] < costs[index - 1]:
+                # It would start where it did for the last C, which no weight reached, and so take the same steps.
+                for row in range(n_rows):
+                    if folds[row] == fold:
+                        margins[index, row] = margins[index - 1, row]
+                continue
             for row in range(n_rows):
                 bound = 0.0 if fold < n_folds and folds[row] == fold else signs[row] * cost
                 low[row], high[row] = min(bound, 0.0), max(bound, 0.0)
@@ -39,10 +53,10 @@ def fit_path(
                     solution[row] = before[row] = weights[index, row]
                     output[row] = outputs[n_folds, row]
                 _hold_out(solution, low, high)
-                track(gram, solution, before, output)
+                track(gram, solution, before, output, rows, changes)
             elif index:
                 _raise_cost(solution, output, costs[index - 1], cost)
-            bias = solve(gram, signs, low, high, solution, output)
+            bias, peaks[fold] = solve(gram, signs, low, high, solution, output)
             if fold == n_folds:
                 biases[index], n_bounded, n_support = bias, 0, 0
                 for row in range(n_rows):
@@ -59,8 +73,8 @@ def fit_path(
 def _raise_cost(weights: np.ndarray, outputs: np.ndarray, old: float, new: float) -> None:
     """Scale a solution so that rows on their bounds stay there. With no such row it is optimal as it is."""
     bounded = False
-    for weight in weights:
-        bounded |= abs(weight) == old
+    for row in range(len(weights)):
+        bounded |= abs(weights[row]) == old
     if bounded:
         for row in range(len(weights)):
             weights[row] = weights[row] / old * new
@@ -81,11 +95,39 @@ def _hold_out(weights: np.ndarray, low: np.ndarray, high: np.ndarray) -> None:
 
 @threaded_kernel
 def add_outputs(cross: np.ndarray, rows: np.ndarray, weights: np.ndarray, margins: np.ndarray) -> None:
-    """Add `weights @ cross[rows]` to `margins`, in an order that no thread count can change."""
-    for index in range(len(rows)):
-        weight, values = weights[index], cross[rows[index]]
+    """Add `weights @ cross[rows]` to `margins`."""
+    add_rows(cross, rows, weights, margins)
+
+
+@threaded_kernel
+def run_chain(
+    cross: np.ndarray,
+    labels: np.ndarray,
+    starts: np.ndarray,
+    rows: np.ndarray,
+    weights: np.ndarray,
+    lines: np.ndarray,
+    scale: float,
+    shift: float,
+    probabilities: np.ndarray,
+) -> None:
+    """Fill `probabilities` for the columns of `cross`, which it changes. All else is in the order of the chain.
+
+    The SVM at a place has the `rows` and `weights` from `starts[place]` on, and in `lines` its bias and its sigmoid.
+    """
+    margins, predicted = np.empty(cross.shape[1]), np.empty(cross.shape[1], labels.dtype)
+    for place in range(len(labels)):
         for column in range(len(margins)):
-            margins[column] += weight * values[column]
+            margins[column] = lines[place, 0]
+        add_outputs(cross, rows[starts[place] : starts[place + 1]], weights[starts[place] : starts[place + 1]], margins)
+        slope, offset, own = lines[place, 1], lines[place, 2], probabilities[place]
+        for column in range(len(margins)):
+            logit = slope * margins[column] + offset
+            small = exp_of_minus(abs(logit))
+            own[column] = (1.0 if logit > 0 else small) / (1 + small)
+        for column in range(len(margins)):
+            predicted[column] = own[column] > 0.5
+        add_input(cross, labels[place], predicted, scale, shift)
 
 
 @threaded_kernel
@@ -97,7 +139,24 @@ def add_input(matrix: np.ndarray, of_rows: np.ndarray, of_columns: np.ndarray, s
         for column in range(n_columns):
             differs = of_columns[column] != value
             terms[value, column], terms[2 + value, column] = scale if differs else 1.0, shift if differs else 0.0
+    present, n_present = np.empty(n_columns, np.uint32), 0
+    for column in range(n_columns):
+        present[n_present] = column
+        n_present += of_columns[column] != 0
+    _rescale(matrix, of_rows, terms, present[:n_present], np.float32(scale), np.float32(shift))
+
+
+@helper
+def _rescale(
+    matrix: np.ndarray, of_rows: np.ndarray, terms: np.ndarray, present: np.ndarray, scale: Any, shift: Any
+) -> None:
+    few = len(present) <= _MOST_SCATTERED * matrix.shape[1]
     for row in range(len(of_rows)):
-        entries, scales, shifts = matrix[row], terms[of_rows[row]], terms[2 + of_rows[row]]
-        for column in range(n_columns):
-            entries[column] = entries[column] * scales[column] + shifts[column]
+        entries = matrix[row]
+        if few and not of_rows[row]:
+            for column in present:
+                entries[column] = entries[column] * scale + shift
+        else:
+            scales, shifts = terms[of_rows[row]], terms[2 + of_rows[row]]
+            for column in range(len(entries)):
+                entries[column] = entries[column] * scales[column] + shifts[column]

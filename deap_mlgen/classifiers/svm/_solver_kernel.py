@@ -7,9 +7,12 @@ Steps on pairs of rows (SMO, with the second-order choice of Fan, Chen and Lin, 
 They converge slowly when C is large, so between runs of them a Newton step solves for all of those rows at once.
 """
 
+from typing import Any
+
 import numpy as np
 
 from ..._compile import helper, kernel
+from ._rows_kernel import LANES, add_rows, add_short_row
 
 TOLERANCE = 1e-3
 # A row's number rides in the low bits of a float, so that an arg-max is a plain integer max, which is vectorised.
@@ -24,58 +27,88 @@ _MOST_RUNS = 20_000
 @kernel
 def solve(
     gram: np.ndarray, signs: np.ndarray, low: np.ndarray, high: np.ndarray, weights: np.ndarray, outputs: np.ndarray
-) -> float:
-    """Optimise `weights` in place, keeping `outputs == gram @ weights`. Return the bias, or NaN if it gives up."""
+) -> tuple[float, float]:
+    """Optimise `weights` in place, keeping `outputs == gram @ weights`.
+
+    Return the bias, or NaN if it gives up, and the largest size that a step gave to any weight.
+    """
     n_rows = len(signs)
     work = np.empty((3, n_rows), np.float32)
-    before, free = weights.copy(), np.empty(n_rows, np.int64)
-    effort = 0
+    slopes, may_rise, may_fall = work[0], work[1], work[2]
+    before, free, changes = weights.copy(), np.empty(n_rows, np.int64), np.empty(n_rows)
+    effort, peak = 0, 0.0
     for _ in range(_MOST_RUNS):
         gap, bias, n_free = _inspect(signs, low, high, weights, outputs, free)
         if gap < TOLERANCE:
-            return bias
+            return bias, peak
         # Each kind of step gets about the same time, so neither can cost much where the other would have done.
         newton_cost = n_free**3 // (2 * n_rows)
         if n_free > 2 and effort > newton_cost:
-            _newton_steps(gram, signs, low, high, weights, outputs, free[:n_free])
+            peak = max(peak, _newton_steps(gram, signs, low, high, weights, outputs, free[:n_free]))
             effort = 0
         else:
             for row in range(n_rows):
-                work[0, row] = signs[row] - outputs[row] - bias
-                work[1, row], work[2, row] = weights[row] < high[row], weights[row] > low[row]
+                slopes[row] = signs[row] - outputs[row] - bias
+            for row in range(n_rows):
+                may_rise[row], may_fall[row] = weights[row] < high[row], weights[row] > low[row]
             run = max(_LEAST_RUN, newton_cost // 2)
-            _pair_steps(gram, low, high, weights, work[0], work[1], work[2], run)
+            peak = max(peak, _pair_steps(gram, low, high, weights, slopes, may_rise, may_fall, run))
             effort += run
-        track(gram, weights, before, outputs)
-    return np.nan
+        track(gram, weights, before, outputs, free, changes)
+    return np.nan, np.inf
 
 
 @helper
-def track(gram: np.ndarray, weights: np.ndarray, before: np.ndarray, outputs: np.ndarray) -> None:
-    """Bring `outputs` and `before` up to `weights`, in double precision, so that no step's rounding builds up."""
+def track(
+    gram: np.ndarray,
+    weights: np.ndarray,
+    before: np.ndarray,
+    outputs: np.ndarray,
+    rows: np.ndarray,
+    changes: np.ndarray,
+) -> None:
+    """Bring `outputs` and `before` up to `weights`, in double precision, so that no step's rounding builds up.
+
+    `rows` and `changes` are room to work in.
+    """
+    count = np.uint64(0)
     for row in range(len(weights)):
         change = weights[row] - before[row]
-        if change != 0:
-            before[row] = weights[row]
-            values = gram[row]
-            for other in range(len(outputs)):
-                outputs[other] += change * values[other]
+        rows[count], changes[count], before[row] = row, change, weights[row]
+        count += np.uint64(change != 0)
+    add_rows(gram, rows[:count], changes, outputs)
 
 
 @helper
 def _inspect(
     signs: np.ndarray, low: np.ndarray, high: np.ndarray, weights: np.ndarray, outputs: np.ndarray, free: np.ndarray
-) -> tuple[float, float, int]:
+) -> tuple[Any, Any, Any]:
     """Return the worst violation of optimality, the bias, and how many rows it listed in `free` as off their bounds."""
-    most, least, total, n_free = -np.inf, np.inf, 0.0, 0
+    highest, lowest = _ordered(_bits(-np.inf)), _ordered(_bits(np.inf))
     for row in range(len(signs)):
-        slope = signs[row] - outputs[row]
-        may_rise, may_fall = weights[row] < high[row], weights[row] > low[row]
-        most, least = max(most, slope if may_rise else -np.inf), min(least, slope if may_fall else np.inf)
-        if may_rise and may_fall:
-            free[n_free] = row
-            total, n_free = total + slope, n_free + 1
-    return most - least, total / n_free if n_free else (most + least) / 2, n_free
+        slope, may_rise, may_fall = signs[row] - outputs[row], weights[row] < high[row], weights[row] > low[row]
+        highest = max(highest, _ordered(_bits(slope if may_rise else -np.inf)))
+        lowest = min(lowest, _ordered(_bits(slope if may_fall else np.inf)))
+        free[row] = may_rise & may_fall
+    total, n_free = 0.0, np.uint64(0)
+    for row in range(len(signs)):
+        is_free, free[n_free] = free[row], row
+        n_free += np.uint64(is_free)
+    for row in free[:n_free]:
+        total += signs[row] - outputs[row]
+    most, least = np.int64(_ordered(highest)).view(np.float64), np.int64(_ordered(lowest)).view(np.float64)
+    return most - least, total / n_free if n_free else (most + least) / 2, np.int64(n_free)
+
+
+@helper
+def _bits(value: Any) -> Any:
+    return np.float64(value).view(np.int64)
+
+
+@helper
+def _ordered(bits: Any) -> Any:
+    """Turn a double's bits into an integer that sorts as the double does, or back. An integer max is vectorised."""
+    return bits ^ 0x7FFF_FFFF_FFFF_FFFF if bits < 0 else bits
 
 
 @helper
@@ -93,11 +126,11 @@ def _pair_steps(
     may_rise: np.ndarray,
     may_fall: np.ndarray,
     n_steps: int,
-) -> None:
-    n_rows, zero = len(slopes), np.float32(0)
-    first, steepest = 0, -np.inf
+) -> float:
+    n_rows, zero, peak = len(slopes), np.float32(0), 0.0
+    first, steepest = 0, np.float32(-np.inf)
     for row in range(n_rows):
-        if may_rise[row] and slopes[row] > steepest:
+        if slopes[row] > steepest and may_rise[row]:
             first, steepest = row, slopes[row]
     for _ in range(n_steps):
         to_first, top = gram[first], slopes[first]
@@ -108,7 +141,7 @@ def _pair_steps(
             best = max(best, _keyed(drop * drop / (_LEAST_CURVATURE - to_first[row]), row))
             widest = max(widest, np.float32(drop).view(np.int32))
         if np.int32(widest).view(np.float32) < 0.9 * TOLERANCE:
-            return
+            break
         second = best & _ROW_BITS
         to_second = gram[second]
         room_above, room_below = high[first] - weights[first], weights[second] - low[second]
@@ -117,13 +150,14 @@ def _pair_steps(
         weights[second] = low[second] if step == room_below else weights[second] - step
         may_rise[first], may_fall[first] = weights[first] < high[first], weights[first] > low[first]
         may_rise[second], may_fall[second] = weights[second] < high[second], weights[second] > low[second]
-        size = np.float32(step)
+        size, peak = np.float32(step), max(peak, abs(weights[first]), abs(weights[second]))
         floor, best = slopes[second] - size * to_first[second], np.int32(0)
         for row in range(n_rows):
             slope = slopes[row] - size * (to_first[row] - to_second[row])
             slopes[row] = slope
             best = max(best, _keyed((slope - floor) * may_rise[row], row))
         first = int(best & _ROW_BITS if best > _ROW_BITS else second)
+    return peak
 
 
 @kernel
@@ -135,17 +169,18 @@ def _newton_steps(
     weights: np.ndarray,
     outputs: np.ndarray,
     free: np.ndarray,
-) -> None:
+) -> float:
     """Move the free rows toward their joint optimum. One that meets its bound stays there, and the rest go on."""
-    size = len(free)
-    block, inverse, vectors = np.empty((size, size)), np.empty((size, size)), np.empty((4, size))
-    slopes, direction, bend, moving = vectors[0], vectors[1], vectors[2], vectors[3]
+    size, peak = len(free), 0.0
+    work = np.zeros((2 * size + 4, -(-size // LANES) * LANES))  # the columns past `size` stay 0
+    block, inverse = work[:size], work[size : 2 * size]
+    slopes, direction, bend, moving = work[-1], work[-2], work[-3], work[-4]
     for a in range(size):
         slopes[a], moving[a] = signs[free[a]] - outputs[free[a]], 1
         for b in range(size):
             block[a, b] = gram[free[a], free[b]]
     if not _invert_on_zero_sum(block, inverse, moving, bend):
-        return
+        return peak
     for n_moving in range(size, 1, -1):
         _centre(slopes, moving, n_moving)
         _multiply(inverse, slopes, direction)
@@ -159,19 +194,22 @@ def _newton_steps(
                 if room < step:
                     step, blocked = room, a
         if not rise > 0:
-            return
+            return peak
         if rise < step * curvature:
             step, blocked = rise / curvature, -1
         for a in range(size):
             weights[free[a]] = min(max(weights[free[a]] + step * direction[a], low[free[a]]), high[free[a]])
-            slopes[a] -= step * bend[a]
+            reached = abs(weights[free[a]])
+            peak = reached if reached > peak else peak
+        add_short_row(slopes, bend, -step)
         if blocked < 0:
-            return
+            return peak
         weights[free[blocked]] = high[free[blocked]] if direction[blocked] > 0 else low[free[blocked]]
-        moving[blocked] = 0
+        moving[blocked], peak = 0, max(peak, abs(weights[free[blocked]]))
         for a in range(size):
             bend[a] = inverse[blocked, a]
         _constrain(inverse, bend, bend[blocked])
+    return peak
 
 
 @helper
@@ -194,9 +232,8 @@ def _invert_on_zero_sum(block: np.ndarray, inverse: np.ndarray, ones: np.ndarray
             spare[b] = inverse[pivot, b] / value
         for a in range(size):
             factor = inverse[a, pivot]
-            inverse[a, pivot] = 0
-            for b in range(size):
-                inverse[a, b] -= factor * spare[b]
+            add_short_row(inverse[a], spare, -factor)
+            inverse[a, pivot] = -factor * spare[pivot]
         for b in range(size):
             inverse[pivot, b] = spare[b]
     _multiply(inverse, ones, spare)
@@ -210,21 +247,17 @@ def _invert_on_zero_sum(block: np.ndarray, inverse: np.ndarray, ones: np.ndarray
 @helper
 def _constrain(inverse: np.ndarray, image: np.ndarray, length: float) -> None:
     """Forbid moves along a vector `v`, given `image = inverse @ v` and `length = v @ image`."""
-    for a in range(len(image)):
-        factor = image[a] / length
-        for b in range(len(image)):
-            inverse[a, b] -= factor * image[b]
+    for a in range(len(inverse)):
+        add_short_row(inverse[a], image, -image[a] / length)
 
 
 @helper
 def _multiply(symmetric: np.ndarray, vector: np.ndarray, result: np.ndarray) -> None:
     for a in range(len(vector)):
         result[a] = 0
-    for a in range(len(vector)):
-        factor = vector[a]
-        if factor != 0:
-            for b in range(len(vector)):
-                result[b] += factor * symmetric[a, b]
+    for a in range(len(symmetric)):
+        if vector[a] != 0:
+            add_short_row(result, symmetric[a], vector[a])
 
 
 @helper
