@@ -1,4 +1,4 @@
-"""Draw the six pictures of the manual: python examples/draw_pictures.py --original yeast.arff --output docs/figures"""
+"""Draw the pictures of the manual: python examples/draw_pictures.py --original yeast.arff --output docs/figures"""
 
 import argparse
 from pathlib import Path
@@ -50,8 +50,10 @@ save("folds")
 rows = []
 for seed, n_labels in enumerate([5, 8, 12] * 3):
     benchmark = generate(n_labels, cardinality=2, dependency=0.3, random_state=seed)
-    for learner in ("br-tree", "lp"):
+    for learner in ("br-tree", "lp", "br", "mlknn"):
         scores = holdout(benchmark, learner, random_state=seed).scores
         rows.append({"dataset_id": seed, "n_labels": n_labels, "learner": learner, **scores})
-plots.plot_learners(pd.DataFrame(rows), color_by="n_labels")
+plots.plot_learners(pd.DataFrame(rows), "br-tree", "lp", color_by="n_labels")
 save("learners")
+plots.plot_critical_difference(pd.DataFrame(rows))
+save("critical-difference")

@@ -102,11 +102,12 @@ def ecdf(arguments: Namespace) -> Keywords:
 
 
 def _comparison(arguments: Namespace) -> Keywords:
-    results = _results(arguments.files, arguments.compare)
-    shared = ("score", "compare", "pair_by", "average_over", "higher_is_better")
+    experiment = _experiment(arguments.files)
+    results = _results(arguments.files, arguments.compare) if experiment is None else experiment.table
     if arguments.compare in getattr(results, "columns", ()):  # the flag's names are text, whatever the column holds
         results[arguments.compare] = results[arguments.compare].map(_as_typed, na_action="ignore")
-    return {"results": results} | {name: getattr(arguments, name) for name in shared}
+    shared = ("score", "compare", "pair_by", "average_over", "higher_is_better")
+    return {"results": results if experiment is None else experiment} | {n: getattr(arguments, n) for n in shared}
 
 
 def _as_typed(value: Any) -> str:
@@ -132,8 +133,6 @@ def _results(files: list[str], compare: str) -> Any:
 
     from ..plots import is_printed
 
-    if (results := _experiment(files)) is not None:
-        return results.table
     if len(files) == 1 and files[0].lower().endswith(".csv"):
         try:  # only an empty cell is missing: a learner may be called "NA"
             return pd.read_csv(files[0], dtype={compare: str}, keep_default_na=False, na_values=[""], low_memory=False)

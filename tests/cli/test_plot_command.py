@@ -115,3 +115,10 @@ def test_bad_input_gets_one_message_and_leaves_nothing(words, message, capsys):
 def test_an_unknown_ending_is_refused(capsys):
     assert plot("frequencies", "b.npz", output="train.arff") == 2
     assert ".png, .pdf or .svg" in capsys.readouterr().err
+
+
+def test_the_critical_difference_diagram_takes_a_table_and_a_level():
+    rows = [f"{dataset},{learner},{dataset + learner}" for dataset in range(8) for learner in range(3)]
+    Path("many.csv").write_text("\n".join(["dataset_id,learner,coverage", *rows]))
+    assert plot("critical-difference", "many.csv", "--score", "coverage", "--alpha", "0.1") == 0
+    assert all(words in Path("out.svg").read_text() for words in ("0 (1.00)", "2 (3.00)", "at 0.1"))
