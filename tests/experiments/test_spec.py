@@ -1,21 +1,19 @@
-import inspect
 import json
 import re
 import subprocess
 import sys
-from collections.abc import Sequence
 
 import numpy as np
 import pytest
 from deap import tools
 
-from deap_mlgen import evaluation, fitness, generate, operators
+from deap_mlgen import evaluation, fitness, operators
 from deap_mlgen.cli import main
 from deap_mlgen.experiments import run_experiment
 from deap_mlgen.experiments.run._experiment import Experiment
-from deap_mlgen.experiments.spec import _learners, _problems
+from deap_mlgen.experiments.spec import _learners
 from deap_mlgen.experiments.spec._grid import settings_in
-from deap_mlgen.generator import check_request
+from deap_mlgen.generator import SEARCH_SETTINGS, SETTINGS
 
 DATA = {"n_labels": 4, "cardinality": 2, "dependency": 0.3}
 TABLE = "a,y,z\n" + "".join(f"{row},{row % 2},{row % 3 % 2}\n" for row in range(12))
@@ -147,18 +145,18 @@ def test_files_of_one_name_are_told_apart(tmp_path):
     assert len(experiment.tasks) == 2
 
 
-def test_a_setting_that_generate_gains_is_an_axis_and_changes_no_older_key(monkeypatch):
-    def later():
-        """Stands for `generate` with one more setting."""
+def test_every_declared_setting_is_a_key_and_at_its_default_changes_no_task():
+    defaults = {name: each.default for name, each in SETTINGS.items() if name != "X"}
+    assert identities(plan(generate=defaults | DATA)) == identities(plan())
+    defaults = {name: each.default for name, each in SEARCH_SETTINGS.items() if name not in ("map", "checkpoint")}
+    assert identities(plan(search=defaults)) == identities(plan())
 
-    before, signature = identities(plan()), inspect.signature(generate)
-    added = inspect.Parameter("shares", inspect.Parameter.KEYWORD_ONLY, default=None, annotation=Sequence[float] | None)
-    later.__signature__ = signature.replace(parameters=[*signature.parameters.values(), added])
-    monkeypatch.setattr(_problems, "generate", later)
-    monkeypatch.setattr(_problems, "check_request", lambda search, shares, **given: check_request(search, **given))
-    assert identities(plan()) == before
-    assert columns(plan(generate={**DATA, "shares": [0.1, 0.2]}), "shares") == [([0.1, 0.2],)]
-    assert len(plan(generate={**DATA, "shares": [[0.1], [0.2]]}).tasks) == 2
+
+def test_a_recipes_own_selection_is_the_default_and_any_other_is_a_swap():
+    experiment = plan(search={"recipe": "paper-long", "select": ["none", "rank_roulette", "roulette"]})
+    swapped = [task.method.get("operators") for task in experiment.plan.tasks.values()]
+    assert columns(experiment, "select") == [("rank_roulette",), ("roulette",)]
+    assert swapped == [None, {"select": {"function": "roulette", "params": {}}}]
 
 
 def test_shards_divide_the_tasks_evenly_and_keep_a_dataset_with_its_learners():
@@ -205,6 +203,12 @@ MISTAKES = [
     ({"evaluate": {"learners": "br", "threshold": [0.5, 2]}}, "must be between 0 and 1, got 2"),
     ({"evaluate": {"learners": "br", "scores": {"cardinality": "numpy:dot"}}}, "keeps the name 'cardinality'"),
     ({"evaluate": [{"learners": "br"}, {"learners": "br", "scores": "brier"}]}, "differ only in scores"),
+    ({"generate": {**DATA, "targets": {"measure": "scumble", "value": 0.1}}}, "targets: a target needs its tolerance"),
+    (
+        {"generate": {**DATA, "targets": {"measure": "cardinality", "value": 0.9, "tolerance": 0.1}}},
+        "contradict each other",
+    ),
+    ({"generate": {**DATA, "targets": "numpy:mean"}}, "targets must be a list of Target"),
     ({"split": {"n_splits": 2}}, "[split] applies only to [datasets]"),
     ({"datasets": {"files": ["data.csv", "absent.arff"]}}, "absent.arff does not exist"),
     ({"datasets": {**FILE, "labels": 1}}, "data.csv, line 4"),

@@ -6,10 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..._checks import within
 from ..._files import PathLike
-from ...evolution import DEFAULT_TOLERANCE, MEAN_IR_TOLERANCE
-from ..store._results import ExperimentWarning, Results, load_results
+from ...evolution import RECIPES
+from ..store._results import ExperimentWarning, Results, load_results, target_errors
 from ._settings import data_settings, describe_rows
 
 if TYPE_CHECKING:
@@ -83,10 +82,11 @@ def compare_searches(
 
     results = results if isinstance(results, Results) else load_results(results)
     notes: list[str] = []
-    runs, budget = _runs(results, notes)
     points = results.curves()
+    runs, budget = _runs(results, notes)
     criteria = ["best_loss", "target_error", "evaluations_to_target"]
-    if differing := [name for name in _DEFINING_THE_LOSS if runs[name].nunique(dropna=False) > 1]:
+    losses = runs.assign(recipe=[RECIPES[name].targets_first for name in runs["recipe"]])  # the paper's share theirs
+    if differing := [name for name in _DEFINING_THE_LOSS if losses[name].nunique(dropna=False) > 1]:
         criteria.remove("best_loss")
         notes.append(
             f"the searches differ in {differing[0]}, so their losses are not on one scale: compare target_error"
@@ -145,7 +145,7 @@ def _runs(results: Results, notes: list[str]) -> tuple["pd.DataFrame", int]:
         )
     stops = _stop_on_target(runs)
     return runs.assign(
-        target_error=_target_errors(results, runs),
+        target_error=runs["dataset_id"].map(target_errors(results)),
         evaluations_to_target=runs["spent"].where(runs["converged"] & stops),
         stops_on_target=stops,
         setting=describe_rows(runs, data_settings(runs) or ["n_labels"]),
@@ -160,22 +160,6 @@ def _stop_on_target(runs: "pd.DataFrame") -> "pd.Series":
 
 def _is_twin(runs: "pd.DataFrame") -> "pd.Series":
     return runs.reindex(columns=["original"])["original"].notna()
-
-
-def _target_errors(results: Results, runs: "pd.DataFrame") -> "pd.Series":
-    """Return the worst error of any clean split, in default tolerances: up to 1 is on target."""
-    splits = results.measures().query("not noisy and split != 'fresh' and n_rows > 0")
-    targets = runs.set_index("dataset_id").loc[splits["dataset_id"]]
-    names = ["cardinality", "dependency", "mean_ir"]
-    found, wanted = (each.reindex(columns=names).to_numpy(float) for each in (splits, targets))
-    tolerances = np.column_stack([np.tile(DEFAULT_TOLERANCE, (len(splits), 1)), MEAN_IR_TOLERANCE * wanted[:, 2]])
-    counts = splits.reindex(columns=["count_error"]).to_numpy(float)  # whose tolerance is one row
-    gaps, tolerances = np.hstack([np.abs(found - wanted), counts]), np.hstack([tolerances, np.ones_like(counts)])
-    errors = np.where(within(gaps, tolerances), np.minimum(gaps / tolerances, 1), gaps / tolerances)
-    errors[_is_twin(targets), :2] = 0  # its original's two measures are no targets
-    errors[splits["split"] != "train", 2:] = 0  # imbalance is a target on the training rows alone
-    worst = splits.assign(error=np.nanmax(errors, axis=1)).groupby("dataset_id")["error"].max()
-    return runs["dataset_id"].map(worst)
 
 
 def _correlation_errors(results: Results, runs: "pd.DataFrame") -> "pd.Series":

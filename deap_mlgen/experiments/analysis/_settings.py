@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
-from ..spec._problems import INPUTS, ORIGINAL, SETTINGS
+from ...generator import SETTINGS
+from ..spec._problems import INPUTS, ORIGINAL
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -16,7 +17,9 @@ def varied(table: "pd.DataFrame", names: Iterable[str]) -> list[str]:
 def data_settings(generated: "pd.DataFrame") -> list[str]:
     """Return the columns in which the settings of these generated datasets differ."""
     files = [name for name in generated if name.partition("_")[0] in (ORIGINAL, INPUTS) and name not in SETTINGS]
-    return varied(generated, [*files, *SETTINGS])
+    values = [name for name in generated if name.startswith("target_")]
+    settings = [name for name in SETTINGS if name != "targets" or not varied(generated, values)]
+    return varied(generated, [*files, *settings, *values])
 
 
 def describe_rows(table: "pd.DataFrame", names: list[str]) -> list[str]:

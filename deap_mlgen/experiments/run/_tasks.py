@@ -11,11 +11,12 @@ from typing import Any
 from ... import measures
 from ...datasets import SPLITS, Dataset
 from ...generator import Benchmark, TargetMissedWarning, generate, twin
+from ..spec._functions import with_functions
 from ..spec._learners import build_learner, build_options
 from ..spec._plan import DESCRIBE, EVALUATE, GENERATE, SPLIT, Task
 from ..spec._problems import INPUTS, ORIGINAL, READERS
 from ..spec._searches import build_search
-from ..store._details import curve_of, measure_columns, measures_of
+from ..store._details import curve_of, measure_columns, measures_of, target_error
 from ..store._folder import Store
 from ._loading import load_package, load_search
 
@@ -64,12 +65,17 @@ def _generate(task: Task, store: Store, earlier: str | None) -> Outcome:
         **{name: report["effort"][name] for name in ("generations", "evaluations", "moves")},
         "generate_seconds": round(seconds, 6),
     }
-    return columns, {"digest": digest.hexdigest(), "measures": measures_of(report), "curve": curve}
+    return columns, {
+        "digest": digest.hexdigest(),
+        "measures": measures_of(report),
+        "curve": curve,
+        "target_error": target_error(report),
+    }
 
 
 def _bind(data: dict[str, Any]) -> Callable[..., Benchmark]:
     """Return `generate` or `twin` with the settings, and with the files read."""
-    settings = {name: value for name, value in data.items() if name not in READERS}
+    settings = with_functions({name: value for name, value in data.items() if name not in READERS})
     if INPUTS in data:
         settings["X"] = _read_once(INPUTS, json.dumps(data[INPUTS]))
     if ORIGINAL in data:

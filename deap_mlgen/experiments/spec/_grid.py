@@ -7,13 +7,13 @@ import itertools
 import json
 import math
 import re
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, get_args, get_origin
+
+from ..._settings import REQUIRED
 
 MAX_ROWS = 2_000_000
-REQUIRED = inspect.Parameter.empty
-_LIST_TYPES = re.compile(r"\b(tuple|list|Sequence|Iterable|ArrayLike|ndarray|_SupportsArray)\b")
 _WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]*")
 
 spell = json.JSONEncoder(sort_keys=True, separators=(",", ":")).encode
@@ -38,14 +38,20 @@ def digest(text: str, length: int) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:length]
 
 
+def settings_of(declared: Mapping[str, Any], *skipped: str) -> dict[str, Setting]:
+    """Return the keys of a table, from the declared settings of `generate`, `twin` or `Search`."""
+    kept = {name: each for name, each in declared.items() if name not in skipped}
+    return {name: Setting(normal(each.default), each.is_list, each.optional) for name, each in kept.items()}
+
+
 def settings_in(function: Callable[..., Any], *skipped: str) -> dict[str, Setting]:
-    """Return what a function's signature says of its settings."""
+    """Return the same for a reader or a splitter, whose signature declares its settings."""
     found = {}
-    for name, parameter in inspect.signature(function).parameters.items():
+    for name, parameter in inspect.signature(function, eval_str=True).parameters.items():
         if name not in skipped:
-            kind, default = str(parameter.annotation), parameter.default
-            optional = default is None or "None" in kind
-            found[name] = Setting(normal(default), bool(_LIST_TYPES.search(kind)), optional)
+            kinds = {get_origin(each) for each in (parameter.annotation, *get_args(parameter.annotation))}
+            is_list = bool(kinds & {list, tuple, Iterable, Sequence})
+            found[name] = Setting(normal(parameter.default), is_list, parameter.default is None)
     return found
 
 

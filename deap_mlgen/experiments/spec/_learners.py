@@ -46,7 +46,7 @@ def read_evaluate(table: Mapping[str, Any]) -> Iterator[Choice]:
         with within("learners"):
             definition, label = _read_learner(given.pop("learners"))
         settings = {"learner": definition, **changed(given, OPTIONS), **({"scores": scores} if scores else {})}
-        references = (*_references(definition), *filter(None, scores.values()))
+        references = (*references_in(definition), *filter(None, scores.values()))
         if (given or scores) and not any(scores.values()):  # a user's scores are checked where they can be imported
             _check_options(given | {"scores": scores})
         yield Choice(settings, {"learner": label, **shown, **given}, references)
@@ -93,18 +93,21 @@ def _grid_of_named(name: str, params: dict[str, Any], grid: Any) -> Any:
             raise ValueError(f"{min(both)} is in both params and grid; leave it in one")
         merged = each | {key: [value] for key, value in params.items()}
         grids.append({key: normal(values) if key in ("C", "gamma") else values for key, values in merged.items()})
-    if not any(_references(grids)) and make_learner(name, _build(grids)).candidates == make_learner(name).candidates:
+    if (
+        not any(references_in(grids))
+        and make_learner(name, build_value(grids)).candidates == make_learner(name).candidates
+    ):
         return {}
     return grids[0] if len(grids) == 1 else grids
 
 
-def _references(value: Any) -> Iterator[str]:
+def references_in(value: Any) -> Iterator[str]:
     if isinstance(value, dict):
         if "factory" in value and ":" in str(value["factory"]):
             yield check_reference(value["factory"])
         value = list(value.values())
     for item in value if isinstance(value, list) else ():
-        yield from _references(item)
+        yield from references_in(item)
 
 
 def label_learners(learners: list[Choice]) -> None:
@@ -133,7 +136,7 @@ def tunes(definition: Mapping[str, Any]) -> bool:
     """Return whether the learner needs validation rows."""
     from ...evaluation import expand_grid, make_learner
 
-    if any(_references(dict(definition))):
+    if any(references_in(dict(definition))):
         return len(expand_grid(definition["grid"])) > 1
     return len(make_learner(*build_learner(definition)).candidates) > 1
 
@@ -149,11 +152,11 @@ def check_evaluation(settings: Mapping[str, Any]) -> None:
 def build_learner(definition: Mapping[str, Any]) -> tuple[Any, Any]:
     """Return the learner and its `param_grid`."""
     named = ":" not in definition["factory"]
-    return definition["factory"] if named else _call_factory(definition), _build(definition["grid"]) or None
+    return definition["factory"] if named else _call_factory(definition), build_value(definition["grid"]) or None
 
 
 def _call_factory(table: Mapping[str, Any]) -> Any:
-    factory, params = resolve(check_reference(table["factory"])), _build(table.get("params", {}))
+    factory, params = resolve(check_reference(table["factory"])), build_value(table.get("params", {}))
     try:
         if isinstance(factory, type) or not hasattr(factory, "fit"):
             return factory(**params)
@@ -164,13 +167,13 @@ def _call_factory(table: Mapping[str, Any]) -> Any:
         raise ValueError(f"{table['factory']} fails with its params: {type(error).__name__}: {error}") from error
 
 
-def _build(value: Any) -> Any:
+def build_value(value: Any) -> Any:
     """Return a parameter's value, in which "None" is None, and a table with a factory is what that makes."""
     if isinstance(value, dict) and "factory" in value:
         check_keys(value, ("factory", "params"))
         return _call_factory(value)
     if isinstance(value, dict):
-        return {name: _build(item) for name, item in zip(with_number_keys(value), value.values(), strict=True)}
+        return {name: build_value(item) for name, item in zip(with_number_keys(value), value.values(), strict=True)}
     if isinstance(value, list):
-        return [_build(item) for item in value]
+        return [build_value(item) for item in value]
     return None if value == "None" else value

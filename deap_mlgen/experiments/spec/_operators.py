@@ -9,13 +9,17 @@ from deap import base, tools
 
 from ... import operators
 from ..._checks import check_integer, check_number
+from ..._settings import check_settings
+from ...evolution import RECIPES
+from ...generator import SEARCH_SETTINGS
 from ._grid import Setting, check_keys, check_known, expand, normal, spell, with_number_keys
 from ._references import check_reference, resolve, resolve_function
 
-# The first of each is the recipes' own.
+# The first of each is the recipes' own, except that a recipe chooses its selection.
 NAMED: dict[str, dict[str, Any]] = {
     "select": {
         "roulette": operators.sel_roulette,
+        "rank_roulette": operators.sel_rank_roulette,
         "tournament": partial(tools.selTournament, tournsize=3),
         "best": tools.selBest,
         "random": tools.selRandom,
@@ -36,6 +40,8 @@ NAMED: dict[str, dict[str, Any]] = {
     "stop": {},
     "configure": {},
     "callback": {},
+    "algorithm": {},
+    "stats": {},
 }
 _N_POSITIONAL = {"select": 2, "mate": 2, "region": 0, "callback": 3}
 # What an operator is handed if it has a parameter of that name, besides `toolbox`.
@@ -72,10 +78,12 @@ def expand_operators(alias: str, entries: Any) -> Any:
     return expanded
 
 
-def read_operator(alias: str, entry: Any) -> tuple[dict[str, Any] | None, dict[str, Any]]:
+def read_operator(alias: str, entry: Any, recipe: str) -> tuple[dict[str, Any] | None, dict[str, Any]]:
     """Return the operator's definition, which is None for the recipe's own, and its columns: its label and its axes."""
+    names = [name for name, each in NAMED[alias].items() if alias != "select" or each is RECIPES[recipe].select]
+    usual = next(iter(names), None)
     if entry is None:
-        return None, {alias: next(iter(NAMED[alias]), None)}
+        return None, {alias: usual}
     table = entry if isinstance(entry, dict) else {"function": entry}
     function, axes = _canonical(alias, table.get("function", table.get("name"))), table.get("axes", {})
     params = table.get("params", {})
@@ -85,7 +93,7 @@ def read_operator(alias: str, entry: Any) -> tuple[dict[str, Any] | None, dict[s
     has_own_name = "function" in table and "name" in table
     label = label_call(table["name"], axes) if has_own_name else label_call(function, params | axes)
     columns = {alias: label, **{f"{alias}_{name}": value for name, value in axes.items()}}
-    return None if function == next(iter(NAMED[alias]), None) and not params else definition, columns
+    return None if function == usual and not params else definition, columns
 
 
 def label_call(name: str, params: Mapping[str, Any]) -> str:
@@ -117,16 +125,21 @@ def _check_named(alias: str, definition: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in params.items() if value != normal(parameters[name].default)}
 
 
-def load_operator(alias: str, definition: Mapping[str, Any]) -> Callable[..., Any]:
+def load_operator(alias: str, definition: Mapping[str, Any]) -> Any:
+    if alias == "stats":
+        return resolve(definition["function"])
     function = NAMED[alias].get(definition["function"]) or resolve_function(definition["function"])
     return partial(function, **with_number_keys(definition["params"])) if definition["params"] else function
 
 
 def check_operator(alias: str, definition: Mapping[str, Any]) -> None:
     """Import the operator, and see that the search could call it."""
+    if alias == "stats":
+        check_settings(SEARCH_SETTINGS, {alias: load_operator(alias, definition)})
+        return
     function, n_positional = load_operator(alias, {**definition, "params": {}}), _N_POSITIONAL.get(alias, 1)
     offered: tuple[str, ...] = ("seed", "max_moves") if alias == "refine" else ()
-    offered += () if alias in ("configure", "callback") else ("toolbox", *_OFFERED.get(alias, ()))
+    offered += () if alias in ("configure", "callback", "algorithm") else ("toolbox", *_OFFERED.get(alias, ()))
     try:
         signature = inspect.signature(function)
     except ValueError:  # compiled
@@ -145,7 +158,7 @@ def configure_toolbox(definitions: Mapping[str, Mapping[str, Any]], toolbox: bas
     offers = {"toolbox": toolbox, **toolbox.region.keywords, **toolbox.mutate.keywords}
     for alias in definitions.keys() - {"configure"}:
         function = load_operator(alias, definitions[alias])
-        offered = {name: offers[name] for name in ("toolbox", *_OFFERED.get(alias, ()))}
+        offered = {name: offers[name] for name in ("toolbox", *_OFFERED.get(alias, ())) if name in offers}
         toolbox.register(alias, function, **_wanted(function, offered))
     return load_operator("configure", definitions["configure"])(toolbox) if "configure" in definitions else None
 

@@ -54,11 +54,10 @@ def key_of(task_id: str) -> str:
 
 def make_plan(spec: Spec, code: UserCode) -> Plan:
     def part(choice: Choice) -> _Part:
-        sources = {source for reference in choice.references for source in (*code.sources[reference], *spec.depends)}
-        return _Part(choice, spell(choice.settings), tuple(sorted(sources)))
+        return _Part(choice, spell(choice.settings), _code_sources(spec, code, choice.references))
 
     learners = [part(choice) for choice in spec.learners]
-    rows = list(_generated_rows(spec, [part(choice) for choice in spec.searches], learners))
+    rows = list(_generated_rows(spec, code, [part(choice) for choice in spec.searches], learners))
     rows += [row for file in spec.files for row in _file_rows(spec, file, learners)]
     tasks = {task.id: task for row in rows for task in row.tasks}
     return Plan(rows, tasks, digest_of_tasks(tasks))
@@ -66,6 +65,10 @@ def make_plan(spec: Spec, code: UserCode) -> Plan:
 
 def digest_of_tasks(task_ids: Iterable[str]) -> str:
     return digest("".join(sorted(set(task_ids))), _KEY_LENGTH)
+
+
+def _code_sources(spec: Spec, code: UserCode, references: tuple[str, ...]) -> tuple[Source, ...]:
+    return tuple(sorted({source for reference in references for source in (*code.sources[reference], *spec.depends)}))
 
 
 def _seed(spec: Spec, data: str, repeat: int) -> int:
@@ -76,7 +79,7 @@ def _stamp(sources: Sequence[Source]) -> str:
     return digest(spell([fingerprint(()), sorted(source.digest + source.name for source in sources)]), 8)
 
 
-def _generated_rows(spec: Spec, searches: list[_Part], learners: list[_Part]) -> Iterator[Row]:
+def _generated_rows(spec: Spec, code: UserCode, searches: list[_Part], learners: list[_Part]) -> Iterator[Row]:
     @cache
     def stamped(files: tuple[Source, ...]) -> list[Any]:
         def part(*parts: _Part) -> tuple[_Part, tuple[Source, ...], str]:
@@ -90,7 +93,7 @@ def _generated_rows(spec: Spec, searches: list[_Part], learners: list[_Part]) ->
         seeding = text if len(problem.seeding) == len(problem.settings) else spell(problem.seeding)
         seeds = [_seed(spec, seeding, repeat) for repeat in range(spec.repeats)]
         for (search, sources, stamp, evaluations), (repeat, seed) in product(
-            stamped(problem.sources), enumerate(seeds)
+            stamped(problem.sources + _code_sources(spec, code, problem.references)), enumerate(seeds)
         ):
             key = digest(f"{GENERATE} {text} {search.text} {seed} {repeat}", _KEY_LENGTH)
             method = search.choice.settings

@@ -1,4 +1,4 @@
-"""The `[generate]` and `[twin]` tables. Their keys come from the signatures of `generate` and `twin`."""
+"""The `[generate]` and `[twin]` tables. Their keys are the declared settings of `generate` and `twin`."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
@@ -6,19 +6,31 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ...datasets import SPLITS, Dataset, read_dataset, read_inputs
-from ...generator import Request, Search, check_own_rows, check_request, check_twin, describe_columns, generate, twin
+from ...generator import (
+    SETTINGS,
+    TWIN_SETTINGS,
+    Request,
+    Search,
+    check_own_rows,
+    check_request,
+    check_twin,
+    describe_columns,
+)
 from ._data_files import DataFile, label_files, read_datasets
-from ._grid import REQUIRED, Setting, changed, check_keys, expand, settings_in, spell, within
+from ._functions import TARGETS, read_targets, references_of, target_columns, with_stand_ins
+from ._grid import REQUIRED, Setting, changed, check_keys, expand, normal, settings_in, settings_of, spell, within
 from ._sources import Source
 
 ORIGINAL, INPUTS = "original", "inputs"
 READERS: dict[str, Callable[..., Dataset]] = {ORIGINAL: read_dataset, INPUTS: read_inputs}
 _DECIDED_BY = {ORIGINAL: ("n_labels", "cardinality", "dependency"), INPUTS: ("n_features", "n_faces")}
-_NOT_SETTINGS = ("dataset", "X", "search", "random_state", "progress")
-# Only a spec that names one of these has its column, so a stored table keeps the columns that it has.
-_ON_REQUEST = ("mean_ir", "frequencies", "n_hidden", "n_irrelevant", "n_redundant")
 _ADDED_COLUMNS = ("n_irrelevant", "n_redundant")
-SETTINGS = settings_in(generate, *_NOT_SETTINGS)
+# Under the population fit the search does not see these, so they do not change the problem.
+_DRAWN_AFTERWARDS = ("n_train", "n_validation", "n_test", "noise")
+# Only a spec that names one of these has its column, so a stored table keeps the columns that it has.
+_ON_REQUEST = {name: normal(each.default) for name, each in SETTINGS.items() if not each.always_stored} | {
+    TARGETS: None
+}
 
 
 class Problem(NamedTuple):
@@ -29,6 +41,7 @@ class Problem(NamedTuple):
     columns: dict[str, Any]  # for results.csv
     derived: dict[str, Any]  # more columns, which the files decide
     sizes: tuple[int, int, int]
+    references: tuple[str, ...]  # the user's functions, as module:function
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -37,8 +50,9 @@ class Problem(NamedTuple):
 
     @property
     def seeding(self) -> dict[str, Any]:
-        """For the seed. Added columns leave it alone, so that a study of them compares the same labels."""
-        return {name: value for name, value in self.settings.items() if name not in _ADDED_COLUMNS}
+        """For the seed. What comes after the search leaves it alone, so that a study of that is of one problem."""
+        later = _ADDED_COLUMNS + _DRAWN_AFTERWARDS * (self.given.get("fit") == "population")
+        return {name: value for name, value in self.settings.items() if name not in later}
 
     @property
     def arguments(self) -> dict[str, Any]:
@@ -60,13 +74,13 @@ class Problem(NamedTuple):
 
 
 def read_generate(table: Mapping[str, Any], searches: list[Search], root: Path) -> Iterator[Problem]:
-    known = settings_in(generate, *_NOT_SETTINGS)
+    known = settings_of(SETTINGS, "X")
     _check_keys(table, [*known, INPUTS])
     return _read_grid(table, known, {}, check_request, searches, root)
 
 
 def read_twin(table: Mapping[str, Any], searches: list[Search], root: Path) -> Iterator[Problem]:
-    known, reading = settings_in(twin, *_NOT_SETTINGS), {"files": Setting(REQUIRED)} | settings_in(read_dataset, "path")
+    known, reading = settings_of(TWIN_SETTINGS, "X"), {"files": Setting(REQUIRED)} | settings_in(read_dataset, "path")
     _check_keys(table, [*reading, *known, INPUTS])
     for file in read_datasets({name: table[name] for name in reading if name in table}, root):
         check = partial(_check_twin, read_dataset(file.path, **file.options))
@@ -76,7 +90,7 @@ def read_twin(table: Mapping[str, Any], searches: list[Search], root: Path) -> I
 def _check_twin(dataset: Dataset, search: Search, **given: Any) -> Request:
     request = check_twin(dataset, search, **given)
     if "X" in given:
-        describe_columns(request, given["X"], dataset.label_names)  # refuses a label's name among the inputs
+        describe_columns(request, request.X, dataset.label_names)  # refuses a label's name among the inputs
     return request
 
 
@@ -94,11 +108,11 @@ def _read_grid(
     searches: list[Search],
     root: Path,
 ) -> Iterator[Problem]:
-    own, defaults = (
-        {name: table[name] for name in known if name in table},
-        {name: known[name].default for name in known},
-    )
-    shown = {name: default for name, default in defaults.items() if name in table or name not in _ON_REQUEST}
+    own = {name: table[name] for name in known if name in table and name != TARGETS}
+    shown = {name: each.default for name, each in known.items() if name in own or name not in _ON_REQUEST}
+    with within(TARGETS):
+        further = {TARGETS: targets} if (targets := read_targets(table.get(TARGETS, []))) else {}
+        further_columns = further | target_columns(targets)
     for file in _find_inputs(table, root):
         files, matrix = original, {}
         if file is not None:
@@ -108,12 +122,14 @@ def _read_grid(
                     files, matrix = original | {INPUTS: file}, {"X": check_own_rows(inputs)}
         for given in expand(own, known):
             try:
-                request, *_ = [check(search, **defaults | given, **matrix) for search in searches]
+                settings = with_stand_ins(given | further)
+                request, *_ = [check(search, **settings, **matrix) for search in searches]
             except ValueError as error:
                 place = [f"{role}={each.path}" for role, each in files.items()]
                 place += [f"{name}={value}" for name, value in given.items() if isinstance(table[name], list)]
                 raise ValueError(f"{error} (at {', '.join(place)})" if place else error) from None
-            yield Problem(changed(given, known), files, shown | given, _derive(request, files), request.sizes)
+            chosen, columns = changed(given, known) | further, shown | given | further_columns
+            yield Problem(chosen, files, columns, _derive(request, files), request.sizes, references_of(chosen))
 
 
 def _find_inputs(table: Mapping[str, Any], root: Path) -> Iterator[DataFile | None]:
@@ -138,10 +154,10 @@ def label_problems(problems: Iterable[Problem]) -> list[Problem]:
     for problem in problems:
         first.setdefault((spell(problem.settings), problem.contents), problem)
         asked.update(problem.columns, problem.files)
-    distinct, known, roles = list(first.values()), settings_in(generate), [role for role in READERS if role in asked]
+    distinct, roles = list(first.values()), [role for role in READERS if role in asked]
     for role in roles:
         label_files([each.files[role] for each in distinct if role in each.files])
-    defaults = {name: known[name].default for name in _ON_REQUEST if name in asked} | dict.fromkeys(roles)
+    defaults = {name: usual for name, usual in _ON_REQUEST.items() if name in asked} | dict.fromkeys(roles)
     for problem in distinct if defaults else ():
         absent = {name: value for name, value in defaults.items() if name not in problem.columns}
         problem.columns.update(absent | _columns_of(problem.files))

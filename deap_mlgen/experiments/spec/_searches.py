@@ -1,4 +1,4 @@
-"""The `[search]` table. Its keys come from the signature of `Search`."""
+"""The `[search]` table. Its keys are the declared settings of `Search`, and the operators."""
 
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
@@ -6,16 +6,18 @@ from typing import Any
 
 from ..._checks import check_number
 from ...evolution import BUILT_IN, RECIPES
-from ...generator import Search
-from ._grid import Choice, Setting, check_known, expand, normal, settings_in, spell, within
+from ...generator import SEARCH_SETTINGS, Search
+from ._grid import Choice, Setting, check_known, expand, normal, settings_of, spell, within
 from ._operators import NAMED, configure_toolbox, expand_operators, load_operator, read_operator
 from ._references import check_reference, resolve, resolve_function
 
 _PENALTIES = {function.__name__: function for function in BUILT_IN}
+# Only a spec that names one of these has its column, so a stored table keeps the columns that it has.
+_ON_REQUEST = ("algorithm", "stats")
 
 
 def read_search(table: Mapping[str, Any]) -> Iterator[Choice]:
-    known = settings_in(Search, "map", "checkpoint", "configure", "callback")
+    known = settings_of(SEARCH_SETTINGS, "map", "checkpoint", *NAMED.keys() - {"refine"})
     known["penalties"] = Setting(optional=True)
     plain = [name for name in known if name != "penalties"]
     known |= {alias: Setting(optional=True) for alias in NAMED}
@@ -23,8 +25,9 @@ def read_search(table: Mapping[str, Any]) -> Iterator[Choice]:
     for alias in table.keys() & NAMED.keys():
         with within(alias):
             table[alias] = expand_operators(alias, table[alias])
+    aliases = [alias for alias in NAMED if alias != "refine" and (alias in table or alias not in _ON_REQUEST)]
     for given in expand(table, known):
-        swapped = {alias: given.pop(alias, None) for alias in NAMED if alias != "refine"}
+        swapped = {alias: given.pop(alias, None) for alias in aliases}
         if isinstance(given.get("refine"), str | dict):
             swapped["refine"], given["refine"] = given["refine"], True
         penalties = given.pop("penalties", None)
@@ -41,7 +44,7 @@ def read_search(table: Mapping[str, Any]) -> Iterator[Choice]:
         references = [name for name in weights or () if ":" in name]
         for alias, entry in swapped.items():
             with within(alias):
-                definition, own = read_operator(alias, entry)
+                definition, own = read_operator(alias, entry, search.recipe)
             columns |= own
             if definition is not None:
                 settings.setdefault("operators", {})[alias] = definition
@@ -70,6 +73,9 @@ def _read_penalties(table: Any, recipe: str) -> dict[str, Any] | None:
 def label_searches(searches: list[Choice], tables: list[dict[str, Any]]) -> None:
     """Give each search the column `search`: the settings in which the spec's searches differ."""
     given = {name for table in tables for name in table}
+    for name in given.intersection(_ON_REQUEST):
+        for search in searches:
+            search.columns.setdefault(name, None)
     names = [name for name in searches[0].columns if name in given]
     varied = [name for name in names if len({spell(search.columns[name]) for search in searches}) > 1] or ["recipe"]
     labels = set()
@@ -91,8 +97,8 @@ def plain_search(settings: Mapping[str, Any]) -> Search:
 
 def build_search(settings: Mapping[str, Any]) -> Search:
     operators, parts = dict(settings.get("operators", {})), dict[str, Any]()
-    if "callback" in operators:
-        parts["callback"] = load_operator("callback", operators.pop("callback"))
+    for name in operators.keys() & {"callback", *_ON_REQUEST}:  # these are settings of the search, and no aliases
+        parts[name] = load_operator(name, operators.pop(name))
     if operators:
         parts["configure"] = partial(configure_toolbox, operators)
     if "penalties" in settings:

@@ -2,7 +2,10 @@
 
 from typing import Any, NamedTuple
 
+from ..._settings import check_settings
+from ...generator import SETTINGS
 from ...workers import Map, WorkersLostError, choose_workers, run_on_workers
+from ._functions import TARGETS, with_functions
 from ._grid import spell, within
 from ._imports import trace
 from ._learners import check_evaluation
@@ -18,11 +21,12 @@ class UserCode(NamedTuple):
 
 
 def inspect_user_code(spec: Spec) -> UserCode:
-    searches, learners = ([each for each in group if each.references] for group in (spec.searches, spec.learners))
-    if not searches and not learners:
+    groups: list[list[Any]] = [spec.generated, spec.searches, spec.learners]
+    problems, searches, learners = ([each for each in group if each.references] for group in groups)
+    if not (references := sorted({name for each in problems + searches + learners for name in each.references})):
         return UserCode({}, ())
-    references = sorted({reference for choice in searches + learners for reference in choice.references})
-    parts = [[choice.settings for choice in group] for group in (searches, learners)]
+    functions = {(*each.references, spell(each.given.get(TARGETS))): each.given for each in problems}
+    parts = [list(functions.values()), *([choice.settings for choice in group] for group in (searches, learners))]
     with within(spec.name):
         try:
             return run_on_workers(_inspect, str(spec.root), references, *parts, workers=choose_workers(), attempts=1)
@@ -30,11 +34,12 @@ def inspect_user_code(spec: Spec) -> UserCode:
             raise ValueError(f"one of {', '.join(references)} does not import: {error}") from None
 
 
-def _inspect(
-    _map: Map, root: str, references: list[str], searches: list[dict[str, Any]], learners: list[dict[str, Any]]
-) -> UserCode:
+def _inspect(_map: Map, root: str, references: list[str], *parts: list[dict[str, Any]]) -> UserCode:
+    problems, searches, learners = parts
     look_in(root)
     traces = {reference: trace(reference) for reference in references}
+    for given in problems:
+        check_settings(SETTINGS, with_functions(given))
     operators = {spell(item): item for search in searches for item in search.get("operators", {}).items()}
     with within("[search]"):
         for alias, definition in operators.values():

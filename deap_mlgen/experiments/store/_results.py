@@ -10,7 +10,7 @@ from ...generator import Benchmark
 from ..spec._learners import OPTIONS
 from ..spec._plan import digest_of_tasks
 from ..spec._sources import source_at
-from ._details import CURVE
+from ._details import CURVE, earlier_target_error
 from ._folder import Store
 from ._journal import DONE, Journal, read_details
 
@@ -129,6 +129,19 @@ class Results:
             path = self._store.folder / name
             if path.is_file() and source_at(name, path).digest != digest:
                 yield f"{path.resolve()} has changed since these results were made; run the experiment again"
+
+
+def target_errors(results: Results) -> dict[str, float]:
+    """Return the worst error of each generated dataset's targets, in tolerances."""
+    rows = results.table.dropna(subset="best_loss").drop_duplicates("dataset_id")
+    rows = rows.reindex(columns=["dataset_id", "tasks", "cardinality", "dependency", "mean_ir"]).to_dict("records")
+    settings = {results._journal.done[row["tasks"].split()[0]]: row for row in rows}
+    return {
+        settings[record]["dataset_id"]: details["target_error"]
+        if "target_error" in details
+        else earlier_target_error(settings[record], details["measures"])
+        for record, details in read_details(settings)
+    }
 
 
 def _curve_point(values: list[Any]) -> dict[str, Any]:
