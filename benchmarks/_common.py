@@ -2,6 +2,8 @@
 
 import json
 import os
+import subprocess
+import sys
 import time
 import warnings
 from collections.abc import Callable
@@ -38,6 +40,18 @@ def warm_up() -> None:
 def timed(function: Callable[..., _Result], *args: Any, **kwargs: Any) -> tuple[_Result, float]:
     start = time.perf_counter()
     return function(*args, **kwargs), time.perf_counter() - start
+
+
+def cost_of_command(*arguments: object) -> tuple[float, float]:
+    """Run `deap-mlgen`, and return its CPU seconds and its peak memory in MB."""
+    # Linux counts a parent's memory in its child's ru_maxrss, so a small process stands between us and the command.
+    watcher = (
+        "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL); "
+        "used = resource.getrusage(resource.RUSAGE_CHILDREN); print(used.ru_utime + used.ru_stime, used.ru_maxrss)"
+    )
+    command = [sys.executable, "-c", watcher, sys.executable, "-m", "deap_mlgen", *map(str, arguments)]
+    seconds, peak = map(float, subprocess.check_output(command).split())
+    return seconds, peak * (1 if sys.platform == "darwin" else 1024) / 1e6
 
 
 def on_target(benchmark: Benchmark, cardinality: float, dependency: float) -> bool:

@@ -4,15 +4,16 @@ The real datasets are looked for in $DEAP_MLGEN_DATA.
 """
 
 import os
-import subprocess
 import sys
 import tempfile
+import time
+import timeit
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from _common import recorder, timed
+from _common import cost_of_command, recorder
 
 # isort: split
 import arff
@@ -21,15 +22,10 @@ import numpy as np
 from deap_mlgen.datasets import read_dataset, write_dataset
 
 SPARSE = {"yeast": False, "genbase": False, "bibtex": True, "delicious": True}
-# Linux counts a parent's memory in its child's ru_maxrss, so a small process stands between us and the command.
-PEAK = (
-    "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL); "
-    "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
-)
 
 
 def best_of_three(function: Callable[[], Any]) -> float:
-    return min(timed(function)[1] for _ in range(3))
+    return min(timeit.repeat(function, "import gc; gc.enable()", time.process_time, repeat=3, number=1))
 
 
 def read_with_liac(path: Path, is_sparse: bool) -> None:
@@ -72,9 +68,7 @@ def main() -> None:
     folder, record = Path(os.environ["DEAP_MLGEN_DATA"], "mulan"), recorder("reading")
     compare_speed(folder, record)
     compare_sizes(folder, record)
-    describe = [sys.executable, "-m", "deap_mlgen", "describe", str(folder / "delicious.arff")]
-    peak = int(subprocess.check_output([sys.executable, "-c", PEAK, *describe]))
-    print(record(describe_delicious_megabytes=peak * (1 if sys.platform == "darwin" else 1024) / 1e6))
+    print(record(describe_delicious_megabytes=cost_of_command("describe", folder / "delicious.arff")[1]))
 
 
 if __name__ == "__main__":

@@ -11,6 +11,7 @@ import numpy as np
 # Four bytes a cell: `Y.T @ Y` on one-byte integers overflows in silence past 127 rows.
 LABEL_DTYPE = np.int32
 MAX_LABELS = 5_000
+MAX_DENSE_CELLS = 1 << 31
 _CHUNK_CELLS = 1 << 20
 
 
@@ -105,6 +106,8 @@ def check_stored_inputs(name: str, X: Any) -> Any:
 
 def check_labels(name: str, Y: Any) -> np.ndarray:
     """Return `Y` as a dense matrix of zeros and ones, without a copy where it already is one."""
+    if hasattr(Y, "toarray") and Y.ndim == 2:
+        check_dense_labels(*Y.shape)
     matrix = as_matrix(name, Y)
     if matrix.dtype.kind not in "biuf":
         matrix = as_matrix(name, matrix, dtype=np.float64)
@@ -117,6 +120,15 @@ def check_labels(name: str, Y: Any) -> np.ndarray:
             row, column = np.argwhere(wrong)[0] + (rows.start, 0)
             raise ValueError(f"{name} must hold only 0 and 1, got {matrix[row, column]} in row {row}, column {column}")
     return matrix
+
+
+def check_dense_labels(n_rows: int, n_labels: int) -> None:
+    if n_rows * n_labels > MAX_DENSE_CELLS:
+        raise ValueError(
+            f"{n_rows * n_labels:,} label cells ({n_rows:,} rows of {n_labels:,} labels) are past the limit of "
+            f"{MAX_DENSE_CELLS:,} for dense labels; describe and split take any number, as do the measures and "
+            "splitters with sparse_labels=True"
+        )
 
 
 def as_matrix(name: str, value: Any, dtype: type | None = None) -> np.ndarray:

@@ -4,16 +4,20 @@ import argparse
 import signal
 import warnings
 from collections.abc import Sequence
+from contextlib import nullcontext
+from pathlib import Path
 from typing import Any, NoReturn
 
 from .._errors import is_refusal
 from .._files import handling
 from .._text import escape_terminal
 from .._version import __version__
+from ._claim import claiming
 from ._output import escaped_output, tell, warn
 from .commands import COMMANDS
 
 _FAILED, _BAD_INPUT = 1, 2
+_WRITE_FOLDERS = ("generate", "twin", "split")  # an experiment's store has locks of its own
 
 
 class _Parser(argparse.ArgumentParser):
@@ -29,7 +33,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Run the command, and return its exit status: 0 done, 2 bad input, 1 anything else."""
     parser = _Parser(prog="deap-mlgen", description="Multilabel benchmark data with the measures that you ask for.")
     parser.add_argument("--version", action="version", version=f"deap-mlgen {__version__}")
-    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", dest="command", required=True)
     for command in COMMANDS:
         command.add_command(commands)
     arguments = parser.parse_args(argv)
@@ -38,7 +42,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         with warnings.catch_warnings(), escaped_output(), handling(endings, signal.default_int_handler):
             warnings.showwarning = lambda message, *_, **__: warn(str(message))
-            return arguments.run(arguments)
+            with claiming(Path(arguments.output)) if arguments.command in _WRITE_FOLDERS else nullcontext():
+                return arguments.run(arguments)
     except ValueError as error:
         if not is_refusal(error):
             raise

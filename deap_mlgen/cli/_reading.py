@@ -8,6 +8,7 @@ from typing import Any
 from .._files import PathLike
 from ..datasets import ARRAY_FORMATS, READ_FORMATS, SPLITS, Dataset, flags_starting, read_inputs
 
+FILE_HELP = "ARFF, CSV, TSV, JSON Lines, Parquet, Excel, LIBSVM, xmc, MATLAB or a saved benchmark"
 _LABELS = (
     "N (the first N columns), -N (the last N), a MULAN XML file, or names: "
     "between commas, or one to a flag if the flag is repeated"
@@ -24,10 +25,13 @@ _FLAGS: dict[str, dict[str, Any]] = {
     "nominal": {"action": "append", "metavar": "NAMES", "help": "columns of a table that hold text, and not numbers"},
     "zero_based": {"action": argparse.BooleanOptionalAction, "help": "whether LIBSVM inputs count from 0"},
     "dimensions": {"type": int, "nargs": 2, "metavar": ("INPUTS", "LABELS"), "help": "the widths of a LIBSVM file"},
-    "split": {"choices": SPLITS, "help": "the part of a saved benchmark to read (default: all its rows)"},
+    "split": {"choices": SPLITS, "help": "the part of a saved benchmark or MATLAB file to read (default: all)"},
+    "quoting": {"action": argparse.BooleanOptionalAction, "help": "whether a table's quotes enclose cells"},
+    "missing_labels": {"choices": ("zero", "drop"), "help": "read a missing label as 0, or leave out its row"},
+    "first_label": {"type": int, "choices": (0, 1), "help": "the number of a LIBSVM file's first label (default: 0)"},
 }
 _INPUTS_FLAGS: dict[str, dict[str, Any]] = {
-    **_FLAGS,
+    **{name: flag for name, flag in _FLAGS.items() if name not in ("missing_labels", "first_label")},
     "labels": {"action": "append", "metavar": "LABELS", "help": f"labels to leave out: 0 if it has none, {_LABELS}"},
     "format": {**_FLAGS["format"], "choices": (*READ_FORMATS, *ARRAY_FORMATS)},
     "encoding": {**_FLAGS["encoding"], "metavar": "ENCODING"},

@@ -12,7 +12,7 @@ from ._output import check_output
 
 RECORD, FORMAT, FORMAT_VERSION = "split.json", "deap-mlgen split", 1
 PARTS = ("train", "test")
-_FOLD_FILE = re.compile(r"(repeat[0-9]+-)?(fold[0-9]+|holdout)-(train|test)\.[a-z]+(-columns\.json)?")
+_FOLD_FILE = re.compile(r"(repeat[0-9]+-)?(fold[0-9]+|holdout)-(train|test)(\.\w+)?(-columns\.json)?")
 
 
 def name_splits(n_folds: int | None, n_repeats: int, suffix: str) -> list[dict[str, Any]]:

@@ -1,7 +1,6 @@
 """What the writers share: a dataset's rows, some at a time."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any
 
 import numpy as np
 
@@ -13,21 +12,19 @@ Speller = Callable[[float], str]
 
 def dense_blocks(dataset: Dataset) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     for rows in row_chunks(dataset.n_samples, dataset.n_features + dataset.n_labels, cells=1 << 18):
-        X = dataset.X[rows]
-        yield X if isinstance(X, np.ndarray) else X.toarray(), dataset.Y[rows]
+        X, Y = (part if isinstance(part, np.ndarray) else part.toarray() for part in (dataset.X[rows], dataset.Y[rows]))
+        yield X, Y
 
 
 def sparse_rows(dataset: Dataset) -> Iterator[tuple[list[int], list[float], list[int]]]:
     """Yield each row's inputs that are not zero (their columns, and their values), and the labels that it has."""
-    X: Any = dataset.X
-    for row, labels in enumerate(dataset.Y):
-        if isinstance(X, np.ndarray):
-            columns, values = np.arange(dataset.n_features), X[row]
-        else:
-            stored = slice(X.indptr[row], X.indptr[row + 1])
-            columns, values = X.indices[stored], X.data[stored]
-        kept = values != 0
-        yield columns[kept].tolist(), values[kept].tolist(), labels.nonzero()[0].tolist()
+    from scipy.sparse import csr_matrix
+
+    for start in range(0, dataset.n_samples, 1024):
+        X, Y = (csr_matrix(matrix[start : start + 1024], copy=True) for matrix in (dataset.X, dataset.Y))
+        X.eliminate_zeros()
+        inputs = X.tolil()
+        yield from zip(inputs.rows, inputs.data, Y.tolil().rows, strict=True)
 
 
 def spell_inputs(X: np.ndarray, spellers: Sequence[Speller], missing: str) -> list[list[str]]:

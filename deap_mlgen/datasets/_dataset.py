@@ -7,14 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from .._checks import LABEL_DTYPE, as_matrix, check_choice, check_labels
+from .._checks import LABEL_DTYPE, as_matrix, check_choice, check_flag, check_labels
+from ..measures import check_sparse_labels
 
 KINDS = ("numeric", "nominal", "string", "date")
 TEXT_KINDS = ("nominal", "string")
 
 
 class Dataset:
-    """Inputs `X` (an array of floats, or CSR if given sparse) and labels `Y` (a dense array of 0 and 1).
+    """Inputs `X` (an array of floats, or CSR if given sparse) and labels `Y` (0 and 1, in a dense array by default).
 
     A missing input is NaN. Names default to `x0, x1, ...` and `y0, y1, ...`.
 
@@ -25,6 +26,7 @@ class Dataset:
         date_formats: the pattern that an ARFF file spells a date input in, by its name.
         label_parents: the parent of each label that has one, as in a nested MULAN XML file.
         relation: the name of the dataset in an ARFF file.
+        sparse_labels: keep `Y` as CSR, which the measures, the splitters and the writers take at any size.
 
     Raises:
         ValueError: if the shapes, the names or the codes disagree, or a label is not 0 or 1.
@@ -42,11 +44,12 @@ class Dataset:
         date_formats: Mapping[str, str] | None = None,
         label_parents: Mapping[str, str] | None = None,
         relation: str | None = None,
+        sparse_labels: bool = False,
     ) -> None:
         self.X: Any = _as_csr(X) if hasattr(X, "tocsr") else as_matrix("X", X, dtype=np.float64)
-        self.Y: np.ndarray = check_labels("Y", Y).astype(LABEL_DTYPE, copy=False)
-        if self.X.shape[0] != len(self.Y):
-            raise ValueError(f"X and Y must have the same number of rows, got {self.X.shape[0]} and {len(self.Y)}")
+        self.Y: Any = (_as_sparse_labels if check_flag("sparse_labels", sparse_labels) else _as_dense_labels)(Y)
+        if self.X.shape[0] != self.Y.shape[0]:
+            raise ValueError(f"X and Y must have the same number of rows, got {self.X.shape[0]} and {self.Y.shape[0]}")
         self.feature_names = _names("feature_names", feature_names, "x", self.n_features)
         self.label_names = _names("label_names", label_names, "y", self.n_labels)
         self.categories = {
@@ -63,7 +66,7 @@ class Dataset:
 
     @property
     def n_samples(self) -> int:
-        return len(self.Y)
+        return self.Y.shape[0]
 
     @property
     def n_features(self) -> int:
@@ -114,6 +117,49 @@ class Dataset:
 
     def __repr__(self) -> str:
         return f"<Dataset of {self.n_samples} rows, {self.n_features} inputs and {self.n_labels} labels>"
+
+
+def rebuilt(dataset: Dataset, **changes: Any) -> Dataset:
+    """Return the dataset checked anew, with these arguments in place of its own."""
+    details = ("feature_names", "label_names", "categories", "feature_kinds", "date_formats", "label_parents")
+    own = {name: getattr(dataset, name) for name in ("X", "Y", "relation", *details)}
+    own["sparse_labels"] = hasattr(dataset.Y, "tocsr")
+    return Dataset(**own | changes)
+
+
+def without_inputs(dataset: Dataset, columns: Iterable[int], Y: Any = None, **labels: Any) -> Dataset:
+    """Return the other inputs, with these labels or with none."""
+    kept = np.delete(np.arange(dataset.n_features), list(columns)).tolist()
+    names = [dataset.feature_names[column] for column in kept]
+
+    def of_kept(by_name: dict[str, Any]) -> dict[str, Any]:
+        return {name: by_name[name] for name in names if name in by_name}
+
+    return Dataset(
+        dataset.X[:, kept] if len(kept) < dataset.n_features else dataset.X,
+        np.empty((dataset.n_samples, 0)) if Y is None else Y,
+        feature_names=names,
+        feature_kinds=[dataset.feature_kinds[column] for column in kept],
+        categories=of_kept(dataset.categories),
+        date_formats=of_kept(dataset.date_formats),
+        relation=dataset.relation,
+        **labels,
+    )
+
+
+def with_dense_labels(dataset: Dataset) -> Dataset:
+    return rebuilt(dataset, sparse_labels=False) if hasattr(dataset.Y, "tocsr") else dataset
+
+
+def _as_dense_labels(Y: Any) -> np.ndarray:
+    return check_labels("Y", Y).astype(LABEL_DTYPE, copy=False)
+
+
+def _as_sparse_labels(Y: Any) -> Any:
+    from scipy.sparse import csr_matrix
+
+    matrix = check_sparse_labels("Y", Y) if hasattr(Y, "tocsr") else _as_dense_labels(Y)
+    return csr_matrix(matrix, dtype=LABEL_DTYPE)
 
 
 def check_codes(dataset: Dataset) -> None:

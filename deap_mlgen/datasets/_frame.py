@@ -8,12 +8,11 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from .._checks import LABEL_DTYPE
 from ._dataset import Dataset, check_codes
 from ._dates import pattern_for
-from ._labels import check_distinct, find_columns, label_columns, label_value, wrong_label
+from ._labels import check_distinct, find_columns, label_columns, read_label_columns
 from ._options import Options, check_options
-from ._tags import choose_separator, split_tags, tag_matrix
+from ._tags import read_tags
 
 # pandas copies `attrs` deeply for every column that it hands out, so we keep one string there.
 _ATTRIBUTE = "deap_mlgen"
@@ -40,7 +39,9 @@ def to_frame(dataset: Dataset) -> pd.DataFrame:
         else:
             texts = pd.Categorical.from_codes(np.nan_to_num(values, nan=-1).astype(int), dataset.categories[name])
             columns[name] = texts if kind == "nominal" else pd.array(texts, dtype="string")
-    frame = pd.DataFrame(columns | dict(zip(dataset.label_names, dataset.Y.T, strict=True)))
+    Y = dataset.Y.tocsc() if sparse.issparse(dataset.Y) else None
+    labels = dataset.Y.T if Y is None else (pd.arrays.SparseArray.from_spmatrix(Y[:, at]) for at in range(Y.shape[1]))
+    frame = pd.DataFrame(columns | dict(zip(dataset.label_names, labels, strict=True)))
     frame.attrs[_ATTRIBUTE] = json.dumps({"labels": dataset.label_names, "sparse": is_sparse})
     return frame
 
@@ -62,11 +63,11 @@ def from_frame(frame: Any, labels: Any, tags: str | None, tag_separator: str | N
     series = [column for _, column in frame.items()]
     if tags is not None:
         columns = tuple(find_columns(names, [tags], "tags"))
-        Y, label_names = tag_matrix(_tag_lists(series[columns[0]], tags, tag_separator))
+        Y, label_names = read_tags(list(map(_cell, series[columns[0]])), tags, tag_separator)
     elif isinstance(labels, int | list):
         columns = label_columns(names, labels)
         label_names = [names[column] for column in columns]
-        Y = np.column_stack([_label(series[column], names[column]) for column in columns])
+        Y = read_label_columns((_label_texts(series[at]) for at in columns), label_names, len(frame), Options())[0]
     else:
         raise ValueError(
             "pass labels= as n (the first n columns), -n (the last n) or their names, or a column in tags="
@@ -132,25 +133,15 @@ def _codes(codes: np.ndarray) -> np.ndarray:
     return np.where(codes < 0, np.nan, codes.astype(np.float64))
 
 
-def _label(column: Any, name: str) -> np.ndarray:
+def _label_texts(column: Any) -> list[str]:
     try:
         codes, values = pd.factorize(column, use_na_sentinel=False)
     except TypeError:
-        raise ValueError(f"label {name!r} holds lists; pass a column of lists as tags=") from None
-    texts = ["" if pd.isna(value) is True else str(value) for value in values]
-    meanings = [label_value(text) for text in texts]
-    if None in meanings:
-        code = meanings.index(None)
-        raise ValueError(f"row {np.argmax(codes == code)}: {wrong_label(name, texts[code])}")
-    return np.array(meanings, dtype=LABEL_DTYPE)[codes]
+        raise ValueError(f"label {column.name!r} holds lists; pass a column of lists as tags=") from None
+    return np.array([str(_cell(value)) for value in values], dtype=object)[codes].tolist()
 
 
-def _tag_lists(column: Any, name: str, separator: str | None) -> list[list[str]]:
-    separator = separator or choose_separator([cell for cell in column if isinstance(cell, str)], name)
-    rows = []
-    for cell in column:
-        if pd.api.types.is_list_like(cell):
-            rows.append([str(tag) for tag in cell if pd.isna(tag) is not True])
-        else:
-            rows.append([] if pd.isna(cell) else split_tags(str(cell), separator))
-    return rows
+def _cell(value: Any) -> Any:
+    if pd.api.types.is_list_like(value):
+        return value if isinstance(value, dict) else [item for item in value if pd.isna(item) is not True]
+    return "" if pd.isna(value) else str(value)

@@ -2,17 +2,16 @@
 
 from collections.abc import Sequence
 from numbers import Integral
-from typing import Any
 
 import numpy as np
 
 from .._checks import check_choice
 from .._files import PathLike, check_path
-from ._dataset import Dataset
+from ._dataset import Dataset, without_inputs
 from ._labels import find_columns, label_columns
 from ._layout import ARRAY_FORMATS, READ_FORMATS
 from ._options import Options, check_names, check_options, option
-from ._read import read_source, refuse_workbook
+from ._read import read_source
 from ._source import Source
 from ._suspect_columns import warn_of_labels, warn_of_row_numbers
 from .arrays import array_format, read_array
@@ -36,6 +35,7 @@ def read_inputs(
     zero_based: bool | None = None,
     dimensions: tuple[int, int] | None = None,
     split: str | None = None,
+    quoting: bool | None = None,
 ) -> Dataset:
     """Return a file's inputs, with their names and categories, as a dataset with no labels.
 
@@ -59,19 +59,19 @@ def read_inputs(
     excluded = [] if exclude is None else check_names("exclude", exclude, "a list of names")
     options = check_options(Options(**{**keywords, "labels": None if has_no_labels else labels, "format": None}))
     options = options._replace(format=format, needs_labels=False, finds_labels=not has_no_labels, exclude=excluded)
+    options = options._replace(missing_labels="zero", sparse_labels=True)  # the labels are only left out
     source = Source(check_path("path", path), options.encoding)
-    refuse_workbook(source, options)
     format = format or array_format(source)
     if format in ARRAY_FORMATS:
         whole = _without_labels(source, read_array(source, format), options)
         is_labeled = labels is not None
     else:
         whole, layout = read_source(source, options)
-        is_labeled = bool(whole.n_labels or layout.tags) or layout.format in ("libsvm", "xmc")
+        is_labeled = bool(whole.n_labels or tags) or layout.format in ("libsvm", "xmc")
         if layout.delimiter is not None:
             excluded = []  # a table's reader has passed over them, so that their cells may hold anything
     with source.naming():
-        inputs = _without(whole, find_columns(whole.feature_names, excluded, "exclude"))
+        inputs = without_inputs(whole, find_columns(whole.feature_names, excluded, "exclude"))
     if not inputs.n_samples or not inputs.n_features:
         raise source.error(f"expected rows of inputs, found {inputs.n_samples} rows and {inputs.n_features} inputs")
     if not is_labeled and not has_no_labels:
@@ -81,7 +81,7 @@ def read_inputs(
 
 
 def _without_labels(source: Source, array: Dataset, options: Options) -> Dataset:
-    for name in (*_TEXT_OPTIONS, "split"):
+    for name in (*_TEXT_OPTIONS, "split", "quoting"):
         if getattr(options, name) is not None:
             raise source.error(f"{option(name)} does not apply to a saved matrix; leave it out")
     if options.labels is None:
@@ -94,23 +94,4 @@ def _without_labels(source: Source, array: Dataset, options: Options) -> Dataset
         values = labels if isinstance(labels, np.ndarray) else labels.data
         for value in values[(values != 0) & (values != 1) & ~np.isnan(values)][:1]:
             raise ValueError(f"a label must be 0 or 1, found {value}; name other columns in {option('exclude')}")
-    return _without(array, columns)
-
-
-def _without(dataset: Dataset, columns: Sequence[int]) -> Dataset:
-    """Return the other inputs, and no labels."""
-    kept = np.delete(np.arange(dataset.n_features), list(columns)).tolist()
-    names = [dataset.feature_names[column] for column in kept]
-
-    def of_kept(by_name: dict[str, Any]) -> dict[str, Any]:
-        return {name: by_name[name] for name in names if name in by_name}
-
-    return Dataset(
-        dataset.X[:, kept] if columns else dataset.X,
-        np.empty((dataset.n_samples, 0)),
-        feature_names=names,
-        feature_kinds=[dataset.feature_kinds[column] for column in kept],
-        categories=of_kept(dataset.categories),
-        date_formats=of_kept(dataset.date_formats),
-        relation=dataset.relation,
-    )
+    return without_inputs(array, columns)

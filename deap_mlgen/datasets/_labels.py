@@ -3,10 +3,15 @@
 import difflib
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from typing import Any
 
-from ._numbers import parse_float
-from ._source import show, warn
+import numpy as np
+
+from .._checks import LABEL_DTYPE
+from ._numbers import MISSING_NUMBERS, parse_float
+from ._options import Options, option
+from ._source import RowError, show, warn
 
 _WORDS = {"true": 1, "yes": 1, "t": 1, "y": 1, "false": 0, "no": 0, "f": 0, "n": 0}
 
@@ -18,9 +23,49 @@ def label_value(text: str) -> int | None:
     return int(number) if number is not None and number in (0, 1) else _WORDS.get(word)
 
 
+def label_code(text: str) -> float | None:
+    """Return what `label_value` does, but also -1, and NaN for a missing value."""
+    word = text.strip().lower()
+    return np.nan if word in MISSING_NUMBERS else -1 if parse_float(word.replace(",", ".")) == -1 else label_value(word)
+
+
 def wrong_label(name: str, text: str) -> str:
-    found = "a missing value" if text.strip() in ("", "?") else f"the value {show(text)}"
-    return f"label {name!r} has {found}; a label must be 0 or 1"
+    if (code := label_code(text)) != code:
+        way_out = f"pass {option('missing_labels')} as 'zero' to read it as 0, or as 'drop' to leave out its row"
+        return f"label {name!r} has a missing value; a label must be 0 or 1, so {way_out}"
+    rule = "labels are 0 and 1, or -1 and 1, and these have all three" if code == -1 else "a label must be 0 or 1"
+    return f"label {name!r} has the value {show(text)}; {rule}"
+
+
+def ones_at(rows: Any, labels: Any, shape: tuple[int, int]) -> Any:
+    """Return a label matrix as CSR. A place may be given twice."""
+    from scipy.sparse import csr_matrix
+
+    places = np.asarray(rows, dtype=np.int64), np.asarray(labels, dtype=np.int64)
+    matrix = csr_matrix((np.ones(len(places[0]), dtype=LABEL_DTYPE), places), shape=shape)
+    matrix.data[:] = 1
+    return matrix
+
+
+def read_label_columns(
+    columns: Iterable[Sequence[str]], names: list[str], n_rows: int, options: Options
+) -> tuple[Any, np.ndarray]:
+    """Return the labels as CSR, and the rows in which one is missing."""
+    ones, incomplete, has_zero, negative = [np.empty(0, int)], np.zeros(n_rows, bool), False, None
+    for name, cells in zip(names, columns, strict=True):
+        codes = {cell: label_code(cell) for cell in dict.fromkeys(cells)}
+        for cell, code in codes.items():
+            if code is None or (code != code and not options.missing_labels):
+                raise RowError(wrong_label(name, cell), cells.index(cell))
+            has_zero |= code == 0
+            negative = negative or (RowError(wrong_label(name, cell), cells.index(cell)) if code == -1 else None)
+        values = np.fromiter(map(codes.__getitem__, cells), float, n_rows)
+        ones.append(np.flatnonzero(values == 1))
+        incomplete |= np.isnan(values)
+    if negative and has_zero:
+        raise negative
+    labels = np.repeat(np.arange(len(names)), [len(rows) for rows in ones[1:]])
+    return ones_at(np.concatenate(ones), labels, (n_rows, len(names))), np.flatnonzero(incomplete)
 
 
 def label_columns(names: Sequence[str], labels: int | list[str], origin: str = "labels") -> tuple[int, ...]:

@@ -1,49 +1,45 @@
 """The formats, and how a file arranges a dataset within its format."""
 
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 SUFFIXES = {"mulan": ".arff", "meka": ".arff", "csv": ".csv", "tsv": ".tsv", "libsvm": ".libsvm", "xmc": ".txt"}
 WRITE_FORMATS = tuple(SUFFIXES)
-READ_FORMATS = ("arff", *WRITE_FORMATS, "benchmark")
+TABLE_FORMATS = ("csv", "tsv", "jsonl", "parquet", "xlsx")
+READ_FORMATS = ("arff", *WRITE_FORMATS, "jsonl", "parquet", "xlsx", "matlab", "benchmark")
 ARRAY_FORMATS = ("npy", "npz")  # of inputs alone
+COMPRESSIONS = (".gz", ".bz2", ".xz", ".zst")
 _FORMAT_OF = {
-    ".arff": "arff",
-    ".csv": "csv",
-    ".tsv": "tsv",
-    ".tab": "tsv",
-    ".libsvm": "libsvm",
-    ".svm": "libsvm",
-    ".svmlight": "libsvm",
-    ".xmc": "xmc",
-    ".npz": "benchmark",
+    **{f".{name}": name for name in ("arff", "libsvm", "xmc", *TABLE_FORMATS)},
+    **{
+        ".tab": "tsv",
+        ".svm": "libsvm",
+        ".svmlight": "libsvm",
+        ".ndjson": "jsonl",
+        ".xlsm": "xlsx",
+        ".npz": "benchmark",
+    },
 }
 
 
 class Layout(NamedTuple):
-    """What a writer needs to make files that the options of the original file read."""
+    """What a reader found out about a file, so that others like it can be read or written."""
 
-    format: str  # one of WRITE_FORMATS
-    label_columns: tuple[int, ...] | None = None  # or the one column of tags; None is the format's usual place
-    tags: str | None = None
-    tag_separator: str = "|"
-    delimiter: str | None = None
-    decimal: str = "."
-    header_line: int = 1
-    zero_based: bool = False
+    format: str  # one of WRITE_FORMATS, or "arff" for KEEL's and Clus's, whose header names the labels
     has_notes: bool = False  # whether a table gets a list of its categories and tags beside it
+    settled: dict[str, Any] = {}  # the options that the content settled, and that a part of it might not  # noqa: RUF012
+    delimiter: str | None = None
+    n_header_lines: int = 0
+    lines: Any = None  # each row's first and last line, from 1; None unless the file is text
+    as_table: Callable[[], tuple[str, list[str], Any]] | None = None  # header, rows, and each row's escaped cells
+    incomplete: Sequence[int] = ()  # the rows with a missing label
+    kept: Any = slice(None)  # the file's rows that the dataset has
 
 
 def without_compression(path: Path) -> Path:
-    return path.with_suffix("") if path.suffix.lower() in (".gz", ".bz2") else path
+    return path.with_suffix("") if path.suffix.lower() in COMPRESSIONS else path
 
 
 def format_by_name(path: Path) -> str | None:
     return _FORMAT_OF.get(without_compression(path).suffix.lower())
-
-
-def column_order(n_features: int, label_columns: tuple[int, ...]) -> list[int]:
-    """Return, for each column of the file, its place among the inputs followed by the labels."""
-    labels = {column: n_features + label for label, column in enumerate(label_columns)}
-    inputs = iter(range(n_features))
-    return [labels[column] if column in labels else next(inputs) for column in range(n_features + len(labels))]

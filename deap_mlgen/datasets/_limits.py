@@ -6,7 +6,7 @@ FREE_UNPACKED_BYTES, MAX_RATIO = 256 << 20, 200
 MAX_LINE_BYTES = 64 << 20
 MAX_XML_BYTES = 64 << 20
 MAX_ROWS, MAX_INPUTS, MAX_LABEL_COLUMNS = 100_000_000, 5_000_000, 1_000_000
-MAX_LABEL_CELLS = 1 << 31
+MAX_TYPED_CELLS = 100_000_000  # of JSON Lines, Parquet or a workbook, each of which becomes a Python object
 
 
 def check_shape(n_rows: int, n_features: int, n_labels: int) -> None:
@@ -14,10 +14,14 @@ def check_shape(n_rows: int, n_features: int, n_labels: int) -> None:
         (n_rows, MAX_ROWS, "rows"),
         (n_features, MAX_INPUTS, "inputs"),
         (n_labels, MAX_LABEL_COLUMNS, "labels"),
-        (n_rows * n_labels, MAX_LABEL_CELLS, f"label cells ({n_rows:,} rows of {n_labels:,} labels)"),
     ):
         if count > limit:
             raise ValueError(f"{count:,} {what} are past the limit of {limit:,}")
+
+
+def check_cells(count: int) -> None:
+    if count > MAX_TYPED_CELLS:
+        raise ValueError(f"{count:,} cells are past the limit of {MAX_TYPED_CELLS:,} for this format; save it as CSV")
 
 
 def check_unpacked(size: int, packed_size: int) -> None:

@@ -14,6 +14,7 @@ from ._limits import MAX_INPUTS, MAX_LABEL_COLUMNS
 
 SPLITS = ("train", "validation", "test")
 Labels = int | list[str] | Path
+_CHOICES = {"format": READ_FORMATS, "decimal": (".", ","), "split": SPLITS, "missing_labels": ("zero", "drop")}
 _FLAG_PREFIX = ContextVar("flag_prefix", default="")
 
 
@@ -30,6 +31,10 @@ class Options(NamedTuple):
     zero_based: bool | None = None
     dimensions: tuple[int, int] | None = None
     split: str | None = None
+    sparse_labels: bool = False
+    missing_labels: str | None = None
+    first_label: int = 0
+    quoting: bool | None = None
     # These three are for `read_inputs`.
     needs_labels: bool = True
     finds_labels: bool = True  # whether an XML file, -C or a table's notes may name them
@@ -52,7 +57,7 @@ def flags_starting(prefix: str) -> Iterator[None]:
 
 
 def check_options(given: Options) -> Options:
-    for name, choices in (("format", READ_FORMATS), ("decimal", (".", ",")), ("split", SPLITS)):
+    for name, choices in _CHOICES.items():
         if getattr(given, name) is not None:
             check_choice(name, getattr(given, name), choices)
     for name in ("tags", "tag_separator", "encoding", "delimiter"):
@@ -75,6 +80,9 @@ def check_options(given: Options) -> Options:
         nominal=None if given.nominal is None else check_names("nominal", given.nominal, "a list of names"),
         header_line=None if given.header_line is None else check_integer("header_line", given.header_line, 0),
         zero_based=None if given.zero_based is None else check_flag("zero_based", given.zero_based),
+        quoting=None if given.quoting is None else check_flag("quoting", given.quoting),
+        sparse_labels=check_flag("sparse_labels", given.sparse_labels),
+        first_label=check_integer("first_label", given.first_label, 0, 1),
         dimensions=None if given.dimensions is None else _check_dimensions(given.dimensions),
     )
 

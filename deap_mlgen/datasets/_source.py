@@ -1,20 +1,17 @@
 """A file as lines of text, whatever its compression and encoding, and the errors that name a place in it."""
 
-import bz2
 import codecs
-import gzip
 import inspect
 import io
-import re
 import traceback
 import warnings
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import Any, TextIO
 
+from .._errors import is_refusal
 from ._limits import MAX_LINE_BYTES, check_unpacked
 from ._options import option
 
@@ -24,12 +21,19 @@ _MARKS = (
     (codecs.BOM_UTF32_BE, "utf-32"),
     (codecs.BOM_UTF16_LE, "utf-16"),
     (codecs.BOM_UTF16_BE, "utf-16"),
-    (codecs.BOM_UTF8, "utf-8"),
+    (codecs.BOM_UTF8, "utf-8-sig"),
 )
 
 
 class FileError(ValueError):
     """Bad input whose message already names the file."""
+
+
+class RowError(ValueError):
+    """Bad input in a row, counted from 0, whose line the caller knows."""
+
+    def __str__(self) -> str:
+        return f"row {self.args[1]}: {self.args[0]}"
 
 
 class _NoFileError(FileNotFoundError, FileError):
@@ -43,7 +47,7 @@ def show(text: str) -> str:
 def warn(message: str) -> None:
     """Warn at the caller's line, however deep in this package we are."""
     frames = enumerate(traceback.walk_stack(inspect.currentframe()), 1)
-    ours = [level for level, (frame, _) in frames if frame.f_globals["__name__"].startswith(__package__)]
+    ours = [level for level, (frame, _) in frames if frame.f_globals.get("__name__", "").startswith(__package__)]
     warnings.warn(message, stacklevel=ours[-1] + 1)
 
 
@@ -54,50 +58,66 @@ class Source:
             raise _NoFileError(f"{path}: there is no such file")
         if not path.is_file():
             raise self.error(f"expected a file, found {'a folder' if path.is_dir() else 'a pipe or a device'}")
-        try:
-            with path.open("rb") as file:
-                magic = file.read(10)
-        except PermissionError:
-            raise self.error("you have no permission to read it") from None
-        if magic.startswith((b"\xfd7zXZ\0", b"\x28\xb5\x2f\xfd")):
-            raise self.error("expected text, gzip or bzip2, found xz or Zstandard; decompress it first")
-        is_bzip2 = re.match(rb"BZh[1-9](1AY&SY|\x17rE8P\x90)", magic)
-        self._opener: Any = gzip.open if magic.startswith(b"\x1f\x8b") else bz2.open if is_bzip2 else open
-        self.is_compressed = self._opener is not open
-        self._first = next(self.chunks(), b"")
-        self.is_archive = self.starts_with(b"PK\x03\x04")
-
-    def starts_with(self, magic: bytes) -> bool:
-        return self._first.startswith(magic)
+        self.first_bytes = next(self.chunks(), b"")
+        self.is_archive = self.first_bytes.startswith(b"PK\x03\x04")
 
     def error(self, message: object, line: int | None = None) -> FileError:
         return FileError(f"{self.path}{'' if line is None else f', line {line}'}: {message}")
 
     @contextmanager
-    def naming(self, line: int | None = None) -> Iterator[None]:
-        """Put the file's name before the errors of code that knows nothing of files."""
+    def naming(self, line: Any = None) -> Iterator[None]:
+        """Put the file's name before the errors of code that knows nothing of files. `line` may be each row's."""
         try:
             yield
-        except FileError:
-            raise
+        except RowError as error:
+            raise self.error(error.args[0], line[error.args[1]]) from None
         except ValueError as error:
-            raise self.error(error, line) from None
+            if isinstance(error, FileError) or not is_refusal(error):
+                raise
+            raise self.error(error, None if hasattr(line, "__len__") else line) from None
+
+    @contextmanager
+    def _opened(self) -> Iterator[tuple[Any, Any]]:
+        from xopen import xopen
+
+        try:
+            named = self.path.open("rb")
+        except PermissionError:
+            raise self.error("you have no permission to read it") from None
+        # By its number alone, so that xopen goes by the content: browsers unpack a download and leave it its name.
+        with named, open(named.fileno(), "rb", closefd=False) as raw, xopen(raw, "rb", threads=0) as file:
+            self.is_compressed = file is not raw
+            yield raw, file
 
     def chunks(self) -> Iterator[bytes]:
         size = 0
-        try:
-            with self.path.open("rb") as raw, self._opener(raw) if self.is_compressed else raw as file:
-                while chunk := file.read(_CHUNK):
+        with self._opened() as (raw, file):
+            while True:
+                try:
+                    chunk = file.read(_CHUNK)
                     size += len(chunk)
                     if self.is_compressed:
                         check_unpacked(size, raw.tell())
-                    yield chunk
-        except ValueError as error:
-            raise self.error(f"{error}; if you trust it, decompress it first") from None
-        except (EOFError, zlib.error, OSError) as error:
-            if getattr(error, "errno", None):  # the disk's fault, and not the file's
+                except ValueError as error:
+                    raise self.error(f"{error}; if you trust it, decompress it first") from None
+                except Exception as error:  # each decompressor has its own
+                    if getattr(error, "errno", None):  # the disk's fault, and not the file's
+                        raise
+                    raise self.error(f"the compressed data is truncated or damaged ({error})") from None
+                if not chunk:
+                    return
+                yield chunk
+
+    @contextmanager
+    def binary(self, kind: str) -> Iterator[Any]:
+        """Yield a file to seek in. Whatever a library raises about it is reported as damage."""
+        with io.BytesIO(b"".join(self.chunks())) if self.is_compressed else self.path.open("rb") as file:
+            try:
+                yield file
+            except FileError:
                 raise
-            raise self.error(f"the compressed data is truncated or damaged ({error})") from None
+            except Exception as error:
+                raise self.error(f"expected a {kind}, found a truncated or damaged one ({error})") from None
 
     def start(self) -> str:
         """Return the first 64,000 characters or so, for telling formats and delimiters apart."""
@@ -106,34 +126,29 @@ class Source:
 
     @contextmanager
     def text(self, newline: str | None = None) -> Iterator[TextIO]:
-        encoding = self._encoding
-        with io.TextIOWrapper(self._opener(self.path, "rb"), encoding=encoding, newline=newline) as file:
-            yield file
+        encoding = self.encoding
+        with self._opened() as (_, file), io.TextIOWrapper(file, encoding=encoding, newline=newline) as text:
+            yield text
 
     @cached_property
-    def _encoding(self) -> str:
+    def encoding(self) -> str:
         """Go through the whole file once in little memory, so that no reader meets a bomb or a bad byte."""
-        known = self._given_encoding or self._marked_encoding()
-        if known and (marked := next((name for mark, name in _MARKS if self._first.startswith(mark)), None)):
-            known = marked  # any other reading would put the mark in the first name
-        encoding = "utf-8-sig" if codecs.lookup(known or "utf-8").name == "utf-8" else str(known)
+        marked = next((name for mark, name in _MARKS if self.first_bytes.startswith(mark)), None)
+        known = marked or self._given_encoding or self._unmarked_utf16()
+        encoding = "utf-8" if not marked and codecs.lookup(known or "utf-8").name == "utf-8-sig" else known or "utf-8"
         if (line := self._first_undecodable_line(encoding)) is None:
             return encoding
         if known:
-            raise self.error(
-                f"expected {known} text, found bytes that are not; pass the right {option('encoding')}", line
-            )
+            found = f"expected {known.removesuffix('-sig')} text, found bytes that are not"
+            raise self.error(f"{found}; pass the right {option('encoding')}", line)
         # Windows' code page is Latin-1 with printable signs in the place of all but five control codes.
         encoding = "latin-1" if self._first_undecodable_line("cp1252") else "cp1252"
         warn(f"{self.path}, line {line}: not UTF-8, so read as Latin-1; pass {option('encoding')} to settle it")
         return encoding
 
-    def _marked_encoding(self) -> str | None:
-        for mark, encoding in _MARKS:
-            if self._first.startswith(mark):
-                return encoding
-        even, odd = self._first[0:400:2].count(0), self._first[1:400:2].count(0)
-        if max(even, odd) > 4 * min(even, odd) + len(self._first[:400]) / 8:  # UTF-16 without its mark
+    def _unmarked_utf16(self) -> str | None:
+        even, odd = self.first_bytes[0:400:2].count(0), self.first_bytes[1:400:2].count(0)
+        if max(even, odd) > 4 * min(even, odd) + len(self.first_bytes[:400]) / 8:
             return "utf-16-be" if even > odd else "utf-16-le"
         return None
 

@@ -1,25 +1,100 @@
 """One column that lists each row's labels."""
 
 import ast
+import json
 import re
 from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
 
 import numpy as np
 
-from .._checks import LABEL_DTYPE
-from ._labels import warn_of_lookalikes
+from ._labels import label_value, ones_at, warn_of_lookalikes
 from ._limits import check_shape
-from ._numbers import MISSING_NUMBERS
+from ._numbers import MISSING_NUMBERS, parse_float
 from ._options import option
-from ._source import warn
+from ._source import RowError, show, warn
 
-_LITERAL = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|-?[0-9]++(?:\.[0-9]*+)?+"""
-_ITEMS = re.compile(rf"\s*+(?:(?:{_LITERAL}|np\.\w++\((?:{_LITERAL})\))(?:\s*+,\s*+|\s++|$))*+")
+_QUOTED = r"""u?'(?:[^'\\]|\\.)*+'|u?"(?:[^"\\]|\\.)*+\""""
+_LITERAL = rf"{_QUOTED}|-?[0-9]++(?:\.[0-9]*+)?+(?:e[-+][0-9]++)?|True|False|None"
+_ITEMS = re.compile(rf"\s*+(?:(?:{_LITERAL}|nan|np\.\w++\((?:{_LITERAL})\))(?:\s*+,\s*+|\s++|$))*+")
 _NUMPY_TYPE = re.compile(rf"({_LITERAL})|np\.\w++")  # the first part keeps what is in quotes
+# Collections as Python, NumPy, R, Scala and Julia print them.
+_CALL = re.compile(
+    r"(?:c|list|tuple|set|frozenset|(?:np\.)?array|List|Set|Seq|Vector|\w*Array\w*)\((.*?)(?:,\s*dtype=[^,]*)?\)"
+    r"|(?:character|integer|numeric)\(0\)|(?:String|Any|Int64)\[(.*)\]",
+    re.DOTALL,
+)
+_BARE_LIST = re.compile(r"\[[^][{}]*\]|\{[^][{}]*\}")  # Java's, Spark's and PostgreSQL's, which need no quotes
+_BARE_ITEM = r'\s*("(?:[^"\\]|\\.)*+"|(?:(?!{}).)+)'
 
 
-def choose_separator(cells: Sequence[str], column: str) -> str:
-    text = "\0".join(cell.strip() for cell in cells if _as_list(cell) is None)
+def read_tags(cells: Sequence[Any], column: str, separator: str | None, known: Sequence[str] = ()) -> tuple[Any, list]:
+    """Return the labels, and their names: the known ones, then the others in the order of their code points.
+
+    A cell is text or a collection.
+    """
+    texts = dict.fromkeys(cell for cell in cells if isinstance(cell, str))
+    try:
+        lists = _split_all(list(texts), column, separator)
+        rows = [lists[cell] if isinstance(cell, str) else _members(cell, str(cell)) for cell in cells]
+    except _UnreadCell as error:
+        raise RowError(f"column {column!r} {error.args[1]}", list(map(str, cells)).index(error.args[0])) from None
+    if any(isinstance(cell, dict) or re.match(rf"\s*\{{\s*(?:{_LITERAL})\s*:", str(cell)) for cell in cells[:100]):
+        warn(f"column {column!r} holds dicts; a key is read as a label where its value is above 0")
+    width = _vector_width(rows, column)
+    if width:
+        rows = [[str(place) for place, text in enumerate(row) if label_value(text)] for row in rows]
+    found = map(str, range(width)) if width else sorted({tag for tags in rows for tag in tags})
+    names = list(dict.fromkeys([*known, *found]))
+    if rows and not names:
+        raise ValueError("expected some tags in the column of tags, found none")
+    if not known:
+        warn_of_lookalikes(names, "the column of tags")
+        for name in [name for name in names if name.lower() in MISSING_NUMBERS][:1]:
+            warn(f"the tag {name!r} is read as a label; if it stands for no tag, empty those cells")
+    check_shape(len(rows), 0, len(names))
+    place = {name: label for label, name in enumerate(names)}
+    row_of = np.repeat(np.arange(len(rows)), [len(tags) for tags in rows])
+    return ones_at(row_of, [place[tag] for tags in rows for tag in tags], (len(rows), len(names))), names
+
+
+class _UnreadCell(Exception):
+    """The cell, and what is wrong with it."""
+
+
+def _split_all(cells: list[str], column: str, separator: str | None) -> dict[str, list[str]]:
+    lists = {cell: found for cell in cells if (found := _as_list(cell)) is not None}
+    texts = {cell: cell.strip() for cell in cells if cell not in lists}
+    filled = [text for text in texts.values() if text]
+    if not filled:
+        return lists | {cell: [] for cell in texts}
+    # "[new]" alone is a name, so it takes the whole column to show that brackets make a list.
+    if all(map(_BARE_LIST.fullmatch, filled)) and (lists or re.search(re.escape(separator or ","), "".join(filled))):
+        return lists | {cell: _bare_items(text[1:-1], separator or ",", cell) for cell, text in texts.items()}
+    if all(re.fullmatch(r"[01]( +[01])+", text) for text in filled) and not separator:
+        separator = " "
+    elif all(re.fullmatch(f"[01]{{{max(len(filled[0]), 3)}}}", text) for text in filled) and min(filled)[0] == "0":
+        warn(f"column {column!r} is read as a digit for each label; if {filled[0]!r} is a tag, write it in a list")
+        return lists | {cell: list(text) for cell, text in texts.items()}
+    separator = separator or _choose_separator("\0".join(filled), column)
+    are_quoted = all(text[0] in "'\"" and _ITEMS.fullmatch(text) for text in filled)
+    has_warned = False
+    for cell, text in texts.items():
+        lists[cell] = (
+            _literals(text) if are_quoted else [tag for part in text.split(separator) if (tag := part.strip())]
+        )
+        depths = [sum(map(tag.count, "([{")) - sum(map(tag.count, ")]}")) for tag in lists[cell]]
+        is_cut = max(depths, default=0) > 0 > min(depths) and not are_quoted
+        if re.match(rf"[\w.]*[\[({{]+\s*(?:{_QUOTED})", text) or (is_cut and re.fullmatch(r"\S*[\[({].*[\])}]", text)):
+            raise _UnreadCell(cell, f"holds {show(text)}, a list or object in brackets; write lists as ['a', 'b']")
+        if is_cut and not has_warned:
+            warn(f"the tag {show(text)} is cut inside its brackets; pass another {option('tag_separator')}")
+            has_warned = True
+    return lists
+
+
+def _choose_separator(text: str, column: str) -> str:
     found = [separator for separator in "|;," if separator in text]
     if len(found) > 1:
         raise ValueError(
@@ -31,46 +106,64 @@ def choose_separator(cells: Sequence[str], column: str) -> str:
     return found[0] if found else "|"
 
 
-def split_tags(cell: str, separator: str) -> list[str]:
-    listed = _as_list(cell)
-    return [name for tag in cell.split(separator) if (name := tag.strip())] if listed is None else listed
-
-
-def tag_matrix(rows: Sequence[Sequence[str]], known: Sequence[str] = ()) -> tuple[np.ndarray, list[str]]:
-    """Return the labels, and their names: the known ones, then the others in the order of their code points."""
-    names = [*known, *sorted({tag for tags in rows for tag in tags}.difference(known))]
-    if rows and not names:
-        raise ValueError("expected some tags in the column of tags, found none")
-    if not known:
-        warn_of_lookalikes(names, "the column of tags")
-        for name in [name for name in names if name.lower() in MISSING_NUMBERS][:1]:
-            warn(f"the tag {name!r} is read as a label; if it stands for no tag, empty those cells")
-        for name in [name for name in names if name[:1] in ("[", "{") and name[-1] not in "]}"][:1]:
-            warn(f"the tag {name!r} is read with its bracket; write a list with quotes, as ['a', 'b']")
-    check_shape(len(rows), 0, len(names))
-    place = {name: label for label, name in enumerate(names)}
-    Y = np.zeros((len(rows), len(names)), dtype=LABEL_DTYPE)
-    Y.reshape(-1)[[row * len(names) + place[tag] for row, tags in enumerate(rows) for tag in tags]] = 1
-    return Y, names
+def _vector_width(rows: list[list[str]], column: str) -> int:
+    """Return the length of the 0/1 vectors that the rows hold, or 0 if they hold names."""
+    values, lengths = {text for row in rows for text in row}, {len(row) for row in rows if row}
+    if not all(label_value(text) is not None or parse_float(text) == -1 for text in values):
+        if (
+            len(lengths) == 1
+            and min(lengths) > 1
+            and all(0 <= (parse_float(t) or (t != "0" and -1)) <= 1 for t in values)
+        ):
+            warn(f"column {column!r} looks like scores from 0 to 1, and each is read as a tag; round them to 0 and 1")
+        return 0
+    if len(lengths) == 1 and min(lengths) > 1 and any(row and row != sorted(set(row)) for row in rows):
+        if {0, None} <= set(map(label_value, values)):
+            raise ValueError(f"column {column!r} holds vectors of -1, 0 and 1; a label has only two values")
+        if not all(rows):
+            warn(f"column {column!r} holds 0/1 vectors, and an empty cell is read as a row with no label")
+        return min(lengths)
+    if any(len(row) > 2 and len(set(row)) < len(row) for row in rows):
+        odd = next(at for at, row in enumerate(rows) if row and len(row) != len(next(filter(None, rows))))
+        raise RowError(f"column {column!r} holds 0/1 vectors of different lengths: {sorted(lengths)}", odd)
+    return 0
 
 
 def _as_list(cell: str) -> list[str] | None:
-    """Read a collection as pandas saves it: ['a', 'b'], a tuple, a set, or an array, which has no commas."""
+    """Return the members of a collection whose spelling leaves no doubt, or None. Nothing in it is run."""
     text = cell.strip()
-    if text == "set()":
-        return []
-    if text[:1] + text[-1:] not in ("[]", "()", "{}"):
+    if call := _CALL.fullmatch(text):
+        text = call[1] or call[2] or ""
+        if text[:1] not in ("[", "{"):
+            return _literals(text) if _ITEMS.fullmatch(text) else _bare_items(text, ",", cell)
+    # (1) is a name, since a tuple of one is (1,).
+    if text[:1] + text[-1:] not in ("[]", "()", "{}") or (text[0] == "(" and text != "()" and "," not in text):
         return None
-    if text[0] == "(" and text != "()" and "," not in text:  # (1) is a name, since a tuple of one is (1,)
-        return None
-    if not _ITEMS.fullmatch(text[1:-1]):
-        return None
-    try:
-        # One at a time, since Python would join the texts of ['a' 'b'].
-        return [str(ast.literal_eval(item)) for item in re.findall(_LITERAL, _NUMPY_TYPE.sub(_bare, text[1:-1]))]
-    except (ValueError, SyntaxError):
-        return None
+    with suppress(ValueError, RecursionError):
+        return _members(json.loads(text), cell)
+    with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+        if _ITEMS.fullmatch(text[1:-1]):
+            return _literals(text[1:-1])
+        return _members(ast.literal_eval(text), cell) if re.search("['\":]", text) else None
+    return None
 
 
-def _bare(match: re.Match[str]) -> str:
-    return match[1] or ""
+def _literals(text: str) -> list[str]:
+    """One at a time, since Python would join the texts of NumPy's ['a' 'b']."""
+    items = map(ast.literal_eval, re.findall(_LITERAL, _NUMPY_TYPE.sub(lambda match: match[1] or "", text)))
+    return [str(item) for item in items if item is not None]
+
+
+def _bare_items(text: str, separator: str, cell: str) -> list[str]:
+    items = [item.strip() for item in re.findall(_BARE_ITEM.format(re.escape(separator)), text)]
+    if any(re.match(rf"\.\.\.|[01] [01] |'.*'$|(?:{_QUOTED}|\w+)\s*(=|->|:\s*[-\d.]+$)", item) for item in items):
+        raise _UnreadCell(cell, f"holds {show(cell)}, an object or a list that is cut short; write lists as ['a', 'b']")
+    return [_literals(item)[0] if re.fullmatch(_QUOTED, item) else item for item in items if item]
+
+
+def _members(collection: Any, cell: str) -> list[str]:
+    if isinstance(collection, dict) and all(isinstance(value, int | float | None) for value in collection.values()):
+        return [str(key) for key, value in collection.items() if value and value > 0]
+    if isinstance(collection, dict) or any(isinstance(item, dict | list | tuple) for item in collection):
+        raise _UnreadCell(cell, f"holds {show(cell)}, with a dict, object or inner list; list the tags' names alone")
+    return [str(item) for item in collection if item is not None and item == item]

@@ -1,48 +1,52 @@
 """Writing datasets, whole or not at all."""
 
-import bz2
-import gzip
+import codecs
 import hashlib
-import io
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from .._checks import check_choice
 from .._files import PathLike, check_path, replacing
-from ._dataset import Dataset
-from ._layout import SUFFIXES, WRITE_FORMATS, Layout, format_by_name
-from .arff import write_arff, write_xml, xml_beside
-from .libsvm import write_libsvm
-from .table import notes_beside, write_notes, write_table
+from ._dataset import Dataset, rebuilt
+from ._layout import COMPRESSIONS, SUFFIXES, WRITE_FORMATS, Layout, format_by_name
+from ._source import Source
+from .arff import OWN_LABELS, arff_lines, xml_beside, xml_lines
+from .libsvm import libsvm_lines
+from .table import notes_beside, notes_text, table_lines
 
 _WRITERS = {
-    "mulan": write_arff,
-    "meka": write_arff,
-    "csv": write_table,
-    "tsv": write_table,
-    "libsvm": write_libsvm,
-    "xmc": write_libsvm,
+    ".arff": arff_lines,
+    ".csv": table_lines,
+    ".tsv": table_lines,
+    ".libsvm": libsvm_lines,
+    ".txt": libsvm_lines,
 }
 
 
 def write_dataset(dataset: Dataset, path: PathLike, *, format: str | None = None) -> None:
-    """Write a dataset, compressed if the name ends in `.gz` or `.bz2`. Old files are replaced only by whole ones.
+    """Write a dataset, compressed if the name ends in `.gz`, `.bz2`, `.xz` or `.zst`.
+
+    Old files are replaced only by whole ones.
 
     Args:
         format: "mulan" (ARFF, with an XML file of the same name beside it), "meka", "csv", "tsv", "libsvm" or "xmc".
             By default the suffix decides, and `.arff` is MULAN's.
 
     Raises:
-        ValueError: if the format cannot hold the dataset. Where it loses only some meaning, there is a warning.
+        ValueError: if the format cannot hold the dataset. There is a warning where it loses some meaning, or where the
+            format's own tool is known to refuse the file.
     """
     target = check_path("path", path)
     if format is None:
         format = format_by_name(target)
-        if format in (None, "benchmark"):
-            raise ValueError(f"the name {target} gives no format to write; pass format= ({', '.join(WRITE_FORMATS)})")
         format = "mulan" if format == "arff" else format
+        if format not in WRITE_FORMATS:
+            raise ValueError(f"the name {target} gives no format to write; pass format= ({', '.join(WRITE_FORMATS)})")
     layout = _as_layout(format)._replace(has_notes=isinstance(dataset, Dataset) and bool(dataset.categories))
     files = files_to_write([target], layout)
     with replacing(*files) as drafts:
@@ -50,7 +54,7 @@ def write_dataset(dataset: Dataset, path: PathLike, *, format: str | None = None
 
 
 def suffix_of(format: str | Layout) -> str:
-    return SUFFIXES[_as_layout(format).format]
+    return SUFFIXES.get(_as_layout(format).format, ".arff")
 
 
 def files_to_write(paths: Sequence[Path], format: str | Layout) -> list[Path]:
@@ -75,52 +79,74 @@ def write_drafts(
     """
     layout = _as_layout(format)
     for given, path in zip(datasets, paths, strict=True):
-        dataset = _checked(given)
-        try:
-            with _open(drafts[path], path.suffix.lower()) as file:
-                _WRITERS[layout.format](dataset, file, layout)
-            if layout.format == "mulan":
-                with _open(drafts[xml_beside(path)], ".xml") as file:
-                    write_xml(dataset, file)
-            elif notes_beside(path) in drafts:
-                with _open(drafts[notes_beside(path)], ".json") as notes:
-                    write_notes(dataset, file.digest.hexdigest(), notes)
-        except ValueError as error:
-            raise ValueError(f"{path} cannot be written: {error}") from None
+        if not isinstance(given, Dataset):
+            raise ValueError(f"dataset must be a Dataset, got a {type(given).__name__}")
+        if not given.n_labels:
+            raise ValueError("dataset must have at least one label, got none")
+        dataset = rebuilt(given)  # its attributes may have been changed since they were checked
+        _save(_WRITERS[suffix_of(layout)](dataset, layout), dataset, path, layout, drafts)
+
+
+def write_folds(
+    source: Source,
+    dataset: Dataset,
+    layout: Layout,
+    folds: Mapping[Path, np.ndarray],
+    drafts: Mapping[Path, Path],
+    verbatim: bool,
+) -> int:
+    """Write each fold's rows as `source` spells them. Return how many of its cells were escaped for spreadsheets."""
+    n_escaped = 0
+    if layout.as_table and not verbatim:
+        header, rows, escaped = layout.as_table()
+        n_escaped = int(escaped[layout.kept].sum())
+    elif layout.lines is not None:
+        with source.text(newline="" if verbatim else None) as file:
+            lines = file.readlines()
+        if lines[-1][-1] not in "\r\n":
+            lines[-1] = lines[-1].removesuffix("\x1a") + (lines[0][len(lines[0].rstrip("\r\n")) :] or "\n")
+        header = "".join(lines[: layout.n_header_lines])
+        rows = ["".join(lines[first - 1 : last]) for first, last in layout.lines.tolist()]
+        if layout.format == "meka" and not verbatim and OWN_LABELS not in header:
+            header = f"{OWN_LABELS}\n{header}"
+    else:
+        write_drafts(map(dataset.take, folds.values()), list(folds), layout, drafts)
+        return 0
+    in_file = np.arange(len(rows))[layout.kept]
+    for path, chosen in folds.items():
+        part, own = dataset.take(chosen), map(rows.__getitem__, in_file[chosen].tolist())
+        if layout.format == "xmc":
+            header = re.sub(r"(?m)^(\s*)[0-9]+", rf"\g<1>{len(chosen)}", header, count=1)
+        is_libsvm = layout.format in ("libsvm", "xmc") and not verbatim
+        text = libsvm_lines(part, layout, own) if is_libsvm else chain([header], own)
+        _save(text, part, path, layout, drafts, source.encoding if verbatim else "utf-8")
+    return n_escaped
 
 
 def _as_layout(format: Any) -> Layout:
     return format if isinstance(format, Layout) else Layout(check_choice("format", format, WRITE_FORMATS))
 
 
-def _checked(dataset: Dataset) -> Dataset:
-    """Build the dataset again, since its attributes may have been changed since it was checked."""
-    if not isinstance(dataset, Dataset):
-        raise ValueError(f"dataset must be a Dataset, got a {type(dataset).__name__}")
-    if not dataset.n_labels:
-        raise ValueError("dataset must have at least one label, got none")
-    details = ("feature_names", "label_names", "categories", "feature_kinds", "date_formats", "label_parents")
-    return Dataset(dataset.X, dataset.Y, relation=dataset.relation, **{key: getattr(dataset, key) for key in details})
+def _save(
+    lines: Iterable[str],
+    dataset: Dataset,
+    path: Path,
+    layout: Layout,
+    drafts: Mapping[Path, Path],
+    encoding: str = "utf-8",
+) -> None:
+    from xopen import xopen
 
-
-class _Text(io.TextIOWrapper):
-    """UTF-8 text that keeps a digest of what is written."""
-
-    def __init__(self, file: Any) -> None:
-        super().__init__(file, encoding="utf-8", newline="")
-        self.digest = hashlib.sha256()
-
-    def write(self, text: str) -> int:
-        self.digest.update(text.encode())
-        return super().write(text)
-
-
-@contextmanager
-def _open(draft: Path, suffix: str) -> Iterator[_Text]:
-    with ExitStack() as stack:
-        file: Any = stack.enter_context(draft.open("wb"))
-        if suffix == ".gz":  # with no name and no time in it, so that equal data makes equal files
-            file = stack.enter_context(gzip.GzipFile("", "wb", compresslevel=6, fileobj=file, mtime=0))
-        elif suffix == ".bz2":
-            file = stack.enter_context(bz2.BZ2File(file, "wb"))
-        yield stack.enter_context(_Text(file))
+    compression: Any = path.suffix.lower()[1:] if path.suffix.lower() in COMPRESSIONS else None
+    encode, digest, lines = codecs.getincrementalencoder(encoding)().encode, hashlib.sha256(), iter(lines)
+    try:
+        with drafts[path].open("wb") as raw, xopen(raw, "wb", format=compression, threads=0) as file:
+            while block := list(islice(lines, 64)):
+                digest.update(content := encode("".join(block)))
+                file.write(content)
+        if layout.format == "mulan":
+            drafts[xml_beside(path)].write_bytes("".join(xml_lines(dataset, layout)).encode())
+        elif notes_beside(path) in drafts:
+            drafts[notes_beside(path)].write_bytes(notes_text(dataset, layout, digest.hexdigest()).encode())
+    except ValueError as error:
+        raise ValueError(f"{path} cannot be written: {error}") from None

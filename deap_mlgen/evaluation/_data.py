@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from .._checks import check_labels
-from ..datasets import Dataset, frame_inputs
+from ..datasets import Dataset, frame_inputs, with_dense_labels
 
 
 def check_dataset(name: str, dataset: Any) -> Dataset:
@@ -21,7 +21,7 @@ def check_dataset(name: str, dataset: Any) -> Dataset:
             f"{name} has an infinite value for the input {dataset.feature_names[columns[0]]!r} in row {rows[0]}: "
             "replace it with a number, or with NaN for a missing one"
         )
-    return dataset
+    return with_dense_labels(dataset)
 
 
 def check_truth(truth: Any, dataset: Dataset, rows: str) -> np.ndarray:

@@ -8,7 +8,7 @@ from .. import measures
 from .._checks import MAX_LABELS
 from .._random import RandomState
 from .._settings import refuse_unknown, takes_settings
-from ..datasets import Dataset
+from ..datasets import Dataset, with_dense_labels
 from ..evolution import Original
 from ..measures import label_matrix
 from ._benchmark import Benchmark
@@ -72,6 +72,6 @@ def _as_dataset(dataset: Any) -> Dataset:
     if Y.shape[1] > MAX_LABELS:
         raise ValueError(f"the dataset has {Y.shape[1]:,} labels, and a twin can have {MAX_LABELS:,} at most")
     if isinstance(dataset, Dataset):
-        return dataset
+        return with_dense_labels(dataset)
     names: list[Any] = list(getattr(dataset, "columns", range(Y.shape[1])))
     return Dataset(np.empty((Y.shape[0], 0)), Y, label_names=None if names == list(range(len(names))) else names)

@@ -4,11 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from .._checks import MAX_LABELS, row_chunks
+from .._checks import MAX_DENSE_CELLS, MAX_LABELS, row_chunks
 from .._random import resolve_seed
 from ._matrix import label_counts, label_matrix, label_rows
 
 _CHANCE_DRAWS = 40_000
+_MOST_PAIRED_LABELS = 20_000  # a draw for each of their pairs takes over 10 GB
 
 
 def dependency(Y: Any, *, signed: bool = False) -> float:
@@ -39,6 +40,10 @@ def label_correlations(Y: Any) -> np.ndarray:
     As in `dependency`, a constant label's correlations count as 0. So does its own, on the diagonal.
     """
     matrix = label_matrix(Y)
+    if matrix.shape[1] ** 2 > MAX_DENSE_CELLS:
+        raise ValueError(
+            f"the correlations of {matrix.shape[1]:,} labels are past the limit of {MAX_DENSE_CELLS:,} cells"
+        )
     common = _common_rows(matrix)
     common = common if isinstance(common, np.ndarray) else common.toarray()
     counts, n_rows = common.diagonal().copy(), matrix.shape[0]
@@ -53,16 +58,28 @@ def chance_dependency(Y: Any, *, signed: bool = False, random_state: int | np.ra
     """Estimate the dependency of independent labels with the same counts, on as many rows.
 
     Eq. 8 is biased upward on few rows, and this is its floor. When columns are shuffled, a pair's common rows are
-    hypergeometric, so they are drawn directly, at a cost that does not grow with the rows.
+    hypergeometric, so they are drawn directly, at a cost that does not grow with the rows. Labels that are too
+    many for a draw for each pair are shuffled once.
     """
     labels = label_matrix(Y)
     counts, n_rows = label_counts(labels), labels.shape[0]
     if len(counts) < 2:
         return 0.0
+    if len(counts) > (_MOST_PAIRED_LABELS if isinstance(labels, np.ndarray) else MAX_LABELS):
+        return dependency(_shuffled(counts, n_rows, resolve_seed(random_state)), signed=signed)
     first, second = (counts[members] for members in np.triu_indices(len(counts), 1))
     draws = (-(-_CHANCE_DRAWS // len(first)), len(first))
     common = np.random.default_rng(resolve_seed(random_state)).hypergeometric(first, n_rows - first, second, draws)
     return float(_weighted_correlation(common, first.astype(float), second.astype(float), n_rows, signed).mean())
+
+
+def _shuffled(counts: np.ndarray, n_rows: int, seed: int) -> Any:
+    """Return sparse labels with these counts, each on rows of its own drawing."""
+    from scipy.sparse import csc_matrix
+
+    source = np.random.default_rng(seed)
+    rows = np.concatenate([source.choice(n_rows, count, replace=False) for count in counts.tolist()])
+    return csc_matrix((np.ones(len(rows)), rows, np.append(0, np.cumsum(counts))), shape=(n_rows, len(counts)))
 
 
 def _common_rows(matrix: Any) -> Any:

@@ -45,7 +45,7 @@ def label_matrix(Y: Any, name: str = "Y") -> Any:
     """Return `Y` checked: as an array of 0 and 1, or as CSR that stores its ones alone, in order."""
     if hasattr(Y, "iloc") and Y.ndim == 2:
         Y = _from_frame(Y)
-    matrix = _check_sparse(name, Y) if hasattr(Y, "tocsr") else check_labels(name, Y)
+    matrix = check_sparse_labels(name, Y) if hasattr(Y, "tocsr") else check_labels(name, Y)
     if 0 in matrix.shape:
         raise ValueError(f"{name} must have at least one row and one label, got the shape {matrix.shape}")
     return matrix
@@ -87,7 +87,7 @@ def _from_frame(frame: Any) -> Any:
     return cells
 
 
-def _check_sparse(name: str, Y: Any) -> Any:
+def check_sparse_labels(name: str, Y: Any) -> Any:
     if Y.ndim != 2:
         raise ValueError(f"{name} must be a matrix (2 dimensions), got the shape {Y.shape}")
     matrix = Y.tocsr(copy=True)

@@ -60,7 +60,7 @@ def test_a_full_disk_is_reported_with_the_path(monkeypatch, capsys):
 
     write("b")
     monkeypatch.setattr(os, "fsync", refuse)
-    assert (main(SPLIT), list(Path("out").iterdir())) == (1, [])
+    assert (main(SPLIT), list(Path().glob("out/*"))) == (1, [])
     assert f"No space left on device: {str(Path('out').resolve())!r}" in capsys.readouterr().err
     with pytest.raises(OSError, match=r"/d\.csv'$"):
         write("c")
@@ -90,4 +90,18 @@ def test_sigterm_leaves_no_temporary_file(call, status):
     program = "import os, signal, sys, deap_mlgen as m; from deap_mlgen.cli import main\n"
     program += f"os.fsync = lambda _: signal.raise_signal(signal.SIGTERM)\n{call}"
     assert subprocess.run([sys.executable, "-c", program], capture_output=True).returncode == status
-    assert list(Path("out").iterdir()) == []
+    assert list(Path().glob("out/*")) == []
+
+
+@pytest.mark.parametrize("second", [SPLIT, TWIN.split(), [*TWIN.split(), "--force"]])
+def test_a_second_command_is_refused_a_folder_that_one_is_writing(second, monkeypatch):
+    def run_another(_):
+        if not others:
+            others.append(subprocess.run([sys.executable, "-m", "deap_mlgen", *second], capture_output=True, text=True))
+
+    write("b")
+    others = []
+    monkeypatch.setattr(os, "fsync", run_another)
+    assert (main([*SPLIT, "--n-splits", "2"]), others[0].returncode) == (0, 2)
+    assert "another command is writing out" in others[0].stderr
+    assert {path.stem.partition("-")[0] for path in Path("out").iterdir()} == {"fold1", "fold2", "split"}

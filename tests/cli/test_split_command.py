@@ -166,3 +166,65 @@ def test_bad_settings_get_one_message_and_write_nothing(flags, words, capsys):
     assert split(*flags) == 2
     message = capsys.readouterr().err
     assert (words in message, message.count("\n"), Path("out").exists()) == (True, 1, False)
+
+
+SOURCES = {
+    "d.csv": (
+        "id;x;a;b\n",
+        ["007;1,50;yes;0\n", "010;1.234;no;1\n", "011;NA;no;1\n", "020;1e3;yes;1\n"],
+        "--labels -2",
+    ),
+    "d.tsv": ("t\ta\n", ['"so" it is\t1\n', "NA\t0\n", "well, 7\t1\n", '"ok"\t0\n'], "--labels -1"),
+    "d.arff": (
+        "% credit\n@relation r\n@attribute x real\n@attribute a {0,1}\n@attribute b {0,1}\n@data\n",
+        ["007,1,0\n", "1.50, 0, 1\n", "{0 1e3}\n", "2,1,1,{3}\n"],
+        "--labels -2",
+    ),
+    "d.libsvm": ("", ["0,1 1:007\n", "1 1:1.50\n", "0,1 1:1e3\n", "1 1:2.0\n"], ""),
+}
+
+
+@pytest.mark.parametrize("file", SOURCES)
+def test_folds_have_the_cells_of_their_source_and_read_back_to_its_values(file):
+    header, rows, flags = SOURCES[file]
+    Path(file).write_text(header + "".join(rows))
+    assert split("--n-splits", "4", "--method", "random", *flags.split(), file=file) == 0
+    options = {"labels": int(flags.split()[1])} if flags else {}
+    for entry in record()["splits"]:
+        path, (row,) = Path("out", entry["test_file"]), entry["test_rows"]
+        assert path.read_text() == header + rows[row]
+        expected = read_dataset(file, **options).take([row]).to_frame()
+        np.testing.assert_array_equal(read_dataset(path, **options).to_frame().to_numpy(), expected.to_numpy())
+
+
+def test_escapes_and_tabs_in_a_csv_file_are_reported(capsys):
+    Path("d.txt").write_text("t\tx\ta\n@shop\t-1\t1\n=1\t-2\t0\nok\t3\t1\n'=2\t4\t0\n")
+    assert split("--n-splits", "2", "--labels", "-1", file="d.txt") == 0
+    assert re.search(
+        "running 2 of the cells.*--verbatim.*named .csv, but have tabs", capsys.readouterr().err, re.DOTALL
+    )
+    rows = {*Path("out/fold1-train.csv").read_text().splitlines(), *Path("out/fold1-test.csv").read_text().splitlines()}
+    assert rows == {"t\tx\ta", "'@shop\t-1\t1", "'=1\t-2\t0", "ok\t3\t1", "'=2\t4\t0"}
+
+
+@pytest.mark.parametrize(
+    ("file", "header", "rows", "flags", "encoding"),
+    [
+        ("d.txt", "Title\r\nt;a\r\n", ['"@é\r\nb";1\r\n', " =1 ;0\r\n"], "--labels -1", "utf-16"),
+        ("d.json", "", ['{"x": 1.50, "t": ["a\\nb"]}\n', '{"t": [], "x": 2}\n'], "--tags t", "utf-8"),
+        ("d.dat", "{} 3 2\n", ["0 0:1 # é\n", "1 2:007\n"], "--encoding latin-1", "latin-1"),
+    ],
+)
+def test_verbatim_folds_have_the_very_lines_under_the_same_suffix(file, header, rows, flags, encoding):
+    Path(file).write_bytes((header.format(2) + "".join(rows).rstrip()).encode(encoding))
+    for _ in range(2):
+        assert split("--n-splits", "2", "--verbatim", "--force", *flags.split(), file=file) == 0
+    for entry in record()["splits"]:
+        assert entry["test_file"].endswith(Path(file).suffix)
+        assert contents()[entry["test_file"]] == (header.format(1) + rows[entry["test_rows"][0]]).encode(encoding)
+
+
+def test_a_row_that_is_dropped_for_a_missing_label_is_in_no_fold():
+    Path("d.csv").write_text("x,a\n5,\n6,1\n7,0\n")
+    assert split("--n-splits", "2", "--labels", "-1", "--missing-labels", "drop", file="d.csv") == 0
+    assert {contents()[f"fold{n}-test.csv"] for n in (1, 2)} == {b"x,a\n6,1\n", b"x,a\n7,0\n"}

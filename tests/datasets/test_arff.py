@@ -76,8 +76,6 @@ def test_a_date_is_milliseconds_in_utc_and_keeps_its_pattern(pattern, text, mome
         ("1,P,1", "expected one of 'p', 'q'.*found 'P'"),
         ("1,p,2", "label 'y' has the value '2'"),
         ("1,'p,1", "expected a closing quote"),
-        ("1,p,1,{0.5}", "weight '0.5'"),
-        ("{0 1}, {2}", "weight '2'"),
         ("{3 1}", "expected an index from 0 to 2, found 3"),
         ("{0 1,0 2}", "expected each index once, found 0 twice"),
         ("{0 1,2}", "expected an index and a value, found '2'"),

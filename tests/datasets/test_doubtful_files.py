@@ -1,5 +1,3 @@
-import lzma
-
 import pandas as pd
 import pytest
 
@@ -22,7 +20,7 @@ def test_a_missing_value_in_a_list_of_tags_is_no_label():
     ("text", "options", "words"),
     [
         ("x,t\n1,NA\n2,a\n", {"tags": "t"}, "'NA' is read as a label"),
-        ("x,t\n1,[a|b]\n", {"tags": "t", "tag_separator": "|"}, "with its bracket"),
+        ("x,t\n1,a (b|c) d\n", {"tags": "t", "tag_separator": "|"}, "cut inside its brackets"),
         ("id,a\n1234567890123456789,1\n", {"labels": -1}, "line 2: .*too many digits"),
         ("x,a\n-,1\n-,1\n3.5,0\n", {"labels": -1}, "most of it is '-'"),
         ("0 1:1\n \n", {}, "line 2: a single space is read as a row"),
@@ -38,8 +36,7 @@ def test_a_doubtful_reading_is_pointed_out(text, options, words, read_text):
     [
         ('x,t,a\n1.234,"1,2",1\n', "d.csv", {}, "'1.234' may have a decimal point"),
         ("column 1,column 2\n1,1\n", "d.csv", {"header_line": 0}, "leave out header_line"),
-        (lzma.compress(b"x,a\n1,1\n"), "d.csv.xz", {}, "found xz"),
-        (b"PK\x03\x04", "d.xlsx", {}, "save the workbook as CSV"),
+        (b"PK\x03\x04", "d.xlsx", {}, "truncated or damaged"),
     ],
 )
 def test_a_refusal_names_its_cause(content, name, options, words, read_text):

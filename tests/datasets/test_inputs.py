@@ -2,6 +2,7 @@ import bz2
 import codecs
 import gzip
 import json
+import lzma
 import os
 import shutil
 from pathlib import Path
@@ -22,6 +23,7 @@ WAYS = {
     "UTF-16 with no mark": lambda text: text.encode("utf-16-be"),
     "blank lines": lambda text: ("\n" + text.replace("\n", "\n\n")).encode(),
     "gzip": lambda text: gzip.compress(text.encode()),
+    "xz": lambda text: lzma.compress(text.encode()),
     "bzip2 of UTF-16": lambda text: bz2.compress(text.encode("utf-16")),
 }
 

@@ -13,9 +13,9 @@ from sklearn.datasets import load_svmlight_file
 
 from deap_mlgen import Dataset
 from deap_mlgen._files import replacing
-from deap_mlgen.datasets import read_dataset, write_dataset
+from deap_mlgen.datasets import Source, read_dataset, write_dataset
 from deap_mlgen.datasets._read import read_with_layout
-from deap_mlgen.datasets._write import files_to_write, suffix_of, write_drafts
+from deap_mlgen.datasets._write import files_to_write, suffix_of, write_folds
 
 INPUTS = Path(__file__).parents[1] / "inputs"
 FORMATS = ("mulan", "meka", "csv", "tsv", "libsvm", "xmc")
@@ -155,14 +155,13 @@ def test_folds_are_read_by_the_options_of_their_source_with_all_its_columns(sour
     if "\n" in source:
         (path := tmp_path / "source").write_text(source)
     dataset, layout = read_with_layout(path, **options)
-    folds = [dataset.take(rows) for rows in ([], *([row] for row in range(dataset.n_samples)))]
-    paths = [tmp_path / f"fold{fold}{suffix_of(layout)}" for fold in range(len(folds))]
-    files = files_to_write(paths, layout)
+    folds = {tmp_path / f"fold{row}{suffix_of(layout)}": np.array([row]) for row in range(dataset.n_samples)}
+    files = files_to_write(list(folds), layout)
     with replacing(*files) as drafts:
-        write_drafts(folds, paths, layout, dict(zip(files, drafts, strict=True)))
+        write_folds(Source(path), dataset, layout, folds, dict(zip(files, drafts, strict=True)), verbatim=False)
     assert set(tmp_path.glob("fold*")) == set(files)
-    for fold, written in zip(folds, paths, strict=True):
-        assert_same(read_dataset(written, **options), fold)
+    for written, rows in folds.items():
+        assert_same(read_dataset(written, **options), dataset.take(rows))
 
 
 @pytest.mark.parametrize(

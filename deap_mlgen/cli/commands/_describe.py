@@ -7,7 +7,7 @@ from typing import Any
 from ...datasets import read_dataset
 from ...measures import describe
 from .._output import format_table
-from .._reading import add_reading_flags, reading_options
+from .._reading import FILE_HELP, add_reading_flags, reading_options
 
 _COLUMNS = {
     "n_samples": "rows",
@@ -33,7 +33,7 @@ _NOTES = {
 def add_command(commands: Any) -> None:
     summary = "print the measures of datasets, a row for each file"
     parser = commands.add_parser("describe", help=summary, description=f"{summary.capitalize()}.")
-    parser.add_argument("files", nargs="+", metavar="FILE", help="ARFF, CSV, TSV, LIBSVM, XMC or a saved benchmark")
+    parser.add_argument("files", nargs="+", metavar="FILE", help=FILE_HELP)
     parser.add_argument("--json", action="store_true", help="print a list with every measure of each file, unrounded")
     add_reading_flags(parser)
     parser.set_defaults(run=_run)
@@ -46,8 +46,8 @@ def _run(arguments: argparse.Namespace) -> int:
 
 
 def _describe_file(file: str, options: dict[str, Any]) -> dict[str, Any]:
-    dataset = read_dataset(file, **options)
-    if not dataset.Y.size:
+    dataset = read_dataset(file, **options, sparse_labels=True)
+    if 0 in dataset.Y.shape:
         raise ValueError(f"{file} has {dataset.n_samples} rows and {dataset.n_labels} labels: nothing to measure")
     return {"file": file, **describe(dataset)}
 

@@ -114,7 +114,7 @@ def _run(arguments: argparse.Namespace) -> int:
 
 def _protocol(arguments: argparse.Namespace, seed: int) -> tuple[Callable[..., "Result"], str, tuple[str, ...]]:
     """Return the function that evaluates a learner, a sentence on what it does, and the default learners."""
-    from ...datasets import read_dataset
+    from ...datasets import read_dataset, read_together
     from ...evaluation import cross_validate, holdout
     from ...splitters import make_splitter
 
@@ -127,7 +127,8 @@ def _protocol(arguments: argparse.Namespace, seed: int) -> tuple[Callable[..., "
         paths = [path, arguments.validation, arguments.test]
         if len({Path(each).resolve() for each in paths if each is not None}) < len(paths) - paths.count(None):
             raise ValueError("FILE, --validation and --test must be different files")
-        splits: Any = [None if each is None else read_dataset(each, **options) for each in paths]
+        parts = iter(read_together(filter(None, paths), **options))
+        splits: Any = [next(parts) if each else None for each in paths]
         return partial(holdout, splits), f"Scored on {arguments.test}.", _CHARTE
     if arguments.validation is not None:
         raise ValueError(

@@ -9,9 +9,9 @@ from ..._files import check_path, replacing
 from ..._random import resolve_seed
 from ..._text import escape_terminal
 from ..._version import __version__
-from ...datasets import files_to_write, read_with_layout, suffix_of, write_drafts
-from .._output import format_table
-from .._reading import add_reading_flags, reading_options
+from ...datasets import Source, files_to_write, read_with_layout, suffix_of, without_compression, write_folds
+from .._output import format_table, warn
+from .._reading import FILE_HELP, add_reading_flags, reading_options
 from .._sizes import share_or_rows
 from .._split_files import FORMAT, FORMAT_VERSION, PARTS, RECORD, check_folder, format_record, name_splits, removing
 
@@ -29,7 +29,7 @@ _RARE_LABELS_SHOWN = 5
 def add_command(commands: Any) -> None:
     summary = "write cross-validation folds or a hold-out, in the format of the input"
     parser = commands.add_parser("split", help=summary, description=f"{summary.capitalize()}.")
-    parser.add_argument("file", metavar="FILE", help="ARFF, CSV, TSV, LIBSVM, XMC or a saved benchmark")
+    parser.add_argument("file", metavar="FILE", help=FILE_HELP)
     splitting = parser.add_argument_group("splitting")
     splitting.add_argument(
         "--method",
@@ -44,6 +44,9 @@ def add_command(commands: Any) -> None:
     splitting.add_argument("--seed", type=int, help="by default one is drawn, and reported")
     output = parser.add_argument_group("output")
     output.add_argument("--output", required=True, metavar="DIR", help=f"the folder for the folds and {RECORD}")
+    output.add_argument(
+        "--verbatim", action="store_true", help="copy each row as it is, with no escapes, under the input's suffix"
+    )
     output.add_argument("--force", action="store_true", help="replace an earlier split in that folder, all of it")
     output.add_argument("--json", action="store_true", help=f"print {RECORD}, and not the table")
     add_reading_flags(parser)
@@ -57,13 +60,16 @@ def _run(arguments: argparse.Namespace) -> int:
     seed = resolve_seed(arguments.seed)
     shape = {name: getattr(arguments, name) for name in ("n_splits", "n_repeats", "test_size")}
     splitter, baseline = (make_splitter(name, **shape, random_state=seed) for name in (arguments.method, "random"))
-    dataset, layout = read_with_layout(source, **reading_options(arguments))
+    dataset, layout = read_with_layout(source, **reading_options(arguments), sparse_labels=True)
+    if arguments.verbatim and layout.lines is None:
+        raise ValueError(f"{source} is not text, so it has no lines to copy; leave out --verbatim")
+    suffix = without_compression(source).suffix if arguments.verbatim else suffix_of(layout)
     try:
         pending = splitter.split(dataset.X, dataset.Y)
     except ValueError as error:
         raise ValueError(f"{source} cannot be split: {error}") from None
     shape["n_splits"] = getattr(splitter, "n_splits", None)
-    names = name_splits(shape["n_splits"], shape["n_repeats"], suffix_of(layout))
+    names = name_splits(shape["n_splits"], shape["n_repeats"], suffix)
     paths = [folder / name[f"{part}_file"] for name in names for part in PARTS]
     files = [*files_to_write(paths, layout), folder / RECORD]
     check_folder(folder, files, source, force=arguments.force)
@@ -88,11 +94,17 @@ def _run(arguments: argparse.Namespace) -> int:
     }
     text = format_record(record)
     with ExitStack() as earlier, replacing(*files) as drafts:
-        parts = (dataset.take(rows) for split in splits for rows in split)
-        write_drafts(parts, paths, layout, dict(zip(files, drafts, strict=True)))
+        folds = dict(zip(paths, (rows for split in splits for rows in split), strict=True))
+        draft_of, original = dict(zip(files, drafts, strict=True)), Source(source, arguments.encoding)
+        n_escaped = write_folds(original, dataset, layout, folds, draft_of, arguments.verbatim)
         drafts[-1].write_text(text + "\n", encoding="utf-8")
         # Checked again, since another run may have finished meanwhile.
         earlier.enter_context(removing(check_folder(folder, files, source, force=arguments.force)))
+    way_out = "" if layout.lines is None else "; pass --verbatim to keep the rows and the suffix as they are"
+    if n_escaped:
+        warn(f"an apostrophe keeps a spreadsheet from running {n_escaped:,} of the cells in the folds{way_out}")
+    if layout.delimiter == "\t" and suffix == ".csv" and not arguments.verbatim:
+        warn(f"the folds are named .csv, but have tabs between their cells{way_out}")
     print(text if arguments.json else _summary(record, folder))
     return 0
 

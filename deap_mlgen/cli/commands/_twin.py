@@ -27,7 +27,7 @@ def _run(arguments: argparse.Namespace) -> int:
     path = check_path("FILE", arguments.file)
     options = reading_options(argparse.Namespace(**vars(arguments) | {"format": arguments.file_format}))
     try:
-        dataset = read_dataset(path, **options)
+        dataset = read_dataset(path, **options, sparse_labels=True)
     except ValueError as error:
         raise ValueError(str(error).replace("(--format)", "(--file-format)")) from None
     return make(twin, {"dataset": dataset, **read_setting_flags(arguments, TWIN_SETTINGS)}, arguments, also_read=path)

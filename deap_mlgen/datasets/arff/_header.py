@@ -27,18 +27,20 @@ class Header(NamedTuple):
     attributes: list[Attribute]
     data_line: int
     ignores_xml: bool
+    outputs: list[str]  # the labels, in KEEL's form
 
 
 def read_header(source: Source, file: TextIO) -> Header:
     """Read up to and including the line `@data`."""
     relation, ignores_xml, number = None, False, 0
     attributes: dict[str, Attribute] = {}
+    outputs: list[str] = []
     for number, raw in enumerate(iter(file.readline, ""), 1):
         line = raw.strip(BLANKS)
         if not line or line[0] == "%":
             ignores_xml |= line == OWN_LABELS
             continue
-        with source.naming(number):
+        try:
             first, *rest = tokenize(line)
             keyword = first.lower()
             if keyword == "@relation" and relation is None and not attributes:
@@ -48,11 +50,15 @@ def read_header(source: Source, file: TextIO) -> Header:
                 if (earlier := attributes.setdefault(attribute.name, attribute)) is not attribute:
                     raise ValueError(f"expected a new name, found {attribute.name!r}, as on line {earlier.line}")
                 check_shape(0, len(attributes), 0)
+            elif keyword in ("@inputs", "@input", "@outputs", "@output") and attributes:
+                outputs += [text_of(name) for name in rest if name != "," and "out" in keyword]
             elif keyword == "@data" and attributes and not rest:
-                return Header(relation or "", list(attributes.values()), number, ignores_xml)
+                return Header(relation or "", list(attributes.values()), number, ignores_xml, outputs)
             else:
                 expected = "@attribute or @data" if attributes else "@relation" if relation is None else "@attribute"
                 raise ValueError(f"expected {expected}, found {show(line)}")
+        except ValueError as error:
+            raise source.error(error, number) from None
     raise source.error("expected an ARFF header that ends in @data, found the end of the file", max(number, 1))
 
 
@@ -79,6 +85,10 @@ def _parse_attribute(tokens: list[str], line: int) -> Attribute:
         return Attribute(name, "nominal", line, values)
     if kind == "date" and len(rest) <= 1:
         return Attribute(name, "date", line, date_pattern=DatePattern(text_of(rest[0]) if rest else DEFAULT_PATTERN))
+    if kind == "hierarchical":  # Clus's labels: paths such as 01/02, or pairs of parent and child
+        return Attribute(name, kind, line, tuple(text_of(token) for token in rest if token != ","))
+    if ranged := re.match(r"(real|integer)(\[.*)", kind):  # KEEL may leave out the space
+        kind, rest = ranged[1], [ranged[2], *rest]
     if kind == "relational":
         raise ValueError(f"attribute {name!r} is relational; multi-instance data is not supported, so flatten it first")
     has_range = re.fullmatch(r"[\[(].*[\])]", "".join(rest))  # as in "real [0, 1]", which Weka passes over

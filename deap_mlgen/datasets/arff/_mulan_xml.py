@@ -1,13 +1,15 @@
 """MULAN's XML file, which names the labels."""
 
 import re
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any
 
 from .._dataset import Dataset
-from .._layout import without_compression
+from .._layout import COMPRESSIONS, Layout, without_compression
 from .._limits import MAX_XML_BYTES
-from .._source import Source
+from .._options import Options, check_options
+from .._source import Source, warn
 
 # One XML file serves all the parts of a dataset: birds-train, eurlex-fold1-test, emotions-5x2x1-1tra.
 _PART = re.compile(
@@ -29,7 +31,7 @@ def xml_beside(path: Path) -> Path:
 def find_xml(path: Path) -> Path | None:
     stem = xml_beside(path).stem
     while stem:
-        for suffix in (".xml", ".XML", ".xml.gz", ".xml.bz2"):
+        for suffix in (".xml", ".XML", *(f".xml{each}" for each in COMPRESSIONS)):
             if (candidate := path.with_name(stem + suffix)).is_file():
                 return candidate
         stem = stem[: part.start()] if (part := _PART.search(stem)) else ""
@@ -59,42 +61,52 @@ def read_xml(path: Path, data_path: Path) -> tuple[list[str], dict[str, str]]:
 def _parse(source: Source) -> Any:
     from defusedxml import DefusedXmlException, ElementTree
 
-    content = bytearray()
-    for chunk in source.chunks():
-        content += chunk
-        if len(content) > MAX_XML_BYTES:
-            raise source.error(f"it is larger than the limit of {MAX_XML_BYTES >> 20} MiB for a file of labels")
+    # An editor may save UTF-8 and leave the declaration as it was, so that counts only for other bytes.
+    declared = re.match(rb"\s*<\?xml[^>]*encoding=.((?i:iso-8859|windows|cp)-?[0-9]+)", source.first_bytes)
+    if declared and "\ufffd" in source.first_bytes.decode(errors="replace")[:-1]:
+        source = Source(source.path, check_options(Options(encoding=declared[1].decode())).encoding)
+    with source.text() as file:
+        text = file.read(MAX_XML_BYTES + 1)
+    if len(text) > MAX_XML_BYTES:
+        raise source.error(f"it is larger than the limit of {MAX_XML_BYTES >> 20} MiB for a file of labels")
     try:
-        try:
-            return ElementTree.fromstring(bytes(content))
-        except DefusedXmlException:
-            raise
-        except (ElementTree.ParseError, LookupError, ValueError):  # an editor may not keep to the declared encoding
-            with source.text() as file:
-                text = file.read()
-            # The declaration is blanked, so that it may follow empty lines.
-            return ElementTree.fromstring(re.sub(r"\A(\s*)<\?xml[^>\n]*>", r"\1", text))
+        # The declaration is blanked, so that it may follow empty lines.
+        return ElementTree.fromstring(re.sub(r"\A(\s*)<\?xml[^>\n]*>", r"\1", text))
     except DefusedXmlException:
         raise source.error("it declares XML entities, and the limit for those is none; write the names out") from None
     except ElementTree.ParseError as error:
         raise source.error(f"expected well-formed XML, found: {error}", error.position[0]) from None
 
 
-def write_xml(dataset: Dataset, file: TextIO) -> None:
+def xml_lines(dataset: Dataset, layout: Layout) -> Iterator[str]:
+    _warn_of_refusal(dataset, layout)
     children: dict[str | None, list[str]] = {}
     for name in dataset.label_names:
         if _NOT_XML.search(name):
             raise ValueError(f"XML cannot hold the control character in the label {name!r}; rename it, or write 'meka'")
         children.setdefault(dataset.label_parents.get(name), []).append(name)
-    file.write('<?xml version="1.0" encoding="utf-8"?>\n<labels xmlns="http://mulan.sourceforge.net/labels">\n')
+    yield '<?xml version="1.0" encoding="utf-8"?>\n<labels xmlns="http://mulan.sourceforge.net/labels">\n'
     pending: list[str | None] = list(reversed(children[None]))
     while pending:
         label = pending.pop()
         if label is None:
-            file.write("</label>\n")
+            yield "</label>\n"
         elif label in children:
-            file.write(f'<label name="{label.translate(_ESCAPES)}">\n')
+            yield f'<label name="{label.translate(_ESCAPES)}">\n'
             pending += [None, *reversed(children[label])]
         else:
-            file.write(f'<label name="{label.translate(_ESCAPES)}"></label>\n')
-    file.write("</labels>\n")
+            yield f'<label name="{label.translate(_ESCAPES)}"></label>\n'
+    yield "</labels>\n"
+
+
+def _warn_of_refusal(dataset: Dataset, layout: Layout) -> None:
+    """These are the checks of MULAN's class MultiLabelInstances."""
+    if dataset.n_labels < 2:
+        warn("MULAN will refuse a file with fewer than two labels; MEKA reads one")
+    if layout.settled.get("has_odd_labels"):
+        warn("MULAN will refuse labels that are not declared as {0,1}; read_dataset and write_dataset convert them")
+    place = {name: label for label, name in enumerate(dataset.label_names)} if dataset.label_parents else {}
+    children, parents = ([place[pair[side]] for pair in dataset.label_parents.items()] for side in (0, 1))
+    if place and len(orphans := (dataset.Y[:, children] > dataset.Y[:, parents]).nonzero()[1]):
+        name = dataset.label_names[children[orphans[0]]]
+        warn(f"MULAN will refuse a row that has the label {name!r} and not its parent {dataset.label_parents[name]!r}")

@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 
 from .._dataset import Dataset
-from .._labels import label_columns, label_value
+from .._labels import label_code, label_columns
 from .._layout import Layout
 from .._numbers import too_long
 from .._options import Options, option
 from .._source import Source, show, warn
+from ._clus import with_hierarchy
 from ._header import MEKA_OPTION, Attribute, Header, plain_relation, read_header
 from ._mulan_xml import find_xml, read_xml, xml_beside
 from ._rows import RowReader
@@ -21,12 +22,11 @@ def read_arff(source: Source, options: Options) -> tuple[Dataset, Layout]:
     with source.text() as file:
         header = read_header(source, file)
         with source.naming():
-            layout, parents = _find_labels(source.path, header, options)
-        columns = layout.label_columns or ()
+            format, columns, parents = _find_labels(source.path, header, options)
         for column in columns:
             with source.naming(header.attributes[column].line):
                 _check_binary(header.attributes[column])
-        reader = RowReader(source, header, columns, options.needs_labels)
+        reader = RowReader(source, header, columns, options.missing_labels is not None)
         X, Y = reader.read(file)
     if reader.omits_strings:
         warn(f"{source.path}: a sparse row leaves out a string attribute, which is read as empty text")
@@ -48,20 +48,29 @@ def read_arff(source: Source, options: Options) -> tuple[Dataset, Layout]:
             Y,
             feature_names=[attribute.name for attribute in inputs],
             label_names=[header.attributes[column].name for column in columns],
+            sparse_labels=options.sparse_labels,
             categories=categories,
-            feature_kinds=[attribute.kind for attribute in inputs],
+            feature_kinds=["string" if each.kind == "hierarchical" else each.kind for each in inputs],
             date_formats={each.name: each.date_pattern.pattern for each in inputs if each.date_pattern},
             label_parents=parents,
             relation=plain_relation(header.relation),
         )
-    return dataset, layout
+    lines = np.array(reader.lines, dtype=np.int64)
+    for attribute in [each for each in inputs if each.kind == "hierarchical" and format == "arff"][:1]:
+        with source.naming(lines):
+            dataset, reader.incomplete = with_hierarchy(dataset, attribute, options)
+    settled = {"has_odd_labels": any(sorted(header.attributes[at].values) != ["0", "1"] for at in columns)}
+    layout = Layout(format, settled=settled, n_header_lines=header.data_line, lines=np.column_stack([lines, lines]))
+    return dataset, layout._replace(incomplete=reader.incomplete)
 
 
-def _find_labels(path: Path, header: Header, options: Options) -> tuple[Layout, dict[str, str]]:
+def _find_labels(path: Path, header: Header, options: Options) -> tuple[str, tuple[int, ...], dict[str, str]]:
     names = [attribute.name for attribute in header.attributes]
     labels, meka = options.labels, MEKA_OPTION.search(header.relation)
     if not options.finds_labels:
-        return Layout("mulan", ()), {}
+        return "mulan", (), {}
+    if labels is None and (header.outputs or any(each.kind == "hierarchical" for each in header.attributes)):
+        return "arff", label_columns(names, header.outputs, "KEEL's @outputs"), {}
     if labels is None and options.format != "meka":
         labels = find_xml(path)
         if meka and header.ignores_xml and options.format != "mulan":
@@ -74,14 +83,14 @@ def _find_labels(path: Path, header: Header, options: Options) -> tuple[Layout, 
             labels = path.with_name("labels.xml")
     if isinstance(labels, Path):
         listed, parents = read_xml(labels, path)
-        return Layout("mulan", label_columns(names, listed, labels.name)), parents
+        return "mulan", label_columns(names, listed, labels.name), parents
     if labels is not None:
-        is_meka = isinstance(labels, int) and (options.format == "meka" or (meka and int(meka[1]) == labels))
-        return Layout("meka" if is_meka else "mulan", label_columns(names, labels)), {}
+        is_meka = isinstance(labels, int) and meka and int(meka[1]) == labels
+        return "meka" if is_meka else "mulan", label_columns(names, labels), {}
     if meka and options.format != "mulan":
-        return Layout("meka", label_columns(names, int(meka[1]), f"the relation's -C {meka[1]}")), {}
+        return "meka", label_columns(names, int(meka[1]), f"the relation's -C {meka[1]}"), {}
     if not options.needs_labels and options.format == "arff":
-        return Layout("mulan", ()), {}
+        return "mulan", (), {}
     lacking = {"mulan": f"no {xml_beside(path).name} beside it", "meka": "no -C option in its relation"}
     reason = lacking.get(options.format or "") or " and ".join(lacking.values())
     raise ValueError(
@@ -91,7 +100,7 @@ def _find_labels(path: Path, header: Header, options: Options) -> tuple[Layout, 
 
 
 def _check_binary(attribute: Attribute) -> None:
-    meanings = [label_value(value) for value in attribute.values]
+    meanings = [None if (code := label_code(value)) != code else code and max(code, 0) for value in attribute.values]
     if attribute.kind == "date" or None in meanings or len(set(meanings)) < len(meanings):
         found = f"the {len(meanings)} values {show(', '.join(attribute.values))}" if meanings else "a date"
         raise ValueError(

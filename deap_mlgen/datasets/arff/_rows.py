@@ -5,14 +5,13 @@ from typing import Any, TextIO
 
 import numpy as np
 
-from ..._checks import LABEL_DTYPE
-from .._labels import label_value
+from .._labels import label_value, ones_at, wrong_label
 from .._limits import check_shape
-from .._numbers import EXACT_BELOW, is_rounded
-from .._source import Source, numbered_blocks
+from .._numbers import EXACT_BELOW, is_rounded, parse_float
+from .._source import Source, numbered_blocks, warn
 from ._header import Header
-from ._syntax import BLANKS, split_dense, split_sparse, text_of
-from ._values import BadToken, explain, make_decoders
+from ._syntax import BLANKS, split_dense, split_sparse, text_of, without_weight
+from ._values import BadToken, NumberDecoder, explain, make_decoders
 
 _COUNT = "[0-9]{1,9}+ (?:[1-9][0-9]{0,8}+|0)"
 _SPARSE_COUNTS = re.compile(rf"\{{(?:{_COUNT}(?:,{_COUNT})*+)?\}}")
@@ -20,9 +19,9 @@ _Cells = tuple[np.ndarray, np.ndarray, np.ndarray]  # each one's row, column and
 
 
 class RowReader:
-    def __init__(self, source: Source, header: Header, label_columns: tuple[int, ...], needs_labels: bool) -> None:
+    def __init__(self, source: Source, header: Header, label_columns: tuple[int, ...], allows_missing: bool) -> None:
         self._source, self._header, self._width = source, header, len(header.attributes)
-        self.decoders = make_decoders(header.attributes, label_columns, needs_labels)
+        self.decoders = make_decoders(header.attributes, label_columns, allows_missing)
         self._distinct = list({id(decoder): decoder for decoder in self.decoders}.values())
         group_of = {id(decoder): group for group, decoder in enumerate(self._distinct)}
         self._group = np.array([group_of[id(decoder)] for decoder in self.decoders])
@@ -38,24 +37,33 @@ class RowReader:
         self._is_string = np.array([attribute.kind == "string" for attribute in header.attributes]) & ~self._is_label
         self.omits_strings = False
         self.rounded: tuple[int, str, str] | None = None  # the first such number's line, attribute and text
+        self.lines: list[int] = []  # of each row
+        self.incomplete: list[int] = []  # the rows with a missing label
+        self._is_weighted = self._has_zero = False
+        self._negative: tuple[str, int] | None = None  # the first label of -1, and its line
+        self._is_numeric = np.array([isinstance(decoder, NumberDecoder) for decoder in self.decoders])
+        self._is_plain = all(attribute.kind in ("numeric", "nominal") for attribute in header.attributes)
+        self._is_declared = np.array([bool(attribute.values) for attribute in header.attributes])
 
-    def read(self, file: TextIO) -> tuple[Any, np.ndarray]:
-        """Return `X`, which is sparse if any row is, and `Y`."""
-        inputs, marks, n_rows = [], [], 0
+    def read(self, file: TextIO) -> tuple[Any, Any]:
+        """Return `X`, which is sparse if any row is, and `Y` as CSR."""
+        inputs, marks = [], [np.empty(0, dtype=np.int64)]
         for first, block in numbered_blocks(file, self._header.data_line + 1):
             rows = [(n, line) for n, raw in enumerate(block, first) if (line := raw.strip(BLANKS)) and line[0] != "%"]
             rows = [(number, line) for number, line in rows if line[0] != "," or line.strip(BLANKS + ",")]
             if rows:
                 with self._source.naming(rows[-1][0]):
-                    check_shape(n_rows + len(rows), self._n_features, self._n_labels)
+                    check_shape(len(self.lines) + len(rows), self._n_features, self._n_labels)
                 X, marked = self._read_block(rows)
                 inputs.append(X)
-                marks.append(marked + n_rows * self._n_labels)
-                n_rows += len(rows)
-        Y = np.zeros((n_rows, self._n_labels), dtype=LABEL_DTYPE)
-        for marked in marks:
-            Y.reshape(-1)[marked] = 1
-        Y[:, self._omitted[self._is_label]] ^= 1
+                marks.append(marked + len(self.lines) * self._n_labels)
+                self.lines += [number for number, _ in rows]
+        if self._negative and self._has_zero:
+            raise self._source.error(wrong_label(self._negative[0], "-1"), self._negative[1])
+        ones, omitted = np.concatenate(marks), np.flatnonzero(self._omitted[self._is_label])
+        if len(omitted):
+            ones = np.setxor1d(ones, np.add.outer(np.arange(len(self.lines)) * self._n_labels, omitted).ravel())
+        Y = ones_at(*np.divmod(ones, max(self._n_labels, 1)), (len(self.lines), self._n_labels))
         if all(isinstance(X, np.ndarray) for X in inputs):
             return np.concatenate([np.empty((0, self._n_features)), *inputs]), Y
         from scipy import sparse
@@ -65,13 +73,24 @@ class RowReader:
     def _read_block(self, rows: list[tuple[int, str]]) -> tuple[Any, np.ndarray]:
         """Return the inputs, and the flat places of the labels that differ from what a sparse row leaves out."""
         is_sparse = np.array([line[0] == "{" for _, line in rows])
+        if self._is_plain and not is_sparse.any() and (matrix := self._read_plain(rows)) is not None:
+            labels = matrix[:, self._is_label]
+            if ((labels == 0) | (labels == 1)).all():
+                self._has_zero |= not labels.all()
+                return matrix[:, ~self._is_label], np.flatnonzero(labels != self._omitted[self._is_label])
         if is_sparse.all() and not self._is_string.any() and all(_SPARSE_COUNTS.fullmatch(line) for _, line in rows):
             row_of, columns, values = self._read_counts(rows)
         else:
             row_of, columns, values = self._read_any(rows, is_sparse)
         is_label = self._is_label[columns]
-        marked = is_label & (values != self._omitted[columns])
-        marks = row_of[marked] * self._n_labels + self._place[columns[marked]]
+        label_rows, label_columns, labels = row_of[is_label], columns[is_label], values[is_label]
+        self.incomplete += (label_rows[np.isnan(labels)] + len(self.lines)).tolist()
+        undeclared = ~self._is_declared & self._is_label  # a sparse row leaves out their zeros
+        self._has_zero |= (labels == 0).any() or undeclared[label_columns].sum() < undeclared.sum() * len(rows)
+        for cell in np.flatnonzero(labels == -1)[: self._negative is None]:
+            self._negative = self._header.attributes[label_columns[cell]].name, rows[label_rows[cell]][0]
+        marked = (labels == 1) != self._omitted[label_columns]
+        marks = label_rows[marked] * self._n_labels + self._place[label_columns[marked]]
         shape = (len(rows), self._n_features)
         if not is_sparse.any():
             return values[~is_label].reshape(shape), marks
@@ -80,13 +99,36 @@ class RowReader:
         kept = ~is_label & (values != 0)
         return sparse.csr_matrix((values[kept], (row_of[kept], self._place[columns[kept]])), shape=shape), marks
 
+    def _read_plain(self, rows: list[tuple[int, str]]) -> np.ndarray | None:
+        """Read dense rows of numbers and short words with NumPy's parser. Return None if they hold anything else."""
+        lines = [line for _, line in rows]
+        if not (text := "".join(lines)).isascii() or any(map(text.__contains__, "'\"%{}")):
+            return None
+        fields = np.dtype([("", "f8" if is_numeric else "S8") for is_numeric in self._is_numeric.tolist()])
+        try:
+            matrix = np.loadtxt(lines, fields, comments=None, delimiter=",", ndmin=1).view("f8").reshape(len(lines), -1)
+            for group in np.unique(self._group[~self._is_numeric]):
+                columns = np.flatnonzero(self._group == group)
+                words = matrix.take(columns, axis=1).view(np.uint64)  # eight letters compare as one number
+                distinct = np.sort(words, axis=None)
+                distinct = distinct[np.append(True, distinct[1:] != distinct[:-1])]
+                tokens = [word.decode() for word in distinct.view("S8").tolist()]
+                if max(map(len, tokens)) == 8:  # it may have been cut
+                    self._is_plain = False
+                    return None
+                matrix[:, columns] = self._distinct[group].decode(tokens)[np.searchsorted(distinct, words)]
+        except (ValueError, BadToken):
+            return None
+        return None if (np.abs(matrix) >= EXACT_BELOW).any() else matrix
+
     def _read_counts(self, rows: list[tuple[int, str]]) -> _Cells:
         """Read sparse rows of whole numbers, as text datasets have, without making a string for each."""
         row_of = np.repeat(np.arange(len(rows)), [line.count(" ") for _, line in rows])
         text = " ".join(line[1:-1] for _, line in rows if line != "{}").replace(",", " ")
         columns, numbers = np.fromstring(text, dtype=np.int64, sep=" ").reshape(-1, 2).T
         self._check_indices(rows, row_of, columns)
-        _, first, same = np.unique(numbers * self._width + self._group[columns], return_index=True, return_inverse=True)
+        keys = numbers * len(self._distinct) + self._group[columns]
+        _, first, same = np.unique(keys.astype(np.min_scalar_type(keys.max(initial=0))), True, True)  # a radix sort
         tokens = list(map(str, numbers[first].tolist()))
         return row_of, columns, self._decode(rows, tokens, row_of[first], columns[first])[same]
 
@@ -105,7 +147,11 @@ class RowReader:
         tokens: list[str] = []
         indices: list[str] = []
         lengths = []
-        for number, line in rows:
+        for number, row in rows:
+            line, weight = without_weight(row)
+            if weight != "1" and parse_float(weight) != 1 and not self._is_weighted:
+                warn(f"{self._source.path}, line {number}: the rows' weights are ignored; this one's is {weight}")
+                self._is_weighted = True
             try:
                 if line[0] == "{":
                     words = split_sparse(line)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from .._labels import label_value, wrong_label
+from .._labels import label_code, wrong_label
 from .._numbers import parse_float, parse_floats
 from .._source import show
 from ._header import Attribute
@@ -25,7 +25,13 @@ class Decoder(dict[str, float]):
 
     def __missing__(self, token: str) -> float:
         word = token if token.startswith(QUOTED) else token.strip(BLANKS)
-        value = math.nan if word == "?" and self._allows_missing else self._convert(text_of(word)) if word else None
+        value = (
+            math.nan
+            if word in ("?", "<null>") and self._allows_missing
+            else self._convert(text_of(word))
+            if word
+            else None
+        )
         if value is None:
             raise BadToken(token)
         self[token] = value
@@ -53,7 +59,7 @@ class StringDecoder(Decoder):
         super().__init__(lambda text: codes.setdefault(text, len(codes)))
 
 
-def make_decoders(attributes: list[Attribute], label_columns: Sequence[int], needs_labels: bool) -> list[Decoder]:
+def make_decoders(attributes: list[Attribute], label_columns: Sequence[int], allows_missing: bool) -> list[Decoder]:
     """Return a decoder for each attribute. Attributes that are declared alike share one."""
     shared: dict[object, Decoder] = {}
     labels, decoders = set(label_columns), []
@@ -62,9 +68,13 @@ def make_decoders(attributes: list[Attribute], label_columns: Sequence[int], nee
         key = "label" if column in labels else (attribute.kind, attribute.values) if alike else column
         if key not in shared:
             is_label = column in labels
-            shared[key] = Decoder(label_value, allows_missing=not needs_labels) if is_label else _for_input(attribute)
+            shared[key] = Decoder(_label_or_none, allows_missing=allows_missing) if is_label else _for_input(attribute)
         decoders.append(shared[key])
     return decoders
+
+
+def _label_or_none(text: str) -> float | None:
+    return code if (code := label_code(text)) == code else None
 
 
 def _for_input(attribute: Attribute) -> Decoder:
@@ -72,7 +82,7 @@ def _for_input(attribute: Attribute) -> Decoder:
         return Decoder(attribute.date_pattern.parse)
     if attribute.kind == "nominal":
         return Decoder({value: code for code, value in enumerate(attribute.values)}.get)
-    return StringDecoder() if attribute.kind == "string" else NumberDecoder()
+    return StringDecoder() if attribute.kind in ("string", "hierarchical") else NumberDecoder()
 
 
 def explain(attribute: Attribute, token: str, is_label: bool) -> str:

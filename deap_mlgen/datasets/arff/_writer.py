@@ -1,36 +1,34 @@
 """ARFF for MULAN (labels last, and named by an XML file) and for MEKA (labels first, and counted by -C)."""
 
-from typing import TextIO
+from collections.abc import Iterator
 
 from .._blocks import Speller, code_speller, dense_blocks, sparse_rows, spell_inputs
 from .._dataset import Dataset
 from .._dates import DEFAULT_PATTERN, DatePattern
 from .._labels import check_distinct
-from .._layout import Layout, column_order
+from .._layout import Layout
 from .._numbers import spell_number
 from ._header import OWN_LABELS, plain_relation
 from ._syntax import quote
 
 
-def write_arff(dataset: Dataset, file: TextIO, layout: Layout) -> None:
-    """Write sparse rows if `X` is sparse."""
+def arff_lines(dataset: Dataset, layout: Layout) -> Iterator[str]:
+    """Yield sparse rows if `X` is sparse."""
     check_distinct(dataset.feature_names, dataset.label_names)
-    first = 0 if layout.format == "meka" else dataset.n_features
-    label_columns = layout.label_columns or tuple(range(first, first + dataset.n_labels))
-    order = column_order(dataset.n_features, label_columns)
-    relation = plain_relation(dataset.relation or "") or "dataset"
-    if layout.format == "meka":
-        file.write(f"{OWN_LABELS}\n")
-        count = dataset.n_labels if label_columns[0] == 0 else -dataset.n_labels
-        relation = f"{relation.replace(':', '_')}: -C {count}"  # MEKA takes all after the first colon for options
-    inputs = [_declare(dataset, *pair) for pair in zip(dataset.feature_names, dataset.feature_kinds, strict=True)]
-    names = [*dataset.feature_names, *dataset.label_names]
-    types = [declared for declared, _ in inputs] + ["{0,1}"] * dataset.n_labels
-    file.write(f"@relation {quote(relation)}\n\n")
-    file.writelines(f"@attribute {quote(names[column])} {types[column]}\n" for column in order)
-    file.write("\n@data\n")
-    write_rows = _write_sparse if hasattr(dataset.X, "tocsr") else _write_dense
-    write_rows(dataset, file, [speller for _, speller in inputs], order)
+    is_meka, relation = layout.format == "meka", plain_relation(dataset.relation or "") or "dataset"
+    if is_meka:
+        yield f"{OWN_LABELS}\n"
+        relation = f"{relation.replace(':', '_')}: -C {dataset.n_labels}"  # MEKA takes all after a colon for options
+    declared = [_declare(dataset, *pair) for pair in zip(dataset.feature_names, dataset.feature_kinds, strict=True)]
+    inputs = [(name, kind) for name, (kind, _) in zip(dataset.feature_names, declared, strict=True)]
+    labels = [(name, "{0,1}") for name in dataset.label_names]
+    yield f"@relation {quote(relation)}\n\n"
+    yield from (
+        f"@attribute {quote(name)} {kind}\n" for name, kind in (labels + inputs if is_meka else inputs + labels)
+    )
+    yield "\n@data\n"
+    rows = _sparse if hasattr(dataset.X, "tocsr") else _dense
+    yield from rows(dataset, [speller for _, speller in declared], is_meka)
 
 
 def _declare(dataset: Dataset, name: str, kind: str) -> tuple[str, Speller]:
@@ -43,19 +41,19 @@ def _declare(dataset: Dataset, name: str, kind: str) -> tuple[str, Speller]:
     return kind if kind == "string" else f"{{{','.join(texts)}}}", code_speller(texts)
 
 
-def _write_dense(dataset: Dataset, file: TextIO, spellers: list[Speller], order: list[int]) -> None:
+def _dense(dataset: Dataset, spellers: list[Speller], labels_first: bool) -> Iterator[str]:
     for X, Y in dense_blocks(dataset):
-        for cells, labels in zip(spell_inputs(X, spellers, "?"), Y.tolist(), strict=True):
-            cells += map("01".__getitem__, labels)
-            file.write(",".join(map(cells.__getitem__, order)) + "\n")
+        for cells, row in zip(spell_inputs(X, spellers, "?"), Y.tolist(), strict=True):
+            labels = list(map("01".__getitem__, row))
+            yield ",".join(labels + cells if labels_first else cells + labels) + "\n"
 
 
-def _write_sparse(dataset: Dataset, file: TextIO, spellers: list[Speller], order: list[int]) -> None:
-    position = {column: index for index, column in enumerate(order)}
+def _sparse(dataset: Dataset, spellers: list[Speller], labels_first: bool) -> Iterator[str]:
+    first_input, first_label = (dataset.n_labels, 0) if labels_first else (0, dataset.n_features)
     # Weka loses a string that a sparse row leaves out.
     strings = {column: 0.0 for column, kind in enumerate(dataset.feature_kinds) if kind == "string"}
     for columns, values, labels in sparse_rows(dataset):
         inputs = strings | dict(zip(columns, values, strict=True))
-        cells = [(position[at], spellers[at](value) if value == value else "?") for at, value in inputs.items()]
-        cells += [(position[dataset.n_features + label], "1") for label in labels]
-        file.write(f"{{{','.join(f'{index} {text}' for index, text in sorted(cells))}}}\n")
+        cells = [(first_input + at, spellers[at](value) if value == value else "?") for at, value in inputs.items()]
+        cells += [(first_label + label, "1") for label in labels]
+        yield f"{{{','.join(f'{index} {text}' for index, text in sorted(cells))}}}\n"

@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 
 from ..._archive import Format, read_archive
-from .._dataset import Dataset
+from .._dataset import Dataset, rebuilt, with_dense_labels
 from .._limits import MAX_UNPACKED_BYTES
-from .._options import SPLITS, option
+from .._options import SPLITS, Options, option
 from .._source import Source
 
 BENCHMARK_FORMAT = Format("benchmark", 2)
@@ -30,7 +30,7 @@ def pack_splits(splits: Mapping[str, Dataset]) -> tuple[dict[str, Any], dict[str
             arrays |= {f"X_{split}_{part}": getattr(dataset.X, part) for part in _SPARSE_PARTS}
         else:
             arrays[f"X_{split}"] = dataset.X
-        arrays[f"Y_{split}"] = dataset.Y
+        arrays[f"Y_{split}"] = with_dense_labels(dataset).Y
         if is_sparse or set(dataset.feature_kinds) - {"numeric"}:
             columns[split] = {"sparse": is_sparse, **{name: getattr(dataset, name) for name in _COLUMNS}}
     return {"names": names} | ({"columns": columns} if columns else {}), arrays
@@ -53,7 +53,7 @@ def unpack_splits(header: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -
     return splits
 
 
-def read_benchmark(source: Source, split: str | None) -> Dataset:
+def read_benchmark(source: Source, options: Options) -> Dataset:
     """Return one split, or by default the rows of all three in turn."""
     if source.is_compressed:
         for _ in source.chunks():  # meet the limits before anything is put on the disk
@@ -68,13 +68,13 @@ def read_benchmark(source: Source, split: str | None) -> Dataset:
                 raise ValueError(str(error).replace(str(unpacked), str(source.path))) from None
     else:
         splits = _read_splits(source.path, source)
-    if split is not None:
-        return splits[split]
-    first, parts = splits["train"], splits.values()
+    parts = [splits[options.split]] if options.split else list(splits.values())
+    first = parts[0]
     described = {name: getattr(first, name) for name in ("feature_names", "label_names", *_COLUMNS)}
     if any(getattr(part, name) != value for part in parts for name, value in described.items()):
         raise source.error(f"its splits have different columns; choose one with {option('split')}")
-    return Dataset(stack_rows([part.X for part in parts]), np.concatenate([part.Y for part in parts]), **described)
+    X, Y = (stack_rows([getattr(part, name) for part in parts]) for name in "XY")
+    return rebuilt(first, X=X, Y=Y, sparse_labels=options.sparse_labels)
 
 
 def stack_rows(parts: list[Any]) -> Any:

@@ -1,28 +1,23 @@
 """A matrix of inputs as NumPy or SciPy saves it. Nothing is ever unpickled."""
 
-import io
 import zipfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 
-from ..._archive import Format, reporting_damage
 from .._dataset import Dataset
 from .._limits import MAX_UNPACKED_BYTES, check_shape
 from .._source import Source, warn
 
-_NPY, _NPZ = Format("NumPy array", 1), Format("NumPy archive", 1)
 _SPARSE_MEMBERS = {"format.npy", "shape.npy", "data.npy"}
 
 
 def array_format(source: Source) -> str | None:
     """Return "npy" or "npz" by the content, or None for any other file, a saved benchmark among them."""
-    if source.starts_with(np.lib.format.MAGIC_PREFIX):
+    if source.first_bytes.startswith(np.lib.format.MAGIC_PREFIX):
         return "npy"
     if source.is_archive:
-        with _opened(source, _NPZ) as file, zipfile.ZipFile(file) as archive:
+        with source.binary("zip archive") as file, zipfile.ZipFile(file) as archive:
             names = archive.namelist()
         if "header.npy" not in names and all(name.endswith(".npy") for name in names):
             return "npz"
@@ -32,7 +27,7 @@ def array_format(source: Source) -> str | None:
 def read_array(source: Source, format: str) -> Dataset:
     if array_format(source) != format:
         raise source.error(f"expected a matrix in the {format} format, found something else")
-    with _opened(source, _NPY if format == "npy" else _NPZ) as file:
+    with source.binary("NumPy file") as file:
         matrix = _load_npy(file) if format == "npy" else _load_npz(file)
     if isinstance(matrix, str):
         raise source.error(f"expected one matrix of numbers, found {matrix}")
@@ -43,22 +38,9 @@ def read_array(source: Source, format: str) -> Dataset:
     with source.naming():
         check_shape(matrix.shape[0], matrix.shape[1], 0)
     if hasattr(matrix, "tocsr"):
-        with reporting_damage(source.path, _NPZ):
-            if hasattr(matrix, "check_format"):  # SciPy's conversions trust the indices
-                matrix.check_format(full_check=True)
-            matrix = matrix.tocsr()
+        matrix = matrix.tocsr()
     _warn_of_rounding(source, matrix if isinstance(matrix, np.ndarray) else matrix.data)
     return Dataset(matrix, np.empty((matrix.shape[0], 0)))
-
-
-@contextmanager
-def _opened(source: Source, kind: Format) -> Iterator[Any]:
-    file = io.BytesIO(b"".join(source.chunks())) if source.is_compressed else source.path.open("rb")
-    with file, reporting_damage(source.path, kind):
-        try:
-            yield file
-        except MemoryError:
-            raise ValueError("it declares more values than the memory holds") from None
 
 
 def _load_npy(file: Any) -> Any:
@@ -86,7 +68,10 @@ def _load_npz(file: Any) -> Any:
     from scipy import sparse
 
     file.seek(0)
-    return sparse.load_npz(file)
+    matrix = sparse.load_npz(file)
+    if hasattr(matrix, "check_format"):  # SciPy's conversions trust the indices
+        matrix.check_format(full_check=True)
+    return matrix
 
 
 def _warn_of_rounding(source: Source, values: np.ndarray) -> None:

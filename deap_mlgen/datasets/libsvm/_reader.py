@@ -1,13 +1,14 @@
-"""Multilabel LIBSVM, and the Extreme Classification Repository's format, which adds a header to it."""
+"""Reads LIBSVM and xmc."""
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple, TextIO
+from typing import Any, NamedTuple, TextIO
 
 import numpy as np
 
-from ..._checks import LABEL_DTYPE
+from ..._checks import check_dense_labels
 from .._dataset import Dataset
+from .._labels import ones_at
 from .._layout import Layout
 from .._limits import MAX_INPUTS, MAX_LABEL_COLUMNS, check_shape
 from .._numbers import EXACT_BELOW, is_rounded, parse_float, parse_floats, too_long
@@ -35,7 +36,7 @@ def read_libsvm(source: Source, options: Options) -> tuple[Dataset, Layout]:
     from scipy import sparse
 
     with source.text() as file:
-        header_line, declared = _read_header(source, file) if options.format == "xmc" else (0, None)
+        header_line, declared = _read_header(source, file, options) if options.format == "xmc" else (0, None)
         scanner = _Scanner(source, options.needs_labels)
         rows = _Rows(*map(np.concatenate, zip(scanner.parse([]), *scanner.blocks(file, header_line), strict=True)))
     lines = _row_lines(source, rows.lines, np.concatenate(scanner.blanks), np.array(scanner.spaces), declared)
@@ -49,12 +50,19 @@ def read_libsvm(source: Source, options: Options) -> tuple[Dataset, Layout]:
     _check_range(
         source, rows.lines, rows.n_inputs, rows.columns, range(first, n_features + first), "an index", reason, hint
     )
-    _check_range(source, rows.lines, rows.n_labels, rows.labels, range(n_labels), "a label", reason, "")
+    label_rows, labels = np.repeat(np.searchsorted(lines, rows.lines), rows.n_labels), rows.labels
+    width = int(rows.n_labels.max(initial=0))
+    if width > 2 and labels.max() <= 1 and (rows.n_labels == width).all():  # a 0/1 vector, and not a list of labels
+        ones = np.flatnonzero(labels)
+        label_rows, labels, n_named = label_rows[ones], ones % width, width
+    else:
+        allowed = range(options.first_label, options.first_label + n_labels)
+        hint = f"; if the labels count from {1 - options.first_label}, set {option('first_label')}"
+        _check_range(source, rows.lines, rows.n_labels, labels, allowed, "a label", reason, hint)
+        labels = labels - options.first_label
+        n_named = int(labels.max(initial=-1)) + 1
     if not widths:
-        n_features, n_labels = (
-            int(rows.columns.max(initial=first - 1)) + 1 - first,
-            int(rows.labels.max(initial=-1)) + 1,
-        )
+        n_features, n_labels = int(rows.columns.max(initial=first - 1)) + 1 - first, n_named
     if not n_labels and options.needs_labels:
         raise source.error(f"expected rows with labels, found none; if that is right, pass {option('dimensions')}")
     with source.naming():
@@ -67,13 +75,16 @@ def read_libsvm(source: Source, options: Options) -> tuple[Dataset, Layout]:
     for row in np.flatnonzero(np.diff(X.indptr) != lengths[1:])[:1]:
         raise source.error("expected each index once, found one of them twice", lines[row])
     X.eliminate_zeros()
-    Y = np.zeros((len(lines), n_labels), dtype=LABEL_DTYPE)
-    Y[np.repeat(place, rows.n_labels), rows.labels] = 1
-    layout = Layout("xmc") if declared else Layout("libsvm", zero_based=zero_based)
-    return Dataset(X, Y, label_names=map(str, range(n_labels))), layout
+    with source.naming():
+        Y, names = ones_at(label_rows, labels, (len(lines), n_labels)), range(options.first_label, 2**31)[:n_labels]
+        dataset = Dataset(X, Y, label_names=map(str, names), sparse_labels=options.sparse_labels)
+    settled: dict[str, Any] = {"zero_based": True} if zero_based else {}
+    settled |= {"first_label": options.first_label} if widths or options.first_label else {}
+    spans = np.column_stack([lines, lines])
+    return dataset, Layout(str(options.format), settled=settled, n_header_lines=header_line, lines=spans)
 
 
-def _read_header(source: Source, file: TextIO) -> tuple[int, tuple[int, int, int]]:
+def _read_header(source: Source, file: TextIO, options: Options) -> tuple[int, tuple[int, int, int]]:
     number, text = 1, ""
     for number, line in enumerate(iter(file.readline, ""), 1):  # noqa: B007
         if text := line.partition("#")[0].strip():
@@ -83,6 +94,8 @@ def _read_header(source: Source, file: TextIO) -> tuple[int, tuple[int, int, int
     shape = int(match[1]), int(match[2]), int(match[3])
     with source.naming(number):
         check_shape(*shape)
+        if not options.sparse_labels:
+            check_dense_labels(shape[0], shape[2])
     return number, shape
 
 
@@ -134,6 +147,7 @@ class _Scanner:
                 warn(f"{self._source.path}, line {np.repeat(lines, n_inputs)[cell]}: {too_long(text)}")
                 self._has_rounded = True
         columns = np.fromiter(map(int, words[::2]), np.int64, len(values))
+        columns = columns.astype(np.int32) if columns.max(initial=0) < 2**31 else columns  # a third less memory
         numbers = np.array([int(label.partition(".")[0]) for label in labels], dtype=np.int64)
         return _Rows(lines, n_inputs, n_labels, columns, numbers, values)
 

@@ -1,6 +1,6 @@
-"""Multilabel LIBSVM, and the Extreme Classification Repository's format, which adds a header to it."""
+"""Writes LIBSVM and xmc."""
 
-from typing import TextIO
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
@@ -11,31 +11,41 @@ from .._numbers import parse_float, spell_number
 from .._source import warn
 
 
-def write_libsvm(dataset: Dataset, file: TextIO, layout: Layout) -> None:
-    _warn_of_losses(dataset, layout.format)
-    has_header = layout.format == "xmc"
-    first = 0 if has_header or layout.zero_based else 1
+def libsvm_lines(dataset: Dataset, layout: Layout, own_rows: Iterable[str] | None = None) -> Iterator[str]:
+    """`own_rows` are the rows as a file spelled them."""
+    first = 1 - layout.settled.get("zero_based", layout.format == "xmc" and own_rows is None)
     # Readers learn the width and the first index from the indices that occur, so the first row may get explicit zeros.
-    edges = {dataset.n_features - 1, 0 if layout.zero_based else dataset.n_features - 1} - {-1}
+    edges = {dataset.n_features - 1 + first, *[0] * (not first)} if dataset.n_features else set()
     # Nothing of the kind can show a last label that never occurs. LIBSVM's own tools refuse comments, so only then.
-    needs_note = not (dataset.Y[:, -1].any() and dataset.n_features)
+    needs_note = not (dataset.Y[:, -1].sum() and dataset.n_features)
     note = f" # {dataset.n_features} inputs, {dataset.n_labels} labels" if needs_note else ""
-    if has_header:
-        file.write(f"{dataset.n_samples} {dataset.n_features} {dataset.n_labels}\n")
+    if layout.format == "xmc":
+        yield f"{dataset.n_samples} {dataset.n_features} {dataset.n_labels}\n"
         edges, note = set(), ""
-    elif not dataset.n_samples:
-        file.write(f"{note.lstrip()}\n")
-    for columns, values, labels in sparse_rows(dataset):
-        inputs = dict(zip(columns, values, strict=True))
+    elif note or not first:
+        cause = "counts its inputs from 0" if not note else "needs a comment, since its last label is on no row"
+        warn(f"LibMultiLabel will refuse a LIBSVM file that {cause}; scikit-learn reads it")
+    if not dataset.n_samples and note:
+        yield f"{note.lstrip()}\n"
+    for row in _spelled(dataset, layout.format, first) if own_rows is None else own_rows:
+        text = row.partition("#")[0].rstrip("\r\n\x1a")
+        if not text.strip() and dataset.n_features:  # other readers pass over a blank line
+            text = f" {first}:0"
         if edges:
-            inputs = dict(sorted((dict.fromkeys(edges, 0.0) | inputs).items()))
-        if not inputs and not labels and dataset.n_features:  # other readers pass over a blank line
-            inputs = {0: 0.0}
-        pairs = " ".join(f"{column + first}:{spell_number(value)}" for column, value in inputs.items())
-        file.write(f"{','.join(map(str, labels))} {pairs}{note}\n")
-        if note and not labels and not inputs:
+            pairs = {int(word.partition(":")[0]): word for word in text.split() if ":" in word}
+            pairs = {index: f"{index}:0" for index in edges} | pairs
+            text = " ".join(["".join(word for word in text.split() if ":" not in word), *map(pairs.get, sorted(pairs))])  # type: ignore[list-item]
+        if note and not text.strip():
             raise ValueError("LIBSVM cannot start with a row that has no label where there are no inputs; write 'xmc'")
+        yield f"{text}{note}\n"
         edges, note = set(), ""
+
+
+def _spelled(dataset: Dataset, format: str, first: int) -> Iterator[str]:
+    _warn_of_losses(dataset, format)
+    for columns, values, labels in sparse_rows(dataset):
+        pairs = (f"{column + first}:{spell_number(value)}" for column, value in zip(columns, values, strict=True))
+        yield f"{','.join(map(str, labels))} {' '.join(pairs)}"
 
 
 def _warn_of_losses(dataset: Dataset, format: str) -> None:

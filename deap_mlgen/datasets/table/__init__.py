@@ -1,6 +1,6 @@
 """Tables of text: CSV and TSV."""
 
 from ._cells import escape_name
-from ._notes import notes_beside, write_notes
+from ._notes import notes_beside, notes_text
 from ._reader import read_table
-from ._writer import write_table
+from ._writer import table_lines

@@ -6,10 +6,10 @@ A table shows only the values that occur in it, in no order. Without the list, t
 import hashlib
 import json
 from pathlib import Path
-from typing import Any, NamedTuple, TextIO
+from typing import Any, NamedTuple
 
 from .._dataset import Dataset
-from .._layout import without_compression
+from .._layout import Layout, without_compression
 from .._source import Source, warn
 
 _FORMAT, _VERSION = "deap-mlgen columns", 1
@@ -19,24 +19,27 @@ class Notes(NamedTuple):
     categories: dict[str, list[str]]
     strings: list[str]  # those of the inputs in `categories` that are not nominal
     labels: list[str]
+    settled: dict[str, Any]  # how to read it, where that may not show
 
 
 def notes_beside(path: Path) -> Path:
     return path.with_name(f"{without_compression(path).name}-columns.json")
 
 
-def write_notes(dataset: Dataset, table_digest: str, file: TextIO) -> None:
+def notes_text(dataset: Dataset, layout: Layout, table_digest: str) -> str:
     strings = [
         name for name, kind in zip(dataset.feature_names, dataset.feature_kinds, strict=True) if kind == "string"
     ]
-    notes = Notes(dataset.categories, strings, dataset.label_names)
-    json.dump({"format": _FORMAT, "format_version": _VERSION, "sha256": table_digest, **notes._asdict()}, file)
-    file.write("\n")
+    notes = {"categories": dataset.categories, "strings": strings, "labels": dataset.label_names}
+    settled = {name: value for name, value in layout.settled.items() if name != "nominal" and value is not True}
+    return (
+        json.dumps({"format": _FORMAT, "format_version": _VERSION, "sha256": table_digest, **notes, **settled}) + "\n"
+    )
 
 
 def read_notes(table: Source) -> Notes:
     """Return empty notes if there are none, or if they were written for other content."""
-    path, none = notes_beside(table.path), Notes({}, [], [])
+    path, none = notes_beside(table.path), Notes({}, [], [], {})
     if not path.is_file():
         return none
     source = Source(path)
@@ -44,7 +47,8 @@ def read_notes(table: Source) -> Notes:
         try:
             content = json.load(file)
             found, version, digest = content["format"], content["format_version"], content["sha256"]
-            notes = Notes(*map(content.get, Notes._fields))
+            notes = Notes(*map(content.get, Notes._fields[:3]), {"quoting": content.get("quoting") is not False})  # type: ignore[call-arg]
+            notes.settled.update({"decimal": content["decimal"]} if content.get("decimal") in (".", ",") else {})
         except (ValueError, TypeError, KeyError, RecursionError):
             found = None
     if found == _FORMAT and version != _VERSION:

@@ -3,9 +3,9 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import chain, islice
-from typing import NamedTuple, TextIO
+from typing import Any, NamedTuple, TextIO
 
 import numpy as np
 
@@ -26,9 +26,19 @@ class Table(NamedTuple):
     lines: np.ndarray  # of each row
     parts: list[list[str]]  # each column's cells, joined by zero bytes a block at a time: far smaller than a list
     delimiter: str
+    quoting: bool = True
+    texts: Sequence[str] = ()  # the columns that the file declares as text
 
     def cells(self, column: int) -> list[str]:
         return "\0".join(self.parts[column]).split("\0") if len(self.lines) else []
+
+    def spans(self, has_breaks: bool) -> np.ndarray:
+        """Return each row's first and last line. With `has_breaks`, a line break in a cell is one in the file."""
+        last = self.lines.copy()
+        for column, parts in enumerate(self.parts):
+            if has_breaks and any("\n" in part or "\r" in part for part in parts):
+                last += [len(re.findall("\r\n?|\n", cell)) for cell in self.cells(column)]
+        return np.column_stack([self.lines, last])
 
 
 def allow_long_cells() -> None:
@@ -39,21 +49,50 @@ def allow_long_cells() -> None:
 def read_cells(source: Source, options: Options) -> Table:
     delimiter = options.delimiter or _find_delimiter(source.start(), options)
     allow_long_cells()
+    quoting = _has_quoting(source, delimiter) if options.quoting is None else options.quoting
     with source.text(newline="") as file:
-        rows = _rows(source, file, delimiter, options.header_line or 1)
-        start = list(islice(rows, 50))
-        if not options.needs_labels and options.header_line is None and start and are_numbers(start[0][1]):
-            check_first_row(source, start[0][0], [row for _, row in start])
-            options = options._replace(header_line=0)
-        header_line, header, start = _take_header(source, start, options)
-        if not options.needs_labels and delimiter == " " and header[0] == "#" and header[1:]:  # numpy.savetxt's mark
-            header = header[1:]
-        # A stray final comma, in the header alone or in every line, opens no column.
-        used = max(at + 1 for _, row in [(0, header), *start] for at, cell in enumerate(row) if cell.strip())
-        header = header[:used] if options.header_line != 0 else header
-        with source.naming(header_line):
-            check_shape(0, len(header), 0)
-        lines, parts = _gather(source, chain(start, rows), len(header))
+        rows = _rows(source, file, delimiter, options.header_line or 1, quoting)
+        return make_table(source, rows, delimiter, options)._replace(quoting=quoting)
+
+
+def _has_quoting(source: Source, delimiter: str) -> bool:
+    """Whether quotes enclose cells. They are text if each line is a whole row, and they would merge or break some."""
+    if not any(b'"' in chunk for chunk in source.chunks()):
+        return True
+    counts, stray = Counter[int](), None
+    with source.text() as file:
+        for number, line in enumerate(file, 1):
+            count = line.count(delimiter)
+            counts[count] += bool(line.strip("\x1a \n") and (count or counts.total()))  # a title has no delimiter
+            if '"' in line and count and not stray:
+                try:
+                    width = len(next(csv.reader([line], delimiter=delimiter, skipinitialspace=True, strict=True)))
+                except csv.Error:
+                    width = 0
+                stray = number if not width or (delimiter == "\t" and width <= count) else None
+    if not stray or len(+counts) > 1:
+        return True
+    reading = (
+        "read as plain text" if delimiter == "\t" else "taken to enclose cells, although each line looks like a row"
+    )
+    warn(f"{source.path}, line {stray}: quotes are {reading}; pass {option('quoting')} to settle it")
+    return delimiter != "\t"
+
+
+def make_table(source: Source, rows: Iterator[_Row], delimiter: str, options: Options) -> Table:
+    start = list(islice(rows, 50))
+    if not options.needs_labels and options.header_line is None and start and are_numbers(start[0][1]):
+        check_first_row(source, start[0][0], [row for _, row in start])
+        options = options._replace(header_line=0)
+    header_line, header, start = _take_header(source, start, options)
+    if not options.needs_labels and delimiter == " " and header[0] == "#" and header[1:]:  # numpy.savetxt's mark
+        header = header[1:]
+    # A stray final comma, in the header alone or in every line, opens no column.
+    used = max(at + 1 for _, row in [(0, header), *start] for at, cell in enumerate(row) if cell.strip())
+    header = header[:used] if options.header_line != 0 else header
+    with source.naming(header_line):
+        check_shape(0, len(header), 0)
+    lines, parts = _gather(source, chain(start, rows), len(header))
     # A margin has no name and no content.
     kept = [at for at, cell in enumerate(header) if cell.strip() or any(p.strip("\0 \t") for p in parts[at])]
     if options.header_line == 0 and not options.needs_labels:  # between others, it is an input that is all missing
@@ -76,7 +115,9 @@ def _find_delimiter(start: str, options: Options) -> str:
         return hint[1]
     if not options.needs_labels and (found := numbers_delimiter(start, options)):
         return found
-    lines = _QUOTED.sub("", start).split("\n")[(options.header_line or 1) - 1 :][:200]
+    lines = (start if options.quoting is False else _QUOTED.sub("", start)).split("\n")[
+        (options.header_line or 1) - 1 :
+    ][:200]
     scores = {"\t" if options.format == "tsv" else ",": (0, 1)}
     for delimiter in _DELIMITERS:
         counts = Counter(line.count(delimiter) for line in lines if delimiter in line)
@@ -86,10 +127,11 @@ def _find_delimiter(start: str, options: Options) -> str:
     return max(scores, key=lambda delimiter: (scores[delimiter], -_DELIMITERS.index(delimiter)))
 
 
-def _rows(source: Source, file: TextIO, delimiter: str, first_line: int) -> Iterator[_Row]:
+def _rows(source: Source, file: TextIO, delimiter: str, first_line: int, quoting: bool) -> Iterator[_Row]:
     """Yield each row that is not empty, with the line that it starts on."""
     lines = (line.removesuffix("\x1a") for line in islice(file, first_line - 1, None))
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
+    quotes: Any = csv.QUOTE_MINIMAL if quoting else csv.QUOTE_NONE
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True, quoting=quotes)
     line = first_line
     try:
         for row in reader:
@@ -98,7 +140,7 @@ def _rows(source: Source, file: TextIO, delimiter: str, first_line: int) -> Iter
             line = first_line + reader.line_num
     except csv.Error as error:
         message = f"expected a quoted cell to end in a quote and then {delimiter!r} or the line's end ({error})"
-        raise source.error(message, line) from None
+        raise source.error(f"{message}; if quotes are plain text, pass quoting=False (--no-quoting)", line) from None
 
 
 def _take_header(source: Source, start: list[_Row], options: Options) -> tuple[int, list[str], list[_Row]]:

@@ -32,7 +32,7 @@ class DataFile(NamedTuple):
 def read_datasets(
     table: Mapping[str, Any], root: Path, reader: Callable[..., Any] = read_dataset
 ) -> Iterator[DataFile]:
-    known, source = settings_in(reader, "path"), cache(lambda path: source_at(path.name, path))
+    known, source = settings_in(reader, "path", "sparse_labels"), cache(lambda path: source_at(path.name, path))
     for given in expand(table, {"files": Setting(REQUIRED), **known}):
         for path in find_files(given.pop("files"), root):
             options = changed(given, known)

@@ -1,0 +1,77 @@
+"""MATLAB files with a matrix of inputs and a matrix of labels, or a pair of them for each split."""
+
+import math
+import re
+from typing import Any
+
+import numpy as np
+
+from .._dataset import Dataset
+from .._labels import ones_at
+from .._limits import MAX_UNPACKED_BYTES, check_shape
+from .._options import SPLITS, Options, option
+from .._source import Source, warn
+from ._benchmark import stack_rows
+
+_INPUTS, _LABELS = "data|features?|feats?|fea|x", "targets?|labels?|gnd|y"
+_PARTS = {"": "", "train": "train(ing)?|trn?", "validation": "val(id(ation)?)?", "test": "test(ing)?|te?|tst"}
+
+
+def read_matlab(source: Source, options: Options) -> Dataset:
+    from scipy import io, sparse
+
+    with source.binary("MATLAB file") as file:
+        listed = [entry for entry in io.whosmat(file) if entry[2] not in ("cell", "struct", "char", "object")]
+        shapes = {name: shape for name, shape, _ in listed if len(shape) == 2 and max(shape) > 1}
+        if 8 * sum(math.prod(shape) for _, shape, kind in listed if kind != "sparse") > MAX_UNPACKED_BYTES:
+            raise source.error(f"its matrices are past the limit of {MAX_UNPACKED_BYTES >> 30} GiB")
+        matrices = io.loadmat(file, variable_names=list(shapes))
+        for name in shapes:
+            if sparse.issparse(matrices[name]):
+                matrices[name].check_format()  # SciPy would follow a wrong index out of its arrays
+    with source.naming():
+        pairs = [_oriented(matrices[x], matrices[y], x, y) for x, y in _choose(list(shapes), options)]
+        if len({(X.shape[1], Y.shape[1]) for X, Y in pairs}) > 1:
+            raise ValueError(f"its splits have different columns; choose one with {option('split')}")
+        X, Y = stack_rows([X for X, _ in pairs]), sparse.vstack([sparse.coo_matrix(Y) for _, Y in pairs]).tocoo()
+        check_shape(X.shape[0], X.shape[1], Y.shape[1])
+        values = {*np.unique(Y.data).tolist(), *[0] * (Y.nnz < math.prod(Y.shape))}
+        if not (values <= {0, 1} or values <= {-1, 1}) or X.dtype.kind not in "biuf":
+            raise ValueError(f"expected real inputs, and labels of 0 and 1 or of -1 and 1, found {list(values)[:5]}")
+        return Dataset(X, ones_at(Y.row[Y.data > 0], Y.col[Y.data > 0], Y.shape), sparse_labels=options.sparse_labels)
+
+
+def _choose(names: list[str], options: Options) -> list[tuple[str, str]]:
+    """Return the names of the inputs and the labels, for each part that is to be read."""
+    if options.labels is not None:
+        others = [name for name in names if [name] != options.labels]
+        inputs = others if len(others) == 1 else _named(others, _INPUTS, "")
+        if len(inputs) == 1 and len(others) < len(names):
+            return [(inputs[0], options.labels[0])]
+    found = {part: (_named(names, _INPUTS, words), _named(names, _LABELS, words)) for part, words in _PARTS.items()}
+    pairs = {part: (x[0], y[0]) for part, (x, y) in found.items() if len(x) == len(y) == 1}
+    if "" in pairs and "test" in pairs and "train" not in pairs:  # X and Y beside Xt and Yt
+        pairs["train"] = pairs.pop("")
+    parts = [options.split] if options.split else [""] if "" in pairs else SPLITS
+    if options.labels is not None or not (chosen := [pairs[part] for part in parts if part in pairs]):
+        raise ValueError(
+            f"expected {options.split or 'a pair of'} matrices with names such as data and target, or X and Y, found "
+            f"{', '.join(names) or 'none'}; name the matrix of labels in {option('labels')}, as a list of one name"
+        )
+    return chosen
+
+
+def _named(names: list[str], role: str, part: str) -> list[str]:
+    return [name for name in names if re.fullmatch(f"({part})_?({role})|({role})_?({part})", name, re.IGNORECASE)]
+
+
+def _oriented(X: Any, Y: Any, x_name: str, y_name: str) -> tuple[Any, Any]:
+    """Return both with a row for each example. By custom, a `target` has a row for each label."""
+    ways = (Y.T, Y) if "target" in y_name.lower() else (Y, Y.T)
+    fitting = [(inputs, labels) for inputs in (X, X.T) for labels in ways if inputs.shape[0] == labels.shape[0]]
+    if not fitting:
+        raise ValueError(f"{x_name} and {y_name} must share a dimension, got the shapes {X.shape} and {Y.shape}")
+    if len(fitting) > 1:
+        reading = f"a row of {x_name} and a {'row' if fitting[0][1] is Y else 'column'} of {y_name}"
+        warn(f"the shapes {X.shape} and {Y.shape} fit in two ways; {reading} are read as one example")
+    return fitting[0]
