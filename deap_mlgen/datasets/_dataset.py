@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from .._checks import LABEL_DTYPE, as_matrix, check_choice, check_flag, check_labels
+from .._checks import LABEL_DTYPE, as_matrix, check_choice, check_flag, check_labels, row_chunks
 from ..measures import check_sparse_labels
 
 KINDS = ("numeric", "nominal", "string", "date")
@@ -169,7 +169,8 @@ def check_codes(dataset: Dataset) -> None:
     names, X = dataset.feature_names, dataset.X
     sizes = np.array([len(dataset.categories[name]) if name in dataset.categories else -1 for name in names])
     if isinstance(X, np.ndarray):
-        parts: Any = ((X[:, column], column) for column in np.flatnonzero(sizes >= 0))
+        coded = np.flatnonzero(sizes >= 0)
+        parts: Any = ((X[rows].take(coded, axis=1), coded) for rows in row_chunks(len(X), len(coded), 1 << 14))
     else:
         stored = np.bincount(X.indices, minlength=len(names))
         parts = [(X.data, X.indices), (np.where(stored < X.shape[0], 0.0, np.nan), np.arange(len(names)))]

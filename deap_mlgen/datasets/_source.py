@@ -130,6 +130,7 @@ class Source:
         with self._opened() as (_, file), io.TextIOWrapper(file, encoding=encoding, newline=newline) as text:
             yield text
 
+    # charset-normalizer takes short tables in Windows' code page for UTF-16, where a strict decoding cannot err.
     @cached_property
     def encoding(self) -> str:
         """Go through the whole file once in little memory, so that no reader meets a bomb or a bad byte."""

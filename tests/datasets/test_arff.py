@@ -1,4 +1,5 @@
 import gzip
+import re
 import warnings
 from datetime import UTC, datetime
 from pathlib import Path
@@ -9,6 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from deap_mlgen.datasets import read_dataset, write_dataset
+from deap_mlgen.datasets._numbers import parse_decimals
 
 INPUTS = Path(__file__).parents[1] / "inputs"
 HEADER = "@relation 'r: -C -1'\n@attribute x numeric\n@attribute c {p,q}\n@attribute y {0,1}\n@data\n"
@@ -155,3 +157,12 @@ def test_a_damaged_file_is_read_or_gets_our_error(name, edits, tmp_path_factory)
     except ValueError as error:
         outcome = str(error)
     assert outcome.startswith(str(path)) if isinstance(outcome, str) else outcome.n_labels == 2
+
+
+@settings(max_examples=300)
+@given(st.lists(st.from_regex(r"-?[0-9]{0,9}\.?[0-9]{0,8}", fullmatch=True) | st.text("01.-", max_size=4), min_size=1))
+def test_decimals_are_read_to_the_bit_as_python_reads_them_or_not_at_all(texts):
+    if parsed := parse_decimals(f"{','.join(texts)},".encode()):
+        assert parsed[0].tobytes() == np.array(list(map(float, texts))).tobytes()
+    else:
+        assert not all(re.fullmatch(r"-?[0-9]{1,7}(\.[0-9]{0,8})?", text) for text in texts)

@@ -7,7 +7,7 @@ import numpy as np
 
 from .._labels import label_value, ones_at, wrong_label
 from .._limits import check_shape
-from .._numbers import EXACT_BELOW, is_rounded, parse_float
+from .._numbers import EXACT_BELOW, is_rounded, parse_decimals, parse_float
 from .._source import Source, numbered_blocks, warn
 from ._header import Header
 from ._syntax import BLANKS, split_dense, split_sparse, text_of, without_weight
@@ -104,9 +104,8 @@ class RowReader:
         lines = [line for _, line in rows]
         if not (text := "".join(lines)).isascii() or any(map(text.__contains__, "'\"%{}")):
             return None
-        fields = np.dtype([("", "f8" if is_numeric else "S8") for is_numeric in self._is_numeric.tolist()])
         try:
-            matrix = np.loadtxt(lines, fields, comments=None, delimiter=",", ndmin=1).view("f8").reshape(len(lines), -1)
+            matrix = self._parse_plain(lines)
             for group in np.unique(self._group[~self._is_numeric]):
                 columns = np.flatnonzero(self._group == group)
                 words = matrix.take(columns, axis=1).view(np.uint64)  # eight letters compare as one number
@@ -120,6 +119,17 @@ class RowReader:
         except (ValueError, BadToken):
             return None
         return None if (np.abs(matrix) >= EXACT_BELOW).any() else matrix
+
+    def _parse_plain(self, lines: list[str]) -> np.ndarray:
+        """Return a matrix whose cells hold numbers, or else the bytes of words."""
+        is_word, is_whole = ~self._is_numeric, {line.count(",") for line in lines} == {self._width - 1}
+        if is_whole and (parsed := parse_decimals(f"{','.join(lines)},".encode())):
+            matrix, lengths = (array.reshape(-1, self._width) for array in parsed)
+            if (lengths[:, is_word] == 1).all():
+                matrix[:, is_word] = (matrix[:, is_word] + ord("0")).astype("<u8").view("f8")
+                return matrix
+        fields = np.dtype([("", "S8" if word else "f8") for word in is_word.tolist()])
+        return np.loadtxt(lines, fields, comments=None, delimiter=",", ndmin=1).view("f8").reshape(len(lines), -1)
 
     def _read_counts(self, rows: list[tuple[int, str]]) -> _Cells:
         """Read sparse rows of whole numbers, as text datasets have, without making a string for each."""
