@@ -33,16 +33,17 @@ def add_to_report(report: Report, parts: Mapping[str, Results]) -> None:
     if "table1" in parts:
         report.heading("Table 1: real datasets")
         report_measures(report, parts["table1"].table, "luaces-table1", _MEASURES)
-    _report_targets(report, _with_kind(parts["table2"].table))
-    if "budget" in parts:
-        _report_budget(report, _with_kind(parts["budget"].table))
-    evaluated = pd.concat([results.table for name, results in parts.items() if name.startswith("learners")])
-    for recipe, rows in _with_kind(evaluated).groupby("recipe", sort=False):
+    _report_targets(report, _joined(parts, "table2"))
+    for recipe, rows in _joined(parts, "learners").groupby("recipe", sort=False):
         scores = rows.pivot(index=["dataset_id", "kind", "noise", "n_labels"], columns="learner", values="micro_f1")
-        scores = 100 * scores[_LEARNERS].rename_axis(columns=None)
+        scores = 100 * scores.reindex(columns=_LEARNERS).rename_axis(columns=None)
         _report_scores(report, recipe, scores.reset_index())
         _report_tests(report, recipe, rows)
         _report_figures(report, recipe, scores.reset_index())
+
+
+def _joined(parts: Mapping[str, Results], prefix: str) -> pd.DataFrame:
+    return _with_kind(pd.concat([results.table for name, results in parts.items() if name.startswith(prefix)]))
 
 
 def _with_kind(table: pd.DataFrame) -> pd.DataFrame:
@@ -56,7 +57,9 @@ def _in_kind_order(table: pd.DataFrame) -> pd.DataFrame:
 
 def _report_targets(report: Report, rows: pd.DataFrame) -> None:
     report.heading("Table 2: the measures reached")
-    report.say("The mean cardinality / dependency of the training sets.")
+    report.say(
+        "The mean cardinality / dependency of the training sets. The long recipe has 9 of the 45 pairs of targets."
+    )
     table = rows.groupby(["recipe", "kind", "n_labels"], as_index=False).agg(
         n_datasets=("dataset_id", "size"),
         target_cardinality=("cardinality", "mean"),
@@ -83,17 +86,13 @@ def _report_targets(report: Report, rows: pd.DataFrame) -> None:
         )
 
 
-def _report_budget(report: Report, rows: pd.DataFrame) -> None:
-    report.say("The paper recipe with more generations, on one dataset each:")
-    table = rows[["kind", "n_labels", "ngen", "evaluations", "train_cardinality", "train_dependency"]]
-    report.table("table-2-budget", table, table.round(2))
-
-
 def _report_scores(report: Report, recipe: str, scores: pd.DataFrame) -> None:
     keys = ["kind", "noise", "n_labels"]
     means = scores.groupby(keys)[_LEARNERS].mean().assign(n_datasets=scores.groupby(keys).size()).reset_index()
     means = _in_kind_order(with_published(means, "luaces-tables3-4", keys))
     for number, table in ((3, means[means["kind"] != "conditional"]), (4, means[means["kind"] == "conditional"])):
+        if table.empty:
+            continue
         report.heading(f"Table {number}, {recipe} recipe: micro-F1 in percent")
         shown = table[[*keys, "n_datasets"]].assign(**{name: beside(table, name, ".2f") for name in _LEARNERS})
         report.table(f"table-{number}-{recipe}", table, shown, best_of(table[_LEARNERS], 1, across=True))
@@ -134,6 +133,9 @@ def _report_figures(report: Report, recipe: str, scores: pd.DataFrame) -> None:
     conditional = scores["kind"] == "conditional"
     panels = (("Figure 2: unconditional", scores[~conditional]), ("Figure 3: conditional", scores[conditional]))
     for axes, (title, part) in zip(figure.subplots(1, 2), panels, strict=True):
+        if part.empty:
+            axes.set_visible(False)
+            continue
         points = axes.scatter(part["brg"], part["eccg"], c=part["n_labels"], vmin=10, vmax=200, s=18, alpha=0.8)
         low, high = part[["brg", "eccg"]].min().min() - 2, part[["brg", "eccg"]].max().max() + 2
         axes.plot([low, high], [low, high], color="grey", linewidth=0.8, zorder=0)

@@ -24,7 +24,8 @@ _PARTS: dict[str, dict[str, tuple[str | None, ...]]] = {
         "table2": ("table2-quick", "table2-full", "table2-full"),
         "learners": ("learners-quick", "learners-sample", "learners-full"),
         "learners-paper": (None, "learners-paper-sample", None),
-        "budget": (None, "budget", "budget"),
+        "table2-long": (None, "table2-long", "table2-long"),
+        "learners-long": (None, "learners-long", "learners-long"),
     },
     "charte": {
         "table1": ("table1",) * 3,
