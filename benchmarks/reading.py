@@ -21,7 +21,8 @@ import numpy as np
 
 from deap_mlgen.datasets import read_dataset, write_dataset
 
-SPARSE = {"yeast": False, "genbase": False, "bibtex": True, "delicious": True}
+DENSE = ("yeast", "genbase", "emotions", "cal500", "birds-train", "flags")
+SPARSE = ("bibtex", "delicious", "enron", "medical")
 
 
 def best_of_three(function: Callable[[], Any]) -> float:
@@ -36,8 +37,8 @@ def read_with_liac(path: Path, is_sparse: bool) -> None:
 
 def compare_speed(folder: Path, record: Callable[..., Any]) -> None:
     totals = np.zeros(2)
-    for name, is_sparse in SPARSE.items():
-        path = folder / f"{name}.arff"
+    for name in (*DENSE, *SPARSE):
+        path, is_sparse = folder / f"{name}.arff", name in SPARSE
         ours, theirs = map(best_of_three, (partial(read_dataset, path), partial(read_with_liac, path, is_sparse)))
         totals += ours, theirs
         print(record(dataset=name, seconds=ours, liac_seconds=theirs, speedup=theirs / ours), flush=True)

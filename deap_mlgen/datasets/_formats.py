@@ -16,11 +16,11 @@ _FOREIGN_BYTES = {
     rb"(RD[XA][23]\n)?X\n\0\0": f"an R data file{_EXPORT}",
     rb"\xd0\xcf\x11\xe0": "an old Excel workbook (.xls) or one with a password; save it as plain .xlsx",
     rb"PK\x03\x04.{26}mimetype": "an OpenDocument file; save it as .xlsx",
-    rb"ARROW1|FEA1\0|\xff{4}": "an Arrow or Feather file; save it as Parquet",
+    rb"ARROW1\0|FEA1\0|\xff{4}": "an Arrow or Feather file; save it as Parquet",
     rb"SQLite format 3": f"an SQLite database{_EXPORT}",
     rb"\$FL[23]|<stata_dta>|\0{12}\xc2\xea\x81\x60": f"an SPSS, Stata or SAS file{_EXPORT}",
-    rb"%PDF-": "a PDF document",
-    rb"7z\xbc\xaf|Rar!\x1a|.{257}ustar": "a tar, RAR or 7z archive; unpack it",
+    rb"%PDF-\d": "a PDF document",
+    rb"7z\xbc\xaf|Rar!\x1a|.{257}ustar(\0|  \0)": "a tar, RAR or 7z archive; unpack it",
 }
 _FOREIGN_TEXT = {
     r"(?i)<(!doctype html|html|table)\b": "an HTML page, as a failed download leaves",
@@ -29,8 +29,8 @@ _FOREIGN_TEXT = {
     r"version https://git-lfs": "a Git LFS pointer; fetch the file with git lfs pull",
     r"%%MatrixMarket": "one Matrix Market matrix; make a Dataset(X, Y) of the inputs and labels in Python",
     r"__label__[^\s,;]+ ": f"fastText's format{_EXPORT}, with a column of tags",
-    r"\d+ \d+\s+\d+:": "one sparse matrix of a pair, since line 1 has two numbers (rows, columns); the xmc format "
-    "has three (rows, inputs, labels), and each row's labels before its inputs",
+    r"\d+ \d+\s*\n[\d,\s]*\d:": "one sparse matrix of a pair, since line 1 has two numbers (rows, columns); "
+    "the xmc format has three (rows, inputs, labels), and each row's labels before its inputs",
 }
 _XMC_HEADER = re.compile(r"[0-9]+\s+[0-9]+\s+[0-9]+")
 _LIBSVM_ROW = re.compile(r"([-+0-9.,\s]*\s)?(qid|[0-9]+):[^\s,;:]+(\s|$)")
@@ -64,5 +64,6 @@ def detect_format(source: Source, options: Options) -> str:
     if named in (None, "libsvm") and _XMC_HEADER.fullmatch(lines[0]) and not is_matrix:
         return "xmc"
     # Some rows with labels alone may come first, and a file with no rows holds only a comment.
-    is_libsvm = any(map(_LIBSVM_ROW.match, lines[:100])) or re.search(r"# \d+ inputs, \d+ labels", start)
+    rows = lines[options.labels is not None : 100]  # a table's header may hold anything
+    is_libsvm = any(map(_LIBSVM_ROW.match, rows)) or re.search(r"# \d+ inputs, \d+ labels", start)
     return named or ("libsvm" if is_libsvm else "csv")

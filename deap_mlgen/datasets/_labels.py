@@ -25,7 +25,7 @@ def label_value(text: str) -> int | None:
 
 def label_code(text: str) -> float | None:
     """Return what `label_value` does, but also -1, and NaN for a missing value."""
-    word = text.strip().lower()
+    word = text.strip().lower().replace("\u2212", "-")
     return np.nan if word in MISSING_NUMBERS else -1 if parse_float(word.replace(",", ".")) == -1 else label_value(word)
 
 

@@ -26,6 +26,12 @@ _CALL = re.compile(
     re.DOTALL,
 )
 _BARE_LIST = re.compile(r"\[[^][{}]*\]|\{[^][{}]*\}")  # Java's, Spark's and PostgreSQL's, which need no quotes
+_OPENING = re.compile(rf'[\w.]*[\[({{]+\s*(\w+\(\w+=)?(\\"|{_QUOTED})')
+# What is left of a list that was cut short, of a key and its value, or of a way of quoting that is not read.
+_FRAGMENT = re.compile(
+    r"\.\.\.|[01] [01] |b?'.*'$|\w+\(\w+=|[:<\u2018\u201c]|\d+L$"
+    rf'|(?:{_QUOTED}|\w+)\s*(=|->|:\s*[-\d.]+$)|[^"].*"'
+)
 _BARE_ITEM = r'\s*("(?:[^"\\]|\\.)*+"|(?:(?!{}).)+)'
 
 
@@ -77,16 +83,19 @@ def _split_all(cells: list[str], column: str, separator: str | None) -> dict[str
     elif all(re.fullmatch(f"[01]{{{max(len(filled[0]), 3)}}}", text) for text in filled) and min(filled)[0] == "0":
         warn(f"column {column!r} is read as a digit for each label; if {filled[0]!r} is a tag, write it in a list")
         return lists | {cell: list(text) for cell, text in texts.items()}
+    if not separator and all(re.fullmatch("(<[^<>]+>)+", text) for text in filled) and "><" in "\0".join(filled):
+        return lists | {cell: re.findall("<(.+?)>", text) for cell, text in texts.items()}  # as Stack Exchange has them
     separator = separator or _choose_separator("\0".join(filled), column)
-    are_quoted = all(text[0] in "'\"" and _ITEMS.fullmatch(text) for text in filled)
+    are_quoted = bool(lists) or any(re.match(rf"(?:{_QUOTED})\s*,\s*(?:{_QUOTED})", text) for text in filled)
     has_warned = False
     for cell, text in texts.items():
-        lists[cell] = (
-            _literals(text) if are_quoted else [tag for part in text.split(separator) if (tag := part.strip())]
-        )
+        if are_quoted and re.match(_QUOTED, text) and (quoted := _as_list(f"[{text}]")):
+            lists[cell] = quoted if (inner := _as_list(quoted[0])) is None else inner  # JSON that was encoded twice
+            continue
+        lists[cell] = [tag for part in text.split(separator) if (tag := part.strip())]
         depths = [sum(map(tag.count, "([{")) - sum(map(tag.count, ")]}")) for tag in lists[cell]]
-        is_cut = max(depths, default=0) > 0 > min(depths) and not are_quoted
-        if re.match(rf"[\w.]*[\[({{]+\s*(?:{_QUOTED})", text) or (is_cut and re.fullmatch(r"\S*[\[({].*[\])}]", text)):
+        is_cut = max(depths, default=0) > 0 > min(depths)
+        if _OPENING.match(text) or (is_cut and re.fullmatch(r"(\w[\w.:]*)?[\[({].*[\])}]", text)):
             raise _UnreadCell(cell, f"holds {show(text)}, a list or object in brackets; write lists as ['a', 'b']")
         if is_cut and not has_warned:
             warn(f"the tag {show(text)} is cut inside its brackets; pass another {option('tag_separator')}")
@@ -109,13 +118,11 @@ def _choose_separator(text: str, column: str) -> str:
 def _vector_width(rows: list[list[str]], column: str) -> int:
     """Return the length of the 0/1 vectors that the rows hold, or 0 if they hold names."""
     values, lengths = {text for row in rows for text in row}, {len(row) for row in rows if row}
-    if not all(label_value(text) is not None or parse_float(text) == -1 for text in values):
-        if (
-            len(lengths) == 1
-            and min(lengths) > 1
-            and all(0 <= (parse_float(t) or (t != "0" and -1)) <= 1 for t in values)
-        ):
-            warn(f"column {column!r} looks like scores from 0 to 1, and each is read as a tag; round them to 0 and 1")
+    if not all(parse_float(text) in (-1, 0, 1) or text.lower() in ("true", "false") for text in values):
+        numbers = list(map(parse_float, values))
+        is_even = len(lengths) == 1 and min(lengths) > 1 and None not in numbers
+        if is_even and (max(filter(None, numbers)) <= 1 or any(len(set(row)) < len(row) for row in rows)):
+            warn(f"column {column!r} looks like vectors of scores, and each number is read as a tag; make them 0 and 1")
         return 0
     if len(lengths) == 1 and min(lengths) > 1 and any(row and row != sorted(set(row)) for row in rows):
         if {0, None} <= set(map(label_value, values)):
@@ -156,8 +163,8 @@ def _literals(text: str) -> list[str]:
 
 def _bare_items(text: str, separator: str, cell: str) -> list[str]:
     items = [item.strip() for item in re.findall(_BARE_ITEM.format(re.escape(separator)), text)]
-    if any(re.match(rf"\.\.\.|[01] [01] |'.*'$|(?:{_QUOTED}|\w+)\s*(=|->|:\s*[-\d.]+$)", item) for item in items):
-        raise _UnreadCell(cell, f"holds {show(cell)}, an object or a list that is cut short; write lists as ['a', 'b']")
+    if any(map(_FRAGMENT.match, items)):
+        raise _UnreadCell(cell, f"holds {show(cell)}, a list or object that cannot be read; write lists as ['a', 'b']")
     return [_literals(item)[0] if re.fullmatch(_QUOTED, item) else item for item in items if item]
 
 

@@ -101,6 +101,7 @@ def test_vectors_of_truths_or_signs_and_in_other_formats_are_vectors_but_lists_o
     for cells in (("[False, True]", "[True, True]"), ("[false, true]", "[true, true]"), ("[-1, 1]", "[1, 1]")):
         assert read_text(table(*cells), "d.csv", tags="t").Y.tolist() == [[0, 1], [1, 1]]
     assert Dataset.from_frame(pd.DataFrame({"t": list(Y)}), tags="t").Y.tolist() == Y.tolist()
+    assert read_text("0,1 1:1\n1,1 1:2\n", "d.svm").Y.tolist() == [[0, 1], [1, 1]]
     assert read_text("0,0,1 1:1\n1,1,0 1:2\n", "d.svm").Y.tolist() == [[0, 0, 1], [1, 1, 0]]
     assert read_text(table("[0, 1]", "[1]", "[0]"), "d.csv", tags="t").Y.tolist() == [[1, 1], [0, 1], [1, 0]]
 
@@ -114,6 +115,7 @@ def test_vectors_of_truths_or_signs_and_in_other_formats_are_vectors_but_lists_o
         ("frozenset({'a b', 'c'})", "array(['c'], dtype='<U1')", "frozenset()"),
         ("[u'a b', u'c']", '["\\u0063", null]', ""),
         ('String["a b", "c"]', 'list("c")', "c()"),
+        ('c("a b", "c")', '"c"', '"[]"'),
         ("'a b', 'c'", "'c'", ""),
         ('{"a b": true, "c": true}', "{'a b': 0, 'c': 0.5}", '{"c": false}'),
     ],
@@ -143,11 +145,18 @@ def test_a_name_with_brackets_stays_a_name(tags, read_text):
         "[0 1 ... 0]",
         "[1, 1, 0]",
         "{a=1, b=2}",
+        '["a";"b"]',
+        r"[\"a\"]",
+        "[Tag(name='a')]",
     ],
 )
 def test_no_fragment_becomes_a_label(cell, read_text):
     with pytest.raises(ValueError, match=r"d\.csv, line 3: column 't' holds"):
         read_text(table("[0, 1]", cell), "d.csv", tags="t", tag_separator=",")
+
+
+def test_tags_may_stand_in_angle_brackets(read_text):
+    assert read_text(table("<c++><r>", "<r>"), "d.csv", tags="t").label_names == ["c++", "r"]
 
 
 def test_quotes_are_text_only_where_they_would_break_whole_lines_or_by_the_option(read_text):
@@ -166,6 +175,9 @@ def test_quotes_are_text_only_where_they_would_break_whole_lines_or_by_the_optio
     [
         ("Total,6.5,2\n", 3, "line 5: 'Total' holds the totals"),
         ("Summe:,6.5,\nAverage,2.167,\n", 3, "line 5: 'Summe:' holds the totals"),
+        ("Total,6.5,1\nSource: us,,0\n", 5, "line 5: 'Total' is read as a row"),
+        (",6.5,0\n", 4, "line 5 looks like"),
+        ("Average,2,1\n", 4, "line 5 looks like"),
         ("Total,9,1\n", 4, "line 5 looks like"),
     ],
 )

@@ -94,7 +94,7 @@ def _parse_attribute(tokens: list[str], line: int) -> Attribute:
     has_range = re.fullmatch(r"[\[(].*[\])]", "".join(rest))  # as in "real [0, 1]", which Weka passes over
     if kind in ("numeric", "real", "integer") and (not rest or has_range):
         return Attribute(name, "numeric", line)
-    if kind == "string" and not rest:
+    if kind in ("string", "key") and not rest:  # the second is Clus's
         return Attribute(name, "string", line)
     raise ValueError(
         f"expected numeric, real, integer, string, date or {{values}} as the type of {name!r}, "

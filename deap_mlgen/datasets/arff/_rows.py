@@ -7,10 +7,10 @@ import numpy as np
 
 from .._labels import label_value, ones_at, wrong_label
 from .._limits import check_shape
-from .._numbers import EXACT_BELOW, is_rounded, parse_decimals, parse_float
+from .._numbers import EXACT_BELOW, is_rounded, parse_decimals
 from .._source import Source, numbered_blocks, warn
 from ._header import Header
-from ._syntax import BLANKS, split_dense, split_sparse, text_of, without_weight
+from ._syntax import BLANKS, split_dense, split_sparse, text_of, weight_of
 from ._values import BadToken, NumberDecoder, explain, make_decoders
 
 _COUNT = "[0-9]{1,9}+ (?:[1-9][0-9]{0,8}+|0)"
@@ -157,12 +157,11 @@ class RowReader:
         tokens: list[str] = []
         indices: list[str] = []
         lengths = []
-        for number, row in rows:
-            line, weight = without_weight(row)
-            if weight != "1" and parse_float(weight) != 1 and not self._is_weighted:
-                warn(f"{self._source.path}, line {number}: the rows' weights are ignored; this one's is {weight}")
-                self._is_weighted = True
+        for number, line in rows:
             try:
+                if not self._is_weighted and float(weight := weight_of(line)) != 1:
+                    warn(f"{self._source.path}, line {number}: the rows' weights are ignored; this one's is {weight}")
+                    self._is_weighted = True
                 if line[0] == "{":
                     words = split_sparse(line)
                     indices += words[::2]

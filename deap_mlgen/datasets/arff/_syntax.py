@@ -2,6 +2,7 @@
 
 import re
 
+from .._numbers import parse_float
 from .._source import show
 
 # A token that was in quotes keeps this in front, so that '?' and '{' differ from ? and {.
@@ -23,7 +24,6 @@ _PLAIN = re.compile(r"[A-Za-z0-9_.+\-/:()]+")
 _PAIR = r"""[0-9]{1,9}+ ++[^\s,{}%'"]++ *+"""
 _PLAIN_SPARSE = re.compile(rf"\{{ *+(?:{_PAIR}(?:, *+{_PAIR})*+)?\}}")
 _INDEX = re.compile("[0-9]{1,9}")
-_WEIGHT = re.compile(r"(?<=[^\s,])[ \t,]*\{\s*([-+0-9.eE]+)\s*\}\s*(%[^'\"]*)?$")
 BLANKS = " \t\f\v\n\x1a"  # the last is the end-of-file mark of DOS
 
 
@@ -68,7 +68,7 @@ def split_dense(line: str, width: int) -> list[str]:
         values = line.removesuffix(",").split(",")
         if len(values) == width:
             return values
-    values = values_of(tokenize(line))
+    values = values_of(_without_weight(tokenize(line)))
     if len(values) != width:
         raise ValueError(f"expected {width} values, one for each attribute, found {len(values)}")
     return values
@@ -78,7 +78,7 @@ def split_sparse(line: str) -> list[str]:
     """Return the indices and values of a sparse row in turn."""
     if _PLAIN_SPARSE.fullmatch(line):
         return line[1:-1].replace(",", " ").split()
-    tokens = tokenize(line)
+    tokens = _without_weight(tokenize(line))
     if tokens[-1] == ",":
         tokens.pop()
     if tokens[-1] != "}":
@@ -92,13 +92,17 @@ def split_sparse(line: str) -> list[str]:
     return values_of(inner)
 
 
-def without_weight(line: str) -> tuple[str, str]:
-    """Return a row, and the weight that Weka lets follow it."""
-    found = _WEIGHT.search(line, max(line.rfind("{") - 8, 0)) if line.rfind("{") > 0 else None
+def weight_of(line: str) -> str:
+    """Return the weight that Weka lets follow a row."""
+    tokens = tokenize(line) if line.rfind("{") > 0 else []
+    return "1" if _without_weight(tokens) is tokens else text_of(tokens[-2])
+
+
+def _without_weight(tokens: list[str]) -> list[str]:
     return (
-        (line[: found.start()], found[1])
-        if found and "%" not in line[: found.start()].rpartition("'")[2]
-        else (line, "1")
+        tokens[:-3]
+        if len(tokens) > 3 and tokens[-3::2] == ["{", "}"] and parse_float(tokens[-2]) is not None
+        else tokens
     )
 
 

@@ -52,7 +52,8 @@ def read_libsvm(source: Source, options: Options) -> tuple[Dataset, Layout]:
     )
     label_rows, labels = np.repeat(np.searchsorted(lines, rows.lines), rows.n_labels), rows.labels
     width = int(rows.n_labels.max(initial=0))
-    if width > 2 and labels.max() <= 1 and (rows.n_labels == width).all():  # a 0/1 vector, and not a list of labels
+    is_even = width > 1 and labels.max() <= 1 and (rows.n_labels == width).all()
+    if is_even and (labels.reshape(-1, width).sum(axis=1) != 1).any() | (width > 2):  # 0/1 vectors, and not lists
         ones = np.flatnonzero(labels)
         label_rows, labels, n_named = label_rows[ones], ones % width, width
     else:

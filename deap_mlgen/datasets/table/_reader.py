@@ -83,8 +83,11 @@ def read_table(source: Source, options: Options) -> tuple[Dataset, Layout]:
         )
     settled: dict[str, Any] = {"nominal": list(categories), "quoting": table.quoting}
     # A fold may hold 1,234 and none of the numbers that show what its comma means.
-    doubt = re.compile(rf"(?<![^\0 +-])\d{{1,3}}[,{'.' * (table.delimiter == ';' or reader.decimal == ',')}]\d{{3}}\b")
-    if any(doubt.search(part) for at in inputs if table.names[at] not in categories for part in table.parts[at]):
+    marks = ",." if table.delimiter == ";" or reader.decimal == "," else ","
+    numbers = (part for at in inputs if table.names[at] not in categories for part in table.parts[at])
+    if any(
+        re.search(rf"(?<![^\0 +-])\d{{1,3}}[{marks}]\d{{3}}\b", part) for part in numbers if any(map(part.count, marks))
+    ):
         settled["decimal"] = reader.decimal
     text_columns = {at for at, name in enumerate(table.names) if name in categories or name == options.tags}
     return dataset, Layout(

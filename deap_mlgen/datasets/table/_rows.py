@@ -4,6 +4,7 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import chain, islice
 from typing import Any, NamedTuple, TextIO
 
@@ -49,28 +50,35 @@ def allow_long_cells() -> None:
 def read_cells(source: Source, options: Options) -> Table:
     delimiter = options.delimiter or _find_delimiter(source.start(), options)
     allow_long_cells()
-    quoting = _has_quoting(source, delimiter) if options.quoting is None else options.quoting
+    quoting = _has_quoting(source, delimiter, options) if options.quoting is None else options.quoting
     with source.text(newline="") as file:
         rows = _rows(source, file, delimiter, options.header_line or 1, quoting)
         return make_table(source, rows, delimiter, options)._replace(quoting=quoting)
 
 
-def _has_quoting(source: Source, delimiter: str) -> bool:
+def _has_quoting(source: Source, delimiter: str, options: Options) -> bool:
     """Whether quotes enclose cells. They are text if each line is a whole row, and they would merge or break some."""
     if not any(b'"' in chunk for chunk in source.chunks()):
         return True
-    counts, stray = Counter[int](), None
+    counts: list[int] = []
+    widths = {}
     with source.text() as file:
         for number, line in enumerate(file, 1):
-            count = line.count(delimiter)
-            counts[count] += bool(line.strip("\x1a \n") and (count or counts.total()))  # a title has no delimiter
-            if '"' in line and count and not stray:
-                try:
-                    width = len(next(csv.reader([line], delimiter=delimiter, skipinitialspace=True, strict=True)))
-                except csv.Error:
-                    width = 0
-                stray = number if not width or (delimiter == "\t" and width <= count) else None
-    if not stray or len(+counts) > 1:
+            if not counts and options.header_line != 0 and f'{delimiter}"' in delimiter + line:
+                return True  # a program that quotes a name quotes the cells too
+            # Before the first row, titles have no delimiter, and the header's last ones open no column.
+            count = (line if counts else line.rstrip(f"{delimiter}\n")).count(delimiter) + 1
+            counts += [count] * bool(line.strip() and (counts or count > 1))
+            if '"' in line and delimiter in line:
+                widths[number] = 0
+                with suppress(csv.Error):
+                    widths[number] = len(
+                        next(csv.reader([line], delimiter=delimiter, skipinitialspace=True, strict=True))
+                    )
+    usual = counts[0] if counts else 0
+    least = usual if delimiter == "\t" else 1  # commas in quotes are too common to tell anything
+    stray = next((number for number, width in widths.items() if width < least), None)
+    if not stray or min(counts, default=-1) < usual:  # a line break in a cell leaves a short line
         return True
     reading = (
         "read as plain text" if delimiter == "\t" else "taken to enclose cells, although each line looks like a row"

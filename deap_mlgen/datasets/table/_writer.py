@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from functools import partial
 from itertools import chain, islice
 
@@ -35,19 +35,23 @@ def own_cells(table: Table, text_columns: Collection[int], header_line: int) -> 
 
     needs_quotes = re.compile('^"|[\t\r\n]' if table.delimiter == "\t" else f'["\r\n{re.escape(table.delimiter)}]')
 
-    def quote(cell: str) -> str:
+    def join(row: Iterable[str]) -> str:
         # Many programs take the quotes in a TSV file for text, so a cell gets them only if it needs them.
-        return quote_cell(cell, table.delimiter) if table.quoting and needs_quotes.search(cell) else cell
+        cells = (quote_cell(cell, table.delimiter) if needs_quotes.search(cell) else cell for cell in row)
+        return table.delimiter.join(cells if table.quoting else row) + "\n"
 
-    columns, n_escaped = [table.cells(at) for at in range(len(table.names))], np.zeros(len(table.lines), int)
-    for cells in (columns[at] for at in text_columns):
-        for row, cell in enumerate(cells):
-            if is_formula(text := cell.strip()) and text[0] != "'" and not _is_numeral(text):
-                cells[row] = escape_cell(text)
-                n_escaped[row] += 1
-    header = _header(table.names, [cells[0] for cells in columns])
-    lines = [table.delimiter.join(map(quote, row)) + "\n" for row in chain([header], zip(*columns, strict=True))]
-    return "\n" * (header_line - 1) + lines[0], lines[1:], n_escaped  # or the original's option would pass over rows
+    lines: list[str] = []
+    n_escaped = np.zeros(len(table.lines), int)
+    for block in zip(*table.parts, strict=True):
+        columns = [part.split("\0") for part in block]
+        for cells in (columns[at] for at in text_columns):
+            for row, cell in enumerate(cells):
+                if is_formula(text := cell.strip()) and text[0] != "'" and not _is_numeral(text):
+                    cells[row] = escape_cell(text)
+                    n_escaped[len(lines) + row] += 1
+        lines += map(join, zip(*columns, strict=True))
+    header = join(_header(table.names, [parts[0].partition("\0")[0] for parts in table.parts]))
+    return "\n" * (header_line - 1) + header, lines, n_escaped  # or the original's option would pass over rows
 
 
 def _header(names: list[str], first_row: list[str] | None) -> list[str]:
