@@ -164,7 +164,7 @@ def _read_table(store: Store, manifest: dict[str, Any]) -> "pd.DataFrame":
     remedy = "run the experiment again, which rebuilds it from the stored results"
     try:
         table = pd.read_csv(store.table, dtype=dict.fromkeys(texts, str), **options)
-        tasks = table["tasks"].dropna()  # the last column, so a row that is cut anywhere loses a part of it
+        tasks = table["tasks"].fillna("")  # the last column, so a row that is cut anywhere loses a part of it
     except (ValueError, KeyError):
         raise ValueError(f"{store.table} is cut short, or is no longer the table that was written; {remedy}") from None
     if len(tasks) != n_rows:
