@@ -17,7 +17,7 @@ from ._output import escaped_output, tell, warn
 from .commands import COMMANDS
 
 _FAILED, _BAD_INPUT = 1, 2
-_WRITE_FOLDERS = ("generate", "twin", "split")  # an experiment's store has locks of its own
+_WRITE_FOLDERS = ("generate", "twin", "split", "compare")  # an experiment's store has locks of its own
 
 
 class _Parser(argparse.ArgumentParser):
@@ -42,7 +42,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         with warnings.catch_warnings(), escaped_output(), handling(endings, signal.default_int_handler):
             warnings.showwarning = lambda message, *_, **__: warn(str(message))
-            with claiming(Path(arguments.output)) if arguments.command in _WRITE_FOLDERS else nullcontext():
+            writes = arguments.command in _WRITE_FOLDERS and arguments.output is not None
+            with claiming(Path(arguments.output)) if writes else nullcontext():
                 return arguments.run(arguments)
     except ValueError as error:
         if not is_refusal(error):
