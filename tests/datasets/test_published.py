@@ -240,7 +240,8 @@ def test_an_unused_label_0_is_pointed_out():
             {"train_data": X[:4].T[:, :3].T, "train_target": Y[:3].T, "test_data": X[3:], "test_target": Y[3:].T},
             {"split": "train"},
         ),
-        ({"p": X, "q": 2 * Y - 1}, {"labels": ["q"]}),
+        ({"q": 2 * Y - 1, "p": X}, {}),
+        ({"data": X, "q": Y, "r": 1 - Y}, {"labels": ["q"]}),
     ],
 )
 def test_matlab_matrices_are_found_by_name_and_turned_to_fit(variables, options, read_text):

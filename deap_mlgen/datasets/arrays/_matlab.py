@@ -14,7 +14,7 @@ from .._source import Source, warn
 from ._benchmark import stack_rows
 
 _INPUTS, _LABELS = "data|features?|feats?|fea|x", "targets?|labels?|gnd|y"
-_PARTS = {"": "", "train": "train(ing)?|trn?", "validation": "val(id(ation)?)?", "test": "test(ing)?|te?|tst"}
+_PARTS = {"": "", "train": "train(ing)?|trn?|app", "validation": "val(id(ation)?)?", "test": "test(ing)?|te?|tst|gen"}
 
 
 def read_matlab(source: Source, options: Options) -> Dataset:
@@ -30,7 +30,10 @@ def read_matlab(source: Source, options: Options) -> Dataset:
             if sparse.issparse(matrices[name]):
                 matrices[name].check_format()  # SciPy would follow a wrong index out of its arrays
     with source.naming():
-        pairs = [_oriented(matrices[x], matrices[y], x, y) for x, y in _choose(list(shapes), options)]
+        pairs = [
+            _oriented(matrices[x], matrices[y], x, y)
+            for x, y in _choose({name: matrices[name] for name in shapes}, options)
+        ]
         if len({(X.shape[1], Y.shape[1]) for X, Y in pairs}) > 1:
             raise ValueError(f"its splits have different columns; choose one with {option('split')}")
         X, Y = stack_rows([X for X, _ in pairs]), sparse.vstack([sparse.coo_matrix(Y) for _, Y in pairs]).tocoo()
@@ -41,8 +44,9 @@ def read_matlab(source: Source, options: Options) -> Dataset:
         return Dataset(X, ones_at(Y.row[Y.data > 0], Y.col[Y.data > 0], Y.shape), sparse_labels=options.sparse_labels)
 
 
-def _choose(names: list[str], options: Options) -> list[tuple[str, str]]:
+def _choose(matrices: dict[str, Any], options: Options) -> list[tuple[str, str]]:
     """Return the names of the inputs and the labels, for each part that is to be read."""
+    names = list(matrices)
     if options.labels is not None:
         others = [name for name in names if [name] != options.labels]
         inputs = others if len(others) == 1 else _named(others, _INPUTS, "")
@@ -52,6 +56,8 @@ def _choose(names: list[str], options: Options) -> list[tuple[str, str]]:
     pairs = {part: (x[0], y[0]) for part, (x, y) in found.items() if len(x) == len(y) == 1}
     if "" in pairs and "test" in pairs and "train" not in pairs:  # X and Y beside Xt and Yt
         pairs["train"] = pairs.pop("")
+    if not pairs and len(names) == 2 and sum(binary := list(map(_is_binary, matrices.values()))) == 1:
+        pairs[""] = names[binary.index(False)], names[binary.index(True)]
     parts = [options.split] if options.split else [""] if "" in pairs else SPLITS
     if options.labels is not None or not (chosen := [pairs[part] for part in parts if part in pairs]):
         raise ValueError(
@@ -59,6 +65,10 @@ def _choose(names: list[str], options: Options) -> list[tuple[str, str]]:
             f"{', '.join(names) or 'none'}; name the matrix of labels in {option('labels')}, as a list of one name"
         )
     return chosen
+
+
+def _is_binary(matrix: Any) -> bool:
+    return bool(np.isin(matrix if isinstance(matrix, np.ndarray) else matrix.data, (-1, 0, 1)).all())
 
 
 def _named(names: list[str], role: str, part: str) -> list[str]:
