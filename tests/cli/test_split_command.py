@@ -198,13 +198,13 @@ def test_folds_have_the_cells_of_their_source_and_read_back_to_its_values(file):
 
 
 def test_escapes_and_tabs_in_a_csv_file_are_reported(capsys):
-    Path("d.txt").write_text("t\tx\ta\n@shop\t-1\t1\n=1\t-2\t0\nok\t3\t1\n'=2\t4\t0\n")
+    Path("d.txt").write_text("t\t+x\ta\n@shop\t-1\t1\n=1\t-2\t0\nok\t3\t1\n'=2\t4\t0\n")
     assert split("--n-splits", "2", "--labels", "-1", file="d.txt") == 0
     assert re.search(
-        "running 2 of the cells.*--verbatim.*named .csv, but have tabs", capsys.readouterr().err, re.DOTALL
+        "running 3 of the cells.*--verbatim.*named .csv, but have tabs", capsys.readouterr().err, re.DOTALL
     )
     rows = {*Path("out/fold1-train.csv").read_text().splitlines(), *Path("out/fold1-test.csv").read_text().splitlines()}
-    assert rows == {"t\tx\ta", "'@shop\t-1\t1", "'=1\t-2\t0", "ok\t3\t1", "'=2\t4\t0"}
+    assert rows == {"t\t'+x\ta", "'@shop\t-1\t1", "'=1\t-2\t0", "ok\t3\t1", "'=2\t4\t0"}
 
 
 @pytest.mark.parametrize(

@@ -149,9 +149,9 @@ def _protocol(arguments: argparse.Namespace, seed: int) -> tuple[Callable[..., "
 
 
 def _is_archive(path: Path) -> bool:
-    from ...datasets import Source
+    from ...datasets import Source, format_by_name
 
-    return Source(path, None).is_archive
+    return Source(path, None).is_archive and format_by_name(path) != "xlsx"
 
 
 def _parse_grid(text: str | None) -> Any:

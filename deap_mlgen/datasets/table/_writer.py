@@ -50,6 +50,7 @@ def own_cells(table: Table, text_columns: Collection[int], header_line: int) -> 
                     cells[row] = escape_cell(text)
                     n_escaped[len(lines) + row] += 1
         lines += map(join, zip(*columns, strict=True))
+    n_escaped[:1] += sum(map(is_formula, table.names))
     header = join(_header(table.names, [parts[0].partition("\0")[0] for parts in table.parts]))
     return "\n" * (header_line - 1) + header, lines, n_escaped  # or the original's option would pass over rows
 
