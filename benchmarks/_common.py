@@ -2,6 +2,7 @@
 
 import json
 import os
+import random
 import subprocess
 import sys
 import time
@@ -42,6 +43,25 @@ def timed(function: Callable[..., _Result], *args: Any, **kwargs: Any) -> tuple[
     return function(*args, **kwargs), time.perf_counter() - start
 
 
+def cpu_timed(function: Callable[..., _Result], *args: Any, **kwargs: Any) -> tuple[_Result, float]:
+    start = time.process_time()
+    return function(*args, **kwargs), time.process_time() - start
+
+
+def random_settings(count: int, seed: int) -> list[dict[str, Any]]:
+    """Return settings between the points of the paper's grid, each with a seed of its own."""
+    source = random.Random(seed)
+    return [
+        {
+            "n_labels": source.randint(10, 200),
+            "cardinality": source.uniform(1.25, 5.25),
+            "dependency": source.uniform(0.1, 0.5),
+            "random_state": source.getrandbits(32),
+        }
+        for _ in range(count)
+    ]
+
+
 def cost_of_command(*arguments: object) -> tuple[float, float]:
     """Run `deap-mlgen`, and return its CPU seconds and its peak memory in MB."""
     # Linux counts a parent's memory in its child's ru_maxrss, so a small process stands between us and the command.
@@ -58,7 +78,7 @@ def on_target(benchmark: Benchmark, cardinality: float, dependency: float) -> bo
     """Judge the delivered matrices with the baseline's formulas, and not with the package's own."""
     for split in (benchmark.train, benchmark.validation, benchmark.test):
         actual_cardinality, actual_dependency = textbook_ga.measure(split.Y)
-        if abs(actual_cardinality - cardinality) > 0.02 or abs(actual_dependency - dependency) > 0.005:
+        if abs(actual_cardinality - cardinality) > 0.02 + 1e-9 or abs(actual_dependency - dependency) > 0.005 + 1e-9:
             return False
     Y = benchmark.train.Y
     distinct = len({column.tobytes() for column in Y.T}) == Y.shape[1]

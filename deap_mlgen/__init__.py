@@ -4,22 +4,25 @@ import importlib as _importlib
 from typing import TYPE_CHECKING as _TYPE_CHECKING
 from typing import Any as _Any
 
-from . import datasets, fitness, measures, operators
+from . import datasets, fitness, measures, noise, operators
 from ._version import __version__
 from .datasets import Dataset
 from .evolution import Target, evolve, make_pareto_toolbox, make_toolbox
-from .generator import Benchmark, Search, TargetMissedWarning, generate, twin
-from .hypothesis import Hypothesis, Region, Stage
+from .generator import Benchmark, Search, TargetMissedWarning, generate, make_multilabel, twin
+from .hypothesis import Ball, Box, Hypothesis, Region, Shape, Stage
 
 if _TYPE_CHECKING:
-    from . import classifiers, evaluation, experiments, plots, splitters
+    from . import classifiers, evaluation, experiments, plots, splitters, streams
 
 __all__ = [
+    "Ball",
     "Benchmark",
+    "Box",
     "Dataset",
     "Hypothesis",
     "Region",
     "Search",
+    "Shape",
     "Stage",
     "Target",
     "TargetMissedWarning",
@@ -31,12 +34,15 @@ __all__ = [
     "experiments",
     "fitness",
     "generate",
+    "make_multilabel",
     "make_pareto_toolbox",
     "make_toolbox",
     "measures",
+    "noise",
     "operators",
     "plots",
     "splitters",
+    "streams",
     "twin",
 ]
 

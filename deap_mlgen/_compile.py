@@ -83,6 +83,11 @@ def threaded_kernel(function: _Function) -> _Function:
     return kernel(function, nogil=True)
 
 
+def entry_point(compiled: Any, arguments: tuple[Any, ...]) -> Callable[..., Any]:
+    """Return a kernel's code for arguments of these very types, which take longer to look up than a short call."""
+    return compiled.compile(tuple(map(numba.typeof, arguments)))
+
+
 def helper(function: _Function) -> _Function:
     """Compile as a part of the kernels that call it. It cannot allocate, so no time goes on counting references."""
     return cast(_Function, register_jitable(_nrt=False, error_model="numpy", no_cfunc_wrapper=True)(function))

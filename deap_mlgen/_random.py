@@ -35,6 +35,11 @@ class Stream(IntEnum):
     DRAWS = 15
     ORIGINAL = 16
     FREE_HIDDEN = 17
+    POPULATION_SEARCH = 18
+    CONFIRMATION = 19
+    POPULATION_SPLITS = 20
+    SAMPLE = 21
+    DRIFT = 22
 
 
 def resolve_seed(random_state: Any) -> int:

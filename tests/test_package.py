@@ -27,7 +27,7 @@ ROWS = [
         "_text",
         "_version",
     ],
-    ["hypothesis", "measures"],
+    ["hypothesis", "measures", "noise"],
     ["classifiers", "datasets", "evolution", "splitters", "workers"],
     ["_learners", "generator", "fitness", "operators"],
     ["evaluation", "streams"],

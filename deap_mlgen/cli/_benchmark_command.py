@@ -3,7 +3,7 @@
 import argparse
 import json
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -22,10 +22,12 @@ from ._summary import summarise
 _WORKERS: tuple[str, ...] = ("n_jobs", "scoop", "hostfile")
 
 
-def add_shared_flags(parser: argparse.ArgumentParser, settings: Mapping[str, Setting]) -> None:
+def add_shared_flags(
+    parser: argparse.ArgumentParser, settings: Mapping[str, Setting], one_word: Sequence[str] = ()
+) -> None:
     """Add a flag for each of the command's settings, then those of the search and the output."""
     data = parser.add_argument_group("data")
-    add_setting_flags(data, settings)
+    add_setting_flags(data, settings, one_word)
     data.add_argument(
         "--target",
         nargs=3,

@@ -2,7 +2,7 @@
 
 import argparse
 import os
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from functools import partial, update_wrapper
 from typing import Any
 
@@ -11,15 +11,21 @@ from .._settings import REQUIRED, Setting
 _NONE = "none"
 
 
-def add_setting_flags(group: Any, settings: Mapping[str, Setting]) -> None:
-    """Add flags that are None unless given, so that the defaults live in the declarations alone."""
+def add_setting_flags(group: Any, settings: Mapping[str, Setting], one_word: Collection[str] = ()) -> None:
+    """Add flags that are None unless given, so that the defaults live in the declarations alone.
+
+    Those in `one_word` take several values only between commas, so that a file's name may follow them.
+    """
     for name, each in settings.items():
         if each.kind is None:
             continue
         how: dict[str, Any] = {"action": argparse.BooleanOptionalAction}
         if each.kind is not bool:
             how = {"type": update_wrapper(partial(_read_word, each), each.kind, ["__name__"], [])}
-            how |= {"required": each.default is REQUIRED, "nargs": "+" if each.several else None}
+            how |= {
+                "required": each.default is REQUIRED,
+                "nargs": "+" if each.several and name not in one_word else None,
+            }
         usual = " ".join(map(str, each.default)) if isinstance(each.default, tuple) else each.default
         text = each.help + (f" (default: {usual})" if usual not in (None, REQUIRED) else "")
         group.add_argument(f"--{name.replace('_', '-')}", help=text.replace("%", "%%").replace("`", ""), **how)
@@ -31,11 +37,15 @@ def read_setting_flags(arguments: argparse.Namespace, settings: Mapping[str, Set
     for name, each in settings.items():
         if each.kind is None or (given := getattr(arguments, name)) is None:
             continue
-        values = [value for word in given for value in word] if each.several else [given]
+        values = [value for word in _as_list(given) for value in _as_list(word)]
         values = [import_function(value) if each.takes_function and ":" in str(value) else value for value in values]
         is_none = each.optional and values == [_NONE]
         found[name] = None if is_none else values if each.is_list or len(values) > 1 else values[0]
     return found
+
+
+def _as_list(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
 
 
 def _read_word(setting: Any, word: str) -> Any:

@@ -1,11 +1,13 @@
 """The DEAP plugin: toolboxes, operators, targets and the loop."""
 
+from ._algorithm import run_algorithm
 from ._alias import unwrap
+from ._budget import Budget, counting
 from ._loop import Callback, check_rates, evolve, is_true, spent_evaluations
+from ._new_shapes import SHAPES, ShapeSource, Style, check_shape, check_style
 from ._objective import Objective
 from ._operators import (
     DEFAULT_FACES,
-    check_faces,
     cx_one_point,
     init_hypothesis,
     mut_mixed,
@@ -41,8 +43,12 @@ from .checkpoint._logbook import pack_logbook, unpack_logbook
 from .parallel._tasks import refines
 from .targets import (
     DEFAULT_TOLERANCE,
+    FRESH,
     MEAN_IR_TOLERANCE,
+    MEASURES,
+    Cardinality,
     Frequencies,
+    MaxCorrelation,
     Original,
     Target,
     check_frequencies,

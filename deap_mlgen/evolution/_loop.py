@@ -9,6 +9,7 @@ from deap import algorithms, base, tools
 from .._checks import check_integer, check_number, check_optional_function
 from .._files import PathLike
 from .._random import draw_seed, seeded_globals
+from ._budget import charged
 from ._toolbox import warn_of_selection
 from .checkpoint._checkpoint import Checkpoint
 from .checkpoint._description import describe_toolbox
@@ -39,7 +40,8 @@ def evolve(
     Args:
         ngen: the most generations after the first evaluation.
         n_elites: how many of the best pass unchanged into the next generation, whatever `select` does.
-        max_evals: a budget for evaluations and moves together, which is never exceeded.
+        max_evals: a budget for evaluations and moves together, which is never exceeded. It includes the evaluations
+            that operators make, and a generation is dropped if they use it up.
         callback: `callback(generation, population, logbook)` runs after each generation; returning True ends the run.
         checkpoint: a file written after each generation. If it exists, the run continues from it.
         stop: `stop(best individual)` ends the run early; `toolbox.stop` does so on target.
@@ -108,10 +110,14 @@ def _breed(
 ) -> tuple[int, int]:
     """Replace the population with its next generation. Return the evaluations and the moves that it took."""
     elites, n_parents = tools.selBest(population, n_elites), len(population) - n_elites
-    parents = list(toolbox.select(population, n_parents))
-    if len(parents) != n_parents:
-        raise ValueError(f"select must return the {n_parents} individuals asked for, got {len(parents)}")
-    offspring = algorithms.varAnd(parents, toolbox, cxpb, mutpb)
+    with charged(budget) as inside:  # what the operators evaluate by themselves
+        parents = list(toolbox.select(population, n_parents))
+        if len(parents) != n_parents:
+            raise ValueError(f"select must return the {n_parents} individuals asked for, got {len(parents)}")
+        offspring = algorithms.varAnd(parents, toolbox, cxpb, mutpb)
+    if inside.ended:
+        return inside.n_evals, inside.n_moves
+    budget = None if budget is None else budget - inside.n_evals - inside.n_moves
     if budget is not None:
         changed = [index for index, child in enumerate(offspring) if not child.fitness.valid]
         for index in changed[budget:]:  # no evaluation is left for these, so their parents stay
@@ -121,7 +127,7 @@ def _breed(
         more_evals, nmoves = refine_best(offspring, toolbox, None if budget is None else budget - nevals)
         nevals += more_evals
     population[:] = elites + offspring
-    return nevals, nmoves
+    return nevals + inside.n_evals, nmoves + inside.n_moves
 
 
 def check_rates(population_size: int, cxpb: Any, mutpb: Any, n_elites: Any) -> tuple[float, float, int]:

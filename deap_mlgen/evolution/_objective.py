@@ -1,6 +1,5 @@
 """The `evaluate` alias: a recipe's loss on fixed inputs."""
 
-import math
 from collections.abc import Mapping, Sequence
 from functools import cache
 from types import ModuleType
@@ -10,7 +9,8 @@ import numpy as np
 
 from .. import measures
 from .._checks import check_integer
-from ..hypothesis import Inputs, Region, reads_every_input, remembered_columns
+from ..hypothesis import Inputs, Shape, reads_every_input, remembered_columns
+from ._budget import check_values
 from ._penalties import BUILT_IN, DOMINANT_SHARE, Penalty, penalty_value
 from ._recipes import Recipe
 from .targets import FREE, OPTIONAL_TERMS, LabelTerms, Target, Terms, Ties, penalties_in_force
@@ -48,38 +48,53 @@ class Objective:
         signed: bool,
         earlier: Sequence[np.ndarray] | None = None,
         tied: bool = False,
+        n_visible: int | None = None,
+        measured_rows: int | None = None,
         **flags: bool,
     ) -> None:
         self.inputs = Inputs(splits)
         self.n_labels, self.recipe, self.gamma, self.signed, self._tied = n_labels, recipe, gamma, signed, tied
         self.earlier = self.inputs.pack(earlier or [np.empty((len(split), 0), dtype=bool) for split in splits])
+        self.n_visible = n_visible or self.inputs.n_features  # any later columns are hidden, or earlier labels
         self.fixed = self.earlier if recipe.joint_stages else self.earlier[:0]
-        self.ties = Ties(targets, len(self.earlier), n_labels, max(1.0, float(np.abs(self.inputs.rows[0]).max())))
+        self.ties = Ties(targets, len(self.earlier), n_labels, self.inputs)
         self.open_ended = any(target._open_ended for target in targets)
         penalties = penalties_in_force(penalties, targets)
         self.added_penalties = {each: weight for each, weight in penalties.items() if each not in recipe.penalties}
         fields: dict[str, Any] = {BUILT_IN[each]: penalties[each] for each in penalties if each in recipe.penalties}
         self.measured: list[Target] = []  # those with no compiled term
+        self._measured_rows = measured_rows  # the most that those are measured on
         self._target_settings: dict[str, Any] = {}
         for target in targets:
-            if (terms := target._terms(len(splits[0]))) is None:
+            terms = target._terms(len(splits[0])) if target._is_compiled else None
+            if terms is None or not fields.keys().isdisjoint(terms):  # each term can serve one target
                 self.measured.append(target)
-            fields |= terms or {}
+            else:
+                fields |= terms
             self._target_settings |= target._settings()
         self._label_terms = LabelTerms(**{name: fields.pop(name) for name in LabelTerms._fields if name in fields})
         self.terms = Terms(len(self.fixed) + n_labels, **fields | flags)
 
-    def __call__(self, individual: Sequence[Region]) -> tuple[float]:
+    @property
+    def is_compiled(self) -> bool:
+        """Whether it calls no function of the user's on the labels, and so draws no random numbers."""
+        return not (self.added_penalties or self.measured)
+
+    def __call__(self, individual: Sequence[Shape]) -> tuple[float]:
         """Return the individual's loss, as DEAP's tuple of one value."""
         arguments = self.tally(individual).totals, self.inputs.n_rows, self.terms, self.excess(individual)
         losses = _kernels()[1]
         loss = losses.tuned_loss(*arguments) if self.recipe.targets_first else losses.paper_loss(*arguments, self.gamma)
         return (loss + self.added_penalty(individual),)
 
-    def labels(self, individual: Sequence[Region], split: int = 0) -> np.ndarray:
+    def labels(self, individual: Sequence[Shape], split: int = 0) -> np.ndarray:
         """Return the label matrix that the individual gives one split of the inputs."""
         split = check_integer("split", split, 0, len(self.inputs.n_rows) - 1)
         return self.inputs.unpack(self._columns(self.earlier, individual), split)
+
+    def rows(self, split: int = 0) -> np.ndarray:
+        """Return a copy of one split of the inputs, as the shapes read it."""
+        return self.inputs.splits[check_integer("split", split, 0, len(self.inputs.n_rows) - 1)].T.copy()
 
     def targets(self) -> dict[str, Any]:
         """Return the targets of the matrix that `labels` gives, as keywords for `target_distance`."""
@@ -92,40 +107,45 @@ class Objective:
             "signed": self.signed,
         }
 
-    def on_target(self, individual: Sequence[Region]) -> bool:
+    def on_target(self, individual: Sequence[Shape]) -> bool:
         totals = self.tally(individual).totals
         return bool(_kernels()[1].tuned_loss(totals, self.inputs.n_rows, self.terms, self.excess(individual)) < 1)
 
-    def is_satisfied(self, individual: Sequence[Region]) -> bool:
+    def is_satisfied(self, individual: Sequence[Shape]) -> bool:
         if self.open_ended and self.twin_error(individual) > self.terms.dependency_tolerance:
             return False
         return self.on_target(individual) and self.added_penalty(individual) == 0
 
-    def has_counts(self, individual: Sequence[Region]) -> bool:
-        """Return whether each label that is to have a number of training rows has it."""
-        return not len(self.miscounted(self.tally(individual)))
+    def is_sound(self, individual: Sequence[Shape]) -> bool:
+        """Return whether the labels have their counts and keep any cap, which no later stage could make up for."""
+        tally = self.tally(individual)
+        return not len(self.miscounted(tally)) and not tally.totals[:, _kernels()[0].OVER_CAP].any()
 
     def miscounted(self, tally: "Tally") -> np.ndarray:
         ranges = self._label_terms.count_ranges
         counts = tally.counts[0, : len(ranges)]
         return np.flatnonzero((counts < ranges[:, 0]) | (counts > ranges[:, 1]))
 
-    def twin_error(self, individual: Sequence[Region]) -> float:
+    def twin_error(self, individual: Sequence[Shape]) -> float:
         return float(_kernels()[1].twin_error(self.tally(individual).totals, self.terms))
 
-    def tally(self, individual: Sequence[Region]) -> "Tally":
+    def tally(self, individual: Sequence[Shape]) -> "Tally":
         columns, inputs = self._columns(self.fixed, individual), self.inputs
-        return _kernels()[0].new_tally(
-            columns, inputs.bounds, inputs.n_rows, self.signed, DOMINANT_SHARE, self._label_terms
-        )
+        settings = self.signed, DOMINANT_SHARE, (self.terms.max_correlation, self.terms.cap_margin), self._label_terms
+        tally = _kernels()[0].new_tally(columns, inputs.bounds, inputs.n_rows, *settings)
+        if self.terms.reads_rows:
+            from .targets._rows_kernel import add_row_totals, new_summary
 
-    def excess(self, individual: Sequence[Region]) -> float:
+            add_row_totals(new_summary(int(inputs.n_rows[0])), tally, self.terms, np.zeros_like(inputs.real_rows))
+        return tally
+
+    def excess(self, individual: Sequence[Shape]) -> float:
         """Return how far the targets with no compiled term are past their tolerances, in tolerances."""
         return self.measure(self._columns(self.earlier, individual))[0] if self.measured else 0.0
 
     def measure(self, columns: np.ndarray) -> tuple[float, float]:
         """Return that excess for the bitsets of all labels so far, and the sum of those targets' squared errors."""
-        Y, excess, squares = self.inputs.unpack(columns), 0.0, 0.0
+        Y, excess, squares = self.inputs.unpack(columns, 0, self._measured_rows), 0.0, 0.0
         for target in self.measured:
             reached, unit = target._reached(Y), target.tolerance or abs(target.value) / 1000 or 1e-6
             error = _UNDEFINED_ERROR if reached is None else abs(reached - target.value) / unit
@@ -133,7 +153,7 @@ class Objective:
             squares += error * error
         return excess, squares
 
-    def added_penalty(self, individual: Sequence[Region]) -> float:
+    def added_penalty(self, individual: Sequence[Shape]) -> float:
         if not self.added_penalties:
             return 0.0
         total, n_rows = 0.0, self.inputs.n_rows.tolist()
@@ -159,7 +179,7 @@ class Objective:
             **({"targets": measured} if measured else {}),
         }
 
-    def _columns(self, before: np.ndarray, individual: Sequence[Region]) -> np.ndarray:
+    def _columns(self, before: np.ndarray, individual: Sequence[Shape]) -> np.ndarray:
         if len(individual) != self.n_labels:
             raise ValueError(
                 f"an individual must have one region for each of {self.n_labels} labels, got {len(individual)}"
@@ -171,12 +191,4 @@ class Objective:
 
 
 def set_fitness(individual: Any, values: Any) -> None:
-    """Store what `evaluate` returned. NaN is refused, since it would win or lose comparisons at random."""
-    n_objectives = len(individual.fitness.weights)
-    try:
-        sound = len(values) == n_objectives and not any(map(math.isnan, values))
-    except TypeError:
-        sound = False
-    if not sound:
-        raise ValueError(f"evaluate must return a tuple of {n_objectives} number(s), none of them NaN, got {values!r}")
-    individual.fitness.values = tuple(map(float, values))
+    individual.fitness.values = tuple(map(float, check_values(values, len(individual.fitness.weights))))

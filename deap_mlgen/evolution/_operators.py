@@ -5,18 +5,20 @@ import random
 from collections.abc import Callable, MutableSequence, Sequence
 from typing import Any, TypeVar
 
+import numpy as np
 from deap import base, tools
 from numpy.typing import ArrayLike
 
 from .._checks import check_integer, check_number
 from .._random import draw_seed
-from ..hypothesis import Hypothesis, Region, from_shape, geometry_kernel, with_noise
+from ..hypothesis import CompiledShape, Hypothesis, Region, Shape, changed, form_of, geometry_kernel
 
-_Individual = TypeVar("_Individual", bound=MutableSequence[Region])
+_Individual = TypeVar("_Individual", bound=MutableSequence[Any])
 
 _ANGLES = (50.0, 80.0)  # of a pyramid's faces, in degrees (4.1)
 _SIGMA = 0.01  # of a near replica (4.3)
 _MAX_SHARE = 0.25  # of the labels that one mutation changes (4.3)
+_MOST_DRAWS = 64
 _REPLICA_SHARE = 0.5  # the paper gives none
 
 
@@ -58,14 +60,20 @@ def random_region(
         shape[0] = (1 - shape[0]) * apex_range[0] + shape[0] * apex_range[1]
         if not math.isfinite(shape[0].sum()):
             raise ValueError(f"apex_range must be finite, got {apex_range}")
-    return from_shape(shape)
+    return Region._of(n_faces, shape.tobytes(), n_features)
 
 
 def init_hypothesis(
-    new_region: Callable[[], Region], n_labels: int, fitness_class: type[base.Fitness] | None = None
+    new_region: Callable[[], Shape],
+    n_labels: int,
+    fitness_class: type[base.Fitness] | None = None,
+    forms: Sequence[type] = (),
 ) -> Hypothesis:
-    """Return a hypothesis with a new region for each label."""
-    return Hypothesis([new_region() for _ in range(n_labels)], fitness_class=fitness_class)
+    """Return a hypothesis with a new shape for each label. The labels take any classes in `forms` in turn."""
+    shapes = [
+        _new_of_form(new_region, forms[label % len(forms)]) if forms else new_region() for label in range(n_labels)
+    ]
+    return Hypothesis(shapes, fitness_class=fitness_class)
 
 
 def sel_roulette(individuals: Sequence[Any], k: int) -> list[Any]:
@@ -108,7 +116,7 @@ def cx_one_point(first: _Individual, second: _Individual) -> tuple[_Individual, 
 
 
 def mut_replace(
-    hypothesis: _Individual, new_region: Callable[[], Region], max_share: float = _MAX_SHARE
+    hypothesis: _Individual, new_region: Callable[[], Shape], max_share: float = _MAX_SHARE
 ) -> tuple[_Individual]:
     """Give between one label and `max_share` of the labels a new random region."""
     return mut_mixed(hypothesis, new_region, replica_share=0, max_share=max_share)
@@ -126,15 +134,21 @@ def mut_near_replica(
 
 def mut_mixed(
     hypothesis: _Individual,
-    new_region: Callable[[], Region],
+    new_region: Callable[[], Shape],
     replica_share: float = _REPLICA_SHARE,
     sigma: float = _SIGMA,
     max_share: float = _MAX_SHARE,
 ) -> tuple[_Individual]:
-    """Apply the paper's mutation: each label picked becomes a near replica with chance `replica_share`, or else new."""
+    """Apply the paper's mutation: each label picked becomes a near replica with chance `replica_share`, or else new.
+
+    In a mixture of shapes, each label keeps its form.
+    """
     replica_share, sigma = check_number("replica_share", replica_share, 0, 1), check_number("sigma", sigma, 0)
     for label in _pick_labels(len(hypothesis), max_share):
-        hypothesis[label] = _near_replica(hypothesis, label, sigma) if random.random() < replica_share else new_region()
+        if random.random() < replica_share:
+            hypothesis[label] = _near_replica(hypothesis, label, sigma)
+        else:
+            hypothesis[label] = _new_of_form(new_region, form_of(hypothesis[label]))
     return (hypothesis,)
 
 
@@ -143,6 +157,19 @@ def _pick_labels(n_labels: int, max_share: float) -> list[int]:
     return random.sample(range(n_labels), random.randint(1, most))
 
 
-def _near_replica(hypothesis: Sequence[Region], label: int, sigma: float) -> Region:
-    other = (label + random.randint(1, max(1, len(hypothesis) - 1))) % len(hypothesis)  # a lone label copies itself
-    return with_noise(hypothesis[other], sigma, draw_seed())
+def _new_of_form(new_region: Callable[[], Shape], form: type) -> Shape:
+    """Return a new shape of that class, unless `new_region` seems to make none."""
+    for _ in range(_MOST_DRAWS):
+        if type(shape := new_region()) is form or form_of(shape) is form:
+            break
+    return shape
+
+
+def _near_replica(hypothesis: Sequence[Shape], label: int, sigma: float) -> Shape:
+    n_labels, form = len(hypothesis), form_of(hypothesis[label])
+    other = (label + 1 + random.randrange(n_labels - 1 or 1)) % n_labels  # a lone label copies itself
+    while type(model := hypothesis[other]) is not form and form_of(model) is not form:
+        other = (other + 1) % n_labels
+    if isinstance(model, CompiledShape):
+        return model._noisy(sigma, draw_seed())
+    return changed(model, "perturbed", sigma, np.random.default_rng(draw_seed()))

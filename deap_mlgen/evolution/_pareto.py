@@ -10,7 +10,7 @@ from deap import base, tools
 
 from .._checks import check_flag, check_integer
 from .._random import draw_seed, seeded_globals
-from ..hypothesis import Hypothesis, Region
+from ..hypothesis import Hypothesis, Shape
 from ._alias import Alias, unwrap
 from ._objective import Objective
 from ._operators import DEFAULT_FACES
@@ -81,7 +81,7 @@ def make_pareto_toolbox(
     return toolbox
 
 
-def evaluate_apart(objective: Objective, individual: Sequence[Region]) -> tuple[float, float, float]:
+def evaluate_apart(objective: Objective, individual: Sequence[Shape]) -> tuple[float, float, float]:
     """Return the error in cardinality, the error in dependency, and the penalties."""
     from .targets._loss_kernel import guard_penalty, soft_penalty
 
@@ -97,7 +97,7 @@ def refine_toward_front(
     max_moves: int | None = None,
     *,
     objective: Objective,
-    new_region: Callable[[], Region],
+    new_region: Callable[[], Shape],
     **options: Any,
 ) -> tuple[Any]:
     """Return a copy, with no fitness yet, refined toward a random point between its own measures and the targets.

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from .. import measures
 from .._checks import blaming, check_number, check_returned, function_name, row_chunks
-from ..measures import label_counts, measurable
+from ..measures import label_counts, label_matrix
 
 Penalty = Callable[[np.ndarray], float]
 
@@ -35,29 +35,34 @@ def target_distance(
 
 def unlabeled_rows(Y: ArrayLike) -> float:
     """Return the share of rows that have no label."""
-    labels = measurable(Y)
-    return count_unlabeled(labels) / len(labels)
+    labels = label_matrix(Y)
+    return count_unlabeled(labels) / labels.shape[0]
 
 
 def constant_labels(Y: ArrayLike) -> float:
     """Return the share of labels that are on every row or on none."""
-    labels = measurable(Y)
+    labels = label_matrix(Y)
     counts = label_counts(labels)
-    return float(np.mean((counts == 0) | (counts == len(labels))))
+    return float(np.mean((counts == 0) | (counts == labels.shape[0])))
 
 
 def repeated_labels(Y: ArrayLike) -> float:
     """Return the share of labels that equal an earlier one on every row."""
-    labels = measurable(Y)
-    packed = np.vstack([np.packbits(labels[rows].astype(bool), axis=0) for rows in row_chunks(*labels.shape)])
-    distinct = {column.tobytes() for column in packed.T}
+    labels = label_matrix(Y)
+    if isinstance(labels, np.ndarray):
+        columns: Any = np.vstack(
+            [np.packbits(labels[rows].astype(bool), axis=0) for rows in row_chunks(*labels.shape)]
+        ).T
+    else:
+        columns = np.split((by_label := labels.tocsc()).indices, by_label.indptr[1:-1])
+    distinct = {column.tobytes() for column in columns}
     return (labels.shape[1] - len(distinct)) / labels.shape[1]
 
 
 def dominant_labels(Y: ArrayLike) -> float:
     """Return the share of labels that are on more than 90% of the rows."""
-    labels = measurable(Y)
-    return float(np.mean(label_counts(labels) / len(labels) > DOMINANT_SHARE))
+    labels = label_matrix(Y)
+    return float(np.mean(label_counts(labels) / labels.shape[0] > DOMINANT_SHARE))
 
 
 def uneven_labels(Y: ArrayLike) -> float:
@@ -66,12 +71,13 @@ def uneven_labels(Y: ArrayLike) -> float:
     The largest count gives way to the fourth-power mean, so that shrinking any one of several large labels helps.
     A label on no row counts as on one.
     """
-    counts = np.maximum(label_counts(measurable(Y)), 1).astype(float)
+    counts = np.maximum(label_counts(label_matrix(Y)), 1).astype(float)
     return float(np.log(max(np.mean(counts**4) ** 0.25 * np.mean(1 / counts), 1)))
 
 
-def count_unlabeled(labels: np.ndarray) -> int:
-    return len(labels) - int(np.count_nonzero(labels.any(axis=1)))
+def count_unlabeled(labels: Any) -> int:
+    labeled = labels.any(axis=1) if isinstance(labels, np.ndarray) else np.diff(labels.indptr)
+    return labels.shape[0] - int(np.count_nonzero(labeled))
 
 
 # The table of section 4.3.

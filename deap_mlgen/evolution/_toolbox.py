@@ -1,7 +1,7 @@
 """A DEAP toolbox for one search."""
 
 import warnings
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -9,13 +9,17 @@ import numpy as np
 from deap import base, tools
 from numpy.typing import ArrayLike
 
-from .._checks import MAX_LABELS, check_flag, check_inputs, check_integer
-from ..hypothesis import Inputs, Loss
+from .._checks import MAX_LABELS, check_flag, check_inputs, check_integer, check_number
+from .._random import seeded_globals
+from ..hypothesis import Inputs, Loss, form_of
 from ._alias import Alias, rebound, unwrap
+from ._budget import CountedEvaluate
+from ._new_shapes import ShapeSource, Style, check_shape, check_style, random_shape
 from ._objective import Objective
-from ._operators import DEFAULT_FACES, check_faces, cx_one_point, init_hypothesis, mut_mixed, random_region
+from ._operators import DEFAULT_FACES, cx_one_point, init_hypothesis, mut_mixed, random_region
 from ._penalties import GAMMA, Penalty, check_penalties
 from ._recipes import Recipe, check_gamma, find_recipe
+from ._vectors import Coding
 from .parallel._batches import BatchedMap
 from .refine._refine import no_refine
 from .refine._refine import refine as compiled_refine
@@ -33,7 +37,7 @@ from .targets import (
 
 
 class _Toolbox(base.Toolbox):
-    """DEAP's toolbox, except that a `map` sends batches, whichever loop calls it, and a copy has its own aliases."""
+    """DEAP's toolbox, except that `evaluate` is counted, a `map` sends batches, and a copy has its own aliases."""
 
     def register(self, alias: str, function: Callable[..., Any], *args: Any, **kargs: Any) -> None:
         if alias == "map" and function is not map:
@@ -42,6 +46,13 @@ class _Toolbox(base.Toolbox):
             super().register(alias, function, *args, **kargs)
         if alias == "select" and hasattr(self, "individual") and unwrap(self.individual) is init_hypothesis:
             warn_of_selection(self.select, (self.individual.keywords.get("fitness_class") or Loss).weights)
+
+    def __setattr__(self, alias: str, function: Any) -> None:
+        if alias == "evaluate" and not isinstance(function, CountedEvaluate):
+            plain = function if isinstance(function, partial) else partial(function)
+            function = CountedEvaluate(plain.func, *plain.args, **plain.keywords)
+            vars(function).update(vars(plain))
+        super().__setattr__(alias, function)
 
     def __setstate__(self, aliases: dict[str, Any]) -> None:
         self.__dict__.update({name: rebound(function, aliases, self) for name, function in aliases.items()})
@@ -74,12 +85,16 @@ def make_toolbox(
     tolerance: tuple[float, float] = DEFAULT_TOLERANCE,
     fitness_class: type[base.Fitness] | None = None,
     targets: Iterable[Target] = (),
+    max_correlation: float | None = None,
+    shape: ShapeSource | Sequence[ShapeSource] = "pyramid",
+    inputs_per_label: int | None = None,
 ) -> base.Toolbox:
     """Return a toolbox that searches for a labelling of `X` with the given cardinality and dependency.
 
     Its aliases are `region`, `individual`, `population`, `evaluate`, `select`, `mate`, `mutate`, `refine`, `clone`,
     `map` and `stop`. Register another function under any of them, and the others use it. For an `evaluate` of your
-    own, `labels(individual, split=0)` gives a label matrix, and `targets()` its targets.
+    own, `labels(individual, split=0)` gives a label matrix, `targets()` its targets, and `inputs(split=0)` its rows.
+    `encode(individual)`, `decode(vector)` and `bounds()` serve algorithms that work on vectors.
 
     Args:
         X: one input matrix, or a list of them, each of which must meet the targets. The first is the training set.
@@ -97,6 +112,7 @@ def make_toolbox(
         tolerance: the errors in cardinality and dependency that count as on target.
         fitness_class: the class of the individuals' fitness, for an `evaluate` with several objectives.
         targets: further `Target`s, on the training set.
+        max_correlation, shape, inputs_per_label: as in `generate`.
 
     Raises:
         ValueError: for an argument outside its range.
@@ -117,6 +133,7 @@ def make_toolbox(
     listed = list_targets(
         [n_labels],
         len(splits[0]),
+        splits[0].shape[1],
         check_tolerance("tolerance", tolerance),
         cardinality=cardinality,
         dependency=dependency,
@@ -124,11 +141,14 @@ def make_toolbox(
         mean_ir=None if mean_ir is None else check_mean_ir("mean_ir", mean_ir),
         frequencies=shares,
         original=original,
+        max_correlation=None if max_correlation is None else check_number("max_correlation", max_correlation, 0, 1),
         targets=check_further_targets("targets", targets),
     )
     if not listed:
         raise ValueError("a toolbox needs a target: give cardinality, dependency or targets")
-    n_faces = check_faces(n_faces, splits[0].shape[1], "the number of inputs")
+    style = check_style(
+        check_shape("shape", shape), n_faces, inputs_per_label, splits[0].shape[1], 0, "the number of inputs"
+    )
     weights = chosen.penalties if penalties is None else check_penalties("penalties", penalties)
     objective = Objective(
         splits, n_labels, listed, penalties=weights, recipe=chosen, gamma=check_gamma(gamma, chosen), signed=signed
@@ -136,19 +156,26 @@ def make_toolbox(
     if fitness_class is not None and not (isinstance(fitness_class, type) and issubclass(fitness_class, base.Fitness)):
         raise ValueError(f"fitness_class must be a subclass of deap.base.Fitness or None, got {fitness_class!r}")
     refine = chosen.defaults["refine"] if refine is None else check_flag("refine", refine)
-    return build_toolbox(objective, n_faces, refine=refine, fitness_class=fitness_class)
+    return build_toolbox(objective, style, refine=refine, fitness_class=fitness_class)
 
 
 def build_toolbox(
-    objective: Objective, n_faces: int, *, refine: bool, fitness_class: type[base.Fitness] | None = None
+    objective: Objective, style: Style, *, refine: bool, fitness_class: type[base.Fitness] | None = None
 ) -> base.Toolbox:
     toolbox = _Toolbox()
     region, evaluate = Alias(toolbox, "region"), Alias(toolbox, "evaluate")
     apex_range = _apex_range(objective.inputs, objective.recipe)
-    toolbox.register(
-        "region", random_region, n_features=objective.inputs.n_features, n_faces=n_faces, apex_range=apex_range
-    )
-    toolbox.register("individual", init_hypothesis, region, objective.n_labels, fitness_class=fitness_class)
+    mixture: dict[str, Any] = {}
+    if style.is_papers:
+        sizes = {"n_features": objective.inputs.n_features, "n_faces": style.n_faces}
+        toolbox.register("region", random_region, **sizes, apex_range=apex_range)
+    else:
+        place = objective.inputs.extent, objective.n_visible, apex_range
+        toolbox.register("region", random_shape, style, *place)
+    if len(style.shapes) > 1:
+        with seeded_globals(0):
+            mixture["forms"] = [form_of(random_shape(style._replace(shapes=(each,)), *place)) for each in style.shapes]
+    toolbox.register("individual", init_hypothesis, region, objective.n_labels, fitness_class=fitness_class, **mixture)
     toolbox.register("population", tools.initRepeat, list, Alias(toolbox, "individual"))
     toolbox.register("evaluate", objective)
     toolbox.register("select", objective.recipe.select)
@@ -160,6 +187,10 @@ def build_toolbox(
         toolbox.register("refine", no_refine)
     toolbox.register("labels", objective.labels)
     toolbox.register("targets", objective.targets)
+    toolbox.register("inputs", objective.rows)
+    coding = Coding(Alias(toolbox, "individual"), objective.inputs.extent, objective.n_visible, style.inputs_per_label)
+    for method in (coding.encode, coding.decode, coding.bounds):
+        toolbox.register(method.__name__, method)
     toolbox.register("stop", is_finished, objective=objective, evaluate=evaluate)
     return toolbox
 
@@ -190,8 +221,5 @@ def _apex_range(inputs: Inputs, recipe: Recipe) -> tuple[np.ndarray, np.ndarray]
     if recipe.central_apexes:
         centre, deviations = inputs.moments
         return centre - deviations / 2, centre + deviations / 2
-    if inputs.rows.min() >= 0 and inputs.rows.max() <= 1:
-        return None  # the unit cube of eq. 12
-    return np.min([split.min(axis=1) for split in inputs.splits], 0), np.max(
-        [split.max(axis=1) for split in inputs.splits], 0
-    )
+    lows, highs = inputs.extent.lows, inputs.extent.highs
+    return None if lows.min() >= 0 and highs.max() <= 1 else (lows, highs)  # None is the unit cube of eq. 12

@@ -1,9 +1,12 @@
 """From a request to a finished benchmark."""
 
 from ..evolution import correlation_error
+from ._assembly import TargetMissedWarning
 from ._benchmark import Benchmark
-from ._build import TargetMissedWarning
-from ._generate import generate
+from ._build import SEARCHING, build
+from ._derived import check_rows, lookalike, problem_of
+from ._generate import generate, make_multilabel
+from ._problem import Problem
 from ._progress import progress_bar
 from ._request import SETTINGS, Request, check_request
 from ._search import SEARCH_SETTINGS, Search
@@ -11,4 +14,4 @@ from ._twin import TWIN_SETTINGS, check_twin, twin
 from .inputs._columns import describe_columns
 from .inputs._own_rows import check_own_rows
 
-__all__ = ["Benchmark", "Search", "TargetMissedWarning", "generate", "twin"]
+__all__ = ["Benchmark", "Search", "TargetMissedWarning", "generate", "make_multilabel", "twin"]

@@ -1,16 +1,25 @@
 """A generated benchmark, and its file."""
 
+import pickle
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from deap import tools
 
 from .._archive import plain_json, read_archive, write_archive
+from .._checks import check_optional_function
 from .._files import PathLike, check_path
+from .._random import RandomState
 from ..datasets import BENCHMARK_FORMAT, SPLITS, Dataset, pack_splits, unpack_splits
 from ..evolution import pack_logbook, unpack_logbook
-from ..hypothesis import ARRAYS, Hypothesis, Scaling, Stage, pack_regions, unpack_regions
+from ..hypothesis import ARRAYS, Hypothesis, Scaling, Shape, Stage, label_inputs, pack_shapes, unpack_shapes
+
+if TYPE_CHECKING:
+    from ._search import Search
 
 _MATRICES = ("probabilities", "original_correlations")
 _BY_SPLIT = ("hidden", "source_rows")
@@ -40,7 +49,7 @@ class Benchmark:
 
     @property
     def converged(self) -> bool:
-        """Whether every split, before any noise, is on target. False if the report does not say."""
+        """Whether every target is met, before any noise. False if the report does not say."""
         return self.report.get("converged", False)
 
     @property
@@ -56,11 +65,93 @@ class Benchmark:
         others = {column: role for role in ("redundant", "irrelevant") for column in recorded.get(role, ())}
         return [others.get(column, "relevant") for column in range(self.train.n_features)]
 
+    @cached_property
+    def clean(self) -> dict[str, np.ndarray]:
+        """Each split's label matrix before any noise, by the split's name."""
+        datasets, hidden = {split: getattr(self, split) for split in SPLITS}, self.hidden or {}
+        return {
+            split: self.hypothesis.predict(each.X, hidden.get(split)) if split in self._noisy_splits() else each.Y
+            for split, each in datasets.items()
+        }
+
+    @property
+    def label_inputs(self) -> np.ndarray:
+        """A matrix of labels by columns, True where the label reads the column, itself or through another label."""
+        shares = self.report.get("target", {}).get("label_frequencies", ())
+        constant = [label for label, share in enumerate(shares) if share in (0, 1)]
+        settings = self.report.get("settings")
+        is_uniform = settings is not None and "distribution" not in settings and "own_inputs" not in settings
+        return label_inputs(self.hypothesis, constant, in_unit_cube=is_uniform or bool(self.hypothesis.input_scaling))
+
+    def sample(self, n_rows: int, *, random_state: RandomState = None) -> Dataset:
+        """Return new rows of the same problem, without noise. With one seed, more rows begin with the fewer.
+
+        Raises:
+            ValueError: if the inputs were your own `X`, or came from a function that was not given to `load`.
+        """
+        from ._derived import sample
+
+        return sample(self, n_rows, random_state)
+
+    def vary(
+        self,
+        *,
+        random_state: RandomState = None,
+        search: "Search | None" = None,
+        progress: bool = False,
+        **targets: Any,
+    ) -> "Benchmark":
+        """Return a benchmark in which these targets are changed, and the rest is held.
+
+        The search starts from this hypothesis. The result has the same fit, the same inputs and, unless the change
+        concerns those, each label's frequency.
+
+        Args:
+            random_state: the seed of the search.
+            search: by default the tuned recipe, with this benchmark's tolerance.
+            targets: any of `cardinality`, `dependency`, `mean_ir`, `frequencies`, `max_correlation`, `targets` and
+                `noise`, as in `generate`.
+
+        Raises:
+            ValueError: for a twin, or for targets that contradict each other.
+
+        Warns:
+            TargetMissedWarning: if the result is not on target.
+        """
+        from ._derived import vary
+
+        return vary(self, random_state, search, progress, targets)
+
+    @classmethod
+    def from_hypothesis(
+        cls,
+        hypothesis: Hypothesis,
+        *,
+        n_train: int = 400,
+        n_validation: int = 400,
+        n_test: int = 600,
+        random_state: RandomState = None,
+        **targets: Any,
+    ) -> "Benchmark":
+        """Return a benchmark of new rows, labelled by a hypothesis that you found or wrote. There is no search.
+
+        Args:
+            targets: any targets of `generate`, by which the result is judged; and its `distribution`, `X`, `noise`,
+                `allow_unlabeled` and `fit`.
+
+        Warns:
+            TargetMissedWarning: if a target is missed, as one that was fitted to other rows usually is.
+        """
+        from ._derived import from_hypothesis
+
+        sizes = {"n_train": n_train, "n_validation": n_validation, "n_test": n_test}
+        return from_hypothesis(hypothesis, random_state, sizes | targets)
+
     def save(self, path: PathLike) -> None:
         """Write one `.npz` file, under exactly this name. A file already there is replaced only by a whole one."""
         header, arrays = pack_splits({split: getattr(self, split) for split in SPLITS})
         hypothesis, scaling = self.hypothesis, self.hypothesis.input_scaling
-        arrays["region_sizes"], arrays["region_values"] = pack_regions(hypothesis)
+        arrays["region_sizes"], arrays["region_values"], own_shapes = pack_shapes(hypothesis)
         header["hypothesis"] = {
             "n_features": hypothesis.n_features,
             "stages": [stage._asdict() for stage in hypothesis.stages],
@@ -72,26 +163,40 @@ class Benchmark:
         for name in _BY_SPLIT:
             optional |= {f"{name}_{split}": array for split, array in (getattr(self, name) or {}).items()}
         optional |= {} if scaling is None else {f"scaling_{name}": getattr(scaling, name) for name in ARRAYS}
+        if own_shapes:  # whose code may not be there to label the rows again
+            header["hypothesis"]["own_shapes"] = own_shapes
+            optional |= {f"clean_{split}": self.clean[split] for split in self._noisy_splits()}
         if optional:
             header["optional"] = list(optional)
-        # What version 1 can hold is stored as that, for whoever has an earlier release.
-        is_plain = not (optional or hypothesis.n_hidden or "columns" in header)
-        kind = BENCHMARK_FORMAT._replace(version=1) if is_plain else BENCHMARK_FORMAT
+        # The lowest version that can hold it, for whoever has an earlier release.
+        version = 2 if optional or hypothesis.n_hidden or "columns" in header else 1
+        kind = BENCHMARK_FORMAT._replace(version=version if (arrays["region_sizes"][:, 0] > 0).all() else 3)
         write_archive(check_path("path", path), kind, header, arrays | optional)
 
     @classmethod
-    def load(cls, path: PathLike) -> "Benchmark":
-        """Read a file that `save` wrote, in this release or an earlier one.
+    def load(
+        cls, path: PathLike, *, shapes: Iterable[type[Shape]] = (), distribution: Callable[..., Any] | None = None
+    ) -> "Benchmark":
+        """Read a file that `save` wrote, in this release or an earlier one. It never imports or runs what a file names.
+
+        Args:
+            shapes: the classes of any shapes of your own, without which the rows are there but `predict` is not.
+            distribution: any function of your own that drew the inputs, which `sample` needs.
 
         Raises:
             ValueError: if the file is truncated, damaged, of another kind, or from a later release.
         """
+        classes = [shapes] if isinstance(shapes, type) else list(shapes)
+        if not all(isinstance(each, type) and issubclass(each, Shape) for each in classes):
+            raise ValueError(f"shapes must be a list of subclasses of Shape, got {shapes!r}")
         with read_archive(check_path("path", path), BENCHMARK_FORMAT) as (header, arrays):
             splits = unpack_splits(header, arrays)
             optional = {name: arrays[name] for name in header.get("optional", ())}
             scaling = {name: optional[f"scaling_{name}"] for name in ARRAYS if "scaling_groups" in optional}
             hypothesis = Hypothesis(
-                unpack_regions(arrays["region_sizes"], arrays["region_values"]),
+                unpack_shapes(
+                    arrays["region_sizes"], arrays["region_values"], header["hypothesis"].get("own_shapes", ()), classes
+                ),
                 stages=[Stage(**stage) for stage in header["hypothesis"]["stages"]],
                 n_features=header["hypothesis"]["n_features"],
                 input_scaling=Scaling(**scaling, names=tuple(splits["train"].feature_names)) if scaling else None,
@@ -109,8 +214,23 @@ class Benchmark:
                 if f"{name}_train" in optional:
                     parts[name] = {split: optional[f"{name}_{split}"] for split in SPLITS}
             benchmark = cls(**parts, hypothesis=hypothesis, report=header["report"], logbook=logbook)
+            if "clean_train" in optional:
+                vars(benchmark)["clean"] = {split: optional.get(f"clean_{split}", splits[split].Y) for split in SPLITS}
             benchmark._check_shapes()
-            return benchmark
+        if check_optional_function("distribution", distribution):
+            vars(benchmark)["_code"] = {"distribution": distribution}
+        return benchmark
+
+    def _noisy_splits(self) -> list[str]:
+        return [split for split, entry in self.report.get("splits", {}).items() if "clean" in entry]
+
+    def __getstate__(self) -> dict[str, Any]:
+        """`_code` has the user's functions, for `sample` and `vary`. Those that do not pickle stay behind."""
+        code = {}
+        for name, value in vars(self).get("_code", {}).items():
+            with suppress(Exception):
+                code[name] = pickle.dumps(value) and value
+        return vars(self) | {"_code": code}
 
     def _check_shapes(self) -> None:
         n_labels = len(self.hypothesis)

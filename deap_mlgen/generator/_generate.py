@@ -2,6 +2,9 @@
 
 from typing import Any
 
+import numpy as np
+
+from .._checks import check_integer
 from .._random import RandomState
 from .._settings import refuse_unknown, takes_settings
 from ._benchmark import Benchmark
@@ -39,3 +42,29 @@ def generate(
     search = check_search(search)
     request = check_request(search, n_labels=n_labels, cardinality=cardinality, dependency=dependency, **settings)
     return build(request, search, random_state, progress)
+
+
+def make_multilabel(
+    n_samples: int,
+    n_labels: int,
+    *,
+    cardinality: float | None,
+    dependency: float | None,
+    random_state: RandomState = None,
+    **settings: Any,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return `X` and `Y`: independent rows of a problem that has the given cardinality and dependency.
+
+    It is `generate` with `fit="population"` and a single split, and takes that function's other settings.
+
+    Warns:
+        TargetMissedWarning: if the problem is not on target.
+    """
+    for name in {"n_train", "n_validation", "n_test"}.intersection(settings):
+        raise TypeError(f"make_multilabel() makes one set of n_samples rows, and takes no {name}; use generate")
+    sizes = {"n_train": check_integer("n_samples", n_samples, 1), "n_validation": 0, "n_test": 0}
+    settings = {"fit": "population", **sizes, **settings}
+    train = generate(
+        n_labels, cardinality=cardinality, dependency=dependency, random_state=random_state, **settings
+    ).train
+    return train.X, train.Y

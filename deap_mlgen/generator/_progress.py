@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 
 @contextmanager
-def progress_bar(title: str, ngen: int, *, shown: bool) -> Iterator[Callable[[int, float], None]]:
+def progress_bar(title: str, ngen: int | None, *, shown: bool) -> Iterator[Callable[[int, float], None]]:
     """Yield a function that takes the generation reached and its best loss."""
     if not shown:
         yield lambda generation, loss: None

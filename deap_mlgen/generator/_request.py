@@ -1,35 +1,43 @@
 """What the user asked `generate` for, checked before any memory is taken."""
 
 import warnings
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from .._archive import plain_json
-from .._checks import MAX_LABELS, check_flag, check_integer, check_number
-from .._settings import REQUIRED, check_settings, declared_settings, setting
+from .._checks import MAX_LABELS, check_choice, check_flag, check_integer, check_number
+from .._settings import REQUIRED, check_settings, declared_settings, number_or_name, setting
 from ..evolution import (
     DEFAULT_FACES,
     DEFAULT_TOLERANCE,
     Original,
+    ShapeSource,
+    Style,
     Target,
-    check_faces,
     check_frequencies,
     check_further_targets,
     check_mean_ir,
     check_measures,
+    check_shape,
+    check_style,
     describe,
     list_targets,
 )
 from ..hypothesis import MAX_SCALED
-from ._search import Search
+from ._noise import Noise, check_noise
+from ._search import Search, is_given
+from .inputs._distributions import Distribution, DrawRows, check_distribution
 from .inputs._own_rows import check_own_rows, share_rows
 
 MAX_FEATURES = 5_000
 MAX_BYTES = 4 * 10**9
 FRESH_ROWS = 20_000
+PLANNED_ROWS = 20_000  # what checks and plans assume of a population, in which no split's size plays a part
+_USUAL_CAP = 0.7
+_CARDINALITY_SHARE = 0.005  # the population fit's tolerance
 _REFINE_COPIES = 8  # about how many individuals' worth of memory `refine` works in
 _SAMPLE_ROWS = 5_000
 _SAMPLE_ROWS_PER_LABEL = 20
@@ -70,8 +78,15 @@ class Request:
         check_flag,
         **_FIXED_IN_TWIN,
     )
-    noise: float = setting(
-        0.0, float, "the chance that a training or validation label is flipped", check_number, 0, 1, **_STORED
+    noise: Noise = setting(
+        0.0,
+        number_or_name,
+        "the chance that a training or validation label is flipped; a pair of chances, from 1 to 0 and from 0 to 1; "
+        "single_positive or by_propensity; or a function `(Y, rng) -> Y`",
+        check_noise,
+        several=True,
+        takes_function=True,
+        **_STORED,
     )
     allow_unlabeled: bool = setting(
         True, bool, "whether a row may have no label; if not, such rows are drawn again", check_flag, **_FIXED_IN_TWIN
@@ -106,6 +121,37 @@ class Request:
         0, int, "columns to add that are weighted sums of relevant ones", check_integer, 0, MAX_FEATURES
     )
     targets: Iterable[Target] = setting((), None, "further `Target`s", check_further_targets, is_list=True)
+    shape: ShapeSource | Sequence[ShapeSource] = setting(
+        "pyramid",
+        str,
+        "the form of a label: pyramid, ball, box, a function `(n_features, rng) -> Shape`, or a list of those to mix",
+        check_shape,
+        several=True,
+        takes_function=True,
+    )
+    inputs_per_label: int | None = setting(None, int, "each label reads only this many of the inputs", check_integer, 1)
+    distribution: str | DrawRows = setting(
+        "uniform",
+        str,
+        "of the inputs: uniform, normal, clusters, or a function `(rng, n_rows, n_features) -> array`",
+        check_distribution,
+        takes_function=True,
+    )
+    max_correlation: float | None = setting(
+        None,
+        float,
+        "a cap on the size of every pair's correlation; 1 is no cap. The population fit has one by default",
+        check_number,
+        0,
+        1,
+    )
+    fit: str = setting(
+        "splits",
+        str,
+        "splits meets the targets on the rows that are delivered, and population on new rows of the problem",
+        check_choice,
+        ("splits", "population"),
+    )
 
     original: Original | None = None  # of a twin, whose cardinality and dependency are then measured, and no targets
 
@@ -120,13 +166,34 @@ class Request:
         }
         kept |= {} if self.X is None else {"own_inputs": self.X.digest, "n_scaled": self.n_visible}
         kept |= {} if self.original is None else {"original": self.original.digest}
-        return plain_json(kept, lambda value: repr(value) if isinstance(value, Target) else describe(value))
+        return plain_json(kept, _as_setting)
 
     def all_targets(self, search: Search) -> list[Target]:
         """Return the one list that drives the loss, the stop, `converged` and the report."""
         names = ("cardinality", "dependency", "signed", "mean_ir", "frequencies", "original", "targets")
-        asked = {name: getattr(self, name) for name in names}
-        return list_targets(self.stage_sizes, self.n_train, search.tolerance or DEFAULT_TOLERANCE, **asked)
+        asked, tolerance = {name: getattr(self, name) for name in names}, search.tolerance or DEFAULT_TOLERANCE
+        n_rows, cap = self.n_train, self.max_correlation
+        if self.fits_population:
+            n_rows = PLANNED_ROWS
+            if not (is_given(search, "tolerance") and search.tolerance) and self.cardinality:
+                tolerance = _CARDINALITY_SHARE * self.cardinality, tolerance[1]
+            if cap is None and self.original is None:
+                cap = max(_USUAL_CAP, (1 + abs(self.dependency or 0)) / 2)
+        n_shown = self.n_features + self.n_redundant + self.n_irrelevant
+        return list_targets(self.stage_sizes, n_rows, n_shown, tolerance, **asked, max_correlation=cap)
+
+    @property
+    def fits_population(self) -> bool:
+        return self.fit == "population"
+
+    @property
+    def inputs(self) -> Distribution:
+        return Distribution(self.distribution, self.n_features, self.n_hidden)
+
+    @property
+    def style(self) -> Style:
+        name = "n_features" if self.X is None else "the number of inputs that X gives"
+        return check_style(self.shape, self.n_faces, self.inputs_per_label, self.n_visible, self.n_hidden, name)
 
     @property
     def n_visible(self) -> int:
@@ -159,14 +226,10 @@ class Request:
 
     def sample_rows(self, search: Search) -> int:
         """Return how many rows of a split the search starts on: enough for the mean label to have a few."""
-        if not search.refine:  # nothing could repair the result on the other rows
-            return max(self.sizes)
-        return max(
-            _SAMPLE_ROWS,
-            round(
-                _SAMPLE_ROWS_PER_LABEL * self.n_labels / max(1 if self.cardinality is None else self.cardinality, 0.1)
-            ),
-        )
+        if not search.refine or search.algorithm is not None:  # nothing could repair the result on the other rows
+            return PLANNED_ROWS if self.fits_population else max(self.sizes)
+        cardinality = 1 if self.cardinality is None else max(self.cardinality, 0.1)
+        return max(_SAMPLE_ROWS, round(_SAMPLE_ROWS_PER_LABEL * self.n_labels / cardinality))
 
 
 SETTINGS = declared_settings(Request)
@@ -180,6 +243,7 @@ def check_request(search: Search, original: Original | None = None, **given: Any
     )
     request = Request(**values, original=original)
     vars(request).update(_fit_to_inputs(request))
+    _check_combinations(request, search)
     if not request.allow_unlabeled and request.cardinality is not None and request.cardinality < 1:
         raise ValueError(
             f"with allow_unlabeled=False, cardinality must be between 1 and n_labels ({request.n_labels}), "
@@ -194,20 +258,38 @@ def check_request(search: Search, original: Original | None = None, **given: Any
 
 def _fit_to_inputs(request: Request) -> dict[str, Any]:
     """Return the settings that depend on the number of inputs, or that the user's `X` decides."""
-    own, n_faces, found = request.X, request.n_faces, dict[str, Any]()
-    most_name = "n_features" if own is None else "the number of inputs that X gives"
-    most, most_name = request.n_inputs, most_name + " + n_hidden" * bool(request.n_hidden)
-    if own is None:
+    if (own := request.X) is None:
         check_integer("n_features", request.n_features, 1, MAX_FEATURES)
-    else:
-        if request.n_features not in (Request.n_features, width := own.inputs.n_features):
-            raise ValueError(f"n_features={request.n_features} contradicts X, which has {width} columns; leave it out")
-        shares = share_rows(own.inputs.n_samples, request.sizes)
-        found = {"n_features": width, **dict(zip(("n_train", "n_validation", "n_test"), shares, strict=True))}
-        if isinstance(n_faces, int) and most < n_faces == DEFAULT_FACES:
-            warnings.warn(f"n_faces is lowered from {n_faces} to {most}, which is {most_name}", stacklevel=4)
-            n_faces = most
-    return found | {"n_faces": check_faces(n_faces, most, most_name)}
+        return {"n_faces": request.style.n_faces}
+    if request.n_features not in (Request.n_features, width := own.inputs.n_features):
+        raise ValueError(f"n_features={request.n_features} contradicts X, which has {width} columns; leave it out")
+    shares = share_rows(own.inputs.n_samples, request.sizes)
+    if isinstance(request.n_faces, int) and (most := request.n_inputs) < request.n_faces == DEFAULT_FACES:
+        name = "the number of inputs that X gives" + " + n_hidden" * bool(request.n_hidden)
+        warnings.warn(f"n_faces is lowered from {request.n_faces} to {most}, which is {name}", stacklevel=4)
+        request = replace(request, n_faces=DEFAULT_FACES)
+    sizes = dict(zip(("n_train", "n_validation", "n_test"), shares, strict=True))
+    return {"n_features": width, "n_faces": request.style.n_faces, **sizes}
+
+
+def _check_combinations(request: Request, search: Search) -> None:
+    if request.X is None:
+        return
+    if request.fits_population:
+        raise ValueError('fit="population" needs new rows, and your own X has no others; use fit="splits"')
+    if request.distribution != "uniform":
+        raise ValueError("X and distribution were both given, but your own rows are not drawn; give one")
+    if request.inputs_per_label is not None and (n_varying := np.count_nonzero(request.X.ranges)) > MAX_SCALED:
+        raise ValueError(
+            f"inputs_per_label needs an X with at most {MAX_SCALED} columns that vary, since more are summed in "
+            f"groups; this one has {n_varying:,}"
+        )
+
+
+def _as_setting(value: Any) -> Any:
+    if not isinstance(value, Target):
+        return describe(value)
+    return {"measure": describe(value.measure), "value": value.value, "tolerance": value.tolerance, "name": value.name}
 
 
 def _check_memory(request: Request, search: Search) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from deap import base
+from deap import base, tools
 
 from .._checks import check_flag, check_integer, check_optional_function
 from .._files import PathLike, check_path
@@ -23,6 +23,18 @@ from ..evolution import (
     describe,
     find_recipe,
 )
+
+
+def _check_algorithm(name: str, value: Any) -> Any:
+    if not callable(value):
+        raise ValueError(f"{name} must be a function of the toolbox (as a flag, module:function), got {value!r}")
+    return value
+
+
+def _check_stats(name: str, value: Any) -> Any:
+    if not isinstance(value, tools.Statistics | tools.MultiStatistics):
+        raise ValueError(f"{name} must be DEAP's Statistics or MultiStatistics, or None, got {value!r}")
+    return value
 
 
 @dataclass(init=False, repr=False, eq=False)
@@ -73,6 +85,16 @@ class Search:
     )
     gamma: float = setting(GAMMA, float, "the weight of the dependency in eq. 17, for the paper's recipes")
     callback: Callback | None = setting(None, None, "as in `evolve`", check_optional_function)
+    algorithm: Callable[[base.Toolbox], object] | None = setting(
+        None,
+        str,
+        "`algorithm(toolbox)` runs any loop in the place of `evolve`, until the target is met or the budget is spent",
+        _check_algorithm,
+        takes_function=True,
+    )
+    stats: tools.Statistics | tools.MultiStatistics | None = setting(
+        None, None, "DEAP's statistics, to add to the logbook", _check_stats
+    )
 
     def __init__(self, recipe: str = "tuned", **settings: Any) -> None:
         refuse_unknown("Search", settings, SEARCH_SETTINGS)
@@ -88,6 +110,8 @@ class Search:
         )
         if values["max_evals"] is not None:
             values["max_evals"] = check_integer("max_evals", values["max_evals"], size)
+        if values["algorithm"] is not None and values["checkpoint"] is not None:
+            raise ValueError("a checkpoint cannot hold the state of your own algorithm; give one or the other")
         vars(self).update(values, gamma=check_gamma(values["gamma"], chosen), _given=given | {"recipe": recipe})
 
     def replace(self, **changes: Any) -> "Search":
@@ -114,6 +138,10 @@ def check_search(search: Any) -> Search:
     return search or Search()
 
 
+def is_given(search: Search, name: str) -> bool:
+    return name in vars(search)["_given"]
+
+
 def recipe_of(search: Search) -> Recipe:
     return RECIPES[search.recipe]
 
@@ -129,4 +157,5 @@ def settings_of(search: Search) -> dict[str, Any]:
         "tolerance": None if search.tolerance is None else list(search.tolerance),
         "penalties": [[describe(function), weight] for function, weight in penalties_of(search).items()],
         "configure": None if search.configure is None else describe(search.configure),
+        **({} if search.algorithm is None else {"algorithm": describe(search.algorithm)}),
     }

@@ -1,19 +1,28 @@
 """The DEAP individual and its parts."""
 
+from ._columns import check_shapes, checksum, compute_columns, remembered_columns, stack_shapes, width_of
 from ._draws import N_DRAWS
 from ._hypothesis import Hypothesis, Loss, Stage, label_draws, reads_every_input, stage_inputs
-from ._inputs import Inputs
-from ._packing import pack_regions, unpack_regions
+from ._inputs import Extent, Inputs
+from ._packing import pack_shapes, unpack_shapes
+from ._reading import label_inputs
 from ._scaling import ARRAYS, MAX_SCALED, Scaling, fit_scaling, with_unread_columns
-from .shapes._region import (
+from .shapes import (
+    BALL,
+    BOX,
+    OWN,
+    Ball,
+    Box,
+    CompiledShape,
+    OnInputs,
     Region,
-    check_regions,
-    checksum,
-    from_shape,
+    Shape,
+    changed,
+    class_of,
+    depth_of,
+    form_of,
     geometry_kernel,
-    remembered_columns,
-    stack_shapes,
-    with_noise,
+    shape_key,
 )
 
-__all__ = ["Hypothesis", "Loss", "Region", "Scaling", "Stage"]
+__all__ = ["Ball", "Box", "Hypothesis", "Loss", "Region", "Scaling", "Shape", "Stage"]

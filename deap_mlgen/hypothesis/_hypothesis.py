@@ -1,4 +1,4 @@
-"""The individual: a list with one region for each label."""
+"""The individual: a list with one shape for each label."""
 
 from collections.abc import Iterable, Iterator
 from copy import deepcopy
@@ -10,10 +10,11 @@ from numpy.typing import ArrayLike
 
 from .._checks import LABEL_DTYPE, check_flag, check_inputs, check_integer, row_chunks
 from .._random import resolve_seed
+from ._columns import check_shapes, compute_columns, width_of
 from ._draws import N_DRAWS, draw_labels
 from ._inputs import Inputs
 from ._scaling import Scaling
-from .shapes._region import Region, check_regions, compute_columns
+from .shapes import Shape, shape_key
 
 _FIXED = ("_stages", "_n_features", "_scaling", "_n_hidden", "_labeled_only")
 
@@ -32,11 +33,11 @@ class Stage(NamedTuple):
     labels: tuple[int, ...] = ()
 
 
-class Hypothesis(list[Region]):
+class Hypothesis(list[Any]):
     """A labelling function, and a DEAP individual that needs no `creator` call.
 
     Args:
-        regions: one `Region` for each label.
+        regions: one `Region`, or other `Shape`, for each label.
         fitness_class: the class of `fitness`; `Loss` by default.
         stages: which columns each run of labels reads. By default every label reads every input.
         n_features: the number of columns that `predict` takes, where the stages leave the last ones unread.
@@ -51,7 +52,7 @@ class Hypothesis(list[Region]):
 
     def __init__(
         self,
-        regions: Iterable[Region] = (),
+        regions: Iterable[Shape] = (),
         *,
         fitness_class: type[base.Fitness] | None = None,
         stages: Iterable[Stage] | None = None,
@@ -80,7 +81,9 @@ class Hypothesis(list[Region]):
         """Which inputs and earlier labels each run of labels reads."""
         if self._stages is not None:
             return self._stages
-        return (Stage(len(self), tuple(range(self[0].n_features))),) if self else ()
+        if self and (width := self._width()) is None:
+            raise ValueError("shapes of your own do not say how many inputs they read: pass Hypothesis(n_features=)")
+        return (Stage(len(self), tuple(range(width or 0))),) if self else ()
 
     @property
     def n_features(self) -> int:
@@ -110,6 +113,9 @@ class Hypothesis(list[Region]):
         Raises:
             ValueError: if `X` is not a finite matrix with `n_features` columns, or `hidden` one with `n_hidden`.
         """
+        if self and self._stages is None and self._width() is None:
+            X = check_inputs("X", X)
+            return Hypothesis(self, n_features=X.shape[1], n_hidden=self._n_hidden).predict(X, hidden)
         visible = self._visible(X)
         if hidden is None:
             if self._n_hidden:
@@ -134,6 +140,12 @@ class Hypothesis(list[Region]):
         draws = label_draws(self, X, n_draws, np.random.default_rng(seed))
         return np.array([Y.sum(axis=0) / max(len(Y), 1) for Y in draws]).reshape(-1, len(self))
 
+    def _width(self) -> int | None:
+        """Return the number of columns that the shapes of a single stage read, if anything says so."""
+        if (known := next(filter(None, map(width_of, self)), None)) or self._n_features is None:
+            return known
+        return (self._n_features if self._scaling is None else self._scaling.n_inputs) + self._n_hidden
+
     def _visible(self, X: Any) -> np.ndarray:
         self._check_stages()
         if self._scaling is not None:
@@ -144,18 +156,23 @@ class Hypothesis(list[Region]):
         return X
 
     def _label(self, X: np.ndarray) -> np.ndarray:
+        """Return the labels of rows that have the visible inputs, scaled, and then the hidden ones."""
         Y = np.empty((len(X), len(self)), dtype=LABEL_DTYPE)
         for rows in row_chunks(len(X), X.shape[1] + len(self), cells=1 << 19):
-            first = 0
-            for stage in self.stages:
-                inputs = Inputs([stage_inputs(stage, X[rows], Y[rows])])
-                labels = slice(first, first + stage.n_labels)
-                Y[rows, labels] = inputs.unpack(compute_columns(self[labels], inputs))
-                first = labels.stop
+            Y[rows] = self._by_label(X[rows]).T
         return Y
 
+    def _by_label(self, X: np.ndarray) -> np.ndarray:
+        """Return the same with a line of booleans for each label, which is how the kernels give them."""
+        lines, first = np.empty((len(self), len(X)), dtype=bool), 0
+        for stage in self.stages:
+            inputs, labels = Inputs([stage_inputs(stage, X, lines.T)]), slice(first, first + stage.n_labels)
+            octets = compute_columns(self[labels], inputs).view(np.uint8)
+            lines[labels], first = np.unpackbits(octets, axis=1, count=len(X), bitorder="little"), labels.stop
+        return lines
+
     def _check_stages(self) -> None:
-        check_regions(self)
+        check_shapes(self)
         first = 0
         n_features = (self.n_features if self._scaling is None else self._scaling.n_inputs) + self._n_hidden
         for number, stage in enumerate(self.stages):
@@ -163,7 +180,7 @@ class Hypothesis(list[Region]):
                 raise ValueError(f"stage {number} may read only the {first} labels before it, got {stage.labels}")
             if not all(0 <= feature < n_features for feature in stage.features):
                 raise ValueError(f"stage {number} may read only the {n_features} inputs, got {stage.features}")
-            check_regions(self[first : first + stage.n_labels], len(stage.features) + len(stage.labels))
+            check_shapes(self[first : first + stage.n_labels], len(stage.features) + len(stage.labels))
             first += stage.n_labels
         if first != len(self):
             raise ValueError(f"the stages describe {first} labels, but the hypothesis has {len(self)} regions")
@@ -173,7 +190,12 @@ class Hypothesis(list[Region]):
         clone = memo[id(self)] = list.__new__(type(self))
         clone.extend(self)
         for name, value in vars(self).items():
-            setattr(clone, name, value if name in _FIXED else deepcopy(value, memo))
+            if type(value) is Loss:  # as DEAP would copy it, at a fraction of the cost
+                value, wvalues = object.__new__(Loss), value.wvalues
+                value.wvalues = wvalues
+            elif name not in _FIXED:
+                value = deepcopy(value, memo)
+            setattr(clone, name, value)
         return clone
 
     def copy(self) -> Self:
@@ -181,6 +203,15 @@ class Hypothesis(list[Region]):
         return self.__deepcopy__({})
 
     __copy__ = copy
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, list):
+            return NotImplemented
+        pairs = zip(self, other, strict=False)
+        return len(self) == len(other) and all(a is b or shape_key(a) == shape_key(b) for a, b in pairs)
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} of {len(self)} labels, fitness {self.fitness}>"

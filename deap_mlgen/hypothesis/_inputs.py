@@ -3,10 +3,24 @@
 import hashlib
 from collections.abc import Sequence
 from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from .._checks import LABEL_DTYPE
+
+
+class Extent(NamedTuple):
+    """Where the rows lie, in each input."""
+
+    centre: np.ndarray
+    deviations: np.ndarray
+    lows: np.ndarray
+    highs: np.ndarray
+    n_needed: int = 0  # the first inputs, which a shape that is drawn on them must really depend on
+
+    def of(self, columns: np.ndarray) -> "Extent":
+        return Extent(self.centre[columns], self.deviations[columns], self.lows[columns], self.highs[columns])
 
 
 class Inputs:
@@ -44,6 +58,26 @@ class Inputs:
         means, deviations = zip(*((line.mean(), line.std()) for line in lines), strict=True)
         return np.array(means), np.array(deviations)
 
+    @cached_property
+    def extent(self) -> Extent:
+        lows, highs = zip(*((split.min(axis=1), split.max(axis=1)) for split in self.splits), strict=True)
+        return Extent(*self.moments, np.min(lows, axis=0), np.max(highs, axis=0))
+
+    @cached_property
+    def places(self) -> np.ndarray:
+        """Where the rows that are not padding are."""
+        return np.flatnonzero(np.unpackbits(self.real_rows.view(np.uint8), bitorder="little"))
+
+    @cached_property
+    def matrix(self) -> np.ndarray:
+        """Those rows, as a user's shape takes them."""
+        matrix = self.rows.T[self.places]
+        matrix.flags.writeable = False
+        return matrix
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name not in ("places", "matrix")}
+
     def pack(self, labels: Sequence[np.ndarray]) -> np.ndarray:
         """Turn a label matrix for each split into a bitset for each label."""
         packed = np.zeros((labels[0].shape[1], self.bounds[-1] * 8), dtype=np.uint8)
@@ -52,8 +86,9 @@ class Inputs:
             packed[:, first * 8 : first * 8 + octets.shape[1]] = octets
         return packed.view("<u8")
 
-    def unpack(self, columns: np.ndarray, split: int = 0) -> np.ndarray:
-        """Turn a bitset for each label into the label matrix of one split."""
+    def unpack(self, columns: np.ndarray, split: int = 0, most_rows: int | None = None) -> np.ndarray:
+        """Turn a bitset for each label into the label matrix of one split, or of its first rows."""
+        n_rows = int(self.n_rows[split] if most_rows is None else min(self.n_rows[split], most_rows))
         octets = np.ascontiguousarray(columns[:, self.bounds[split] : self.bounds[split + 1]]).view(np.uint8)
-        bits = np.unpackbits(octets, axis=1, count=int(self.n_rows[split]), bitorder="little")
+        bits = np.unpackbits(octets, axis=1, count=n_rows, bitorder="little")
         return bits.T.astype(LABEL_DTYPE, order="C")

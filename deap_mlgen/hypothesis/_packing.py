@@ -1,23 +1,30 @@
-"""Regions as plain arrays, for stored formats."""
+"""Shapes as plain arrays and JSON, for stored formats."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from typing import Any
 
 import numpy as np
 
-from .shapes._region import Region, check_regions, shape_of
+from ._columns import check_shapes
+from .shapes import OWN, CompiledShape, Shape, class_of, pack_own, unpack_own
 
 
-def pack_regions(regions: Sequence[Region]) -> tuple[np.ndarray, np.ndarray]:
-    """Return each region's `(n_faces, n_features)`, and every apex with its normals, end to end."""
-    check_regions(regions)
-    sizes = np.array([(region.n_faces, region.n_features) for region in regions], dtype=np.int64).reshape(-1, 2)
-    return sizes, np.concatenate([np.empty(0), *(shape_of(region).ravel() for region in regions)])
+def pack_shapes(shapes: Sequence[Shape]) -> tuple[np.ndarray, np.ndarray, list[dict[str, Any]]]:
+    """Return each shape's `(kind, n_features)`, the compiled ones' matrices end to end, and the user's own."""
+    check_shapes(shapes)
+    sizes = [(each._kind, each.n_features) if isinstance(each, CompiledShape) else (OWN, 0) for each in shapes]
+    values = np.frombuffer(b"".join([each._values for each in shapes if isinstance(each, CompiledShape)]))
+    own = [pack_own(each) for each in shapes if not isinstance(each, CompiledShape)]
+    return np.array(sizes, dtype=np.int64).reshape(-1, 2), values, own
 
 
-def unpack_regions(sizes: np.ndarray, values: np.ndarray) -> list[Region]:
-    lengths = (sizes[:, 0] + 1) * sizes[:, 1]
+def unpack_shapes(sizes: np.ndarray, values: np.ndarray, own: Iterable[Any], classes: Sequence[type]) -> list[Shape]:
+    lengths, stored = (np.abs(sizes[:, 0]) + 1) * sizes[:, 1], list(own)
     if lengths.sum() != len(values):
         raise ValueError(f"the regions need {lengths.sum()} numbers, but {len(values)} are stored")
-    parts = zip(np.cumsum(lengths), lengths, sizes[:, 1], strict=True)
-    shapes = (values[end - length : end].reshape(-1, n_features) for end, length, n_features in parts)
-    return [Region(shape[0], shape[1:]) for shape in shapes]
+    return [
+        unpack_own(stored.pop(0), classes)
+        if kind == OWN
+        else class_of(kind)._checked(values[end - length : end].reshape(-1, n_features))
+        for (kind, n_features), length, end in zip(sizes.tolist(), lengths, np.cumsum(lengths), strict=True)
+    ]

@@ -91,10 +91,12 @@ def _common_rows(matrix: Any) -> Any:
             chunk = matrix[rows].astype(np.float32)  # exact in any order: a chunk has fewer than 2**24 rows
             common += chunk.T @ chunk
         return common
-    ones = label_rows(matrix).to_sparse().astype(np.float64)
-    product = ones.T.tocsr() @ ones
-    product.sort_indices()  # pairs are then summed in the order of a dense matrix's, to the same last bit
-    return product
+    remembered = getattr(matrix, "_remembered", {})
+    if "common" not in remembered:
+        ones = label_rows(matrix).to_sparse().astype(np.float64)
+        remembered["common"] = ones.T.tocsr() @ ones
+        remembered["common"].sort_indices()  # pairs are then summed in a dense matrix's order, to the same last bit
+    return remembered["common"]
 
 
 def _weighted_correlation(

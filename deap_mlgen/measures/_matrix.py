@@ -43,11 +43,20 @@ class LabelRows(NamedTuple):
 
 def label_matrix(Y: Any, name: str = "Y") -> Any:
     """Return `Y` checked: as an array of 0 and 1, or as CSR that stores its ones alone, in order."""
+    if hasattr(Y, "_remembered"):
+        return Y
     if hasattr(Y, "iloc") and Y.ndim == 2:
         Y = _from_frame(Y)
     matrix = check_sparse_labels(name, Y) if hasattr(Y, "tocsr") else check_labels(name, Y)
     if 0 in matrix.shape:
         raise ValueError(f"{name} must have at least one row and one label, got the shape {matrix.shape}")
+    return matrix
+
+
+def frozen(Y: Any) -> Any:
+    """Return `Y` checked. If it is sparse, no measure checks it or counts its pairs again, so it must not change."""
+    if not isinstance(matrix := label_matrix(Y), np.ndarray):
+        matrix._remembered = {}
     return matrix
 
 

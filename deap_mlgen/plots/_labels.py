@@ -54,7 +54,7 @@ def labels_to_draw(data: Any, original: Any, split: str) -> list[Labels]:
 def noise_of(data: Any, split: str) -> str:
     """Return words for the noise in a benchmark's split, or none."""
     rate = data.report.get("settings", {}).get("noise") if isinstance(data, Benchmark) and split != "test" else 0
-    return f"{100 * rate:g}% noise" if rate else ""
+    return "" if not rate else f"{100 * rate:g}% noise" if isinstance(rate, int | float) else "noise"
 
 
 def check_two_names(names: Any, sets: list[Labels]) -> Sequence[str]:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._checks import check_inputs, row_chunks
-from ..hypothesis import Hypothesis, Stage
+from ..hypothesis import Hypothesis, Stage, label_inputs
 
 
 class Plane(NamedTuple):
@@ -23,15 +23,15 @@ class Plane(NamedTuple):
 def columns_read(hypothesis: Hypothesis) -> list[int]:
     if hypothesis.input_scaling is not None:
         return np.flatnonzero(hypothesis.input_scaling.groups >= 0).tolist()
-    return sorted({each for stage in hypothesis.stages for each in stage.features if each < hypothesis.n_features})
+    return np.flatnonzero(label_inputs(hypothesis, (), in_unit_cube=False).any(axis=0)).tolist()
 
 
 def dense_columns(X: Any, columns: Any) -> np.ndarray:
     return X[:, columns] if isinstance(X, np.ndarray) else X[:, columns].toarray()
 
 
-def plane_through(hypothesis: Hypothesis, X: Any, columns: list[int], at: Any) -> Plane:
-    """Return the plane through `at`, or through the medians of `X`. With no `X`, the inputs fill the unit cube."""
+def plane_through(hypothesis: Hypothesis, X: Any, columns: list[int], at: Any, in_cube: bool) -> Plane:
+    """Return the plane through `at`, or through the medians of `X`. With `in_cube`, the inputs fill the unit cube."""
     width = hypothesis.n_features
     if X is None and hypothesis.input_scaling is not None:
         raise ValueError("this hypothesis reads inputs of your own, whose ranges it does not know; pass its Benchmark")
@@ -39,7 +39,7 @@ def plane_through(hypothesis: Hypothesis, X: Any, columns: list[int], at: Any) -
         point = check_inputs("at", at if hasattr(at, "toarray") else np.atleast_2d(at))
         if point.shape != (1, width):
             raise ValueError(f"at must be one row of {width} numbers, one for each input, got the shape {point.shape}")
-    elif hypothesis.input_scaling is None:
+    elif in_cube:
         point = np.full(width, 0.5)
     else:
         parts = row_chunks(width, X.shape[0])
@@ -48,7 +48,7 @@ def plane_through(hypothesis: Hypothesis, X: Any, columns: list[int], at: Any) -
     if X is not None:
         both, read = dense_columns(X, columns), columns_read(hypothesis)
         for side, (low, high) in enumerate(zip(both.min(axis=0), both.max(axis=0), strict=True)):
-            if hypothesis.input_scaling is not None or columns[side] not in read:
+            if not in_cube or columns[side] not in read:
                 ranges[side] = (low, high) if low < high else (low - 0.5, high + 0.5)
     return Plane(point.ravel(), columns, ranges)
 

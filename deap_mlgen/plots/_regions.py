@@ -15,7 +15,7 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator
 from .._checks import check_flag
 from ..datasets import Dataset
 from ..generator import Benchmark
-from ..hypothesis import Hypothesis, Region
+from ..hypothesis import Hypothesis, Shape
 from ._canvas import COLORS, axes_for, check_few
 from ._labels import noise_of
 from ._plane import Plane, columns_read, dense_columns, plane_through, probabilities
@@ -43,10 +43,11 @@ def plot_regions(
     With hidden inputs, the shade follows the label's probability, and the line marks one half.
 
     Args:
-        benchmark: a `Benchmark` or its file; or a `Hypothesis`, a list of `Region`s or one `Region`.
+        benchmark: a `Benchmark` or its file; or a `Hypothesis`, a list of shapes or one shape.
         labels: up to ten, by name or by position from 0. By default those that vary most in the picture.
         features: the inputs across and up, by name or position. By default the first two that the hypothesis reads.
-        at: a row of inputs, which fixes the others. By default they are 0.5, or the medians of inputs of your own.
+        at: a row of inputs, which fixes the others. By default they are 0.5, or the medians of inputs that are
+            not uniform.
         rows: add the training rows as dots, unless the hypothesis reads further inputs, which puts them off the plane.
 
     Raises:
@@ -60,7 +61,9 @@ def plot_regions(
     read = columns_read(hypothesis)
     columns = _two_columns(features, feature_names, read)
     _refuse_mixtures(benchmark, columns, feature_names)
-    plane = plane_through(hypothesis, train.X if train else None, columns, at)
+    settings = benchmark.report.get("settings", {}) if train else {}
+    in_cube = hypothesis.input_scaling is None and not {"distribution", "own_inputs"}.intersection(settings)
+    plane = plane_through(hypothesis, train.X if train else None, columns, at, in_cube)
     chosen = _in_sight(hypothesis, plane) if labels is None else _positions("labels", labels, label_names)
     check_few("labels", len(chosen))
     n_fixed = len(set(read) - set(columns))
@@ -80,7 +83,7 @@ def plot_regions(
     ax.grid(False)
     for axis, column in zip((ax.xaxis, ax.yaxis), columns, strict=True) if train else ():
         _name_values(axis, train, column)
-    caption = _caption(hypothesis, len(chosen), n_fixed, at is not None)
+    caption = _caption(hypothesis, len(chosen), n_fixed, at is not None, in_cube)
     if train and dotted and (noise := noise_of(benchmark, "train")):
         caption.append(f"the rows have {noise}")
     add_title(ax, *caption)
@@ -92,10 +95,14 @@ def plot_regions(
 def _hypothesis_and_rows(source: Any) -> tuple[Hypothesis, Dataset | None]:
     if isinstance(source, Benchmark):
         return source.hypothesis, source.train
-    regions = [source] if isinstance(source, Region) else source
-    if not isinstance(regions, list | tuple) or not regions or not all(isinstance(each, Region) for each in regions):
-        raise ValueError(f"regions need a Benchmark, a Hypothesis or one or more Regions, got {type(source).__name__}")
-    return regions if isinstance(regions, Hypothesis) else Hypothesis(regions), None
+    regions = [source] if isinstance(source, Shape) else source
+    if not isinstance(regions, list | tuple) or not regions or not all(isinstance(each, Shape) for each in regions):
+        raise ValueError(
+            f"regions need a Benchmark, a Hypothesis, or Regions or other shapes, got {type(source).__name__}"
+        )
+    hypothesis = regions if isinstance(regions, Hypothesis) else Hypothesis(regions)
+    # A user's shape does not say how many inputs it reads, and the picture has two.
+    return hypothesis if hypothesis._stages or hypothesis._width() else Hypothesis(regions, n_features=2), None
 
 
 def _two_columns(features: Any, names: list[str], read: list[int]) -> list[int]:
@@ -183,10 +190,10 @@ def _draw_rows(ax: Axes, train: Dataset, columns: list[int], labels: list[int]) 
     return [*ax.plot(*points[has].T, "o", **style), *ax.plot(*points[~has].T, "o", fillstyle="none", **style)]
 
 
-def _caption(hypothesis: Hypothesis, n_shown: int, n_fixed: int, given: bool) -> list[str]:
+def _caption(hypothesis: Hypothesis, n_shown: int, n_fixed: int, given: bool, in_cube: bool) -> list[str]:
     line = (f"{n_shown} of " if n_shown < len(hypothesis) else "") + counted(len(hypothesis), "label")
     if n_fixed:
-        place = "as given" if given else "at 0.5" if hypothesis.input_scaling is None else "at the median"
+        place = "as given" if given else "at 0.5" if in_cube else "at the median"
         line += f"; a slice with {counted(n_fixed, 'more input')} {place}"
     if not hypothesis.n_hidden:
         return [line]

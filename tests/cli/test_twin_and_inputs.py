@@ -87,7 +87,7 @@ def test_a_file_that_is_read_is_not_replaced(capsys, format):
 @pytest.mark.parametrize(
     ("command", "words"),
     [
-        ([*GENERATE, "--mean-ir", "2", "--frequencies", "0.5", "0.5", "0.25", "0.25"], "mean_ir=2.0 and frequencies"),
+        ([*GENERATE, "--mean-ir", "2", "--frequencies", "0.5", "0.5", "0.25", "0.25"], "mean_ir=2 and frequencies"),
         ([*GENERATE, "--inputs", "gaps.csv"], "missing value"),
         ([*GENERATE, "--inputs", "absent.csv"], "absent.csv"),
         (["twin", "gaps.csv", *OUTPUT], "--labels"),

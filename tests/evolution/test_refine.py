@@ -4,12 +4,11 @@ import random
 import numpy as np
 import pytest
 import reference
+from annealing import new_annealer, present_shapes
 from hypothesis import given
 from hypothesis import strategies as st
 
 from deap_mlgen import Region, make_toolbox
-from deap_mlgen.evolution.refine._annealer import Annealer
-from deap_mlgen.hypothesis.shapes._region import from_shape
 
 
 def tuned(X, n_labels=8, **options):
@@ -22,12 +21,11 @@ def test_the_running_totals_equal_numpy_after_any_moves(seed, n_labels, n_featur
     rng = np.random.default_rng(seed)
     splits = [rng.random((n_rows, n_features)) for n_rows in rng.integers(5, 500, size=3)]
     toolbox = tuned(splits, n_labels, n_faces=random.randint(1, n_features), signed=signed)
-    objective = toolbox.evaluate.func
-    annealer = Annealer(toolbox.individual(), toolbox.individual(), objective, seed, may_turn)
+    annealer = new_annealer(toolbox, seed, may_turn)
     annealer.explore(n_moves)
 
-    state, tally = annealer._state, annealer._tally
-    regions = [from_shape(state.shapes[label, : state.n_faces[label] + 1]) for label in range(n_labels)]
+    tally = annealer._work.tally
+    regions = present_shapes(annealer)
     for X, totals in zip(splits, tally.totals, strict=True):
         Y = reference.predict(regions, X)
         counts, common = Y.sum(axis=0), np.triu(Y.T @ Y, 1).sum()
@@ -44,7 +42,7 @@ def test_the_running_totals_equal_numpy_after_any_moves(seed, n_labels, n_featur
         ]
         assert totals[: len(expected)] == pytest.approx(expected, abs=1e-7)
     assert annealer.n_moves == n_moves
-    assert annealer._best.loss[0] == pytest.approx(toolbox.evaluate(annealer.best_regions())[0])
+    assert annealer._work.best.loss[0] == pytest.approx(toolbox.evaluate(annealer.best_shapes())[0])
 
 
 def test_refine_is_a_pure_function_of_an_individual_and_a_seed(X):
@@ -96,9 +94,9 @@ def test_refine_copes_with_inputs_that_are_tied_constant_and_far_from_the_unit_c
     X[:, 0] = 5
     toolbox = tuned(X, n_faces=2)
     for seed in range(5):
-        annealer = Annealer(toolbox.individual(), toolbox.individual(), toolbox.evaluate.func, seed, True)
+        annealer = new_annealer(toolbox, seed, True)
         annealer.explore(10_000)
-        assert annealer._best.loss[0] == pytest.approx(toolbox.evaluate(annealer.best_regions())[0])
+        assert annealer._work.best.loss[0] == pytest.approx(toolbox.evaluate(annealer.best_shapes())[0])
         assert annealer.on_target
 
 

@@ -4,11 +4,11 @@ import random
 import numpy as np
 import pytest
 import reference
+from annealing import new_annealer
 from hypothesis import given
 from hypothesis import strategies as st
 
 from deap_mlgen import Region, Search, generate, make_toolbox, measures, twin
-from deap_mlgen.evolution.refine._annealer import Annealer
 from deap_mlgen.evolution.refine._shape_kernel import level_at
 from deap_mlgen.evolution.targets._mean_ir import MeanIR
 from deap_mlgen.generator import _job
@@ -50,10 +50,10 @@ def test_a_twins_running_loss_equals_numpy_after_any_moves(seed, n_labels, n_fea
     rng = np.random.default_rng(seed)
     splits, Y = [rng.random((n, n_features)) for n in rng.integers(5, 300, size=3)], original(50, n_labels, seed)
     toolbox = twin_toolbox(splits, Y, n_faces=random.randint(1, n_features))
-    annealer = Annealer(toolbox.individual(), toolbox.individual(), toolbox.evaluate.func, seed, may_turn)
+    annealer = new_annealer(toolbox, seed, may_turn)
     annealer.resemble(n_moves)
 
-    regions, frequencies = annealer.best_regions(), Y.mean(axis=0)
+    regions, frequencies = annealer.best_shapes(), Y.mean(axis=0)
     train, *others = (reference.predict(regions, X) for X in splits)
     squares, n_pairs = reference.correlation_error(train, Y) ** 2, Y.shape[1] * (Y.shape[1] - 1) / 2
     for other in others:
@@ -64,7 +64,7 @@ def test_a_twins_running_loss_equals_numpy_after_any_moves(seed, n_labels, n_fea
     allowed = [[c for c in range(1, len(train)) if abs(c - w) <= 1] if 0 < w < len(train) else [w] for w in wanted]
     miss = sum(min(abs(count - c) for c in counts) for count, counts in zip(train.sum(axis=0), allowed, strict=True))
     expected = (1 + miss if miss else 0) + soft / (1 + soft)
-    assert annealer._best.loss[0] == pytest.approx(expected, abs=1e-6)
+    assert annealer._work.best.loss[0] == pytest.approx(expected, abs=1e-6)
     assert toolbox.evaluate(regions)[0] == pytest.approx(expected, abs=1e-6)
 
 
@@ -76,16 +76,16 @@ def test_the_running_loss_for_mean_ir_equals_numpy_after_any_moves(seed, n_label
     options = {"cardinality": 1.5, "dependency": 0.3, "tolerance": (20, 1), "penalties": {}, "recipe": "tuned"}
     toolbox = make_toolbox(splits, n_labels, mean_ir=3, **options)
     objective = toolbox.evaluate.func
-    annealer = Annealer(toolbox.individual(), toolbox.individual(), objective, seed, True)
+    annealer = new_annealer(toolbox, seed, True)
     annealer.explore(n_moves)
 
-    labels = [reference.predict(annealer.best_regions(), X) for X in splits]
+    labels = [reference.predict(annealer.best_shapes(), X) for X in splits]
     errors = [abs((mean_ir(Y) if Y.any() else 1) / 3 - 1) for Y in labels]
     parts = [
         drift(Y, objective._label_terms.frequencies) + 0.1 * error for Y, error in zip(labels, errors, strict=True)
     ]
     soft, miss = np.average(parts, weights=list(map(len, labels))), max(errors[0] / 0.05 - 1, 0)
-    assert annealer._best.loss[0] == pytest.approx((1 + miss if miss else 0) + soft / (1 + soft), abs=1e-5)
+    assert annealer._work.best.loss[0] == pytest.approx((1 + miss if miss else 0) + soft / (1 + soft), abs=1e-5)
 
 
 @given(st.integers(0, 2**32), st.integers(2, 200), st.sampled_from([1, 6]))
@@ -220,7 +220,7 @@ def test_a_checkpoint_can_tell_one_profile_from_another(X):
 
 
 def test_a_twin_with_more_rows_than_the_search_starts_on_is_fitted_to_all(monkeypatch):
-    monkeypatch.setattr(_job, "_TWIN_TRAINING_ROWS", 0)
+    monkeypatch.setattr(_job, "TWIN_TRAINING_ROWS", 0)
     Y = original(n_labels=3)
     train = twin(Y, n_train=8000, n_validation=0, n_test=50, search=BRIEF, random_state=0).train.Y
     assert np.abs(train.sum(axis=0) - 40 * Y.sum(axis=0)).max() <= 1

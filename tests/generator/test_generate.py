@@ -269,7 +269,7 @@ def test_swapping_an_operator_for_itself_leaves_a_conditional_search_as_it_was(t
 
     assert run(configure=same).logbook == run().logbook
     with monkeypatch.context() as patch:
-        patch.setattr("deap_mlgen.generator._job.refines", lambda toolbox: False)
+        patch.setattr("deap_mlgen.generator._runs.refines", lambda toolbox: False)
         longer = run(configure=same, ngen=3, checkpoint=tmp_path / "longer.npz").logbook
     assert longer.select("stage").count(0) == 4
     assert run(configure=same, ngen=3, checkpoint=tmp_path / "longer.npz").logbook == longer

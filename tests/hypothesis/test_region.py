@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from deap_mlgen import Region
+from deap_mlgen.hypothesis import remembered_columns
 from deap_mlgen.hypothesis._inputs import Inputs
-from deap_mlgen.hypothesis.shapes._region import remembered_columns
 from deap_mlgen.operators import random_region
 
 

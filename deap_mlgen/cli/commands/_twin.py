@@ -15,7 +15,7 @@ def add_command(commands: Any) -> None:
     summary = "make a benchmark whose labels have a real dataset's names, frequencies and correlations"
     parser = commands.add_parser("twin", help=summary, description=f"{summary.capitalize()}.")
     parser.add_argument("file", metavar="FILE", help="the original dataset")
-    add_shared_flags(parser, TWIN_SETTINGS)
+    add_shared_flags(parser, TWIN_SETTINGS, one_word=["noise"])
     # `--format` is the output's, as in `generate`.
     add_reading_flags(parser, leave_out="format").add_argument(
         "--file-format", choices=READ_FORMATS, help="the format of FILE (default: by its name and content)"

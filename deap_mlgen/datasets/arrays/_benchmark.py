@@ -15,7 +15,7 @@ from .._limits import MAX_UNPACKED_BYTES
 from .._options import SPLITS, Options, option
 from .._source import Source
 
-BENCHMARK_FORMAT = Format("benchmark", 2)
+BENCHMARK_FORMAT = Format("benchmark", 3)
 _SPARSE_PARTS = ("data", "indices", "indptr")
 _COLUMNS = ("feature_kinds", "categories", "date_formats")
 

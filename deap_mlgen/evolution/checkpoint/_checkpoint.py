@@ -10,11 +10,11 @@ from deap import tools
 
 from ..._archive import Format, from_json, read_archive, reporting_damage, to_json, write_archive
 from ..._files import PathLike, check_path, check_writable
-from ...hypothesis import pack_regions, unpack_regions
+from ...hypothesis import Shape, form_of, pack_shapes, shape_key, unpack_shapes
 from ..parallel._tasks import evaluate_seeded
 from ._logbook import pack_logbook, unpack_logbook
 
-CHECKPOINT_FORMAT = Format("checkpoint", 1)
+CHECKPOINT_FORMAT = Format("checkpoint", 2)  # 2 adds shapes other than regions, and is written only for those
 
 
 class Checkpoint:
@@ -90,8 +90,14 @@ class Checkpoint:
         self, population: list[Any], halloffame: tools.HallOfFame | None, logbook: tools.Logbook, *, interrupted: bool
     ) -> None:
         individuals = [*population, *(halloffame or [])]
-        distinct: dict[Any, int] = {}
-        members = [distinct.setdefault(region, len(distinct)) for individual in individuals for region in individual]
+        distinct: dict[Any, tuple[int, Shape]] = {}
+        shapes = (shape for individual in individuals for shape in individual)
+        members = [distinct.setdefault(shape_key(shape), (len(distinct), shape))[0] for shape in shapes]
+        sizes, values, own = pack_shapes([shape for _, shape in distinct.values()])
+        for name in {stored["name"] for stored in own if stored["attributes"] is None}:
+            raise ValueError(
+                f"a checkpoint cannot hold the shape {name}: give it only numbers, text, arrays and tuples"
+            )
         run = {
             "settings": self._settings,
             "generation": len(logbook) - 1,
@@ -100,18 +106,21 @@ class Checkpoint:
             "logbook": pack_logbook(logbook),
             "python_random": to_json(random.getstate()),
             "numpy_random": to_json(np.random.get_state(legacy=False)),
+            **({"own_shapes": own} if own else {}),
         }
         # Later runs started from an earlier state of this one.
         self._runs[self._run :] = [run]
         self._arrays = {name: array for name, array in self._arrays.items() if int(name.split("_")[0]) < self._run}
-        sizes, values = pack_regions(list(distinct))
         for name, array in {"members": np.array(members, np.int64), "sizes": sizes, "values": values}.items():
             self._arrays[f"{self._run}_{name}"] = array
-        write_archive(self.path, CHECKPOINT_FORMAT, {"job": self.job, "runs": self._runs}, self._arrays)
+        all_regions = all((array[:, 0] > 0).all() for name, array in self._arrays.items() if name.endswith("_sizes"))
+        kind = CHECKPOINT_FORMAT._replace(version=1) if all_regions else CHECKPOINT_FORMAT
+        write_archive(self.path, kind, {"job": self.job, "runs": self._runs}, self._arrays)
 
     def _unpack_individuals(self, run: Mapping[str, Any], template: Any) -> list[Any]:
         members, sizes, values = (self._arrays[f"{self._run}_{name}"] for name in ("members", "sizes", "values"))
-        regions, individuals, start = unpack_regions(sizes, values), [], 0
+        classes = [*map(form_of, template), *_subclasses(Shape)]  # those that this program has defined by itself
+        regions, individuals, start = unpack_shapes(sizes, values, run.get("own_shapes", ()), classes), [], 0
         for stored in run["individuals"]:
             individual = copy.deepcopy(template)
             individual[:] = [regions[index] for index in members[start : start + stored["n_regions"]]]
@@ -147,6 +156,11 @@ class Checkpoint:
                 f"the checkpoint {self.path} was made with other settings: {'; '.join(differences)}. "
                 "Restore them, or name another checkpoint file"
             )
+
+
+def _subclasses(parent: type) -> list[type]:
+    children: list[type] = parent.__subclasses__()
+    return [each for child in reversed(children) for each in (child, *_subclasses(child))]
 
 
 def _pack_attributes(individual: Any) -> dict[str, Any]:

@@ -12,11 +12,21 @@ from deap import base
 
 from .._alias import Alias
 from .._objective import Objective
+from .._vectors import Coding
 
 
 def describe_toolbox(toolbox: base.Toolbox) -> dict[str, str]:
-    """Describe every alias but `map`, which does not change a result."""
-    return {alias: describe(function, with_source=True) for alias, function in vars(toolbox).items() if alias != "map"}
+    """Describe every alias but `map`, which does not change a result, and our own that only look things up."""
+    return {
+        alias: describe(function, with_source=True)
+        for alias, function in vars(toolbox).items()
+        if alias != "map" and not _only_looks_up(function)
+    }
+
+
+def _only_looks_up(function: Any) -> bool:
+    method = getattr(function, "func", None)
+    return isinstance(getattr(method, "__self__", None), Coding) or getattr(method, "__func__", None) is Objective.rows
 
 
 def describe(value: Any, *, with_source: bool = False) -> str:

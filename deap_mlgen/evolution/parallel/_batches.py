@@ -2,12 +2,17 @@
 
 import os
 import sys
-import traceback
 from collections.abc import Callable, Iterable
+from contextlib import nullcontext, suppress
 from functools import partial
 from itertools import pairwise
 from typing import Any, NamedTuple
 
+from ..._random import draw_seed, seeded_globals
+from ..._remote import attempt, unpack
+from .._alias import unwrap
+from .._budget import Budget, SearchEnded, counting, current_budget
+from .._objective import Objective
 from ._pickled import Pickled
 
 Map = Callable[..., Iterable[Any]]
@@ -17,14 +22,30 @@ _BATCHES_PER_WORKER = 4
 
 
 class Batches:
-    """Applies `function` to lists of items through `ordered_map`. The function is pickled once, however often."""
+    """Applies `function` to lists of items through `ordered_map`. The function is pickled once, however often.
 
-    def __init__(self, ordered_map: Map, function: Callable[[Any], Any], name: str) -> None:
-        self._map, self._function = _without_batching(ordered_map), function
+    Under a budget, each item gets an even share of what is left, and is charged here, in the order of the items. So
+    the count is true, stays within the budget, and is the same under any map.
+    """
+
+    def __init__(self, ordered_map: Map, function: Callable[[Any], Any], name: str, *, draws: bool = False) -> None:
+        self._map, self._function, self._draws = _without_batching(ordered_map), partial(_charge, function), draws
         # A partial has no name, so SCOOP never decides that it is too quick to be worth sending.
-        self._task = partial(_run_batch, Pickled(function, name), name)
+        self._task = partial(_run_batch, Pickled(self._function, name), name)
 
     def __call__(self, items: list[Any]) -> list[Any]:
+        budget = current_budget()
+        if budget is None:
+            return [result for result, _ in self._send([(item, None, None) for item in items])]
+        seeds = [draw_seed() if self._draws and budget.tracking else None for _ in items]
+        outcomes = self._send(list(zip(items, budget.shares(len(items)), seeds, strict=True)))
+        for _, share in outcomes:
+            budget.absorb(share)
+        if budget.ended:
+            raise SearchEnded
+        return [result for result, _ in outcomes]
+
+    def _send(self, items: list[Any]) -> list[Any]:
         if self._map is map or not items:
             return list(map(self._function, items))
         n_batches = min(len(items), _BATCHES_PER_WORKER * _count_workers())
@@ -40,7 +61,7 @@ class Batches:
                 f"map must return one result for each of {n_batches} items, in order and unchanged, "
                 f"got {len(replies) if len(replies) != n_batches else 'others'}"
             )
-        return [result for reply in replies for result in reply.results()]
+        return [result for reply in replies for result in unpack(reply.outcome).open()]
 
 
 class BatchedMap:
@@ -51,7 +72,10 @@ class BatchedMap:
 
     def __call__(self, function: Callable[..., Any], *iterables: Iterable[Any], **options: Any) -> list[Any]:
         ordered_map = partial(self.ordered_map, **options)
-        batches = Batches(ordered_map, partial(_apply, function), getattr(function, "__name__", "the function"))
+        draws = not (isinstance(own := unwrap(function), Objective) and own.is_compiled)
+        batches = Batches(
+            ordered_map, partial(_apply, function), getattr(function, "__name__", "the function"), draws=draws
+        )
         return batches(list(zip(*iterables, strict=False)))
 
 
@@ -62,27 +86,21 @@ class _Batch(NamedTuple):
 
 class _Reply(NamedTuple):
     start: int
-    outcome: Pickled[Any]  # the results, or else the exception
-    trace: str = ""
-
-    def results(self) -> list[Any]:
-        if not self.trace:
-            return self.outcome.open()
-        try:
-            error = self.outcome.open()
-        except ValueError:
-            raise RuntimeError(f"a function failed on a worker:\n{self.trace}") from None
-        if error.__traceback__ is None:  # which a pickle drops
-            error.add_note(f"On a worker:\n{self.trace}")
-        raise error
+    outcome: Any  # the pickled results, or a `Failure`
 
 
 def _run_batch(function: Pickled[Callable[[Any], Any]], name: str, batch: _Batch) -> _Reply:
-    try:
-        call = function.open()
-        return _Reply(batch.start, Pickled([call(item) for item in batch.items.open()], f"the result of {name}"))
-    except (Exception, SystemExit) as error:
-        return _Reply(batch.start, Pickled(error, "an error"), traceback.format_exc().rstrip())
+    def run() -> Pickled[list[Any]]:
+        return Pickled(list(map(function.open(), batch.items.open())), f"the result of {name}")
+
+    return _Reply(batch.start, attempt(run))
+
+
+def _charge(function: Callable[[Any], Any], task: tuple[Any, Budget | None, int | None]) -> tuple[Any, Budget | None]:
+    item, share, seed = task
+    with counting(share), nullcontext() if seed is None else seeded_globals(seed), suppress(SearchEnded):
+        return function(item), share
+    return None, share
 
 
 def _apply(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:

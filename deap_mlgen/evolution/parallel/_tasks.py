@@ -10,6 +10,7 @@ from deap import base
 from ..._random import draw_seed, seeded_globals
 from ...hypothesis import checksum
 from .._alias import unwrap
+from .._budget import charged
 from .._objective import Objective, set_fitness
 from ..refine._refine import makes_trials, no_refine
 from ._batches import Batches, Map
@@ -19,7 +20,7 @@ def evaluate_all(individuals: list[Any], toolbox: base.Toolbox) -> int:
     """Give a fitness to those that lack one, and return how many they were."""
     invalid = [individual for individual in individuals if not individual.fitness.valid]
     evaluate, own, seed = toolbox.evaluate, unwrap(toolbox.evaluate), draw_seed()
-    if not isinstance(own, Objective) or own.added_penalties or own.measured:
+    if not isinstance(own, Objective) or not own.is_compiled:
         evaluate = partial(evaluate_seeded, evaluate, seed)
     for individual, values in zip(invalid, _map(toolbox.map, evaluate, invalid, "evaluate"), strict=True):
         set_fitness(individual, values)
@@ -43,7 +44,13 @@ def refine_best(individuals: list[Any], toolbox: base.Toolbox, budget: int | Non
     if makes_trials(refine):  # as one task, they would keep one worker busy and the others idle
         refine, ordered_map = partial(refine, map=ordered_map), map
     task = partial(_refine_task, refine, draw_seed(), None if budget is None else budget - 1)
-    ((refined, n_evals, n_moves),) = _map(ordered_map, task, [toolbox.clone(individuals[best])], "refine")
+    results = []
+    with charged(None if budget is None else budget - 1) as spent:
+        results = _map(ordered_map, task, [toolbox.clone(individuals[best])], "refine")
+    if not results:
+        return spent.n_evals, spent.n_moves
+    ((refined, n_evals, n_moves),) = results
+    n_evals, n_moves = max(n_evals, spent.n_evals), max(n_moves, spent.n_moves)
     del refined.fitness.values
     n_evals += evaluate_all([refined], toolbox)
     if refined.fitness >= individuals[best].fitness:

@@ -8,23 +8,36 @@ import numpy as np
 from ..._compile import helper, kernel
 from ..._random_kernel import below, log_uniform, normal, uniform
 from ...hypothesis.shapes._geometry_kernel import cut, dot
-from ..targets._loss_kernel import errors, mean_ir_error, preference, soft_penalty, twin_penalty, wrong_rows
+from ..targets._loss_kernel import (
+    errors,
+    mean_ir_error,
+    over_cap,
+    preference,
+    row_errors,
+    soft_penalty,
+    twin_penalty,
+    wrong_rows,
+)
+from ..targets._rows_kernel import measure_rows, summarise
 from ..targets._tally_kernel import (
     CONSTANT,
     DOMINANT,
     DRIFT,
+    LABELSETS,
     MISCORRELATED,
     MISCOUNTED,
     N_TOTALS,
     POSITIVES,
     REPEATED,
+    SCUMBLE,
     Tally,
     contribution,
     insert,
     withdraw,
 )
 from ..targets._terms import FREE, HELD_OUT_WEIGHT, Terms
-from ._gradient_kernel import note_pulls, turn_downhill
+from ._forms_kernel import Extras, measure_form, n_idle_inputs
+from ._gradient_kernel import Gradient, note_pulls, turn_downhill
 from ._moves_kernel import SLIDE, TURN_DOWNHILL, State, load, propose
 from ._shape_kernel import (
     Candidate,
@@ -46,7 +59,7 @@ class Schedule(NamedTuple):
 
     temperature: float
     guard_weight: float
-    coefficients: np.ndarray  # for the cardinality, the dependency and MeanIR
+    coefficients: np.ndarray  # for the cardinality, the dependency, MeanIR, and any other target's error in tolerances
     multipliers: np.ndarray  # (splits, 2), of the augmented Lagrangian
     move_odds: np.ndarray  # cumulative
     held_out: float = HELD_OUT_WEIGHT  # the weight of a twin's other splits
@@ -56,14 +69,17 @@ class Schedule(NamedTuple):
 class Best(NamedTuple):
     loss: np.ndarray  # one element
     shapes: np.ndarray
-    n_faces: np.ndarray
+    kinds: np.ndarray
     outdated: np.ndarray  # the labels that have moved since
 
 
 @helper
 def energy(totals: np.ndarray, n_rows: np.ndarray, terms: Terms, schedule: Schedule) -> float:
     """Return the tuned loss, with each target as a quadratic penalty whose coefficient the schedule raises."""
-    wrong = schedule.guard_weight * wrong_rows(totals, n_rows, terms)
+    wrong = schedule.guard_weight * (wrong_rows(totals, n_rows, terms) + over_cap(totals))
+    labelsets, scumble = row_errors(totals, terms)
+    wrong += schedule.coefficients[3] * (labelsets[0] / max(labelsets[1], 1.0)) ** 2
+    wrong += schedule.coefficients[3] * (scumble[0] / max(scumble[1], 1e-3)) ** 2
     if terms.twin:
         return twin_penalty(totals, n_rows, terms, schedule.held_out) + wrong
     total = soft_penalty(totals, n_rows, terms) + wrong
@@ -125,30 +141,75 @@ def _wanted_count(rng: np.ndarray, tally: Tally, terms: Terms, label: int, count
 
 @helper
 def _choose_level(
-    label: int, count: float, sliding: bool, state: State, tally: Tally, terms: Terms, candidate: Candidate
+    label: int,
+    count: float,
+    sliding: bool,
+    state: State,
+    gradient: Gradient | None,
+    tally: Tally,
+    terms: Terms,
+    candidate: Candidate,
 ) -> float:
     """Return how far to slide: to the label's own number of training rows if it has one, or else to a drawn size."""
-    slides, step = dot(candidate.axis, candidate.axis) > 0, 0.1 * spread(candidate, state.deviations)
-    if terms.exact_counts:
+    step = 0.1 * candidate.spread[0]
+    if gradient is not None and terms.exact_counts:
         rounding, (least, most) = 0.5 if terms.twin else uniform(state.rng), tally.wanted.count_ranges[label]
         wanted = int(min(max(tally.wanted.frequencies[label] * tally.n_rows[0] + rounding, least), most))
         place = 0.1 + 0.8 * uniform(state.rng)
-        return level_at(candidate.depths[: tally.n_rows[0]], wanted, step / 8, place) if slides else 0.0
+        return level_at(candidate.depths[: tally.n_rows[0]], wanted, step / 8, place) if step else 0.0
     wanted = _wanted_count(state.rng, tally, terms, label, count, sliding)
-    return level_for(candidate.depths, wanted, min(wanted // 100, len(state.ceilings) // 500), step) if slides else 0.0
+    return level_for(candidate.depths, wanted, min(wanted // 100, len(state.ceilings) // 500), step) if step else 0.0
 
 
 @helper
-def _survey(candidate: Candidate, state: State) -> None:
+def _survey(candidate: Candidate, state: State, extras: Extras | None) -> None:
+    if extras is not None and candidate.kind[0] <= 0:
+        measure_form(candidate, extras, state.rows, state.centre, state.deviations, state.ceilings)
+        return
     find_axis(candidate)
     measure_depths(candidate, state.rows, state.centre, state.ceilings, state.heights)
+    candidate.spread[0] = spread(candidate, state.deviations) if dot(candidate.axis, candidate.axis) > 0 else 0.0
+
+
+@kernel
+def anneal(
+    n_moves: int,
+    labels: np.ndarray,
+    stop_on_target: bool,
+    state: State,
+    gradient: Gradient | None,
+    extras: Extras | None,
+    tally: Tally,
+    terms: Terms,
+    schedule: Schedule,
+    candidates: tuple[Candidate, Candidate],
+    best: Best,
+) -> int:
+    """Make up to `n_moves` moves on `labels`, keeping the best state. Return the number made."""
+    made = 0
+    while made < n_moves and not (stop_on_target and best.loss[0] < 1):
+        label, batch = labels[below(state.rng, len(labels))], min(MOVES_PER_VISIT, n_moves - made)
+        made += batch
+        if not _visit(label, batch, state, gradient, extras, tally, terms, schedule, candidates[0], candidates[1]):
+            continue
+        best.outdated[label] = True
+        loss = preference(tally.totals, tally.n_rows, terms, 0.0)
+        if loss < best.loss[0]:
+            best.loss[0] = loss
+            for other in range(terms.n_labels):
+                if best.outdated[other]:
+                    copy_shape(state.shapes[other], best.shapes[other])
+                    best.kinds[other], best.outdated[other] = state.kinds[other], False
+    return made
 
 
 @helper
-def visit(
+def _visit(
     label: int,
     n_moves: int,
     state: State,
+    gradient: Gradient | None,
+    extras: Extras | None,
     tally: Tally,
     terms: Terms,
     schedule: Schedule,
@@ -163,10 +224,14 @@ def visit(
         if state.leaders[other] == label:
             withdraw(tally, other, current.column, part)
             copies += 1
-    if terms.twin:
-        note_pulls(state.gradient, tally, label, part, schedule.held_out)
+    if gradient is not None and terms.twin:
+        note_pulls(gradient, tally, label, part, schedule.held_out)
+    if extras is not None and len(extras.summary.hashes):
+        tally.totals[0, LABELSETS] = tally.totals[0, SCUMBLE] = 0.0  # the label's part holds the whole of each
+        summarise(extras.summary, tally, terms)
+        measure_rows(extras.summary, terms, current.column, copies, part)
     load(state, label, current)
-    _survey(current, state)
+    _survey(current, state, extras)
     now, moved = _energy_with(part, copies, tally, terms, schedule, totals), False
     for _ in range(n_moves):
         move, odds = 0, uniform(rng)
@@ -174,18 +239,22 @@ def visit(
             move += 1
         count, chosen = _column_sum(part, POSITIVES), current
         if move != SLIDE:
-            model = propose(move, state, tally, current, candidate)
-            if move == TURN_DOWNHILL:
+            model = propose(move, state, gradient, extras, tally, current, candidate)
+            if gradient is not None and move == TURN_DOWNHILL and current.kind[0] > 0:
                 moments = state.centre, state.deviations
                 turn_downhill(
-                    rng, state.gradient, tally, terms, state.rows, moments, count, schedule.stride, current, candidate
+                    rng, gradient, tally, terms, state.rows, moments, count, schedule.stride, current, candidate
                 )
             count = count if model < 0 else _column_sum(tally.counts, model)
-            _survey(candidate, state)
+            _survey(candidate, state, extras)
             chosen = candidate
-        level = _choose_level(label, count, move == SLIDE, state, tally, terms, chosen)
+        level = _choose_level(label, count, move == SLIDE, state, gradient, tally, terms, chosen)
+        if extras is not None and n_idle_inputs(chosen, level, extras) > n_idle_inputs(current, 0.0, extras):
+            continue
         cut(chosen.depths, np.float32(level), candidate.column)
         contribution(tally, label, n_labels, candidate.column, tried)
+        if extras is not None and len(extras.summary.hashes):
+            measure_rows(extras.summary, terms, candidate.column, copies, tried)
         then = _energy_with(tried, copies, tally, terms, schedule, totals)
         if then - now < -schedule.temperature * math.log(1 - uniform(rng)):
             slide(chosen, level)
@@ -194,43 +263,14 @@ def visit(
             else:
                 current, candidate = candidate, current
             now, moved, part, tried = then, True, tried, part
-            if terms.twin:
-                note_pulls(state.gradient, tally, label, part, schedule.held_out)
+            if gradient is not None and terms.twin:
+                note_pulls(gradient, tally, label, part, schedule.held_out)
     for other in range(label, n_labels):
         if state.leaders[other] == label:
             if other != label:
                 contribution(tally, other, n_labels, current.column, part)
+                part[0, LABELSETS] = part[0, SCUMBLE] = 0.0
             insert(tally, other, current.column, part)
             copy_shape(current.shape, state.shapes[other])
-            state.n_faces[other] = current.n_faces[0]
+            state.kinds[other] = current.kind[0]
     return moved
-
-
-@kernel
-def anneal(
-    n_moves: int,
-    labels: np.ndarray,
-    stop_on_target: bool,
-    state: State,
-    tally: Tally,
-    terms: Terms,
-    schedule: Schedule,
-    candidates: tuple[Candidate, Candidate],
-    best: Best,
-) -> int:
-    """Make up to `n_moves` moves on `labels`, keeping the best state. Return the number made."""
-    made = 0
-    while made < n_moves and not (stop_on_target and best.loss[0] < 1):
-        label, batch = labels[below(state.rng, len(labels))], min(MOVES_PER_VISIT, n_moves - made)
-        made += batch
-        if not visit(label, batch, state, tally, terms, schedule, candidates[0], candidates[1]):
-            continue
-        best.outdated[label] = True
-        loss = preference(tally.totals, tally.n_rows, terms, 0.0)
-        if loss < best.loss[0]:
-            best.loss[0] = loss
-            for other in range(terms.n_labels):
-                if best.outdated[other]:
-                    copy_shape(state.shapes[other], best.shapes[other])
-                    best.n_faces[other], best.outdated[other] = state.n_faces[other], False
-    return made

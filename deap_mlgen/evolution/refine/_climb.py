@@ -8,13 +8,13 @@ from operator import attrgetter
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..._random import draw_seed, seeded_globals
-from ...hypothesis import Region
+from ...hypothesis import Shape, shape_key
 from .._objective import set_fitness
 from ..parallel._batches import Batches, Map
 from ._kicks import Kick, Kicks
 
 if TYPE_CHECKING:
-    from ._annealer import Annealer
+    from ._workspace import Workspace
 
 # Workers share the chains of a round. These numbers decide the result, so they must not follow the workers'.
 _N_TRIALS, _N_CHAINS, _CHAIN_LENGTH = 150, 4, 4
@@ -26,21 +26,21 @@ class _Trial(NamedTuple):
     """Kick one label, or else start from `regions`; mend the targets; and ask."""
 
     kick: Kick | None = None
-    regions: Sequence[Region] = ()
+    regions: Sequence[Shape] = ()
     repair_moves: int = 0
 
 
 class _Chain(NamedTuple):
     """Trials in a row from `regions`, each of which is kept unless it is worse."""
 
-    regions: Sequence[Region]
+    regions: Sequence[Shape]
     values: tuple[float, ...]  # their fitness, if it is known
     trials: list[_Trial]
     seed: int
 
 
 class _Outcome(NamedTuple):
-    changes: dict[int, Region]  # the other regions remember their columns, which a pickle would drop
+    changes: dict[int, Shape]  # the other regions remember their columns, which a pickle would drop
     values: tuple[float, ...]
     gains: list[tuple[Kick, float]]
     n_moves: int
@@ -54,25 +54,25 @@ class Climb:
     """
 
     def __init__(
-        self, template: Any, annealer: "Annealer", evaluate: Callable[[Any], Any], budget: int, ordered_map: Map
+        self, template: Any, workspace: "Workspace", evaluate: Callable[[Any], Any], budget: int, ordered_map: Map
     ) -> None:
         self.n_evals = self.n_moves = 0
         self._template, self._budget = template, budget
-        self._send = Batches(ordered_map, partial(_run_chain, annealer, template, evaluate), "evaluate")
+        self._send = Batches(ordered_map, partial(_run_chain, workspace, template, evaluate), "evaluate")
         self._random = random.Random(draw_seed())  # a map may disturb the global one
         self._kicks = Kicks(len(template), self._random)
 
     def run(self, starts: list[Any]) -> Any:
         """Return the best individual that is found from the best of `starts`."""
-        distinct = dict.fromkeys(map(tuple, starts))
+        distinct = {tuple(map(shape_key, start)): tuple(start) for start in starts}.values()
         best = self._ranked([_Chain(start, (), [_Trial()], self._seed()) for start in distinct])[0]
-        last, merges = self.n_evals + _N_TRIALS, list[list[Region]]()
+        last, merges = self.n_evals + _N_TRIALS, list[list[Shape]]()
         while chains := self._plan(best, merges, last - self.n_evals):
             ranked = self._ranked(chains)
             best, merges = ranked[0], _merges(best, [found for found in ranked if found.fitness > best.fitness])
         return best
 
-    def _plan(self, best: Any, merges: list[list[Region]], n_trials: int) -> list[_Chain]:
+    def _plan(self, best: Any, merges: list[list[Shape]], n_trials: int) -> list[_Chain]:
         chains = [_Chain(list(best), best.fitness.values, [], self._seed()) for _ in range(_N_CHAINS)]
         left = self._budget - self.n_evals - self.n_moves
         for index in range(min(n_trials, _N_CHAINS * _CHAIN_LENGTH)):
@@ -99,29 +99,35 @@ class Climb:
         return self._random.getrandbits(63)
 
 
-def _merges(old: Any, winners: list[Any]) -> list[list[Region]]:
+def _merges(old: Any, winners: list[Any]) -> list[list[Shape]]:
     """Return the first winner with the changes of the second added, then with those of the third too, and so on."""
     merged, merges = list(winners[0] if winners else old), []
     for winner in winners[1:]:
-        more = [new if now == was else now for was, now, new in zip(old, merged, winner, strict=True)]
-        if more != merged:
+        more = [new if _same(now, was) else now for was, now, new in zip(old, merged, winner, strict=True)]
+        if not all(map(_same, more, merged)):
             merges.append(merged := more)
     return merges
 
 
-def _run_chain(annealer: "Annealer", template: Any, evaluate: Callable[[Any], Any], chain: _Chain) -> _Outcome:
+def _same(first: Shape, second: Shape) -> bool:
+    return first is second or shape_key(first) == shape_key(second)
+
+
+def _run_chain(workspace: "Workspace", template: Any, evaluate: Callable[[Any], Any], chain: _Chain) -> _Outcome:
+    from ._annealer import Annealer
+
     best, gains = with_regions(template, chain.regions), []
     del best.fitness.values
     if chain.values:
         best.fitness.values = chain.values
-    annealer = annealer.fork(chain.seed)
     with seeded_globals(chain.seed):
+        annealer = Annealer(workspace, best, chain.seed)
         for kick, regions, repair_moves in chain.trials:
             annealer.restart(regions or best)
             if kick:
                 annealer.kick(kick.label)
             annealer.mend(repair_moves, keep=kick.label if kick else None)
-            found = with_regions(template, annealer.best_regions())
+            found = with_regions(template, annealer.best_shapes())
             set_fitness(found, evaluate(found))
             if kick:
                 gains.append((kick, found.fitness.wvalues[0] - best.fitness.wvalues[0]))
@@ -131,7 +137,7 @@ def _run_chain(annealer: "Annealer", template: Any, evaluate: Callable[[Any], An
     return _Outcome(changes, best.fitness.values, gains, annealer.n_moves)
 
 
-def with_regions(individual: Any, regions: Sequence[Region]) -> Any:
+def with_regions(individual: Any, regions: Sequence[Shape]) -> Any:
     clone = copy.deepcopy(individual)
     clone[:] = regions
     return clone

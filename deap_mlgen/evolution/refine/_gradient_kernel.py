@@ -11,7 +11,7 @@ from ...hypothesis.shapes._geometry_kernel import dot
 from ..targets._loss_kernel import split_weight
 from ..targets._tally_kernel import POSITIVES, Tally, label_scale, lowest_bit
 from ..targets._terms import Terms
-from ._shape_kernel import Candidate, level_for, spread, turn
+from ._shape_kernel import Candidate, keep_read, level_for, spread, turn
 
 # Each is the range of a log-uniform draw, before the schedule's stride scales it.
 _ROWS_IN_BLUR, _LABEL_SHARE_IN_BLUR = (20, 150), (0.05, 0.6)  # the two are added
@@ -106,7 +106,7 @@ def _weigh_rows(gradient: Gradient, tally: Tally, terms: Terms, depths: np.ndarr
 @helper
 def _find_slopes(gradient: Gradient, n_listed: int, rows: np.ndarray, centre: np.ndarray, current: Candidate) -> None:
     """Credit each listed row to the face that it is least deep behind. The pivot is the middle of those rows."""
-    slopes, pivot, n_features, n_faces = gradient.slopes, gradient.pivot, len(centre), current.n_faces[0]
+    slopes, pivot, n_features, n_faces = gradient.slopes, gradient.pivot, len(centre), current.kind[0]
     offsets, mass = current.gram[:, 0], 1e-9
     for face in range(n_faces):
         offsets[face] = dot(current.faces[face], centre) - dot(current.faces[face], current.shape[0])
@@ -153,7 +153,7 @@ def turn_downhill(
     The blur and the step are drawn anew each time: a wide one moves the label as a whole, a narrow one trades two rows.
     """
     centre, deviations = moments
-    n_features, n_faces, slopes = len(centre), current.n_faces[0], gradient.slopes
+    n_features, n_faces, slopes = len(centre), current.kind[0], gradient.slopes
     minority = min(count, rows.shape[1] - count)
     fewest, most = stride * _ROWS_IN_BLUR[0], stride * _ROWS_IN_BLUR[1]
     n_near = log_uniform(rng, fewest + _LABEL_SHARE_IN_BLUR[0] * minority, most + _LABEL_SHARE_IN_BLUR[1] * minority)
@@ -161,6 +161,8 @@ def turn_downhill(
     scale = spread(current, deviations)
     width = min(abs(level_for(current.depths, wanted, int(n_near / 4), 0.1 * scale)), 3 * scale)
     _find_slopes(gradient, _weigh_rows(gradient, tally, terms, current.depths, width), rows, centre, current)
+    for face in range(n_faces):
+        keep_read(current, slopes[face, :n_features])
     variance, effect = dot(deviations, deviations) / n_features, 0.0
     for face in range(n_faces):
         slopes[face, n_features] *= _SHIFT_WEIGHT * variance

@@ -6,8 +6,10 @@ from typing import TYPE_CHECKING, Any
 
 from ..._checks import check_integer, check_number
 from ..._random import draw_seed, seeded_globals
-from ...hypothesis import Region, check_regions
+from ...hypothesis import CompiledShape, Shape, check_shapes
 from .._alias import unwrap
+from .._budget import counting, current_budget
+from .._new_shapes import random_shape
 from .._objective import Objective
 from .._operators import random_region
 from ..parallel._batches import Map
@@ -20,7 +22,7 @@ _BASE_MOVES, _MOVES_PER_LABEL = 10_000, 200
 _MOST_ROW_VISITS = 4_000_000_000  # a move visits every row, so this bounds the time of a call
 _TWIN_MOVES_PER_LABEL, _TWIN_MOVES_PER_CELL = 2_500, 10
 _TWIN_WORK, _TWIN_WORK_PER_LABEL, _MOST_TWIN_WORK = 2e10, 4e7, 1e11  # a unit takes about a nanosecond
-_N_SPARES, _N_SPARES_WITHOUT_TURNS = 128, 2048
+_N_SPARES, _N_VARIED_SPARES, _N_SPARES_WITHOUT_TURNS = 128, 512, 2048
 _MOST_SPARE_BYTES = 50_000_000
 
 
@@ -31,7 +33,7 @@ def refine(
     *,
     objective: Objective,
     evaluate: Callable[[Any], tuple[float, ...]],
-    new_region: Callable[[], Region],
+    new_region: Callable[[], Shape],
     effort: float = 1.0,
     explore: bool = True,
     turn: bool | None = None,
@@ -51,20 +53,26 @@ def refine(
         map: shares out the trials of a user's `evaluate` or penalty. It does not change the result.
     """
     from ._annealer import Annealer
+    from ._stepwise import StepwiseWorkspace
+    from ._workspace import Workspace
 
     seed = draw_seed() if seed is None else check_integer("seed", seed, 0)
     usual = round(_usual_moves(objective) * check_number("effort", effort, 0))
     budget = 3 * usual + MOST_CLIMB_MOVES if max_moves is None else check_integer("max_moves", max_moves, 0)
-    may_turn = unwrap(new_region) is random_region if turn is None else bool(turn)
+    if (account := current_budget()) is not None:
+        # A loop that calls nothing else must end too.
+        account.spend(0, cost=2 if account.tracking and account.left < 2 else int(not account.moves_count))
+        if account.moves_count:
+            budget = int(min(budget, account.left - account.tracking))  # an algorithm has yet to evaluate the result
+    may_turn = unwrap(new_region) in (random_region, random_shape) if turn is None else bool(turn)
     user_decides = _user_decides(objective, evaluate)
-    with seeded_globals(seed):
-        spares = [new_region()]
-        check_regions(spares)
-        n_spares = min(
-            _N_SPARES if may_turn else _N_SPARES_WITHOUT_TURNS, _MOST_SPARE_BYTES // spares[0].normals.nbytes
-        )
-        spares += [new_region() for _ in range(n_spares - 1)]
-        annealer = Annealer(individual, spares, objective, draw_seed(), may_turn)
+    with seeded_globals(seed), counting(None):
+        spares = _draw_spares(new_region, may_turn)
+        is_compiled = all(isinstance(shape, CompiledShape) for shape in individual) and not objective.measured
+        if turn is None and not any(isinstance(shape, CompiledShape) for shape in individual):
+            may_turn = True  # a user's shape stays in its own family, whatever `perturbed` does to it
+        workspace = (Workspace if is_compiled else StepwiseWorkspace)(individual, spares, objective, may_turn)
+        annealer = Annealer(workspace, individual, draw_seed())
         afresh = explore and not (user_decides and annealer.on_target)
         annealer.resize(min(usual, budget))
         if objective.open_ended:
@@ -73,11 +81,14 @@ def refine(
             _explore(annealer, usual, budget)
         else:
             annealer.repair(min(usual, budget - annealer.n_moves))
-        refined, n_evals, n_moves = with_regions(individual, annealer.best_regions()), 0, annealer.n_moves
-        if user_decides and budget - n_moves > 2:
-            climb = Climb(individual, annealer, evaluate, budget - n_moves, map)
+        refined, n_evals, n_moves = with_regions(individual, annealer.best_shapes()), 0, annealer.n_moves
+        left = budget - n_moves if account is None or account.moves_count else min(budget - n_moves, account.left - 1)
+        if user_decides and left > 2:
+            climb = Climb(individual, workspace, evaluate, int(left), map)
             refined = climb.run([individual, refined])
             n_evals, n_moves = climb.n_evals, n_moves + climb.n_moves
+    if account is not None:
+        account.spend(n_evals, n_moves, cost=n_evals + n_moves * account.moves_count)
     del refined.fitness.values
     refined.n_moves, refined.n_evals = n_moves, n_evals
     return (refined,)
@@ -94,6 +105,15 @@ def makes_trials(function: Callable[..., Any]) -> bool:
     while isinstance(function, partial):
         keywords, function = function.keywords | keywords, function.func
     return function is refine and _user_decides(keywords["objective"], keywords["evaluate"])
+
+
+def _draw_spares(new_region: Callable[[], Shape], may_turn: bool) -> list[Shape]:
+    """A turn makes any region out of any other, so a few will do, unless they differ in their form or their inputs."""
+    check_shapes([first := new_region()])
+    count = _N_SPARES if unwrap(new_region) is not random_shape else _N_VARIED_SPARES
+    n_bytes = first._matrix[1:].nbytes if isinstance(first, CompiledShape) else 1
+    count = min(count if may_turn else _N_SPARES_WITHOUT_TURNS, _MOST_SPARE_BYTES // n_bytes)
+    return [first, *(new_region() for _ in range(count - 1))]
 
 
 def _user_decides(objective: Objective, evaluate: Callable[[Any], Any]) -> bool:

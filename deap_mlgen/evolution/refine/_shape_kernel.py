@@ -1,4 +1,4 @@
-"""Slide and turn one region. Both are rigid motions, so a pyramid keeps its angles."""
+"""Measure, slide and turn one shape. The motions are rigid, so a pyramid keeps its angles."""
 
 import math
 from typing import NamedTuple
@@ -6,14 +6,16 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._compile import helper
-from ...hypothesis.shapes._geometry_kernel import dot
+from ...hypothesis import BALL, BOX, OWN
+from ...hypothesis.shapes._geometry_kernel import dot, reads
 
 
 class Candidate(NamedTuple):
-    """A region being worked on, with what is known of it on the inputs."""
+    """A shape being worked on, with what is known of it on the inputs."""
 
-    shape: np.ndarray  # the apex, then the normals; rows past the last face are unused
-    n_faces: np.ndarray  # one element
+    shape: np.ndarray  # its matrix, and any unused rows
+    kind: np.ndarray  # one element: a region's number of faces, or the code of another shape
+    spread: np.ndarray  # one element: about the standard deviation of a row's depth, or 0 if it cannot slide
     axis: np.ndarray  # the way to slide so that every face advances equally; zeros where there is none
     faces: np.ndarray  # the normals, scaled so that a step along the axis is a step of 1 in depth
     gram: np.ndarray  # scratch
@@ -37,7 +39,7 @@ def copy_shape(source: np.ndarray, target: np.ndarray) -> None:
 @helper
 def find_axis(candidate: Candidate) -> None:
     """Fill `axis` and `faces`, by solving `unit normals @ axis = 1` in the span of the normals."""
-    n_faces, faces, gram, axis = candidate.n_faces[0], candidate.faces, candidate.gram, candidate.axis
+    n_faces, faces, gram, axis = candidate.kind[0], candidate.faces, candidate.gram, candidate.axis
     for face in range(n_faces):
         length = math.sqrt(dot(candidate.shape[face + 1], candidate.shape[face + 1]))
         for feature in range(len(axis)):
@@ -74,29 +76,35 @@ def measure_depths(
     candidate: Candidate, rows: np.ndarray, centre: np.ndarray, ceilings: np.ndarray, scratch: np.ndarray
 ) -> None:
     """Fill `depths` from the centred `rows`. `ceilings` is infinity on a real row and minus infinity on padding."""
-    n_features = len(centre)
-    for start in range(0, len(ceilings), len(scratch)):
-        depths, limits = candidate.depths[start : start + len(scratch)], ceilings[start:]
+    n_features, n_faces = len(centre), candidate.kind[0]
+    for start in range(0, len(ceilings), scratch.shape[1]):
+        depths, limits = candidate.depths[start : start + scratch.shape[1]], ceilings[start:]
         for row in range(len(depths)):
             depths[row] = limits[row]
-        for face in range(candidate.n_faces[0]):
-            normal = candidate.faces[face]
-            offset = np.float32(dot(normal, centre) - dot(normal, candidate.shape[0]))
-            for row in range(len(depths)):
-                scratch[row] = offset
+        for first in range(0, n_faces, len(scratch)):  # faces together, so that wide inputs leave memory only once
+            faces = range(first, min(first + len(scratch), n_faces))
+            for face in faces:
+                normal, heights = candidate.faces[face], scratch[face - first]
+                offset = np.float32(dot(normal, centre) - dot(normal, candidate.shape[0]))
+                for row in range(len(depths)):
+                    heights[row] = offset
             for j in range(0, n_features - 4, 5):  # five inputs at a time, since storing is the bottleneck
-                a, b, c = np.float32(normal[j]), np.float32(normal[j + 1]), np.float32(normal[j + 2])
-                d, e = np.float32(normal[j + 3]), np.float32(normal[j + 4])
                 v, w, x = rows[j, start:], rows[j + 1, start:], rows[j + 2, start:]
                 y, z = rows[j + 3, start:], rows[j + 4, start:]
+                for face in faces:
+                    normal, heights = candidate.faces[face], scratch[face - first]
+                    a, b, c = np.float32(normal[j]), np.float32(normal[j + 1]), np.float32(normal[j + 2])
+                    d, e = np.float32(normal[j + 3]), np.float32(normal[j + 4])
+                    for row in range(len(depths) if a or b or c or d or e else 0):
+                        heights[row] += (a * v[row] + b * w[row]) + (c * x[row] + d * y[row]) + e * z[row]
+            for face in faces:
+                heights = scratch[face - first]
+                for j in range(n_features - n_features % 5, n_features):
+                    a, v = np.float32(candidate.faces[face, j]), rows[j, start:]
+                    for row in range(len(depths)):
+                        heights[row] += a * v[row]
                 for row in range(len(depths)):
-                    scratch[row] += (a * v[row] + b * w[row]) + (c * x[row] + d * y[row]) + e * z[row]
-            for j in range(n_features - n_features % 5, n_features):
-                a, v = np.float32(normal[j]), rows[j, start:]
-                for row in range(len(depths)):
-                    scratch[row] += a * v[row]
-            for row in range(len(depths)):
-                depths[row] = np.minimum(depths[row], scratch[row])  # `min` compiles to a slow masked store
+                    depths[row] = np.minimum(depths[row], heights[row])  # `min` compiles to a slow masked store
 
 
 @helper
@@ -168,12 +176,28 @@ def spread(candidate: Candidate, deviations: np.ndarray) -> float:
 
 @helper
 def slide(candidate: Candidate, level: float) -> None:
-    """Move the apex along the axis, to the depth `level`."""
+    """Shrink the shape until its boundary is at the depth `level`. A region's apex moves along the axis."""
+    shape, kind = candidate.shape, candidate.kind[0]
     for feature in range(len(candidate.axis)):
-        candidate.shape[0, feature] += level * candidate.axis[feature]
+        if kind > 0:
+            shape[0, feature] += level * candidate.axis[feature]
+        elif kind == BOX:
+            shape[0, feature] += level
+            shape[1, feature] -= level
+    if kind == BALL:
+        shape[2, 0] -= level
+    elif kind == OWN:
+        shape[1, 0] -= level
     depths = candidate.depths
     for row in range(len(depths)):
         depths[row] -= np.float32(level)
+
+
+@helper
+def keep_read(candidate: Candidate, vector: np.ndarray) -> None:
+    """Clear the inputs that the shape does not read, so that a turn toward `vector` leaves them unread."""
+    for feature in range(len(vector)):
+        vector[feature] *= reads(candidate.shape, candidate.kind[0], feature)
 
 
 @helper
@@ -189,7 +213,7 @@ def turn(candidate: Candidate, centre: np.ndarray, start: np.ndarray, toward: np
         return
     toward_length = math.sqrt(dot(toward, toward))
     sine, cosine = math.sin(angle), math.cos(angle)
-    for row in range(candidate.n_faces[0] + 1):
+    for row in range(max(candidate.kind[0], 0) + 1):  # of a ball, only the centre turns
         vector = candidate.shape[row]
         along = (dot(vector, start) - (0.0 if row else dot(centre, start))) / start_length
         across = (dot(vector, toward) - (0.0 if row else dot(centre, toward))) / toward_length

@@ -29,7 +29,7 @@ class Correlations(Target):
         self.measure, self.name = None, "correlations"
         self.value, self.tolerance = 0.0, max(self._independent, _NEGLIGIBLE_ERROR)
 
-    def _reached(self, Y: Any) -> float:
+    def _measure(self, Y: Any) -> float:
         return correlation_error(measures.label_correlations(Y), self.original.correlations)
 
     def _is_met(self, reached: Any) -> bool:
@@ -56,6 +56,9 @@ class Correlations(Target):
         largest = float(np.abs(np.triu(self.original.correlations, 1)).max())
         return {"max_correlation": (largest, largest)}
 
+    def _aimed(self, bias: Any) -> Target:
+        return self
+
     def _dropped_penalties(self) -> Collection[Penalty]:
         return GUARDS
 
@@ -73,7 +76,7 @@ class KeptLabels(Target):
         self._original, self._kind = original, kind
         self.measure, self.name, self.value, self.tolerance = None, f"lost_{kind}_labels", 0, 0
 
-    def _reached(self, Y: Any) -> int:
+    def _measure(self, Y: Any) -> int:
         original, counts = self._original, measures.label_counts(Y)
         if self._kind == "constant":
             return int(np.count_nonzero((counts != original.frequencies * Y.shape[0])[original.constant]))

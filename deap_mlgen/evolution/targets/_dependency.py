@@ -13,7 +13,7 @@ class Dependency(Target):
         super().__init__("dependency", value, tolerance)
         self._signed = signed
 
-    def _reached(self, Y: Any) -> float:
+    def _measure(self, Y: Any) -> float:
         return measures.dependency(Y, signed=self._signed)
 
     def _terms(self, n_rows: int) -> dict[str, Any]:

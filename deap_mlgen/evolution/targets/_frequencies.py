@@ -10,7 +10,9 @@ from ... import measures
 from ..._checks import check_number
 from .._penalties import DOMINANT_SHARE, Penalty, constant_labels, dominant_labels, repeated_labels, uneven_labels
 from ._mean_ir import mean_ir_of
-from ._target import Part, Target
+from ._target import FRESH, Part, Target
+
+_NEW_ROWS_SHARE, _STANDARD_ERRORS = 0.03, 3
 
 
 class Frequencies(Target):
@@ -23,11 +25,18 @@ class Frequencies(Target):
         self.measure, self.name, self.value, self.tolerance = None, "frequencies", list(shares), 1 / n_rows
         self._planned = np.array(shares, dtype=np.float64)
 
-    def _reached(self, Y: Any) -> list[float]:
+    def _measure(self, Y: Any) -> list[float]:
         return (measures.label_counts(Y) / Y.shape[0]).tolist()
 
     def _miss(self, reached: Mapping[str, Any]) -> str:
         ((split, shares),) = reached.items()
+        if split == FRESH:
+            errors = np.abs(np.subtract(shares, self.value))
+            worst = int(np.argmax(errors - self.tolerance))
+            return (
+                f"each label's frequency should be within {_NEW_ROWS_SHARE:.0%}, or its sampling error, on new rows, "
+                f"and label {worst} has {shares[worst]:.4f} for {self.value[worst]:.4f}"
+            )
         rows_off = np.abs(np.subtract(shares, self.value)) / self.tolerance
         count = np.count_nonzero(rows_off > 1 + 1e-6)
         return (
@@ -52,6 +61,14 @@ class Frequencies(Target):
             ranges["mean_ir"] = (ratios[0].mean(), max(ratios[1].mean(), mean_ir_of(self._planned)))
             ranges["max_ir"] = (ratios[0].max(), ratios[1].max())
         return ranges
+
+    def _on_new_rows(self, n_labels: int, n_train: int, n_rows: int) -> Target:
+        sampling_errors = _STANDARD_ERRORS * np.sqrt(self._planned * (1 - self._planned) / n_rows)
+        return self._with(_splits=(FRESH,), tolerance=np.maximum(_NEW_ROWS_SHARE * self._planned, sampling_errors))
+
+    def _aimed(self, bias: Any) -> Target:
+        shares = self._planned
+        return self._with(_planned=np.clip(shares - bias, shares / 2, (1 + shares) / 2))
 
     def _dropped_penalties(self) -> Collection[Penalty]:
         n_alike = max(np.sum(self._planned == 0), np.sum(self._planned == 1))

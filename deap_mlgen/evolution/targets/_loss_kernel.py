@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from ..._checks import within as within_tolerance
 from ..._compile import helper, kernel
 from ._tally_kernel import (
+    CAP_EXCESS,
     COMMON,
     CONSTANT,
     CORRELATED,
@@ -15,20 +15,23 @@ from ._tally_kernel import (
     EMPTY,
     FOURTH_POWERS,
     LABELED,
+    LABELSETS,
     LARGEST,
     MISCORRELATED,
     MISCOUNTED,
+    OVER_CAP,
     POSITIVES,
     RECIPROCALS,
     REPEATED,
+    SCUMBLE,
+    within,
 )
 from ._terms import FREE, HELD_OUT_WEIGHT, Terms
-
-_within = helper(within_tolerance)
 
 _INSIDE = 1 - 1e-7  # a miss is measured from just inside the tolerance, so that the edge has a distance too
 _PAPER_EXCESS_WEIGHT = 1e-3  # what eq. 17 charges for an error of one tolerance in the cardinality
 _SMALLEST_TOLERANCE = 1e-6
+_PAIR_WEIGHT, _CAP_EXCESS_WEIGHT = 0.1, 10.0
 _DRIFT_WEIGHT = 1.0
 _MEAN_IR_WEIGHT = 0.1
 _TWIN_UNLABELED_WEIGHT = 0.01
@@ -132,6 +135,23 @@ def soft_penalty(totals: np.ndarray, n_rows: np.ndarray, terms: Terms) -> float:
 
 
 @helper
+def over_cap(totals: np.ndarray) -> float:
+    """Return a penalty that is 0 when no pair's correlation is over the cap, on any split."""
+    penalty = 0.0
+    for split in range(len(totals)):
+        if totals[split, OVER_CAP]:
+            penalty += _PAIR_WEIGHT * totals[split, OVER_CAP] + _CAP_EXCESS_WEIGHT * totals[split, CAP_EXCESS]
+    return penalty
+
+
+@helper
+def row_errors(totals: np.ndarray, terms: Terms) -> tuple[tuple[float, float], tuple[float, float]]:
+    """Return the error and the tolerance of the labelsets, and of SCUMBLE."""
+    labelsets = totals[0, LABELSETS] - terms.labelsets, terms.labelsets_tolerance
+    return labelsets, (totals[0, SCUMBLE] - terms.scumble, terms.scumble_tolerance)
+
+
+@helper
 def _past(error: float, tolerance: float) -> float:
     return max(abs(error) - _INSIDE * tolerance, 0.0) / max(tolerance, _SMALLEST_TOLERANCE)
 
@@ -139,17 +159,20 @@ def _past(error: float, tolerance: float) -> float:
 @helper
 def _miss(totals: np.ndarray, n_rows: np.ndarray, terms: Terms, excess: float) -> tuple[float, bool]:
     """Return the errors past their tolerances, in tolerances, plus the guards; and whether that is on target."""
-    distance = guard_penalty(totals, terms) + wrong_rows(totals, n_rows, terms) + excess
+    distance = guard_penalty(totals, terms) + wrong_rows(totals, n_rows, terms) + excess + over_cap(totals)
     hit = distance == 0
+    for error, tolerance in row_errors(totals, terms):
+        distance += _past(error, tolerance)
+        hit &= within(error, tolerance)
     if terms.mean_ir:
         error = mean_ir_error(totals, 0, terms)
         distance += max(abs(error) / terms.mean_ir_tolerance - _INSIDE, 0.0)
-        hit &= _within(error * terms.mean_ir, terms.mean_ir_tolerance * terms.mean_ir)
+        hit &= within(error * terms.mean_ir, terms.mean_ir_tolerance * terms.mean_ir)
     for split in range(0 if terms.twin else len(n_rows)):
         cardinality, dependency = errors(totals, n_rows, split, terms)
         for error, tolerance in ((cardinality, terms.cardinality_tolerance), (dependency, terms.dependency_tolerance)):
             distance += _past(error, tolerance)
-            hit &= _within(error, tolerance)
+            hit &= within(error, tolerance)
     return distance, hit
 
 
@@ -184,4 +207,6 @@ def paper_loss(totals: np.ndarray, n_rows: np.ndarray, terms: Terms, excess: flo
     # Summed, the frequencies' errors would drown a twin's error, which is a mean.
     miscounted = totals[0, MISCOUNTED] / n_rows[0] / (terms.n_labels if terms.twin else 1)
     loss = distance / len(n_rows) + guard_penalty(totals, terms) + soft_penalty(totals, n_rows, terms) + miscounted
-    return loss + _PAPER_EXCESS_WEIGHT * excess
+    for error, tolerance in row_errors(totals, terms):
+        excess += _past(error, tolerance)
+    return loss + _PAPER_EXCESS_WEIGHT * (excess + over_cap(totals))

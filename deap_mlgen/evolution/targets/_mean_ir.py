@@ -1,6 +1,7 @@
 """The imbalance of the labels, as MeanIR."""
 
 import hashlib
+import math
 from collections.abc import Callable, Collection, Mapping
 from functools import cached_property
 from typing import Any
@@ -8,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from .._penalties import Penalty, uneven_labels
-from ._target import Part, Target, on_splits
+from ._target import AIMED_SHARE, Part, Target, on_splits
 from ._terms import MEAN_IR_TOLERANCE
 
 _HIGHEST_PLANNED = 0.85  # leaves the commonest label room under the guard's 90%
@@ -70,6 +71,12 @@ class MeanIR(Target):
     def _terms(self, n_rows: int) -> dict[str, Any]:
         plan = {"has_frequencies": True, "frequencies": np.array(self._planned[self._labels])}
         return plan | {"mean_ir": self.value, "mean_ir_tolerance": max(self._share, 1e-9)}
+
+    def _aimed(self, bias: Any) -> Target:
+        return self._with(value=float(max(self.value - bias, 1)), _share=self._share * AIMED_SHARE)
+
+    def _ranges(self) -> dict[str, tuple[float, float]]:
+        return {"mean_ir": self._range, "max_ir": (self._range[0], math.inf)}
 
     def _dropped_penalties(self) -> Collection[Penalty]:
         return {uneven_labels}

@@ -8,8 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..._checks import within as within_tolerance
 from ..._compile import helper, kernel
 from ._terms import LabelTerms
+
+within = helper(within_tolerance)
 
 # The columns of `totals`, which has a row for each split.
 POSITIVES = 0
@@ -27,7 +30,15 @@ LARGEST = 10  # count
 DRIFT = 11  # squared distances from the wanted frequencies, in standard deviations of one row
 MISCOUNTED = 12  # rows by which the training counts are outside their ranges
 MISCORRELATED = 13  # squared errors of the pairs' correlations, less those that uncorrelated labels would have
-N_TOTALS = 14
+# These stay 0 without a cap on the correlations.
+OVER_CAP = 14  # pairs
+CAP_EXCESS = 15  # by how much, together
+# These are no sums over labels. `_rows_kernel` fills them, for the training split, where they are targets.
+LABELSETS = 16
+SCUMBLE = 17
+N_TOTALS = 18
+
+_MOST_UNSURE = 0.25  # 1 / sqrt(rows), for labels of 16 rows
 
 
 class Tally(NamedTuple):
@@ -35,6 +46,7 @@ class Tally(NamedTuple):
     n_rows: np.ndarray
     signed: bool
     dominant_share: float
+    cap: tuple[float, float]  # and its margin
     wanted: LabelTerms
     bits: np.ndarray  # (words, labels): one word of every label is contiguous, which lets popcounts vectorise
     counts: np.ndarray  # (splits, labels)
@@ -119,6 +131,16 @@ def contribution(tally: Tally, label: int, n_others: int, column: np.ndarray, pa
         part[split, DOMINANT] = count / n_rows > tally.dominant_share
         if len(tally.wanted.frequencies):
             _wanted_part(tally, split, label, n_others, count, part[split])
+        if tally.cap[0] < 1:
+            n_over, excess, scale = 0, 0.0, label_scale(count, n_rows)
+            for other in range(n_others):
+                both = scale * scales[split, other]
+                size = abs(n_rows * common[other] - count * counts[split, other]) * both
+                size += tally.cap[1] * min(math.sqrt(n_rows * both), _MOST_UNSURE) * (size > tally.cap[0] / 2)
+                over = not within(size, tally.cap[0])
+                n_over += over
+                excess += over * (size - tally.cap[0])
+            part[split, OVER_CAP], part[split, CAP_EXCESS] = n_over, excess
 
 
 @helper
@@ -156,7 +178,13 @@ def withdraw(tally: Tally, label: int, column: np.ndarray, part: np.ndarray) -> 
 
 @kernel
 def new_tally(
-    columns: np.ndarray, bounds: np.ndarray, n_rows: np.ndarray, signed: bool, dominant: float, wanted: LabelTerms
+    columns: np.ndarray,
+    bounds: np.ndarray,
+    n_rows: np.ndarray,
+    signed: bool,
+    dominant: float,
+    cap: tuple[float, float],
+    wanted: LabelTerms,
 ) -> Tally:
     """Return the tally of a bitset for each label."""
     n_labels, n_words = columns.shape
@@ -165,6 +193,7 @@ def new_tally(
         n_rows,
         signed,
         dominant,
+        cap,
         wanted,
         np.zeros((n_words, n_labels), np.uint64),
         np.zeros((len(n_rows), n_labels)),

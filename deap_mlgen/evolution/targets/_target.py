@@ -1,13 +1,13 @@
 """What the labels must satisfy."""
 
 import copy
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Hashable, Mapping
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from ... import measures
-from ..._checks import blaming, check_choice, check_number, check_returned, function_name, within
+from ..._checks import LABEL_DTYPE, blaming, check_choice, check_number, check_returned, function_name, within
 from .._penalties import Penalty
 
 SPLITS = ("train", "validation", "test")
@@ -16,6 +16,11 @@ MEASURES = (
     *("cardinality", "density", "dependency", "chance_dependency", "n_labelsets", "tcs"),
     *("mean_ir", "max_ir", "cvir", "scumble", "scumble_cv"),
 )
+FRESH = "fresh"
+AIMED_SHARE = 0.25  # of a tolerance; the rest is left for the sampling error
+_TRIAL_BLOCKS, _TRIAL_ROWS = 20, 400
+_MOST_BLOCKS = 200
+_MOST_CELLS = 50_000_000  # that a user's function is given, of the sparse matrix of new rows
 
 
 class Part(NamedTuple):
@@ -43,6 +48,8 @@ class Target:
     _splits: tuple[str, ...] = SPLITS[:1]  # on which it is judged
     _entry: str | None = None  # its key in a split's entry of the report, where that measures it anyway
     _planned: np.ndarray | None = None  # each label's frequency, if it has a plan for those
+    _block_rows = 0  # if not 0, it is measured on this many rows at a time, and averaged
+    _is_compiled = True  # False keeps the search from using any compiled term of its
     _open_ended = False  # whether nearer is better even within the tolerance
 
     def __init__(
@@ -62,9 +69,16 @@ class Target:
 
     def _reached(self, Y: Any) -> Any:
         """Return the measure of these labels, or None where one of ours is undefined."""
+        if not 0 < self._block_rows < Y.shape[0]:
+            return self._measure(Y)
+        starts = range(0, Y.shape[0] - self._block_rows + 1, self._block_rows)[:_MOST_BLOCKS]
+        values = [self._measure(Y[start : start + self._block_rows]) for start in starts]
+        return None if None in values else float(np.mean(values))
+
+    def _measure(self, Y: Any) -> Any:
         if is_named_measure(self.measure):
             return None if np.isnan(value := self.measure(Y)) else value
-        what, matrix = f"the measure of the target {self.name!r}", measures.measurable(Y).view()
+        what, matrix = f"the measure of the target {self.name!r}", _dense(Y).view()
         matrix.flags.writeable = False
         with blaming(what):
             value = self.measure(matrix)
@@ -75,15 +89,17 @@ class Target:
 
     def _miss(self, reached: Mapping[str, Any]) -> str:
         """Return the sentence for a miss, from what was reached on the splits that are judged."""
-        return f"{self.name} should be {self.value} within {self.tolerance}, and is {on_splits(reached)}"
+        return f"{self.name} should be {self.value} within {self.tolerance:.6g}, and is {on_splits(reached)}"
 
     def _terms(self, n_rows: int) -> dict[str, Any] | None:
         """Return its fields of `Terms` and `LabelTerms`, or None if the search must call `_reached`."""
         return None
 
-    def _ranges(self) -> dict[str, tuple[float, float]]:
+    def _ranges(self) -> dict[Any, tuple[float, float]]:
         """Return the range to which it holds each measure. Two targets whose ranges do not meet contradict."""
-        return {f"{self.name}'s measure" if not is_named_measure(self.measure) else self.measure.__name__: self._range}
+        if is_named_measure(self.measure):
+            return {self.measure.__name__: self._range}
+        return {self.measure: self._range} if isinstance(self.measure, Hashable) else {}
 
     @property
     def _range(self) -> tuple[float, float]:
@@ -101,10 +117,35 @@ class Target:
         """Return what a checkpoint must agree on, beyond the compiled terms."""
         return {}
 
+    def _on_new_rows(self, n_labels: int, n_train: int, n_rows: int) -> "Target":
+        """Return the target as it is judged on `n_rows` new rows: `n_train` at a time, if their number matters."""
+        return self._with(_splits=(FRESH,), _block_rows=n_train * self._depends_on_rows(n_labels))
+
+    def _depends_on_rows(self, n_labels: int) -> bool:
+        """Return whether the measure changes with the number of rows. A user's is tried on some correlated labels."""
+        if self._entry or self.measure is None or is_named_measure(self.measure):
+            return self.measure in (measures.n_labelsets, measures.tcs, measures.chance_dependency)
+        rng = np.random.default_rng(0)
+        scores = rng.normal(size=(_TRIAL_BLOCKS * _TRIAL_ROWS, n_labels)) + rng.normal(
+            size=(_TRIAL_BLOCKS * _TRIAL_ROWS, 1)
+        )
+        Y = scores > np.linspace(0.3, 1.8, n_labels)
+        whole, parts = self._measure(Y), [self._measure(part) for part in np.split(Y, _TRIAL_BLOCKS)]
+        return bool(abs(np.mean(parts) - whole) > np.std(parts) + 1e-9)
+
+    def _aimed(self, bias: Any) -> "Target":
+        """Return what to aim at on the search's rows, given how much more the measure is on new ones."""
+        return self._with(value=float(self.value - bias), tolerance=self.tolerance * AIMED_SHARE)
+
     def _with(self, **attributes: Any) -> Self:
         changed = copy.copy(self)
         vars(changed).update(attributes)
         return changed
+
+
+def _dense(Y: Any) -> np.ndarray:
+    part = Y if isinstance(Y, np.ndarray) else Y[: _MOST_CELLS // Y.shape[1]].toarray()
+    return part.astype(LABEL_DTYPE, copy=False)
 
 
 def is_named_measure(function: Any) -> bool:

@@ -35,6 +35,17 @@ class Terms(NamedTuple):
     squared_correlations: float = 0.0  # the wanted ones, summed over the pairs
     unlabeled_share: float = 0.0  # of a twin's original
     mean_ir_tolerance: float = MEAN_IR_TOLERANCE
+    max_correlation: float = 1.0
+    cap_margin: float = 0.0  # keeps a pair of rare labels further under the cap, as their correlation is less sure
+    labelsets: float = 0.0
+    labelsets_tolerance: float = FREE
+    block_rows: int = 0  # the labelsets are counted on this many rows at a time, and averaged; 0 is all
+    scumble: float = 0.0
+    scumble_tolerance: float = FREE
+
+    @property
+    def reads_rows(self) -> bool:
+        return min(self.labelsets_tolerance, self.scumble_tolerance) < FREE
 
 
 OPTIONAL_TERMS = Terms._fields[Terms._fields.index("label_every_row") :]

@@ -7,49 +7,55 @@ import numpy as np
 
 from ..._random import Stream, stream
 from ...datasets import stack_rows
-from ...hypothesis import Hypothesis
+from ...hypothesis import Hypothesis, label_inputs
 from .._request import Request
 from ._own_rows import OwnRows
 
 _MOST_SOURCES = 3
 
 
-def add_columns(
-    splits: list[Any], hypothesis: Hypothesis, request: Request, seed: int, ranges: np.ndarray | None
-) -> tuple[list[Any], dict[str, Any]]:
-    """Return the splits with the new columns after their own, and the record of every column's role.
-
-    `ranges` are those of the user's columns, or None for uniform ones.
-    """
-    width, relevant = request.n_features, _columns_read(hypothesis, request)
+def column_roles(hypothesis: Hypothesis, request: Request, seed: int) -> dict[str, Any]:
+    """Return the record of every column's role, and of how the added ones are made."""
+    constant = constant_labels_of(request.wanted_frequencies)
+    reads = label_inputs(hypothesis, constant, in_unit_cube=request.distribution == "uniform")
+    width, relevant = request.n_features, np.flatnonzero(reads.any(axis=0)).tolist()
+    ranges = None if request.X is None else request.X.ranges
     scales = np.ones(width) if ranges is None else ranges
     varying = np.flatnonzero(scales)
     sources = np.array(relevant) if relevant else varying
     mixtures = [_mixture(sources, scales, stream(seed, Stream.REDUNDANT, n)) for n in range(request.n_redundant)]
     added = list(range(width, width + request.n_redundant + request.n_irrelevant))
     mixed, unrelated = added[: request.n_redundant], added[request.n_redundant :]
-    record: dict[str, Any] = {
+    return {
         "relevant": relevant,
         "redundant": mixed if relevant else [],
         "irrelevant": sorted({*range(width), *unrelated, *([] if relevant else mixed)}.difference(relevant)),
         "mixtures": [{"column": column, **mixture} for column, mixture in zip(mixed, mixtures, strict=True)],
         "shuffled": [],
     }
-    if not added:
-        return splits, record
+
+
+def constant_labels_of(frequencies: Any) -> list[int]:
+    return [label for label, share in enumerate(frequencies or ()) if share in (0, 1)]
+
+
+def add_columns(splits: list[Any], record: dict[str, Any], request: Request, seed: int) -> list[Any]:
+    """Return the splits with the new columns after their own. The record gains the sources of any shuffled copies."""
+    if not (request.n_redundant or request.n_irrelevant):
+        return splits
     whole = stack_rows(splits)
     by_column = whole if isinstance(whole, np.ndarray) else whole.tocsc()
-    columns = [_mix(by_column, **mixture) for mixture in mixtures]
-    for n, column in enumerate(unrelated):
+    columns = [mix(by_column, mixture) for mixture in record["mixtures"]]
+    for n in range(request.n_irrelevant):
         source = stream(seed, Stream.IRRELEVANT, n)
-        if ranges is None:
-            columns.append(source.random(whole.shape[0]))
+        if request.X is None:
+            columns.append(request.inputs.unrelated(source, whole.shape[0], n))
         else:  # a shuffled column cannot be told from the others by its values alone
-            copied = int(source.choice(varying))
-            record["shuffled"].append({"column": column, "source": copied})
+            copied = int(source.choice(np.flatnonzero(request.X.ranges)))
+            record["shuffled"].append({"column": request.n_features + len(columns), "source": copied})
             columns.append(by_column[:, [copied]][source.permutation(whole.shape[0])])
     whole, ends = _append(whole, columns), np.cumsum(request.sizes)
-    return [whole[end - size : end] for size, end in zip(request.sizes, ends, strict=True)], record
+    return [whole[end - size : end] for size, end in zip(request.sizes, ends, strict=True)]
 
 
 def describe_columns(request: Request, own: OwnRows | None, label_names: list[str] | None) -> dict[str, Any]:
@@ -88,27 +94,14 @@ def _free_names(prefix: str, numbers: Iterable[int], taken: set[str]) -> list[st
     return names
 
 
-def _columns_read(hypothesis: Hypothesis, request: Request) -> list[int]:
-    """Return the columns that have a weight in a face of any label that is not meant to be constant."""
-    read, first, width, frequencies = set[int](), 0, request.n_features, request.wanted_frequencies
-    for stage in hypothesis.stages:
-        features = np.array(stage.features)
-        for label in range(first, first + stage.n_labels):
-            if frequencies is None or 0 < frequencies[label] < 1:
-                read.update(features[hypothesis[label].normals[:, : len(features)].any(axis=0)].tolist())
-        first += stage.n_labels
-    inputs = range(width) if hypothesis.input_scaling is None else hypothesis.input_scaling.groups[:width].tolist()
-    return [column for column, each in enumerate(inputs) if each in read]
-
-
 def _mixture(sources: np.ndarray, scales: np.ndarray, source: np.random.Generator) -> dict[str, Any]:
     chosen = np.sort(source.choice(sources, min(_MOST_SOURCES, len(sources)), replace=False))
     shares = source.uniform(0.5, 1.5, len(chosen))  # none so small that its column hardly counts
     return {"sources": chosen.tolist(), "weights": (shares / shares.sum() / scales[chosen]).tolist()}
 
 
-def _mix(X: Any, sources: list[int], weights: list[float]) -> Any:
-    terms = [X[:, [column]] * weight for column, weight in zip(sources, weights, strict=True)]
+def mix(X: Any, mixture: dict[str, Any]) -> Any:
+    terms = [X[:, [column]] * weight for column, weight in zip(mixture["sources"], mixture["weights"], strict=True)]
     return sum(terms[1:], terms[0])
 
 

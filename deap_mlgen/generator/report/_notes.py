@@ -7,14 +7,18 @@ import numpy as np
 
 from ...datasets import SPLITS
 from .._request import Request
+from ..inputs._columns import constant_labels_of
 
 _MOST_NAMES = 8
 
 
-def describe_labels(request: Request, names: list[str]) -> dict[str, Any]:
-    """Return the report's `labels` and `notes`, which it has where frequencies are wanted."""
+def describe_labels(request: Request, names: list[str], train: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the report's `notes`, if it has any, and its `labels` where frequencies are wanted."""
     if request.wanted_frequencies is None:
-        return {}
+        shares = train.get("clean", train)["label_frequencies"]
+        if not request.fits_population or not (constant := [names[label] for label in constant_labels_of(shares)]):
+            return {}
+        return {"notes": [f"{_count(constant)} constant on these few training rows: {_some(map(repr, constant))}"]}
     labels: dict[str, Any] = {}
     if (original := request.original) is not None:
         labels["constant"] = [names[label] for label in original.constant]

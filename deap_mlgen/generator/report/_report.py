@@ -10,7 +10,8 @@ from ... import measures
 from ..._archive import plain_json
 from ..._checks import function_name
 from ..._random import Stream, stream
-from ...evolution import GUARDS, Penalty, Target, correlation_error, count_unlabeled, penalty_value
+from ...datasets import SPLITS
+from ...evolution import FRESH, GUARDS, Penalty, Target, correlation_error, count_unlabeled, penalty_value
 from ...measures import label_counts
 from .._request import Request
 
@@ -22,24 +23,24 @@ _GUARD_WORDS: dict[Penalty, str] = dict(
 Entries = Mapping[str, Mapping[str, Any]]
 
 
-def measure(Y: np.ndarray, request: Request, seed: int, key: Stream) -> dict[str, Any]:
+def measure(Y: Any, request: Request, seed: int, key: Stream) -> dict[str, Any]:
     """Return one matrix's entry. A measure that is undefined, as on no rows, is None."""
     entry, original = _measure(Y, request.signed, stream(seed, Stream.CHANCE, key)), request.original
     if original is None:
         return entry
-    if not len(Y):
+    if not Y.shape[0]:
         return entry | dict.fromkeys(("n_labelsets", "max_ir", "scumble", "correlation_error", "independent_error"))
     return entry | {
         "n_labelsets": measures.n_labelsets(Y),
         "max_ir": plain_json(measures.max_ir(Y)),
         "scumble": measures.scumble(Y),
         "correlation_error": correlation_error(measures.label_correlations(Y), original.correlations),
-        "independent_error": original.independent_error(len(Y)),
+        "independent_error": original.independent_error(Y.shape[0]),
     }
 
 
-def _measure(Y: np.ndarray, signed: bool, chance_source: np.random.Generator) -> dict[str, Any]:
-    n_rows, n_unlabeled = len(Y), count_unlabeled(Y)
+def _measure(Y: Any, signed: bool, chance_source: np.random.Generator) -> dict[str, Any]:
+    n_rows, n_unlabeled = Y.shape[0], count_unlabeled(Y)
     entry: dict[str, Any] = {"n_rows": n_rows, **dict.fromkeys(_MEASURES), "unlabeled_rows": n_unlabeled}
     entry |= {guard.__name__: round(guard(Y) * Y.shape[1]) if n_rows else None for guard in GUARDS}
     if not n_rows:
@@ -100,11 +101,14 @@ def measure_penalties(penalties: Mapping[Penalty, float], matrices: Mapping[str,
 
 def rule_misses(entries: Entries, guards: Sequence[Penalty], request: Request) -> list[str]:
     """Return a sentence for each guard that fails, and for rows that must have a label and have none."""
-    misses = []
+    misses, (split, labels) = (
+        [],
+        (FRESH, "labels of new rows") if request.fits_population else ("train", "training labels"),
+    )
     for guard in guards:
-        if count := entries["train"][guard.__name__]:
+        if count := entries[split][guard.__name__]:
             word = _GUARD_WORDS[guard]
-            misses.append(f"{count} of the {request.n_labels} training labels {'is' if count == 1 else 'are'} {word}")
-    if not request.allow_unlabeled and (count := sum(entry["unlabeled_rows"] for entry in entries.values())):
+            misses.append(f"{count} of the {request.n_labels} {labels} {'is' if count == 1 else 'are'} {word}")
+    if not request.allow_unlabeled and (count := sum(entries[split]["unlabeled_rows"] for split in SPLITS)):
         misses.append(f"no label could be found for {count} of the rows")
     return misses

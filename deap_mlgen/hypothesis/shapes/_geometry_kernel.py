@@ -1,6 +1,7 @@
-"""Draw a region, and find the rows inside it.
+"""Draw a region, and find the rows inside a shape.
 
-A shape is a matrix whose first row is the apex and whose other rows are the normals.
+A region's matrix has the apex and then the normals; a box's, the lows and the highs; and a ball's, the centre, a 1 for
+each input that is read, and the radius.
 """
 
 import math
@@ -9,6 +10,7 @@ import numpy as np
 
 from ..._compile import helper, kernel
 from ..._random_kernel import normal, uniform
+from ._shape import BALL, BOX
 
 _TILE_WORDS = 8  # 512 rows stay in the processor's nearest cache while every region visits them
 
@@ -51,12 +53,25 @@ def draw_shape(seed: int, n_features: int, n_faces: int, min_angle: float, max_a
     return shape
 
 
+@helper
+def reads(shape: np.ndarray, kind: int, feature: int) -> bool:
+    if kind == BOX:
+        return shape[0, feature] > -math.inf or shape[1, feature] < math.inf
+    found = False
+    for row in range(1, max(kind, 1) + 1):
+        found |= shape[row, feature] != 0
+    return found
+
+
 @kernel
-def add_noise(seed: int, values: np.ndarray, sigma: float) -> np.ndarray:
-    state = np.full(1, seed, np.uint64)
-    noisy = np.empty(len(values))
-    for index in range(len(values)):
-        noisy[index] = values[index] + sigma * normal(state)
+def add_noise(seed: int, values: np.ndarray, kind: int, sigma: float) -> np.ndarray:
+    """Return the flat matrix of a near replica, which reads the same inputs."""
+    state, noisy, shape = np.full(1, seed, np.uint64), np.empty(len(values)), values.reshape(abs(kind) + 1, -1)
+    for row in range(len(shape)):
+        for feature in range(shape.shape[1]):
+            noise = sigma * normal(state)
+            moves = (row == 2 and feature == 0) if kind == BALL and row else reads(shape, kind, feature)
+            noisy[row * shape.shape[1] + feature] = shape[row, feature] + noise if moves else shape[row, feature]
     return noisy
 
 
@@ -75,30 +90,59 @@ def _measure_heights(rows: np.ndarray, start: int, apex: np.ndarray, face: np.nd
     """Write `face @ (x - apex)` for the rows from `start` on, summing the inputs in their order."""
     for row in range(len(heights)):
         heights[row] = 0.0
-    for j in range(0, len(apex) - 1, 2):  # two inputs at a time, since storing `heights` is the bottleneck
-        x, y, x_weight, y_weight = rows[j, start:], rows[j + 1, start:], face[j], face[j + 1]
-        x_origin, y_origin = apex[j], apex[j + 1]
-        for row in range(len(heights)):
-            heights[row] = heights[row] + x_weight * (x[row] - x_origin) + y_weight * (y[row] - y_origin)
-    if len(apex) % 2:
-        x, x_weight, x_origin = rows[-1, start:], face[-1], apex[-1]
+    for j in range(0, len(apex) - 4, 5):  # five inputs at a time, since storing `heights` is the bottleneck
+        v, w, x, y, z = (
+            rows[j, start:],
+            rows[j + 1, start:],
+            rows[j + 2, start:],
+            rows[j + 3, start:],
+            rows[j + 4, start:],
+        )
+        a, b, c, d, e = face[j], face[j + 1], face[j + 2], face[j + 3], face[j + 4]
+        v0, w0, x0, y0, z0 = apex[j], apex[j + 1], apex[j + 2], apex[j + 3], apex[j + 4]
+        for row in range(len(heights) if a or b or c or d or e else 0):
+            height = heights[row] + a * (v[row] - v0) + b * (w[row] - w0) + c * (x[row] - x0)
+            heights[row] = height + d * (y[row] - y0) + e * (z[row] - z0)
+    for j in range(len(apex) - len(apex) % 5, len(apex)):
+        x, x_weight, x_origin = rows[j, start:], face[j], apex[j]
         for row in range(len(heights)):
             heights[row] += x_weight * (x[row] - x_origin)
 
 
+@helper
+def _measure_round_or_square(rows: np.ndarray, start: int, shape: np.ndarray, kind: int, heights: np.ndarray) -> None:
+    """Write the depths in a ball or a box of the rows from `start` on."""
+    for row in range(len(heights)):
+        heights[row] = math.inf if kind == BOX else 0.0
+    for feature in range(len(rows)):
+        x, first, second = rows[feature, start:], shape[0, feature], shape[1, feature]
+        if kind == BOX:
+            for row in range(len(heights)):
+                heights[row] = np.minimum(heights[row], np.minimum(x[row] - first, second - x[row]))
+        elif second:
+            for row in range(len(heights)):
+                heights[row] += (x[row] - first) * (x[row] - first)
+    for row in range(len(heights) if kind == BALL else 0):
+        heights[row] = shape[2, 0] - math.sqrt(heights[row])
+
+
 @kernel
-def label_columns(rows: np.ndarray, real_rows: np.ndarray, shapes: np.ndarray, starts: np.ndarray) -> np.ndarray:
-    """Return each region's column as a bitset (eq. 11). Region `i` is `shapes[starts[i]:starts[i + 1]]`."""
-    columns = np.empty((len(starts) - 1, len(real_rows)), np.uint64)
+def label_columns(rows: np.ndarray, real_rows: np.ndarray, shapes: np.ndarray, kinds: np.ndarray) -> np.ndarray:
+    """Return each shape's column as a bitset (eq. 11). `shapes` has their matrices, one below the other."""
+    columns = np.empty((len(kinds), len(real_rows)), np.uint64)
     heights, inside = np.empty(64 * _TILE_WORDS), np.empty(_TILE_WORDS, np.uint64)
     for first in range(0, len(real_rows), _TILE_WORDS):
-        n_words = min(_TILE_WORDS, len(real_rows) - first)
-        for region in range(len(starts) - 1):
+        n_words, top = min(_TILE_WORDS, len(real_rows) - first), 0
+        for label in range(len(kinds)):
             for word in range(first, first + n_words):
-                columns[region, word] = real_rows[word]
-            for face in range(starts[region] + 1, starts[region + 1]):
-                _measure_heights(rows, 64 * first, shapes[starts[region]], shapes[face], heights[: 64 * n_words])
+                columns[label, word] = real_rows[word]
+            for face in range(top + 1, top + max(kinds[label], 1) + 1):
+                if kinds[label] > 0:
+                    _measure_heights(rows, 64 * first, shapes[top], shapes[face], heights[: 64 * n_words])
+                else:
+                    _measure_round_or_square(rows, 64 * first, shapes[top:], kinds[label], heights[: 64 * n_words])
                 cut(heights, 0.0, inside[:n_words])
                 for word in range(n_words):
-                    columns[region, first + word] &= inside[word]
+                    columns[label, first + word] &= inside[word]
+            top += abs(kinds[label]) + 1
     return columns

@@ -1,0 +1,117 @@
+"""Annealing with Python in the loop, for a user's shapes and a user's measures. The moves and the loss are the same.
+
+Before each visit to a label with a user's shape, Python prepares the depths of some other shapes, and the kernel
+slides and judges those. After each visit, the user's measures accept or undo it by Metropolis's rule. That is delayed
+acceptance: the two tests together anneal the whole loss, and the measures run only on moves that pass the first.
+"""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from ...hypothesis import OWN, CompiledShape, Shape, changed, depth_of, form_of
+from .._objective import Objective
+from ..targets._loss_kernel import preference
+from ._anneal_kernel import MOVES_PER_VISIT, Schedule
+from ._workspace import Workspace
+
+_MOVES_PER_MEASURE = 2
+_OFFERS_PER_MOVE = 0.7  # the other moves are slides
+_NEW_SHARE, _REPLICA_SHARE = 0.35, 0.1  # of the offers; the others are near the label's own shape
+_SIGMAS = (0.02, 0.6)  # the range of a log-uniform draw, in standard deviations of an input
+_SPREAD_ROWS = 512
+
+
+class StepwiseWorkspace(Workspace):
+    def __init__(self, shapes: Sequence[Shape], spares: Sequence[Shape], objective: Objective, may_turn: bool) -> None:
+        super().__init__(shapes, spares, objective, may_turn)
+        self._own_spares: dict[type, list[Shape]] = {}
+        for shape in spares:
+            if not isinstance(shape, CompiledShape):
+                self._own_spares.setdefault(form_of(shape), []).append(shape)
+        for shape in {form_of(each): each for each in shapes if not isinstance(each, CompiledShape)}.values():
+            _check_growth(shape, objective.inputs.matrix[:_SPREAD_ROWS])
+
+    def _allocate(self, seed: int) -> None:
+        super()._allocate(seed)
+        self._rng, self._scale = np.random.default_rng(seed), float(self.state.deviations.mean())
+
+    def restart(self, shapes: Sequence[Shape]) -> None:
+        self._excess = self._squares = 0.0
+        super().restart(shapes)
+        self._present, (self._excess, self._squares) = list(self._shapes), self._measure()
+        self.best.loss[0] = self.loss()
+        self._unkept = self.best._replace(loss=np.array([-math.inf]))  # the kernel cannot tell which state is best
+
+    def loss(self) -> float:
+        return float(preference(self.tally.totals, self.tally.n_rows, self.objective.terms, self._excess))
+
+    def move(self, n_moves: int, labels: np.ndarray, schedule: Schedule, stop_on_target: bool) -> int:
+        made, per_visit = 0, _MOVES_PER_MEASURE if self.objective.measured else MOVES_PER_VISIT
+        while made < n_moves and not (stop_on_target and self.best.loss[0] < 1):
+            label, batch = int(labels[self._rng.integers(len(labels))]), min(per_visit, n_moves - made)
+            made += batch
+            if self._visit(label, batch, schedule) and (loss := self.loss()) < self.best.loss[0]:
+                n_labels, self.best.loss[0] = len(self.best.kinds), loss
+                self.best.shapes[:], self.best.kinds[:] = self.state.shapes[:n_labels], self.state.kinds[:n_labels]
+                own = zip(self._shapes, self._present, strict=True)
+                self._shapes = [old if isinstance(old, CompiledShape) else new for old, new in own]
+        return made
+
+    def _visit(self, label: int, n_moves: int, schedule: Schedule) -> bool:
+        """Return whether the label has moved."""
+        state, tally, n_labels = self.state, self.tally, len(self.best.kinds)
+        offers = self._offer(label, n_moves) if state.kinds[label] == OWN else []
+        arrays = [tally.bits, tally.counts, tally.scales, tally.covered, tally.totals, state.kinds]
+        undoable = [*arrays, state.shapes[:n_labels]] if self.objective.measured else []
+        before, column = [array.copy() for array in undoable], tally.bits[:, label].copy()
+        self._unkept.outdated[label] = False
+        self._call_kernel(n_moves, np.array([label]), schedule, False, self._unkept)
+        if not self._unkept.outdated[label]:
+            return False
+        n_words = tally.bounds[1]
+        if self.objective.measured and not np.array_equal(column[:n_words], tally.bits[:n_words, label]):
+            excess, squares = self._measure()
+            rise = schedule.coefficients[3] * (squares - self._squares)
+            if rise > schedule.temperature * self._rng.standard_exponential():
+                for array, kept in zip(undoable, before, strict=True):
+                    array[:] = kept
+                return False
+            self._excess, self._squares = excess, squares
+        if offers:
+            chosen, growth = state.shapes[label, :2, 0].tolist()
+            self._present[label - self.n_fixed] = changed(offers[int(chosen)], "grown", growth)
+        return True
+
+    def _measure(self) -> tuple[float, float]:
+        if not self.objective.measured:
+            return 0.0, 0.0
+        return self.objective.measure(np.concatenate([self.objective.earlier, self.tally.bits.T[self.n_fixed :]]))
+
+    def _offer(self, label: int, n_moves: int) -> list[Shape]:
+        """Give the kernel the depths of the label's shape, and of those that it may become."""
+        rng, inputs, extras = self._rng, self.objective.inputs, self._extras
+        offers = [own := self._present[label - self.n_fixed]]
+        spares, n_offers = self._own_spares.get(form_of(own)), math.ceil(_OFFERS_PER_MOVE * n_moves)
+        for choice, place, size in rng.random((n_offers, 3)).tolist():
+            if spares and choice < _NEW_SHARE:
+                offers.append(spares[int(place * len(spares))])
+                continue
+            model = self._present[int(place * len(self._present))] if choice > 1 - _REPLICA_SHARE else own
+            sigma = self._scale * _SIGMAS[0] * (_SIGMAS[1] / _SIGMAS[0]) ** size
+            offers.append(changed(model if form_of(model) is form_of(own) else own, "perturbed", sigma, rng))
+        depths = np.clip([depth_of(shape, inputs.matrix) for shape in offers], -1e30, 1e30)
+        extras.own_depths[: len(offers), inputs.places] = depths
+        quartiles = np.sort(depths[:, :_SPREAD_ROWS])[:, [(n := min(depths.shape[1], _SPREAD_ROWS)) // 4, 3 * n // 4]]
+        spreads = quartiles[:, 1] - quartiles[:, 0]
+        extras.own_spreads[: len(offers)] = np.where((spreads > 0) & (spreads < 1e20), spreads, self._scale)
+        extras.offers[:], self.state.shapes[label, :2, 0] = (0, n_offers), 0
+        return offers
+
+
+def _check_growth(shape: Shape, X: np.ndarray) -> None:
+    """The search would otherwise judge labels that the shapes do not give."""
+    before, after = depth_of(shape, X), depth_of(changed(shape, "grown", 0.125), X)
+    if not np.allclose(after, before + 0.125, rtol=1e-5, atol=1e-5):
+        raise ValueError(f"{form_of(shape).__name__}.grown(amount) must return a shape whose depth is `amount` more")

@@ -1,0 +1,100 @@
+"""`fit="population"`: search on rows that are never delivered, and confirm on others.
+
+The search explores on a small sample, where moves are cheap, and repairs on larger ones. What then differs on new rows
+is mostly the sampling error of the search's rows, which stays as the hypothesis moves a little. So after a miss the
+search aims off by that difference, and confirms on rows that are new again.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from .._checks import row_chunks
+from .._random import Stream, seeded_globals, stream
+from ..evolution import Cardinality, Frequencies, Target
+from ..hypothesis import Hypothesis
+from ._job import TWIN_TRAINING_ROWS, Job
+from ._problem import Problem, compact
+
+_FIRST_ROWS, _FIRST_ROWS_PER_LABEL = 3_000, 30
+_GROWTH = 6
+_SEARCH_ROWS, _MOST_SEARCH_CELLS = 100_000, 20_000_000
+CONFIRMING_ROWS, _MOST_CONFIRMING_CELLS = (200_000, 1_500_000), 1_500_000_000
+_STANDARD_ERRORS = 2.5  # of the cardinality on the confirming rows, that fit in its tolerance
+_MOST_ROUNDS = 5
+
+
+class PopulationJob(Job):
+    _measured_rows = 8_000  # a user's measure runs after each move
+
+    def fit_population(self) -> tuple[Hypothesis, Any]:
+        """Return the hypothesis, and the labels of the rows that confirmed it, or last failed to."""
+        request, asked = self._request, self.targets
+        rows = self._search_rows()
+        self.targets = self._judged(asked, CONFIRMING_ROWS[0])
+        n_rows = len(rows) if not self._repairs else min(self._first_rows(), len(rows))
+        self._on_target = self._search_stages([rows[:n_rows]], self._while_redrawing(self.targets))
+        biases: list[Any] = [0.0] * len(asked)
+        while n_rows < len(rows) and self._on_target:
+            n_rows = len(rows) if n_rows * _GROWTH * 2 > len(rows) else n_rows * _GROWTH
+            self._repair([rows[:n_rows]], self._while_redrawing(self._aimed(biases)))
+        n_confirming = self._confirming_rows(rows[:_FIRST_ROWS])
+        self.targets = self._judged(asked, n_confirming)
+        for attempt in range(1, _MOST_ROUNDS + 1):
+            hypothesis = self._hypothesis(len(self._stages))
+            problem = Problem(hypothesis, request.inputs, self._redrawing)
+            Y = problem.many_labels(stream(self._seed, Stream.CONFIRMATION, attempt), n_confirming)
+            with seeded_globals(self._seed, Stream.CONFIRMATION):
+                reached = [target._reached(Y) for target in self.targets]
+                is_met = all(target._is_met(each) for target, each in zip(self.targets, reached, strict=True))
+                if is_met or attempt == _MOST_ROUNDS or not (self._repairs and self._on_target):
+                    break
+                differences = self._differences(problem, rows, reached)
+            biases = [bias + (new - bias) / attempt for bias, new in zip(biases, differences, strict=True)]
+            self._repair([rows], self._aimed(biases))
+        return hypothesis, Y
+
+    def _search_rows(self) -> np.ndarray:
+        n_rows = max(_SEARCH_ROWS, self._first_rows()) if self._repairs else self._request.sample_rows(self._search)
+        n_rows = min(n_rows, _MOST_SEARCH_CELLS // (self._request.n_inputs + sum(self._request.stage_sizes[:-1])))
+        return self._request.inputs.draw(stream(self._seed, Stream.POPULATION_SEARCH), n_rows)
+
+    def _first_rows(self) -> int:
+        if any(target._open_ended for target in self.targets):
+            return TWIN_TRAINING_ROWS
+        cardinality = max(self._request.cardinality or 1, 0.1)
+        return max(_FIRST_ROWS, round(_FIRST_ROWS_PER_LABEL * self._request.n_labels / cardinality))
+
+    def _confirming_rows(self, sample: np.ndarray) -> int:
+        """Return how many it takes to tell a miss in the cardinality from chance, as far as time and memory allow."""
+        deviation = self._hypothesis(len(self._stages))._by_label(sample).sum(axis=0).std()
+        tolerance = min((each.tolerance for each in self.targets if isinstance(each, Cardinality)), default=np.inf)
+        needed = np.clip((_STANDARD_ERRORS * deviation / max(tolerance, 1e-9)) ** 2, *CONFIRMING_ROWS)
+        return int(
+            min(round(needed, -4), _MOST_CONFIRMING_CELLS // (self._request.n_labels + 10 * self._request.n_inputs))
+        )
+
+    def _judged(self, targets: list[Target], n_rows: int) -> list[Target]:
+        with seeded_globals(self._seed, Stream.CONFIRMATION):
+            return [target._on_new_rows(self._request.n_labels, self._request.n_train, n_rows) for target in targets]
+
+    def _aimed(self, biases: list[Any]) -> list[Target]:
+        aimed = [target._aimed(bias) for target, bias in zip(self.targets, biases, strict=True)]
+        if any(isinstance(target, Frequencies) for target in aimed):  # which fix the cardinality, as near as they can
+            pairs = zip(aimed, self.targets, strict=True)
+            return [
+                aim._with(tolerance=asked.tolerance) if isinstance(aim, Cardinality) else aim for aim, asked in pairs
+            ]
+        return aimed
+
+    def _differences(self, problem: Problem, rows: np.ndarray, reached: list[Any]) -> list[Any]:
+        """Return how much more each measure is on the new rows than as the search sees it."""
+        parts = (problem.label(rows[part]) for part in row_chunks(len(rows), len(problem.hypothesis)))
+        Y, differences = compact(parts, len(rows)), []
+        for target, new in zip(self.targets, reached, strict=True):
+            seen = Y if target._terms(len(rows)) is not None else Y[: self._measured_rows]
+            if isinstance(target, Cardinality) and self._redrawing and self._recipe.targets_first:
+                seen = Y[np.flatnonzero(Y.sum(axis=1))]
+            old = target._reached(seen) if seen.shape[0] else None
+            differences.append(0.0 if old is None or new is None else np.subtract(new, old))
+        return differences

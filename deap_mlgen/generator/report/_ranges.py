@@ -1,0 +1,44 @@
+"""The range in which sampling puts a split's measure, when the problem itself is on target."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ..._archive import plain_json
+from ...datasets import SPLITS
+from ...evolution import Target
+from ...measures import frozen
+
+_N_SAMPLES = 30
+_DEVIATIONS = 2.08  # hold 95% of further samples, by Student's t
+_MOST_ROWS, _MOST_DENSE_WORK = 2_500, 3 * 10**7
+
+
+def expected_ranges(targets: Sequence[Target], fresh: Any, sizes: tuple[int, ...]) -> dict[str, dict[str, Any]]:
+    """Return `[low, high]` for each target and split, from samples of the split's size among the new rows' labels."""
+    by_size = {size: _ranges(targets, fresh, size) if size else {} for size in set(sizes)}
+    return {
+        target.name: {split: by_size[size].get(target.name) for split, size in zip(SPLITS, sizes, strict=True)}
+        for target in targets
+    }
+
+
+def _ranges(targets: Sequence[Target], fresh: Any, size: int) -> dict[str, Any]:
+    """For a large split the samples are smaller, and their bias and deviation are scaled as 1 / rows and its root."""
+    ranges, samples = {}, dict[int, list[Any]]()
+    for target in targets:
+        n_rows = min(size, target._block_rows or _MOST_ROWS, fresh.shape[0] // 2)
+        if n_rows not in samples:
+            parts = (
+                fresh[start : start + n_rows] for start in range(0, fresh.shape[0] - n_rows + 1, n_rows)[:_N_SAMPLES]
+            )
+            is_small = n_rows * fresh.shape[1] ** 2 < _MOST_DENSE_WORK and hasattr(fresh, "toarray")
+            samples[n_rows] = [part.toarray() if is_small else frozen(part) for part in parts]
+        values, share = [target._reached(part) for part in samples[n_rows]], n_rows / size
+        if not any(value is None for value in values):
+            mean, reach = np.mean(values, axis=0), _DEVIATIONS * np.std(values, axis=0, ddof=1) * np.sqrt(share)
+            if share < 1 and not target._block_rows:
+                mean = share * mean + (1 - share) * np.asarray(target._reached(fresh))
+            ranges[target.name] = plain_json([mean - reach, mean + reach])
+    return ranges

@@ -1,0 +1,80 @@
+"""The label columns that shapes give fixed inputs, as bitsets."""
+
+import zlib
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ._inputs import Inputs
+from .shapes import CompiledShape, OnInputs, Shape, depth_of, geometry_kernel, pack_own
+
+
+def width_of(shape: Shape) -> int | None:
+    """Return the number of columns that a shape takes, which a user's own does not say."""
+    return shape.n_features if isinstance(shape, CompiledShape | OnInputs) else None
+
+
+def check_shapes(shapes: Sequence[Any], n_features: int | None = None) -> None:
+    for shape in shapes:
+        if not isinstance(shape, Shape):
+            raise ValueError(
+                f"a hypothesis holds one Region for each label, got a {type(shape).__name__}, which is no Shape"
+            )
+        if n_features is not None and width_of(shape) not in (None, n_features):
+            raise ValueError(f"a region reads {width_of(shape)} inputs, but the rows have {n_features}")
+
+
+def checksum(shapes: Sequence[Shape]) -> int:
+    """Return a hash that is the same in every process."""
+    check_shapes(shapes)
+    parts = [each._values if isinstance(each, CompiledShape) else repr(pack_own(each)).encode() for each in shapes]
+    return zlib.crc32(b"".join(parts))
+
+
+def stack_shapes(shapes: Sequence[Any], n_features: int) -> tuple[np.ndarray, np.ndarray]:
+    """Return the matrices of compiled shapes as the rows of one, and their kinds."""
+    rows = np.frombuffer(b"".join([shape._values for shape in shapes])).reshape(-1, n_features)
+    return rows, np.array([shape._kind for shape in shapes], np.int64)
+
+
+def compute_columns(shapes: Sequence[Any], inputs: Inputs) -> np.ndarray:
+    """Return each shape's label column on `inputs`, as a row of 64-bit words."""
+    n_features = inputs.n_features
+    ours = [each for each in shapes if isinstance(each, CompiledShape) and each._n_features == n_features]
+    compiled = geometry_kernel().label_columns(inputs.rows, inputs.real_rows, *stack_shapes(ours, n_features))
+    if len(ours) == len(shapes):
+        return compiled
+    check_shapes(shapes, n_features)
+    inside, rest = np.zeros(inputs.rows.shape[1], bool), iter(compiled)
+    columns = np.empty((len(shapes), len(inputs.real_rows)), np.uint64)
+    for label, shape in enumerate(shapes):
+        if isinstance(shape, CompiledShape):
+            columns[label] = next(rest)
+        else:
+            inside[inputs.places] = depth_of(shape, inputs.matrix) >= 0
+            columns[label] = np.packbits(inside, bitorder="little").view("<u8")
+    return columns
+
+
+def remembered_columns(shapes: Sequence[Any], inputs: Inputs) -> np.ndarray:
+    """Return the same as `compute_columns`, computing only those that the shapes do not remember."""
+    digest = inputs.digest
+    try:
+        # Read once, so that a thread that works on other inputs cannot swap a column after the check.
+        memories = [shape._memory for shape in shapes]
+    except AttributeError:  # a user's own remembers nothing
+        return compute_columns(shapes, inputs)
+    if missing := [label for label, memory in enumerate(memories) if memory[0] != digest]:
+        computed, size = (
+            compute_columns([shapes[label] for label in missing], inputs).tobytes(),
+            inputs.real_rows.nbytes,
+        )
+        for place, label in enumerate(missing):
+            memories[label] = shapes[label]._memory = (digest, computed[place * size : place * size + size])
+    return np.frombuffer(b"".join([memory[1] for memory in memories]), np.uint64).reshape(len(shapes), -1)
+
+
+def contains(shape: Shape, X: np.ndarray) -> np.ndarray:
+    inputs = Inputs([X])
+    return inputs.unpack(compute_columns([shape], inputs))[:, 0].astype(bool)

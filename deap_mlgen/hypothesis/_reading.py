@@ -1,0 +1,32 @@
+"""Which inputs each label depends on."""
+
+from collections.abc import Collection
+
+import numpy as np
+
+from ._hypothesis import Hypothesis
+from .shapes import Box, CompiledShape, OnInputs
+
+
+def label_inputs(hypothesis: Hypothesis, constant: Collection[int], *, in_unit_cube: bool) -> np.ndarray:
+    """Return a matrix of labels by columns, True where the label reads the column or a label that does.
+
+    The `constant` labels read nothing, and neither does a side of a box that no row can cross.
+    """
+    scaling = hypothesis.input_scaling
+    n_visible = hypothesis.n_features if scaling is None else scaling.n_inputs
+    reads, first = np.zeros((len(hypothesis), n_visible + hypothesis.n_hidden), dtype=bool), 0
+    for stage in hypothesis.stages:
+        n_direct = len(stage.features)
+        for label in sorted(set(range(first, first + stage.n_labels)).difference(constant)):
+            shape, own = hypothesis[label], np.ones(n_direct + len(stage.labels), dtype=bool)
+            if isinstance(shape, CompiledShape):
+                own = shape._reads()
+            elif isinstance(shape, OnInputs):
+                own = np.isin(np.arange(len(own)), shape.inputs)
+            if isinstance(shape, Box):
+                own &= (shape.low > 0) | (shape.high < 1) | ((np.arange(len(own)) < n_direct) & (not in_unit_cube))
+            reads[label, list(stage.features)] = own[:n_direct]
+            reads[label] |= reads[np.array(stage.labels, dtype=int)[own[n_direct:]]].any(axis=0)
+        first += stage.n_labels
+    return reads[:, :n_visible] if scaling is None else reads[:, scaling.groups] & (scaling.groups >= 0)
