@@ -103,7 +103,7 @@ def header_with(**changes):
     ("changes", "words"),
     [
         ({"header": None}, "no deap-mlgen header"),
-        ({"header": header_with(format_version=3)}, "format version 3.*upgrade"),
+        ({"header": header_with(format_version=4)}, "format version 4.*upgrade"),
         ({"Y_test": None}, "'Y_test' is missing"),
         ({"Y_test": np.zeros((2, 3))}, "same number of rows"),
         ({"X_test": np.array([{}], dtype=object)}, "pickle"),
