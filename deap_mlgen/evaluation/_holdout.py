@@ -62,7 +62,10 @@ def holdout(
     )
     n_jobs, progress = check_jobs(n_jobs), check_flag("progress", progress)
     train, validation, test = _check_splits(benchmark)
-    true = check_truth(truth, test, "the test set")
+    if isinstance(benchmark, Benchmark) and isinstance(truth, str) and truth == "clean":
+        true = benchmark.clean["test"]
+    else:
+        true = check_truth(truth, test, "the test set")
     if validation is not None and validation.n_samples:
         tuning = Tuning(train, validation) if protocol.validates else None
     elif protocol.tunes:

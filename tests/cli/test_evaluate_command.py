@@ -3,7 +3,7 @@ import json
 import pytest
 
 from deap_mlgen.cli import main
-from deap_mlgen.datasets import write_dataset
+from deap_mlgen.datasets import read_dataset, write_dataset
 from deap_mlgen.evaluation import cross_validate, holdout
 from deap_mlgen.splitters import StratifiedRandomKFold
 
@@ -59,6 +59,7 @@ def test_given_splits_and_a_learner_from_the_working_folder(small_benchmark, tmp
         ("train.arff --test train.arff", "different files"),
         ("train.arff --test test.arff --n-splits 3", "--n-splits does not apply"),
         ("train.arff --test test.arff --learner br", "no validation rows"),
+        ("train.arff --truth clean", "needs a saved benchmark"),
         ("train.arff --validation test.arff", "needs --test"),
     ],
 )
@@ -75,3 +76,16 @@ def test_further_scores_tuning_and_thresholds_are_as_from_python(small_benchmark
     (entry,) = results(capsys, line)
     scores = ["ndcg_at_2", {"top": lambda true, probabilities: probabilities.max()}]
     assert entry["scores"] == holdout(small_benchmark, "br", scores=scores, tune_by="brier", threshold=0.3).scores
+
+
+@pytest.mark.parametrize("flags", ["--n-splits 2", "--n-splits 2 --split validation", ""])
+def test_the_clean_labels_are_those_of_the_hypothesis(flags, small_benchmark, capsys):
+    (entry,) = results(capsys, f"out --learner mlknn --truth clean {flags}")
+    if flags:
+        rows = read_dataset("out/benchmark.npz", **({"split": "validation"} if "validation" in flags else {}))
+        truth = small_benchmark.hypothesis.predict(rows.X)
+        assert (truth != rows.Y).any()
+        expected = cross_validate(rows, "mlknn", cv=2, truth=truth, random_state=5)
+    else:
+        expected = holdout(small_benchmark, "mlknn")
+    assert entry["scores"] == expected.scores

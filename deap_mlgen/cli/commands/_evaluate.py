@@ -9,10 +9,13 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from ..._files import check_path
 from ..._learners import NAMED_LEARNERS
 from ..._random import resolve_seed
 from ..._settings import number_or_name
+from ...datasets import SPLITS
 from ...generator import Benchmark
 from .._output import format_table
 from .._reading import add_reading_flags, reading_options
@@ -76,6 +79,7 @@ def add_command(commands: Any) -> None:
         metavar="NAME",
         help="further scores: ranking for all of ours, names such as ranking_loss or ndcg_at_10, or module:function",
     )
+    output.add_argument("--truth", choices=["clean"], help="score against a benchmark's labels before noise")
     output.add_argument("--beta", type=float, default=1.0, help="the weight of recall in the F-beta scores")
     output.add_argument("--undefined", default="zero", metavar="RULE", help="0/0 by zero (the default), skip or mulan")
     output.add_argument("--seed", type=int, help="by default one is drawn, and reported")
@@ -98,6 +102,7 @@ def _run(arguments: argparse.Namespace) -> int:
         check_protocol(learner, grid, seed, **shared)
     protocol += "" if arguments.tune_by == "micro_f1" else f" Settings chosen by {arguments.tune_by}."
     protocol += "" if arguments.threshold is None else f" Threshold: {arguments.threshold}."
+    protocol += " Scored against the labels before noise." if arguments.truth else ""
     shared |= {"n_jobs": arguments.n_jobs, "progress": sys.stderr.isatty()}
     results = {}
     for name, learner in learners.items():
@@ -121,6 +126,8 @@ def _protocol(arguments: argparse.Namespace, seed: int) -> tuple[Callable[..., "
     path, options = check_path("FILE", arguments.file), reading_options(arguments)
     path = path / "benchmark.npz" if path.is_dir() else path
     splitting = {name: value for name in _SPLITTING if (value := getattr(arguments, name)) is not None}
+    if arguments.truth and (arguments.test is not None or not _is_archive(path)):
+        raise ValueError("--truth clean needs a saved benchmark as FILE, and no --test: only it keeps the clean labels")
     if arguments.test is not None:
         if splitting:
             raise ValueError(f"--test gives the split, so --{next(iter(splitting)).replace('_', '-')} does not apply")
@@ -141,11 +148,18 @@ def _protocol(arguments: argparse.Namespace, seed: int) -> tuple[Callable[..., "
                 f"{benchmark.report['bounds'][name]['sampling_error']:.4f} for {name}" for name in benchmark.bounds
             )
             protocol += f" The best possible is an expectation, with a standard error of {' and '.join(errors)}."
-        return partial(holdout, benchmark), protocol, _LUACES
+        return partial(holdout, benchmark, truth=arguments.truth), protocol, _LUACES
     cv = make_splitter(**splitting, random_state=seed)
     n_splits = cv.get_n_splits()
     protocol = f"{'Mean of ' * (n_splits > 1)}{n_splits} {arguments.method or 'balanced'} split{'s' * (n_splits > 1)}."
-    return partial(cross_validate, read_dataset(path, **options), cv=cv), protocol, _CHARTE
+    dataset = read_dataset(path, **options)
+    truth = _clean_labels(Benchmark.load(path), options.get("split")) if arguments.truth else None
+    return partial(cross_validate, dataset, cv=cv, truth=truth), protocol, _CHARTE
+
+
+def _clean_labels(benchmark: Benchmark, split: str | None) -> np.ndarray:
+    """Return them for the rows that `read_dataset` gives: one split's, or all in order."""
+    return np.vstack([benchmark.clean[name] for name in SPLITS if split in (None, name)])
 
 
 def _is_archive(path: Path) -> bool:
