@@ -101,6 +101,16 @@ def ecdf(arguments: Namespace) -> Keywords:
     return {"runs": compare_searches(arguments.file)}
 
 
+def learning_curve(arguments: Namespace) -> Keywords:
+    from ..experiments import load_results
+
+    return {"results": load_results(arguments.file), "score": arguments.score}
+
+
+def sweep(arguments: Namespace) -> Keywords:
+    return learning_curve(arguments) | {"x": arguments.x}
+
+
 def _comparison(arguments: Namespace) -> Keywords:
     experiment = _experiment(arguments.files)
     results = _results(arguments.files, arguments.compare) if experiment is None else experiment.table

@@ -16,6 +16,7 @@ from ._regions import plot_regions
 from ._saving import FIGURE_SUFFIXES, save_figure
 from ._scores import is_printed
 from ._sources import opened, opened_benchmark
+from ._sweep import plot_learning_curve, plot_sweep
 
 __all__ = [
     "plot_convergence",
@@ -25,5 +26,7 @@ __all__ = [
     "plot_folds",
     "plot_frequencies",
     "plot_learners",
+    "plot_learning_curve",
     "plot_regions",
+    "plot_sweep",
 ]

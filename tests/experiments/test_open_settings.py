@@ -1,19 +1,32 @@
 """Targets, shapes, distributions, noise and algorithms in a spec."""
 
 import runpy
+from functools import partial
 
 import numpy as np
 import pytest
 
 from deap_mlgen import Search, Target, generate, measures
+from deap_mlgen.cli import main
 from deap_mlgen.experiments import compare_searches, load_results, run_experiment
 from deap_mlgen.experiments.run._experiment import Experiment
 from deap_mlgen.experiments.store._details import earlier_target_error, measures_of, target_error
+from deap_mlgen.plots import off_screen, plot_learning_curve, plot_sweep
 
 pytestmark = pytest.mark.filterwarnings("ignore::deap_mlgen.TargetMissedWarning")
 MINE = """
 def first(Y, column=0):
     return Y[:, column].mean()
+
+def drop(Y, rng, share):
+    return Y * (rng.random(Y.shape) > share)
+
+def skewed(rng, n_rows, n_features):
+    return rng.random((n_rows, n_features)) ** 2
+
+def sample(toolbox, size=5):
+    while True:
+        list(map(toolbox.evaluate, toolbox.population(size)))
 """
 DATA = {"n_labels": 5, "cardinality": 2, "dependency": 0.3, "n_train": 80, "n_validation": 0, "n_test": 40}
 SEARCH = {"population_size": 6, "ngen": 2, "refine": False}
@@ -57,3 +70,64 @@ def test_a_result_of_the_first_release_has_the_same_target_error(more):
     report = generate(**DATA, **more, search=Search(**SEARCH), random_state=0).report
     assert earlier_target_error(DATA | more, measures_of(report)) == pytest.approx(target_error(report))
     assert target_error(report) > 1
+
+
+def test_shapes_distributions_and_noise_are_axes_and_a_pair_or_a_mixture_is_one_value(mine):
+    own = {"function": "mine:drop", "params": {"share": 0.5}}
+    axes = {"shape": ["ball", ["ball", "box"]], "distribution": ["normal", "mine:skewed"], "noise": [[0.2, 0.1], own]}
+    table = run_experiment({"generate": DATA | axes | {"inputs_per_label": 3}, "search": SEARCH}, "out")
+    assert table.status.tolist() == ["done"] * 8
+    first = {"shape": "ball", "distribution": "normal", "noise": (0.2, 0.1)}
+    last = {"shape": ["ball", "box"], "distribution": mine["skewed"], "noise": partial(mine["drop"], share=0.5)}
+    for row, settings in ((table.iloc[0], first), (table.iloc[-1], last)):
+        direct = generate(**DATA, **settings, inputs_per_label=3, search=Search(**SEARCH), random_state=row.seed)
+        stored = load_results("out").benchmark(row.dataset_id)
+        assert np.array_equal(stored.train.X, direct.train.X)
+        assert np.array_equal(stored.train.Y, direct.train.Y)
+
+
+def test_an_algorithm_competes_with_the_recipe_on_the_same_budget():
+    algorithms = ["none", {"function": "mine:sample", "axes": {"size": [3, 7]}}]
+    search = {"recipe": "paper", "population_size": 6, "max_evals": 40, "tolerance": "none", "algorithm": algorithms}
+    table = run_experiment({"generate": DATA, "search": search, "repeats": 6}, "out")
+    comparison = compare_searches("out")
+    assert comparison.summary.search.tolist() == ["algorithm=none", "mine:sample(size=3)", "mine:sample(size=7)"]
+    assert set(table.evaluations) == set(comparison.runs.spent) == {40}
+    assert "best_loss" in comparison.criteria
+
+
+LEARNERS = {"learners": ["mlknn", "lp"]}
+
+
+def test_a_sweep_varies_one_base_problem_for_each_repeat_and_has_its_figure(tmp_path):
+    spec = {"generate": DATA, "vary": {"dependency": [0.2, 0.4]}, "repeats": 2, "evaluate": LEARNERS}
+    table = run_experiment(spec, "out")
+    assert table.groupby("seed").dependency.unique().map(list).tolist() == [[0.2, 0.4]] * 2
+    assert (set(table.vary), set(table.base_dependency), table.problem_id.nunique()) == ({"dependency"}, {0.3}, 4)
+    row = table.iloc[-1]
+    direct = generate(**DATA, random_state=row.seed).vary(dependency=0.4, random_state=row.seed)
+    assert np.array_equal(load_results("out").benchmark(row.dataset_id).train.Y, direct.train.Y)
+    with off_screen():
+        axes = plot_sweep(load_results("out"))
+    scores = table[table.learner == "lp"].groupby("dependency").micro_f1
+    assert axes.lines[1].get_ydata() == pytest.approx(scores.mean())
+    top = (scores.mean() + 12.7062 * scores.sem()).max()  # Student's t with one degree of freedom
+    assert axes.collections[1].get_paths()[0].vertices[:, 1].max() == pytest.approx(top, abs=1e-4)
+    assert main(["compare", "out", "--output", "report"]) == main(["plot", "sweep", "out", "--output", "a.png"]) == 0
+    assert (tmp_path / "report/figure-dependency.pdf").exists()
+
+
+def test_under_the_population_fit_training_sizes_are_a_learning_curve_on_one_problem():
+    data = DATA | {"n_faces": 1, "fit": "population", "n_train": [30, 90]}
+    table = run_experiment({"generate": data, "evaluate": LEARNERS}, "out")
+    short, long = map(load_results("out").benchmark, table.dataset_id.unique())
+    assert np.array_equal(short.train.Y, long.train.Y[:30])
+    assert np.array_equal(short.test.Y, long.test.Y)
+    assert table.fresh_dependency[0] == short.report["fresh"]["dependency"]
+    with off_screen():
+        assert (
+            plot_learning_curve(table).lines[0].get_xydata().tolist()
+            == table[["n_train", "micro_f1"]][::2].to_numpy().tolist()
+        )
+        with pytest.warns(UserWarning, match="tried on different problems"):
+            plot_learning_curve(table.assign(seed=table.n_train))

@@ -27,6 +27,8 @@ def add_command(commands: Any) -> None:
         "learners": (_add_learners, "one learner's scores against another's"),
         "critical-difference": (_add_ranks, "the learners' mean ranks, and which of them do not differ"),
         "ecdf": (_add_ecdf, "the share of each search's runs that are on target, by evaluations"),
+        "sweep": (_add_sweep, "the learners' scores along one setting of an experiment"),
+        "learning-curve": (_add_curve, "the learners' scores by the number of training rows"),
     }
     for name, (add_flags, summary) in pictures.items():
         kind = kinds.add_parser(name, help=summary, description=f"Draw {summary}.", conflict_handler="resolve")
@@ -82,6 +84,16 @@ def _add_folds(parser: argparse.ArgumentParser) -> None:
 
 def _add_ecdf(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", metavar="DIR", help="the folder of an experiment that compares searches")
+
+
+def _add_curve(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", metavar="DIR", help="an experiment's folder")
+    parser.add_argument("--score", default="micro_f1", help="the column to draw (default: micro_f1)")
+
+
+def _add_sweep(parser: argparse.ArgumentParser) -> None:
+    _add_curve(parser)
+    parser.add_argument("--x", metavar="COLUMN", help="the setting (default: the one that [vary] sweeps)")
 
 
 def _add_learners(parser: argparse.ArgumentParser) -> None:

@@ -1,10 +1,12 @@
 """The report on learners."""
 
+from contextlib import suppress
+
 import numpy as np
 import pandas as pd
 
 from ...evaluation import direction, find_score
-from ...plots import off_screen
+from ...plots import off_screen, plot_learning_curve, plot_sweep
 from ._learners import LearnerComparison, complete_part, learner_runs
 from ._report import Report, best_of, rounded
 
@@ -40,9 +42,24 @@ def report_learners(comparison: LearnerComparison, table: pd.DataFrame) -> Repor
         with off_screen():
             figure = comparison.plot().figure
         report.figure("figure-critical-difference", figure, "Mean ranks. Bars come from the tests of all pairs.")
+    _report_sweeps(report, comparison, table)
     _report_settings(report, comparison, sign)
     _report_scores(report, table, comparison.summary["learner"].tolist())
     return report
+
+
+def _report_sweeps(report: Report, comparison: LearnerComparison, table: pd.DataFrame) -> None:
+    """Draw the score along each setting that takes several values on one problem."""
+    datasets, score = table.drop_duplicates("dataset_id").dropna(subset="seed"), comparison.score
+    swept = datasets.reindex(columns=["vary"])["vary"].dropna().unique()
+    names = [name for name in (*swept, "n_train", "noise") if name in table and table[name].dtype.kind in "iuf"]
+    for name in names if comparison.runs[score].notna().all() else ():
+        if datasets[name].nunique() > 1 and (datasets.groupby("seed")[name].nunique() > 1).all():
+            rows = comparison.runs.merge(datasets.filter(["dataset_id", "seed", "vary", name]))
+            with off_screen(), suppress(ValueError):  # too many learners to tell apart
+                axes = plot_learning_curve(rows, score) if name == "n_train" else plot_sweep(rows, name, score)
+                report.heading(f"{score} by {name}")
+                report.figure(f"figure-{name}", axes.figure, f"Only {name} changes within a problem.")
 
 
 def _report_settings(report: Report, comparison: LearnerComparison, sign: int) -> None:

@@ -17,9 +17,9 @@ def varied(table: "pd.DataFrame", names: Iterable[str]) -> list[str]:
 def data_settings(generated: "pd.DataFrame") -> list[str]:
     """Return the columns in which the settings of these generated datasets differ."""
     files = [name for name in generated if name.partition("_")[0] in (ORIGINAL, INPUTS) and name not in SETTINGS]
-    values = [name for name in generated if name.startswith("target_")]
+    values = [name for name in generated if name.startswith(("target_", "base_"))]
     settings = [name for name in SETTINGS if name != "targets" or not varied(generated, values)]
-    return varied(generated, [*files, *settings, *values])
+    return varied(generated, [*files, *settings, *values, "vary"])
 
 
 def describe_rows(table: "pd.DataFrame", names: list[str]) -> list[str]:

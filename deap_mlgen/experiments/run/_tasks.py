@@ -10,12 +10,13 @@ from typing import Any
 
 from ... import measures
 from ...datasets import SPLITS, Dataset
-from ...generator import Benchmark, TargetMissedWarning, generate, twin
+from ...generator import SETTINGS, Benchmark, Search, TargetMissedWarning, generate, twin
 from ..spec._functions import with_functions
 from ..spec._learners import build_learner, build_options
 from ..spec._plan import DESCRIBE, EVALUATE, GENERATE, SPLIT, Task
 from ..spec._problems import INPUTS, ORIGINAL, READERS
 from ..spec._searches import build_search
+from ..spec._vary import VARY
 from ..store._details import curve_of, measure_columns, measures_of, target_error
 from ..store._folder import Store
 from ._loading import load_package, load_search
@@ -75,12 +76,19 @@ def _generate(task: Task, store: Store, earlier: str | None) -> Outcome:
 
 def _bind(data: dict[str, Any]) -> Callable[..., Benchmark]:
     """Return `generate` or `twin` with the settings, and with the files read."""
-    settings = with_functions({name: value for name, value in data.items() if name not in READERS})
+    settings = with_functions({name: value for name, value in data.items() if name in SETTINGS})
     if INPUTS in data:
         settings["X"] = _read_once(INPUTS, json.dumps(data[INPUTS]))
     if ORIGINAL in data:
         return partial(twin, _read_once(ORIGINAL, json.dumps(data[ORIGINAL])), **settings)
-    return partial(generate, **settings)
+    return partial(_generate_and_vary, settings, data[VARY]) if VARY in data else partial(generate, **settings)
+
+
+def _generate_and_vary(
+    settings: dict[str, Any], changes: dict[str, Any], search: Search, random_state: int
+) -> Benchmark:
+    base = generate(**settings, search=search, random_state=random_state)
+    return base.vary(**with_functions(changes), search=search, random_state=random_state)
 
 
 def _bound_columns(bounds: dict[str, float] | None) -> dict[str, float]:

@@ -15,6 +15,7 @@ from ._learners import build_value, references_in
 from ._references import check_reference, resolve, resolve_function
 
 TARGETS = "targets"
+WITH_FUNCTIONS = {TARGETS, *(name for name, each in SETTINGS.items() if each.takes_function)}
 
 
 def read_targets(entries: Any) -> list[Any]:

@@ -20,6 +20,7 @@ from ._data_files import DataFile, label_files, read_datasets
 from ._functions import TARGETS, read_targets, references_of, target_columns, with_stand_ins
 from ._grid import REQUIRED, Setting, changed, check_keys, expand, normal, settings_in, settings_of, spell, within
 from ._sources import Source
+from ._vary import VARY, released, vary_columns
 
 ORIGINAL, INPUTS = "original", "inputs"
 READERS: dict[str, Callable[..., Dataset]] = {ORIGINAL: read_dataset, INPUTS: read_inputs}
@@ -51,7 +52,7 @@ class Problem(NamedTuple):
     @property
     def seeding(self) -> dict[str, Any]:
         """For the seed. What comes after the search leaves it alone, so that a study of that is of one problem."""
-        later = _ADDED_COLUMNS + _DRAWN_AFTERWARDS * (self.given.get("fit") == "population")
+        later = (VARY, *_ADDED_COLUMNS) + _DRAWN_AFTERWARDS * (self.given.get("fit") == "population")
         return {name: value for name, value in self.settings.items() if name not in later}
 
     @property
@@ -73,10 +74,12 @@ class Problem(NamedTuple):
         return "".join([source.digest for file in self.files.values() for source in file.sources])
 
 
-def read_generate(table: Mapping[str, Any], searches: list[Search], root: Path) -> Iterator[Problem]:
+def read_generate(
+    table: Mapping[str, Any], searches: list[Search], root: Path, variations: list[dict[str, Any]]
+) -> Iterator[Problem]:
     known = settings_of(SETTINGS, "X")
     _check_keys(table, [*known, INPUTS])
-    return _read_grid(table, known, {}, check_request, searches, root)
+    return _read_grid(table, known, {}, check_request, searches, root, variations)
 
 
 def read_twin(table: Mapping[str, Any], searches: list[Search], root: Path) -> Iterator[Problem]:
@@ -84,7 +87,7 @@ def read_twin(table: Mapping[str, Any], searches: list[Search], root: Path) -> I
     _check_keys(table, [*reading, *known, INPUTS])
     for file in read_datasets({name: table[name] for name in reading if name in table}, root):
         check = partial(_check_twin, read_dataset(file.path, **file.options))
-        yield from _read_grid(table, known, {ORIGINAL: file}, check, searches, root)
+        yield from _read_grid(table, known, {ORIGINAL: file}, check, searches, root, [])
 
 
 def _check_twin(dataset: Dataset, search: Search, **given: Any) -> Request:
@@ -107,6 +110,7 @@ def _read_grid(
     check: Callable[..., Request],
     searches: list[Search],
     root: Path,
+    variations: list[dict[str, Any]],
 ) -> Iterator[Problem]:
     own = {name: table[name] for name in known if name in table and name != TARGETS}
     shown = {name: each.default for name, each in known.items() if name in own or name not in _ON_REQUEST}
@@ -129,7 +133,17 @@ def _read_grid(
                 place += [f"{name}={value}" for name, value in given.items() if isinstance(table[name], list)]
                 raise ValueError(f"{error} (at {', '.join(place)})" if place else error) from None
             chosen, columns = changed(given, known) | further, shown | given | further_columns
-            yield Problem(chosen, files, columns, _derive(request, files), request.sizes, references_of(chosen))
+            base = Problem(chosen, files, columns, _derive(request, files), request.sizes, references_of(chosen))
+            for changes in variations:
+                with within(f"[vary] {spell(changes)}"):
+                    check(searches[0], **settings | released(changes) | with_stand_ins(changes), **matrix)
+                yield base._replace(
+                    given=chosen | {VARY: changes},
+                    columns=columns | vary_columns(columns, changes),
+                    references=base.references + references_of(changes),
+                )
+            if not variations:
+                yield base
 
 
 def _find_inputs(table: Mapping[str, Any], root: Path) -> Iterator[DataFile | None]:

@@ -18,8 +18,9 @@ from ._references import reference_to
 from ._scores import check_score_names
 from ._searches import label_searches, plain_search, read_search
 from ._sources import Source, source_at
+from ._vary import read_vary
 
-_KEYS = ("seed", "repeats", "depends", "generate", "twin", "search", "datasets", "split", "evaluate")
+_KEYS = ("seed", "repeats", "depends", "generate", "vary", "twin", "search", "datasets", "split", "evaluate")
 
 
 @dataclass(frozen=True)
@@ -92,7 +93,7 @@ def _parse(name: str, content: dict[str, Any], text: str | None, root: Path) -> 
     check_keys(content, _KEYS)
     if not content.keys() & {"generate", "twin", "datasets"}:
         raise ValueError("there is nothing to run; add a [generate] table, or a [twin] or [datasets] table with files")
-    for table, needed in (("search", ("generate", "twin")), ("split", ("datasets",))):
+    for table, needed in (("search", ("generate", "twin")), ("split", ("datasets",)), ("vary", ("generate",))):
         if table in content and not content.keys() & needed:
             others = " or ".join(f"[{each}]" for each in needed)
             raise ValueError(f"[{table}] applies only to {others}, which is absent; add that, or remove [{table}]")
@@ -108,8 +109,9 @@ def _parse(name: str, content: dict[str, Any], text: str | None, root: Path) -> 
     searches = distinct(_read_tables({"search": {}} | content, "search", read_search))
     label_searches(searches, _tables({"search": {}} | content, "search"))
     plain = list({repr(search): search for search in (plain_search(each.settings) for each in searches)}.values())
+    variations = _read_tables(content, "vary", read_vary)
     generated = label_problems(
-        _read_tables(content, "generate", lambda table: read_generate(table, plain, root))
+        _read_tables(content, "generate", lambda table: read_generate(table, plain, root, variations))
         + _read_tables(content, "twin", lambda table: read_twin(table, plain, root))
     )
     files = _read_tables(content, "datasets", lambda table: read_datasets(table, root))

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 from ..._settings import check_settings
 from ...generator import SETTINGS
 from ...workers import Map, WorkersLostError, choose_workers, run_on_workers
-from ._functions import TARGETS, with_functions
+from ._functions import WITH_FUNCTIONS, with_functions
 from ._grid import spell, within
 from ._imports import trace
 from ._learners import check_evaluation
@@ -13,6 +13,7 @@ from ._operators import check_operator
 from ._references import look_in, resolve_function
 from ._sources import Source
 from ._spec import Spec
+from ._vary import VARY
 
 
 class UserCode(NamedTuple):
@@ -25,7 +26,9 @@ def inspect_user_code(spec: Spec) -> UserCode:
     problems, searches, learners = ([each for each in group if each.references] for group in groups)
     if not (references := sorted({name for each in problems + searches + learners for name in each.references})):
         return UserCode({}, ())
-    functions = {(*each.references, spell(each.given.get(TARGETS))): each.given for each in problems}
+    asked = [given for each in problems for given in (each.given, each.given.get(VARY, {}))]
+    loaded = [{name: given[name] for name in given if name in WITH_FUNCTIONS} for given in asked]
+    functions = {spell(given): given for given in loaded}
     parts = [list(functions.values()), *([choice.settings for choice in group] for group in (searches, learners))]
     with within(spec.name):
         try:
