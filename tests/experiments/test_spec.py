@@ -152,6 +152,12 @@ def test_every_declared_setting_is_a_key_and_at_its_default_changes_no_task():
     assert identities(plan(search=defaults)) == identities(plan())
 
 
+def test_under_the_population_fit_the_usual_tolerance_counts_as_given():
+    experiment = plan(generate=DATA | {"fit": "population"}, search={"tolerance": [0.02, 0.005]})
+    assert experiment.tasks[0].method["tolerance"] == [0.02, 0.005]
+    assert "tolerance" not in plan(generate=DATA | {"fit": "population"}).tasks[0].method
+
+
 def test_a_recipes_own_selection_is_the_default_and_any_other_is_a_swap():
     experiment = plan(search={"recipe": "paper-long", "select": ["none", "rank_roulette", "roulette"]})
     swapped = [task.method.get("operators") for task in experiment.plan.tasks.values()]

@@ -16,7 +16,7 @@ _PENALTIES = {function.__name__: function for function in BUILT_IN}
 _ON_REQUEST = ("algorithm", "stats")
 
 
-def read_search(table: Mapping[str, Any]) -> Iterator[Choice]:
+def read_search(table: Mapping[str, Any], fits_population: bool) -> Iterator[Choice]:
     known = settings_of(SEARCH_SETTINGS, "map", "checkpoint", *NAMED.keys() - {"refine"})
     known["penalties"] = Setting(optional=True)
     plain = [name for name in known if name != "penalties"]
@@ -36,6 +36,8 @@ def read_search(table: Mapping[str, Any]) -> Iterator[Choice]:
             {name: normal(getattr(each, name)) for name in plain} for each in (search, Search(search.recipe))
         )
         settings = {name: value for name, value in columns.items() if value != usual[name] or name == "recipe"}
+        if fits_population and "tolerance" in given:  # that fit has another default
+            settings["tolerance"] = columns["tolerance"]
         with within("penalties"):
             weights = _read_penalties(penalties, search.recipe)
         columns["penalties"] = weights

@@ -4,6 +4,7 @@ import os
 import tomllib
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -106,7 +107,9 @@ def _parse(name: str, content: dict[str, Any], text: str | None, root: Path) -> 
         ]
         depends = tuple(source_at(os.path.relpath(path, root), path) for path in paths)
 
-    searches = distinct(_read_tables({"search": {}} | content, "search", read_search))
+    fits = [table.get("fit") for name in ("generate", "twin") for table in _tables(content, name)]
+    read = partial(read_search, fits_population="population" in spell(fits))
+    searches = distinct(_read_tables({"search": {}} | content, "search", read))
     label_searches(searches, _tables({"search": {}} | content, "search"))
     plain = list({repr(search): search for search in (plain_search(each.settings) for each in searches)}.values())
     variations = _read_tables(content, "vary", read_vary)
