@@ -38,7 +38,7 @@ class Problem:
     def padded(self, inputs: np.ndarray) -> np.ndarray:
         """Return drawn rows as the hypothesis numbers them, with zeros for the columns that are added."""
         n_drawn = self.distribution.n_features
-        n_added = self.hypothesis.n_features - n_drawn
+        n_added = self.hypothesis.n_features + self.hypothesis.n_hidden - n_drawn - self.distribution.n_hidden
         return np.insert(inputs, [n_drawn] * n_added, 0, axis=1) if n_added else inputs
 
     def label(self, inputs: np.ndarray, places: Any = None) -> np.ndarray:

@@ -105,3 +105,9 @@ def test_conditional_labels_read_the_hidden_inputs_after_a_save(tmp_path):
     reference.assert_same_benchmark(loaded, benchmark)
     assert np.array_equal(loaded.hypothesis.predict(loaded.train.X, loaded.hidden["train"]), loaded.train.Y)
     assert np.array_equal(*(each.hypothesis.predict_proba(each.test.X[:5]) for each in (loaded, benchmark)))
+
+
+def test_the_population_fit_holds_on_new_rows_with_hidden_inputs():
+    benchmark = generate(6, cardinality=2, dependency=0.3, n_hidden=3, fit="population", random_state=0)
+    assert benchmark.converged
+    assert benchmark.sample(100_000, random_state=1).Y.sum(axis=1).mean() == pytest.approx(2, abs=0.03)
