@@ -17,7 +17,16 @@ from ._learners import LEARNERS, make_learner
 from ._paired import pair_up
 from ._protocol import check_protocol
 from ._result import Fold, Result
-from .scores import UNDEFINED_RULES, MissingScoreWarning, Score, direction, find_score, score, score_ranking
+from .scores import (
+    UNDEFINED_RULES,
+    MissingScoreWarning,
+    Score,
+    check_scores,
+    direction,
+    find_score,
+    score,
+    score_ranking,
+)
 
 __all__ = [
     "LEARNERS",

@@ -1,11 +1,11 @@
 """The DEAP plugin: toolboxes, operators, targets and the loop."""
 
 from ._algorithm import run_algorithm
-from ._alias import unwrap
+from ._alias import Alias, unwrap
 from ._budget import Budget, counting
 from ._loop import Callback, check_rates, evolve, is_true, spent_evaluations
-from ._new_shapes import SHAPES, ShapeSource, Style, check_shape, check_style
-from ._objective import Objective
+from ._new_shapes import SHAPES, ShapeSource, Style, check_shape, check_style, random_shape
+from ._objective import Objective, set_fitness
 from ._operators import (
     DEFAULT_FACES,
     cx_one_point,
@@ -38,9 +38,11 @@ from ._penalties import (
 from ._recipes import RECIPES, Recipe, check_gamma, find_recipe
 from ._toolbox import build_toolbox, is_finished, make_toolbox
 from .checkpoint._checkpoint import Checkpoint
-from .checkpoint._description import describe
+from .checkpoint._description import describe, describe_toolbox
 from .checkpoint._logbook import pack_logbook, unpack_logbook
+from .parallel._batches import BatchedMap
 from .parallel._tasks import refines
+from .refine._refine import refine as compiled_refine
 from .targets import (
     DEFAULT_TOLERANCE,
     FRESH,

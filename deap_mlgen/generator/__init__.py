@@ -3,13 +3,15 @@
 from ..evolution import correlation_error
 from ._assembly import TargetMissedWarning
 from ._benchmark import Benchmark
-from ._build import SEARCHING, build
+from ._build import SEARCHING, build, draw_splits, label_own_rows, open_checkpoint
 from ._derived import check_rows, lookalike, problem_of
 from ._generate import generate, make_multilabel
+from ._population import PopulationJob
 from ._problem import Problem
 from ._progress import progress_bar
 from ._request import SETTINGS, Request, check_request
-from ._search import SEARCH_SETTINGS, Search
+from ._runs import LossStatistics
+from ._search import SEARCH_SETTINGS, Search, check_search, is_given, penalties_of, settings_of
 from ._twin import TWIN_SETTINGS, check_twin, twin
 from .inputs._columns import describe_columns
 from .inputs._own_rows import check_own_rows

@@ -14,7 +14,8 @@ from ..evolution import Checkpoint
 from ..hypothesis import Hypothesis, Scaling, Shape, fit_scaling, with_unread_columns
 from ._assembly import STREAMS, Rows, assemble
 from ._benchmark import Benchmark
-from ._job import Job
+from ._job import Job, stages_of
+from ._noise import add_noise
 from ._population import PopulationJob
 from ._problem import Problem
 from ._request import FRESH_ROWS, Request
@@ -38,9 +39,12 @@ def build(
     rows_seed: int | None = None,
 ) -> Benchmark:
     """Return the benchmark. Given `start`, the search begins there; given `rows_seed`, that decides the rows."""
+    for target in request.targets:
+        if target._build is not None:
+            return target._build(request, search, random_state, progress, original, start=start, rows_seed=rows_seed)
     progress, own = check_flag("progress", progress), request.X
     columns = describe_columns(request, own, None if original is None else original.label_names)
-    seed, checkpoint = _open_checkpoint(request, search, random_state)
+    seed, checkpoint = open_checkpoint(request, search, random_state)
     rows_seed = seed if rows_seed is None else rows_seed
     with SEARCHING:
         job: Job
@@ -66,6 +70,19 @@ def _fit_splits(job: Job, request: Request, seed: int, names: list[str]) -> Rows
     hypothesis = _over_shown_columns(found, request, scaling, names)
     rows = split_rows(hypothesis, inputs, shown, fresh_labels(found, request, seed), request, seed)
     return replace(rows, source_rows=None if dealt is None else dict(zip(SPLITS, dealt, strict=True)))
+
+
+def label_own_rows(
+    hypothesis: Hypothesis, hidden: np.ndarray, request: Request, original: Dataset, seed: int
+) -> Benchmark:
+    """Return the twin that a finished hypothesis makes of the request's own rows. No target is judged."""
+    dealt = dict(zip(SPLITS, deal_rows(request.sizes, stream(seed, Stream.OWN_ROWS)), strict=True))
+    shown, roles = [original.X[part] for part in dealt.values()], column_roles(hypothesis, request, seed)
+    by_split = {split: hidden[part] for split, part in dealt.items()}
+    rows = Rows(hypothesis, shown, by_split, roles, fresh_labels(hypothesis, request, seed), dealt)
+    columns = describe_columns(request, request.X, original.label_names)
+    with SEARCHING:
+        return assemble(rows, request, Search(penalties={}), [], columns, seed, seed, original=original)
 
 
 def split_inputs(request: Request, seed: int, scaled: list[np.ndarray] | None) -> list[np.ndarray]:
@@ -100,6 +117,18 @@ def population_rows(hypothesis: Hypothesis, fresh: Any, request: Request, seed: 
     )
 
 
+def draw_splits(shapes: Sequence[Shape], request: Request, seed: int) -> list[tuple[np.ndarray, np.ndarray]]:
+    """Return `(X, Y)` for new splits of the problem with these shapes, as a learner would be given them."""
+    hypothesis = _over_shown_columns(Hypothesis(shapes, stages=stages_of(request)), request, None, [])
+    rows, splits = population_rows(hypothesis, None, request, seed), []
+    for split, key, X in zip(SPLITS, STREAMS, rows.shown, strict=True):
+        Y = hypothesis.predict(X, rows.hidden.get(split))
+        if request.noise and split != "test" and len(Y):
+            Y = add_noise(Y, request.noise, stream(seed, Stream.NOISE, key), allow_unlabeled=request.allow_unlabeled)
+        splits.append((X, Y))
+    return splits
+
+
 def fresh_labels(found: Hypothesis, request: Request, seed: int) -> np.ndarray:
     """Return the labels of rows that the search never saw. There are no such rows of the user's own."""
     if not request.may_redraw:
@@ -110,7 +139,7 @@ def fresh_labels(found: Hypothesis, request: Request, seed: int) -> np.ndarray:
     return found._label(X)
 
 
-def _open_checkpoint(request: Request, search: Search, random_state: Any) -> tuple[int, Checkpoint | None]:
+def open_checkpoint(request: Request, search: Search, random_state: Any, **more: Any) -> tuple[int, Checkpoint | None]:
     """Return the seed, which an existing checkpoint supplies if the user did not, and the checkpoint."""
     if search.checkpoint is None:
         return resolve_seed(random_state), None
@@ -118,7 +147,7 @@ def _open_checkpoint(request: Request, search: Search, random_state: Any) -> tup
     seed = resolve_seed(checkpoint.job.get("seed") if random_state is None else random_state)
     # A longer run passes through the same generations, and each run compares the operators that `configure` leaves.
     binding = {name: value for name, value in settings_of(search).items() if name not in ("ngen", "configure")}
-    checkpoint.claim({**request.settings, **binding, "seed": seed})
+    checkpoint.claim({**request.settings, **binding, **more, "seed": seed})
     return seed, checkpoint
 
 

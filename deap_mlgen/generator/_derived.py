@@ -99,7 +99,7 @@ def _style(benchmark: Benchmark) -> dict[str, Any]:
     """Return the settings for new shapes, where the benchmark's own came from a user's code."""
     stored = benchmark.report["settings"]
     is_swapped = stored["search"] is None or {"region", "individual"}.intersection(stored["search"]["swapped"])
-    if is_swapped or not set(np.ravel(stored.get("shape", SHAPES))) <= set(SHAPES):
+    if is_swapped or "chosen" in benchmark.report or not set(np.ravel(stored.get("shape", SHAPES))) <= set(SHAPES):
         return {"shape": _ShapesLike(benchmark.hypothesis), "inputs_per_label": None}
     return {}
 

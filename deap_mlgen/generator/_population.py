@@ -11,7 +11,7 @@ import numpy as np
 
 from .._checks import row_chunks
 from .._random import Stream, seeded_globals, stream
-from ..evolution import Cardinality, Frequencies, Target
+from ..evolution import Cardinality, Frequencies, Objective, Target
 from ..hypothesis import Hypothesis
 from ._job import TWIN_TRAINING_ROWS, Job
 from ._problem import Problem, compact
@@ -53,6 +53,11 @@ class PopulationJob(Job):
             biases = [bias + (new - bias) / attempt for bias, new in zip(biases, differences, strict=True)]
             self._repair([rows], self._aimed(biases))
         return hypothesis, Y
+
+    def sample_objective(self, n_rows: int) -> Objective:
+        """Return the loss on the first of the search's rows, for a search that needs the targets only roughly."""
+        rows = self._request.inputs.draw(stream(self._seed, Stream.POPULATION_SEARCH), n_rows)
+        return self._objective(0, [rows], self._while_redrawing(self._judged(self.targets, n_rows)))
 
     def _search_rows(self) -> np.ndarray:
         n_rows = max(_SEARCH_ROWS, self._first_rows()) if self._repairs else self._request.sample_rows(self._search)

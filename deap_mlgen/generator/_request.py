@@ -154,6 +154,7 @@ class Request:
     )
 
     original: Original | None = None  # of a twin, whose cardinality and dependency are then measured, and no targets
+    given: frozenset[str] = frozenset()  # the settings that the caller gave; a search may choose some of the others
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -241,7 +242,7 @@ def check_request(search: Search, original: Original | None = None, **given: Any
     values["cardinality"], values["dependency"] = check_measures(
         values["n_labels"], values["cardinality"], values["dependency"], values.get("signed", False)
     )
-    request = Request(**values, original=original)
+    request = Request(**values, original=original, given=frozenset(given))
     vars(request).update(_fit_to_inputs(request))
     _check_combinations(request, search)
     if not request.allow_unlabeled and request.cardinality is not None and request.cardinality < 1:

@@ -37,7 +37,7 @@ class Runs:
         self.logbook = tools.Logbook()
         self.operators: dict[str, str] = {}  # those that `configure` swapped
         self._search, self._style, self._n_stages, self._seed = search, style, n_stages, seed
-        self._checkpoint, self._progress, self._statistics = checkpoint, progress, _Statistics(search.stats)
+        self._checkpoint, self._progress, self._statistics = checkpoint, progress, LossStatistics(search.stats)
         self._n_runs = 0
         self._ended = False  # by the callback
 
@@ -155,7 +155,7 @@ def _starting_from(new_individual: Any, start: Sequence[Shape]) -> Any:
     return individual
 
 
-class _Statistics:
+class LossStatistics:
     """The least, mean and greatest loss, and then the user's. One of theirs that has a name of ours gains a prefix."""
 
     def __init__(self, users: Any) -> None:

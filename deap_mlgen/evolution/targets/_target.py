@@ -51,6 +51,8 @@ class Target:
     _block_rows = 0  # if not 0, it is measured on this many rows at a time, and averaged
     _is_compiled = True  # False keeps the search from using any compiled term of its
     _open_ended = False  # whether nearer is better even within the tolerance
+    # One that measures the whole problem, and not just its labels, takes over the generator's `build` with this.
+    _build: Callable[..., Any] | None = None
 
     def __init__(
         self, measure: Callable[[np.ndarray], float] | str, value: float, tolerance: float, *, name: str | None = None
