@@ -12,7 +12,7 @@ from .generator import Benchmark, Search, TargetMissedWarning, generate, make_mu
 from .hypothesis import Ball, Box, Hypothesis, Region, Shape, Stage
 
 if _TYPE_CHECKING:
-    from . import classifiers, evaluation, experiments, plots, splitters, streams
+    from . import challenges, classifiers, evaluation, experiments, plots, splitters, streams
 
 __all__ = [
     "Ball",
@@ -27,6 +27,7 @@ __all__ = [
     "Target",
     "TargetMissedWarning",
     "__version__",
+    "challenges",
     "classifiers",
     "datasets",
     "evaluation",

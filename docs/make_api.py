@@ -17,6 +17,7 @@ MODULES = {
     "deap_mlgen.splitters": "splitting.md",
     "deap_mlgen.classifiers": "evaluation.md",
     "deap_mlgen.evaluation": "evaluation.md",
+    "deap_mlgen.challenges": "challenges.md",
     "deap_mlgen.plots": "pictures.md",
     "deap_mlgen.experiments": "experiments.md",
 }

@@ -1,9 +1,10 @@
-"""What `generate` and `twin` share: their flags, and the way from those to a folder."""
+"""What `generate`, `twin` and `duel` share: their flags, and the way from those to a folder."""
 
 import argparse
 import json
 import sys
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -40,7 +41,7 @@ def add_shared_flags(
     )
     data.add_argument("--seed", type=int, help="by default one is drawn, and reported")
     add_setting_flags(parser.add_argument_group("search", "The defaults are the recipe's."), SEARCH_SETTINGS)
-    workers = parser.add_argument_group("workers", "They give the same result, and seldom sooner with these losses.")
+    workers = parser.add_argument_group("workers", "They give the same result, and sooner where learners are trained.")
     workers.add_argument("--n-jobs", type=int, metavar="N", help="local processes, or SCOOP's; -1 is every core")
     workers.add_argument(
         "--scoop", action="store_true", default=None, help="start SCOOP's workers; for trusted networks only"
@@ -58,10 +59,12 @@ def add_shared_flags(
 
 def make(
     function: Callable[..., Benchmark],
+    check: Callable[..., object],
     request: dict[str, Any],
     arguments: argparse.Namespace,
     also_read: Path | None = None,
 ) -> int:
+    """Run `function`, and write its benchmark. `check` refuses a bad request before any worker starts."""
     given = {name: value for name, value in vars(arguments).items() if value is not None}
     search, folder = Search(**read_setting_flags(arguments, SEARCH_SETTINGS)), check_path("--output", arguments.output)
     paths = output_files(folder, arguments.format, hidden=bool(arguments.n_hidden))
@@ -72,9 +75,13 @@ def make(
     for source in filter(None, (also_read, arguments.inputs)):
         if Path(source).is_file() and (Path(source).resolve() in taken or _is_earlier_output(Path(source), folder)):
             raise ValueError(f"{source} is read, and --output would replace it; choose another folder")
-    request |= {"targets": [_target(*words) for words in arguments.target or ()], "random_state": arguments.seed}
-    request["X"] = read_inputs_file(arguments.inputs, arguments)
+    if arguments.target:
+        request["targets"] = [*(_target(*words) for words in arguments.target), *request.get("targets", ())]
+    if (X := read_inputs_file(arguments.inputs, arguments)) is not None:
+        request["X"] = X
+    check, request = partial(check, search=search, **request), request | {"random_state": arguments.seed}
     if workers := {name: given[name] for name in _WORKERS if name in given}:
+        check()
         benchmark = generate_on_workers(function, search, request, workers, folder, progress=sys.stderr.isatty())
     else:
         benchmark = generate_quietly(function, search, request, progress=sys.stderr.isatty())
@@ -83,6 +90,14 @@ def make(
     for miss in benchmark.report["misses"]:
         warn(f"the search missed its target: {miss}")
     return 0 if benchmark.converged else 1
+
+
+def read_learner(word: str) -> Any:
+    return import_function(word)() if ":" in word else word
+
+
+def read_score(word: str) -> Any:
+    return {word.rpartition(":")[2]: import_function(word)} if ":" in word else word
 
 
 def _is_earlier_output(source: Path, folder: Path) -> bool:

@@ -1,11 +1,11 @@
-"""`deap-mlgen generate` and `twin` on worker processes."""
+"""`deap-mlgen generate`, `twin` and `duel` on worker processes."""
 
 import warnings
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from ..generator import Benchmark, Search, TargetMissedWarning, check_request, check_twin, progress_bar, twin
+from ..generator import Benchmark, Search, TargetMissedWarning, progress_bar
 
 Maker = Callable[..., Benchmark]
 
@@ -26,7 +26,6 @@ def generate_on_workers(
     workers = choose_workers(**options)
     if workers.backend == "serial":
         return generate_quietly(function, search, settings, progress=progress)
-    _check(function, search, settings)
     # Other hosts do not see this one's temporary folder.
     nearest = next(folder for folder in (output, *output.absolute().parents) if folder.is_dir())
     with progress_bar("searching", search.ngen, shown=progress) as advance:
@@ -39,12 +38,6 @@ def generate_on_workers(
             folder=nearest if "hostfile" in options else None,
             listen=lambda worker, generation, loss: advance(generation, loss),
         )
-
-
-def _check(function: Maker, search: Search, settings: dict[str, Any]) -> None:
-    """Refuse a bad request before any worker starts."""
-    check = check_twin if function is twin else check_request
-    check(search=search, **{name: value for name, value in settings.items() if name != "random_state"})
 
 
 def _search(ordered_map: Callable[..., Any], function: Maker, search: Search, settings: dict[str, Any]) -> Benchmark:

@@ -17,7 +17,7 @@ from ._output import escaped_output, tell, warn
 from .commands import COMMANDS
 
 _FAILED, _BAD_INPUT = 1, 2
-_WRITE_FOLDERS = ("generate", "twin", "split", "compare")  # an experiment's store has locks of its own
+_WRITE_FOLDERS = ("generate", "twin", "duel", "split", "compare")  # an experiment's store has locks of its own
 
 
 class _Parser(argparse.ArgumentParser):

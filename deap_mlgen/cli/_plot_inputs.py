@@ -32,6 +32,10 @@ def regions(arguments: Namespace) -> Keywords:
     }
 
 
+def duel(arguments: Namespace) -> Keywords:
+    return {"benchmark": arguments.file}
+
+
 def convergence(arguments: Namespace) -> Keywords:
     if (results := _experiment(arguments.files)) is not None:
         if arguments.searches:

@@ -7,6 +7,7 @@ from ._canvas import off_screen
 from ._convergence import plot_convergence
 from ._correlations import plot_correlations
 from ._critical_difference import plot_critical_difference
+from ._duel import plot_duel
 from ._ecdf import plot_ecdf
 from ._folds import plot_folds
 from ._frequencies import plot_frequencies
@@ -22,6 +23,7 @@ __all__ = [
     "plot_convergence",
     "plot_correlations",
     "plot_critical_difference",
+    "plot_duel",
     "plot_ecdf",
     "plot_folds",
     "plot_frequencies",

@@ -3,8 +3,9 @@
 import argparse
 from typing import Any
 
-from ...generator import SETTINGS, generate
-from .._benchmark_command import add_shared_flags, make
+from ..._settings import number_or_name
+from ...generator import SETTINGS, check_request, generate
+from .._benchmark_command import add_shared_flags, make, read_learner
 from .._setting_flags import read_setting_flags
 
 
@@ -12,8 +13,20 @@ def add_command(commands: Any) -> None:
     summary = "make training, validation and test sets with a given cardinality and dependency"
     parser = commands.add_parser("generate", help=summary, description=f"{summary.capitalize()}.")
     add_shared_flags(parser, SETTINGS)
+    parser.add_argument(
+        "--difficulty",
+        nargs=2,
+        metavar=("LEARNER", "VALUE"),
+        help="a further target: the learner's micro-F1 on new rows, within 0.02",
+    )
     parser.set_defaults(run=_run)
 
 
 def _run(arguments: argparse.Namespace) -> int:
-    return make(generate, read_setting_flags(arguments, SETTINGS), arguments)
+    request = read_setting_flags(arguments, SETTINGS)
+    if arguments.difficulty:
+        from ...challenges import Difficulty
+
+        learner, value = arguments.difficulty
+        request["targets"] = [Difficulty(read_learner(learner), number_or_name(value))]  # type: ignore[arg-type]
+    return make(generate, check_request, request, arguments)

@@ -23,6 +23,7 @@ def add_command(commands: Any) -> None:
         "convergence": (_add_convergence, "how the loss of a search falls"),
         "frequencies": (_add_labels, "each label's share of the rows; a twin's beside its original's"),
         "correlations": (_add_correlations, "a heat map of the labels' correlations; a twin's beside its original's"),
+        "duel": (_add_duel, "both learners' scores on the new draws that judged a duel"),
         "folds": (_add_folds, "how evenly folds share out each label"),
         "learners": (_add_learners, "one learner's scores against another's"),
         "critical-difference": (_add_ranks, "the learners' mean ranks, and which of them do not differ"),
@@ -80,6 +81,10 @@ def _add_folds(parser: argparse.ArgumentParser) -> None:
     new.add_argument("--n-repeats", type=int, metavar="N", help="how often to split (default: 1)")
     new.add_argument("--seed", type=int, help="by default one is drawn, and reported")
     add_reading_flags(parser)
+
+
+def _add_duel(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", metavar="FILE", help=_BENCHMARK)
 
 
 def _add_ecdf(parser: argparse.ArgumentParser) -> None:

@@ -5,7 +5,7 @@ from typing import Any
 
 from ..._files import check_path
 from ...datasets import READ_FORMATS, read_dataset
-from ...generator import TWIN_SETTINGS, twin
+from ...generator import TWIN_SETTINGS, check_twin, twin
 from .._benchmark_command import add_shared_flags, make
 from .._reading import add_reading_flags, reading_options
 from .._setting_flags import read_setting_flags
@@ -16,6 +16,11 @@ def add_command(commands: Any) -> None:
     parser = commands.add_parser("twin", help=summary, description=f"{summary.capitalize()}.")
     parser.add_argument("file", metavar="FILE", help="the original dataset")
     add_shared_flags(parser, TWIN_SETTINGS, one_word=["noise"])
+    parser.add_argument(
+        "--difficulty",
+        action="store_true",
+        help="keep the original's rows, split 3 : 1 : 1, and make the labels as hard to learn as its own",
+    )
     # `--format` is the output's, as in `generate`.
     add_reading_flags(parser, leave_out="format").add_argument(
         "--file-format", choices=READ_FORMATS, help="the format of FILE (default: by its name and content)"
@@ -30,4 +35,16 @@ def _run(arguments: argparse.Namespace) -> int:
         dataset = read_dataset(path, **options, sparse_labels=True)
     except ValueError as error:
         raise ValueError(str(error).replace("(--format)", "(--file-format)")) from None
-    return make(twin, {"dataset": dataset, **read_setting_flags(arguments, TWIN_SETTINGS)}, arguments, also_read=path)
+    request = {"dataset": dataset, **read_setting_flags(arguments, TWIN_SETTINGS)}
+    if not arguments.difficulty:
+        return make(twin, check_twin, request, arguments, also_read=path)
+    from ...challenges import check_difficulty_twin, difficulty_twin
+
+    sizes, given = {"n_train", "n_validation", "n_test"}, {*request, *filter(vars(arguments).get, ("target", "inputs"))}
+    for name in sorted(given - sizes - {"dataset"}):
+        raise ValueError(
+            f"--difficulty fits the labels to the original's rows, and takes no --{name.replace('_', '-')}"
+        )
+    if given & sizes and not sizes <= given:
+        raise ValueError("with --difficulty, --n-train, --n-validation and --n-test are proportions: give all three")
+    return make(difficulty_twin, check_difficulty_twin, request, arguments, also_read=path)

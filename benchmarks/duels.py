@@ -1,0 +1,103 @@
+"""Duels and difficulties: python benchmarks/duels.py {gaps,difficulty,random,scoop} [--seed N] [--max-evals N]
+
+Scores and label measures are judged here, on new rows, and not taken from the report. `scoop` runs the command in a
+network namespace of its own, and so needs root, unshare and ip.
+"""
+
+import argparse
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from _common import cpu_timed, recorder, timed
+
+# isort: split
+import numpy as np
+import textbook_ga
+from distributed import ISOLATED
+from scipy import stats
+
+from deap_mlgen import Benchmark, Search, generate
+from deap_mlgen.challenges import Difficulty, duel
+from deap_mlgen.evaluation import holdout
+
+PROBLEM: dict[str, Any] = {"n_labels": 10, "cardinality": 3, "dependency": 0.3}
+DUELS = [
+    ("br", "br-tree", "micro_f1"),
+    ("br-tree", "br", "micro_f1"),
+    ("br-tree", "mlknn", "micro_f1"),
+    ("mlknn", "br-tree", "micro_f1"),
+    ("mlknn", "br", "micro_f1"),
+    ("lp", "br-tree", "subset_accuracy"),
+    ("eccg", "brg", "subset_accuracy"),
+]
+DIFFICULTIES = [("mlknn", 0.55), ("mlknn", 0.7), ("mlknn", 0.9), ("br-tree", 0.55), ("br", 0.7), ("br-tree", 0.9)]
+
+
+def new_score(benchmark: Benchmark, learner: str, score: str = "micro_f1") -> float:
+    draws = [
+        [benchmark.sample(n, random_state=3 * draw + k) for k, n in enumerate((400, 400, 600))] for draw in range(10)
+    ]
+    return float(np.mean([holdout(splits, learner, random_state=0).scores[score] for splits in draws]))
+
+
+def label_measures(benchmark: Benchmark) -> dict[str, Any]:
+    cardinality, dependency = textbook_ga.measure(benchmark.sample(300_000, random_state=100).Y)
+    return {"converged": benchmark.converged, "cardinality": float(cardinality), "dependency": float(dependency)}
+
+
+def gaps(record: Any, seed: int, max_evals: int | None) -> None:
+    for first, second, score in DUELS:
+        search = Search(max_evals=max_evals)
+        found, seconds = cpu_timed(duel, first, second, **PROBLEM, score=score, search=search, random_state=seed)
+        gap, report = new_score(found, first, score) - new_score(found, second, score), found.report["duel"]
+        figures = {"gap": gap, "reported": report["gap"], "seconds": seconds, **label_measures(found)}
+        print(record(winner=first, loser=second, seed=seed, **figures, chosen=report["chosen"]), flush=True)
+
+
+def difficulty(record: Any, seed: int, max_evals: int | None) -> None:
+    for learner, value in DIFFICULTIES:
+        options = {"targets": [Difficulty(learner, value)], "search": Search(max_evals=max_evals), "random_state": seed}
+        found, seconds = cpu_timed(generate, **PROBLEM, **options)
+        figures = {"reached": new_score(found, learner), "seconds": seconds, **label_measures(found)}
+        print(record(learner=learner, value=value, seed=seed, **figures), flush=True)
+
+
+def random(record: Any, seed: int, max_evals: int | None) -> None:
+    """Random search is one large first generation. Both searches end with the same race, fit and confirmation."""
+    budget, pairs = max_evals or 108, []
+    searches = Search(max_evals=budget), Search(max_evals=budget, population_size=budget - 12, ngen=0)
+    for each in range(seed, seed + 10):
+        reports = [duel("mlknn", "br-tree", **PROBLEM, search=search, random_state=each).report for search in searches]
+        pairs.append([report["duel"]["gap"] for report in reports])
+        print(record(seed=each, gaps=pairs[-1], evaluations=[r["effort"]["evaluations"] for r in reports]), flush=True)
+    genetic, blind = np.transpose(pairs)
+    print(
+        f"genetic {genetic.mean():.3f}, random {blind.mean():.3f}; genetic is ahead on {np.sum(genetic > blind)} of 10"
+    )
+    print(f"Wilcoxon's p = {stats.wilcoxon(genetic, blind).pvalue:.3f}")
+
+
+def scoop(record: Any, seed: int, max_evals: int | None) -> None:
+    command = [sys.executable, "-m", "deap_mlgen", "duel", "brg", "br-tree", "--seed", str(seed)]
+    command += [f"--{name.replace('_', '-')}={value}" for name, value in PROBLEM.items()]
+    command += [f"--max-evals={max_evals}"] * bool(max_evals)
+    with tempfile.TemporaryDirectory() as folder:
+        runs = {"alone": command, "shared": [*ISOLATED, *command, "--scoop", "--n-jobs", "2"]}
+        seconds = {name: timed(subprocess.run, [*run, "--output", f"{folder}/{name}"])[1] for name, run in runs.items()}
+        is_same = len({Path(folder, name, "report.json").read_text() for name in runs}) == 1
+    print(record(**seconds, speed_up=seconds["alone"] / seconds["shared"], is_same=is_same))
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (gaps, difficulty, random, scoop)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("part", choices=parts)
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--max-evals", type=int)
+    parser.add_argument("--rows", type=int, nargs="+", default=range(len(DUELS)), help="of the duels, from 0")
+    arguments = parser.parse_args()
+    DUELS = [DUELS[row] for row in arguments.rows]
+    parts[arguments.part](recorder(f"duels_{arguments.part}"), arguments.seed, arguments.max_evals)

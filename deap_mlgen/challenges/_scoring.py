@@ -1,0 +1,156 @@
+"""A learner's score on new rows of a problem, and the fitness that is made of such scores."""
+
+import math
+import re
+import traceback
+import warnings
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+
+from .._checks import function_name
+from .._random import draw_seed
+from ..evaluation import Score, check_scores, cross_validate, direction, holdout, make_learner
+from ..evolution import Objective
+from ..generator import Request, draw_splits
+from ..hypothesis import Shape, checksum
+
+_OFF_TARGET_WEIGHT = 0.1
+
+
+class Scorer:
+    """Gives one score of one learner: by `holdout`, or with folds by `cross_validate`."""
+
+    def __init__(self, learner: Any, score: Any) -> None:
+        make_learner(learner)
+        self.learner = learner
+        self.name = learner if isinstance(learner, str) else re.sub(r" at 0x\w+", "", " ".join(repr(learner).split()))
+        if callable(score):
+            score = {function_name(score.function if isinstance(score, Score) else score).strip("<>"): score}
+        self._scores = check_scores("score", score) if isinstance(score, str | Mapping) else {}
+        if len(self._scores) != 1:
+            raise ValueError(f"score must be one score: its name, a function, or {{name: function}}, got {score!r:.80}")
+        ((self.score, found),), self._given = self._scores.items(), score
+        try:
+            self.sign = direction(self.score, found.higher_is_better)
+        except ValueError:
+            raise ValueError(
+                f"it is not known whether a higher {self.score!r} is better: end its name in _loss or _accuracy, or "
+                "give the function as Score(function, higher_is_better=...)"
+            ) from None
+
+    def __call__(self, data: Any, seed: int, cv: Any = None) -> float:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # a learner would repeat its own for every candidate
+            protocol: Any = holdout if cv is None else partial(cross_validate, cv=cv)
+            result = protocol(data, self.learner, random_state=seed, scores=self._given)
+        if math.isnan(value := result.scores[self.score]):
+            raise ValueError("; ".join(result.folds[0].warnings) or f"the {self.score} of {self.name} is undefined")
+        return value
+
+
+class Goal(Protocol):
+    """What a search wants of some learners' scores."""
+
+    _scorers: tuple[Scorer, ...]
+
+    def _loss(self, scores: np.ndarray) -> float:
+        """Return the loss for each scorer's mean score."""
+
+    def _surplus(self, scores: np.ndarray) -> float | None:
+        """Return by how much those scores are better than is wanted, or None if it wants no particular score."""
+
+    def _is_near(self, scores: np.ndarray) -> bool:
+        """Return whether those scores leave nothing to search for."""
+
+    def _report(self, scores: np.ndarray, report: dict[str, Any]) -> None:
+        """Add the outcome to the report, from a row of scores for each draw that the search never saw."""
+
+
+class Failure(NamedTuple):
+    learner: str
+    trace: str
+
+
+@dataclass(frozen=True)
+class Judge:
+    goals: tuple[Goal, ...]
+
+    def scores(self, shapes: Sequence[Shape], request: Request, seed: int) -> list[float] | Failure:
+        """Return every scorer's score on one new draw of all three splits."""
+        splits, values = draw_splits(shapes, request, seed), []
+        for scorer in (scorer for goal in self.goals for scorer in goal._scorers):
+            try:
+                values.append(scorer(splits, seed))
+            except Exception:
+                return Failure(scorer.name, traceback.format_exc().rstrip())
+        return values
+
+    def by_goal(self, draws: Any) -> list[tuple[Goal, np.ndarray]]:
+        ends = np.cumsum([len(goal._scorers) for goal in self.goals])
+        return list(zip(self.goals, np.split(np.array(draws), ends[:-1], axis=1), strict=True))
+
+    def loss(self, draws: Any) -> float:
+        return float(sum(goal._loss(scores.mean(axis=0)) for goal, scores in self.by_goal(draws)))
+
+    def surpluses(self, draws: Any) -> list[float | None]:
+        return [goal._surplus(scores.mean(axis=0)) for goal, scores in self.by_goal(draws)]
+
+    def is_near(self, draws: Any) -> bool:
+        return all(goal._is_near(scores.mean(axis=0)) for goal, scores in self.by_goal(draws))
+
+
+class Evaluate:
+    """The `evaluate` alias. It draws rows by the global `random`, and the loss is for all of an individual's draws.
+
+    The individual's attribute `scored` holds those. Given `restore`, it judges a copy that is put on target first,
+    and leaves the individual alone.
+    """
+
+    def __init__(
+        self, judge: Judge, request: Request, objective: Objective, restore: Callable[..., Any] | None = None
+    ) -> None:
+        self._judge, self._request, self._objective, self._restore = judge, request, objective, restore
+        self.failures: list[Failure] = []  # in this process
+
+    def __call__(self, individual: Any) -> tuple[float]:
+        seed, individual = draw_seed(), self.judged(individual)
+        earlier, scores = (
+            draws_of(individual),
+            self._judge.scores(self._objective.ties.apply(individual), self._request, seed),
+        )
+        if isinstance(scores, Failure):
+            individual.scored = {"checksum": checksum(individual), "draws": [], "failure": list(scores)}
+            self.failures += [scores] if self._restore else []
+            return (math.inf,)
+        individual.scored = {"checksum": checksum(individual), "draws": [*earlier, scores]}
+        miss = 0 if self._objective.on_target(individual) else self._objective(individual)[0]
+        return (self._judge.loss([*earlier, scores]) + _OFF_TARGET_WEIGHT * miss,)
+
+    def judged(self, individual: Any) -> Any:
+        return individual if self._restore is None else self._restore(individual.copy(), checksum(individual))[0]
+
+
+def draws_of(individual: Any) -> list[list[float]]:
+    """Return the scores on each draw so far. Those of a parent, from which it was cloned, do not count."""
+    scored = getattr(individual, "scored", None)
+    return scored["draws"] if scored and scored["checksum"] == checksum(individual) else []
+
+
+def failure_of(individual: Any) -> Failure | None:
+    failure = getattr(individual, "scored", {}).get("failure")
+    return failure and Failure(*failure)
+
+
+def all_failed(failure: Failure, where: str) -> ValueError:
+    error = ValueError(f"a learner failed on {where}. The last was {failure.learner}: {_last_error(failure.trace)}")
+    error.add_note(failure.trace)
+    return error
+
+
+def _last_error(trace: str) -> str:
+    """Return a traceback's last exception, which follows the last of its indented frames."""
+    return re.split(r'  File ".*\n(?: .*\n)*', trace)[-1].partition("\n")[0]

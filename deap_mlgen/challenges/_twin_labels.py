@@ -1,0 +1,158 @@
+"""Labels like a dataset's own, on its own rows: a fitted half-space for each, blurred by hidden inputs.
+
+A label holds where `margin(x) / blur + mixture @ hidden >= level`. The margin is a logistic fit to the real label, the
+levels keep the frequencies, and the mixtures restore the correlations that the margins leave out.
+"""
+
+import math
+import warnings
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+from scipy import optimize, sparse, special
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import StratifiedKFold
+from threadpoolctl import threadpool_limits
+
+from ..datasets import Dataset
+from ..generator import SEARCHING
+from ..hypothesis import Hypothesis, Region, Scaling
+
+# The share of L1 in the penalty, and C. The first serves labels that are too rare to choose by.
+_FITS = ((1, 1.0), (1, 0.15), (1, 0.03), (0, 0.03), (0, 0.003))
+_N_FOLDS = 3
+_LEAST_DEVIATION = 0.15  # of a scaled input; a rare word would otherwise escape the penalty
+_SPARSE_SHARE = 0.3
+_LOGISTIC_DEVIATION = 1.7  # of the normal distribution that is nearest to the logistic one
+_N_HIDDEN = (16, 64)  # with fewer, a mixture of uniform inputs is far from normal
+_N_TERMS, _RIDGE = 30, 1e-3
+_MOST_CELLS = 100_000_000  # of the rows by the inputs that any label reads
+
+
+@dataclass(frozen=True, eq=False)
+class LabelModel:
+    """It has a row of weights for each distinct label that varies."""
+
+    scaling: Scaling
+    inputs: np.ndarray  # the original's rows, scaled
+    Y: np.ndarray
+    weights: np.ndarray
+    smooth_weights: np.ndarray  # toward the mean of the label's rows, which neighbours find easier
+    sources: np.ndarray  # for each of the original's labels, its row, or -1 if it is constant
+    first_row: np.ndarray  # of the original's labels
+
+    @classmethod
+    def fit(cls, dataset: Dataset, ranges: np.ndarray, seed: int, ordered_map: Any) -> "LabelModel":
+        Y, varying = dataset.Y, np.flatnonzero(ranges)
+        if not len(labels := np.flatnonzero(np.ptp(Y, axis=0))):
+            raise ValueError("every label of the dataset is constant, so there is no difficulty to copy")
+        _, firsts, places = np.unique(Y[:, labels], axis=1, return_index=True, return_inverse=True)
+        sources, distinct = np.full(Y.shape[1], -1), Y[:, labels[firsts]]
+        sources[labels] = np.ravel(places)
+        rows, deviations = _standardised(dataset.X[:, varying], ranges[varying])
+        weights = np.array(list(ordered_map(partial(_fit_label, rows, seed % 2**32), list(distinct.T))))
+        smooth = (rows.T @ (distinct - distinct.mean(axis=0))).T * (weights != 0)
+        spreads = [np.std(rows @ each.T, axis=0) for each in (weights, smooth)]
+        smooth *= (spreads[0] / np.where(spreads[1] > 0, spreads[1], 1))[:, None]
+        use = np.abs(weights).sum(axis=0)
+        kept = np.sort(np.argsort(-use, kind="stable")[: np.clip(np.count_nonzero(use), 1, _MOST_CELLS // len(Y))])
+        groups, columns = np.full(dataset.n_features, -1), varying[kept]
+        groups[columns], lows = np.arange(len(kept)), dataset.X[:, columns].min(axis=0)
+        lows = np.ravel(lows.toarray()) if sparse.issparse(lows) else lows
+        scaling = Scaling(groups, np.ones(len(groups)), lows, ranges[columns], tuple(dataset.feature_names))
+        weights, smooth = ((each / deviations)[:, kept] for each in (weights, smooth))
+        return cls(scaling, scaling.transform(dataset.X), distinct, weights, smooth, sources, Y[0])
+
+    @property
+    def n_hidden(self) -> int:
+        return int(np.clip(len(self.weights), *_N_HIDDEN))
+
+    def hypothesis(self, blur: float, smoothness: float, seed: int) -> Hypothesis:
+        """A `blur` of 1 is as unsure as the fits are. `smoothness` is the share of the smooth weights."""
+        weights = ((1 - smoothness) * self.weights + smoothness * self.smooth_weights) / (blur * _LOGISTIC_DEVIATION)
+        with threadpool_limits(1):  # how BLAS rounds depends on its threads
+            levels = _levels(margins := self.inputs @ weights.T, self.Y.mean(axis=0))
+            mixtures = _mixtures(margins - levels, self.Y, self.n_hidden, np.random.default_rng(seed))
+        middle = np.append(np.zeros(self.scaling.n_inputs), np.full(self.n_hidden, 0.5))
+        normals = np.hstack([weights, math.sqrt(12) * mixtures])
+        regions = [
+            Region(middle + level * normal / math.fsum(normal**2), normal)
+            for normal, level in zip(normals, levels, strict=True)
+        ]
+        last = np.eye(1, len(middle), len(middle) - 1)[0]  # a hidden input, which is never under -1 or over 2
+        shapes = [
+            regions[source] if source >= 0 else Region(last * (-1 if always else 2), last)
+            for source, always in zip(self.sources, self.first_row, strict=True)
+        ]
+        return Hypothesis(shapes, input_scaling=self.scaling, n_hidden=self.n_hidden)
+
+
+def _standardised(X: Any, ranges: np.ndarray) -> tuple[Any, np.ndarray]:
+    """Return the rows as the fits take them, however they were stored, and the deviations that scaled them."""
+    rows = sparse.csr_matrix(X, dtype=np.float64) @ sparse.diags(1 / ranges)
+    rows.eliminate_zeros()
+    if rows.nnz > _SPARSE_SHARE * math.prod(rows.shape):
+        deviations = np.maximum((dense := rows.toarray()).std(axis=0), _LEAST_DEVIATION)
+        return (dense - dense.mean(axis=0)) / deviations, deviations
+    variances = np.ravel(rows.multiply(rows).mean(axis=0)) - np.ravel(rows.mean(axis=0)) ** 2
+    deviations = np.sqrt(np.maximum(variances, _LEAST_DEVIATION**2))
+    return (rows @ sparse.diags(1 / deviations)).tocsr().sorted_indices(), deviations
+
+
+def _fit_label(rows: Any, seed: int, y: np.ndarray) -> np.ndarray:
+    """Return the weights of the fit that has the least log loss by cross-validation."""
+
+    def fitted(fit: tuple[int, float], part: Any) -> Any:
+        options = {"solver": "liblinear", "intercept_scaling": 5, "tol": 1e-2, "random_state": seed}
+        return LogisticRegression(l1_ratio=fit[0], C=fit[1], **options).fit(rows[part], y[part])
+
+    def loss(fit: tuple[int, float]) -> float:
+        signed = (fitted(fit, train).decision_function(rows[test]) * (2 * y[test] - 1) for train, test in folds)
+        return sum(np.logaddexp(0, -each).sum() for each in signed)
+
+    with SEARCHING, threadpool_limits(1), warnings.catch_warnings(action="ignore"):  # liblinear has one generator
+        is_rare = min(y.sum(), len(y) - y.sum()) < _N_FOLDS
+        folds = [] if is_rare else list(StratifiedKFold(_N_FOLDS, shuffle=True, random_state=seed).split(y, y))
+        return fitted(min(_FITS, key=loss), slice(None)).coef_[0]
+
+
+def _levels(margins: np.ndarray, shares: np.ndarray) -> np.ndarray:
+    """Return, by bisection, the levels at which each label is expected on its share of the rows."""
+    low, high = margins.min(axis=0) - 8, margins.max(axis=0) + 8
+    for _ in range(30):
+        is_low = special.ndtr(margins - (middle := (low + high) / 2)).mean(axis=0) > shares
+        low, high = np.where(is_low, middle, low), np.where(is_low, high, middle)
+    return (low + high) / 2
+
+
+def _mixtures(margins: np.ndarray, Y: np.ndarray, n_hidden: int, rng: np.random.Generator) -> np.ndarray:
+    """Return a unit vector for each label, such that the labels are expected to correlate as those of `Y` do.
+
+    Two labels' expected correlation is a power series in that of their hidden parts (the tetrachoric series).
+    """
+    (n_rows, n_labels), scale = Y.shape, np.outer(Y.std(axis=0), Y.std(axis=0))
+    chances = special.ndtr(margins)
+    centred = [each - each.mean(axis=0) for each in (chances, Y)]
+    series = [(centred[0].T @ centred[0] - centred[1].T @ centred[1]) / n_rows / scale]
+    before, term = np.zeros_like(margins), np.exp(-(margins**2) / 2) / math.sqrt(2 * math.pi)
+    for power in range(1, _N_TERMS + 1):  # `term` is the density times a normalised Hermite polynomial
+        series.append(term.T @ term / (power * n_rows) / scale)
+        before, term = term, (margins * term - math.sqrt(power - 1) * before) / math.sqrt(power)
+    pairs = 1 - np.eye(n_labels)
+
+    def error(flat: np.ndarray) -> tuple[float, np.ndarray]:
+        lengths = np.linalg.norm(vectors := flat.reshape(n_labels, n_hidden), axis=1, keepdims=True)
+        rho = pairs * ((units := vectors / lengths) @ units.T)
+        miss, slope = np.zeros_like(rho), np.zeros_like(rho)
+        for coefficient in reversed(series):
+            miss, slope = miss * rho + coefficient, slope * rho + miss
+        gradient = 4 * (pairs * miss * slope + _RIDGE * rho) @ units
+        gradient -= units * np.sum(gradient * units, axis=1, keepdims=True)
+        return float(np.sum(pairs * miss**2 + _RIDGE * rho**2)), np.ravel(gradient / lengths)
+
+    start = rng.normal(size=n_labels * n_hidden) / math.sqrt(n_hidden)
+    found = optimize.minimize(error, start, jac=True, method="L-BFGS-B", options={"maxiter": 100}).x
+    vectors = found.reshape(n_labels, n_hidden)
+    return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)

@@ -1,0 +1,70 @@
+import numpy as np
+import pytest
+from scipy import sparse, stats
+from sklearn.metrics import f1_score
+from sklearn.model_selection import KFold, cross_val_predict
+from sklearn.neighbors import KNeighborsClassifier
+
+from deap_mlgen import Benchmark, Dataset, Search
+from deap_mlgen.challenges import difficulty_twin
+from deap_mlgen.challenges._twin_labels import _mixtures
+from deap_mlgen.cli import main
+from deap_mlgen.datasets import SPLITS, write_dataset
+
+
+@pytest.fixture(scope="module")
+def real():
+    """Sparse inputs and a nominal one; labels that share their noise, a repeated one and two constant ones."""
+    rng = np.random.default_rng(0)
+    X = np.column_stack([rng.random((1000, 11)) < 0.2, rng.integers(3, size=1000)]).astype(float)
+    Y = X[:, :3] + X[:, 3:6] + 0.4 * rng.normal(size=(1000, 1)) + 0.2 * rng.normal(size=(1000, 3)) > 0.7
+    Y = np.column_stack([Y, Y[:, 0], np.zeros(1000), np.ones(1000)])
+    return Dataset(sparse.csr_matrix(X), Y, feature_names=list("abcdefghijkl"), categories={"l": ["x", "y", "z"]})
+
+
+def test_a_learner_that_was_not_consulted_scores_as_on_the_original(real, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    write_dataset(real, "real.arff")
+    assert main(["twin", "real.arff", "--difficulty", "--seed", "0", "--output", "out"]) == 0
+    assert "on the original and" in capsys.readouterr().out
+    twin, X = Benchmark.load("out/benchmark.npz"), real.X.toarray()
+    for split in SPLITS:
+        part = getattr(twin, split)
+        assert np.array_equal(sparse.csr_matrix(part.X).toarray(), X[twin.source_rows[split]])
+        assert np.array_equal(twin.hypothesis.predict(part.X, twin.hidden[split]), part.Y)
+        assert part.categories == real.categories
+        assert part.label_names == real.label_names
+
+    def score(Y):
+        predicted = cross_val_predict(KNeighborsClassifier(9), X, Y[:, :3], cv=KFold(3))
+        return f1_score(Y[:, :3], predicted, average="micro")
+
+    shape = len(X), twin.hypothesis.n_hidden
+    draws = [twin.hypothesis.predict(X, np.random.default_rng(seed).random(shape)) for seed in range(4)]
+    Y = np.vstack(draws)
+    assert np.mean(list(map(score, draws))) == pytest.approx(score(real.Y), abs=0.04)
+    assert Y.mean(axis=0) == pytest.approx(real.Y.mean(axis=0), abs=0.02)
+    assert np.corrcoef(Y[:, :4].T) == pytest.approx(np.corrcoef(real.Y[:, :4].T), abs=0.05)
+    assert np.array_equal(Y[:, 0], Y[:, 3])
+    assert not Y[:, 4].any()
+    assert Y[:, 5].all()
+    assert (draws[0] != real.Y)[:, :3].mean() > 0.1
+
+
+def test_the_mixtures_recover_the_correlation_of_normal_noise():
+    rng, wanted = np.random.default_rng(0), np.array([[1, 0.7, -0.4], [0.7, 1, 0], [-0.4, 0, 1]])
+    margins = rng.normal(-0.5, 1, (30_000, 3))
+    Y = margins + stats.multivariate_normal(cov=wanted).rvs(len(margins), rng) > 0
+    mixtures = _mixtures(margins, Y.astype(int), 16, rng)
+    assert mixtures @ mixtures.T == pytest.approx(wanted, abs=0.04)
+
+
+def test_bad_input_is_named(real):
+    for dataset, options, words in [
+        (real.Y, {}, "must be a Dataset"),
+        (real.take(np.arange(10)), {}, "has 10 rows"),
+        (real, {"search": Search(checkpoint="twin.npz")}, "takes no checkpoint"),
+        (real, {"learners": []}, "at least one"),
+    ]:
+        with pytest.raises(ValueError, match=words):
+            difficulty_twin(dataset, **options)

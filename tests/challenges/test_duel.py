@@ -1,0 +1,166 @@
+import json
+import pickle
+import random
+
+import numpy as np
+import pytest
+import reference
+from scipy import stats
+from sklearn.base import BaseEstimator
+from sklearn.linear_model import RidgeClassifier
+from sklearn.metrics import hamming_loss
+
+from deap_mlgen import Benchmark, Box, Search, TargetMissedWarning, generate, make_toolbox, measures
+from deap_mlgen.challenges import Difficulty, duel
+from deap_mlgen.classifiers import MLkNN
+from deap_mlgen.cli import main
+from deap_mlgen.plots import off_screen, plot_duel
+
+SMALL = {"cardinality": 1.5, "dependency": 0.3, "n_features": 4, "n_train": 120, "n_validation": 0, "n_test": 100}
+SHORT = Search(population_size=4, ngen=2, tolerance=(0.04, 0.02))
+WINNER, LOSER = MLkNN(), MLkNN(n_neighbors=80)
+
+
+def short_duel(winner=WINNER, loser=LOSER, search=SHORT, **settings):
+    return duel(winner, loser, 4, **SMALL | settings, search=search, random_state=0)
+
+
+class Fragile(BaseEstimator):
+    """Predicts no label, and fails on about this share of all training sets."""
+
+    def __init__(self, share=0.0):
+        self.share = share
+
+    def fit(self, X, Y):
+        if Y[:, 0].sum() % 10 < 10 * self.share:
+            raise ArithmeticError("no convergence")
+        self.n_labels_ = Y.shape[1]
+        return self
+
+    def predict(self, X):
+        return np.zeros((len(X), self.n_labels_), int)
+
+
+@pytest.fixture(scope="module")
+def found():
+    return short_duel(score="hamming_loss")
+
+
+def test_the_gap_and_the_targets_hold_on_rows_of_ones_own(found):
+    gaps = []
+    for seed in range(12):
+        train, test = (found.sample(n_rows, random_state=1000 * seed + n_rows) for n_rows in (120, 300))
+        losses = [hamming_loss(test.Y, each.fit(train.X, train.Y).predict(test.X)) for each in (MLkNN(), MLkNN(80))]
+        gaps.append(losses[1] - losses[0])
+    report, Y = found.report["duel"], found.sample(50_000, random_state=1).Y
+    assert found.converged
+    assert report["confirmed"]
+    assert 0 < report["interval"][0] < np.mean(gaps) < report["interval"][1]
+    own = np.subtract(report["scores"]["loser"], report["scores"]["winner"])
+    assert report["interval"] == pytest.approx(list(stats.ttest_1samp(own, 0).confidence_interval(0.99)))
+    assert measures.cardinality(Y) == pytest.approx(1.5, abs=0.06)
+    assert measures.dependency(Y) == pytest.approx(0.3, abs=0.03)
+    assert found.report["chosen"]["inputs_per_label"] == found.label_inputs.sum(axis=1).tolist()
+
+
+def test_a_killed_duel_resumes_to_the_same_result_under_another_map(found, tmp_path):
+    def kill(generation, population, logbook):
+        if generation == 2:
+            raise KeyboardInterrupt
+
+    def backwards(function, items):
+        return [pickle.loads(pickle.dumps(function))(item) for item in list(items)[::-1]][::-1]
+
+    search, state = SHORT.replace(checkpoint=tmp_path / "duel.npz"), random.getstate()
+    with pytest.raises(KeyboardInterrupt):
+        short_duel(score="hamming_loss", search=search.replace(callback=kill))
+    with pytest.raises(ValueError, match="learners was"):
+        short_duel(loser="lp", score="hamming_loss", search=search)
+    seen = []
+    search = search.replace(map=backwards, callback=lambda generation, *_: seen.append(generation))
+    reference.assert_same_benchmark(short_duel(score="hamming_loss", search=search), found)
+    assert seen == [2]
+    assert random.getstate() == state
+
+
+def test_a_saved_duel_is_drawn(found, tmp_path):
+    found.save(tmp_path / "duel.npz")
+    with off_screen():
+        ax = plot_duel(tmp_path / "duel.npz")
+    assert [line.get_ydata().tolist() for line in ax.lines] == list(found.report["duel"]["scores"].values())
+
+
+def test_given_settings_and_swapped_operators_are_obeyed_and_a_learner_never_beats_itself():
+    calls = []
+
+    def configure(toolbox):
+        toolbox.register("mutate", lambda individual: calls.append(1) or (individual,))
+
+    search = Search(population_size=4, max_evals=10, tolerance=(0.04, 0.02), configure=configure)
+    with pytest.warns(TargetMissedWarning, match="not confirmed"):
+        benchmark = short_duel("mlknn", "mlknn", search, shape="box", inputs_per_label=2, n_hidden=0)
+    assert not benchmark.report["duel"]["confirmed"]
+    assert benchmark.report["duel"]["gap"] == 0
+    assert all(isinstance(shape, Box) for shape in benchmark.hypothesis)
+    assert benchmark.hidden is None
+    assert benchmark.label_inputs.sum(axis=1).tolist() == [2] * 4
+    assert len(calls) == 2
+    assert benchmark.report["effort"]["evaluations"] == 8
+
+
+def test_a_learner_that_raises_costs_only_its_candidate():
+    benchmark = short_duel(loser=Fragile(0.3), n_hidden=0)
+    assert 0 < benchmark.report["duel"]["failures"] == sum(benchmark.logbook.select("failures"))
+    assert benchmark.report["duel"]["confirmed"]
+    with pytest.raises(ValueError, match=r"all 4 candidates.*Fragile.*ArithmeticError: no convergence") as raised:
+        short_duel(loser=Fragile(1))
+    assert "in fit" in raised.value.__notes__[0]
+
+
+@pytest.mark.parametrize(
+    ("settings", "words"),
+    [
+        ({"loser": "svm"}, "one of 'br'"),
+        ({"score": "ranking"}, "one score"),
+        ({"score": lambda Y, P: 0.0}, "whether a higher"),
+        ({"loser": RidgeClassifier(), "score": "log_loss"}, "not probabilities"),
+        ({"conditional": True}, "conditional"),
+        ({"X": np.random.default_rng(0).random((50, 6)), "n_features": 6}, "your own X"),
+        ({"search": Search("paper")}, "tuned recipe"),
+    ],
+)
+def test_bad_input_is_named(settings, words):
+    with pytest.raises(ValueError, match=words):
+        short_duel(**settings)
+
+
+def test_a_difficulty_holds_on_rows_of_ones_own():
+    target, search = Difficulty("mlknn", 0.15, score="hamming_loss"), SHORT.replace(population_size=8, ngen=5)
+    benchmark, losses = generate(4, **SMALL, targets=[target], search=search, random_state=0), []
+    for seed in range(20):
+        train, test = (benchmark.sample(n_rows, random_state=1000 * seed + n_rows) for n_rows in (120, 300))
+        losses.append(hamming_loss(test.Y, MLkNN().fit(train.X, train.Y).predict(test.X)))
+    assert benchmark.converged
+    assert benchmark.report["targets"]["difficulty"]["met"]
+    assert np.mean(losses) == pytest.approx(0.15, abs=0.02)
+    with pytest.raises(ValueError, match="only generate"):
+        (toolbox := make_toolbox(train.X, 4, cardinality=1.5, targets=[target])).evaluate(toolbox.individual())
+
+
+def test_a_difficulty_out_of_reach_gives_the_nearest_score():
+    search = SHORT.replace(population_size=2, ngen=1)
+    with pytest.warns(TargetMissedWarning, match="nearest reached is 0.0000"):
+        benchmark = generate(
+            4, **SMALL, n_hidden=0, targets=[Difficulty(Fragile(), 0.5)], search=search, random_state=0
+        )
+    assert not benchmark.converged
+    assert benchmark.report["targets"]["cardinality"]["met"]
+
+
+def test_the_command_writes_the_duel(tmp_path, capsys):
+    flags = "--n-labels 4 --cardinality 1.5 --dependency 0.3 --n-train 100 --n-test 100 --n-hidden 0 --seed 0"
+    command = ["duel", "lp", "lp", *flags.split(), "--population-size", "2", "--ngen", "0", "--output", str(tmp_path)]
+    assert main(command) == 1
+    assert "Not confirmed: the lead of lp over lp in micro_f1 is 0.000" in capsys.readouterr().out
+    assert json.loads((tmp_path / "report.json").read_text()) == Benchmark.load(tmp_path / "benchmark.npz").report
+    assert main(["plot", "duel", str(tmp_path), "--output", str(tmp_path / "duel.svg")]) == 0
