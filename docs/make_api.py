@@ -12,6 +12,8 @@ MODULES = {
     "deap_mlgen.hypothesis": "operators.md",
     "deap_mlgen.operators": "operators.md",
     "deap_mlgen.fitness": "operators.md#penalties",
+    "deap_mlgen.noise": "weak-labels.md",
+    "deap_mlgen.streams": "streams.md",
     "deap_mlgen.datasets": "formats.md",
     "deap_mlgen.measures": "measures.md",
     "deap_mlgen.splitters": "splitting.md",

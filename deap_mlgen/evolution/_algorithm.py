@@ -42,7 +42,8 @@ def run_algorithm(
         with seeded_globals(len(logbook)):  # so that watching a search does not change it
             return is_true(callback(len(logbook) - 1, [best], logbook)) | bool(stop is not None and stop(best))
 
-    budget.is_finished, toolbox.evaluate.run = is_finished, os.getpid()
+    evaluate = toolbox.evaluate
+    budget.is_finished, evaluate.run = is_finished, os.getpid()
     if toolbox.map.func is map:  # which must then count as a user's does, for one seed to give one result
         toolbox.map = partial(BatchedMap(map))
     RUNNING.append(budget)
@@ -51,9 +52,11 @@ def run_algorithm(
             algorithm(toolbox)
     finally:
         RUNNING.pop()
-        toolbox.evaluate.run = None
+        evaluate.run = None
     if not budget.improvements:
-        raise ValueError(f"{what} ended without having called toolbox.evaluate, so there is no best individual")
+        raise ValueError(
+            f"{what} ended without having called toolbox.evaluate on a hypothesis, so there is no best individual"
+        )
     if logged != [budget.n_evals, budget.n_moves]:
         record(budget.improvements[-1]._replace(n_evals=budget.n_evals, n_moves=budget.n_moves))
     return budget.improvements[-1].shapes, logbook

@@ -1,9 +1,10 @@
 """Counts the calls of `toolbox.evaluate`, whoever makes them, and ends a search whose budget is spent."""
 
 import math
+import operator
 import os
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from functools import partial
@@ -117,17 +118,21 @@ class CountedEvaluate(partial):
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         if (budget := _CURRENT.get()) is _NOT_SET:
             budget = self._fallback_budget()
+        individual = args[0] if args else next(iter(kwargs.values()), None)
         if budget is None:
             return super().__call__(*args, **kwargs)
+        if not (isinstance(individual, Sequence) and individual and isinstance(individual[0], Shape)):
+            # One that takes a vector decodes it for another, which is then the call that counts.
+            n_evals, values = budget.n_evals, super().__call__(*args, **kwargs)
+            if budget.n_evals == n_evals:
+                budget.spend(1)
+            return values
         budget.spend(1)
         with counting(None):
             values = super().__call__(*args, **kwargs)
         if budget.tracking:
-            individual = args[0] if args else next(iter(kwargs.values()))
             weights = getattr(getattr(individual, "fitness", None), "weights", (-1.0,))
-            score = tuple(
-                value * weight for value, weight in zip(check_values(values, len(weights)), weights, strict=True)
-            )
+            score = tuple(map(operator.mul, check_values(values, len(weights)), weights))
             budget.note(Improvement(budget.n_evals, budget.n_moves, list(individual), tuple(map(float, values)), score))
         return values
 

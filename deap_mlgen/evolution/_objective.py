@@ -58,6 +58,7 @@ class Objective:
         self.n_visible = n_visible or self.inputs.n_features  # any later columns are hidden, or earlier labels
         self.fixed = self.earlier if recipe.joint_stages else self.earlier[:0]
         self.ties = Ties(targets, len(self.earlier), n_labels, self.inputs)
+        self._tied &= len(self.ties.free) < n_labels
         self.open_ended = any(target._open_ended for target in targets)
         penalties = penalties_in_force(penalties, targets)
         self.added_penalties = {each: weight for each, weight in penalties.items() if each not in recipe.penalties}

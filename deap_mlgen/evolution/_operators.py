@@ -71,7 +71,8 @@ def init_hypothesis(
 ) -> Hypothesis:
     """Return a hypothesis with a new shape for each label. The labels take any classes in `forms` in turn."""
     shapes = [
-        _new_of_form(new_region, forms[label % len(forms)]) if forms else new_region() for label in range(n_labels)
+        _of_form(new_region(), new_region, forms[label % len(forms)]) if forms else new_region()
+        for label in range(n_labels)
     ]
     return Hypothesis(shapes, fitness_class=fitness_class)
 
@@ -148,7 +149,7 @@ def mut_mixed(
         if random.random() < replica_share:
             hypothesis[label] = _near_replica(hypothesis, label, sigma)
         else:
-            hypothesis[label] = _new_of_form(new_region, form_of(hypothesis[label]))
+            hypothesis[label] = _of_form(new_region(), new_region, form_of(hypothesis[label]))
     return (hypothesis,)
 
 
@@ -157,11 +158,11 @@ def _pick_labels(n_labels: int, max_share: float) -> list[int]:
     return random.sample(range(n_labels), random.randint(1, most))
 
 
-def _new_of_form(new_region: Callable[[], Shape], form: type) -> Shape:
-    """Return a new shape of that class, unless `new_region` seems to make none."""
-    for _ in range(_MOST_DRAWS):
-        if type(shape := new_region()) is form or form_of(shape) is form:
-            break
+def _of_form(shape: Shape, new_region: Callable[[], Shape], form: type) -> Shape:
+    """Return `shape`, or else a new one of that class, unless `new_region` seems to make none."""
+    n_draws = 1
+    while type(shape) is not form and form_of(shape) is not form and n_draws < _MOST_DRAWS:
+        shape, n_draws = new_region(), n_draws + 1
     return shape
 
 

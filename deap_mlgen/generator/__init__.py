@@ -4,7 +4,7 @@ from ..evolution import correlation_error
 from ._assembly import TargetMissedWarning
 from ._benchmark import Benchmark
 from ._build import SEARCHING, build, draw_splits, label_own_rows, open_checkpoint
-from ._derived import check_rows, lookalike, problem_of
+from ._derived import VARIED, check_rows, lookalike, problem_of
 from ._generate import generate, make_multilabel
 from ._population import PopulationJob
 from ._problem import Problem

@@ -28,6 +28,7 @@ from .inputs._rows import redraw_unlabeled
 _TARGETS = ("cardinality", "dependency", "mean_ir", "frequencies", "max_correlation", "targets")
 # The measures that follow from the labels' frequencies, or nearly so.
 _ON_FREQUENCIES = {"cardinality", "density", "frequencies", "mean_ir", "max_ir", "cvir", "scumble", "scumble_cv"}
+VARIED = (*_TARGETS, "noise")
 _SEARCHED = ("shape", "n_faces", "inputs_per_label", "conditional", "n_hidden", "n_irrelevant", "n_redundant")
 _SIGMA = 0.3
 
@@ -54,7 +55,7 @@ def check_rows(benchmark: Benchmark, name: str, n_rows: Any) -> int:
 
 
 def vary(benchmark: Benchmark, random_state: Any, search: Any, progress: Any, changes: dict[str, Any]) -> Benchmark:
-    refuse_unknown("vary", changes, {name: SETTINGS[name] for name in (*_TARGETS, "noise")})
+    refuse_unknown("vary", changes, {name: SETTINGS[name] for name in VARIED})
     stored, report, hypothesis = _settings(benchmark, "vary"), benchmark.report, benchmark.hypothesis
     if not changes:
         raise ValueError(f"vary needs a target to change: one of {', '.join(_TARGETS)}")

@@ -1,5 +1,6 @@
 """The runs of `evolve`, or of a user's algorithm, that make up one search. They share its budget and its logbook."""
 
+import copy
 import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -57,6 +58,7 @@ class Runs:
             if search.algorithm is None:
                 best, logbook = self._evolve(stage, objective, toolbox, start, stop, repairing)
             else:
+                stop = stop and copy.copy(toolbox).stop  # the algorithm may register other things, such as a decoder
                 budget = Budget(self._budget(stage), tracking=True, moves_count=search.max_evals is not None)
                 with self._watching(stage, None, repairing) as watch:
                     best, logbook = run_algorithm(

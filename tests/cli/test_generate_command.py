@@ -258,3 +258,15 @@ def test_workers_write_the_same_bytes_leave_no_process_and_open_ports_only_for_s
     assert bool(sockets) == is_scoop
     main([*FLAGS, *flags, "--n-jobs", "1", "--output", "alone"])
     assert contents() == contents("alone")
+
+
+def test_the_new_settings_are_flags(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    flags = "--dependency none --shape ball own_code:new_slab --distribution normal --inputs-per-label 4 --noise 0.1 0"
+    assert main([*FLAGS, *flags.split(), "--fit", "population", "--target", "scumble", "0.05", "0.01"]) == 0
+    settings = json.loads((tmp_path / "out" / "report.json").read_text())["settings"]
+    wanted = {"dependency": None, "shape": ["ball", "new_slab"], "distribution": "normal", "noise": [0.1, 0]}
+    assert settings.items() >= wanted.items()
+    printed = capsys.readouterr().out
+    assert "train, expected" in printed
+    assert "scumble should be 0.05 within 0.01, and is 0.0" in printed

@@ -70,6 +70,10 @@ class BatchedMap:
     def __init__(self, ordered_map: Map) -> None:
         self.ordered_map = ordered_map
 
+    def serial(self) -> Map:
+        """Return the map that counts and seeds as this one does, in a single process."""
+        return partial(BatchedMap(map))
+
     def __call__(self, function: Callable[..., Any], *iterables: Iterable[Any], **options: Any) -> list[Any]:
         ordered_map = partial(self.ordered_map, **options)
         draws = not (isinstance(own := unwrap(function), Objective) and own.is_compiled)

@@ -48,7 +48,8 @@ class _Pickler(cloudpickle.Pickler):
     def reducer_override(self, value: Any) -> Any:
         # A user's function may call `toolbox.labels`, which takes the toolbox along. A pool cannot follow it.
         if isinstance(value, base.Toolbox):
-            return copyreg.__newobj__, (type(value),), {**vars(value), "map": map}  # type: ignore[attr-defined]
+            serial = getattr(getattr(getattr(value, "map", None), "func", None), "serial", lambda: map)()
+            return copyreg.__newobj__, (type(value),), {**vars(value), "map": serial}  # type: ignore[attr-defined]
         return super().reducer_override(value)
 
 

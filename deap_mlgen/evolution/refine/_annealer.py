@@ -1,4 +1,10 @@
-"""The schedule of the compiled local search."""
+"""The schedule of the compiled local search.
+
+The targets' coefficients start low, which lets the labels even out and cover the rows, and rise as the temperature
+falls. On drawn inputs no gradient step is taken toward the unlabelled rows: that fits the given rows so closely that
+the cardinality of new rows is far off. A twin's splits all weigh the same at first, so that the shapes take the
+original's structure before they fit the training rows.
+"""
 
 import math
 from collections.abc import Sequence
@@ -11,7 +17,7 @@ from ..targets._terms import DEFAULT_TOLERANCE, FREE, HELD_OUT_WEIGHT, MEAN_IR_T
 from ._anneal_kernel import MOVES_PER_VISIT, Schedule
 from ._workspace import Workspace
 
-# Chosen on a sample of the paper's settings; docs/search.md gives the reasons.
+# Chosen on a sample of the paper's settings.
 _N_STEPS = 100
 _TEMPERATURES = (1e-3, 2e-5)
 _COEFFICIENTS = (

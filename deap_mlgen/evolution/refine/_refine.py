@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 _BASE_MOVES, _MOVES_PER_LABEL = 10_000, 200
 _MOST_ROW_VISITS = 4_000_000_000  # a move visits every row, so this bounds the time of a call
+_WIDE_INPUTS = 2_500  # past these a move waits for memory, and the shapes are so free that fewer moves will do
 _TWIN_MOVES_PER_LABEL, _TWIN_MOVES_PER_CELL = 2_500, 10
 _TWIN_WORK, _TWIN_WORK_PER_LABEL, _MOST_TWIN_WORK = 2e10, 4e7, 1e11  # a unit takes about a nanosecond
 _N_SPARES, _N_VARIED_SPARES, _N_SPARES_WITHOUT_TURNS = 128, 512, 2048
@@ -88,7 +89,7 @@ def refine(
             refined = climb.run([individual, refined])
             n_evals, n_moves = climb.n_evals, n_moves + climb.n_moves
     if account is not None:
-        account.spend(n_evals, n_moves, cost=n_evals + n_moves * account.moves_count)
+        account.spend(n_evals, n_moves, cost=n_evals + max(n_moves, account.tracking) * account.moves_count)
     del refined.fitness.values
     refined.n_moves, refined.n_evals = n_moves, n_evals
     return (refined,)
@@ -123,7 +124,8 @@ def _user_decides(objective: Objective, evaluate: Callable[[Any], Any]) -> bool:
 def _usual_moves(objective: Objective) -> int:
     (n_inputs, n_rows), n_labels = objective.inputs.rows.shape, objective.n_labels
     if not objective.open_ended:
-        return min(_BASE_MOVES + _MOVES_PER_LABEL * n_labels, _MOST_ROW_VISITS // n_rows)
+        usual = min(_BASE_MOVES + _MOVES_PER_LABEL * n_labels, _MOST_ROW_VISITS // n_rows)
+        return usual * _WIDE_INPUTS // max(n_inputs, _WIDE_INPUTS)
     per_label = min(_TWIN_MOVES_PER_LABEL, _TWIN_MOVES_PER_CELL * int(objective.inputs.n_rows[0]))
     move_work = n_rows * (n_inputs + n_labels / 64) + 15 * n_labels  # depths, common rows, correlations
     most_work = min(_TWIN_WORK + _TWIN_WORK_PER_LABEL * n_labels, _MOST_TWIN_WORK)

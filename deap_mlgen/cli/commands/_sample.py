@@ -1,0 +1,33 @@
+"""`deap-mlgen sample`."""
+
+import argparse
+from typing import Any
+
+from ..._files import check_path
+from ..._random import resolve_seed
+from ...datasets import WRITE_FORMATS, files_to_write, format_by_name, write_dataset
+from .._output import check_output
+from .._stored_benchmark import add_benchmark_flags, load_benchmark
+
+
+def add_command(commands: Any) -> None:
+    summary = "draw new rows of a benchmark's problem, without noise"
+    parser = commands.add_parser("sample", help=summary, description=f"{summary.capitalize()}.")
+    parser.add_argument("--n-rows", type=int, required=True, metavar="N")
+    parser.add_argument("--output", required=True, metavar="FILE", help="the file to write")
+    parser.add_argument("--format", choices=WRITE_FORMATS, help="by default the file's suffix decides")
+    add_benchmark_flags(parser)
+    parser.set_defaults(run=_run)
+
+
+def _run(arguments: argparse.Namespace) -> int:
+    path, seed = check_path("--output", arguments.output), resolve_seed(arguments.seed)
+    by_name = format_by_name(path)
+    format = arguments.format or {"arff": "mulan"}.get(by_name or "", by_name)
+    if format not in WRITE_FORMATS:
+        raise ValueError(f"the name {path} gives no format to write; end it in .csv or .arff, or pass --format")
+    check_output(files_to_write([path], format), force=arguments.force)
+    rows = load_benchmark(arguments.benchmark, arguments).sample(arguments.n_rows, random_state=seed)
+    write_dataset(rows, path, format=format)
+    print(f"{rows.n_samples:,} new rows. Seed {seed}. Written to {path}")
+    return 0
