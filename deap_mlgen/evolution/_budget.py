@@ -12,6 +12,8 @@ from typing import Any, NamedTuple
 
 from ..hypothesis import Shape
 
+_UNCOUNTED = "evaluate was sent to another process, where it cannot be counted: use toolbox.map"
+
 
 class SearchEnded(BaseException):
     """Ends an algorithm, or an operator, from inside `evaluate`. An `except Exception` does not stop it."""
@@ -37,13 +39,15 @@ class Budget:
         self.improvements: list[Improvement] = []
         self.ended = False
         self.is_finished: Callable[[Improvement], bool] | None = None  # asked at each improvement
-        self._lock = threading.RLock()
+        self._lock, self._process = threading.RLock(), os.getpid()
 
     @property
     def left(self) -> float:
         return 0 if self.ended else self.limit - self.spent
 
     def spend(self, n_evals: int, n_moves: int = 0, cost: int = 1) -> None:
+        if self.tracking and self._process != os.getpid():  # a forked process has only a copy
+            raise ValueError(_UNCOUNTED)
         with self._lock:
             if cost > self.left:
                 self.ended = True
@@ -75,7 +79,7 @@ class Budget:
         return vars(self) | {"_lock": None, "is_finished": None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state, _lock=threading.RLock())
+        vars(self).update(state, _lock=threading.RLock(), _process=os.getpid())
 
 
 RUNNING: list[Budget] = []  # of an algorithm, for any threads that it starts; a process runs one search at a time
@@ -138,7 +142,7 @@ class CountedEvaluate(partial):
 
     def _fallback_budget(self) -> Budget | None:
         if self.run is not None and self.run != os.getpid():
-            raise ValueError("evaluate was sent to another process, where it cannot be counted: use toolbox.map")
+            raise ValueError(_UNCOUNTED)
         return None if self.run is None or not RUNNING else RUNNING[-1]
 
 

@@ -30,6 +30,8 @@ from ..hypothesis import Shape
 from ._progress import progress_bar
 from ._search import Search, recipe_of
 
+_OUR_FIELDS, _PREFIX = ("run", "stage", "gen", "nevals", "nmoves", "min", "avg", "max"), "stats_"
+
 
 class Runs:
     def __init__(
@@ -66,8 +68,10 @@ class Runs:
                     )
         self.logbook.header = ["run", "stage", *logbook.header]
         for place, record in enumerate(logbook):
-            chapters = {name: chapter[place] for name, chapter in logbook.chapters.items()}
-            self.logbook.record(run=self._n_runs, stage=stage, **record, **chapters)
+            self.logbook.record(run=self._n_runs, stage=stage, **record)
+            for name, chapter in logbook.chapters.items():
+                users = {key.removeprefix(_PREFIX): value for key, value in chapter[place].items() if key not in record}
+                self.logbook.chapters[name].record(**{"run": self._n_runs, "gen": record["gen"]} | users)
         self._n_runs += 1
         return objective.ties.apply(best)
 
@@ -161,13 +165,22 @@ class LossStatistics:
     """The least, mean and greatest loss, and then the user's. One of theirs that has a name of ours gains a prefix."""
 
     def __init__(self, users: Any) -> None:
-        taken = ("run", "stage", "gen", "nevals", "nmoves", "min", "avg", "max")
         self._users = users
-        self._names = {name: f"stats_{name}" if name in taken else name for name in getattr(users, "fields", ())}
-        self.fields = [*taken[-3:], *self._names.values()]
+        self.fields = [*_OUR_FIELDS[-3:], *map(_free_name, getattr(users, "fields", ()))]
 
     def compile(self, population: list[Any]) -> dict[str, Any]:
         losses = [individual.fitness.values[0] for individual in population]
         users = {} if self._users is None else self._users.compile(population)
         ours = {"min": min(losses), "avg": sum(losses) / len(losses), "max": max(losses)}
-        return ours | {self._names[name]: value for name, value in users.items()}
+        return ours | _with_free_names(users)
+
+
+def _with_free_names(record: dict[str, Any]) -> dict[str, Any]:
+    """DEAP copies our fields into each chapter, where they would overwrite the user's too."""
+    return {
+        _free_name(name): _with_free_names(each) if isinstance(each, dict) else each for name, each in record.items()
+    }
+
+
+def _free_name(name: str) -> str:
+    return _PREFIX + name if name in _OUR_FIELDS else name

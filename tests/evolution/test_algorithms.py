@@ -91,9 +91,9 @@ def test_the_result_is_the_best_seen_and_the_curve_is_exact_to_the_evaluation(lo
 
 @pytest.mark.parametrize("algorithm", [ea_simple, on_vectors])
 def test_an_algorithm_ends_when_it_meets_the_target(algorithm):
-    benchmark = make(algorithm=algorithm, tolerance=(0.5, 0.2), max_evals=50_000)
+    benchmark = make(algorithm=algorithm, tolerance=(1, 0.5), max_evals=2_000)
     assert benchmark.converged
-    assert benchmark.report["effort"]["evaluations"] < 5_000
+    assert benchmark.report["effort"]["evaluations"] < 1_000
 
 
 @pytest.mark.parametrize("algorithm", [ea_simple, islands])

@@ -130,7 +130,7 @@ def test_a_benchmark_of_the_release_can_be_sampled(name):
 def test_ones_own_rows_have_no_population(X):
     with pytest.raises(ValueError, match="your own X has no others"):
         make(X=X)
-    with pytest.raises(ValueError, match="sample needs new rows, .* your own X"):
+    with pytest.raises(ValueError, match=r"sample needs new rows, .* your own X"):
         Benchmark.load(RELEASE / "benchmark-own-inputs.npz").sample(1)
 
 

@@ -10,8 +10,8 @@ from ...datasets import SPLITS
 from ...evolution import Target
 from ...measures import frozen
 
-_N_SAMPLES = 30
-_DEVIATIONS = 2.08  # hold 95% of further samples, by Student's t
+_N_SAMPLES, _SAMPLED_LABELS = (30, 200), 4_000  # the fewer the labels, the more samples there is time for
+_DEVIATIONS = 2.05  # hold about 95% of further samples
 _MOST_ROWS, _MOST_DENSE_WORK = 2_500, 3 * 10**7
 
 
@@ -27,11 +27,12 @@ def expected_ranges(targets: Sequence[Target], fresh: Any, sizes: tuple[int, ...
 def _ranges(targets: Sequence[Target], fresh: Any, size: int) -> dict[str, Any]:
     """For a large split the samples are smaller, and their bias and deviation are scaled as 1 / rows and its root."""
     ranges, samples = {}, dict[int, list[Any]]()
+    n_samples = int(np.clip(_SAMPLED_LABELS // fresh.shape[1], *_N_SAMPLES))
     for target in targets:
         n_rows = min(size, target._block_rows or _MOST_ROWS, fresh.shape[0] // 2)
         if n_rows not in samples:
             parts = (
-                fresh[start : start + n_rows] for start in range(0, fresh.shape[0] - n_rows + 1, n_rows)[:_N_SAMPLES]
+                fresh[start : start + n_rows] for start in range(0, fresh.shape[0] - n_rows + 1, n_rows)[:n_samples]
             )
             is_small = n_rows * fresh.shape[1] ** 2 < _MOST_DENSE_WORK and hasattr(fresh, "toarray")
             samples[n_rows] = [part.toarray() if is_small else frozen(part) for part in parts]
