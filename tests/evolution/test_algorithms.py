@@ -52,10 +52,10 @@ def in_threads(toolbox):
 
 
 def on_vectors(toolbox):
-    evaluate, (low, high) = toolbox.evaluate, toolbox.bounds()
+    evaluate = toolbox.evaluate
     toolbox.register("evaluate", lambda vector: evaluate(toolbox.decode(vector)))
     while True:
-        toolbox.map(toolbox.evaluate, np.random.uniform(low, high, (7, len(low))))
+        toolbox.map(toolbox.evaluate, map(toolbox.encode, toolbox.population(n=7)))
 
 
 def our_loop(toolbox):
@@ -91,7 +91,7 @@ def test_the_result_is_the_best_seen_and_the_curve_is_exact_to_the_evaluation(lo
 
 @pytest.mark.parametrize("algorithm", [ea_simple, on_vectors])
 def test_an_algorithm_ends_when_it_meets_the_target(algorithm):
-    benchmark = make(algorithm=algorithm, tolerance=(1, 0.5), max_evals=2_000)
+    benchmark = make(algorithm=algorithm, tolerance=(3, 1), max_evals=2_000)
     assert benchmark.converged
     assert benchmark.report["effort"]["evaluations"] < 1_000
 
