@@ -6,7 +6,7 @@ import sys
 import tempfile
 from statistics import median
 
-from _common import on_target, recorder, timed, warm_up
+from _common import cpu_timed, on_target, recorder, timed, warm_up
 
 from deap_mlgen import generate
 
@@ -35,6 +35,11 @@ def main() -> None:
     times = {factor: seconds_for(factor) for factor in (1, 10, 100)}
     for factor in (10, 100):
         print(record(rows=1400 * factor, seconds=times[factor], ratio_to_a_tenth=times[factor] / times[factor // 10]))
+    narrow, wide = (
+        cpu_timed(generate, 10, cardinality=3.25, dependency=0.3, n_features=width, random_state=0)
+        for width in (500, 5000)
+    )
+    print(record(n_features=5000, on_target=on_target(wide[0], 3.25, 0.3), ratio_to_a_tenth=wide[1] / narrow[1]))
     for n_faces in (1, 5):
         sizes = {"n_train": 5000, "n_validation": 5000, "n_test": 5000}
         benchmark, seconds = timed(

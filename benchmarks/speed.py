@@ -2,7 +2,7 @@
 
 from statistics import mean
 
-from _common import on_target, recorder, textbook_ga, timed, warm_up
+from _common import cpu_timed, on_target, recorder, textbook_ga, warm_up
 
 from deap_mlgen import Search, generate
 
@@ -16,8 +16,8 @@ def main() -> None:
     rows = []
     for n_labels in (10, 50, 200):
         for n_faces in (1, 5):
-            (labels, n_evaluations), baseline_seconds = timed(textbook_ga.search, n_labels, n_faces, 100, **TARGETS)
-            runs = [timed(generate, n_labels, n_faces=n_faces, random_state=seed, **TARGETS) for seed in SEEDS]
+            (labels, n_evaluations), baseline_seconds = cpu_timed(textbook_ga.search, n_labels, n_faces, 100, **TARGETS)
+            runs = [cpu_timed(generate, n_labels, n_faces=n_faces, random_state=seed, **TARGETS) for seed in SEEDS]
             row = record(
                 n_labels=n_labels,
                 n_faces=n_faces,
@@ -33,7 +33,7 @@ def main() -> None:
     print(f"tuned recipe: {tuned:.2f} s against {baseline:.0f} s, {baseline / tuned:.0f} times faster")
 
     search = Search("paper", population_size=100, ngen=100, tolerance=None)
-    benchmark, seconds = timed(generate, 200, n_faces=5, search=search, random_state=0, **TARGETS)
+    benchmark, seconds = cpu_timed(generate, 200, n_faces=5, search=search, random_state=0, **TARGETS)
     rate = benchmark.report["effort"]["evaluations"] / seconds
     baseline_rate = rows[-1]["baseline_evaluations"] / rows[-1]["baseline_seconds"]
     record(paper_rate=rate, baseline_rate=baseline_rate)
