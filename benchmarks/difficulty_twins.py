@@ -31,7 +31,7 @@ LEARNERS = {
     "mlknn": "mlknn",
     "br-tree": "br-tree",
     "lp": "lp",
-    "forest": RandomForestClassifier(30),
+    "forest": RandomForestClassifier(20),
 }
 
 

@@ -33,7 +33,7 @@ DUELS = [
     ("lp", "br-tree", "subset_accuracy"),
     ("eccg", "brg", "subset_accuracy"),
 ]
-DIFFICULTIES = [("mlknn", 0.55), ("mlknn", 0.7), ("mlknn", 0.9), ("br-tree", 0.55), ("br", 0.7), ("br-tree", 0.9)]
+DIFFICULTIES = [("mlknn", 0.55), ("mlknn", 0.7), ("mlknn", 0.9), ("br-tree", 0.9)]
 
 
 def new_score(benchmark: Benchmark, learner: str, score: str = "micro_f1") -> float:

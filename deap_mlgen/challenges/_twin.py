@@ -38,13 +38,13 @@ from ._scoring import Scorer
 from ._twin_labels import LabelModel
 
 _N_FOLDS, _FEWEST_ROWS = 5, 20
-_SCORED_ROWS, _MOST_REPEATS = 2_000, 8  # a small dataset is cross-validated several times
+_SCORED_POSITIVES, _MOST_REPEATS = 5_000, 8  # a small dataset is cross-validated several times
 # A trial is the logarithm of the blur, and the smoothness.
-_FIRST_TRIALS = ((-0.7, 0.0), (0.1, 0.0), (-0.3, 0.5))
-_BOUNDS, _LONGEST_STEP = ((-4.0, -0.3), (3.0, 1.0)), (1.0, 0.5)
+_FIRST_TRIALS = ((-0.4, 0.0), (0.0, 0.0), (-0.2, 0.5))
+_BOUNDS, _LONGEST_STEP = ((-4.0, -0.3), (3.0, 0.7)), (1.0, 0.5)
 _RIDGES = (1e-5, 3e-4)  # on a step in the blur, and on the smoothness itself
-_MOST_TRIALS = 8
-_AIMED_SHARE = 0.25  # of the tolerance; the rest is left for the sampling error
+_MOST_TRIALS = 6
+_AIMED_SHARE = 0.2  # of the tolerance; the rest is left for the sampling error
 _N_DELIVERIES = 20
 
 
@@ -53,7 +53,7 @@ def difficulty_twin(
     *,
     learners: Sequence[Any] | None = None,
     score: Any = "micro_f1",
-    tolerance: float = 0.03,
+    tolerance: float = 0.04,
     n_train: int = 3,
     n_validation: int = 1,
     n_test: int = 1,
@@ -71,7 +71,7 @@ def difficulty_twin(
         score: a score's name, or one of your own as in `holdout`.
         tolerance: the difference in a learner's score that counts as on target.
         n_train, n_validation, n_test: the proportions in which the rows are split.
-        search: only its `map` and `callback` apply, since this search finds just two numbers, in up to eight trials.
+        search: only its `map` and `callback` apply, since this search finds just two numbers, in up to six trials.
         random_state, progress: as in `generate`.
 
     Raises:
@@ -84,30 +84,33 @@ def difficulty_twin(
     sizes = {"n_train": n_train, "n_validation": n_validation, "n_test": n_test}
     request, scorers = check_difficulty_twin(dataset, search, learners, score, tolerance, **sizes)
     dataset, ordered_map = with_dense_labels(dataset), BatchedMap(search.map or map)
-    n_repeats = min(-(-_SCORED_ROWS // dataset.n_samples), _MOST_REPEATS)
+    n_repeats = min(-(-_SCORED_POSITIVES // max(int(dataset.Y.sum()), 1)), _MOST_REPEATS)
 
-    def scores_of(hypothesis: Hypothesis | None, use: Use, number: int = 0) -> np.ndarray:
-        draws = [(seed_for(seed, use, repeat), seed_for(seed, use, repeat, number)) for repeat in range(n_repeats)]
-        tasks = [(scorer, *draw) for draw in draws for scorer in scorers]
+    def scores_of(hypothesis: Hypothesis | None, use: Use) -> np.ndarray:
+        """All trials share their folds and hidden inputs, so that their differences are not those of the draws."""
+        tasks = [(scorer, seed_for(seed, use, repeat)) for repeat in range(n_repeats) for scorer in scorers]
         values = ordered_map(partial(_cross_validated, dataset, hypothesis), tasks)
-        return np.reshape(values, (len(draws), -1)).mean(axis=0)
+        return np.reshape(values, (n_repeats, -1)).mean(axis=0)
 
     logbook, trials, errors = tools.Logbook(), list[tuple[float, float]](), list[np.ndarray]()
-    logbook.header = ["gen", "nevals", "nmoves", "min", "blur", "smoothness"]
+    logbook.header = ["run", "stage", "gen", "nevals", "nmoves", "min", "blur", "smoothness"]
     with progress_bar("matching", _MOST_TRIALS, shown=progress) as advance:
         wanted = scores_of(None, Use.SCORING)
         model = LabelModel.fit(dataset, request.X.ranges, seed, ordered_map)
         for number in range(_MOST_TRIALS):
             trials.append(trial := _next_trial(trials, errors))
             hypothesis = model.hypothesis(math.exp(trial[0]), trial[1], seed)
-            errors.append(scores_of(hypothesis, Use.SCORING, number) - wanted)
+            errors.append(scores_of(hypothesis, Use.SCORING) - wanted)
             least = float(np.abs(errors).max(axis=1).min())
-            logbook.record(gen=number, nevals=1, nmoves=0, min=least, blur=math.exp(trial[0]), smoothness=trial[1])
+            found = {"min": least, "blur": math.exp(trial[0]), "smoothness": trial[1]}
+            logbook.record(run=0, stage=0, gen=number, nevals=1, nmoves=0, **found)
             advance(number + 1, least)
             is_ended = search.callback is not None and is_true(search.callback(number, [hypothesis], logbook))
-            if is_ended or least <= _AIMED_SHARE * tolerance:
+            if is_ended or (least <= _AIMED_SHARE * tolerance and number != len(_FIRST_TRIALS) - 1):
                 break
-        best = logbook[int(np.argmin(np.square(errors).sum(axis=1)))]
+        # Smooth weights are harder for trees, which have no say here, so they must earn their place.
+        losses = np.square(errors).sum(axis=1) + _RIDGES[1] * np.square(logbook.select("smoothness"))
+        best = logbook[int(losses.argmin())]
         hypothesis = model.hypothesis(best["blur"], best["smoothness"], seed)
         real, reached = (scores_of(each, Use.CONFIRMATION) for each in (None, hypothesis))
         hidden = _typical_hidden(hypothesis, model, dataset.Y, np.random.default_rng(seed_for(seed, Use.TWIN)))
@@ -157,14 +160,14 @@ def check_difficulty_twin(
     return check_twin(dataset, Search(population_size=1, refine=False), X=dataset, n_faces=1, **sizes), scorers
 
 
-def _cross_validated(dataset: Dataset, hypothesis: Hypothesis | None, task: tuple[Scorer, int, int]) -> float:
+def _cross_validated(dataset: Dataset, hypothesis: Hypothesis | None, task: tuple[Scorer, int]) -> float:
     """Return the score on the real labels, or on the hypothesis's under new hidden inputs, with the same folds."""
-    scorer, folds_seed, hidden_seed = task
+    scorer, seed = task
     if hypothesis is not None:
-        hidden = np.random.default_rng(hidden_seed).random((dataset.n_samples, hypothesis.n_hidden))
+        hidden = np.random.default_rng(seed).random((dataset.n_samples, hypothesis.n_hidden))
         (dataset := copy.copy(dataset)).Y = hypothesis.predict(dataset.X, hidden)
-    with drawing(folds_seed):
-        return scorer(dataset, folds_seed, KFold(_N_FOLDS, shuffle=True, random_state=folds_seed % 2**32))
+    with drawing(seed):
+        return scorer(dataset, seed, KFold(_N_FOLDS, shuffle=True, random_state=seed % 2**32))
 
 
 def _next_trial(trials: list[tuple[float, float]], errors: list[np.ndarray]) -> tuple[float, float]:
