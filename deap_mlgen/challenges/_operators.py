@@ -6,17 +6,19 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
+from scipy import special
 
 from .._random import draw_seed, seeded_globals
 from ..evolution import Objective, compiled_refine, unwrap
 from ..hypothesis import Extent, Hypothesis, Shape, changed, form_of
 from ._geometry import hidden_pull, more_symmetric, relocated, with_hidden_pull
-from ._styles import LabelStyle, Styles, random_asymmetry, random_pull
+from ._styles import SHARES, LabelStyle, Styles, random_asymmetry, random_pull
 
 _ALL_LABELS_SHARE = 0.6  # of the mutations; a change to one label is mostly lost in the noise of a score
-_MOVE_ODDS = {"new": 0.12, "step": 0.3, "hidden": 0.28, "symmetry": 0.1, "replica": 0.1, "size": 0.1}
+_MOVE_ODDS = {"new": 0.12, "step": 0.28, "hidden": 0.25, "symmetry": 0.1, "replica": 0.08, "size": 0.17}
 _N_RELOCATIONS = 60
 _REPAIR_EFFORT = 0.3
+_SPREADS = (0.3, 1, 2, 5)  # factors on the differences between the labels' log odds
 _REPLICA_SIGMA = 0.05
 
 
@@ -45,11 +47,12 @@ def mut_style(
         for label in labels:
             individual[label] = _drawn(new_region, style, label, styles)
         return (individual,)
+    if move == "size":
+        individual[:] = map(styles.sized, list(individual), _other_shares(list(map(styles.share_of, individual))))
+        return (individual,)
     change, parents = _CHANGES[move](styles), list(individual)
     for label in labels if move != "replica" else labels[: max(n_labels // 2, 1)]:
-        share = styles.share_of(shape := parents[label])
-        share *= math.exp(random.gauss(0, 0.5)) if move == "size" else 1
-        individual[label] = styles.sized(change(shape, parents), share)
+        individual[label] = styles.sized(change(parents[label], parents), styles.share_of(parents[label]))
     return (individual,)
 
 
@@ -100,6 +103,16 @@ def _stepped(style: LabelStyle, styles: Styles) -> LabelStyle:
     return style._replace(**random.choice(steps))
 
 
+def _other_shares(shares: list[float]) -> np.ndarray:
+    """Return the labels' shares of the rows, made more even or less so, with about the same sum."""
+    low, high = SHARES
+    logits = special.logit(np.clip(shares, low, 0.98 * high) / high)
+    noise = [random.gauss(0, 0.5) for _ in shares]
+    logits = (logits + noise) * random.choice(_SPREADS)
+    options = low + (high - low) * special.expit(logits - np.linspace(logits.min() - 4, logits.max() + 4, 400)[:, None])
+    return options[np.abs(options.sum(axis=1) - sum(shares)).argmin()]
+
+
 Change = Callable[[Shape, list[Shape]], Shape]
 
 
@@ -130,5 +143,4 @@ _CHANGES: dict[str, Callable[[Styles], Change]] = {
     "hidden": _hidden_change,
     "symmetry": _symmetry_change,
     "replica": lambda styles: _near_replica,
-    "size": lambda styles: lambda shape, others: shape,
 }

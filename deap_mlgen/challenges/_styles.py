@@ -20,6 +20,7 @@ from ._geometry import columns_read, hidden_pull, more_symmetric, on_columns, wi
 
 _MOST_FACES = 5
 _PULLS = (0.15, 4.0)  # the hidden inputs' effect over the visible ones', where they have any
+SHARES = (0.02, 0.88)  # of the rows that a label is given; the guards refuse none, and over 90%
 _SIZING_ROWS = 500
 _USUAL_SHARE = 0.3  # of the rows that a new label holds, where the cardinality is free
 
@@ -128,7 +129,7 @@ class Styles:
 
     def sized(self, shape: Shape, share: float) -> Shape:
         """Return the shape, grown to hold that share of the rows."""
-        level = float(np.quantile(depth_of(shape, self.rows), 1 - np.clip(share, 0.005, 0.85), method="nearest"))
+        level = float(np.quantile(depth_of(shape, self.rows), 1 - np.clip(share, *SHARES), method="nearest"))
         if not isinstance(shape, Region):
             return changed(shape, "grown", -level) if math.isfinite(level) else shape
         with suppress(ValueError):  # faces that are opposite cannot grow
