@@ -22,7 +22,7 @@ MOST_FINALISTS, _AT_ONCE = 6, 2
 # Draws for each finalist, and for the report. A score that must be hit needs more of them than a gap does.
 _GAP_DRAWS, _TARGET_DRAWS = (3, 10), (12, 20)
 _MOST_ADJUSTMENTS = 2  # after each pair of finalists
-_ANGLES_PER_SCORE, _WIDEST_STEP, _STEEPEST = (1.5, 4.0), 0.4, 1.5  # in radians, from the visible inputs to the hidden
+_ANGLES_PER_SCORE, _WIDEST_STEP, _STEEPEST = (2.0, 5.0), 0.4, 1.5  # in radians, from the visible inputs to the hidden
 
 
 class Finalist(NamedTuple):
@@ -60,7 +60,7 @@ class Finals:
                 finalists += (latest := list(ordered_map(self._finalist, candidates)))
                 if self._will_do(best := min(finalists, key=self._rank)):
                     return best
-                if not any(best is each for each in latest) or not (candidates := self._adjusted(best)):
+                if not (candidates := next(filter(None, map(self._adjusted, sorted(latest, key=self._rank))), [])):
                     break
         return best
 
