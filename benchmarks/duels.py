@@ -33,7 +33,7 @@ DUELS = [
     ("lp", "br-tree", "subset_accuracy"),
     ("eccg", "brg", "subset_accuracy"),
 ]
-DIFFICULTIES = [("mlknn", 0.55), ("mlknn", 0.7), ("mlknn", 0.9), ("br-tree", 0.9)]
+DIFFICULTIES = [("mlknn", 0.55), ("mlknn", 0.7), ("mlknn", 0.9)]
 
 
 def new_score(benchmark: Benchmark, learner: str, score: str = "micro_f1") -> float:
@@ -52,6 +52,7 @@ def gaps(record: Any, seed: int, max_evals: int | None) -> None:
     for first, second, score in DUELS:
         search = Search(max_evals=max_evals)
         found, seconds = cpu_timed(duel, first, second, **PROBLEM, score=score, search=search, random_state=seed)
+        found.save(Path(__file__).parent / "results" / f"duel_{first}_{second}.npz")
         gap, report = new_score(found, first, score) - new_score(found, second, score), found.report["duel"]
         figures = {"gap": gap, "reported": report["gap"], "seconds": seconds, **label_measures(found)}
         print(record(winner=first, loser=second, seed=seed, **figures, chosen=report["chosen"]), flush=True)
@@ -70,7 +71,7 @@ def random(record: Any, seed: int, max_evals: int | None) -> None:
     budget, pairs = max_evals or 108, []
     searches = Search(max_evals=budget), Search(max_evals=budget, population_size=budget - 12, ngen=0)
     for each in range(seed, seed + 10):
-        reports = [duel("mlknn", "br-tree", **PROBLEM, search=search, random_state=each).report for search in searches]
+        reports = [duel("mlknn", "lp", **PROBLEM, search=search, random_state=each).report for search in searches]
         pairs.append([report["duel"]["gap"] for report in reports])
         print(record(seed=each, gaps=pairs[-1], evaluations=[r["effort"]["evaluations"] for r in reports]), flush=True)
     genetic, blind = np.transpose(pairs)
