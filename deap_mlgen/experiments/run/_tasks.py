@@ -11,8 +11,9 @@ from typing import Any
 from ... import measures
 from ...datasets import SPLITS, Dataset
 from ...generator import SETTINGS, Benchmark, Search, TargetMissedWarning, generate, twin
+from ..spec._challenges import DIFFICULTY, challenge_columns
 from ..spec._functions import with_functions
-from ..spec._learners import build_learner, build_options
+from ..spec._learners import build_learner, build_options, build_value
 from ..spec._plan import DESCRIBE, EVALUATE, GENERATE, SPLIT, Task
 from ..spec._problems import INPUTS, ORIGINAL, READERS
 from ..spec._searches import build_search
@@ -61,6 +62,7 @@ def _generate(task: Task, store: Store, earlier: str | None) -> Outcome:
     columns = {
         **measure_columns(report),
         **_bound_columns(benchmark.bounds),
+        **challenge_columns(report),
         "converged": benchmark.converged,
         "best_loss": curve[-1][-1],
         **{name: report["effort"][name] for name in ("generations", "evaluations", "moves")},
@@ -75,10 +77,19 @@ def _generate(task: Task, store: Store, earlier: str | None) -> Outcome:
 
 
 def _bind(data: dict[str, Any]) -> Callable[..., Benchmark]:
-    """Return `generate` or `twin` with the settings, and with the files read."""
+    """Return the function that makes the benchmark, with the settings, and with the files read."""
     settings = with_functions({name: value for name, value in data.items() if name in SETTINGS})
     if INPUTS in data:
         settings["X"] = _read_once(INPUTS, json.dumps(data[INPUTS]))
+    if "winner" in data:
+        from ...challenges import duel
+
+        learners = build_value([data["winner"], data["loser"]])
+        return partial(duel, *learners, score=data.get("duel_score", "micro_f1"), **settings)
+    if data.get(DIFFICULTY):
+        from ...challenges import difficulty_twin
+
+        return partial(difficulty_twin, _read_once(ORIGINAL, json.dumps(data[ORIGINAL])), **settings)
     if ORIGINAL in data:
         return partial(twin, _read_once(ORIGINAL, json.dumps(data[ORIGINAL])), **settings)
     return partial(_generate_and_vary, settings, data[VARY]) if VARY in data else partial(generate, **settings)

@@ -10,6 +10,7 @@ from typing import Any
 
 from ...evolution import Target
 from ...generator import SETTINGS
+from ._challenges import is_difficulty, read_difficulty
 from ._grid import check_keys, normal, with_number_keys
 from ._learners import build_value, references_in
 from ._references import check_reference, resolve, resolve_function
@@ -24,6 +25,8 @@ def read_targets(entries: Any) -> list[Any]:
     for entry in entries if isinstance(entries, list) else [entries]:
         if isinstance(entry, str):
             check_reference(entry)
+        elif isinstance(entry, dict) and "learner" in entry:
+            entry = read_difficulty(entry)
         elif not isinstance(entry, dict) or "factory" not in entry:
             check_keys(entry, ("measure", "value", "tolerance", "name"))
             if absent := [key for key in ("measure", "value", "tolerance") if key not in entry]:
@@ -36,7 +39,10 @@ def read_targets(entries: Any) -> list[Any]:
 def target_columns(targets: list[Any]) -> dict[str, Any]:
     """Return the value that each target in a table asks for."""
     tables = [_load_target(entry, _stand_in) for entry in targets if _is_plain_target(entry)]
-    return {f"target_{target.name}": normal(target.value) for target in tables}
+    values = {target.name: target.value for target in tables}
+    for params in (entry.get("params", {}) for entry in filter(is_difficulty, targets)):
+        values[params.get("name", "difficulty")] = params.get("value")
+    return {f"target_{name}": normal(value) for name, value in values.items()}
 
 
 def references_of(given: Mapping[str, Any]) -> tuple[str, ...]:
@@ -49,7 +55,7 @@ def references_of(given: Mapping[str, Any]) -> tuple[str, ...]:
     _load(given, note)
     for entry in given.get(TARGETS, ()):
         found += [entry] if isinstance(entry, str) else references_in(entry)
-    return tuple(found)
+    return (*found, *references_in([given.get("winner"), given.get("loser")]))
 
 
 def with_stand_ins(given: Mapping[str, Any]) -> dict[str, Any]:
@@ -67,7 +73,7 @@ def with_functions(given: Mapping[str, Any]) -> dict[str, Any]:
 
 def _load(given: Mapping[str, Any], load: Callable[[str], Any]) -> dict[str, Any]:
     loaded = {
-        name: _load_value(value, load) if SETTINGS[name].takes_function else value for name, value in given.items()
+        name: _load_value(value, load) if name in WITH_FUNCTIONS - {TARGETS} else value for name, value in given.items()
     }
     if TARGETS in given:
         loaded[TARGETS] = [_load_target(entry, load) for entry in given[TARGETS] if _is_plain_target(entry)]
@@ -91,7 +97,10 @@ def _is_plain_target(entry: Any) -> bool:
 
 def _load_target(entry: Any, load: Callable[[str], Any]) -> Any:
     if not _is_plain_target(entry):
-        return resolve(entry) if isinstance(entry, str) else build_value(entry)
+        target = resolve(entry) if isinstance(entry, str) else build_value(entry)
+        if getattr(target, "_build", None) and not is_difficulty(entry):  # its row would show another search's defaults
+            raise ValueError('write a Difficulty as a table, such as { learner = "mlknn", value = 0.7 }')
+        return target
     measure = entry["measure"]
     reference = measure.get("function") if isinstance(measure, dict) else measure
     name = entry.get("name", str(reference).rpartition(":")[2])

@@ -1,10 +1,11 @@
-"""The `[generate]` and `[twin]` tables. Their keys are the declared settings of `generate` and `twin`."""
+"""The `[generate]`, `[duel]` and `[twin]` tables. Their keys are the declared settings of `generate` and `twin`."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from ..._checks import check_flag
 from ...datasets import SPLITS, Dataset, read_dataset, read_inputs
 from ...generator import (
     SETTINGS,
@@ -12,10 +13,10 @@ from ...generator import (
     Request,
     Search,
     check_own_rows,
-    check_request,
     check_twin,
     describe_columns,
 )
+from ._challenges import DIFFICULTY, DUEL_SETTINGS, OWN_DEFAULTS, check_problem, is_challenge, read_duellists
 from ._data_files import DataFile, label_files, read_datasets
 from ._functions import TARGETS, read_targets, references_of, target_columns, with_stand_ins
 from ._grid import REQUIRED, Setting, changed, check_keys, expand, normal, settings_in, settings_of, spell, within
@@ -30,7 +31,8 @@ _ADDED_COLUMNS = ("n_irrelevant", "n_redundant")
 _DRAWN_AFTERWARDS = ("n_train", "n_validation", "n_test", "noise")
 # Only a spec that names one of these has its column, so a stored table keeps the columns that it has.
 _ON_REQUEST = {name: normal(each.default) for name, each in SETTINGS.items() if not each.always_stored} | {
-    TARGETS: None
+    **dict.fromkeys((TARGETS, *DUEL_SETTINGS)),
+    DIFFICULTY: False,
 }
 
 
@@ -43,6 +45,10 @@ class Problem(NamedTuple):
     derived: dict[str, Any]  # more columns, which the files decide
     sizes: tuple[int, int, int]
     references: tuple[str, ...]  # the user's functions, as module:function
+
+    @property
+    def is_challenge(self) -> bool:
+        return is_challenge(self.given)
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -79,11 +85,17 @@ def read_generate(
 ) -> Iterator[Problem]:
     known = settings_of(SETTINGS, "X")
     _check_keys(table, [*known, INPUTS])
-    return _read_grid(table, known, {}, check_request, searches, root, variations)
+    return _read_grid(table, known, {}, check_problem, searches, root, variations)
+
+
+def read_duel(table: Mapping[str, Any], searches: list[Search], root: Path) -> Iterator[Problem]:
+    check_keys(table, known := DUEL_SETTINGS | settings_of(SETTINGS, "X"))
+    return _read_grid(table, known, {}, check_problem, searches, root, [])
 
 
 def read_twin(table: Mapping[str, Any], searches: list[Search], root: Path) -> Iterator[Problem]:
     known, reading = settings_of(TWIN_SETTINGS, "X"), {"files": Setting(REQUIRED)} | settings_in(read_dataset, "path")
+    known[DIFFICULTY] = Setting(False)
     _check_keys(table, [*reading, *known, INPUTS])
     for file in read_datasets({name: table[name] for name in reading if name in table}, root):
         check = partial(_check_twin, read_dataset(file.path, **file.options))
@@ -91,6 +103,14 @@ def read_twin(table: Mapping[str, Any], searches: list[Search], root: Path) -> I
 
 
 def _check_twin(dataset: Dataset, search: Search, **given: Any) -> Request:
+    if check_flag(DIFFICULTY, given.pop(DIFFICULTY, False)):
+        from ...challenges import check_difficulty_twin
+
+        if given and given.keys() != {"n_train", "n_validation", "n_test"}:
+            raise ValueError(
+                "a twin's difficulty takes only n_train, n_validation and n_test, together, as proportions"
+            )
+        return check_difficulty_twin(dataset, search, **given)[0]
     request = check_twin(dataset, search, **given)
     if "X" in given:
         describe_columns(request, request.X, dataset.label_names)  # refuses a label's name among the inputs
@@ -117,6 +137,11 @@ def _read_grid(
     with within(TARGETS):
         further = {TARGETS: targets} if (targets := read_targets(table.get(TARGETS, []))) else {}
         further_columns = further | target_columns(targets)
+    if is_challenge(own | further):  # a setting that is given is then fixed, even at the default of `generate`
+        known = known | {name: known[name]._replace(default=usual) for name, usual in OWN_DEFAULTS.items()}
+        shown |= OWN_DEFAULTS | {name: each.default for name, each in DUEL_SETTINGS.items() if name in known}
+    if any(map(is_challenge, variations)) or (variations and is_challenge(further)):
+        raise ValueError("[vary] cannot be combined with a learner's score; give each value its own [[generate]]")
     for file in _find_inputs(table, root):
         files, matrix = original, {}
         if file is not None:
@@ -132,7 +157,8 @@ def _read_grid(
                 place = [f"{role}={each.path}" for role, each in files.items()]
                 place += [f"{name}={value}" for name, value in given.items() if isinstance(table[name], list)]
                 raise ValueError(f"{error} (at {', '.join(place)})" if place else error) from None
-            chosen, columns = changed(given, known) | further, shown | given | further_columns
+            chosen, columns = changed(given, known) | further | read_duellists(given), shown | given | further_columns
+            columns |= {"n_faces": 1, "n_hidden": None} if given.get(DIFFICULTY) else {}
             base = Problem(chosen, files, columns, _derive(request, files), request.sizes, references_of(chosen))
             for changes in variations:
                 with within(f"[vary] {spell(changes)}"):

@@ -7,6 +7,7 @@ from typing import Any
 from ..._checks import check_number
 from ...evolution import BUILT_IN, RECIPES
 from ...generator import SEARCH_SETTINGS, Search
+from ._challenges import OWN_SEARCH_SETTINGS
 from ._grid import Choice, Setting, check_known, expand, normal, settings_of, spell, within
 from ._operators import NAMED, configure_toolbox, expand_operators, load_operator, read_operator
 from ._references import check_reference, resolve, resolve_function
@@ -16,7 +17,7 @@ _PENALTIES = {function.__name__: function for function in BUILT_IN}
 _ON_REQUEST = ("algorithm", "stats")
 
 
-def read_search(table: Mapping[str, Any], fits_population: bool) -> Iterator[Choice]:
+def read_search(table: Mapping[str, Any], fits_population: bool, is_challenge: bool = False) -> Iterator[Choice]:
     known = settings_of(SEARCH_SETTINGS, "map", "checkpoint", *NAMED.keys() - {"refine"})
     known["penalties"] = Setting(optional=True)
     plain = [name for name in known if name != "penalties"]
@@ -32,11 +33,16 @@ def read_search(table: Mapping[str, Any], fits_population: bool) -> Iterator[Cho
             swapped["refine"], given["refine"] = given["refine"], True
         penalties = given.pop("penalties", None)
         search = Search(**given)
+        if is_challenge:
+            from ...challenges import with_challenge_defaults
+
+            search = with_challenge_defaults(search)
         columns, usual = (
             {name: normal(getattr(each, name)) for name in plain} for each in (search, Search(search.recipe))
         )
         settings = {name: value for name, value in columns.items() if value != usual[name] or name == "recipe"}
-        if fits_population and "tolerance" in given:  # that fit has another default
+        settings |= {name: columns[name] for name in OWN_SEARCH_SETTINGS if is_challenge}
+        if (fits_population or is_challenge) and "tolerance" in given:  # that fit has another default
             settings["tolerance"] = columns["tolerance"]
         with within("penalties"):
             weights = _read_penalties(penalties, search.recipe)

@@ -14,14 +14,14 @@ from ..._files import PathLike, check_path
 from ._data_files import DataFile, find_files, label_files, read_datasets, read_split
 from ._grid import MAX_ROWS, Choice, check_keys, check_size, distinct, normal, spell, within
 from ._learners import label_learners, read_evaluate, tunes
-from ._problems import Problem, label_problems, read_generate, read_twin
+from ._problems import Problem, label_problems, read_duel, read_generate, read_twin
 from ._references import reference_to
 from ._scores import check_score_names
 from ._searches import label_searches, plain_search, read_search
 from ._sources import Source, source_at
 from ._vary import read_vary
 
-_KEYS = ("seed", "repeats", "depends", "generate", "vary", "twin", "search", "datasets", "split", "evaluate")
+_KEYS = ("seed", "repeats", "depends", "generate", "vary", "duel", "twin", "search", "datasets", "split", "evaluate")
 
 
 @dataclass(frozen=True)
@@ -35,6 +35,7 @@ class Spec:
     depends: tuple[Source, ...]
     generated: list[Problem]
     searches: list[Choice]
+    challenge_searches: list[Choice]  # the same, with the defaults of a search that trains learners
     files: list[DataFile]
     splits: list[Choice]
     learners: list[Choice]
@@ -92,9 +93,9 @@ def _as_text(value: Any) -> str:
 
 def _parse(name: str, content: dict[str, Any], text: str | None, root: Path) -> Spec:
     check_keys(content, _KEYS)
-    if not content.keys() & {"generate", "twin", "datasets"}:
+    if not content.keys() & {"generate", "duel", "twin", "datasets"}:
         raise ValueError("there is nothing to run; add a [generate] table, or a [twin] or [datasets] table with files")
-    for table, needed in (("search", ("generate", "twin")), ("split", ("datasets",)), ("vary", ("generate",))):
+    for table, needed in (("search", ("generate", "twin", "duel")), ("split", ("datasets",)), ("vary", ("generate",))):
         if table in content and not content.keys() & needed:
             others = " or ".join(f"[{each}]" for each in needed)
             raise ValueError(f"[{table}] applies only to {others}, which is absent; add that, or remove [{table}]")
@@ -115,8 +116,13 @@ def _parse(name: str, content: dict[str, Any], text: str | None, root: Path) -> 
     variations = _read_tables(content, "vary", read_vary)
     generated = label_problems(
         _read_tables(content, "generate", lambda table: read_generate(table, plain, root, variations))
+        + _read_tables(content, "duel", lambda table: read_duel(table, plain, root))
         + _read_tables(content, "twin", lambda table: read_twin(table, plain, root))
     )
+    trained: list[Choice] = []
+    if any(problem.is_challenge for problem in generated):
+        trained = distinct(_read_tables({"search": {}} | content, "search", partial(read, is_challenge=True)))
+        label_searches(trained, _tables({"search": {}} | content, "search"))
     files = _read_tables(content, "datasets", lambda table: read_datasets(table, root))
     files = list({file.columns["dataset_id"]: file for file in files}.values())
     label_files(files)
@@ -129,7 +135,9 @@ def _parse(name: str, content: dict[str, Any], text: str | None, root: Path) -> 
     own = {name for each in learners for name, reference in each.settings.get("scores", {}).items() if reference}
     choices: list[Any] = [*generated, *searches, *files, *splits, *learners] if own else []
     check_score_names(own, {name for each in choices for name in each.columns})
-    return Spec(name, content, text, root, seed, repeats, depends, generated, searches, files, splits, learners)
+    return Spec(
+        name, content, text, root, seed, repeats, depends, generated, searches, trained, files, splits, learners
+    )
 
 
 def _tables(content: dict[str, Any], name: str) -> list[dict[str, Any]]:

@@ -8,7 +8,7 @@ from ...workers import Map, WorkersLostError, choose_workers, run_on_workers
 from ._functions import WITH_FUNCTIONS, with_functions
 from ._grid import spell, within
 from ._imports import trace
-from ._learners import check_evaluation
+from ._learners import build_value, check_evaluation
 from ._operators import check_operator
 from ._references import look_in, resolve_function
 from ._sources import Source
@@ -27,7 +27,7 @@ def inspect_user_code(spec: Spec) -> UserCode:
     if not (references := sorted({name for each in problems + searches + learners for name in each.references})):
         return UserCode({}, ())
     asked = [given for each in problems for given in (each.given, each.given.get(VARY, {}))]
-    loaded = [{name: given[name] for name in given if name in WITH_FUNCTIONS} for given in asked]
+    loaded = [{name: given[name] for name in given if name in {*WITH_FUNCTIONS, "winner", "loser"}} for given in asked]
     functions = {spell(given): given for given in loaded}
     parts = [list(functions.values()), *([choice.settings for choice in group] for group in (searches, learners))]
     with within(spec.name):
@@ -42,6 +42,10 @@ def _inspect(_map: Map, root: str, references: list[str], *parts: list[dict[str,
     look_in(root)
     traces = {reference: trace(reference) for reference in references}
     for given in problems:
+        for role in given.keys() & {"winner", "loser"}:
+            from ...evaluation import make_learner
+
+            make_learner(build_value(given.pop(role)))
         check_settings(SETTINGS, with_functions(given))
     operators = {spell(item): item for search in searches for item in search.get("operators", {}).items()}
     with within("[search]"):

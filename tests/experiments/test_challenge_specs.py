@@ -1,0 +1,52 @@
+"""Duels, difficulties and twins that are as hard as their originals, in a spec."""
+
+import numpy as np
+import pytest
+
+from deap_mlgen import Dataset, Search
+from deap_mlgen.challenges import duel
+from deap_mlgen.classifiers import MLkNN
+from deap_mlgen.datasets import write_dataset
+from deap_mlgen.experiments import run_experiment
+from deap_mlgen.experiments.spec._spec import read_spec
+
+pytestmark = pytest.mark.filterwarnings("ignore::deap_mlgen.TargetMissedWarning")
+DATA = {"n_labels": 3, "cardinality": 1, "dependency": "none", "n_train": 80, "n_validation": 0, "n_test": 60}
+DUEL = DATA | {"winner": "lp", "loser": {"factory": "deap_mlgen.classifiers:MLkNN", "params": {"n_neighbors": 40}}}
+
+
+def test_a_spec_gives_the_duel_of_the_function_and_keeps_a_given_default(tmp_path):
+    difficulty = DATA | {"n_hidden": 0, "targets": [{"learner": "lp", "value": 0.8, "tolerance": 0.5}]}
+    spec = {"generate": difficulty, "duel": DUEL | {"shape": "pyramid", "n_hidden": 0}}
+    table = run_experiment(spec | {"search": {"population_size": 3, "ngen": 1}}, tmp_path)
+    first, row = table.iloc[0], table.iloc[1]
+    settings = DATA | {"dependency": None, "shape": "pyramid", "n_hidden": 0, "random_state": int(row["seed"])}
+    expected = duel("lp", MLkNN(40), **settings, search=Search(population_size=3, ngen=1)).report
+    assert (row["duel_gap"], row["chosen"]) == (pytest.approx(expected["duel"]["gap"]), expected["duel"]["chosen"])
+    assert (row["mutpb"], row["fit"]) == (expected["settings"]["search"]["mutpb"], "population")
+    assert first["target_difficulty"] == 0.8
+    assert 0.3 < first["fresh_difficulty"] <= 1
+
+
+def test_a_twin_may_keep_its_difficulty(tmp_path):
+    X = np.random.default_rng(0).random((40, 3))
+    write_dataset(Dataset(X, X[:, :2] > 0.5), tmp_path / "real.arff")
+    table = {"files": tmp_path / "real.arff", "difficulty": [False, True]}
+    assert [problem.sizes for problem in read_spec({"twin": table}).generated] == [(40, 40, 40), (24, 8, 8)]
+    with pytest.raises(ValueError, match="takes only n_train"):
+        read_spec({"twin": table | {"noise": 0.1}})
+
+
+@pytest.mark.parametrize(
+    ("spec", "words"),
+    [
+        ({"duel": DUEL | {"winner": "mlkn"}}, "did you mean 'mlknn'"),
+        ({"duel": DUEL | {"duel_score": "f2"}}, "not the name of a score"),
+        ({"duel": DATA}, "winner and loser must be given"),
+        ({"generate": DATA | {"targets": [{"learner": "lp"}]}}, "needs its value"),
+        ({"generate": DATA, "vary": {"targets": [{"learner": "lp", "value": 0.5}]}}, "cannot be combined"),
+    ],
+)
+def test_a_mistake_is_found_before_any_work(spec, words):
+    with pytest.raises(ValueError, match=words):
+        read_spec(spec)
