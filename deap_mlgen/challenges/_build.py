@@ -211,6 +211,6 @@ def _run_algorithm(
         ranked = [Hypothesis(found.shapes) for found in reversed(budget.improvements[-MOST_FINALISTS:])]
         if not isinstance(evaluate, Evaluate):
             return ranked, logbook, None
-        if math.isinf(budget.improvements[-1].values[0]) and evaluate.failures:
+        if math.isinf(budget.improvements[-1].fitness.values[0]) and evaluate.failures:
             raise all_failed(evaluate.failures[-1], "all candidates")
         return list(map(evaluate.judged, ranked)), logbook, None if search.map else len(evaluate.failures)

@@ -54,7 +54,7 @@ def executor_of(arguments: argparse.Namespace) -> AbstractContextManager[Any]:
 @contextmanager
 def resumable(output: str) -> Iterator[None]:
     """Say how to resume after an interruption or a fault."""
-    resume = f"The finished tasks are stored in {output}; to resume, run the same command again"
+    resume = f"Any finished tasks are stored in {output}; to resume, run the same command again"
     try:
         yield
     except KeyboardInterrupt:

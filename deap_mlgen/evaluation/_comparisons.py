@@ -163,6 +163,14 @@ def post_hoc(
     options["higher_is_better"] = higher_is_better
     tests = wilcoxon(results, score, control=control, alpha=alpha, **options)
     ranks = mean_ranks(results, score, **options).to_dict()
+    # A learner that wins on every dataset has the p-value 2 / 2 ** datasets, which Holm multiplies by the pairs.
+    n_datasets = len(pair_up(results, score, compare, pair_by, average_over))
+    if n_datasets < (needed := math.ceil(math.log2(2 * len(tests) / alpha))):
+        warnings.warn(
+            f"no pair can differ significantly on {n_datasets} datasets, whatever the scores: {len(tests)} pairs need "
+            f"at least {needed}",
+            stacklevel=2,
+        )
     if len(ranks) > 2 and friedman(results, score, **options).p_value > alpha:
         tests["better"] = None
     pairs = zip(tests["first"], tests["second"], strict=True)

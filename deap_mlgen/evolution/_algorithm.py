@@ -1,5 +1,6 @@
 """A user's own loop in the place of `evolve`."""
 
+import copy
 import os
 from collections.abc import Callable
 from contextlib import suppress
@@ -10,7 +11,7 @@ from deap import base, tools
 
 from .._checks import blaming, function_name
 from .._random import seeded_globals
-from ..hypothesis import Shape
+from ..hypothesis import Hypothesis, Shape
 from ._budget import RUNNING, Budget, Improvement, SearchEnded, counting
 from ._loop import Callback, is_true
 from .parallel._batches import BatchedMap
@@ -26,12 +27,12 @@ def run_algorithm(
     callback: Callback,
 ) -> tuple[list[Shape], tools.Logbook]:
     """Return the best shapes that the algorithm evaluated, and a logbook with a record for each improvement."""
-    logbook, template, logged = tools.Logbook(), toolbox.individual(), [0, 0]
+    logbook, logged = tools.Logbook(), [0, 0]
     logbook.header = ["gen", "nevals", "nmoves", *stats.fields]
 
     def record(found: Improvement) -> Any:
-        best = toolbox.clone(template)
-        best[:], best.fitness.values = found.shapes, found.values
+        best = Hypothesis(found.shapes)
+        best.fitness = copy.deepcopy(found.fitness)
         spent = {"nevals": found.n_evals - logged[0], "nmoves": found.n_moves - logged[1]}
         logbook.record(gen=len(logbook), **spent, **stats.compile([best]))
         logged[:] = found.n_evals, found.n_moves
@@ -44,8 +45,7 @@ def run_algorithm(
 
     evaluate = toolbox.evaluate
     budget.is_finished, evaluate.run = is_finished, os.getpid()
-    if toolbox.map.func is map:  # which must then count as a user's does, for one seed to give one result
-        toolbox.map = partial(BatchedMap(map))
+    toolbox.map = partial(BatchedMap(toolbox.map))  # the built-in one too, for one seed to give one result
     RUNNING.append(budget)
     try:
         with counting(budget), suppress(SearchEnded), blaming(what := f"the algorithm {function_name(algorithm)}"):

@@ -1,16 +1,16 @@
 """Counts the calls of `toolbox.evaluate`, whoever makes them, and ends a search whose budget is spent."""
 
 import math
-import operator
 import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
+from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
 
-from ..hypothesis import Shape
+from ..hypothesis import Loss, Shape
 
 _UNCOUNTED = "evaluate was sent to another process, where it cannot be counted: use toolbox.map"
 
@@ -23,8 +23,15 @@ class Improvement(NamedTuple):
     n_evals: int
     n_moves: int
     shapes: list[Shape]
-    values: tuple[float, ...]
-    score: tuple[float, ...]  # the weighted values; more is better
+    fitness: Any
+
+
+@dataclass
+class _Call:
+    """A call of `evaluate` that has not returned yet."""
+
+    is_prepaid: bool  # whether the first call that it makes is counted already
+    is_judged: bool
 
 
 class Budget:
@@ -56,7 +63,7 @@ class Budget:
 
     def note(self, found: Improvement) -> None:
         with self._lock:
-            if not self.improvements or found.score > self.improvements[-1].score:
+            if not self.improvements or found.fitness.wvalues > self.improvements[-1].fitness.wvalues:
                 self.improvements.append(found)
                 if self.is_finished is not None:
                     with counting(None):
@@ -85,16 +92,18 @@ class Budget:
 RUNNING: list[Budget] = []  # of an algorithm, for any threads that it starts; a process runs one search at a time
 _NOT_SET: Any = object()
 _CURRENT: ContextVar[Budget | None] = ContextVar("budget", default=_NOT_SET)
+_CALL: ContextVar[_Call | None] = ContextVar("call", default=None)
 
 
 @contextmanager
 def counting(budget: Budget | None) -> Iterator[None]:
     """Charge the evaluations of this block to `budget`, or with None, to nothing."""
-    token = _CURRENT.set(budget)
+    token, call_token = _CURRENT.set(budget), _CALL.set(None)
     try:
         yield
     finally:
         _CURRENT.reset(token)
+        _CALL.reset(call_token)
 
 
 @contextmanager
@@ -115,29 +124,34 @@ def current_budget() -> Budget | None:
 
 
 class CountedEvaluate(partial):
-    """The `evaluate` alias. One that calls another, as a wrapper does, counts once."""
+    """The `evaluate` alias. One that calls another counts as often as it does so, and at least once."""
 
     run: int | None = None  # the process of the algorithm that it was given to
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         if (budget := _CURRENT.get()) is _NOT_SET:
             budget = self._fallback_budget()
-        individual = args[0] if args else next(iter(kwargs.values()), None)
         if budget is None:
             return super().__call__(*args, **kwargs)
-        if not (isinstance(individual, Sequence) and individual and isinstance(individual[0], Shape)):
-            # One that takes a vector decodes it for another, which is then the call that counts.
-            n_evals, values = budget.n_evals, super().__call__(*args, **kwargs)
-            if budget.n_evals == n_evals:
-                budget.spend(1)
-            return values
-        budget.spend(1)
-        with counting(None):
+        individual: Any
+        individual, outer = args[0] if args else next(iter(kwargs.values()), None), _CALL.get() or _Call(False, False)
+        if outer.is_prepaid:
+            outer.is_prepaid = False
+        else:
+            budget.spend(1)
+        # An outer call may take a vector and decode it. The outermost that takes a hypothesis says which is best.
+        judges = (
+            not outer.is_judged and isinstance(individual, Sequence) and isinstance(next(iter(individual), 0), Shape)
+        )
+        token = _CALL.set(_Call(True, outer.is_judged or judges))
+        try:
             values = super().__call__(*args, **kwargs)
-        if budget.tracking:
-            weights = getattr(getattr(individual, "fitness", None), "weights", (-1.0,))
-            score = tuple(map(operator.mul, check_values(values, len(weights)), weights))
-            budget.note(Improvement(budget.n_evals, budget.n_moves, list(individual), tuple(map(float, values)), score))
+        finally:
+            _CALL.reset(token)
+        if budget.tracking and judges:
+            fitness_class = type(individual.fitness) if hasattr(individual, "fitness") else Loss
+            fitness = fitness_class(tuple(map(float, check_values(values, len(fitness_class.weights)))))
+            budget.note(Improvement(budget.n_evals, budget.n_moves, list(individual), fitness))
         return values
 
     def _fallback_budget(self) -> Budget | None:

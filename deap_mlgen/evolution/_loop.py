@@ -84,7 +84,9 @@ def evolve(
     for generation in range(len(logbook), ngen + 1):
         budget = None if max_evals is None else max_evals - spent
         if not generation:
-            nevals, nmoves = evaluate_all(population, toolbox), 0
+            (nevals, is_evaluated), nmoves = evaluate_all(population, toolbox, budget), 0
+            if not is_evaluated:
+                raise ValueError(f"max_evals leaves {budget} evaluations, too few to evaluate the first population")
         elif budget == 0 or (stop is not None and stop(tools.selBest(population, 1)[0])):
             break
         else:
@@ -122,7 +124,9 @@ def _breed(
         changed = [index for index, child in enumerate(offspring) if not child.fitness.valid]
         for index in changed[budget:]:  # no evaluation is left for these, so their parents stay
             offspring[index] = toolbox.clone(parents[index])
-    nevals, nmoves = evaluate_all(offspring, toolbox), 0
+    (nevals, is_evaluated), nmoves = evaluate_all(offspring, toolbox, budget), 0
+    if not is_evaluated:
+        return nevals + inside.n_evals, inside.n_moves
     if refines(toolbox) and (budget is None or budget - nevals > 1):
         more_evals, nmoves = refine_best(offspring, toolbox, None if budget is None else budget - nevals)
         nevals += more_evals

@@ -50,7 +50,7 @@ def make_pareto_toolbox(
     With several matrices in `X`, each error is the largest among them. `select` is DEAP's `selNSGA2`.
 
     Args:
-        recipe: "paper" or "tuned", which decides the default penalties and where new regions lie.
+        recipe: decides the default penalties and where new regions lie.
         refine: whether `refine` is the compiled local search. DEAP's own loops call it only if it is their `mutate`.
         tolerance: the errors at which `refine` and `stop` are content. The fitness does not depend on it.
 

@@ -60,7 +60,7 @@ def assemble(
     clean = {split: hypothesis.predict(X, hidden.get(split)) for split, X in zip(SPLITS, rows.shown, strict=True)}
     matrices, keys = clean | {FRESH: rows.fresh}, dict(zip((*SPLITS, FRESH), (*STREAMS, Stream.FRESH), strict=True))
     entries = {split: measure(Y, request, rows_seed, keys[split]) for split, Y in matrices.items()}
-    penalties, labels = penalties_in_force(penalties_of(search), targets), dict(clean)
+    penalties = penalties_in_force(penalties_of(search), targets)
     guards = [guard for guard in GUARDS if guard in penalties]
     with seeded_globals(seed, Stream.FRESH):  # a user's function may draw random numbers
         outcomes, misses = judge_targets(targets, matrices, entries)
@@ -70,12 +70,7 @@ def assemble(
                 outcomes[name]["expected"] = ranges
         paid = measure_penalties(penalties, clean, SPLITS if recipe_of(search).all_splits else SPLITS[:1])
         misses += rule_misses(entries, guards, request)
-        for split in SPLITS[:2] if request.noise else ():
-            if len(Y := clean[split]):
-                source = stream(rows_seed, Stream.NOISE, keys[split])
-                labels[split] = add_noise(Y, request.noise, source, allow_unlabeled=request.allow_unlabeled)
-            noisy = {"flipped": int(np.count_nonzero(labels[split] != Y)), "clean": entries[split]}
-            entries[split] = measure(labels[split], request, rows_seed, keys[split]) | noisy
+    labels = noisy_labels(clean, entries, request, rows_seed)
     misses += _likely_causes(targets, outcomes, bounds) if misses else []
     swapped = {} if job is None else job.runs.operators
     report = {
@@ -124,6 +119,19 @@ def assemble(
     code = {name: getattr(request, name) for name, each in SETTINGS.items() if each.takes_function or name == "targets"}
     vars(benchmark)["_code"] = code
     return benchmark
+
+
+def noisy_labels(clean: dict[str, Any], entries: dict[str, Any], request: Request, seed: int) -> dict[str, Any]:
+    """Return each split's labels as they are delivered. The entry of a noisy one is replaced in `entries`."""
+    labels = dict(clean)
+    for split, key in zip(SPLITS[:2], STREAMS, strict=False) if request.noise else ():
+        if len(Y := clean[split]):
+            with seeded_globals(seed, Stream.NOISE, key):
+                source = stream(seed, Stream.NOISE, key)
+                labels[split] = add_noise(Y, request.noise, source, allow_unlabeled=request.allow_unlabeled)
+        noisy = {"flipped": int(np.count_nonzero(labels[split] != Y)), "clean": entries[split]}
+        entries[split] = measure(labels[split], request, seed, key) | noisy
+    return labels
 
 
 def _likely_causes(targets: Sequence[Target], outcomes: dict[str, Any], bounds: dict[str, Any] | None) -> list[str]:

@@ -1,6 +1,7 @@
 """A generated benchmark, and its file."""
 
 import pickle
+import warnings
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -15,7 +16,7 @@ from .._checks import check_optional_function
 from .._files import PathLike, check_path
 from .._random import RandomState
 from ..datasets import BENCHMARK_FORMAT, SPLITS, Dataset, pack_splits, unpack_splits
-from ..evolution import pack_logbook, unpack_logbook
+from ..evolution import describe, pack_logbook, unpack_logbook
 from ..hypothesis import ARRAYS, Hypothesis, Scaling, Shape, Stage, label_inputs, pack_shapes, unpack_shapes
 
 if TYPE_CHECKING:
@@ -137,7 +138,7 @@ class Benchmark:
 
         Args:
             targets: any targets of `generate`, by which the result is judged; and its `distribution`, `X`, `noise`,
-                `allow_unlabeled` and `fit`.
+                `allow_unlabeled`, `fit` and, for shapes of your own, `n_features`. The rows are uniform by default.
 
         Warns:
             TargetMissedWarning: if a target is missed, as one that was fitted to other rows usually is.
@@ -218,6 +219,9 @@ class Benchmark:
                 vars(benchmark)["clean"] = {split: optional.get(f"clean_{split}", splits[split].Y) for split in SPLITS}
             benchmark._check_shapes()
         if check_optional_function("distribution", distribution):
+            stored = benchmark.report.get("settings", {}).get("distribution", "uniform")
+            if (given := describe(distribution)) != stored.rpartition(":")[2]:
+                warnings.warn(f"{path} was drawn from {stored}, and is given the distribution {given}", stacklevel=2)
             vars(benchmark)["_code"] = {"distribution": distribution}
         return benchmark
 

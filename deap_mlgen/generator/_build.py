@@ -43,6 +43,7 @@ def build(
         if target._build is not None:
             return target._build(request, search, random_state, progress, original, start=start, rows_seed=rows_seed)
     progress, own = check_flag("progress", progress), request.X
+    request.inputs.check()
     columns = describe_columns(request, own, None if original is None else original.label_names)
     seed, checkpoint = open_checkpoint(request, search, random_state)
     rows_seed = seed if rows_seed is None else rows_seed
@@ -62,21 +63,21 @@ def _fit_splits(job: Job, request: Request, seed: int, names: list[str]) -> Rows
     shown, scaling, dealt = [], None, None
     if (own := request.X) is not None:
         warn_of_outliers(own)
-        dealt = deal_rows(request.sizes, stream(seed, Stream.OWN_ROWS))
+        dealt = deal_rows(request.sizes, seed)
         scaling = fit_scaling(own.inputs.X, own.ranges, stream(seed, Stream.SCALING))
-        shown = [own.inputs.X[part] for part in dealt]
+        shown = [own.inputs.X[part] for part in dealt.values()]
     inputs = split_inputs(request, seed, [scaling.transform(X) for X in shown] if scaling else None)
     found = job.fit(inputs)
     hypothesis = _over_shown_columns(found, request, scaling, names)
     rows = split_rows(hypothesis, inputs, shown, fresh_labels(found, request, seed), request, seed)
-    return replace(rows, source_rows=None if dealt is None else dict(zip(SPLITS, dealt, strict=True)))
+    return replace(rows, source_rows=dealt)
 
 
 def label_own_rows(
     hypothesis: Hypothesis, hidden: np.ndarray, request: Request, original: Dataset, seed: int
 ) -> Benchmark:
     """Return the twin that a finished hypothesis makes of the request's own rows. No target is judged."""
-    dealt = dict(zip(SPLITS, deal_rows(request.sizes, stream(seed, Stream.OWN_ROWS)), strict=True))
+    dealt = deal_rows(request.sizes, seed)
     shown, roles = [original.X[part] for part in dealt.values()], column_roles(hypothesis, request, seed)
     by_split = {split: hidden[part] for split, part in dealt.items()}
     rows = Rows(hypothesis, shown, by_split, roles, fresh_labels(hypothesis, request, seed), dealt)
@@ -166,5 +167,5 @@ def _over_shown_columns(found: Hypothesis, request: Request, scaling: Scaling | 
         n_features=request.n_features + n_added,
         input_scaling=None if scaling is None else with_unread_columns(scaling, names),
         n_hidden=request.n_hidden,
-        labeled_only=request.may_redraw and not request.allow_unlabeled,
+        labeled_only=request.redraws,
     )

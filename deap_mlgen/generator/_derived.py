@@ -1,5 +1,6 @@
 """What is made from a finished benchmark or hypothesis: more rows, a variant, or a first benchmark."""
 
+import copy
 from dataclasses import replace
 from typing import Any
 
@@ -11,26 +12,26 @@ from .._settings import refuse_unknown
 from ..datasets import SPLITS, Dataset, stack_rows
 from ..evolution import DEFAULT_TOLERANCE, MEASURES, SHAPES, Target, check_further_targets
 from ..hypothesis import Hypothesis, Shape, changed, check_shapes, width_of
-from ._assembly import assemble
+from ._assembly import assemble, noisy_labels
 from ._benchmark import Benchmark
 from ._build import SEARCHING, build, fresh_labels, population_rows, split_inputs, split_rows
 from ._job import stages_of
 from ._population import CONFIRMING_ROWS
 from ._problem import Problem
-from ._request import MAX_BYTES, SETTINGS, check_request
+from ._request import MAX_BYTES, SETTINGS, Request, check_request
 from ._search import Search, check_search
-from ._twin import twin
+from ._twin import check_twin
 from .inputs._columns import describe_columns
 from .inputs._distributions import DISTRIBUTIONS, Distribution
 from .inputs._own_rows import deal_rows
 from .inputs._rows import redraw_unlabeled
 
-_TARGETS = ("cardinality", "dependency", "mean_ir", "frequencies", "max_correlation", "targets")
+VARIED = ("cardinality", "dependency", "mean_ir", "frequencies", "max_correlation", "targets", "noise")
 # The measures that follow from the labels' frequencies, or nearly so.
 _ON_FREQUENCIES = {"cardinality", "density", "frequencies", "mean_ir", "max_ir", "cvir", "scumble", "scumble_cv"}
-VARIED = (*_TARGETS, "noise")
 _SEARCHED = ("shape", "n_faces", "inputs_per_label", "conditional", "n_hidden", "n_irrelevant", "n_redundant")
 _SIGMA = 0.3
+_MOST_CORRECTIONS, _NEAR_ENOUGH = 5, 0.002
 
 
 def problem_of(benchmark: Benchmark, purpose: str) -> Problem:
@@ -58,7 +59,7 @@ def vary(benchmark: Benchmark, random_state: Any, search: Any, progress: Any, ch
     refuse_unknown("vary", changes, {name: SETTINGS[name] for name in VARIED})
     stored, report, hypothesis = _settings(benchmark, "vary"), benchmark.report, benchmark.hypothesis
     if not changes:
-        raise ValueError(f"vary needs a target to change: one of {', '.join(_TARGETS)}")
+        raise ValueError(f"vary needs a target to change: one of {', '.join(VARIED)}")
     if "original" in stored:
         raise ValueError(
             "a twin's correlations fix its other measures; pass its frequencies to generate, and vary that"
@@ -80,19 +81,45 @@ def vary(benchmark: Benchmark, random_state: Any, search: Any, progress: Any, ch
     if sizes[: len(sizes) // 2] != sizes[len(sizes) // 2 :] or (request.X and hypothesis.input_scaling is None):
         raise ValueError("vary needs a hypothesis that reads its inputs as those of generate do, and this one does not")
     rows_seed = report.get("rows_seed", report["seed"])
-    varied = build(request, search, random_state, progress, start=hypothesis, rows_seed=rows_seed)
+    same = {name for name in changes if request.settings.get(name) == stored.get(name)} - {"targets"}
+    if changes.keys() <= same | {"noise"}:
+        varied = _with_noise(benchmark, request, rows_seed)  # a search would move the labels for nothing
+    else:
+        varied = build(request, search, random_state, progress, start=hypothesis, rows_seed=rows_seed)
     varied.report["varied"] = {"from_seed": report["seed"], "changed": sorted(changes)}
+    return varied
+
+
+def _with_noise(benchmark: Benchmark, request: Request, seed: int) -> Benchmark:
+    """Return the same problem and the same rows, with the request's noise."""
+    report, splits = copy.deepcopy(benchmark.report), {split: copy.copy(getattr(benchmark, split)) for split in SPLITS}
+    report["splits"] = {split: entry.get("clean", entry) for split, entry in report["splits"].items()}
+    report["settings"]["noise"] = request.settings["noise"]
+    with SEARCHING:
+        for split, Y in noisy_labels(benchmark.clean, report["splits"], request, seed).items():
+            vars(splits[split])["Y"] = Y.copy()
+    varied = replace(benchmark, **splits, hypothesis=benchmark.hypothesis.copy(), report=report)
+    vars(varied)["_code"] = vars(benchmark).get("_code", {}) | {"noise": request.noise}
     return varied
 
 
 def lookalike(benchmark: Benchmark, seed: int) -> Problem:
     """Return a problem with the same inputs, frequencies and correlations, whose boundaries are found anew."""
     problem, stored = problem_of(benchmark, "a stream"), benchmark.report["settings"]
-    Y = problem.many_labels(stream(seed, Stream.FRESH), CONFIRMING_ROWS[0])
+    Y = replace(problem, labeled_only=False).many_labels(stream(seed, Stream.FRESH), CONFIRMING_ROWS[0])
     names = ("n_features", "n_faces", "n_hidden", "shape", "inputs_per_label")
     settings = {name: stored[name] for name in names if name in stored} | _style(benchmark)
     settings |= {"distribution": problem.distribution.source, "fit": "population", "n_validation": 0, "n_test": 0}
-    found = twin(Y.toarray() if hasattr(Y, "toarray") else Y, **settings, n_train=1, random_state=seed)
+    request: Any = check_twin(Y.toarray() if hasattr(Y, "toarray") else Y, Search(), **settings, n_train=1)
+    found, original = build(request, Search(), seed, False), request.original
+    # Redrawing the unlabelled rows raises every frequency by their share, which is not quite the original's.
+    for _ in range(_MOST_CORRECTIONS if problem.labeled_only else 0):
+        scale = (1 - found.report["fresh"]["unlabeled_share"]) / (1 - original.unlabeled_share)
+        wanted = np.where(original.frequencies == 1, 1, np.minimum(original.frequencies * scale, 1))
+        if abs(wanted.sum() / request.original.frequencies.sum() - 1) < _NEAR_ENOUGH:
+            break
+        request = replace(request, original=replace(original, frequencies=wanted))
+        found = build(request, Search(), seed, False, start=found.hypothesis)
     return replace(problem_of(found, "a stream"), labeled_only=problem.labeled_only)
 
 
@@ -119,8 +146,12 @@ def _held(benchmark: Benchmark, changes: dict[str, Any]) -> dict[str, Any]:
         train = benchmark.report["splits"]["train"]
         entry = benchmark.report["fresh"] if stored.get("fit") == "population" else train.get("clean", train)
         shares = entry["label_frequencies"]
-    scale = cardinality / sum(shares) if isinstance(cardinality, int | float) and sum(shares) else 1
-    return {"mean_ir": None, "frequencies": [share if share == 1 else min(share * scale, 1) for share in shares]}
+    held = np.array(shares)
+    for _ in shares if isinstance(cardinality, int | float) else ():  # a share that reaches 1 can take no more
+        if abs(held.sum() - cardinality) < 1e-12 or not held[below := held < 1].any():
+            break
+        held[below] = np.clip(held[below] * (cardinality - np.sum(~below)) / held[below].sum(), 0, 1)
+    return {"mean_ir": None, "frequencies": held.tolist()}
 
 
 def _merged_targets(benchmark: Benchmark, new: tuple[Target, ...]) -> list[Target]:
@@ -199,9 +230,10 @@ def from_hypothesis(given: Any, random_state: Any, settings: dict[str, Any]) -> 
         n_features=width,
         input_scaling=given.input_scaling,
         n_hidden=given.n_hidden,
-        labeled_only=request.may_redraw and not request.allow_unlabeled,
+        labeled_only=request.redraws,
     )
     hypothesis._check_stages()
+    request.inputs.check()
     targets, dealt, shown = request.all_targets(search), None, []
     with SEARCHING:
         if request.fits_population:
@@ -210,13 +242,13 @@ def from_hypothesis(given: Any, random_state: Any, settings: dict[str, Any]) -> 
             rows = population_rows(hypothesis, problem.many_labels(stream(seed, Stream.FRESH), n_rows), request, seed)
         else:
             if request.X is not None:
-                dealt = dict(zip(SPLITS, deal_rows(request.sizes, stream(seed, Stream.OWN_ROWS)), strict=True))
+                dealt = deal_rows(request.sizes, seed)
                 shown = [request.X.inputs.X[part] for part in dealt.values()]
             inputs, source = (
                 split_inputs(request, seed, list(map(hypothesis._visible, shown))),
                 stream(seed, Stream.REDRAW),
             )
-            for split in inputs if request.may_redraw and not request.allow_unlabeled else ():
+            for split in inputs if request.redraws else ():
                 redraw_unlabeled(hypothesis, split, request.inputs, source)
             rows = split_rows(hypothesis, inputs, shown, fresh_labels(hypothesis, request, seed), request, seed)
         columns = describe_columns(request, request.X, None)

@@ -35,7 +35,7 @@ class Job:
         self.runs = Runs(search, request.style, len(self._stages), seed, checkpoint, progress)
         self.targets, self.n_redrawn = request.all_targets(search), 0
         self._recipe, self._repairs = recipe_of(search), search.refine and search.algorithm is None
-        self._redrawing = request.may_redraw and not request.allow_unlabeled
+        self._redrawing = request.redraws
         self._found: list[list[Shape]] = []  # each stage's shapes
 
     def fit(self, splits: list[np.ndarray]) -> Hypothesis:

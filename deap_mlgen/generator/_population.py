@@ -25,13 +25,20 @@ _MOST_ROUNDS = 5
 
 
 class PopulationJob(Job):
-    _measured_rows = 8_000  # a user's measure runs after each move
+    _measured_rows: int = 8_000  # a user's measure runs after each move
 
     def fit_population(self) -> tuple[Hypothesis, Any]:
         """Return the hypothesis, and the labels of the rows that confirmed it, or last failed to."""
         request, asked = self._request, self.targets
         rows = self._search_rows()
         self.targets = self._judged(asked, CONFIRMING_ROWS[0])
+        for target in self.targets:
+            if target._block_rows > len(rows):
+                raise ValueError(
+                    f"the target {target.name} depends on the number of rows, so n_train can be {len(rows):,} at most "
+                    'under fit="population", which searches on that many'
+                )
+            self._measured_rows = max(self._measured_rows, target._block_rows)
         n_rows = len(rows) if not self._repairs else min(self._first_rows(), len(rows))
         self._on_target = self._search_stages([rows[:n_rows]], self._while_redrawing(self.targets))
         biases: list[Any] = [0.0] * len(asked)

@@ -7,12 +7,15 @@ from typing import Any
 
 import numpy as np
 
+from .. import noise as weak_labels
 from .._archive import plain_json
 from .._checks import MAX_LABELS, check_choice, check_flag, check_integer, check_number
 from .._settings import REQUIRED, check_settings, declared_settings, number_or_name, setting
 from ..evolution import (
     DEFAULT_FACES,
     DEFAULT_TOLERANCE,
+    MEASURES,
+    SHAPES,
     Original,
     ShapeSource,
     Style,
@@ -24,12 +27,13 @@ from ..evolution import (
     check_shape,
     check_style,
     describe,
+    is_named_measure,
     list_targets,
 )
 from ..hypothesis import MAX_SCALED
 from ._noise import Noise, check_noise
 from ._search import Search, is_given
-from .inputs._distributions import Distribution, DrawRows, check_distribution
+from .inputs._distributions import DISTRIBUTIONS, Distribution, DrawRows, check_distribution
 from .inputs._own_rows import check_own_rows, share_rows
 
 MAX_FEATURES = 5_000
@@ -37,7 +41,7 @@ MAX_BYTES = 4 * 10**9
 FRESH_ROWS = 20_000
 PLANNED_ROWS = 20_000  # what checks and plans assume of a population, in which no split's size plays a part
 _USUAL_CAP = 0.7
-_CARDINALITY_SHARE = 0.005  # the population fit's tolerance
+CARDINALITY_SHARE = 0.005  # the population fit's tolerance
 _REFINE_COPIES = 8  # about how many individuals' worth of memory `refine` works in
 _SAMPLE_ROWS = 5_000
 _SAMPLE_ROWS_PER_LABEL = 20
@@ -177,7 +181,7 @@ class Request:
         if self.fits_population:
             n_rows = PLANNED_ROWS
             if not (is_given(search, "tolerance") and search.tolerance) and self.cardinality:
-                tolerance = _CARDINALITY_SHARE * self.cardinality, tolerance[1]
+                tolerance = CARDINALITY_SHARE * self.cardinality, tolerance[1]
             if cap is None and self.original is None:
                 cap = max(_USUAL_CAP, (1 + abs(self.dependency or 0)) / 2)
         n_shown = self.n_features + self.n_redundant + self.n_irrelevant
@@ -214,6 +218,11 @@ class Request:
     def may_redraw(self) -> bool:
         """Whether a row may be replaced by another, which the user's own may not."""
         return self.X is None
+
+    @property
+    def redraws(self) -> bool:
+        """Whether a row with no label is drawn again."""
+        return self.may_redraw and not self.allow_unlabeled
 
     @property
     def sizes(self) -> tuple[int, int, int]:
@@ -288,9 +297,12 @@ def _check_combinations(request: Request, search: Search) -> None:
 
 
 def _as_setting(value: Any) -> Any:
-    if not isinstance(value, Target):
-        return describe(value)
-    return {"measure": describe(value.measure), "value": value.value, "tolerance": value.tolerance, "name": value.name}
+    if isinstance(value, Target):
+        measure = value.measure.__name__ if is_named_measure(value.measure) else _as_setting(value.measure)
+        return {"measure": measure, "value": value.value, "tolerance": value.tolerance, "name": value.name}
+    # A user's function must not be taken for ours of the same name, when the file is opened again.
+    name = describe(value)
+    return f"{value.__module__}:{name}" if name in (*DISTRIBUTIONS, *SHAPES, *MEASURES, *weak_labels.__all__) else name
 
 
 def _check_memory(request: Request, search: Search) -> None:

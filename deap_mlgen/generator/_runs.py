@@ -16,6 +16,7 @@ from ..evolution import (
     Objective,
     Style,
     build_toolbox,
+    charged,
     counting,
     describe,
     evolve,
@@ -82,7 +83,11 @@ class Runs:
         # Other swaps leave the schedule alone, or a comparison of operators would measure the schedule.
         own_loss = unwrap(toolbox.evaluate) is objective and unwrap(toolbox.stop) is is_finished
         ngen = self._generations(stage, objective, repairing, own_loss and refines(toolbox))
-        population = list(toolbox.population(n=search.population_size))
+        budget = None if search.max_evals is None else int(self._budget(stage))
+        with charged(budget and budget - search.population_size) as first:  # an initialiser may evaluate too
+            population = list(toolbox.population(n=search.population_size))
+        if first.ended:
+            raise ValueError(f"max_evals leaves {budget} evaluations, too few to make the first population")
         for individual in population if start is not None else ():
             individual[:] = start
         with self._watching(stage, ngen, repairing) as watch:
@@ -95,11 +100,13 @@ class Runs:
                 n_elites=search.n_elites,
                 stats=self._statistics,
                 halloffame=best,
-                max_evals=None if search.max_evals is None else int(self._budget(stage)),
+                max_evals=budget and budget - first.n_evals - first.n_moves,
                 callback=watch,
                 checkpoint=self._checkpoint,
                 stop=stop,
             )
+        logbook[0]["nevals"] += first.n_evals
+        logbook[0]["nmoves"] += first.n_moves
         return best[0], logbook
 
     def _budget(self, stage: int) -> float:

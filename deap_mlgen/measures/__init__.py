@@ -3,7 +3,7 @@
 The matrix may be dense, sparse or a pandas frame. Anything else raises `ValueError`, as does an empty one.
 """
 
-from ._basic import cardinality, density, measurable
+from ._basic import cardinality, density
 from ._dependency import chance_dependency, dependency, label_correlations
 from ._describe import describe
 from ._imbalance import cvir, irlbl, max_ir, mean_ir, scumble, scumble_cv

@@ -2,15 +2,7 @@
 
 from typing import Any
 
-import numpy as np
-
 from ._matrix import label_counts, label_matrix
-
-
-def measurable(Y: Any) -> np.ndarray:
-    """Return `Y` checked, and dense."""
-    matrix = label_matrix(Y)
-    return matrix if isinstance(matrix, np.ndarray) else matrix.toarray()
 
 
 def cardinality(Y: Any) -> float:

@@ -192,3 +192,13 @@ def test_a_faulty_table_is_refused_with_the_place_of_the_fault(results, test, sp
 def test_too_little_to_compare_and_bad_arguments_are_named(results, call, message):
     with pytest.raises(ValueError, match=message):
         call(results)
+
+
+def test_the_post_hoc_test_says_when_the_datasets_are_too_few_for_any_pair_to_differ():
+    with pytest.warns(UserWarning, match="on 8 datasets.* 10 pairs need at least 9"):
+        assert (
+            post_hoc(tidy(**{name: np.arange(1, 9) * step for step, name in enumerate("abcde")}))["better"].isna().all()
+        )
+    assert (
+        post_hoc(tidy(**{name: np.arange(1, 10) * step for step, name in enumerate("abcde")}))["better"].notna().all()
+    )

@@ -45,6 +45,17 @@ def with_local_search(toolbox, alias="mutate"):
     toolbox.register(alias, climb)
 
 
+def with_greedy_start(toolbox):
+    new = toolbox.individual
+    toolbox.register("individual", lambda: min((new() for _ in range(3)), key=toolbox.evaluate))
+
+
+def with_threefold_evaluate(toolbox):
+    evaluate = toolbox.evaluate
+    toolbox.register("evaluate", lambda individual: min(evaluate(individual) for _ in range(3)))
+    toolbox.map = map
+
+
 def in_threads(toolbox):
     with ThreadPoolExecutor(2) as pool:
         while True:
@@ -69,6 +80,11 @@ def our_loop(toolbox):
         {"configure": lambda toolbox: with_local_search(toolbox, "refine"), "population_size": 10},
         {"configure": with_local_search, "algorithm": ea_simple},
         {"algorithm": ea_simple, "conditional": True},
+        *(
+            {"configure": configure, "population_size": 10, "algorithm": algorithm}
+            for configure in (with_greedy_start, with_threefold_evaluate)
+            for algorithm in (None, ea_simple)
+        ),
         *({"algorithm": each} for each in (ea_simple, in_threads, on_vectors, our_loop)),
     ],
 )

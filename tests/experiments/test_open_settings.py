@@ -131,3 +131,11 @@ def test_under_the_population_fit_training_sizes_are_a_learning_curve_on_one_pro
         )
         with pytest.warns(UserWarning, match="tried on different problems"):
             plot_learning_curve(table.assign(seed=table.n_train))
+
+
+def test_a_population_can_be_varied_and_its_error_agrees_with_converged(tmp_path):
+    data = {"n_labels": 6, "cardinality": 2, "dependency": 0.2, "fit": "population", "n_validation": 0, "n_test": 0}
+    table = run_experiment({"generate": data, "vary": {"dependency": [0.3]}}, tmp_path)
+    assert table.converged.tolist() == [True]
+    outcome = {"value": 2, "tolerance": 0.01, "met": False, "judged_on": ["fresh"], "reached": {"fresh": 2.015}}
+    assert target_error({"targets": {"cardinality": outcome}}) == pytest.approx(1.5)

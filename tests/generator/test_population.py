@@ -203,3 +203,53 @@ def test_labels_are_kept_by_the_propensities_of_napkinxc():
     kept = np.mean([noise.by_propensity(Y, np.random.default_rng(seed)) for seed in range(300)], axis=0)
     assert not kept[Y == 0].any()
     assert kept.sum(axis=0) / Y.sum(axis=0) == pytest.approx(1 / metrics.Jain_et_al_inverse_propensity(Y), abs=0.02)
+
+
+def normal(rng, n_rows, n_features):
+    return rng.normal(5, 1, (n_rows, n_features))
+
+
+def density(Y):
+    return Y[:, 0].mean()
+
+
+def test_a_users_function_is_never_taken_for_ours_of_the_same_name(tmp_path):
+    make(fit="splits", distribution=normal, targets=[Target(density, 0.5, 0.5)]).save(tmp_path / "b.npz")
+    with pytest.raises(ValueError, match=r"needs the distribution .*:normal"):
+        Benchmark.load(tmp_path / "b.npz").sample(1)
+    with pytest.raises(ValueError, match="the measure of the target 'density'"):
+        Benchmark.load(tmp_path / "b.npz", distribution=normal).vary(dependency=0.2)
+
+
+def test_vary_scales_only_the_frequencies_that_can_grow():
+    base = make(3, cardinality=1.5, dependency=None, frequencies=[1, 0.3, 0.2], fit="splits")
+    assert base.vary(cardinality=1.8, random_state=0).train.Y.mean(axis=0) == pytest.approx([1, 0.48, 0.32], abs=0.003)
+
+
+def test_each_split_is_reported_whole_though_new_rows_are_taken_a_few_at_a_time():
+    benchmark = make(n_train=100, targets=[Target("n_labelsets", 45, 3)])
+    outcome = benchmark.report["targets"]["n_labelsets"]
+    assert outcome["reached"]["test"] == labelsets(benchmark.test.Y)
+    assert outcome["expected"]["test"][0] > outcome["expected"]["train"][1]
+    with pytest.raises(ValueError, match="n_train can be 100,000 at most"):
+        make(n_train=100_001, targets=[Target("n_labelsets", 45, 3)])
+
+
+def test_varying_the_noise_or_nothing_keeps_the_very_problem(base):
+    noisy, made = base.vary(noise=0.1, dependency=0.2, random_state=3), make(dependency=0.2, noise=0.1)
+    assert noisy.hypothesis == base.hypothesis
+    assert np.array_equal(noisy.train.Y, made.train.Y)
+    assert noisy.report == made.report | {"varied": {"from_seed": 0, "changed": ["dependency", "noise"]}}
+    assert np.array_equal(noisy.vary(noise=0).train.Y, base.train.Y)
+    assert "clean" not in base.report["splits"]["train"]
+
+
+@pytest.mark.parametrize("source", [lambda: np.random.default_rng(0), lambda: np.random])
+def test_a_distribution_that_ignores_its_generator_is_refused(source):
+    with pytest.raises(ValueError, match="must draw its rows from the rng"):
+        make(distribution=lambda rng, n_rows, n_features: source().random((n_rows, n_features)))
+
+
+def test_loading_with_another_distribution_is_warned_of():
+    with pytest.warns(UserWarning, match="drawn from uniform, and is given the distribution skewed"):
+        Benchmark.load(RELEASE / "benchmark-tuned.npz", distribution=skewed)

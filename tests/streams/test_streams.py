@@ -158,3 +158,9 @@ def test_a_closed_pipe_ends_the_command_quietly(base, tmp_path):
         assert process.stdout.readline().startswith(b"x0,x1")
         process.stdout.close()
         assert (process.stderr.read(), process.wait()) == (b"", 0)
+
+
+def test_a_boundary_that_is_searched_for_keeps_the_cardinality_where_unlabelled_rows_are_redrawn():
+    benchmark = make(dependency=0.25, distribution="clusters", allow_unlabeled=False)
+    rows = Stream(benchmark, [Change(0, "boundary")], random_state=1).rows(0, 200_000)
+    assert rows.Y.sum(axis=1).mean() == pytest.approx(2, rel=0.01)

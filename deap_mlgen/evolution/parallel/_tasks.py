@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable
+from contextlib import nullcontext
 from functools import partial
 from typing import Any
 
@@ -10,21 +11,23 @@ from deap import base
 from ..._random import draw_seed, seeded_globals
 from ...hypothesis import checksum
 from .._alias import unwrap
-from .._budget import charged
+from .._budget import Budget, charged
 from .._objective import Objective, set_fitness
 from ..refine._refine import makes_trials, no_refine
 from ._batches import Batches, Map
 
 
-def evaluate_all(individuals: list[Any], toolbox: base.Toolbox) -> int:
-    """Give a fitness to those that lack one, and return how many they were."""
+def evaluate_all(individuals: list[Any], toolbox: base.Toolbox, budget: int | None) -> tuple[int, bool]:
+    """Give a fitness to those that lack one. Return the evaluations that it took, and whether the budget held."""
     invalid = [individual for individual in individuals if not individual.fitness.valid]
     evaluate, own, seed = toolbox.evaluate, unwrap(toolbox.evaluate), draw_seed()
     if not isinstance(own, Objective) or not own.is_compiled:
         evaluate = partial(evaluate_seeded, evaluate, seed)
-    for individual, values in zip(invalid, _map(toolbox.map, evaluate, invalid, "evaluate"), strict=True):
-        set_fitness(individual, values)
-    return len(invalid)
+    # A user's `evaluate` may call ours many times.
+    with nullcontext(Budget(0)) if isinstance(own, Objective) else charged(budget) as spent:
+        for individual, values in zip(invalid, _map(toolbox.map, evaluate, invalid, "evaluate"), strict=True):
+            set_fitness(individual, values)
+    return (spent.n_evals, False) if spent.ended else (max(spent.n_evals, len(invalid)), True)
 
 
 def evaluate_seeded(evaluate: Callable[[Any], Any], seed: int, individual: Any) -> Any:
@@ -52,10 +55,10 @@ def refine_best(individuals: list[Any], toolbox: base.Toolbox, budget: int | Non
     ((refined, n_evals, n_moves),) = results
     n_evals, n_moves = max(n_evals, spent.n_evals), max(n_moves, spent.n_moves)
     del refined.fitness.values
-    n_evals += evaluate_all([refined], toolbox)
-    if refined.fitness >= individuals[best].fitness:
+    more_evals, is_evaluated = evaluate_all([refined], toolbox, None if budget is None else budget - n_evals - n_moves)
+    if is_evaluated and refined.fitness >= individuals[best].fitness:
         individuals[best] = refined
-    return n_evals, n_moves
+    return n_evals + more_evals, n_moves
 
 
 def _refine_task(refine: Callable[..., Any], seed: int, max_moves: int | None, individual: Any) -> tuple[Any, int, int]:

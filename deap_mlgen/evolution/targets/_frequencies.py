@@ -1,6 +1,5 @@
 """Each label's share of the rows."""
 
-import hashlib
 from collections.abc import Collection, Mapping, Set
 from typing import Any
 
@@ -82,9 +81,6 @@ class Frequencies(Target):
 
     def _of_part(self, part: Part) -> Target:
         return self._with(_labels=part.labels)
-
-    def _settings(self) -> dict[str, Any]:
-        return {"profile": hashlib.sha256(self._planned.tobytes()).hexdigest()[:32]}
 
 
 def check_frequencies(name: str, frequencies: Any) -> tuple[float, ...]:

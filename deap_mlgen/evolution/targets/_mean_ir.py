@@ -1,6 +1,5 @@
 """The imbalance of the labels, as MeanIR."""
 
-import hashlib
 import math
 from collections.abc import Callable, Collection, Mapping
 from functools import cached_property
@@ -83,9 +82,6 @@ class MeanIR(Target):
 
     def _of_part(self, part: Part) -> Target:
         return self._with(value=mean_ir_of(self._planned[part.labels]), _labels=part.labels)
-
-    def _settings(self) -> dict[str, Any]:
-        return {"profile": hashlib.sha256(self._planned.tobytes()).hexdigest()[:32]}
 
 
 def mean_ir_of(frequencies: np.ndarray) -> float:

@@ -1,6 +1,7 @@
 """What the labels must satisfy."""
 
 import copy
+import hashlib
 from collections.abc import Callable, Collection, Hashable, Mapping
 from typing import Any, NamedTuple, Self
 
@@ -117,7 +118,7 @@ class Target:
 
     def _settings(self) -> dict[str, Any]:
         """Return what a checkpoint must agree on, beyond the compiled terms."""
-        return {}
+        return {} if self._planned is None else {"profile": hashlib.sha256(self._planned.tobytes()).hexdigest()[:32]}
 
     def _on_new_rows(self, n_labels: int, n_train: int, n_rows: int) -> "Target":
         """Return the target as it is judged on `n_rows` new rows: `n_train` at a time, if their number matters."""

@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from ...generator import SETTINGS
+from ...generator import SETTINGS, VARIED
 from ._functions import TARGETS, read_targets, target_columns
 from ._grid import check_keys, expand, settings_of
 
 VARY = "vary"
-_AXES = ("cardinality", "dependency", "mean_ir", "frequencies", "max_correlation", "noise")
+_AXES = [name for name in VARIED if name != TARGETS]
 
 
 def read_vary(table: Mapping[str, Any]) -> Iterator[dict[str, Any]]:

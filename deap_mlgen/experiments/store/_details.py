@@ -9,7 +9,7 @@ import numpy as np
 from ..._checks import within
 from ...datasets import SPLITS
 from ...evolution import DEFAULT_TOLERANCE, MEAN_IR_TOLERANCE
-from ...generator import Benchmark
+from ...generator import CARDINALITY_SHARE, Benchmark
 
 CURVE = ("run", "stage", "generation", "evaluations", "moves", "best_loss")
 _MEASURES = ("cardinality", "dependency", "mean_ir", "unlabeled_share", "count_error", "correlation_error")
@@ -51,13 +51,15 @@ def target_error(report: dict[str, Any]) -> float:
     """Return the worst error of any target, in tolerances: up to 1 is on target."""
     errors = [0.0]
     for name, target in report["targets"].items():
-        tolerance = _USUAL_TOLERANCES.get(name, target["tolerance"])
+        scale = _USUAL_TOLERANCES.get(name, target["tolerance"])
+        if name == "cardinality" and "fresh" in target["judged_on"] and target["value"]:
+            scale = CARDINALITY_SHARE * target["value"]
         for split in target["judged_on"] if name != "correlations" else ():  # a twin's have a criterion of their own
             if (reached := target["reached"][split]) is not None:
-                gap = float(np.max(np.abs(np.subtract(reached, target["value"]))))
-                # A cap is met far below its value too.
-                under_cap = target["met"] and not within(gap, target["tolerance"])
-                errors.append(0.0 if under_cap else _in_tolerances(gap, tolerance))
+                gaps = np.abs(np.subtract(reached, target["value"]))
+                for gap, tolerance, unit in np.broadcast(gaps, target["tolerance"], scale):
+                    under_cap = target["met"] and not within(gap, tolerance)  # a cap is met far below its value too
+                    errors.append(0.0 if under_cap else float(_in_tolerances(gap, unit)))
     return max(errors)
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from ..._checks import blaming, check_choice, check_returned, function_name
 
 DrawRows = Callable[[np.random.Generator, int, int], Any]
+_TRIAL_ROWS = 400
 _N_CLUSTERS, _CLUSTER_DEVIATION = 8, 0.1
 
 
@@ -45,6 +46,16 @@ class Distribution(NamedTuple):
         with blaming(what := f"the distribution {function_name(self.source)}"):
             rows = self.source(rng, n_rows, self.n_features) if n_rows else np.empty((0, self.n_features))
         return np.array(check_returned(what, rows, (n_rows, self.n_features)), order="C")
+
+    def check(self) -> None:
+        """Refuse a function that would give every split the same rows, or one seed different ones."""
+        if callable(self.source):
+            first, again, other = (self.visible(np.random.default_rng(seed), _TRIAL_ROWS) for seed in (0, 0, 1))
+            if np.array_equal(first, other) or not np.array_equal(first, again):
+                raise ValueError(
+                    f"the distribution {function_name(self.source)} must draw its rows from the rng that it is given, "
+                    "and from nothing else; to label fixed rows, pass them as X"
+                )
 
     def draw(self, rng: np.random.Generator, n_rows: int) -> np.ndarray:
         if self.source == "uniform":

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..._checks import as_matrix, row_chunks
+from ..._random import Stream, stream
 from ...datasets import SPLITS, Dataset, frame_inputs
 
 _EXACT = 2**53  # from here on, floats skip whole numbers
@@ -82,9 +83,10 @@ def share_rows(n_rows: int, sizes: tuple[int, ...]) -> tuple[int, ...]:
     return shares
 
 
-def deal_rows(sizes: tuple[int, int, int], source: np.random.Generator) -> list[np.ndarray]:
+def deal_rows(sizes: tuple[int, int, int], seed: int) -> dict[str, np.ndarray]:
     """Return each split's row numbers. They stay shuffled, as a search may start on a split's first rows."""
-    return np.split(source.permutation(sum(sizes)), np.cumsum(sizes)[:-1])
+    order = stream(seed, Stream.OWN_ROWS).permutation(sum(sizes))
+    return dict(zip(SPLITS, np.split(order, np.cumsum(sizes)[:-1]), strict=True))
 
 
 def _as_dataset(X: Any) -> Dataset:

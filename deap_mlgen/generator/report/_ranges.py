@@ -11,6 +11,7 @@ from ...evolution import Target
 from ...measures import frozen
 
 _N_SAMPLES, _SAMPLED_LABELS = (30, 200), 4_000  # the fewer the labels, the more samples there is time for
+_FEWEST_SAMPLES = 10
 _DEVIATIONS = 2.05  # hold about 95% of further samples
 _MOST_ROWS, _MOST_DENSE_WORK = 2_500, 3 * 10**7
 
@@ -29,17 +30,19 @@ def _ranges(targets: Sequence[Target], fresh: Any, size: int) -> dict[str, Any]:
     ranges, samples = {}, dict[int, list[Any]]()
     n_samples = int(np.clip(_SAMPLED_LABELS // fresh.shape[1], *_N_SAMPLES))
     for target in targets:
-        n_rows = min(size, target._block_rows or _MOST_ROWS, fresh.shape[0] // 2)
+        n_rows = size if target._block_rows else min(size, _MOST_ROWS)
+        if n_rows > fresh.shape[0] // _FEWEST_SAMPLES:
+            continue
         if n_rows not in samples:
             parts = (
                 fresh[start : start + n_rows] for start in range(0, fresh.shape[0] - n_rows + 1, n_rows)[:n_samples]
             )
             is_small = n_rows * fresh.shape[1] ** 2 < _MOST_DENSE_WORK and hasattr(fresh, "toarray")
             samples[n_rows] = [part.toarray() if is_small else frozen(part) for part in parts]
-        values, share = [target._reached(part) for part in samples[n_rows]], n_rows / size
+        values, share = [target._measure(part) for part in samples[n_rows]], n_rows / size
         if not any(value is None for value in values):
             mean, reach = np.mean(values, axis=0), _DEVIATIONS * np.std(values, axis=0, ddof=1) * np.sqrt(share)
-            if share < 1 and not target._block_rows:
+            if share < 1:
                 mean = share * mean + (1 - share) * np.asarray(target._reached(fresh))
             ranges[target.name] = plain_json([mean - reach, mean + reach])
     return ranges

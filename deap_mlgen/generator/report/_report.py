@@ -63,8 +63,13 @@ def judge_targets(
     """Return the report's `targets`, and a sentence for each that is missed. The matrices have no noise."""
     outcomes, misses = {}, []
     for target in targets:
+        whole = target._with(_block_rows=0)  # only the new rows are taken a few at a time
         reached = {
-            split: None if not Y.shape[0] else entries[split][target._entry] if target._entry else target._reached(Y)
+            split: None
+            if not Y.shape[0]
+            else entries[split][target._entry]
+            if target._entry
+            else (target if split == FRESH else whole)._reached(Y)
             for split, Y in matrices.items()
         }
         judged = {split: reached[split] for split in target._splits if matrices[split].shape[0]}
