@@ -36,9 +36,10 @@ DUELS = [
 DIFFICULTIES = [("mlknn", 0.55), ("mlknn", 0.7), ("mlknn", 0.9)]
 
 
-def new_score(benchmark: Benchmark, learner: str, score: str = "micro_f1") -> float:
+def new_score(benchmark: Benchmark, learner: str, score: str = "micro_f1", n_draws: int = 10) -> float:
     draws = [
-        [benchmark.sample(n, random_state=3 * draw + k) for k, n in enumerate((400, 400, 600))] for draw in range(10)
+        [benchmark.sample(n, random_state=3 * draw + k) for k, n in enumerate((400, 400, 600))]
+        for draw in range(n_draws)
     ]
     return float(np.mean([holdout(splits, learner, random_state=0).scores[score] for splits in draws]))
 
@@ -62,7 +63,7 @@ def difficulty(record: Any, seed: int, max_evals: int | None) -> None:
     for learner, value in DIFFICULTIES:
         options = {"targets": [Difficulty(learner, value)], "search": Search(max_evals=max_evals), "random_state": seed}
         found, seconds = cpu_timed(generate, **PROBLEM, **options)
-        figures = {"reached": new_score(found, learner), "seconds": seconds, **label_measures(found)}
+        figures = {"reached": new_score(found, learner, n_draws=80), "seconds": seconds, **label_measures(found)}
         print(record(learner=learner, value=value, seed=seed, **figures), flush=True)
 
 
