@@ -65,14 +65,14 @@ class _Cache(caching.FunctionCache):
             super().save_overload(signature, compiled)
 
 
-def kernel(function: _Function, *, nogil: bool = False) -> _Function:
+def kernel(function: _Function, **options: bool) -> _Function:
     """Compile on first use, and keep the machine code on disk where any cache folder can be written.
 
     Fast-math stays off: it reorders sums, and one seed must give the same bytes everywhere.
     """
     # Numba sees only a kernel's own file change. With this name it also recompiles when an imported one has.
     function.__qualname__ += f"_{_fingerprint(function.__code__.co_filename)}"
-    compiled = numba.njit(function, nogil=nogil, error_model="numpy", no_cfunc_wrapper=True)
+    compiled = numba.njit(function, error_model="numpy", no_cfunc_wrapper=True, **options)
     with suppress(RuntimeError):  # a read-only install, and no home folder to write to
         compiled._cache = _Cache(function)
     return cast(_Function, compiled)
@@ -83,6 +83,11 @@ def threaded_kernel(function: _Function) -> _Function:
     return kernel(function, nogil=True)
 
 
+def bare_kernel(function: _Function) -> _Function:
+    """Compile a kernel that allocates nothing and returns no array, so that no time goes on counting references."""
+    return kernel(function, _nrt=False)
+
+
 def entry_point(compiled: Any, arguments: tuple[Any, ...]) -> Callable[..., Any]:
     """Return a kernel's code for arguments of these very types, which take longer to look up than a short call."""
     return compiled.compile(tuple(map(numba.typeof, arguments)))
@@ -91,6 +96,12 @@ def entry_point(compiled: Any, arguments: tuple[Any, ...]) -> Callable[..., Any]
 def helper(function: _Function) -> _Function:
     """Compile as a part of the kernels that call it. It cannot allocate, so no time goes on counting references."""
     return cast(_Function, register_jitable(_nrt=False, error_model="numpy", no_cfunc_wrapper=True)(function))
+
+
+def shared_helper(function: _Function) -> _Function:
+    """Compile a large helper once. A plain one is compiled again for each kind of caller."""
+    options = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    return cast(_Function, numba.njit(function, error_model="numpy", **options))
 
 
 class _CompilationNotice(event.Listener):

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..._compile import helper, kernel
+from ..._compile import bare_kernel, helper
 from ..._random_kernel import below, log_uniform, normal, uniform
 from ...hypothesis.shapes._geometry_kernel import cut, dot
 from ..targets._loss_kernel import (
@@ -171,7 +171,7 @@ def _survey(candidate: Candidate, state: State, extras: Extras | None) -> None:
     candidate.spread[0] = spread(candidate, state.deviations) if dot(candidate.axis, candidate.axis) > 0 else 0.0
 
 
-@kernel
+@bare_kernel
 def anneal(
     n_moves: int,
     labels: np.ndarray,
@@ -185,92 +185,80 @@ def anneal(
     candidates: tuple[Candidate, Candidate],
     best: Best,
 ) -> int:
-    """Make up to `n_moves` moves on `labels`, keeping the best state. Return the number made."""
-    made = 0
+    """Make up to `n_moves` moves on `labels`, some at each visit to a label. Return the number made.
+
+    It is one function because numba optimises all that a function calls again, which takes seconds at this level.
+    """
+    made, rng, n_labels = 0, state.rng, terms.n_labels
     while made < n_moves and not (stop_on_target and best.loss[0] < 1):
-        label, batch = labels[below(state.rng, len(labels))], min(MOVES_PER_VISIT, n_moves - made)
+        label, batch = labels[below(rng, len(labels))], min(MOVES_PER_VISIT, n_moves - made)
         made += batch
-        if not _visit(label, batch, state, gradient, extras, tally, terms, schedule, candidates[0], candidates[1]):
-            continue
-        best.outdated[label] = True
-        loss = preference(tally.totals, tally.n_rows, terms, 0.0)
-        if loss < best.loss[0]:
-            best.loss[0] = loss
-            for other in range(terms.n_labels):
-                if best.outdated[other]:
-                    copy_shape(state.shapes[other], best.shapes[other])
-                    best.kinds[other], best.outdated[other] = state.kinds[other], False
+        part, tried, totals = state.parts[0], state.parts[1], state.parts[2]
+        (current, candidate), copies = candidates, 0
+        for other in range(n_labels - 1, label - 1, -1):  # its repeats, and last the label itself
+            if state.leaders[other] == label:
+                withdraw(tally, other, current.column, part)
+                copies += 1
+        if gradient is not None and terms.twin:
+            note_pulls(gradient, tally, label, part, schedule.held_out)
+        if extras is not None and len(extras.summary.hashes):
+            tally.totals[0, LABELSETS] = tally.totals[0, SCUMBLE] = 0.0  # the label's part holds the whole of each
+            summarise(extras.summary, tally, terms)
+            measure_rows(extras.summary, terms, current.column, copies, part)
+        load(state, label, current)
+        _survey(current, state, extras)
+        now, moved = _energy_with(part, copies, tally, terms, schedule, totals), False
+        for _ in range(batch):
+            move, odds = 0, uniform(rng)
+            while odds > schedule.move_odds[move]:
+                move += 1
+            count, chosen = _column_sum(part, POSITIVES), current
+            if move != SLIDE:
+                model = propose(move, state, gradient, extras, tally, current, candidate)
+                if gradient is not None and move == TURN_DOWNHILL and current.kind[0] > 0:
+                    moments = state.centre, state.deviations
+                    turn_downhill(
+                        rng, gradient, tally, terms, state.rows, moments, count, schedule.stride, current, candidate
+                    )
+                count = count if model < 0 else _column_sum(tally.counts, model)
+                _survey(candidate, state, extras)
+                chosen = candidate
+            level = _choose_level(label, count, move == SLIDE, state, gradient, tally, terms, chosen)
+            if extras is not None and n_idle_inputs(chosen, level, extras) > n_idle_inputs(current, 0.0, extras):
+                continue
+            cut(chosen.depths, np.float32(level), candidate.column)
+            contribution(tally, label, n_labels, candidate.column, tried)
+            if extras is not None and len(extras.summary.hashes):
+                measure_rows(extras.summary, terms, candidate.column, copies, tried)
+            then = _energy_with(tried, copies, tally, terms, schedule, totals)
+            if then - now < -schedule.temperature * math.log(1 - uniform(rng)):
+                slide(chosen, level)
+                if move == SLIDE:
+                    copy_values(candidate.column, current.column)
+                else:
+                    current, candidate = candidate, current
+                now, moved, part, tried = then, True, tried, part
+                if gradient is not None and terms.twin:
+                    note_pulls(gradient, tally, label, part, schedule.held_out)
+        for other in range(label, n_labels):
+            if state.leaders[other] == label:
+                if other != label:
+                    contribution(tally, other, n_labels, current.column, part)
+                    part[0, LABELSETS] = part[0, SCUMBLE] = 0.0
+                insert(tally, other, current.column, part)
+                copy_shape(current.shape, state.shapes[other])
+                state.kinds[other] = current.kind[0]
+        if moved:
+            best.outdated[label] = True
+            _keep_if_best(preference(tally.totals, tally.n_rows, terms, 0.0), state.shapes, state.kinds, best)
     return made
 
 
 @helper
-def _visit(
-    label: int,
-    n_moves: int,
-    state: State,
-    gradient: Gradient | None,
-    extras: Extras | None,
-    tally: Tally,
-    terms: Terms,
-    schedule: Schedule,
-    current: Candidate,
-    candidate: Candidate,
-) -> bool:
-    """Try `n_moves` moves on one label, and return whether any was kept."""
-    rng, n_labels = state.rng, terms.n_labels
-    part, tried, totals = state.parts[0], state.parts[1], state.parts[2]
-    copies = 0
-    for other in range(n_labels - 1, label - 1, -1):  # its repeats, and last the label itself
-        if state.leaders[other] == label:
-            withdraw(tally, other, current.column, part)
-            copies += 1
-    if gradient is not None and terms.twin:
-        note_pulls(gradient, tally, label, part, schedule.held_out)
-    if extras is not None and len(extras.summary.hashes):
-        tally.totals[0, LABELSETS] = tally.totals[0, SCUMBLE] = 0.0  # the label's part holds the whole of each
-        summarise(extras.summary, tally, terms)
-        measure_rows(extras.summary, terms, current.column, copies, part)
-    load(state, label, current)
-    _survey(current, state, extras)
-    now, moved = _energy_with(part, copies, tally, terms, schedule, totals), False
-    for _ in range(n_moves):
-        move, odds = 0, uniform(rng)
-        while odds > schedule.move_odds[move]:
-            move += 1
-        count, chosen = _column_sum(part, POSITIVES), current
-        if move != SLIDE:
-            model = propose(move, state, gradient, extras, tally, current, candidate)
-            if gradient is not None and move == TURN_DOWNHILL and current.kind[0] > 0:
-                moments = state.centre, state.deviations
-                turn_downhill(
-                    rng, gradient, tally, terms, state.rows, moments, count, schedule.stride, current, candidate
-                )
-            count = count if model < 0 else _column_sum(tally.counts, model)
-            _survey(candidate, state, extras)
-            chosen = candidate
-        level = _choose_level(label, count, move == SLIDE, state, gradient, tally, terms, chosen)
-        if extras is not None and n_idle_inputs(chosen, level, extras) > n_idle_inputs(current, 0.0, extras):
-            continue
-        cut(chosen.depths, np.float32(level), candidate.column)
-        contribution(tally, label, n_labels, candidate.column, tried)
-        if extras is not None and len(extras.summary.hashes):
-            measure_rows(extras.summary, terms, candidate.column, copies, tried)
-        then = _energy_with(tried, copies, tally, terms, schedule, totals)
-        if then - now < -schedule.temperature * math.log(1 - uniform(rng)):
-            slide(chosen, level)
-            if move == SLIDE:
-                copy_values(candidate.column, current.column)
-            else:
-                current, candidate = candidate, current
-            now, moved, part, tried = then, True, tried, part
-            if gradient is not None and terms.twin:
-                note_pulls(gradient, tally, label, part, schedule.held_out)
-    for other in range(label, n_labels):
-        if state.leaders[other] == label:
-            if other != label:
-                contribution(tally, other, n_labels, current.column, part)
-                part[0, LABELSETS] = part[0, SCUMBLE] = 0.0
-            insert(tally, other, current.column, part)
-            copy_shape(current.shape, state.shapes[other])
-            state.kinds[other] = current.kind[0]
-    return moved
+def _keep_if_best(loss: float, shapes: np.ndarray, kinds: np.ndarray, best: Best) -> None:
+    if loss < best.loss[0]:
+        best.loss[0] = loss
+        for label in range(len(best.kinds)):
+            if best.outdated[label]:
+                copy_shape(shapes[label], best.shapes[label])
+                best.kinds[label], best.outdated[label] = kinds[label], False

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._checks import within as within_tolerance
-from ..._compile import helper, kernel
+from ..._compile import helper, kernel, shared_helper
 from ._terms import LabelTerms
 
 within = helper(within_tolerance)
@@ -96,7 +96,7 @@ def _wanted_part(tally: Tally, split: int, label: int, n_others: int, count: flo
         part[MISCOUNTED] = max(wanted.count_ranges[label, 0] - count, count - wanted.count_ranges[label, 1], 0.0)
 
 
-@helper
+@shared_helper
 def contribution(tally: Tally, label: int, n_others: int, column: np.ndarray, part: np.ndarray) -> None:
     """Write into `part` what `column` adds to the totals as `label`, beside the first `n_others` labels."""
     bits, counts, scales = tally.bits, tally.counts, tally.scales
@@ -143,7 +143,7 @@ def contribution(tally: Tally, label: int, n_others: int, column: np.ndarray, pa
             part[split, OVER_CAP], part[split, CAP_EXCESS] = n_over, excess
 
 
-@helper
+@shared_helper
 def insert(tally: Tally, label: int, column: np.ndarray, part: np.ndarray) -> None:
     """Put `column`, whose contribution is `part`, in the empty place `label`."""
     for word in range(len(column)):
