@@ -59,20 +59,17 @@ def compute_columns(shapes: Sequence[Any], inputs: Inputs) -> np.ndarray:
 
 def remembered_columns(shapes: Sequence[Any], inputs: Inputs) -> np.ndarray:
     """Return the same as `compute_columns`, computing only those that the shapes do not remember."""
-    digest = inputs.digest
     try:
         # Read once, so that a thread that works on other inputs cannot swap a column after the check.
         memories = [shape._memory for shape in shapes]
     except AttributeError:  # a user's own remembers nothing
         return compute_columns(shapes, inputs)
-    if missing := [label for label, memory in enumerate(memories) if memory[0] != digest]:
-        computed, size = (
-            compute_columns([shapes[label] for label in missing], inputs).tobytes(),
-            inputs.real_rows.nbytes,
-        )
-        for place, label in enumerate(missing):
-            memories[label] = shapes[label]._memory = (digest, computed[place * size : place * size + size])
-    return np.frombuffer(b"".join([memory[1] for memory in memories]), np.uint64).reshape(len(shapes), -1)
+    tag, size = inputs.tag, inputs.real_rows.nbytes
+    if missing := [label for label, memory in enumerate(memories) if not memory.startswith(tag)]:
+        computed = compute_columns([shapes[label] for label in missing], inputs).tobytes()
+        for start, label in zip(range(0, len(computed), size), missing, strict=True):
+            memories[label] = shapes[label]._memory = tag + computed[start : start + size]
+    return np.frombuffer(b"".join(memories), np.uint64).reshape(len(shapes), -1)[:, len(tag) // 8 :]
 
 
 def contains(shape: Shape, X: np.ndarray) -> np.ndarray:

@@ -34,7 +34,9 @@ class Inputs:
         self.n_features: int = splits[0].shape[1]
         self.n_rows = np.array([len(split) for split in splits], dtype=np.int64)
         self.bounds = np.concatenate([[0], np.cumsum(-(-self.n_rows // 64))])
-        self.rows = np.zeros((self.n_features, 64 * self.bounds[-1]))
+        cells = np.zeros(self.n_features * 64 * self.bounds[-1] + 8)
+        first = -cells.ctypes.data % 64 // 8  # a vector that straddles two cache lines takes twice as long to load
+        self.rows = cells[first : len(cells) - 8 + first].reshape(self.n_features, 64 * self.bounds[-1])
         for place, split in zip(self.splits, splits, strict=True):
             place[:] = split.T
         self.real_rows = self.pack([np.ones((len(split), 1), dtype=bool) for split in splits])[0]
@@ -45,6 +47,11 @@ class Inputs:
         digest = hashlib.sha256(f"{self.n_features} {self.n_rows.tolist()}".encode())
         digest.update(self.rows.data)
         return digest.hexdigest()[:32]
+
+    @cached_property
+    def tag(self) -> bytes:
+        """The same in two words, which a shape keeps in front of the column that it remembers."""
+        return bytes.fromhex(self.digest)
 
     @property
     def splits(self) -> list[np.ndarray]:

@@ -7,9 +7,9 @@ import numpy as np
 
 from ..._compile import helper
 from ..._random_kernel import log_uniform, uniform
-from ...hypothesis.shapes._geometry_kernel import dot
+from ...hypothesis.shapes._geometry_kernel import dot, lowest_bit
 from ..targets._loss_kernel import split_weight
-from ..targets._tally_kernel import POSITIVES, Tally, label_scale, lowest_bit
+from ..targets._tally_kernel import POSITIVES, Tally, label_scale
 from ..targets._terms import Terms
 from ._shape_kernel import Candidate, keep_read, level_for, spread, turn
 

@@ -11,8 +11,8 @@ import numpy as np
 from ..._compile import helper
 from ..._random_kernel import below, log_uniform, normal, uniform
 from ...hypothesis import BALL, BOX, OWN
-from ...hypothesis.shapes._geometry_kernel import dot
-from ..targets._tally_kernel import Tally, lowest_bit, popcount
+from ...hypothesis.shapes._geometry_kernel import dot, lowest_bit, popcount
+from ..targets._tally_kernel import Tally
 from ._forms_kernel import Extras, form_heading, move_box_by_peer, move_box_to, move_side, same_form, take_offer
 from ._gradient_kernel import Gradient, wanted_peer
 from ._shape_kernel import Candidate, copy_shape, copy_values, keep_read, turn

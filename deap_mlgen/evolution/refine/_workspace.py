@@ -134,7 +134,8 @@ class Workspace:
         touched = (matrices != self._first[0]).any(axis=(1, 2)) | (kinds != self._first[1])
         for label in np.flatnonzero(touched & (kinds != OWN)).tolist():
             kind = int(kinds[label])
-            found = class_of(kind)._of(kind, matrices[label, : abs(kind) + 1].tobytes(), matrices.shape[2])
+            # Adding 0 clears a -0.0, as a checkpoint would, so that a resumed search has the same bytes.
+            found = class_of(kind)._of(kind, (matrices[label, : abs(kind) + 1] + 0.0).tobytes(), matrices.shape[2])
             shapes[label] = shapes[label] if found == shapes[label] else found
         return self.objective.ties.apply(shapes)
 

@@ -9,7 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._compile import helper, kernel
-from ._tally_kernel import LABELSETS, SCUMBLE, Tally, lowest_bit, popcount
+from ...hypothesis.shapes._geometry_kernel import lowest_bit, popcount
+from ._tally_kernel import LABELSETS, SCUMBLE, Tally
 from ._terms import FREE, Terms
 
 

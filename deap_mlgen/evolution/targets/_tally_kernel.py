@@ -10,6 +10,7 @@ import numpy as np
 
 from ..._checks import within as within_tolerance
 from ..._compile import helper, kernel, shared_helper
+from ...hypothesis.shapes._geometry_kernel import popcount
 from ._terms import LabelTerms
 
 within = helper(within_tolerance)
@@ -57,20 +58,6 @@ class Tally(NamedTuple):
 
 
 @helper
-def popcount(word: np.uint64) -> int:
-    # LLVM recognises this sequence, and emits the processor's own instruction.
-    word = word - ((word >> np.uint64(1)) & np.uint64(0x5555555555555555))
-    word = (word & np.uint64(0x3333333333333333)) + ((word >> np.uint64(2)) & np.uint64(0x3333333333333333))
-    word = (word + (word >> np.uint64(4))) & np.uint64(0x0F0F0F0F0F0F0F0F)
-    return np.int64((word * np.uint64(0x0101010101010101)) >> np.uint64(56))  # type: ignore[return-value]
-
-
-@helper
-def lowest_bit(word: np.uint64) -> int:
-    return popcount(~word & (word - np.uint64(1)))
-
-
-@helper
 def label_scale(count: float, n_rows: float) -> float:
     return 1 / math.sqrt(count * (n_rows - count)) if 0 < count < n_rows else 0.0
 
@@ -113,13 +100,14 @@ def contribution(tally: Tally, label: int, n_others: int, column: np.ndarray, pa
                 others = bits[word]
                 for other in range(n_others):
                     common[other] += popcount(own & others[other])
-        correlated, n_common, repeated = 0.0, 0, False
+        correlated, n_common, n_equal = 0.0, 0, 0
+        sizes, other_scales, whole_count = counts[split], scales[split], int(count)
+        for other in range(n_others):  # apart from the sum below, which cannot vectorise
+            n_common += common[other]
+            n_equal += (common[other] == whole_count) & (sizes[other] == count) & (other != label)
         for other in range(n_others):
-            shared = common[other]
-            covariance = n_rows * shared - count * counts[split, other]
-            correlated += (covariance if tally.signed else abs(covariance)) * scales[split, other] * shared
-            n_common += shared
-            repeated |= (shared == count) & (counts[split, other] == count) & (other != label)
+            covariance = n_rows * common[other] - count * sizes[other]
+            correlated += (covariance if tally.signed else abs(covariance)) * other_scales[other] * common[other]
         part[split, POSITIVES] = count
         part[split, COMMON] = n_common
         part[split, CORRELATED] = correlated * label_scale(count, n_rows)
@@ -127,7 +115,7 @@ def contribution(tally: Tally, label: int, n_others: int, column: np.ndarray, pa
         part[split, FOURTH_POWERS] = max(count, 1.0) ** 4
         part[split, RECIPROCALS] = 1 / max(count, 1.0)
         part[split, CONSTANT] = count == 0 or count == n_rows
-        part[split, REPEATED] = repeated
+        part[split, REPEATED] = n_equal > 0
         part[split, DOMINANT] = count / n_rows > tally.dominant_share
         if len(tally.wanted.frequencies):
             _wanted_part(tally, split, label, n_others, count, part[split])

@@ -13,6 +13,21 @@ from ..._random_kernel import normal, uniform
 from ._shape import BALL, BOX
 
 _TILE_WORDS = 8  # 512 rows stay in the processor's nearest cache while every region visits them
+_FEW_ROWS, _FEW_INPUTS = 9, 32  # with fewer rows of a word left, and inputs, it is quicker to visit only those rows
+
+
+@helper
+def popcount(word: np.uint64) -> int:
+    # LLVM recognises this sequence, and emits the processor's own instruction.
+    word = word - ((word >> np.uint64(1)) & np.uint64(0x5555555555555555))
+    word = (word & np.uint64(0x3333333333333333)) + ((word >> np.uint64(2)) & np.uint64(0x3333333333333333))
+    word = (word + (word >> np.uint64(4))) & np.uint64(0x0F0F0F0F0F0F0F0F)
+    return np.int64((word * np.uint64(0x0101010101010101)) >> np.uint64(56))  # type: ignore[return-value]
+
+
+@helper
+def lowest_bit(word: np.uint64) -> int:
+    return popcount(~word & (word - np.uint64(1)))
 
 
 @helper
@@ -57,10 +72,10 @@ def draw_shape(seed: int, n_features: int, n_faces: int, min_angle: float, max_a
 def reads(shape: np.ndarray, kind: int, feature: int) -> bool:
     if kind == BOX:
         return shape[0, feature] > -math.inf or shape[1, feature] < math.inf
-    found = False
-    for row in range(1, max(kind, 1) + 1):
-        found |= shape[row, feature] != 0
-    return found
+    row = 1
+    while row < kind and not shape[row, feature]:
+        row += 1
+    return shape[row, feature] != 0
 
 
 @kernel
@@ -126,6 +141,19 @@ def _measure_round_or_square(rows: np.ndarray, start: int, shape: np.ndarray, ki
         heights[row] = shape[2, 0] - math.sqrt(heights[row])
 
 
+@helper
+def _drop_outside(rows: np.ndarray, start: int, apex: np.ndarray, face: np.ndarray, column: np.ndarray) -> None:
+    """Clear the bits of the rows behind a face, one row at a time. The sum is that of `_measure_heights`."""
+    for word in range(len(column)):
+        left = column[word]
+        while left:
+            bit, height = lowest_bit(left), 0.0
+            left &= left - np.uint64(1)
+            for j in range(len(apex)):
+                height += face[j] * (rows[j, start + 64 * word + bit] - apex[j])
+            column[word] &= ~(np.uint64(height < 0) << np.uint64(bit))
+
+
 @kernel
 def label_columns(rows: np.ndarray, real_rows: np.ndarray, shapes: np.ndarray, kinds: np.ndarray) -> np.ndarray:
     """Return each shape's column as a bitset (eq. 11). `shapes` has their matrices, one below the other."""
@@ -134,15 +162,21 @@ def label_columns(rows: np.ndarray, real_rows: np.ndarray, shapes: np.ndarray, k
     for first in range(0, len(real_rows), _TILE_WORDS):
         n_words, top = min(_TILE_WORDS, len(real_rows) - first), 0
         for label in range(len(kinds)):
-            for word in range(first, first + n_words):
-                columns[label, word] = real_rows[word]
+            column, n_left = columns[label, first : first + n_words], 64 * n_words
+            for word in range(n_words):
+                column[word] = real_rows[first + word]
             for face in range(top + 1, top + max(kinds[label], 1) + 1):
+                if n_left < _FEW_ROWS * n_words and len(rows) <= _FEW_INPUTS:
+                    _drop_outside(rows, 64 * first, shapes[top], shapes[face], column)
+                    continue
                 if kinds[label] > 0:
                     _measure_heights(rows, 64 * first, shapes[top], shapes[face], heights[: 64 * n_words])
                 else:
                     _measure_round_or_square(rows, 64 * first, shapes[top:], kinds[label], heights[: 64 * n_words])
                 cut(heights, 0.0, inside[:n_words])
+                n_left = 0
                 for word in range(n_words):
-                    columns[label, first + word] &= inside[word]
+                    column[word] &= inside[word]
+                    n_left += popcount(column[word])
             top += abs(kinds[label]) + 1
     return columns

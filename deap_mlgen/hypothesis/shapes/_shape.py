@@ -42,7 +42,7 @@ class CompiledShape(Shape):
     # The matrix is held as bytes: truly immutable, and quick to hash, compare and join.
     __slots__ = ("_kind", "_memory", "_n_features", "_values")
     _kind: int
-    _memory: tuple[str, bytes]
+    _memory: bytes
     _n_features: int
     _values: bytes
 
@@ -54,12 +54,12 @@ class CompiledShape(Shape):
     def _of(cls, kind: int, values: bytes, n_features: int) -> Self:
         """Build one from a kernel's output, which needs no checks."""
         shape = object.__new__(cls)
-        shape._kind, shape._values, shape._n_features, shape._memory = kind, values, n_features, _NO_MEMORY
+        shape._kind, shape._values, shape._n_features, shape._memory = kind, values, n_features, b""
         return shape
 
     def _hold(self, kind: int, matrix: np.ndarray) -> None:
         values = (matrix + 0.0).tobytes()  # turns -0.0 into 0.0, so equal values have equal bytes
-        self._kind, self._values, self._n_features, self._memory = kind, values, matrix.shape[1], _NO_MEMORY
+        self._kind, self._values, self._n_features, self._memory = kind, values, matrix.shape[1], b""
 
     @classmethod
     def _checked(cls, matrix: np.ndarray) -> Self:
@@ -113,9 +113,6 @@ class CompiledShape(Shape):
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self)._of, (self._kind, self._values, self._n_features)
-
-
-_NO_MEMORY = ("", b"")
 
 
 @cache
