@@ -21,7 +21,22 @@ def pictures(benchmark):
     named = Dataset(train.X, train.Y, label_names=[*NAMES, "e", "f", "g"])
     scores = pd.DataFrame({"dataset_id": [0, 0, 1, 1], "learner": NAMES[:2] * 2, "micro_f1": [0.1, 0.2, 0.4, 0.3]})
     runs = pd.DataFrame({"search": NAMES * 6, "dataset_id": np.arange(24) // 4, "evaluations_to_target": range(24)})
+    sweep = pd.DataFrame(
+        {"learner": NAMES * 4, "seed": np.arange(16) // 8, "n_train": np.tile(np.repeat([10, 20], 4), 2)}
+    )
+    sweep = sweep.assign(dataset_id=np.arange(16) // 4, micro_f1=np.linspace(0, 1, 16))
+    duel = dict(zip(("winner", "loser", "score", "chosen"), NAMES, strict=True))
+    duel |= {
+        "scores": {"winner": [0.5], "loser": [0.4]},
+        "gap": 0.1,
+        "interval": [0, 1],
+        "level": 0.99,
+        "confirmed": False,
+    }
     return {
+        "duel": lambda: plots.plot_duel(replace(benchmark, report={"duel": duel})),
+        "sweep": lambda: plots.plot_sweep(sweep, "n_train"),
+        "learning_curve": lambda: plots.plot_learning_curve(sweep),
         "critical_difference": lambda: plots.plot_critical_difference(
             runs, "evaluations_to_target", compare="search", higher_is_better=False
         ),

@@ -154,7 +154,7 @@ def test_the_commands_write_what_python_gives(base, other, tmp_path, monkeypatch
 def test_a_closed_pipe_ends_the_command_quietly(base, tmp_path):
     base.save(tmp_path / "benchmark.npz")
     command = [sys.executable, "-m", "deap_mlgen", "stream", tmp_path, "--seed", "0"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+    with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         assert process.stdout.readline().startswith(b"x0,x1")
         process.stdout.close()
         assert (process.stderr.read(), process.wait()) == (b"", 0)
