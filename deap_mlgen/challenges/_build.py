@@ -16,7 +16,6 @@ from ..evolution import (
     Budget,
     Objective,
     build_toolbox,
-    describe,
     is_true,
     run_algorithm,
     unlabeled_rows,
@@ -29,6 +28,7 @@ from ..generator import (
     Request,
     Search,
     TargetMissedWarning,
+    apply_configure,
     is_given,
     open_checkpoint,
     penalties_of,
@@ -181,14 +181,8 @@ def _toolbox(
     toolbox.register("evaluate", Evaluate(judge, request, objective, restore))
     toolbox.register("stop", _is_finished, judge=judge, objective=objective)
     toolbox.register("map", search.map or map)
-    own = dict(vars(toolbox))
-    if search.configure is not None:
-        with drawing(0):
-            returned = search.configure(toolbox)
-        if isinstance(returned, base.Toolbox) and returned is not toolbox:
-            raise ValueError("configure must change the toolbox that it is given, and not return another")
-    changed = {alias: now for alias, now in vars(toolbox).items() if now is not own.get(alias) and alias != "map"}
-    return toolbox, {alias: describe(function) for alias, function in changed.items()}
+    with drawing(0):
+        return toolbox, apply_configure(search, toolbox)
 
 
 def _near(start: list[Shape], mutate: Callable[..., Any]) -> Hypothesis:

@@ -10,7 +10,7 @@ from ._population import PopulationJob
 from ._problem import Problem
 from ._progress import progress_bar
 from ._request import CARDINALITY_SHARE, SETTINGS, Request, check_request
-from ._runs import LossStatistics
+from ._runs import LossStatistics, apply_configure
 from ._search import SEARCH_SETTINGS, Search, check_search, is_given, penalties_of, settings_of
 from ._twin import TWIN_SETTINGS, check_twin, twin
 from .inputs._columns import describe_columns

@@ -136,14 +136,9 @@ class Runs:
             toolbox.register("refine", toolbox.refine, explore=False)
         if self._search.map is not None:
             toolbox.register("map", self._search.map)
-        own = dict(vars(toolbox))
-        if self._search.configure is not None:
-            returned = self._search.configure(toolbox)
-            if isinstance(returned, base.Toolbox) and returned is not toolbox:
-                raise ValueError("configure must change the toolbox that it is given, and not return another")
+        swapped = apply_configure(self._search, toolbox)
         if not self._n_runs:
-            swapped = {alias: now for alias, now in vars(toolbox).items() if now is not own.get(alias)}
-            self.operators = {alias: describe(function) for alias, function in swapped.items() if alias != "map"}
+            self.operators = swapped
         return toolbox
 
     @contextmanager
@@ -160,6 +155,18 @@ class Runs:
                 return self._ended
 
             yield watch
+
+
+def apply_configure(search: Search, toolbox: base.Toolbox) -> dict[str, str]:
+    """Let the user's `configure` change the toolbox. Return a description of each alias that it swapped."""
+    own = dict(vars(toolbox))
+    if search.configure is not None:
+        returned = search.configure(toolbox)
+        if isinstance(returned, base.Toolbox) and returned is not toolbox:
+            raise ValueError("configure must change the toolbox that it is given, and not return another")
+    return {
+        alias: describe(now) for alias, now in vars(toolbox).items() if now is not own.get(alias) and alias != "map"
+    }
 
 
 def _starting_from(new_individual: Any, start: Sequence[Shape]) -> Any:
