@@ -138,7 +138,7 @@ def build_challenge(
     describe_choice(best.benchmark)
     if n_failures or n_lost:
         report["notes"].append(
-            f"A learner raised an error on {n_failures or 0} of the {report['effort']['evaluations']} evaluations, and "
+            f"A learner raised an error on {n_failures} of the {report['effort']['evaluations']} evaluations, and "
             f"on {n_lost} of the {len(draws) + n_lost} confirming draws"
         )
     for goal, scores in judge.by_goal(draws):
@@ -147,8 +147,7 @@ def build_challenge(
     if report["misses"]:
         warnings.warn(f"the search missed its target: {'; '.join(report['misses'])}", TargetMissedWarning, stacklevel=3)
     benchmark = replace(best.benchmark, logbook=logbook)
-    code = {name: getattr(asked, name) for name in ("shape", "distribution", "noise", "targets")}
-    vars(benchmark)["_code"] = code
+    vars(benchmark)["_code"] = asked.code
     return benchmark
 
 
@@ -196,15 +195,15 @@ def _is_finished(individual: Any, *, judge: Judge, objective: Objective) -> bool
 
 def _run_algorithm(
     algorithm: Any, toolbox: base.Toolbox, search: Search, seed: int, watch: Callable[..., bool]
-) -> tuple[list[Any], tools.Logbook, int | None]:
-    """Return the last improvements, the logbook, and the failures, which only this process can count."""
+) -> tuple[list[Any], tools.Logbook, int]:
+    """Return the last improvements, the logbook, and the number of failures."""
     budget = Budget(search.max_evals or search.population_size * (search.ngen + 1), tracking=True, moves_count=False)
     evaluate, statistics = unwrap(toolbox.evaluate), LossStatistics(search.stats)
     with drawing(seed_for(seed, Use.BREEDING)):
         _, logbook = run_algorithm(algorithm, toolbox, budget, stats=statistics, stop=None, callback=watch)
         ranked = [Hypothesis(found.shapes) for found in reversed(budget.improvements[-MOST_FINALISTS:])]
-        if not isinstance(evaluate, Evaluate):
-            return ranked, logbook, None
-        if math.isinf(budget.improvements[-1].fitness.values[0]) and evaluate.failures:
-            raise all_failed(evaluate.failures[-1], "all candidates")
-        return list(map(evaluate.judged, ranked)), logbook, None if search.map else len(evaluate.failures)
+        if math.isinf(budget.improvements[-1].fitness.values[0]) and budget.failures:
+            raise all_failed(budget.failures[-1], "all candidates")
+        if isinstance(evaluate, Evaluate):
+            ranked = list(map(evaluate.judged, ranked))
+    return ranked, logbook, len(budget.failures)

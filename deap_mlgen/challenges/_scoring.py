@@ -14,7 +14,7 @@ import numpy as np
 from .._checks import function_name
 from .._random import draw_seed
 from ..evaluation import Score, check_scores, cross_validate, direction, holdout, make_learner
-from ..evolution import Objective
+from ..evolution import Objective, note_failure
 from ..generator import Request, draw_splits
 from ..hypothesis import Shape, checksum
 
@@ -114,7 +114,6 @@ class Evaluate:
         self, judge: Judge, request: Request, objective: Objective, restore: Callable[..., Any] | None = None
     ) -> None:
         self._judge, self._request, self._objective, self._restore = judge, request, objective, restore
-        self.failures: list[Failure] = []  # in this process
 
     def __call__(self, individual: Any) -> tuple[float]:
         seed, individual = draw_seed(), self.judged(individual)
@@ -124,7 +123,7 @@ class Evaluate:
         )
         if isinstance(scores, Failure):
             individual.scored = {"checksum": checksum(individual), "draws": [], "failure": list(scores)}
-            self.failures += [scores] if self._restore else []
+            note_failure(scores)
             return (math.inf,)
         individual.scored = {"checksum": checksum(individual), "draws": [*earlier, scores]}
         miss = 0 if self._objective.on_target(individual) else self._objective(individual)[0]

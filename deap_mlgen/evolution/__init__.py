@@ -2,7 +2,7 @@
 
 from ._algorithm import run_algorithm
 from ._alias import Alias, unwrap
-from ._budget import Budget, charged, counting
+from ._budget import Budget, charged, counting, note_failure
 from ._loop import Callback, check_rates, evolve, is_true, spent_evaluations
 from ._new_shapes import SHAPES, ShapeSource, Style, check_shape, check_style, random_shape
 from ._objective import Objective, set_fitness

@@ -44,6 +44,7 @@ class Budget:
         self.limit, self.tracking, self.moves_count = limit, tracking, moves_count
         self.spent = self.n_evals = self.n_moves = 0
         self.improvements: list[Improvement] = []
+        self.failures: list[Any] = []  # why some evaluations gave no loss, for the report
         self.ended = False
         self.is_finished: Callable[[Improvement], bool] | None = None  # asked at each improvement
         self._lock, self._process = threading.RLock(), os.getpid()
@@ -81,6 +82,7 @@ class Budget:
                 self.note(found._replace(n_evals=self.n_evals + found.n_evals, n_moves=self.n_moves + found.n_moves))
             self.spent, self.n_evals = self.spent + share.spent, self.n_evals + share.n_evals
             self.n_moves, self.ended = self.n_moves + share.n_moves, self.ended or share.ended
+            self.failures += share.failures
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_lock": None, "is_finished": None}
@@ -121,6 +123,12 @@ def charged(limit: int | None) -> Iterator[Budget]:
 
 def current_budget() -> Budget | None:
     return None if (budget := _CURRENT.get()) is _NOT_SET else budget
+
+
+def note_failure(failure: Any) -> None:
+    """Tell an algorithm's budget, from any of its workers or threads, that an evaluation has failed."""
+    if (budget := _CURRENT.get(RUNNING[-1] if RUNNING else None)) is not None:
+        budget.failures.append(failure)
 
 
 class CountedEvaluate(partial):

@@ -16,7 +16,7 @@ from ..hypothesis import Hypothesis
 from ._benchmark import Benchmark
 from ._job import Job
 from ._noise import add_noise
-from ._request import SETTINGS, Request
+from ._request import Request
 from ._search import Search, penalties_of, recipe_of, settings_of
 from .inputs._columns import describe_shuffled
 from .report._bounds import draw_freely, find_bounds, is_beaten
@@ -116,8 +116,7 @@ def assemble(
         source_rows=rows.source_rows,
         original_correlations=None if request.original is None else request.original.correlations,
     )
-    code = {name: getattr(request, name) for name, each in SETTINGS.items() if each.takes_function or name == "targets"}
-    vars(benchmark)["_code"] = code
+    vars(benchmark)["_code"] = request.code
     return benchmark
 
 

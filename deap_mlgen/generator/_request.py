@@ -173,6 +173,12 @@ class Request:
         kept |= {} if self.original is None else {"original": self.original.digest}
         return plain_json(kept, _as_setting)
 
+    @property
+    def code(self) -> dict[str, Any]:
+        """The settings that may hold a user's functions, which a benchmark keeps for `sample` and `vary`."""
+        names = [name for name, each in SETTINGS.items() if each.takes_function or name == "targets"]
+        return {name: getattr(self, name) for name in names}
+
     def all_targets(self, search: Search) -> list[Target]:
         """Return the one list that drives the loss, the stop, `converged` and the report."""
         names = ("cardinality", "dependency", "signed", "mean_ir", "frequencies", "original", "targets")
