@@ -17,8 +17,9 @@ _SSH = ("-T", "-x", "-oBatchMode=yes", "-oStrictHostKeyChecking=accept-new", "-o
 _KEEP_ALIVE = ("-oServerAliveInterval=15", "-oServerAliveCountMax=8")
 _THREADS = ("OMP_NUM", "OPENBLAS_NUM", "MKL_NUM", "BLIS_NUM", "VECLIB_MAXIMUM", "NUMEXPR_NUM", "NUMBA_NUM")
 # glibc would hand each freed matrix back to the system and fault the next one in, a fifth of a Gaussian SVM's time.
+# The caller's own values are not passed on, since Dask puts a very low one in any process that starts a local cluster.
 _KEEP_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(32 << 20), "MALLOC_TRIM_THRESHOLD_": str(128 << 20)}
-_FORWARDED = ("LD_LIBRARY_PATH", "NUMBA_CACHE_DIR", "PYTHONWARNINGS", *_KEEP_MEMORY)
+_FORWARDED = ("LD_LIBRARY_PATH", "NUMBA_CACHE_DIR", "PYTHONWARNINGS")
 # joblib's helpers clean up after a pool that is ended, and need not say so.
 _QUIET = "ignore:resource_tracker"
 
