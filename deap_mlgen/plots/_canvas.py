@@ -12,6 +12,8 @@ from matplotlib.figure import Figure
 # From Okabe and Ito's and Paul Tol's palettes for colour-blind readers. A style's own cycle may repeat after three.
 COLORS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#882255", "#999933", "#332288", "#555555")
 GREY = "#8c8c8c"
+_DASHES = ("-", "--", ":", "-.")
+N_LINE_STYLES = len(COLORS) * len(_DASHES)
 _OFF_SCREEN = ContextVar("off_screen", default=False)
 
 
@@ -56,6 +58,11 @@ def open_frame(ax: Axes) -> None:
 def add_colorbar(ax: Axes, shown: Any, **options: Any) -> Colorbar:
     """Add a bar as tall as the axes, which a fixed aspect may have made shorter than their place."""
     return ax.figure.colorbar(shown, cax=ax.inset_axes((1.04, 0, 0.04, 1)), **options)
+
+
+def line_style(number: int) -> dict[str, Any]:
+    dashes, color = divmod(number % N_LINE_STYLES, len(COLORS))
+    return {"color": COLORS[color], "linestyle": _DASHES[dashes]}
 
 
 def check_few(what: str, count: int) -> None:

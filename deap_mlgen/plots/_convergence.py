@@ -14,7 +14,7 @@ from ..generator import Benchmark
 from ._canvas import COLORS, GREY, axes_for, check_few, open_frame
 from ._searches import Run, group_searches, members_by_name
 from ._sources import is_experiment
-from ._text import add_legend, finish, literal, shorten
+from ._text import add_legend, finish, legend_height, literal, wrap
 
 _MOST_MARKED = 40
 
@@ -49,13 +49,13 @@ def plot_convergence(
     _warn_of_recipes(searches)
     everything = [search for members in groups.values() for search in members]
     alone = len(everything) == 1
-    ax = axes_for(ax, 6.4 if len(groups) == 1 else 8, 4)
+    names = wrap(["best" if statistic == "min" else statistic] if None in groups else groups)
+    ax = axes_for(ax, 6.4 if len(groups) == 1 else 8, max(4, legend_height(names)))
     drawn, marked = [], sum(len(run.x) for search in everything for run in search) <= _MOST_MARKED
     for members, color in zip(groups.values(), COLORS, strict=False):
         style: dict[str, Any] = {"color": color} | ({"alpha": 0.6, "linewidth": 1} if len(members) > 1 else {})
         drawn += [_draw(ax, search, statistic, style, marked) for search in members]
     handles = [Line2D([], [], color=color) for color in COLORS[: len(groups)]]
-    names = shorten(["best" if statistic == "min" else statistic] if None in groups else groups, 40)
     if alone and statistic != "avg" and "avg" in everything[0][0].statistics:
         style = {"color": GREY, "linewidth": 1, "zorder": 1.9}
         drawn.append(_draw(ax, everything[0], "avg", style, marked))

@@ -10,6 +10,8 @@ from ._canvas import COLORS, GREY, axes_for
 from ._scores import as_table
 from ._text import add_title, counted, finish, literal, room_for, shorten
 
+_LONGEST = 100  # a name has one line, and the figure widens for it
+
 
 def plot_critical_difference(
     results: Any,
@@ -45,7 +47,7 @@ def plot_critical_difference(
         alike[second].add(first)
     groups = sorted(group for group in _cliques([], set(range(len(ranks))), set(), alike) if len(group) > 1)
 
-    names, n_left = shorten(ranks.index), (len(ranks) + 1) // 2
+    names, n_left = shorten(ranks.index, _LONGEST), (len(ranks) + 1) // 2
     depth = 0.5 * len(groups) + n_left + 0.5
     ax = axes_for(ax, 5 + 2.5 * room_for(names), 1.1 + 0.24 * depth)
     for number, group in enumerate(groups, 1):

@@ -7,11 +7,10 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
 from .._checks import check_number
-from ._canvas import COLORS, axes_for, open_frame
-from ._text import add_legend, finish, shorten
+from ._canvas import N_LINE_STYLES, axes_for, line_style, open_frame
+from ._text import add_legend, finish, legend_height, wrap
 
 _COLUMNS = ("search", "evaluations_to_target")
-_DASHES = ("-", "--", ":", "-.")
 
 
 def plot_ecdf(runs: Any, *, budget: float | None = None, ax: Axes | None = None) -> Axes:
@@ -46,18 +45,18 @@ def plot_ecdf(runs: Any, *, budget: float | None = None, ax: Axes | None = None)
     start = met.min(initial=end) / 2
     searches = runs.groupby("search", sort=False, dropna=False, observed=True).indices
     names = sorted(searches, key=lambda name: searches[name][0])
-    if len(names) > (most := len(COLORS) * len(_DASHES)):
-        raise ValueError(f"one picture tells up to {most} searches apart, got {len(names)}")
-    ax, lines = axes_for(ax, 8, max(4, 0.2 * len(names))), []
+    if len(names) > N_LINE_STYLES:
+        raise ValueError(f"one picture tells up to {N_LINE_STYLES} searches apart, got {len(names)}")
+    entries, lines = wrap(names), []
+    ax = axes_for(ax, 8, max(4, legend_height(entries)))
     for number, name in enumerate(names):
         own = counts[searches[name]]
         steps = np.sort(own[own <= end])
         shares = np.append(np.arange(len(steps) + 1), len(steps)) / len(own)
-        dashes, color = divmod(number, len(COLORS))
-        lines += ax.step([start, *steps, end], shares, where="post", color=COLORS[color], linestyle=_DASHES[dashes])
+        lines += ax.step([start, *steps, end], shares, where="post", **line_style(number))
     ax.set(xscale="log", ylim=(-0.02, 1.02), xlabel="evaluations", ylabel="runs on target")
     ax.yaxis.set_major_formatter(PercentFormatter(1))
     open_frame(ax)
-    add_legend(ax, lines, shorten(names, 40), beside=True)
+    add_legend(ax, lines, entries, beside=True)
     finish(ax)
     return ax

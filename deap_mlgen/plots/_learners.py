@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 
 from ._canvas import COLORS, GREY, add_colorbar, axes_for, check_few
 from ._scores import as_table
-from ._text import add_legend, add_title, counted, finish, literal, shorten
+from ._text import add_legend, add_title, counted, finish, literal, shorten, wrap
 
 _MOST_LISTED = 6
 
@@ -56,7 +56,7 @@ def plot_learners(
     ax.plot(limits, limits, color=GREY, linewidth=0.8, zorder=0.9)
     ax.set(xlim=limits, ylim=limits, aspect="equal")
     ax.locator_params(nbins=6)
-    (measure,), names = shorten([score]), shorten([first, second])
+    (measure,), names = shorten([score]), wrap([first, second])
     ax.set(xlabel=literal(f"{measure} of {names[0]}"), ylabel=literal(f"{measure} of {names[1]}"))
     verdicts = [f"{names[0]} better on {tally['wins']:,}", f"{names[1]} better on {tally['losses']:,}"]
     below, above = verdicts[:: direction(score, higher_is_better)]
@@ -122,4 +122,4 @@ def _draw_points(ax: Axes, x: np.ndarray, y: np.ndarray, kinds: Any) -> None:
         ax.scatter(x[mask], y[mask], color=color, marker=marker, **style)
         for mask, color, marker in zip(masks, COLORS, "os^DvP<X>*", strict=False)
     ]
-    add_legend(ax, handles, shorten(values, 20), beside=True, title=title, title_fontsize=9)
+    add_legend(ax, handles, wrap(values, 24), beside=True, title=title, title_fontsize=9)

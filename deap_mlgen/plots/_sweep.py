@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 
 from ._canvas import COLORS, axes_for, check_few, open_frame
 from ._scores import as_table
-from ._text import add_legend, add_title, counted, finish, literal, shorten
+from ._text import add_legend, add_title, counted, finish, legend_height, literal, shorten, wrap
 
 _MOST_TICKS = 12
 
@@ -47,14 +47,15 @@ def plot_sweep(results: Any, x: str | None = None, score: str = "micro_f1", *, a
             stacklevel=2,
         )
     means, margins = points.mean(), points.sem().mul(stats.t.ppf(0.975, points.size() - 1), axis=0)
-    ax, lines = axes_for(ax, 7, 4), []
+    names, lines = wrap(means), []
+    ax = axes_for(ax, 7.5, max(4, legend_height(names)))
     for learner, color, marker in zip(means, COLORS, "os^DvP<X>*", strict=False):
         mean, margin = means[learner], margins[learner]
         lines += ax.plot(means.index, mean, color=color, marker=marker, markersize=5)
         ax.fill_between(means.index, mean - margin, mean + margin, color=color, alpha=0.15, linewidth=0)
     ax.set(xlabel=literal(shorten([x])[0]), ylabel=literal(shorten([score])[0]))
     open_frame(ax)
-    add_legend(ax, lines, shorten(means), beside=True)
+    add_legend(ax, lines, names, beside=True)
     subject = counted(n_problems, "problem") + (", each at every point" if paired else " in all")
     add_title(ax, subject + "; bands are 95% intervals" * bool(np.isfinite(margins.to_numpy()).any()))
     finish(ax)

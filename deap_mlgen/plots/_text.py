@@ -16,7 +16,7 @@ from matplotlib.ticker import MaxNLocator
 from ._canvas import size_in_points
 
 MOST_NAMED = 60
-_LONGEST = 28
+_LONGEST, _MOST_LINES = 28, 6
 # Families with many scripts, on Linux, macOS and Windows. matplotlib takes each character from the first that has it.
 _WIDE_FAMILIES = re.compile(
     r"Noto Sans|WenQuanYi|Droid Sans|IPA|Arial Unicode|Hiragino Sans|Microsoft YaHei|Malgun|Nirmala|STIXGeneral"
@@ -37,6 +37,16 @@ def shorten(names: Iterable[Any], longest: int = _LONGEST) -> list[str]:
     cut = [_cut(re.sub(r"[\t\r\n]+", " ", _INVISIBLE.sub("", str(name))), longest) for name in names]
     times = Counter(cut)
     return [name if times[name] == 1 else f"{name} [{place}]" for place, name in enumerate(cut)]
+
+
+def wrap(names: Iterable[Any], width: int = 40) -> list[str]:
+    """Break long names into lines. Those of searches and learners list their settings, and none of those may go."""
+    return [textwrap.fill(name, width, break_on_hyphens=False) for name in shorten(names, _MOST_LINES * width)]
+
+
+def legend_height(names: Sequence[str]) -> float:
+    """Return the inches that a figure needs for these names beside it."""
+    return 0.6 + sum(0.07 + 0.15 * len(name.split("\n")) for name in names)
 
 
 def counted(number: int, noun: str) -> str:

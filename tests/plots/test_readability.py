@@ -62,6 +62,23 @@ def test_names_are_shown_as_they_are_and_no_setting_changes(kind, small_benchmar
     assert [name for name in NAMES if not any(name in text for text in texts)] == []
 
 
+@pytest.mark.filterwarnings("ignore:no pair can differ")
+@pytest.mark.parametrize("kind", ["ecdf", "median_curves", "convergence", "sweep", "critical_difference"])
+def test_a_name_that_lists_settings_is_shown_whole_and_inside_the_figure(kind):
+    names = [f"select=tournament(tournsize=3) mate=uniform(indpb=0.{n}) mutate=near_replica ngen=9" for n in range(10)]
+    rows = pd.DataFrame({"search": names * 6, "dataset_id": np.arange(60) // 10, "micro_f1": np.arange(1, 61)})
+    rows = rows.assign(learner=rows.search, n_train=rows.dataset_id, seed=0, run=0, stage=0)
+    for name in ("evaluations_to_target", "spent", "best_loss", "median", "lower", "upper"):
+        rows[name] = rows.micro_f1
+    with off_screen():
+        ax = getattr(plots, f"plot_{kind}")(rows, *["n_train"] * (kind == "sweep"))
+    FigureCanvasAgg(ax.figure).draw()
+    texts = ax.get_legend().get_texts() if ax.get_legend() else ax.texts
+    assert {" ".join(text.get_text().split()[:4]) for text in texts} == set(names)
+    corners = [corner for text in texts for corner in text.get_window_extent().corners()]
+    assert all(ax.figure.bbox.contains(*corner) for corner in corners)
+
+
 @pytest.mark.parametrize("n_labels", [53, 1000])
 @pytest.mark.parametrize("kind", ["frequencies", "correlations", "folds"])
 def test_ticks_neither_collide_nor_leave_the_figure(kind, n_labels):
