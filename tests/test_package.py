@@ -17,6 +17,8 @@ ROWS = [
     [
         "_archive",
         "_checks",
+        "_claim",
+        "_clock",
         "_compile",
         "_errors",
         "_files",

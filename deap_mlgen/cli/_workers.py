@@ -53,11 +53,14 @@ def executor_of(arguments: argparse.Namespace) -> AbstractContextManager[Any]:
 
 @contextmanager
 def resumable(output: str) -> Iterator[None]:
-    """Say how to resume after an interruption or a fault."""
-    resume = f"Any finished tasks are stored in {output}; to resume, run the same command again"
+    """Say how to resume after an interruption or a fault, if there is anything to resume from."""
+    from ..experiments import holds_results
+
     try:
         yield
-    except KeyboardInterrupt:
-        raise OSError(f"interrupted. {resume}") from None
-    except OSError as error:
-        raise OSError(f"{error}. {resume}") from None
+    except (KeyboardInterrupt, OSError) as error:
+        if not holds_results(output):
+            raise
+        cause = error if isinstance(error, OSError) else "interrupted"
+        advice = f"The finished tasks are stored in {output}; to resume, run the same command again"
+        raise OSError(f"{cause}. {advice}") from None

@@ -51,9 +51,6 @@ class EstimatorLearner:
             positive_only=any(tag.positive_only for tag in tags),
         )
 
-    def warm_up(self) -> None:
-        """Do what should not be timed."""
-
     def trials(self, train: Rows, judge: Judge, seed: int, n_jobs: int, *, confidences: bool) -> Iterator[Trial]:
         """Yield a trial for each candidate, in any order. `confidences` says whether the judge will ask for them."""
         return Parallel(n_jobs, return_as="generator")(

@@ -2,7 +2,6 @@
 
 import math
 import sys
-import time
 import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -16,6 +15,7 @@ from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
 from .._checks import LABEL_DTYPE, check_choice, check_flag, check_integer, check_number
+from .._clock import working_seconds
 from .._random import resolve_seed
 from ..datasets import Dataset
 from ..splitters import StratifiedHoldout
@@ -93,17 +93,16 @@ class Protocol:
     ) -> Fold:
         # How BLAS and OpenMP round depends on their number of threads, and the scores must not.
         with threadpool_limits(1):
-            self.learner.warm_up()
-            start = time.perf_counter()
+            start = working_seconds()
             untuned: tuple[Trial, list[float]] = Trial(0, math.nan, self.threshold), []
             best, values = untuned if tuning is None else self._tune(tuning, train.Y, n_jobs, progress)
             params, preparation, model = self.learner.candidates[best.candidate], self._preparation(train), best.model
             if model is None or tuning is None or tuning.train is not train:
                 model = self.learner.fit(params, _prepared(preparation, train), self.seed, n_jobs)
-            fitted = time.perf_counter()
+            fitted = working_seconds()
             rows = Rows(_prepared(preparation, test).X, truth)
             prediction = _cut(self._predict(model, rows, train.Y, self.scores.values()), best.cuts)
-            predicted = time.perf_counter()
+            predicted = working_seconds()
             scores = compute(LABEL_SCORES | self.scores, prediction)
         return Fold(
             scores=scores,

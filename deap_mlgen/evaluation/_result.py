@@ -23,7 +23,7 @@ class Fold:
         test_rows: the numbers of the rows that were tested, from 0.
         predictions: a row of 0 and 1 for each of them.
         n_imputed: how many missing inputs were filled in, in the training and test rows.
-        fit_seconds: the time to prepare the inputs, tune and fit.
+        fit_seconds: the time to prepare the inputs, tune and fit, less any that goes on compiling or loading kernels.
         threshold: the cut that was used, or an array with each label's, in which NaN is the learner's own rule.
         warnings: why scores are missing, or say little.
     """

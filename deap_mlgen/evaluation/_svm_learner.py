@@ -3,8 +3,6 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-import numpy as np
-
 from .._checks import check_number
 from ..classifiers import N_CHAINS, EnsembleOfChains, draw_orders, fit_svm_path
 from ._estimator_learner import EstimatorLearner, Judge, Params, Rows, Trial, expand_grid
@@ -24,11 +22,6 @@ class SVMLearner(EstimatorLearner):
             _check_candidate(name, params, paper)
             for params in expand_grid([{**paper, **grid} if isinstance(grid, Mapping) else grid for grid in grids])
         ]
-
-    def warm_up(self) -> None:
-        """Compile or load the kernels."""
-        rows = Rows(np.arange(4.0)[:, None], np.array([[0], [0], [1], [1]]))
-        self._fit_path(rows, [1.0], 1.0, 0, 1).predict(rows.X)
 
     def trials(self, train: Rows, judge: Judge, seed: int, n_jobs: int, *, confidences: bool) -> Iterator[Trial]:
         if len(train.Y) > MAX_SHARED_ROWS:

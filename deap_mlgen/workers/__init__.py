@@ -7,7 +7,6 @@ Workers that the user has started (_executors) hand each call to a process of ou
 """
 
 from ._child import ChildDiedError, Children, ChildTimeoutError, child_processes
-from ._child_main import untimed
 from ._executors import as_finished, choose_workers_or_executor, dask_executor
 from ._hosts import Workers, choose_workers
 from ._launch import run_on_workers

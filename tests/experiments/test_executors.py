@@ -11,7 +11,9 @@ import pytest
 from experiment_lab import CARDINALITIES, wait_for
 
 from deap_mlgen.cli import main
+from deap_mlgen.cli._workers import resumable
 from deap_mlgen.experiments import run_experiment
+from deap_mlgen.experiments.store._journal import Writer
 from deap_mlgen.workers import ChildDiedError, ChildTimeoutError, child_processes
 
 HELD = "1.3"
@@ -76,7 +78,7 @@ def test_a_task_past_its_time_is_recorded_with_its_stack_and_a_rerun_tries_it_ag
 
 
 def test_a_child_is_ended_while_it_holds_the_gil_but_not_for_loading_or_compiling(tmp_path):
-    slow_to_load = "from deap_mlgen.workers import untimed\nwith untimed():\n    import time; time.sleep(1)"
+    slow_to_load = "from deap_mlgen._clock import untimed\nwith untimed():\n    import time; time.sleep(1)"
     slow_to_compile = "from numba.core.compiler_lock import global_compiler_lock as lock\nwith lock: time.sleep(1)"
     with child_processes(tmp_path, 0.5) as children:
         first = children.call(os.getpid)
@@ -90,10 +92,16 @@ def test_a_child_is_ended_while_it_holds_the_gil_but_not_for_loading_or_compilin
         children.call(time.time)
 
 
+def test_workers_keep_freed_memory_although_a_local_dask_cluster_has_told_this_process_not_to(tmp_path, monkeypatch):
+    monkeypatch.setenv("MALLOC_TRIM_THRESHOLD_", "65536")
+    with child_processes(tmp_path, None) as children:
+        assert int(children.call(os.getenv, "MALLOC_TRIM_THRESHOLD_")) > 100e6
+
+
 def test_on_dask_a_killed_worker_costs_only_its_task_and_a_lost_scheduler_ends_the_run(lab, undisturbed):
     pytest.importorskip("distributed")
     lab.isolate()
-    assert "no Dask scheduler answered at" in lab.run("--dask", ADDRESS, status=1).stderr
+    assert re.search("no Dask scheduler answered at .* 5 s$", lab.run("--dask", ADDRESS, status=1).stderr)
     dask = [sys.executable, "-m", "dask"]
     scheduler = lab.spawn(*dask, "scheduler", "--host=127.0.0.1", "--no-dashboard", "--scheduler-file=dask.json")
     workers = [lab.spawn(*dask, "worker", ADDRESS, "--nthreads=1", "--no-nanny", "--no-dashboard") for _ in range(2)]
@@ -112,7 +120,7 @@ def test_on_dask_a_killed_worker_costs_only_its_task_and_a_lost_scheduler_ends_t
     _, child, _ = wait_for(lambda: lab.calls()[7:])[0]
     scheduler.send_signal(signal.SIGKILL)
     errors = lab.finish(run, status=1).stderr
-    assert re.search("the executor cannot go on.*to resume", errors)
+    assert "the executor cannot go on" in errors
     assert "Traceback" not in errors
     wait_for(lambda: child not in lab.processes(), 20)
 
@@ -132,6 +140,19 @@ def test_bad_options_are_refused_before_anything_is_written(options, words, tmp_
     with pytest.raises(ValueError, match=words):
         run_experiment(SPEC, tmp_path / "out", **options)
     assert not (tmp_path / "out").exists()
+
+
+def test_finished_tasks_are_spoken_of_only_if_there_are_any(tmp_path):
+    def fault():
+        with pytest.raises(OSError, match="a fault") as caught, resumable(str(tmp_path)):
+            raise OSError("a fault")
+        return str(caught.value)
+
+    (journals := tmp_path / "part/store/results").mkdir(parents=True)
+    Writer(journals, {}).add("failed", "one", {}, {})
+    assert fault() == "a fault"
+    Writer(journals, {}).add("done", "two", {}, {})
+    assert "finished tasks are stored" in fault()
 
 
 def test_an_executor_that_is_shut_down_and_a_bad_address_get_a_message(tmp_path, capsys):

@@ -13,6 +13,7 @@ from scipy import stats
 from deap_mlgen.cli import main
 from deap_mlgen.evaluation import holdout
 from deap_mlgen.experiments import ExperimentWarning, compare_learners, compare_searches, load_results, run_experiment
+from deap_mlgen.experiments.analysis._report import best_of
 
 MINE = """
 import numpy as np
@@ -100,12 +101,12 @@ def test_means_ranks_and_tests_are_scipys(folder):
 
 
 def test_missing_cells_give_no_p_value_and_means_on_the_shared_datasets(folder):
-    with pytest.warns(ExperimentWarning, match="gap is missing for .* on 8 of the 8"):
+    with pytest.warns(ExperimentWarning, match="on 8 of the 8 datasets. A learner .* no mean or rank. Run"):
         comparison = compare_learners(folder, "gap")
     assert not comparison.higher_is_better
     assert (comparison.friedman, len(comparison.tests), comparison.summary.n_datasets.tolist()) == (None, 0, [8, 8, 0])
     table = load_results(folder).table
-    with pytest.warns(ExperimentWarning, match="missing for mlknn on 1"):
+    with pytest.warns(ExperimentWarning, match="mlknn on 1 of the 8 datasets. The means .* 7 remain"):
         summary = compare_learners(table.drop(index=0)).summary.set_index("learner")
     assert summary["mean"].to_dict() == pytest.approx(
         wide(folder, "micro_f1").drop(table.dataset_id[0]).mean().to_dict()
@@ -148,6 +149,12 @@ def test_the_best_is_bold_each_in_its_own_direction(folder, report):
         line = lines[score.replace("_", r"\_")]
         assert (line.count(r"\textbf"), rf"\textbf{{{choose(wide(folder, score).mean()):.4f}" in line) == (1, True)
     assert (report / "figure-critical-difference.pdf").read_bytes().startswith(b"%PDF")
+
+
+def test_nothing_is_bold_where_all_tie():
+    values = pd.DataFrame({"success_rate": [0, 0, 0], "some_tie": [1, 0, 1], "alone": [np.nan, 5, np.nan]})
+    marks = [[False, True, False], [False, False, True], [False, True, False]]
+    assert best_of(values, 1).to_numpy().tolist() == best_of(values.T, 1, across=True).to_numpy().T.tolist() == marks
 
 
 def test_the_latex_compiles_and_shows_a_name_as_it_is(report):

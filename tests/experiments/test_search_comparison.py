@@ -1,4 +1,5 @@
 import json
+import warnings
 
 import numpy as np
 import pytest
@@ -122,3 +123,16 @@ def test_an_error_exactly_at_the_tolerance_is_on_target_in_every_column(tmp_path
         runs = compare_searches(study(tmp_path, repeats=6, data=data, **search)).runs
     assert runs.target_error.min() <= 1
     assert (runs.target_error[runs.converged] <= 1).all()
+
+
+def test_under_the_population_fit_each_row_shows_the_tolerance_that_its_search_had(tmp_path):
+    data = {"n_labels": 5, "cardinality": 2, "dependency": 0.3, "n_faces": 1, "fit": "population"}
+    search = {"population_size": 4, "max_evals": 30, "ngen": 100, "refine": False, "cxpb": [0.1, 0.9]}
+    run_experiment({"repeats": 3, "generate": data, "vary": {"cardinality": [1.5, 3]}, "search": search}, tmp_path)
+    results = load_results(tmp_path)
+    assert set(results.table.tolerance) == {"[0.0075,0.005]", "[0.015,0.005]"}
+    for row in results.table.itertuples():
+        used = results.benchmark(row.dataset_id).report["targets"]["cardinality"]["tolerance"]
+        assert json.loads(row.tolerance)[0] == pytest.approx(used)
+    with warnings.catch_warnings(action="ignore"):
+        assert "evaluations_to_target" in compare_searches(results).criteria

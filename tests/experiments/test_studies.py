@@ -6,6 +6,7 @@ import pytest
 from scipy import stats
 
 from deap_mlgen import Dataset
+from deap_mlgen._claim import claiming
 from deap_mlgen.cli import main
 from deap_mlgen.datasets import write_dataset
 from deap_mlgen.experiments import load_results, reproduce
@@ -89,6 +90,14 @@ def test_an_edited_spec_is_not_replaced(tmp_path):
     with pytest.raises(ValueError, match="is not the shipped spec"):
         reproduce("operators", tmp_path)
     assert spec.read_text() == edited
+
+
+def test_a_study_leaves_a_folder_alone_that_another_is_writing(tmp_path):
+    with claiming(tmp_path):
+        with pytest.raises(ValueError, match="another command is writing"):
+            reproduce("operators", tmp_path)
+        assert main(["reproduce", "operators", "--output", str(tmp_path), "--specs-only"]) == 2
+    assert not list(tmp_path.iterdir())
 
 
 def test_specs_alone_can_be_written_and_a_study_with_no_data_says_so(data, tmp_path, capsys):

@@ -3,6 +3,8 @@
 import argparse
 from typing import Any
 
+from ..._claim import claiming
+from ..._files import check_path
 from .._workers import add_task_flags, executor_of, resumable, workers_of
 
 
@@ -22,7 +24,8 @@ def _run(arguments: argparse.Namespace) -> int:
     from ...experiments import reproduce, write_specs
 
     if arguments.specs_only:
-        specs, _ = write_specs(arguments.study, arguments.output, arguments.size, arguments.data)
+        with claiming(output := check_path("--output", arguments.output)):
+            specs, _ = write_specs(arguments.study, output, arguments.size, arguments.data)
         print(*specs.values(), sep="\n")
         return 0
     options = {name: getattr(arguments, name) for name in ("size", "data", "scoop", "hostfile", "task_timeout")}

@@ -173,10 +173,11 @@ def _summary(runs: "pd.DataFrame", score: str, higher: bool) -> "pd.DataFrame":
 
 
 def _describe_gaps(runs: "pd.DataFrame", score: str, n_complete: int) -> str:
-    gaps = runs[runs[score].isna()].groupby("learner", sort=False).size()
+    gaps, n_datasets = runs[runs[score].isna()].groupby("learner", sort=False).size(), runs["dataset_id"].nunique()
     places = ", ".join(f"{learner} on {count}" for learner, count in gaps.items())
-    return (
-        f"there is no test, since {score} is missing for {places} of the {runs['dataset_id'].nunique()} datasets. "
-        f"Means and ranks use only the {n_complete} that the learners share. Run the experiment again if tasks are "
-        "pending or failed, or choose the learners with --where"
-    )
+    words = [f"there is no test, since {score} is missing for {places} of the {n_datasets} datasets."]
+    if (gaps == n_datasets).any():
+        words.append("A learner that never has it gets no mean or rank.")
+    if (gaps < n_datasets).any():
+        words.append(f"The means and ranks leave out each dataset with a gap, and {n_complete} remain.")
+    return " ".join([*words, "Run again if tasks are pending or failed, or choose the learners with --where"])

@@ -86,10 +86,10 @@ def csv_text(table: pd.DataFrame) -> str:
 
 
 def best_of(values: pd.DataFrame, signs: Any, *, across: bool = False) -> pd.DataFrame:
-    """Mark the best value of each column, or of each row, and its ties. A sign is 1 if more is better, and else -1."""
+    """Mark the best values of each column, or of each row, unless all tie. A sign is 1 if more is better, or -1."""
     gains = values.to_numpy(float, na_value=np.nan) * signs
-    best = np.fmax.reduce(gains, axis=int(across), keepdims=True)
-    return pd.DataFrame(np.isclose(gains, best, rtol=1e-12, atol=0), columns=values.columns)
+    best = np.isclose(gains, np.fmax.reduce(gains, axis=int(across), keepdims=True), rtol=1e-12, atol=0)
+    return pd.DataFrame(best & ~best.all(axis=int(across), keepdims=True), columns=values.columns)
 
 
 def rounded(table: pd.DataFrame, styles: Mapping[str, str] = {}) -> pd.DataFrame:

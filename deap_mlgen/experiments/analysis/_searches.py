@@ -86,7 +86,7 @@ def compare_searches(
     runs, budget = _runs(results, notes)
     criteria = ["best_loss", "target_error", "evaluations_to_target"]
     losses = runs.assign(recipe=[RECIPES[name].targets_first for name in runs["recipe"]])  # the paper's share theirs
-    if differing := [name for name in _DEFINING_THE_LOSS if losses[name].nunique(dropna=False) > 1]:
+    if differing := [name for name in _DEFINING_THE_LOSS if _differ(losses, name)]:
         criteria.remove("best_loss")
         notes.append(
             f"the searches differ in {differing[0]}, so their losses are not on one scale: compare target_error"
@@ -96,9 +96,9 @@ def compare_searches(
         notes.append(
             "the loss starts afresh at each conditional stage or repair, so it is not tested: compare target_error"
         )
-    if runs["tolerance"].nunique(dropna=False) > 1:
+    if _differ(runs, "tolerance"):
         notes.append("the searches differ in tolerance, so success does not mean the same for each")
-    if runs["tolerance"].nunique(dropna=False) > 1 or not runs["stops_on_target"].all():
+    if _differ(runs, "tolerance") or not runs["stops_on_target"].all():
         criteria.remove("evaluations_to_target")
     # A miss counts as slower than any success.
     tested = runs.fillna({"evaluations_to_target": budget + 1})
@@ -150,6 +150,11 @@ def _runs(results: Results, notes: list[str]) -> tuple["pd.DataFrame", int]:
         stops_on_target=stops,
         setting=describe_rows(runs, data_settings(runs) or ["n_labels"]),
     ), budget
+
+
+def _differ(runs: "pd.DataFrame", name: str) -> bool:
+    """Return whether the searches of any one problem differ in this setting."""
+    return runs.groupby("problem_id")[name].nunique(dropna=False).max() > 1
 
 
 def _stop_on_target(runs: "pd.DataFrame") -> "pd.Series":

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 
+from ..._clock import untimed
 from ...generator import Search, TargetMissedWarning, generate
-from ...workers import untimed
 
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from ..._checks import check_flag
 from ..._files import PathLike, check_path
 from ...workers import choose_workers_or_executor
+from ..store._journal import holds_results
 from ..store._results import ExperimentWarning, Results
 from ._experiment import Experiment
 
@@ -60,7 +61,8 @@ def run_experiment(
     try:
         experiment.run(workers, progress, task_timeout)
     except KeyboardInterrupt as interruption:
-        interruption.add_note(f"The finished tasks are stored in {output}. To resume, make the same call again.")
+        if holds_results(output):
+            interruption.add_note(f"The finished tasks are stored in {output}. To resume, make the same call again.")
         raise
     for notice in experiment.score_warnings():
         warnings.warn(notice, ExperimentWarning, stacklevel=2)

@@ -2,13 +2,13 @@
 
 import hashlib
 import json
-import time
 import warnings
 from collections.abc import Callable
 from functools import lru_cache, partial
 from typing import Any
 
 from ... import measures
+from ..._clock import working_seconds
 from ...datasets import SPLITS, Dataset
 from ...generator import SETTINGS, Benchmark, Search, TargetMissedWarning, generate, twin
 from ..spec._challenges import DIFFICULTY, challenge_columns
@@ -39,10 +39,10 @@ def _generate(task: Task, store: Store, earlier: str | None) -> Outcome:
     search = build_search(task.method or {})
     load_search(search.refine)
     make = _bind(task.data)
-    start = time.perf_counter()
+    start = working_seconds()
     with warnings.catch_warnings(action="ignore", category=TargetMissedWarning):
         benchmark = make(search=search, random_state=task.seed)
-    seconds = time.perf_counter() - start
+    seconds = working_seconds() - start
     sets = [getattr(benchmark, split) for split in SPLITS]
     digest = hashlib.sha256()
     for dataset in sets:

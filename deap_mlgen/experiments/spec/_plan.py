@@ -105,7 +105,10 @@ def _generated_rows(spec: Spec, code: UserCode, searches: list[list[_Part]], lea
             ids = {"dataset_id": f"d{key}", "problem_id": f"p{number:012x}"}
             if contents:
                 ids = {name: f"{value}-{digest(contents, 8)}" for name, value in ids.items()}
-            parts = (ids | {"repeat": repeat, "seed": seed}, problem.columns, problem.derived, search.choice.columns)
+            searching = search.choice.columns
+            if problem.tolerance and "tolerance" not in method:
+                searching = searching | {"tolerance": problem.tolerance}
+            parts = (ids | {"repeat": repeat, "seed": seed}, problem.columns, problem.derived, searching)
             if not learners:
                 yield Row((made,), parts)
             for learner, used, learner_stamp in evaluations:

@@ -7,7 +7,9 @@ from typing import Any, NamedTuple
 
 from ..._checks import check_flag
 from ...datasets import SPLITS, Dataset, read_dataset, read_inputs
+from ...evolution import DEFAULT_TOLERANCE
 from ...generator import (
+    CARDINALITY_SHARE,
     SETTINGS,
     TWIN_SETTINGS,
     Request,
@@ -45,6 +47,7 @@ class Problem(NamedTuple):
     derived: dict[str, Any]  # more columns, which the files decide
     sizes: tuple[int, int, int]
     references: tuple[str, ...]  # the user's functions, as module:function
+    tolerance: list[float] | None  # of a search that is given none, if the fit changes that
 
     @property
     def is_challenge(self) -> bool:
@@ -159,14 +162,16 @@ def _read_grid(
                 raise ValueError(f"{error} (at {', '.join(place)})" if place else error) from None
             chosen, columns = changed(given, known) | further | read_duellists(given), shown | given | further_columns
             columns |= {"n_faces": 1, "n_hidden": None} if given.get(DIFFICULTY) else {}
-            base = Problem(chosen, files, columns, _derive(request, files), request.sizes, references_of(chosen))
+            derived, references = _derive(request, files), references_of(chosen)
+            base = Problem(chosen, files, columns, derived, request.sizes, references, _usual_tolerance(request))
             for changes in variations:
                 with within(f"[vary] {spell(changes)}"):
-                    check(searches[0], **settings | released(changes) | with_stand_ins(changes), **matrix)
+                    varied = check(searches[0], **settings | released(changes) | with_stand_ins(changes), **matrix)
                 yield base._replace(
                     given=chosen | {VARY: changes},
                     columns=columns | vary_columns(columns, changes),
-                    references=base.references + references_of(changes),
+                    references=references + references_of(changes),
+                    tolerance=_usual_tolerance(varied),
                 )
             if not variations:
                 yield base
@@ -185,6 +190,12 @@ def _find_inputs(table: Mapping[str, Any], root: Path) -> Iterator[DataFile | No
 
 def _derive(request: Request, files: Mapping[str, DataFile]) -> dict[str, Any]:
     return {name: getattr(request, name) for role in files for name in _DECIDED_BY[role]}
+
+
+def _usual_tolerance(request: Request) -> list[float] | None:
+    if not (request.fits_population and request.cardinality):
+        return None
+    return [round(CARDINALITY_SHARE * request.cardinality, 12), DEFAULT_TOLERANCE[1]]
 
 
 def label_problems(problems: Iterable[Problem]) -> list[Problem]:

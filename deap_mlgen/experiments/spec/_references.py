@@ -5,7 +5,7 @@ import re
 import sys
 from typing import Any
 
-from ...workers import untimed
+from ..._clock import untimed
 
 _REFERENCE = re.compile(r"(?!\d)\w+(\.\w+)*:\w+(\.\w+)*")
 

@@ -5,18 +5,20 @@ import json
 import re
 import sys
 import tomllib
+from collections.abc import Iterable
 from concurrent.futures import Executor
 from pathlib import Path
 from typing import Any
 
 from ..._checks import check_choice
+from ..._claim import claiming
 from ..._files import PathLike, check_path, replacing
 from ...datasets import without_compression
 from ..run._run import run_experiment
-from ..store._results import load_results
+from ..store._results import Results, load_results
 
 _SPECS = Path(__file__).parent / "specs"
-SIZES = ("quick", "sample", "full")
+_SIZES = ("quick", "sample", "full")
 # For each study, the spec of each part at each size. A part keeps its folder, so a larger size reuses what is there.
 _PARTS: dict[str, dict[str, tuple[str | None, ...]]] = {
     "luaces": {
@@ -36,7 +38,6 @@ _PARTS: dict[str, dict[str, tuple[str | None, ...]]] = {
     },
     "operators": {"searches": ("quick", "full", "full")},
 }
-STUDIES = tuple(_PARTS)
 _TITLES = {"luaces": "Luaces et al., rerun", "charte": "Charte et al., rerun", "operators": "An operator study"}
 _FILES = re.compile(r"^files = \[.*?\]", re.MULTILINE | re.DOTALL)
 
@@ -63,40 +64,50 @@ def reproduce(
         n_jobs, scoop, hostfile, progress, executor, task_timeout: as in `run_experiment`.
 
     Raises:
-        ValueError: for a bad argument, or if a study of real datasets finds none.
+        ValueError: for a bad argument, a folder that is in use, or a study of real datasets that finds none.
         OSError: if a task failed. The others are stored.
     """
+    options = {"n_jobs": n_jobs, "scoop": scoop, "hostfile": hostfile, "executor": executor}
+    with claiming(output := check_path("output", output)):  # a run of another size would replace the specs
+        specs, found = write_specs(study, output, size, data)
+        parts = {
+            part: _run_part(spec, found, **options, progress=progress, task_timeout=task_timeout)
+            for part, spec in specs.items()
+        }
+        return _report(study, size, parts, found).write(output / f"{study}-{size}-report")
+
+
+def _run_part(spec: Path, datasets: Iterable[str], **options: Any) -> Results:
+    if options["progress"]:
+        print(f"deap-mlgen: {spec.name}", file=sys.stderr)
+    run_experiment(spec, folder := spec.with_suffix(""), **options)
+    if not (results := load_results(folder)).complete:
+        raise OSError(f"there is no report, since tasks failed: see {folder / 'failures.txt'}")
+    if "dataset" in results.table:  # a file's name may differ from the paper's in case
+        spelling = {name.lower(): name for name in datasets}
+        results.table["dataset"] = results.table["dataset"].str.lower().map(spelling)
+    return results
+
+
+def _report(study: str, size: str, parts: dict[str, Results], found: dict[str, Path | None]) -> Any:
     from ..analysis._report import Report
 
-    specs, found = write_specs(study, output, size, data)
-    parts = {}
-    options: dict[str, Any] = {"n_jobs": n_jobs, "scoop": scoop, "hostfile": hostfile, "executor": executor}
-    for part, spec in specs.items():
-        if progress:
-            print(f"deap-mlgen: {spec.name}", file=sys.stderr)
-        folder = spec.with_suffix("")
-        run_experiment(spec, folder, **options, progress=progress, task_timeout=task_timeout)
-        parts[part] = results = load_results(folder)
-        if not results.complete:
-            raise OSError(f"there is no report, since tasks failed: see {folder / 'failures.txt'}")
-        if "dataset" in results.table:  # a file's name may differ from the paper's in case
-            spelling = {name.lower(): name for name in found}
-            results.table["dataset"] = results.table["dataset"].str.lower().map(spelling)
     report = Report(f"{_TITLES[study]}: {size}")
     if found:
         report.say("A figure in brackets is the paper's.")
         absent = [name for name, path in found.items() if path is None]
         report.say(f"Datasets that are absent: {', '.join(absent) or 'none'}.")
     importlib.import_module(f"{__package__}._{study}").add_to_report(report, parts)
-    return report.write(Path(output) / f"{study}-{size}-report")
+    return report
 
 
 def write_specs(
     study: str, output: PathLike, size: str, data: PathLike | None
 ) -> tuple[dict[str, Path], dict[str, Path | None]]:
     """Copy the study's specs, with the paths of the datasets. Return each part's spec, and each dataset's file."""
-    index = SIZES.index(check_choice("size", size, SIZES))
-    names = {part: each[index] for part, each in _PARTS[check_choice("study", study, STUDIES)].items() if each[index]}
+    index = _SIZES.index(check_choice("size", size, _SIZES))
+    parts = _PARTS[check_choice("study", study, tuple(_PARTS))]
+    names = {part: each[index] for part, each in parts.items() if each[index]}
     output, present = check_path("output", output), _arff_files(data)
     texts, found = {}, dict[str, Path | None]()
     for part, name in names.items():

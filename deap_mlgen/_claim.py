@@ -18,7 +18,7 @@ def claiming(folder: Path) -> Iterator[None]:
             stack.enter_context(lock)
             stack.callback(_tidy, path)
         except Timeout:
-            raise ValueError(f"another command is writing {folder}; wait for it, or choose another --output") from None
+            raise ValueError(f"another command is writing {folder}; wait for it, or choose another output") from None
         except (OSError, NotImplementedError):  # the command will say why it cannot write there, or there are no locks
             pass
         yield
