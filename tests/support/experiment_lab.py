@@ -51,7 +51,8 @@ def wait_for(condition, seconds=PATIENCE):
 class Lab:
     def __init__(self, folder):
         self.folder, self.mark = folder, secrets.token_hex(8)
-        self.environment = {**os.environ, "LAB_MARK": self.mark, "PYTHONPATH": str(SUPPORT)}
+        path = os.pathsep.join(filter(None, [str(SUPPORT), os.environ.get("PYTHONPATH")]))
+        self.environment = {**os.environ, "LAB_MARK": self.mark, "PYTHONPATH": path}
         self.prefix, self._started = [], []
         (folder / "spec.toml").write_text(SPEC)
 
