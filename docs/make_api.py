@@ -12,7 +12,7 @@ MODULES = {
     "deap_mlgen.hypothesis": "operators.md",
     "deap_mlgen.operators": "operators.md",
     "deap_mlgen.fitness": "operators.md#penalties",
-    "deap_mlgen.noise": "weak-labels.md",
+    "deap_mlgen.noise": "uncertain-labels.md#noise",
     "deap_mlgen.streams": "streams.md",
     "deap_mlgen.datasets": "formats.md",
     "deap_mlgen.measures": "measures.md",

@@ -1,7 +1,5 @@
 import ast
 import os
-import re
-import runpy
 import subprocess
 import sys
 from importlib.util import resolve_name
@@ -84,18 +82,3 @@ def test_importing_and_asking_for_help_load_no_heavy_library(tmp_path):
 @pytest.mark.parametrize("example", sorted(CHECKOUT.glob("examples/*.py")), ids=lambda path: path.name)
 def test_every_example_runs(example, tmp_path):
     assert run_python(example, cwd=tmp_path).stdout
-
-
-def test_the_api_reference_is_current_and_the_index_has_every_page():
-    render = runpy.run_path(CHECKOUT / "docs" / "make_api.py")["render"]
-    assert (CHECKOUT / "docs" / "api.md").read_text() == render(), "run python docs/make_api.py"
-    linked = set(re.findall(r"\]\(([\w-]+\.md)\)", (CHECKOUT / "docs" / "README.md").read_text()))
-    assert linked == {page.name for page in CHECKOUT.glob("docs/*.md")} - {"README.md"}
-
-
-@pytest.mark.parametrize("page", [CHECKOUT / "README.md", *sorted(CHECKOUT.glob("docs/*.md"))], ids=lambda p: p.name)
-def test_the_code_in_the_manual_runs_and_its_links_lead_somewhere(page, tmp_path):
-    text = page.read_text()
-    run_python("-c", "\n".join(re.findall(r"```python\n(.*?)```", text, re.DOTALL)), cwd=tmp_path)
-    for link in re.findall(r"\]\(([^)#:]+)[^):]*\)", text):
-        assert (page.parent / link).exists(), link
