@@ -4,7 +4,6 @@ import argparse
 import json
 import sys
 from collections.abc import Callable, Mapping, Sequence
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,9 +11,9 @@ from .._files import check_path
 from .._settings import Setting
 from ..datasets import WRITE_FORMATS
 from ..evolution import Target
-from ..generator import SEARCH_SETTINGS, Benchmark, Search
+from ..generator import SEARCH_SETTINGS, Search
 from ._generate_files import BENCHMARK, REPORT, output_files, possible_files, write_output
-from ._generate_workers import generate_on_workers, generate_quietly
+from ._generate_workers import Maker, generate_on_workers, generate_quietly
 from ._output import check_output, warn
 from ._reading import add_inputs_flags, read_inputs_file
 from ._setting_flags import add_setting_flags, import_function, read_setting_flags
@@ -58,8 +57,8 @@ def add_shared_flags(
 
 
 def make(
-    function: Callable[..., Benchmark],
-    check: Callable[..., object],
+    function: Maker,
+    check: Callable[..., object] | None,
     request: dict[str, Any],
     arguments: argparse.Namespace,
     also_read: Path | None = None,
@@ -79,12 +78,13 @@ def make(
         request["targets"] = [*(_target(*words) for words in arguments.target), *request.get("targets", ())]
     if (X := read_inputs_file(arguments.inputs, arguments)) is not None:
         request["X"] = X
-    check, request = partial(check, search=search, **request), request | {"random_state": arguments.seed}
+    settings = request | {"random_state": arguments.seed}
     if workers := {name: given[name] for name in _WORKERS if name in given}:
-        check()
-        benchmark = generate_on_workers(function, search, request, workers, folder, progress=sys.stderr.isatty())
+        if check is not None:
+            check(search=search, **request)
+        benchmark = generate_on_workers(function, search, settings, workers, folder, progress=sys.stderr.isatty())
     else:
-        benchmark = generate_quietly(function, search, request, progress=sys.stderr.isatty())
+        benchmark = generate_quietly(function, search, settings, progress=sys.stderr.isatty())
     write_output(benchmark, folder, arguments.format, force=arguments.force)
     print(json.dumps(benchmark.report, indent=2) if arguments.json else summarise(benchmark, folder))
     for miss in benchmark.report["misses"]:

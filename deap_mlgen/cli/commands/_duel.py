@@ -30,8 +30,6 @@ def add_command(commands: Any) -> None:
 
 
 def _run(arguments: argparse.Namespace) -> int:
-    from ...challenges import check_duel, duel
-
     request = {role: read_learner(getattr(arguments, role)) for role in ("winner", "loser")}
     request |= {"score": read_score(arguments.score), **read_setting_flags(arguments, _SETTINGS)}
-    return make(duel, check_duel, request, arguments)
+    return make("deap_mlgen.challenges:duel", None, request, arguments)

@@ -38,8 +38,6 @@ def _run(arguments: argparse.Namespace) -> int:
     request = {"dataset": dataset, **read_setting_flags(arguments, TWIN_SETTINGS)}
     if not arguments.difficulty:
         return make(twin, check_twin, request, arguments, also_read=path)
-    from ...challenges import check_difficulty_twin, difficulty_twin
-
     sizes, given = {"n_train", "n_validation", "n_test"}, {*request, *filter(vars(arguments).get, ("target", "inputs"))}
     for name in sorted(given - sizes - {"dataset"}):
         raise ValueError(
@@ -47,4 +45,4 @@ def _run(arguments: argparse.Namespace) -> int:
         )
     if given & sizes and not sizes <= given:
         raise ValueError("with --difficulty, --n-train, --n-validation and --n-test are proportions: give all three")
-    return make(difficulty_twin, check_difficulty_twin, request, arguments, also_read=path)
+    return make("deap_mlgen.challenges:difficulty_twin", None, request, arguments, also_read=path)
