@@ -3,6 +3,6 @@
 from ._build import with_challenge_defaults
 from ._difficulty import Difficulty
 from ._duel import check_duel, duel
-from ._twin import check_difficulty_twin, difficulty_twin
+from ._twin import check_difficulty_twin, difficulty_twin, with_twin_defaults
 
 __all__ = ["Difficulty", "difficulty_twin", "duel"]

@@ -9,12 +9,12 @@ from .._random import RandomState
 from .._settings import refuse_unknown
 from ..generator import SETTINGS, Benchmark, Request, Search, check_request, check_search
 from ._build import build_challenge, check_challenge
-from ._scoring import Scorer
+from ._scoring import Goal, Scorer
 
 LEVEL = 0.99
 
 
-class Gap:
+class Gap(Goal):
     """The goal of a duel."""
 
     def __init__(self, winner: Any, loser: Any, score: Any) -> None:
@@ -22,12 +22,6 @@ class Gap:
 
     def _loss(self, scores: np.ndarray) -> float:
         return 1 - self._scorers[0].sign * (scores[0] - scores[1])
-
-    def _surplus(self, scores: np.ndarray) -> None:
-        return None
-
-    def _is_near(self, scores: np.ndarray) -> bool:
-        return False
 
     def _report(self, scores: np.ndarray, report: dict[str, Any]) -> None:
         winner, loser = self._scorers

@@ -13,12 +13,13 @@ from ..datasets import Dataset
 from ..generator import Benchmark, Request, Search, TargetMissedWarning, build, is_given
 from ..hypothesis import Shape
 from ._geometry import hidden_pull, with_hidden_pull
-from ._loop import Use, drawing, seed_for
+from ._loop import Use, drawing
 from ._operators import spare_shapes
-from ._scoring import Failure, Judge, all_failed, failure_of
+from ._scoring import Failure, Judge, failure_of
+from ._search import MOST_FINALISTS, score_draws
 from ._styles import Styles, without_unread_hidden
 
-MOST_FINALISTS, _AT_ONCE = 6, 2
+_AT_ONCE = 2
 # Draws for each finalist, and for the report. A score that must be hit needs more of them than a gap does.
 _GAP_DRAWS, _TARGET_DRAWS = (3, 10), (12, 20)
 _MOST_ADJUSTMENTS = 2  # after each pair of finalists
@@ -64,14 +65,10 @@ class Finals:
                     break
         return best
 
-    def confirm(self, best: Finalist, ordered_map: Any) -> tuple[list[list[float]], int]:
-        """Return the scores on draws that played no part in any choice, and on how many more a learner failed."""
-        seeds = [seed_for(self.seed, Use.CONFIRMATION, number) for number in range(self._n_draws[1])]
-        outcomes = list(ordered_map(partial(_scores, self.judge, list(best.benchmark.hypothesis), best.request), seeds))
-        draws, failures = _parted(outcomes)
-        if len(draws) < 2:
-            raise all_failed(failures[-1], "the new draws of the best problem")
-        return draws, len(failures)
+    def confirm(self, best: Finalist, ordered_map: Any) -> tuple[list[list[float]], list[Failure]]:
+        """Return the scores on draws that played no part in any choice, and the failures on any others."""
+        draw, shapes = partial(self.judge.on_new_rows, best.request), list(best.benchmark.hypothesis)
+        return score_draws(draw, shapes, self.seed, Use.CONFIRMATION, self._n_draws[1], ordered_map)
 
     @property
     def _n_draws(self) -> tuple[int, int]:
@@ -86,8 +83,8 @@ class Finals:
             spare = spare_shapes(shapes, self.new_region, self.styles, request.n_inputs)
             search = self.search.replace(configure=lambda toolbox: toolbox.register("region", spare))
             benchmark = build(request, search, self.seed, False, self.original, start=shapes, rows_seed=self.rows_seed)
-        seeds = [seed_for(self.seed, Use.FINAL, number) for number in range(self._n_draws[0])]
-        draws, failures = _parted([_scores(self.judge, list(benchmark.hypothesis), request, each) for each in seeds])
+        draw = partial(self.judge.on_new_rows, request)
+        draws, failures = score_draws(draw, list(benchmark.hypothesis), self.seed, Use.FINAL, self._n_draws[0])
         return Finalist(benchmark, request, draws, len(failures))
 
     def _rank(self, finalist: Finalist) -> tuple[bool, bool, float]:
@@ -117,13 +114,3 @@ class Finals:
         way = pull / length if length else styles.direction(styles.n_hidden)
         pull = way * math.tan(np.clip(math.atan(length) + step, 0, _STEEPEST))
         return styles.sized(with_hidden_pull(shape, pull, styles.visible), styles.share_of(shape))
-
-
-def _scores(judge: Judge, shapes: list[Shape], request: Request, seed: int) -> list[float] | Failure:
-    with drawing(seed):
-        return judge.scores(shapes, request, seed)
-
-
-def _parted(outcomes: list[Any]) -> tuple[list[list[float]], list[Failure]]:
-    failures = [each for each in outcomes if isinstance(each, Failure)]
-    return [each for each in outcomes if not isinstance(each, Failure)], failures

@@ -52,13 +52,13 @@ class Loop:
         self._statistics, self.logbook = LossStatistics(search.stats), tools.Logbook()
         self.logbook.header = ["gen", "nevals", "nmoves", "failures", *self._statistics.fields]
 
-    def run(self, checkpoint: Checkpoint | None) -> list[Any]:
-        """Return the last generation, with the best first."""
+    def run(self, checkpoint: Checkpoint | None, *, races: bool) -> list[Any]:
+        """Return the last generation, with the best first. In a race, its best few are scored on further draws."""
         search, toolbox, logbook = self._search, self._toolbox, self.logbook
         budget = math.inf if search.max_evals is None else search.max_evals
         n_racers = min(_N_RACERS, search.population_size)
         spare = min(budget / _MOST_RACE_SHARE, budget - search.population_size)
-        n_rounds = int(min(_RACE_ROUNDS, spare / n_racers))
+        n_rounds = int(min(_RACE_ROUNDS, spare / n_racers)) if races else 0
         with drawing(seed_for(self._seed, Use.BREEDING)):
             population = list(toolbox.population(n=search.population_size))
             is_ended = checkpoint is not None and checkpoint.resume(

@@ -14,11 +14,9 @@ import numpy as np
 from .._checks import function_name
 from .._random import draw_seed
 from ..evaluation import Score, check_scores, cross_validate, direction, holdout, make_learner
-from ..evolution import Objective, note_failure
+from ..evolution import note_failure
 from ..generator import Request, draw_splits
 from ..hypothesis import Shape, checksum
-
-_OFF_TARGET_WEIGHT = 0.1
 
 
 class Scorer:
@@ -62,9 +60,11 @@ class Goal(Protocol):
 
     def _surplus(self, scores: np.ndarray) -> float | None:
         """Return by how much those scores are better than is wanted, or None if it wants no particular score."""
+        return None
 
     def _is_near(self, scores: np.ndarray) -> bool:
         """Return whether those scores leave nothing to search for."""
+        return False
 
     def _report(self, scores: np.ndarray, report: dict[str, Any]) -> None:
         """Add the outcome to the report, from a row of scores for each draw that the search never saw."""
@@ -75,16 +75,26 @@ class Failure(NamedTuple):
     trace: str
 
 
+Draw = Callable[[Any, int], list[float] | Failure]  # gives every scorer's score for these shapes, on a seed's draw
+
+
 @dataclass(frozen=True)
 class Judge:
     goals: tuple[Goal, ...]
 
-    def scores(self, shapes: Sequence[Shape], request: Request, seed: int) -> list[float] | Failure:
+    @property
+    def names(self) -> list[str]:
+        return [f"{scorer.name} by {scorer.score}" for goal in self.goals for scorer in goal._scorers]
+
+    def on_new_rows(self, request: Request, shapes: Sequence[Shape], seed: int) -> list[float] | Failure:
         """Return every scorer's score on one new draw of all three splits."""
-        splits, values = draw_splits(shapes, request, seed), []
+        return self.scores(draw_splits(shapes, request, seed), seed)
+
+    def scores(self, data: Any, seed: int, cv: Any = None) -> list[float] | Failure:
+        values = []
         for scorer in (scorer for goal in self.goals for scorer in goal._scorers):
             try:
-                values.append(scorer(splits, seed))
+                values.append(scorer(data, seed, cv))
             except Exception:
                 return Failure(scorer.name, traceback.format_exc().rstrip())
         return values
@@ -111,23 +121,19 @@ class Evaluate:
     """
 
     def __init__(
-        self, judge: Judge, request: Request, objective: Objective, restore: Callable[..., Any] | None = None
+        self, judge: Judge, draw: Draw, penalty: Callable[[Any], float], restore: Callable[..., Any] | None
     ) -> None:
-        self._judge, self._request, self._objective, self._restore = judge, request, objective, restore
+        self._judge, self._draw, self._penalty, self._restore = judge, draw, penalty, restore
 
     def __call__(self, individual: Any) -> tuple[float]:
         seed, individual = draw_seed(), self.judged(individual)
-        earlier, scores = (
-            draws_of(individual),
-            self._judge.scores(self._objective.ties.apply(individual), self._request, seed),
-        )
+        earlier, scores = draws_of(individual), self._draw(individual, seed)
         if isinstance(scores, Failure):
             individual.scored = {"checksum": checksum(individual), "draws": [], "failure": list(scores)}
             note_failure(scores)
             return (math.inf,)
         individual.scored = {"checksum": checksum(individual), "draws": [*earlier, scores]}
-        miss = 0 if self._objective.on_target(individual) else self._objective(individual)[0]
-        return (self._judge.loss([*earlier, scores]) + _OFF_TARGET_WEIGHT * miss,)
+        return (self._judge.loss([*earlier, scores]) + self._penalty(individual),)
 
     def judged(self, individual: Any) -> Any:
         return individual if self._restore is None else self._restore(individual.copy(), checksum(individual))[0]

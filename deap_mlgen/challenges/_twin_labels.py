@@ -6,6 +6,7 @@ levels keep the frequencies, and the mixtures restore the correlations that the 
 
 import math
 import warnings
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -18,7 +19,7 @@ from threadpoolctl import threadpool_limits
 
 from ..datasets import Dataset
 from ..generator import SEARCHING
-from ..hypothesis import Hypothesis, Region, Scaling
+from ..hypothesis import Hypothesis, Region, Scaling, Shape, changed, depth_of
 
 # The share of L1 in the penalty, and C. The first serves labels that are too rare to choose by.
 _FITS = ((1, 1.0), (1, 0.15), (1, 0.03), (0, 0.03), (0, 0.003))
@@ -27,21 +28,23 @@ _LEAST_DEVIATION = 0.15  # of a scaled input; a rare word would otherwise escape
 _SPARSE_SHARE = 0.3
 _LOGISTIC_DEVIATION = 1.7  # of the normal distribution that is nearest to the logistic one
 _N_HIDDEN = (16, 64)  # with fewer, a mixture of uniform inputs is far from normal
+_SHARPEST = 1e6  # a label's visible weights over its hidden ones
 _N_TERMS, _RIDGE = 30, 1e-3
 _MOST_CELLS = 100_000_000  # of the rows by the inputs that any label reads
 
 
 @dataclass(frozen=True, eq=False)
 class LabelModel:
-    """It has a row of weights for each distinct label that varies."""
+    """It has a row of weights for each distinct label that varies. Its shapes read the scaled and the hidden inputs."""
 
     scaling: Scaling
-    inputs: np.ndarray  # the original's rows, scaled
+    X: Any
     Y: np.ndarray
     weights: np.ndarray
     smooth_weights: np.ndarray  # toward the mean of the label's rows, which neighbours find easier
     sources: np.ndarray  # for each of the original's labels, its row, or -1 if it is constant
     first_row: np.ndarray  # of the original's labels
+    seed: int
 
     @classmethod
     def fit(cls, dataset: Dataset, ranges: np.ndarray, seed: int, ordered_map: Any) -> "LabelModel":
@@ -63,30 +66,89 @@ class LabelModel:
         lows = np.ravel(lows.toarray()) if sparse.issparse(lows) else lows
         scaling = Scaling(groups, np.ones(len(groups)), lows, ranges[columns], tuple(dataset.feature_names))
         weights, smooth = ((each / deviations)[:, kept] for each in (weights, smooth))
-        return cls(scaling, scaling.transform(dataset.X), distinct, weights, smooth, sources, Y[0])
+        return cls(scaling, dataset.X, distinct, weights, smooth, sources, Y[0], seed)
 
     @property
     def n_hidden(self) -> int:
         return int(np.clip(len(self.weights), *_N_HIDDEN))
 
-    def hypothesis(self, blur: float, smoothness: float, seed: int) -> Hypothesis:
-        """A `blur` of 1 is as unsure as the fits are. `smoothness` is the share of the smooth weights."""
+    def hypothesis(self, shapes: Sequence[Shape]) -> Hypothesis:
+        return Hypothesis(shapes, input_scaling=self.scaling, n_hidden=self.n_hidden)
+
+    def draw_hidden(self, rng: np.random.Generator) -> np.ndarray:
+        return rng.random((len(self.Y), self.n_hidden))
+
+    def rows(self) -> np.ndarray:
+        """Return the scaled inputs, beside one draw of the hidden ones."""
+        return np.hstack([self.scaling.transform(self.X), self.draw_hidden(np.random.default_rng(self.seed))])
+
+    def blurred(self, blur: float, smoothness: float) -> list[Shape]:
+        """Return half-spaces that have the labels' frequencies, but not yet their correlations.
+
+        A `blur` of 1 is as unsure as the fits are. `smoothness` is the share of the smooth weights.
+        """
         weights = ((1 - smoothness) * self.weights + smoothness * self.smooth_weights) / (blur * _LOGISTIC_DEVIATION)
+        mixtures = np.eye(self.n_hidden)[np.arange(len(weights)) % self.n_hidden]
         with threadpool_limits(1):  # how BLAS rounds depends on its threads
-            levels = _levels(margins := self.inputs @ weights.T, self.Y.mean(axis=0))
-            mixtures = _mixtures(margins - levels, self.Y, self.n_hidden, np.random.default_rng(seed))
-        middle = np.append(np.zeros(self.scaling.n_inputs), np.full(self.n_hidden, 0.5))
-        normals = np.hstack([weights, math.sqrt(12) * mixtures])
-        regions = [
-            Region(middle + level * normal / math.fsum(normal**2), normal)
-            for normal, level in zip(normals, levels, strict=True)
-        ]
-        last = np.eye(1, len(middle), len(middle) - 1)[0]  # a hidden input, which is never under -1 or over 2
-        shapes = [
-            regions[source] if source >= 0 else Region(last * (-1 if always else 2), last)
+            levels = _levels(self.scaling.transform(self.X) @ weights.T, self.Y.mean(axis=0))
+        return self._for_every_label(_half_spaces(weights, mixtures, levels))
+
+    def blur_of(self, shapes: Sequence[Shape]) -> tuple[float, float]:
+        """Return the blur and the smoothness that come nearest to these shapes, which any operator may have made."""
+        weights = np.array([self._weights_of(shape) for shape in self._distinct(shapes)])
+        basis = np.column_stack([self.weights.ravel(), (self.smooth_weights - self.weights).ravel()])
+        with threadpool_limits(1):
+            scale, smooth = np.linalg.lstsq(basis, weights.ravel(), rcond=1e-9)[0]
+        scale = max(float(scale), 1 / _SHARPEST)
+        return 1 / (scale * _LOGISTIC_DEVIATION), float(smooth) / scale
+
+    def restored(self, shapes: Sequence[Shape]) -> list[Shape]:
+        """Return the shapes with the original's frequencies. Half-spaces also get its correlations."""
+        shapes, rows, shares = self._distinct(shapes), self.rows(), self.Y.mean(axis=0)
+        linear = [label for label, shape in enumerate(shapes) if _is_half_space(shape)]
+        with threadpool_limits(1):
+            for label in set(range(len(shapes))).difference(linear):
+                level = np.quantile(depth_of(shapes[label], rows), 1 - shares[label], method="higher")
+                shapes[label] = changed(shapes[label], "grown", -float(level))
+            if linear:
+                weights = np.array([self._weights_of(shapes[label]) for label in linear])
+                levels = _levels(margins := rows[:, : -self.n_hidden] @ weights.T, shares[linear])
+                rng = np.random.default_rng(self.seed)
+                mixtures = _mixtures(margins - levels, self.Y[:, linear], self.n_hidden, rng)
+                for label, shape in zip(linear, _half_spaces(weights, mixtures, levels), strict=True):
+                    shapes[label] = shape
+        return self._for_every_label(shapes)
+
+    def _weights_of(self, shape: Any) -> np.ndarray:
+        """Return a half-space's visible weights, over the deviation of its hidden part. Other shapes have none."""
+        if not _is_half_space(shape):
+            return np.zeros(self.scaling.n_inputs)
+        visible, hidden = np.split(shape.normals[0], [-self.n_hidden])
+        return visible / max(math.hypot(*hidden) / math.sqrt(12), math.hypot(*visible) / _SHARPEST)
+
+    def _distinct(self, shapes: Sequence[Shape]) -> list[Shape]:
+        return [shapes[int(np.argmax(self.sources == row))] for row in range(len(self.weights))]
+
+    def _for_every_label(self, distinct: Sequence[Shape]) -> list[Shape]:
+        width = self.scaling.n_inputs + self.n_hidden
+        last = np.eye(1, width, width - 1)[0]  # a hidden input, which is never under -1 or over 2
+        return [
+            distinct[source] if source >= 0 else Region(last * (-1 if always else 2), last)
             for source, always in zip(self.sources, self.first_row, strict=True)
         ]
-        return Hypothesis(shapes, input_scaling=self.scaling, n_hidden=self.n_hidden)
+
+
+def _is_half_space(shape: Shape) -> bool:
+    return isinstance(shape, Region) and shape.n_faces == 1
+
+
+def _half_spaces(weights: np.ndarray, mixtures: np.ndarray, levels: np.ndarray) -> list[Region]:
+    middle = np.append(np.zeros(weights.shape[1]), np.full(mixtures.shape[1], 0.5))
+    normals = np.hstack([weights, math.sqrt(12) * mixtures])
+    return [
+        Region(middle + level * normal / math.fsum(normal**2), normal)
+        for normal, level in zip(normals, levels, strict=True)
+    ]
 
 
 def _standardised(X: Any, ranges: np.ndarray) -> tuple[Any, np.ndarray]:

@@ -1,0 +1,84 @@
+"""The operators that match a twin's difficulty, in DEAP's calling convention. All draw from the global `random`.
+
+They move two genes that all labels share, and that are read off the shapes: the logarithm of the blur, and the
+smoothness. An evaluation takes seconds, so a mutation does not step blindly, but by a model of the trials so far.
+"""
+
+import math
+import random
+from collections import deque
+from typing import Any
+
+import numpy as np
+
+from ..hypothesis import Hypothesis, checksum
+from ._scoring import draws_of
+from ._twin_labels import LabelModel
+
+FIRST_TRIALS = ((-0.4, 0.0), (0.0, 0.0), (-0.2, 0.5), (-0.9, 0.25))
+_BOUNDS, _LONGEST_STEP = np.array([(-4.0, -0.3), (3.0, 0.7)]), (1.5, 0.5)
+_RIDGES = (1e-5, 3e-4)  # on a step in the blur, and on the smoothness itself
+_SIGMAS, _GUIDED_SHARE = (0.25, 0.25), 0.3  # of a blind step, and the most of it that is added to a guided one
+_SMOOTHNESS_WEIGHT = 0.015
+
+
+def init_blurred(starts: deque[tuple[float, float]], *, model: LabelModel) -> Hypothesis:
+    """Return a hypothesis near the next of the starts, which take turns so that a few individuals span both genes."""
+    start = starts[0]
+    starts.rotate(-1)
+    return Hypothesis(_near(np.array(start), _GUIDED_SHARE, model))
+
+
+def mut_blur(individual: Any, *, model: LabelModel, original: tuple[float, ...]) -> tuple[Any]:
+    """Move toward the genes at which the individual's `trials` predict the original's scores."""
+    trials, genes = np.array(list(getattr(individual, "trials", {}).values())), _genes(individual, model)
+    if len(trials) < 3:
+        individual[:] = _near(genes, 1, model)
+    else:
+        individual[:] = _near(_next_trial(genes, trials[:, :2], trials[:, 2:] - original), _GUIDED_SHARE, model)
+    return (individual,)
+
+
+def restore_labels(individual: Any, seed: int | None = None, *, model: LabelModel) -> tuple[Any]:
+    """The `refine` alias: give a copy the original's frequencies and correlations, and leave what its labels read."""
+    restored = individual.copy()
+    restored[:] = model.restored(individual)
+    del restored.fitness.values
+    return (restored,)
+
+
+def share_trials(population: list[Any], model: LabelModel) -> None:
+    """Give each individual the genes and the mean scores of all so far. Its children and a checkpoint keep them."""
+    trials = {name: trial for each in population for name, trial in getattr(each, "trials", {}).items()}
+    for each in filter(draws_of, population):
+        trials[str(checksum(each))] = np.append(_genes(each, model), np.mean(draws_of(each), axis=0)).tolist()
+    for each in population:
+        each.trials = trials
+
+
+def smoothness_cost(model: LabelModel, individual: Any) -> float:
+    """Smooth weights are harder for trees, which have no say here, so they must earn their place."""
+    return _SMOOTHNESS_WEIGHT * float(_genes(individual, model)[1]) ** 2
+
+
+def _genes(individual: Any, model: LabelModel) -> np.ndarray:
+    blur, smoothness = model.blur_of(individual)
+    return np.clip([math.log(blur), smoothness], *_BOUNDS)
+
+
+def _near(genes: np.ndarray, most_share: float, model: LabelModel) -> list[Any]:
+    share = random.uniform(0, most_share)
+    log_blur, smoothness = np.clip(genes + [random.gauss(0, share * sigma) for sigma in _SIGMAS], *_BOUNDS)
+    return model.blurred(math.exp(log_blur), smoothness)
+
+
+def _next_trial(start: np.ndarray, trials: np.ndarray, errors: np.ndarray) -> np.ndarray:
+    """Step to where a linear model of the errors is least. It is fitted mostly to the trials that came nearest."""
+    sizes = np.linalg.norm(errors, axis=1, keepdims=True)
+    weights, design = 1 / (sizes + sizes.min() + 0.005), np.column_stack([np.ones(len(trials)), trials - start])
+    fitted = np.linalg.lstsq(weights * design, weights * errors, rcond=None)[0]
+    error, slopes = fitted[0], fitted[1:]
+    step = -np.linalg.solve(slopes @ slopes.T + np.diag(_RIDGES), slopes @ error + [0, _RIDGES[1] * start[1]])
+    smoothness = np.clip(start[1] + np.clip(step[1], -_LONGEST_STEP[1], _LONGEST_STEP[1]), *_BOUNDS[:, 1])
+    along = -slopes[0] @ (error + slopes[1] * (smoothness - start[1])) / (slopes[0] @ slopes[0] + _RIDGES[0])
+    return np.array([start[0] + np.clip(along, -_LONGEST_STEP[0], _LONGEST_STEP[0]), smoothness])
