@@ -1,8 +1,8 @@
 """Searches whose fitness trains learners: a chosen difficulty, a duel, and a twin that is as hard as its original."""
 
-from ._build import with_challenge_defaults
 from ._difficulty import Difficulty
 from ._duel import check_duel, duel
-from ._twin import check_difficulty_twin, difficulty_twin, with_twin_defaults
+from ._search import with_defaults
+from ._twin import check_difficulty_twin, difficulty_twin
 
 __all__ = ["Difficulty", "difficulty_twin", "duel"]

@@ -21,7 +21,6 @@ from ._scoring import Failure, Goal, Judge, draws_of
 from ._search import conclude, register_fitness, run_search, with_defaults
 from ._styles import Styles
 
-_DEFAULTS = {"population_size": 16, "ngen": 11, "cxpb": 0.2, "mutpb": 1.0, "n_elites": 2}
 _N_HIDDEN = 2  # that the labels may read, unless the caller says
 _ROWS, _ROWS_PER_LABEL = 2_000, 30
 _ROUGH_TOLERANCE = (0.015, 0.01)  # while searching: a share of the cardinality, and the dependency
@@ -41,14 +40,10 @@ def check_challenge(request: Request, search: Search) -> tuple[Request, Search]:
         raise ValueError(f"a duel or a Difficulty has only the tuned recipe, got {search.recipe!r}")
     request = request if "fit" in request.given else replace(request, fit="population")
     request.all_targets(search)
-    return request, with_challenge_defaults(search)
-
-
-def with_challenge_defaults(search: Search) -> Search:
     if search.penalties is None:  # covering every row would pull all styles toward the same few
         kept = {each: weight for each, weight in penalties_of(search).items() if each is not unlabeled_rows}
         search = search.replace(penalties=kept)
-    return with_defaults(search, _DEFAULTS)
+    return request, with_defaults(search, "styles")
 
 
 def build_challenge(

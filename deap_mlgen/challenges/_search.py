@@ -2,7 +2,7 @@
 
 import math
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
@@ -26,6 +26,10 @@ from ._scoring import Draw, Evaluate, Failure, Judge, all_failed
 
 MOST_FINALISTS = 6
 _TOURNAMENT_SIZE = 4
+_DEFAULTS: dict[str, dict[str, Any]] = {
+    "styles": {"population_size": 16, "ngen": 11, "cxpb": 0.2, "mutpb": 1.0, "n_elites": 2},
+    "twin": {"population_size": 4, "ngen": 2, "cxpb": 0.0, "mutpb": 1.0, "n_elites": 1},
+}
 
 
 class Outcome(NamedTuple):
@@ -35,9 +39,9 @@ class Outcome(NamedTuple):
     settings: dict[str, Any]  # for the report
 
 
-def with_defaults(search: Search, defaults: Mapping[str, Any]) -> Search:
-    """Return the search with these in the place of the recipe's values, and fitted to its `max_evals`."""
-    changes = {name: value for name, value in defaults.items() if not is_given(search, name)}
+def with_defaults(search: Search, kind: str) -> Search:
+    """Return the search with the defaults of its kind in the place of the recipe's, and fitted to its `max_evals`."""
+    changes = {name: value for name, value in _DEFAULTS[kind].items() if not is_given(search, name)}
     if "population_size" in changes and search.max_evals is not None:
         changes["population_size"] = min(changes["population_size"], search.max_evals)
     size = changes.get("population_size", search.population_size)

@@ -27,7 +27,6 @@ from ._search import conclude, register_fitness, run_search, score_draws, with_d
 from ._twin_labels import LabelModel
 from ._twin_operators import FIRST_TRIALS, init_blurred, mut_blur, restore_labels, share_trials, smoothness_cost
 
-_DEFAULTS = {"population_size": 4, "ngen": 2, "cxpb": 0.0, "mutpb": 1.0, "n_elites": 1}
 _N_FOLDS, _FEWEST_ROWS, _TOOLBOX_ROWS = 5, 20, 2_000
 _SCORED_POSITIVES, _MOST_REPEATS = 2_500, 4  # a small dataset is cross-validated several times in each evaluation
 _AIMED_SHARE, _DRAWS_TO_STOP = 0.2, 2  # of the tolerance; the rest is left for the sampling error
@@ -100,11 +99,7 @@ def difficulty_twin(
     search, progress = check_search(search), check_flag("progress", progress)
     sizes = {"n_train": n_train, "n_validation": n_validation, "n_test": n_test}
     request, goal = check_difficulty_twin(dataset, search, learners, score, tolerance, **sizes)
-    return _build_twin(with_dense_labels(dataset), request, goal, with_twin_defaults(search), random_state, progress)
-
-
-def with_twin_defaults(search: Search) -> Search:
-    return with_defaults(search, _DEFAULTS)
+    return _build_twin(with_dense_labels(dataset), request, goal, with_defaults(search, "twin"), random_state, progress)
 
 
 def _build_twin(

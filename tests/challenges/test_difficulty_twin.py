@@ -1,11 +1,15 @@
+import pickle
+
 import numpy as np
 import pytest
+import reference
+from deap import algorithms
 from scipy import sparse, stats
 from sklearn.metrics import f1_score
 from sklearn.model_selection import KFold, cross_val_predict
 from sklearn.neighbors import KNeighborsClassifier
 
-from deap_mlgen import Benchmark, Dataset, Search
+from deap_mlgen import Ball, Benchmark, Dataset, Search, operators
 from deap_mlgen.challenges import difficulty_twin
 from deap_mlgen.challenges._twin_labels import _mixtures
 from deap_mlgen.cli import main
@@ -51,6 +55,81 @@ def test_a_learner_that_was_not_consulted_scores_as_on_the_original(real, tmp_pa
     assert (draws[0] != real.Y)[:, :3].mean() > 0.1
 
 
+class Fragile(KNeighborsClassifier):
+    """Fails on labels that are empty more often than the original's could be, or with 0 on all."""
+
+    def fit(self, X, Y):
+        if not self.n_neighbors or Y[:, 0].mean() < 0.05:
+            raise ArithmeticError("no convergence")
+        return super().fit(X, Y)
+
+
+@pytest.fixture(scope="module")
+def small(real):
+    return real.take(np.arange(200))
+
+
+def short_twin(dataset, learner=None, **search):
+    learners, search = [learner or KNeighborsClassifier()], Search(**search)
+    return difficulty_twin(dataset, learners=learners, tolerance=0.5, search=search, random_state=0)
+
+
+def test_a_killed_twin_resumes_to_the_same_result_under_another_map(small, tmp_path):
+    def kill(generation, population, logbook):
+        if generation == 2:
+            raise KeyboardInterrupt
+
+    def backwards(function, items):
+        return [pickle.loads(pickle.dumps(function))(item) for item in list(items)[::-1]][::-1]
+
+    seen, search = [], {"checkpoint": tmp_path / "twin.npz", "tolerance": None}
+    with pytest.raises(KeyboardInterrupt):
+        short_twin(small, **search, callback=kill)
+    with pytest.raises(ValueError, match="original was"):
+        short_twin(small.take(np.arange(150)), **search)
+    resumed = short_twin(small, **search, map=backwards, callback=lambda generation, *_: seen.append(generation))
+    reference.assert_same_benchmark(resumed, short_twin(small, tolerance=None))
+    assert seen == [2]
+
+
+def test_any_operators_give_a_twin_with_the_originals_frequencies(small):
+    def configure(toolbox):
+        width = toolbox.inputs().shape[1]
+        toolbox.register("region", lambda: Ball(np.random.random(width), 1))
+        toolbox.register("individual", operators.init_hypothesis, toolbox.region, small.n_labels)
+        toolbox.register("mutate", operators.mut_near_replica)
+
+    twin = short_twin(small, configure=configure, population_size=3, max_evals=7, cxpb=0.5)
+    Y = twin.hypothesis.predict(np.tile(small.X.toarray(), (20, 1)), np.random.default_rng(0).random((4000, 16)))
+    assert all(isinstance(shape, Ball) for shape in twin.hypothesis[:4])
+    assert Y.mean(axis=0) == pytest.approx(small.Y.mean(axis=0), abs=0.08)
+    assert np.array_equal(Y[:, 0], Y[:, 3])
+    assert twin.report["settings"]["search"]["swapped"].keys() == {"region", "individual", "mutate"}
+    assert twin.report["effort"]["evaluations"] == 6
+
+
+def test_deaps_own_loop_makes_a_twin_within_the_budget(small):
+    def algorithm(toolbox):
+        algorithms.eaSimple(toolbox.population(n=3), toolbox, 0.5, 1, 100, verbose=False)
+
+    twin = short_twin(small, algorithm=algorithm, population_size=3, max_evals=6)
+    assert twin.report["effort"]["evaluations"] == 6
+    assert twin.report["difficulty"]["twin"] == pytest.approx(twin.report["difficulty"]["original"], abs=0.1)
+
+
+def test_a_learner_that_raises_costs_only_its_candidate(small):
+    def configure(toolbox):
+        def emptied(individual):
+            individual[0] = individual[4]
+            return (individual,)
+
+        toolbox.register("mutate", emptied)
+
+    twin = short_twin(small, Fragile(), configure=configure, refine=False, ngen=1)
+    assert twin.report["effort"]["failed_evaluations"] == 3
+    assert twin.train.Y[:, 0].any()
+
+
 def test_the_mixtures_recover_the_correlation_of_normal_noise():
     rng, wanted = np.random.default_rng(0), np.array([[1, 0.7, -0.4], [0.7, 1, 0], [-0.4, 0, 1]])
     margins = rng.normal(-0.5, 1, (30_000, 3))
@@ -63,7 +142,9 @@ def test_bad_input_is_named(real):
     for dataset, options, words in [
         (real.Y, {}, "must be a Dataset"),
         (real.take(np.arange(10)), {}, "has 10 rows"),
-        (real, {"search": Search(checkpoint="twin.npz")}, "takes no checkpoint"),
+        (real, {"search": Search("paper")}, "tuned recipe"),
+        (real, {"search": Search(penalties={})}, "takes no penalties"),
+        (real, {"learners": [Fragile(0)]}, "failed on the original.*no convergence"),
         (real, {"learners": []}, "at least one"),
     ]:
         with pytest.raises(ValueError, match=words):

@@ -117,6 +117,24 @@ def test_a_learner_that_raises_costs_only_its_candidate():
     assert "in fit" in raised.value.__notes__[0]
 
 
+def in_other_processes(function, items):
+    return [pickle.loads(pickle.dumps(pickle.loads(pickle.dumps(function))(item))) for item in items]
+
+
+@pytest.mark.parametrize("ordered_map", [None, in_other_processes])
+def test_failures_are_counted_under_an_algorithm_with_any_map(ordered_map):
+    losses = []
+
+    def algorithm(toolbox):
+        losses.extend(loss for (loss,) in toolbox.map(toolbox.evaluate, toolbox.population(n=8)))
+
+    search = SHORT.replace(algorithm=algorithm, map=ordered_map)
+    report = short_duel(loser=Fragile(0.3), search=search, n_hidden=0).report
+    assert 0 < report["effort"]["failed_evaluations"] == report["duel"]["failures"] == np.isinf(losses).sum()
+    with pytest.raises(ValueError, match=r"all candidates.*no convergence"):
+        short_duel(loser=Fragile(1), search=search)
+
+
 @pytest.mark.parametrize(
     ("settings", "words"),
     [
@@ -155,6 +173,11 @@ def test_a_difficulty_out_of_reach_gives_the_nearest_score():
         )
     assert not benchmark.converged
     assert benchmark.report["targets"]["cardinality"]["met"]
+
+
+def test_a_duel_shows_its_progress(capsys):
+    short_duel(search=SHORT.replace(population_size=2, ngen=1), n_hidden=0, progress=True)
+    assert "searching" in capsys.readouterr().err
 
 
 def test_the_command_writes_the_duel(tmp_path, capsys):

@@ -4,11 +4,12 @@ import numpy as np
 import pytest
 
 from deap_mlgen import Dataset, Search
-from deap_mlgen.challenges import duel
+from deap_mlgen.challenges import difficulty_twin, duel
 from deap_mlgen.classifiers import MLkNN
 from deap_mlgen.datasets import write_dataset
 from deap_mlgen.experiments import run_experiment
 from deap_mlgen.experiments.spec._spec import read_spec
+from deap_mlgen.operators import mut_replace
 
 pytestmark = pytest.mark.filterwarnings("ignore::deap_mlgen.TargetMissedWarning")
 DATA = {"n_labels": 3, "cardinality": 1, "dependency": "none", "n_train": 80, "n_validation": 0, "n_test": 60}
@@ -35,6 +36,23 @@ def test_a_twin_may_keep_its_difficulty(tmp_path):
     assert [problem.sizes for problem in read_spec({"twin": table}).generated] == [(40, 40, 40), (24, 8, 8)]
     with pytest.raises(ValueError, match="takes only n_train"):
         read_spec({"twin": table | {"noise": 0.1}})
+
+
+def test_a_twins_difficulty_takes_the_specs_search(tmp_path):
+    X = np.random.default_rng(0).random((40, 3))
+    write_dataset(real := Dataset(X, X[:, :2] > 0.5), tmp_path / "real.arff")
+    search = {"mutate": "replace", "ngen": 1, "population_size": 2}
+    spec = {"twin": {"files": tmp_path / "real.arff", "difficulty": True}, "search": search}
+    row = run_experiment(spec, tmp_path / "out").iloc[0]
+
+    def configure(toolbox):
+        toolbox.register("mutate", mut_replace, new_region=toolbox.region)
+
+    search = Search(ngen=1, population_size=2, configure=configure)
+    report = difficulty_twin(real, search=search, random_state=int(row["seed"])).report
+    error = np.abs(np.subtract(report["difficulty"]["twin"], report["difficulty"]["original"])).max()
+    assert row["difficulty_error"] == pytest.approx(error)
+    assert (row["evaluations"], row["cxpb"]) == (4, report["settings"]["search"]["cxpb"])
 
 
 @pytest.mark.parametrize(

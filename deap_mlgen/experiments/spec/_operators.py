@@ -10,7 +10,7 @@ from deap import base, tools
 from ... import operators
 from ..._checks import check_integer, check_number
 from ..._settings import check_settings
-from ...evolution import RECIPES
+from ...evolution import RECIPES, Alias
 from ...generator import SEARCH_SETTINGS
 from ._grid import Setting, check_keys, check_known, expand, normal, spell, with_number_keys
 from ._references import check_reference, resolve, resolve_function
@@ -155,7 +155,7 @@ def check_operator(alias: str, definition: Mapping[str, Any]) -> None:
 
 def configure_toolbox(definitions: Mapping[str, Mapping[str, Any]], toolbox: base.Toolbox) -> Any:
     """Register the operators, and then run the user's own `configure`."""
-    offers = {"toolbox": toolbox, **toolbox.region.keywords, **toolbox.mutate.keywords}
+    offers = {"toolbox": toolbox, "new_region": Alias(toolbox, "region"), **toolbox.region.keywords}
     for alias in definitions.keys() - {"configure"}:
         function = load_operator(alias, definitions[alias])
         offered = {name: offers[name] for name in ("toolbox", *_OFFERED.get(alias, ())) if name in offers}

@@ -57,7 +57,7 @@ def make_plan(spec: Spec, code: UserCode) -> Plan:
         return _Part(choice, spell(choice.settings), _code_sources(spec, code, choice.references))
 
     learners = [part(choice) for choice in spec.learners]
-    searches = [list(map(part, each)) for each in (spec.searches, spec.challenge_searches)]
+    searches = {kind: list(map(part, each)) for kind, each in [(None, spec.searches), *spec.challenge_searches.items()]}
     rows = list(_generated_rows(spec, code, searches, learners))
     rows += [row for file in spec.files for row in _file_rows(spec, file, learners)]
     tasks = {task.id: task for row in rows for task in row.tasks}
@@ -80,21 +80,23 @@ def _stamp(sources: Sequence[Source]) -> str:
     return digest(spell([fingerprint(()), sorted(source.digest + source.name for source in sources)]), 8)
 
 
-def _generated_rows(spec: Spec, code: UserCode, searches: list[list[_Part]], learners: list[_Part]) -> Iterator[Row]:
+def _generated_rows(
+    spec: Spec, code: UserCode, searches: dict[Any, list[_Part]], learners: list[_Part]
+) -> Iterator[Row]:
     @cache
-    def stamped(files: tuple[Source, ...], is_challenge: bool) -> list[Any]:
+    def stamped(files: tuple[Source, ...], challenge: str | None) -> list[Any]:
         def part(*parts: _Part) -> tuple[_Part, tuple[Source, ...], str]:
             sources = tuple(sorted({*files, *(source for each in parts for source in each.sources)}))
             return parts[-1], sources, _stamp(sources)
 
-        return [(*part(search), [part(search, learner) for learner in learners]) for search in searches[is_challenge]]
+        return [(*part(search), [part(search, learner) for learner in learners]) for search in searches[challenge]]
 
     for problem in spec.generated:
         text, data, contents = spell(problem.settings), problem.arguments, problem.contents
         seeding = text if len(problem.seeding) == len(problem.settings) else spell(problem.seeding)
         seeds = [_seed(spec, seeding, repeat) for repeat in range(spec.repeats)]
         for (search, sources, stamp, evaluations), (repeat, seed) in product(
-            stamped(problem.sources + _code_sources(spec, code, problem.references), problem.is_challenge),
+            stamped(problem.sources + _code_sources(spec, code, problem.references), problem.challenge),
             enumerate(seeds),
         ):
             key = digest(f"{GENERATE} {text} {search.text} {seed} {repeat}", _KEY_LENGTH)

@@ -50,8 +50,9 @@ class Problem(NamedTuple):
     tolerance: list[float] | None  # of a search that is given none, if the fit changes that
 
     @property
-    def is_challenge(self) -> bool:
-        return is_challenge(self.given)
+    def challenge(self) -> str | None:
+        """The kind of search against learners that it needs, if any. Each kind has defaults of its own."""
+        return "styles" if is_challenge(self.given) else "twin" if self.given.get(DIFFICULTY) else None
 
     @property
     def settings(self) -> dict[str, Any]:

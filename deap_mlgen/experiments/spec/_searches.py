@@ -17,7 +17,7 @@ _PENALTIES = {function.__name__: function for function in BUILT_IN}
 _ON_REQUEST = ("algorithm", "stats")
 
 
-def read_search(table: Mapping[str, Any], fits_population: bool, is_challenge: bool = False) -> Iterator[Choice]:
+def read_search(table: Mapping[str, Any], fits_population: bool, challenge: str | None = None) -> Iterator[Choice]:
     known = settings_of(SEARCH_SETTINGS, "map", "checkpoint", *NAMED.keys() - {"refine"})
     known["penalties"] = Setting(optional=True)
     plain = [name for name in known if name != "penalties"]
@@ -33,16 +33,16 @@ def read_search(table: Mapping[str, Any], fits_population: bool, is_challenge: b
             swapped["refine"], given["refine"] = given["refine"], True
         penalties = given.pop("penalties", None)
         search = Search(**given)
-        if is_challenge:
-            from ...challenges import with_challenge_defaults
+        if challenge:
+            from ...challenges import with_defaults
 
-            search = with_challenge_defaults(search)
+            search = with_defaults(search, challenge)
         columns, usual = (
             {name: normal(getattr(each, name)) for name in plain} for each in (search, Search(search.recipe))
         )
         settings = {name: value for name, value in columns.items() if value != usual[name] or name == "recipe"}
-        settings |= {name: columns[name] for name in OWN_SEARCH_SETTINGS if is_challenge}
-        if (fits_population or is_challenge) and "tolerance" in given:  # that fit has another default
+        settings |= {name: columns[name] for name in OWN_SEARCH_SETTINGS if challenge}
+        if (fits_population or challenge) and "tolerance" in given:  # that fit has another default
             settings["tolerance"] = columns["tolerance"]
         with within("penalties"):
             weights = _read_penalties(penalties, search.recipe)

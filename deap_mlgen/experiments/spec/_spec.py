@@ -35,7 +35,7 @@ class Spec:
     depends: tuple[Source, ...]
     generated: list[Problem]
     searches: list[Choice]
-    challenge_searches: list[Choice]  # the same, with the defaults of a search that trains learners
+    challenge_searches: dict[str, list[Choice]]  # the same, with the defaults of each kind that trains learners
     files: list[DataFile]
     splits: list[Choice]
     learners: list[Choice]
@@ -119,10 +119,10 @@ def _parse(name: str, content: dict[str, Any], text: str | None, root: Path) -> 
         + _read_tables(content, "duel", lambda table: read_duel(table, plain, root))
         + _read_tables(content, "twin", lambda table: read_twin(table, plain, root))
     )
-    trained: list[Choice] = []
-    if any(problem.is_challenge for problem in generated):
-        trained = distinct(_read_tables({"search": {}} | content, "search", partial(read, is_challenge=True)))
-        label_searches(trained, _tables({"search": {}} | content, "search"))
+    trained: dict[str, list[Choice]] = {}
+    for kind in filter(None, {problem.challenge for problem in generated}):
+        trained[kind] = distinct(_read_tables({"search": {}} | content, "search", partial(read, challenge=kind)))
+        label_searches(trained[kind], _tables({"search": {}} | content, "search"))
     files = _read_tables(content, "datasets", lambda table: read_datasets(table, root))
     files = list({file.columns["dataset_id"]: file for file in files}.values())
     label_files(files)
