@@ -10,10 +10,8 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 
 from .._checks import check_choice
-from ..generator import Benchmark
 from ._canvas import COLORS, GREY, axes_for, check_few, open_frame
-from ._searches import Run, group_searches, members_by_name
-from ._sources import is_experiment
+from ._searches import Run, group_searches
 from ._text import add_legend, finish, legend_height, literal, wrap
 
 _MOST_MARKED = 40
@@ -42,11 +40,10 @@ def plot_convergence(
     Warns:
         UserWarning: if benchmarks were made by different recipes, whose losses are not on one scale.
     """
-    if not is_experiment(searches) and not hasattr(searches, "groupby"):
-        searches = members_by_name(searches)
-    groups = group_searches(searches, check_choice("x", x, ("evaluations", "generations")), statistic, chapter)
+    groups, recipes = group_searches(searches, check_choice("x", x, ("evaluations", "generations")), statistic, chapter)
     check_few("named searches", len(groups))
-    _warn_of_recipes(searches)
+    if len(recipes) > 1:
+        warnings.warn("the searches differ in recipe, so their losses are not on one scale", stacklevel=2)
     everything = [search for members in groups.values() for search in members]
     alone = len(everything) == 1
     names = wrap(["best" if statistic == "min" else statistic] if None in groups else groups)
@@ -108,13 +105,3 @@ def _name_runs(ax: Axes, runs: list[Run]) -> None:
         line, previous = line + 1 if start - previous < 0.13 * span else 0, start  # a short run's name would collide
         place: dict[str, Any] = {"xycoords": ax.get_xaxis_transform(), "textcoords": "offset points"}
         ax.annotate(name, (start, 1), (0, 3 + 11 * line), fontsize=9, **place)
-
-
-def _warn_of_recipes(searches: Any) -> None:
-    if is_experiment(searches):
-        recipes = set(searches.table["recipe"].dropna())
-    else:
-        members = (each for group in members_by_name(searches).values() for each in group)
-        recipes = {each.report["settings"]["search"]["recipe"] for each in members if isinstance(each, Benchmark)}
-    if len(recipes) > 1:
-        warnings.warn("the searches differ in recipe, so their losses are not on one scale", stacklevel=3)

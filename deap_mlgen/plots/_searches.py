@@ -20,22 +20,24 @@ class Run(NamedTuple):
     statistics: dict[str, np.ndarray]
 
 
-def group_searches(source: Any, x: str, statistic: str, chapter: str | None) -> dict[Any, list[list[Run]]]:
-    """Return the runs of each search, under the names that the legend shows; None is no name."""
+Groups = dict[Any, list[list[Run]]]  # the runs of each search, under the name that the legend shows; None is no name
+
+
+def group_searches(source: Any, x: str, statistic: str, chapter: str | None) -> tuple[Groups, set[str]]:
+    """Return the searches, and their recipes as far as those are known."""
     if hasattr(source, "groupby") or is_experiment(source):
         if (x, statistic, chapter) != ("evaluations", "min", None):
             raise ValueError("an experiment's curves hold only the best loss by evaluations; draw its benchmarks")
-        return _from_curves(source.curves() if is_experiment(source) else source)
-    return {
-        name: [_from_logbook(each, x, statistic, chapter) for each in members]
-        for name, members in members_by_name(source).items()
-    }
-
-
-def members_by_name(source: Any) -> dict[Any, list[Any]]:
-    named = source if isinstance(source, Mapping) else {None: source}
-    groups = {name: each if type(each) in (list, tuple) and each else [each] for name, each in named.items()}
-    return {name: [opened_benchmark(each, "logbook") for each in group] for name, group in groups.items()}
+        if is_experiment(source):
+            return _from_curves(source.curves()), set(source.table["recipe"].dropna())
+        return _from_curves(source), set()
+    groups, recipes = Groups(), set()
+    for name, group in (source if isinstance(source, Mapping) else {None: source}).items():
+        listed = group if type(group) in (list, tuple) and group else [group]  # a Logbook is a list too
+        members = [opened_benchmark(each, "logbook") for each in listed]
+        groups[name] = [_from_logbook(each, x, statistic, chapter) for each in members]
+        recipes |= {each.report["settings"]["search"]["recipe"] for each in members if isinstance(each, Benchmark)}
+    return groups, recipes
 
 
 def _from_logbook(source: Any, x: str, statistic: str, chapter: str | None) -> list[Run]:
@@ -86,7 +88,7 @@ def _places(logbook: tools.Logbook, x: str) -> np.ndarray:
     return np.cumsum(evaluations + [record.get("nmoves", 0) for record in logbook])
 
 
-def _from_curves(curves: Any) -> dict[Any, list[list[Run]]]:
+def _from_curves(curves: Any) -> Groups:
     needed = ("search", "dataset_id", "run", "stage", "spent", "best_loss")
     if curves.empty or not set(needed) <= set(curves.columns):
         raise ValueError(f"there is no finished search to draw: curves need rows, and the columns {', '.join(needed)}")

@@ -28,12 +28,10 @@ def _run(arguments: argparse.Namespace) -> int:
             specs, _ = write_specs(arguments.study, output, arguments.size, arguments.data)
         print(*specs.values(), sep="\n")
         return 0
-    options = {name: getattr(arguments, name) for name in ("size", "data", "scoop", "hostfile", "task_timeout")}
-    n_jobs = arguments.n_jobs
-    if n_jobs is None:
-        n_jobs = -1 if arguments.scoop and not arguments.hostfile else 1
+    names = ("size", "data", "n_jobs", "scoop", "hostfile", "task_timeout")
+    options = {name: getattr(arguments, name) for name in names}
     workers_of(arguments)
     with resumable(arguments.output), executor_of(arguments) as executor:
-        page = reproduce(arguments.study, arguments.output, **options, n_jobs=n_jobs, progress=True, executor=executor)
+        page = reproduce(arguments.study, arguments.output, **options, progress=True, executor=executor)
     print(f"{page.read_text(encoding='utf-8')}\nWritten to {page}")
     return 0

@@ -21,12 +21,10 @@ def iohprofiler_files(runs: "pd.DataFrame", points: "pd.DataFrame") -> dict[str,
     files = {}
     for number, (search, own) in enumerate(runs.groupby("search", sort=False), 1):
         for setting, group in own.groupby("setting", sort=False):
-            function, scenarios = functions[setting], []
-            for dimension, alike in group.groupby("n_labels"):
-                path = f"data_f{function}/IOHprofiler_f{function}_DIM{dimension:.0f}.dat"
-                logs = [_log(run, curves[run.dataset_id]) for run in alike.itertuples()]
-                files[f"{FOLDER}/search-{number}/{path}"] = "".join(text for text, _ in logs)
-                scenarios.append({"dimension": int(dimension), "path": path, "runs": [entry for _, entry in logs]})
+            function, dimension = functions[setting], int(group["n_labels"].iloc[0])
+            path = f"data_f{function}/IOHprofiler_f{function}_DIM{dimension}.dat"
+            texts, entries = zip(*(_log(run, curves[run.dataset_id]) for run in group.itertuples()), strict=True)
+            files[f"{FOLDER}/search-{number}/{path}"] = "".join(texts)
             index = {
                 "version": _FORMAT_OF,
                 "suite": "deap-mlgen",
@@ -35,7 +33,7 @@ def iohprofiler_files(runs: "pd.DataFrame", points: "pd.DataFrame") -> dict[str,
                 "maximization": False,
                 "algorithm": {"name": search, "info": "a search of deap-mlgen"},
                 "attributes": ["evaluations", "raw_y"],
-                "scenarios": scenarios,
+                "scenarios": [{"dimension": dimension, "path": path, "runs": entries}],
             }
             files[f"{FOLDER}/search-{number}/IOHprofiler_f{function}.json"] = json.dumps(index, indent=1) + "\n"
     return files

@@ -9,7 +9,7 @@ from ..._files import PathLike
 from ..spec._grid import check_known
 from ..spec._learners import DEFINING_THE_SCORE, OPTIONS
 from ..store._journal import DONE
-from ..store._results import ExperimentWarning, Results, load_results
+from ..store._results import SPLITTER, ExperimentWarning, Results, load_results
 from ._settings import data_settings, describe_rows, varied
 
 if TYPE_CHECKING:
@@ -17,8 +17,6 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
     from ...evaluation import FriedmanResult
-
-_SPLIT = ("splitter", "n_splits", "n_repeats", "test_size")
 
 
 @dataclass(frozen=True, eq=False)
@@ -123,7 +121,7 @@ def learner_runs(table: "pd.DataFrame", scores: list[str], notes: list[str]) -> 
         )
     rows = table.assign(learner=_competitors(table), setting=_settings(table))
     generated = rows["problem_id"].notna() if "problem_id" in rows else pd.Series(False, rows.index)
-    if differing := varied(rows[~generated & rows.reindex(columns=_SPLIT).notna().any(axis=1)], _SPLIT):
+    if differing := varied(rows[~generated & rows.reindex(columns=SPLITTER).notna().any(axis=1)], SPLITTER):
         notes.append(f"a file's score is its mean over the values of {' and '.join(differing)}")
     if rows[generated].drop_duplicates("dataset_id")["seed"].duplicated().any():
         notes.append(

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _IDS = ("dataset_id", "problem_id", "dataset", "search", "repeat")
-_SPLITTER = ("splitter", "n_splits", "n_repeats", "test_size")
+SPLITTER = ("splitter", "n_splits", "n_repeats", "test_size")
 
 
 class ExperimentWarning(UserWarning):
@@ -84,12 +84,12 @@ class Results:
 
     def folds(self) -> "pd.DataFrame":
         """Return each learner's scores, chosen `params` and times in each `fold`, counted from 0."""
-        ids = (*_IDS, *_SPLITTER, "learner", *OPTIONS)
+        ids = (*_IDS, *SPLITTER, "learner", *OPTIONS)
         return self._gather(ids, lambda details: _numbered(details.get("folds", ())))
 
     def fold_reports(self) -> "pd.DataFrame":
         """Return what `splitters.fold_report` says of each `fold` of each data file, such as its `problem_cases`."""
-        return self._gather((*_IDS, *_SPLITTER), lambda details: _numbered(details.get("fold_report", ())))
+        return self._gather((*_IDS, *SPLITTER), lambda details: _numbered(details.get("fold_report", ())))
 
     def benchmark(self, dataset_id: str) -> Benchmark:
         """Return a generated dataset, with its hypothesis, report and logbook."""

@@ -8,6 +8,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from ...evaluation import MIN_WILCOXON_DATASETS, wilcoxon
+from ...plots import plot_learners
 from ..analysis._report import Report, best_of
 from ..store._results import Results
 from ._published import beside, report_measures, with_published
@@ -35,18 +36,13 @@ def add_to_report(report: Report, parts: Mapping[str, Results]) -> None:
         report_measures(report, parts["table1"].table, "luaces-table1", _MEASURES)
     _report_targets(report, _joined(parts, "table2"))
     for recipe, rows in _joined(parts, "learners").groupby("recipe", sort=False):
-        scores = rows.pivot(index=["dataset_id", "kind", "noise", "n_labels"], columns="learner", values="micro_f1")
-        scores = 100 * scores.reindex(columns=_LEARNERS).rename_axis(columns=None)
-        _report_scores(report, recipe, scores.reset_index())
+        _report_scores(report, recipe, rows)
         _report_tests(report, recipe, rows)
-        _report_figures(report, recipe, scores.reset_index())
+        _report_figures(report, recipe, rows)
 
 
 def _joined(parts: Mapping[str, Results], prefix: str) -> pd.DataFrame:
-    return _with_kind(pd.concat([results.table for name, results in parts.items() if name.startswith(prefix)]))
-
-
-def _with_kind(table: pd.DataFrame) -> pd.DataFrame:
+    table = pd.concat([results.table for name, results in parts.items() if name.startswith(prefix)])
     kinds = np.where(table["conditional"], "conditional", np.where(table["n_faces"] == 1, "linear", "nonlinear"))
     return table.assign(kind=kinds)
 
@@ -86,9 +82,11 @@ def _report_targets(report: Report, rows: pd.DataFrame) -> None:
         )
 
 
-def _report_scores(report: Report, recipe: str, scores: pd.DataFrame) -> None:
+def _report_scores(report: Report, recipe: str, rows: pd.DataFrame) -> None:
     keys = ["kind", "noise", "n_labels"]
-    means = scores.groupby(keys)[_LEARNERS].mean().assign(n_datasets=scores.groupby(keys).size()).reset_index()
+    scores = 100 * rows.pivot(index=["dataset_id", *keys], columns="learner", values="micro_f1")
+    groups = scores.reindex(columns=_LEARNERS).groupby(keys)
+    means = groups.mean().assign(n_datasets=groups.size()).reset_index()
     means = _in_kind_order(with_published(means, "luaces-tables3-4", keys))
     for number, table in ((3, means[means["kind"] != "conditional"]), (4, means[means["kind"] == "conditional"])):
         if table.empty:
@@ -128,20 +126,12 @@ def _tests(rows: pd.DataFrame) -> Iterator[dict[str, Any]]:
         }
 
 
-def _report_figures(report: Report, recipe: str, scores: pd.DataFrame) -> None:
-    figure = Figure(figsize=(10, 4.6), layout="constrained")
-    conditional = scores["kind"] == "conditional"
-    panels = (("Figure 2: unconditional", scores[~conditional]), ("Figure 3: conditional", scores[conditional]))
-    for axes, (title, part) in zip(figure.subplots(1, 2), panels, strict=True):
-        if part.empty:
-            axes.set_visible(False)
-            continue
-        points = axes.scatter(part["brg"], part["eccg"], c=part["n_labels"], vmin=10, vmax=200, s=18, alpha=0.8)
-        low, high = part[["brg", "eccg"]].min().min() - 2, part[["brg", "eccg"]].max().max() + 2
-        axes.plot([low, high], [low, high], color="grey", linewidth=0.8, zorder=0)
-        axes.set(xlim=(low, high), ylim=(low, high), aspect="equal", title=title)
-        axes.set(xlabel="micro-F1 of BRg (%)", ylabel="micro-F1 of ECC*g (%)")
-    figure.colorbar(points, ax=figure.axes, label="labels")
+def _report_figures(report: Report, recipe: str, rows: pd.DataFrame) -> None:
+    panels = rows.groupby(np.where(rows["conditional"], "Figure 3: conditional", "Figure 2: unconditional"))
+    figure = Figure(figsize=(6 * len(panels), 4.8), layout="compressed")
+    for axes, (title, part) in zip(figure.subplots(1, len(panels), squeeze=False)[0], panels, strict=True):
+        plot_learners(part, "brg", "eccg", color_by="n_labels", ax=axes)
+        axes.title.set_text(f"{title}, {axes.get_title()}")
     report.heading(f"Figures 2 and 3, {recipe} recipe")
     report.figure(
         f"figure-2-3-{recipe}", figure, "A point for each dataset. Above the diagonal, the chains did better."
