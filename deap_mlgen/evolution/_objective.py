@@ -83,7 +83,7 @@ class Objective:
 
     def __call__(self, individual: Sequence[Shape]) -> tuple[float]:
         """Return the individual's loss, as DEAP's tuple of one value."""
-        arguments = self.tally(individual).totals, self.inputs.n_rows, self.terms, self.excess(individual)
+        arguments = self._totals(individual), self.inputs.n_rows, self.terms, self.excess(individual)
         losses = _kernels()[1]
         loss = losses.tuned_loss(*arguments) if self.recipe.targets_first else losses.paper_loss(*arguments, self.gamma)
         return (loss + self.added_penalty(individual),)
@@ -140,6 +140,16 @@ class Objective:
             add_row_totals(new_summary(int(inputs.n_rows[0])), tally, self.terms, np.zeros_like(inputs.real_rows))
         return tally
 
+    def _totals(self, individual: Sequence[Shape]) -> np.ndarray:
+        is_basic = not (len(self._label_terms.frequencies) or self.terms.reads_rows or self.terms.max_correlation < 1)
+        # Where `refine` does the work, a second kernel would only take time to compile.
+        if not is_basic or self.recipe.targets_first or len(self.fixed):
+            return self.tally(individual).totals
+        kernels, inputs = _kernels()[0], self.inputs
+        columns, totals = self._own_columns(individual), np.zeros((len(inputs.n_rows), kernels.N_TOTALS))
+        kernels.add_basic_totals(columns, inputs.bounds, inputs.n_rows, self.signed, DOMINANT_SHARE, totals)
+        return totals
+
     def excess(self, individual: Sequence[Shape]) -> float:
         """Return how far the targets with no compiled term are past their tolerances, in tolerances."""
         return self.measure(self._columns(self.earlier, individual))[0] if self.measured else 0.0
@@ -181,14 +191,16 @@ class Objective:
         }
 
     def _columns(self, before: np.ndarray, individual: Sequence[Shape]) -> np.ndarray:
+        return np.concatenate([before, self._own_columns(individual)])
+
+    def _own_columns(self, individual: Sequence[Shape]) -> np.ndarray:
         if len(individual) != self.n_labels:
             raise ValueError(
                 f"an individual must have one region for each of {self.n_labels} labels, got {len(individual)}"
             )
         if not reads_every_input(individual):
             raise ValueError("a toolbox works on one stage that reads every input, got a hypothesis with other stages")
-        columns = remembered_columns(self.ties.apply(individual) if self._tied else individual, self.inputs)
-        return np.concatenate([before, columns])
+        return remembered_columns(self.ties.apply(individual) if self._tied else individual, self.inputs)
 
 
 def set_fitness(individual: Any, values: Any) -> None:

@@ -55,7 +55,8 @@ def random_region(
     low, high = angles
     if not 0 < low <= high < 180:
         raise ValueError(f"angles must be (low, high) with 0 < low <= high < 180, got {angles}")
-    shape = geometry_kernel().draw_shape(draw_seed(), n_features, n_faces, float(low), float(high))
+    shape = np.empty((n_faces + 1, n_features))
+    geometry_kernel().draw_shape(draw_seed(), float(low), float(high), shape)
     if apex_range is not None:
         shape[0] = (1 - shape[0]) * apex_range[0] + shape[0] * apex_range[1]
         if not math.isfinite(shape[0].sum()):

@@ -2,6 +2,8 @@
 
 import zlib
 from collections.abc import Sequence
+from itertools import compress, count
+from operator import not_
 from typing import Any
 
 import numpy as np
@@ -65,11 +67,18 @@ def remembered_columns(shapes: Sequence[Any], inputs: Inputs) -> np.ndarray:
     except AttributeError:  # a user's own remembers nothing
         return compute_columns(shapes, inputs)
     tag, size = inputs.tag, inputs.real_rows.nbytes
-    if missing := [label for label, memory in enumerate(memories) if not memory.startswith(tag)]:
-        computed = compute_columns([shapes[label] for label in missing], inputs).tobytes()
-        for start, label in zip(range(0, len(computed), size), missing, strict=True):
+
+    def renewed(labels: list[int]) -> np.ndarray:
+        computed = compute_columns([shapes[label] for label in labels], inputs).tobytes() if labels else b""
+        for start, label in zip(range(0, len(computed), size), labels, strict=True):
             memories[label] = shapes[label]._memory = tag + computed[start : start + size]
-    return np.frombuffer(b"".join(memories), np.uint64).reshape(len(shapes), -1)[:, len(tag) // 8 :]
+        return np.frombuffer(b"".join(memories), np.uint64)
+
+    # Most shapes remember these inputs or none, so the tags are first checked all at once.
+    words, width = renewed(list(compress(count(), map(not_, memories)))), (len(tag) + size) // 8
+    if len(words) != len(shapes) * width or words.reshape(-1, width)[:, :2].tobytes() != tag * len(shapes):
+        words = renewed([label for label, memory in enumerate(memories) if not memory.startswith(tag)])
+    return words.reshape(-1, width)[:, 2:]
 
 
 def contains(shape: Shape, X: np.ndarray) -> np.ndarray:

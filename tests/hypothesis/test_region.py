@@ -26,6 +26,19 @@ def test_compiled_labelling_equals_numpy(seed, n_rows, n_features, n_faces):
     assert np.array_equal(region.contains(X), reference.predict([region], X)[:, 0])
 
 
+@pytest.mark.parametrize("n_features", [2, 10, 64, 65])
+@pytest.mark.parametrize(("x_scale", "normal_scale"), [(1, 1), (1e3, 1), (1e-42, 1), (1, 1e-42), (1e45, 1), (1, 1e45)])
+def test_rows_that_all_but_touch_a_face_are_judged_in_double_precision(n_features, x_scale, normal_scale):
+    rng = np.random.default_rng(n_features)
+    for distance in 10.0 ** np.arange(-16, -1):
+        apex, normals, X = rng.random(n_features), rng.normal(size=(2, n_features)), rng.random((600, n_features))
+        heights = distance * rng.choice([-1, 1], len(X))
+        X += np.outer(heights - (X - apex) @ normals[0], normals[0]) / (normals[0] @ normals[0])
+        region, X = Region(apex * x_scale, normals * normal_scale), X * x_scale
+        in_order = [np.cumsum(normal * (X - region.apex), axis=1)[:, -1] >= 0 for normal in region.normals]
+        assert np.array_equal(region.contains(X), np.all(in_order, axis=0))
+
+
 def test_a_region_cannot_be_changed():
     apex = np.array([0.5, 0.5])
     region = Region(apex, [1, 0])
@@ -55,8 +68,10 @@ def test_a_copy_shares_the_remembered_column_and_a_pickle_drops_it(X):
 
 def test_a_remembered_column_is_never_served_for_other_inputs(X):
     regions = [random_region(6, 1) for _ in range(5)]
-    for rows in (X, 1 - X, X[:199], X):
+    for rows in (X, 1 - X, X[:199], X[:60], X):
         inputs = Inputs([rows])
+        regions[-1] = random_region(6, 1)
+        remembered_columns(regions[:1], inputs)
         assert np.array_equal(inputs.unpack(remembered_columns(regions, inputs)), reference.predict(regions, rows))
 
 

@@ -83,23 +83,50 @@ def _wanted_part(tally: Tally, split: int, label: int, n_others: int, count: flo
         part[MISCOUNTED] = max(wanted.count_ranges[label, 0] - count, count - wanted.count_ranges[label, 1], 0.0)
 
 
+@helper
+def _count_rows(
+    column: np.ndarray, words: tuple[int, int], bits: np.ndarray, covered: np.ndarray, common: np.ndarray, first: int
+) -> tuple[float, int]:
+    """Return the rows of a column, and those not covered. `common` gets those shared with the labels from `first`."""
+    count, newly_labeled = 0.0, 0
+    for other in range(len(common)):
+        common[other] = 0
+    for word in range(words[0], words[1]):
+        own = column[word]
+        if own:
+            count += popcount(own)
+            newly_labeled += popcount(own & ~covered[word])
+            others = bits[word, first:]
+            for other in range(len(common)):
+                common[other] += popcount(own & others[other])
+    return count, newly_labeled
+
+
+@helper
+def _write_part(
+    count: float, n_rows: float, n_new: int, sums: tuple[float, float, float], dominant_share: float, part: np.ndarray
+) -> None:
+    """Write the totals that every search needs. `sums` are over the other labels."""
+    correlated, n_common, n_equal = sums
+    part[POSITIVES] = count
+    part[COMMON] = n_common
+    part[CORRELATED] = correlated * label_scale(count, n_rows)
+    part[LABELED] = n_new
+    part[FOURTH_POWERS] = max(count, 1.0) ** 4
+    part[RECIPROCALS] = 1 / max(count, 1.0)
+    part[CONSTANT] = count == 0 or count == n_rows
+    part[REPEATED] = n_equal > 0
+    part[DOMINANT] = count / n_rows > dominant_share
+
+
 @shared_helper
 def contribution(tally: Tally, label: int, n_others: int, column: np.ndarray, part: np.ndarray) -> None:
     """Write into `part` what `column` adds to the totals as `label`, beside the first `n_others` labels."""
     bits, counts, scales = tally.bits, tally.counts, tally.scales
     for split in range(len(tally.n_rows)):
-        common = tally.common[split]
-        n_rows, count, newly_labeled = float(tally.n_rows[split]), 0.0, 0
-        for other in range(n_others):
-            common[other] = 0
-        for word in range(tally.bounds[split], tally.bounds[split + 1]):
-            own = column[word]
-            if own:
-                count += popcount(own)
-                newly_labeled += popcount(own & ~tally.covered[word])
-                others = bits[word]
-                for other in range(n_others):
-                    common[other] += popcount(own & others[other])
+        common, n_rows = tally.common[split], float(tally.n_rows[split])
+        words = tally.bounds[split], tally.bounds[split + 1]
+        count, newly_labeled = _count_rows(column, words, bits, tally.covered, common[:n_others], 0)
         correlated, n_common, n_equal = 0.0, 0, 0
         sizes, other_scales, whole_count = counts[split], scales[split], int(count)
         for other in range(n_others):  # apart from the sum below, which cannot vectorise
@@ -108,15 +135,8 @@ def contribution(tally: Tally, label: int, n_others: int, column: np.ndarray, pa
         for other in range(n_others):
             covariance = n_rows * common[other] - count * sizes[other]
             correlated += (covariance if tally.signed else abs(covariance)) * other_scales[other] * common[other]
-        part[split, POSITIVES] = count
-        part[split, COMMON] = n_common
-        part[split, CORRELATED] = correlated * label_scale(count, n_rows)
-        part[split, LABELED] = newly_labeled
-        part[split, FOURTH_POWERS] = max(count, 1.0) ** 4
-        part[split, RECIPROCALS] = 1 / max(count, 1.0)
-        part[split, CONSTANT] = count == 0 or count == n_rows
-        part[split, REPEATED] = n_equal > 0
-        part[split, DOMINANT] = count / n_rows > tally.dominant_share
+        sums = correlated, float(n_common), float(n_equal)
+        _write_part(count, n_rows, newly_labeled, sums, tally.dominant_share, part[split])
         if len(tally.wanted.frequencies):
             _wanted_part(tally, split, label, n_others, count, part[split])
         if tally.cap[0] < 1:
@@ -197,3 +217,39 @@ def new_tally(
         contribution(tally, label, label, column, part)
         insert(tally, label, column, part)
     return tally
+
+
+@kernel
+def add_basic_totals(
+    columns: np.ndarray, bounds: np.ndarray, all_rows: np.ndarray, signed: bool, dominant: float, totals: np.ndarray
+) -> None:
+    """Add the very totals of `new_tally`, where no frequencies or cap are wanted, in two thirds of the time.
+
+    Each label adds its term to the sums of all later ones. The sums keep their order, and yet vectorise.
+    """
+    n_labels, n_words = columns.shape
+    bits, covered = np.empty((n_words, n_labels), np.uint64), np.zeros(n_words, np.uint64)
+    common, part = np.empty(n_labels, np.int64), np.zeros(N_TOTALS)
+    for split in range(len(all_rows)):
+        n_rows, words = float(all_rows[split]), (bounds[split], bounds[split + 1])
+        counts, sums = np.zeros(n_labels), np.zeros((3, n_labels))
+        for word in range(words[0], words[1]):
+            for label in range(n_labels):
+                bits[word, label] = columns[label, word]
+                counts[label] += popcount(columns[label, word])
+        for label in range(n_labels):
+            later = label + 1
+            count, n_new = _count_rows(columns[label], words, bits, covered, common[later:], later)
+            _write_part(count, n_rows, n_new, (sums[0, label], sums[1, label], sums[2, label]), dominant, part)
+            for total in range(EMPTY):
+                totals[split, total] += part[total]
+            for word in range(words[0], words[1]):
+                covered[word] |= columns[label, word]
+            shares, sizes, scale = common[later:], counts[later:], label_scale(count, n_rows)
+            correlated, n_common, n_equal = sums[0, later:], sums[1, later:], sums[2, later:]
+            for other in range(len(shares)):
+                shared = float(np.int32(shares[other]))  # AVX2 converts only short integers
+                covariance = n_rows * shared - sizes[other] * count
+                correlated[other] += (covariance if signed else abs(covariance)) * scale * shared
+                n_common[other] += shared
+                n_equal[other] += (shared == count) & (sizes[other] == count)

@@ -9,11 +9,12 @@ import math
 import numpy as np
 
 from ..._compile import helper, kernel
-from ..._random_kernel import normal, uniform
+from ..._random_kernel import fill_normal, uniform
+from ._screen_kernel import MOST_INPUTS, round_rows, screen
 from ._shape import BALL, BOX
 
 _TILE_WORDS = 8  # 512 rows stay in the processor's nearest cache while every region visits them
-_FEW_ROWS, _FEW_INPUTS = 9, 32  # with fewer rows of a word left, and inputs, it is quicker to visit only those rows
+_MOST_FACES = 64  # that are screened
 
 
 @helper
@@ -40,10 +41,9 @@ def dot(first: np.ndarray, second: np.ndarray) -> float:
 
 
 @kernel
-def draw_shape(seed: int, n_features: int, n_faces: int, min_angle: float, max_angle: float) -> np.ndarray:
-    """Return a half-space or a pyramid with its apex in the unit cube (eq. 12 and 13); angles are in degrees."""
-    state = np.full(1, seed, np.uint64)
-    shape = np.empty((n_faces + 1, n_features))
+def draw_shape(seed: int, min_angle: float, max_angle: float, shape: np.ndarray) -> None:
+    """Write a half-space or a pyramid with its apex in the unit cube (eq. 12 and 13); angles are in degrees."""
+    state, n_faces, n_features = np.full(1, seed, np.uint64), len(shape) - 1, shape.shape[1]
     for feature in range(n_features):
         shape[0, feature] = uniform(state)
     face = 1
@@ -65,7 +65,6 @@ def draw_shape(seed: int, n_features: int, n_faces: int, min_angle: float, max_a
         lean = 1 / math.tan(math.radians(min_angle + (max_angle - min_angle) * uniform(state)))  # lambda of eq. 13
         for feature in range(n_features):
             shape[face, feature] += lean * shape[1, feature]
-    return shape
 
 
 @helper
@@ -79,23 +78,26 @@ def reads(shape: np.ndarray, kind: int, feature: int) -> bool:
 
 
 @kernel
-def add_noise(seed: int, values: np.ndarray, kind: int, sigma: float) -> np.ndarray:
-    """Return the flat matrix of a near replica, which reads the same inputs."""
-    state, noisy, shape = np.full(1, seed, np.uint64), np.empty(len(values)), values.reshape(abs(kind) + 1, -1)
-    for row in range(len(shape)):
-        for feature in range(shape.shape[1]):
-            noise = sigma * normal(state)
-            moves = (row == 2 and feature == 0) if kind == BALL and row else reads(shape, kind, feature)
-            noisy[row * shape.shape[1] + feature] = shape[row, feature] + noise if moves else shape[row, feature]
-    return noisy
+def add_noise(seed: int, values: bytes, kind: int, sigma: float, noisy: np.ndarray) -> None:
+    """Write the flat matrix of a near replica, which reads the same inputs."""
+    shape = np.frombuffer(values, np.float64).reshape(abs(kind) + 1, -1)
+    fill_normal(np.full(1, seed, np.uint64), noisy, np.empty(len(noisy)))
+    for feature in range(shape.shape[1]):
+        is_read = reads(shape, kind, feature)
+        for row in range(len(shape)):
+            moves, cell = (
+                (row == 2 and feature == 0) if kind == BALL and row else is_read,
+                row * shape.shape[1] + feature,
+            )
+            noisy[cell] = shape[row, feature] + sigma * noisy[cell] if moves else shape[row, feature]
 
 
 @helper
 def cut(heights: np.ndarray, level: float | np.float32, column: np.ndarray) -> None:
-    """Set a bit of `column` for each height that reaches `level`."""
+    """Set a bit of `column` for each height that reaches `level`. There are 64 for each word."""
     for index in range(len(column)):
-        word, block = np.uint64(0), heights[64 * index : 64 * index + 64]
-        for row in range(len(block)):
+        word, block = np.uint64(0), heights[64 * index :]
+        for row in range(64):
             word |= np.uint64(block[row] >= level) << np.uint64(row)
         column[index] = word
 
@@ -141,42 +143,30 @@ def _measure_round_or_square(rows: np.ndarray, start: int, shape: np.ndarray, ki
         heights[row] = shape[2, 0] - math.sqrt(heights[row])
 
 
-@helper
-def _drop_outside(rows: np.ndarray, start: int, apex: np.ndarray, face: np.ndarray, column: np.ndarray) -> None:
-    """Clear the bits of the rows behind a face, one row at a time. The sum is that of `_measure_heights`."""
-    for word in range(len(column)):
-        left = column[word]
-        while left:
-            bit, height = lowest_bit(left), 0.0
-            left &= left - np.uint64(1)
-            for j in range(len(apex)):
-                height += face[j] * (rows[j, start + 64 * word + bit] - apex[j])
-            column[word] &= ~(np.uint64(height < 0) << np.uint64(bit))
-
-
 @kernel
 def label_columns(rows: np.ndarray, real_rows: np.ndarray, shapes: np.ndarray, kinds: np.ndarray) -> np.ndarray:
     """Return each shape's column as a bitset (eq. 11). `shapes` has their matrices, one below the other."""
     columns = np.empty((len(kinds), len(real_rows)), np.uint64)
     heights, inside = np.empty(64 * _TILE_WORDS), np.empty(_TILE_WORDS, np.uint64)
+    screens = len(rows) <= MOST_INPUTS
+    width = len(rows) + 1 if screens else 0
+    blocks, planes = np.empty((_TILE_WORDS, width, 64), np.float32), np.empty((_MOST_FACES, width), np.float32)
     for first in range(0, len(real_rows), _TILE_WORDS):
         n_words, top = min(_TILE_WORDS, len(real_rows) - first), 0
+        reach = round_rows(rows, 64 * first, blocks[:n_words]) if screens else 0.0
         for label in range(len(kinds)):
-            column, n_left = columns[label, first : first + n_words], 64 * n_words
+            kind, column = kinds[label], columns[label, first : first + n_words]
+            shape, top = shapes[top : top + abs(kind) + 1], top + abs(kind) + 1
             for word in range(n_words):
                 column[word] = real_rows[first + word]
-            for face in range(top + 1, top + max(kinds[label], 1) + 1):
-                if n_left < _FEW_ROWS * n_words and len(rows) <= _FEW_INPUTS:
-                    _drop_outside(rows, 64 * first, shapes[top], shapes[face], column)
-                    continue
-                if kinds[label] > 0:
-                    _measure_heights(rows, 64 * first, shapes[top], shapes[face], heights[: 64 * n_words])
+            if screens and 0 < kind <= _MOST_FACES and screen(blocks, reach, shape, planes[:kind], column):
+                continue
+            for face in range(1, max(kind, 1) + 1):
+                if kind > 0:
+                    _measure_heights(rows, 64 * first, shape[0], shape[face], heights[: 64 * n_words])
                 else:
-                    _measure_round_or_square(rows, 64 * first, shapes[top:], kinds[label], heights[: 64 * n_words])
+                    _measure_round_or_square(rows, 64 * first, shape, kind, heights[: 64 * n_words])
                 cut(heights, 0.0, inside[:n_words])
-                n_left = 0
                 for word in range(n_words):
                     column[word] &= inside[word]
-                    n_left += popcount(column[word])
-            top += abs(kinds[label]) + 1
     return columns

@@ -86,7 +86,8 @@ class CompiledShape(Shape):
         return rows
 
     def _noisy(self, sigma: float, seed: int) -> Self:
-        noisy = geometry_kernel().add_noise(seed, np.frombuffer(self._values), self._kind, sigma)
+        noisy = np.empty(len(self._values) // 8)  # an array that a kernel makes takes longer to return than to fill
+        geometry_kernel().add_noise(seed, self._values, self._kind, sigma, noisy)
         return self._of(self._kind, noisy.tobytes(), self._n_features)
 
     @property
