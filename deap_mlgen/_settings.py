@@ -4,7 +4,7 @@ import dataclasses
 import functools
 import inspect
 import textwrap
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Container, Mapping
 from typing import Any, NamedTuple, TypeVar, cast
 
 REQUIRED: Any = inspect.Parameter.empty
@@ -73,7 +73,7 @@ def with_help(docstring: str | None, declared: Mapping[str, Setting]) -> str:
     return inspect.cleandoc(docstring or "").replace("Args:\n", f"Args:\n{lines}", 1)
 
 
-def refuse_unknown(caller: str, given: Mapping[str, Any], declared: Mapping[str, Setting]) -> None:
+def refuse_unknown(caller: str, given: Mapping[str, Any], declared: Container[str]) -> None:
     for name in given:
         if name not in declared:
             raise TypeError(f"{caller}() got an unexpected keyword argument {name!r}")

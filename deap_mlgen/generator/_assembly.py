@@ -2,7 +2,6 @@
 
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -12,19 +11,19 @@ from .._random import Stream, seeded_globals, stream
 from .._version import __version__
 from ..datasets import SPLITS, Dataset
 from ..evolution import FRESH, GUARDS, MaxCorrelation, Target, penalties_in_force
-from ..hypothesis import Hypothesis
 from ._benchmark import Benchmark
 from ._job import Job
-from ._noise import add_noise
 from ._request import Request
+from ._rows import STREAMS, Rows, with_noise
 from ._search import Search, penalties_of, recipe_of, settings_of
-from .inputs._columns import describe_shuffled
+from .inputs._columns import describe_columns, describe_shuffled
+from .inputs._own_rows import deal_rows
 from .report._bounds import draw_freely, find_bounds, is_beaten
 from .report._notes import describe_labels
 from .report._ranges import expected_ranges
 from .report._report import REPORT_VERSION, judge_targets, measure, measure_penalties, rule_misses, state_targets
 
-STREAMS = (Stream.TRAIN, Stream.VALIDATION, Stream.TEST)
+NO_SEARCH = Search(penalties={})  # for a hypothesis that is given, of which only what is asked for is judged
 _NEAR_CAP = 0.1
 
 
@@ -32,59 +31,41 @@ class TargetMissedWarning(UserWarning):
     """The benchmark is the best that the search found, but is not on target."""
 
 
-@dataclass(frozen=True)
-class Rows:
-    hypothesis: Hypothesis  # over the columns that are shown
-    shown: list[Any]
-    hidden: dict[str, np.ndarray]
-    roles: dict[str, Any]
-    fresh: Any  # the labels of rows that the search never saw
-    source_rows: dict[str, np.ndarray] | None = None
-
-
 def assemble(
-    rows: Rows,
-    request: Request,
-    search: Search,
-    targets: Sequence[Target],
-    columns: dict[str, Any],
-    seed: int,
-    rows_seed: int,
-    job: Job | None = None,
-    original: Dataset | None = None,
+    rows: Rows, fresh: Any, request: Request, targets: list[Target], job: Job | None, original: Dataset | None = None
 ) -> Benchmark:
-    hypothesis, hidden, logbook = rows.hypothesis, rows.hidden, tools.Logbook() if job is None else job.runs.logbook
+    """Return the benchmark of these rows. `fresh` has the labels of others, which the search never saw."""
+    search, seed, logbook = (job.search, job.seed, job.runs.logbook) if job else (NO_SEARCH, rows.seed, tools.Logbook())
+    columns = describe_columns(request, request.X, None if original is None else original.label_names)
     describe_shuffled(columns, rows.roles)
     is_fitted = job is not None and not request.fits_population
-    probabilities, bounds = _bound_test(rows, rows_seed, is_fitted) if hidden else (None, None)
-    clean = {split: hypothesis.predict(X, hidden.get(split)) for split, X in zip(SPLITS, rows.shown, strict=True)}
-    matrices, keys = clean | {FRESH: rows.fresh}, dict(zip((*SPLITS, FRESH), (*STREAMS, Stream.FRESH), strict=True))
-    entries = {split: measure(Y, request, rows_seed, keys[split]) for split, Y in matrices.items()}
+    probabilities, bounds = _bound_test(rows, is_fitted) if rows.hidden else (None, None)
+    matrices = (clean := rows.labels()) | {FRESH: fresh}
+    entries = {split: measure(Y, request, rows.seed, STREAMS[split]) for split, Y in matrices.items()}
     penalties = penalties_in_force(penalties_of(search), targets)
     guards = [guard for guard in GUARDS if guard in penalties]
     with seeded_globals(seed, Stream.FRESH):  # a user's function may draw random numbers
         outcomes, misses = judge_targets(targets, matrices, entries)
         if request.fits_population:
             sampled = [target for target in targets if not isinstance(target, MaxCorrelation)]
-            for name, ranges in expected_ranges(sampled, rows.fresh, request.sizes).items():
+            for name, ranges in expected_ranges(sampled, fresh, request.sizes).items():
                 outcomes[name]["expected"] = ranges
         paid = measure_penalties(penalties, clean, SPLITS if recipe_of(search).all_splits else SPLITS[:1])
         misses += rule_misses(entries, guards, request)
-    labels = noisy_labels(clean, entries, request, rows_seed)
+    labels = noisy_labels(clean, entries, request, rows.seed)
     misses += _likely_causes(targets, outcomes, bounds) if misses else []
-    swapped = {} if job is None else job.runs.operators
     report = {
         "format_version": REPORT_VERSION,
         "version": __version__,
         "seed": seed,
-        **({} if rows_seed == seed else {"rows_seed": rows_seed}),
+        **({} if rows.seed == seed else {"rows_seed": rows.seed}),
         "converged": not misses,
         "misses": misses,
         **state_targets(targets, request),
         "targets": outcomes,
         "penalties": paid,
         "guards": [guard.__name__ for guard in guards],
-        "settings": {**request.settings, "search": job and {**settings_of(search), "swapped": swapped}},
+        "settings": {**request.settings, "search": job and {**settings_of(search), "swapped": job.runs.operators}},
         "effort": {
             "generations": sum(record["gen"] > 0 for record in logbook),
             "evaluations": sum(logbook.select("nevals")),
@@ -99,7 +80,7 @@ def assemble(
         report["original"] = measure(original.Y, request, seed, Stream.ORIGINAL)
     if request.X is not None or request.n_redundant or request.n_irrelevant or rows.roles["irrelevant"]:
         report["inputs"] = rows.roles
-    if hidden:
+    if rows.hidden:
         report["bounds"] = bounds
     if misses:
         on_train = is_fitted and not recipe_of(search).all_splits
@@ -107,13 +88,13 @@ def assemble(
         what = "the hypothesis" if job is None else "the search"
         warnings.warn(f"{what} missed its target: {'; '.join(misses)}{aside}", TargetMissedWarning, stacklevel=4)
     benchmark = Benchmark(
-        **{split: Dataset(X, labels[split], **columns) for split, X in zip(SPLITS, rows.shown, strict=True)},
-        hypothesis=hypothesis,
+        **{split: Dataset(X, labels[split], **columns) for split, X in rows.shown.items()},
+        hypothesis=rows.hypothesis,
         report=report,
         logbook=logbook,
-        hidden=hidden or None,
+        hidden=rows.hidden or None,
         probabilities=probabilities,
-        source_rows=rows.source_rows,
+        source_rows=None if request.X is None else deal_rows(request.sizes, rows.seed),
         original_correlations=None if request.original is None else request.original.correlations,
     )
     vars(benchmark)["_code"] = request.code
@@ -123,13 +104,11 @@ def assemble(
 def noisy_labels(clean: dict[str, Any], entries: dict[str, Any], request: Request, seed: int) -> dict[str, Any]:
     """Return each split's labels as they are delivered. The entry of a noisy one is replaced in `entries`."""
     labels = dict(clean)
-    for split, key in zip(SPLITS[:2], STREAMS, strict=False) if request.noise else ():
-        if len(Y := clean[split]):
-            with seeded_globals(seed, Stream.NOISE, key):
-                source = stream(seed, Stream.NOISE, key)
-                labels[split] = add_noise(Y, request.noise, source, allow_unlabeled=request.allow_unlabeled)
-        noisy = {"flipped": int(np.count_nonzero(labels[split] != Y)), "clean": entries[split]}
-        entries[split] = measure(labels[split], request, seed, key) | noisy
+    for split in SPLITS[:2] if request.noise else ():
+        with seeded_globals(seed, Stream.NOISE, STREAMS[split]):  # a user's function may draw random numbers
+            labels[split] = Y = with_noise(clean[split], split, request, seed)
+        noisy = {"flipped": int(np.count_nonzero(clean[split] != Y)), "clean": entries[split]}
+        entries[split] = measure(Y, request, seed, STREAMS[split]) | noisy
     return labels
 
 
@@ -146,9 +125,9 @@ def _likely_causes(targets: Sequence[Target], outcomes: dict[str, Any], bounds: 
     return causes
 
 
-def _bound_test(rows: Rows, seed: int, is_fitted: bool) -> tuple[np.ndarray, dict[str, Any] | None]:
+def _bound_test(rows: Rows, is_fitted: bool) -> tuple[np.ndarray, dict[str, Any] | None]:
     """Return the probabilities and the bounds. Their truth comes before the targets, so `rows.hidden` may change."""
-    hypothesis, X, hidden = rows.hypothesis, rows.shown[-1], rows.hidden
+    hypothesis, X, hidden, seed = rows.hypothesis, rows.shown["test"], rows.hidden, rows.seed
 
     def bound() -> tuple[np.ndarray, dict[str, Any] | None]:
         return find_bounds(hypothesis, X, hypothesis.predict(X, hidden["test"]), stream(seed, Stream.DRAWS))

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any, ClassVar
 
 import numpy as np
 from deap import tools
@@ -18,9 +18,8 @@ from .._random import RandomState
 from ..datasets import BENCHMARK_FORMAT, SPLITS, Dataset, pack_splits, unpack_splits
 from ..evolution import describe, pack_logbook, unpack_logbook
 from ..hypothesis import ARRAYS, Hypothesis, Scaling, Shape, Stage, label_inputs, pack_shapes, unpack_shapes
-
-if TYPE_CHECKING:
-    from ._search import Search
+from ._search import Search
+from .inputs._columns import constant_labels_of
 
 _MATRICES = ("probabilities", "original_correlations")
 _BY_SPLIT = ("hidden", "source_rows")
@@ -47,6 +46,7 @@ class Benchmark:
     probabilities: np.ndarray | None = None
     source_rows: dict[str, np.ndarray] | None = None
     original_correlations: np.ndarray | None = None
+    _code: ClassVar[dict[str, Any]] = {}  # an instance's own has the user's functions, for `sample` and `vary`
 
     @property
     def converged(self) -> bool:
@@ -78,8 +78,7 @@ class Benchmark:
     @property
     def label_inputs(self) -> np.ndarray:
         """A matrix of labels by columns, True where the label reads the column, itself or through another label."""
-        shares = self.report.get("target", {}).get("label_frequencies", ())
-        constant = [label for label, share in enumerate(shares) if share in (0, 1)]
+        constant = constant_labels_of(self.report.get("target", {}).get("label_frequencies"))
         settings = self.report.get("settings")
         is_uniform = settings is not None and "distribution" not in settings and "own_inputs" not in settings
         return label_inputs(self.hypothesis, constant, in_unit_cube=is_uniform or bool(self.hypothesis.input_scaling))
@@ -98,7 +97,7 @@ class Benchmark:
         self,
         *,
         random_state: RandomState = None,
-        search: "Search | None" = None,
+        search: Search | None = None,
         progress: bool = False,
         **targets: Any,
     ) -> "Benchmark":
@@ -229,9 +228,9 @@ class Benchmark:
         return [split for split, entry in self.report.get("splits", {}).items() if "clean" in entry]
 
     def __getstate__(self) -> dict[str, Any]:
-        """`_code` has the user's functions, for `sample` and `vary`. Those that do not pickle stay behind."""
+        """Those of the user's functions that do not pickle stay behind."""
         code = {}
-        for name, value in vars(self).get("_code", {}).items():
+        for name, value in self._code.items():
             with suppress(Exception):
                 code[name] = pickle.dumps(value) and value
         return vars(self) | {"_code": code}

@@ -12,19 +12,16 @@ from .._settings import refuse_unknown
 from ..datasets import SPLITS, Dataset, stack_rows
 from ..evolution import DEFAULT_TOLERANCE, MEASURES, SHAPES, Target, check_further_targets
 from ..hypothesis import Hypothesis, Shape, changed, check_shapes, width_of
-from ._assembly import assemble, noisy_labels
+from ._assembly import NO_SEARCH, assemble, noisy_labels
 from ._benchmark import Benchmark
-from ._build import SEARCHING, build, fresh_labels, population_rows, split_inputs, split_rows
-from ._job import stages_of
-from ._population import CONFIRMING_ROWS
+from ._build import SEARCHING, build
+from ._population import CONFIRMING_ROWS, on_new_rows
 from ._problem import Problem
 from ._request import MAX_BYTES, SETTINGS, Request, check_request
+from ._rows import fresh_labels, population_rows, split_inputs, split_rows
 from ._search import Search, check_search
 from ._twin import check_twin
-from .inputs._columns import describe_columns
 from .inputs._distributions import DISTRIBUTIONS, Distribution
-from .inputs._own_rows import deal_rows
-from .inputs._rows import redraw_unlabeled
 
 VARIED = ("cardinality", "dependency", "mean_ir", "frequencies", "max_correlation", "targets", "noise")
 # The measures that follow from the labels' frequencies, or nearly so.
@@ -56,7 +53,7 @@ def check_rows(benchmark: Benchmark, name: str, n_rows: Any) -> int:
 
 
 def vary(benchmark: Benchmark, random_state: Any, search: Any, progress: Any, changes: dict[str, Any]) -> Benchmark:
-    refuse_unknown("vary", changes, {name: SETTINGS[name] for name in VARIED})
+    refuse_unknown("vary", changes, VARIED)
     stored, report, hypothesis = _settings(benchmark, "vary"), benchmark.report, benchmark.hypothesis
     if not changes:
         raise ValueError(f"vary needs a target to change: one of {', '.join(VARIED)}")
@@ -77,8 +74,8 @@ def vary(benchmark: Benchmark, random_state: Any, search: Any, progress: Any, ch
     if search is None and earlier["tolerance"] not in (None, list(DEFAULT_TOLERANCE)):
         search = Search(tolerance=earlier["tolerance"])
     request = check_request(search := check_search(search), **settings)
-    sizes = [(each.n_labels, len(each.features), each.labels) for each in (*stages_of(request), *hypothesis.stages)]
-    if sizes[: len(sizes) // 2] != sizes[len(sizes) // 2 :] or (request.X and hypothesis.input_scaling is None):
+    ours, its = ([(n, len(X), Y) for n, X, Y in each.stages] for each in (request, hypothesis))
+    if ours != its or (request.X and hypothesis.input_scaling is None):
         raise ValueError("vary needs a hypothesis that reads its inputs as those of generate do, and this one does not")
     rows_seed = report.get("rows_seed", report["seed"])
     same = {name for name in changes if request.settings.get(name) == stored.get(name)} - {"targets"}
@@ -99,7 +96,7 @@ def _with_noise(benchmark: Benchmark, request: Request, seed: int) -> Benchmark:
         for split, Y in noisy_labels(benchmark.clean, report["splits"], request, seed).items():
             vars(splits[split])["Y"] = Y.copy()
     varied = replace(benchmark, **splits, hypothesis=benchmark.hypothesis.copy(), report=report)
-    vars(varied)["_code"] = vars(benchmark).get("_code", {}) | {"noise": request.noise}
+    vars(varied)["_code"] = benchmark._code | {"noise": request.noise}
     return varied
 
 
@@ -156,7 +153,7 @@ def _held(benchmark: Benchmark, changes: dict[str, Any]) -> dict[str, Any]:
 
 def _merged_targets(benchmark: Benchmark, new: tuple[Target, ...]) -> list[Target]:
     """Return the benchmark's further targets, with the new ones in the place of any of the same name."""
-    kept = {target.name: target for target in vars(benchmark).get("_code", {}).get("targets", ())}
+    kept = {target.name: target for target in benchmark._code.get("targets", ())}
     kept |= {target.name: target for target in new}
     for stored in benchmark.report["settings"].get("targets", ()):
         if stored["name"] not in kept:
@@ -170,11 +167,9 @@ def _merged_targets(benchmark: Benchmark, new: tuple[Target, ...]) -> list[Targe
 
 def _own_inputs(benchmark: Benchmark, width: int) -> Dataset:
     """Return the user's `X`, in its own order and without the columns that were added."""
-    train, order = benchmark.train, np.argsort(np.concatenate([(benchmark.source_rows or {})[each] for each in SPLITS]))
-    X, names = (
-        stack_rows([getattr(benchmark, split).X for split in SPLITS])[order][:, :width],
-        train.feature_names[:width],
-    )
+    order = np.argsort(np.concatenate([(benchmark.source_rows or {})[split] for split in SPLITS]))
+    X = stack_rows([getattr(benchmark, split).X for split in SPLITS])[order][:, :width]
+    train, names = benchmark.train, benchmark.train.feature_names[:width]
     by_name: dict[str, Any] = {
         what: {name: each for name, each in getattr(train, what).items() if name in names}
         for what in ("categories", "date_formats")
@@ -199,21 +194,14 @@ class _ShapesLike:
 
 
 def from_hypothesis(given: Any, random_state: Any, settings: dict[str, Any]) -> Benchmark:
-    refuse_unknown(
-        "from_hypothesis",
-        settings,
-        {name: each for name, each in SETTINGS.items() if name not in (*_SEARCHED, "n_labels")},
-    )
+    refuse_unknown("from_hypothesis", settings, SETTINGS.keys() - {*_SEARCHED, "n_labels"})
     if not isinstance(given, list | tuple) or not given:
         raise ValueError(f"hypothesis must be a Hypothesis or a list of shapes, got {given!r:.80}")
     check_shapes(given)
     given = given if isinstance(given, Hypothesis) else Hypothesis(given)
     if given._stages is None and given._n_features is None and not any(map(width_of, given)):
-        width = (
-            np.shape(settings["X"])[1]
-            if settings.get("X") is not None
-            else settings.get("n_features", SETTINGS["n_features"].default)
-        )
+        X = settings.get("X")
+        width = settings.get("n_features", Request.n_features) if X is None else np.shape(X)[1]
     elif settings.get("n_features", width := given.n_features) != width:
         raise ValueError(f"n_features={settings['n_features']} contradicts the hypothesis, which takes {width} columns")
     if given.input_scaling is not None and settings.get("X") is None:
@@ -221,9 +209,9 @@ def from_hypothesis(given: Any, random_state: Any, settings: dict[str, Any]) -> 
     settings = {"cardinality": None, "dependency": None, "allow_unlabeled": not given.labeled_only} | settings
     if settings.get("fit") == "population":
         settings.setdefault("max_correlation", 1)  # only what is asked for is judged
-    search, seed = Search(penalties={}), resolve_seed(random_state)
+    seed = resolve_seed(random_state)
     sizes = {"n_labels": len(given), "n_features": width, "n_hidden": given.n_hidden, "n_faces": 1}
-    request = check_request(search, **settings | sizes)
+    request = check_request(NO_SEARCH, **settings | sizes)
     hypothesis = Hypothesis(
         given,
         stages=given._stages,
@@ -234,25 +222,16 @@ def from_hypothesis(given: Any, random_state: Any, settings: dict[str, Any]) -> 
     )
     hypothesis._check_stages()
     request.inputs.check()
-    targets, dealt, shown = request.all_targets(search), None, []
+    targets, problem = request.all_targets(NO_SEARCH), Problem(hypothesis, request.inputs, request.redraws)
     with SEARCHING:
         if request.fits_population:
-            problem, n_rows = Problem(hypothesis, request.inputs, not request.allow_unlabeled), CONFIRMING_ROWS[0]
-            targets = [target._on_new_rows(len(given), request.n_train, n_rows) for target in targets]
-            rows = population_rows(hypothesis, problem.many_labels(stream(seed, Stream.FRESH), n_rows), request, seed)
+            targets, rows = on_new_rows(targets, request, seed), population_rows(hypothesis, request, seed)
+            fresh = problem.many_labels(stream(seed, Stream.FRESH), CONFIRMING_ROWS[0])
         else:
-            if request.X is not None:
-                dealt = deal_rows(request.sizes, seed)
-                shown = [request.X.inputs.X[part] for part in dealt.values()]
-            inputs, source = (
-                split_inputs(request, seed, list(map(hypothesis._visible, shown))),
-                stream(seed, Stream.REDRAW),
-            )
-            for split in inputs if request.redraws else ():
-                redraw_unlabeled(hypothesis, split, request.inputs, source)
-            rows = split_rows(hypothesis, inputs, shown, fresh_labels(hypothesis, request, seed), request, seed)
-        columns = describe_columns(request, request.X, None)
-        benchmark = assemble(replace(rows, source_rows=dealt), request, search, targets, columns, seed, seed)
+            inputs = split_inputs(request, seed, hypothesis._visible)
+            problem.redraw(inputs.values(), stream(seed, Stream.REDRAW))
+            rows, fresh = split_rows(hypothesis, inputs, request, seed), fresh_labels(hypothesis, request, seed)
+        benchmark = assemble(rows, fresh, request, targets, None)
     benchmark.report["settings"]["n_faces"] = max(getattr(shape, "_kind", 1) for shape in [*given, None])
     return benchmark
 
@@ -266,7 +245,7 @@ def _settings(benchmark: Benchmark, purpose: str) -> dict[str, Any]:
 def _code(benchmark: Benchmark, name: str, ours: Any, cure: str) -> Any:
     """Return a setting that may be a function of the user's, which only the benchmark that was made here still has."""
     stored = benchmark.report["settings"].get(name, SETTINGS[name].default)
-    value = vars(benchmark).get("_code", {}).get(name, stored)
+    value = benchmark._code.get(name, stored)
     if isinstance(value, str) and value not in ours:
         raise ValueError(f"this needs the {name} {value}, whose code a file does not hold; give it with {cure}")
     return value

@@ -1,16 +1,16 @@
 """The search for one request's hypothesis: a run for each stage, then any repairs."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
 from .._random import Stream, stream
 from ..evolution import Checkpoint, Frequencies, Objective, Target, stage_targets, unlabeled_rows
-from ..hypothesis import Hypothesis, Shape, Stage, stage_inputs
+from ..hypothesis import Hypothesis, Shape, stage_inputs
+from ._problem import Problem
 from ._request import Request
 from ._runs import Runs
 from ._search import Search, penalties_of, recipe_of
-from .inputs._rows import redraw_unlabeled
 
 _MOST_REPAIRS = 12
 TWIN_TRAINING_ROWS, _TWIN_HELD_OUT_ROWS = 20_000, 2_500
@@ -30,38 +30,38 @@ class Job:
         progress: bool,
         start: Sequence[Shape] | None = None,
     ) -> None:
-        self._request, self._search, self._seed, self._start = request, search, seed, start
-        self._stages = stages_of(request)
+        self._request, self.search, self.seed, self._start = request, search, seed, start
+        self._stages = request.stages
         self.runs = Runs(search, request.style, len(self._stages), seed, checkpoint, progress)
         self.targets, self.n_redrawn = request.all_targets(search), 0
         self._recipe, self._repairs = recipe_of(search), search.refine and search.algorithm is None
-        self._redrawing = request.redraws
         self._found: list[list[Shape]] = []  # each stage's shapes
 
-    def fit(self, splits: list[np.ndarray]) -> Hypothesis:
+    def fit(self, splits: Iterable[np.ndarray]) -> Hypothesis:
         """Meet the targets on these splits, whose unlabelled rows are redrawn in place where those are not allowed."""
-        self._splits, self._redraws = [split for split in splits if len(split)], stream(self._seed, Stream.REDRAW)
-        judged = self._splits if self._recipe.all_splits else self._splits[:1]
-        n_rows = self._request.sample_rows(self._search)
-        if (open_ended := any(target._open_ended for target in self.targets)) and self._search.refine:
+        splits, redraws = [split for split in splits if len(split)], stream(self.seed, Stream.REDRAW)
+        judged = splits if self._recipe.all_splits else splits[:1]
+        n_rows = self._request.sample_rows(self.search)
+        if (open_ended := any(target._open_ended for target in self.targets)) and self.search.refine:
             # A twin is judged on its training rows. Some of the others keep it from fitting those alone.
             judged = [judged[0], *(split[:_TWIN_HELD_OUT_ROWS] for split in judged[1:])]
             n_rows = max(n_rows, TWIN_TRAINING_ROWS)
         first_targets = self._while_redrawing(self.targets)
         on_target = self._search_stages([split[:n_rows] for split in judged], first_targets)
-        self._redraw()
+        self.n_redrawn += self._problem().redraw(splits, redraws)
         changed = self.n_redrawn or max(map(len, judged)) > n_rows or first_targets != self.targets
         if self._repairs and (open_ended or (changed and on_target)):
             for attempt in range(_MOST_REPAIRS):
                 # Each row that a repair uncovers is redrawn, which moves the measures again; so uncovering gets dearer.
-                if not self._repair(judged, self.targets, 2.0**attempt if self._redrawing else 0):
+                _, moved = self._repair(judged, self.targets, 2.0**attempt if self._request.redraws else 0)
+                if not moved:
                     break
-                self._redraw()
-        return self._hypothesis(len(self._stages))
+                self.n_redrawn += self._problem().redraw(splits, redraws)
+        return self._hypothesis()
 
     def _while_redrawing(self, targets: list[Target]) -> list[Target]:
         """Redrawing changes every count, so counts are only preferred until a repair can meet them."""
-        if not (self._redrawing and self._repairs):
+        if not (self._request.redraws and self._repairs):
             return targets
         return [each._with(_exact=False) if isinstance(each, Frequencies) else each for each in targets]
 
@@ -82,25 +82,23 @@ class Job:
             self._found.append(found)
         return objective.on_target(self._found[-1])
 
-    def _repair(self, splits: list[np.ndarray], targets: list[Target], more_for_unlabeled: float = 0) -> bool:
-        """Bring the hypothesis back on target on rows that it was not searched on. Return whether it had to move."""
+    def _repair(self, splits: list[np.ndarray], targets: list[Target], more_for_unlabeled: float) -> tuple[bool, bool]:
+        """Refit the hypothesis to rows that it was not searched on. Return whether it is on target, and if it moved."""
         last, moved = len(self._stages) - 1, False
         for stage in range(last + 1):
             objective = self._objective(stage, splits, targets, more_for_unlabeled * (stage == last))
             # The last stage can make up for the first one's measures, but not for its counts or its pairs.
-            self._on_target = (objective.on_target if stage == last else objective.is_sound)(self._found[stage])
-            if not self._on_target and self.runs.may_go_on(stage):
+            on_target = (objective.on_target if stage == last else objective.is_sound)(self._found[stage])
+            if not on_target and self.runs.may_go_on(stage):
                 self._found[stage], moved = self.runs.run(stage, objective, self._found[stage], repairing=True), True
-                self._on_target = objective.on_target(self._found[stage])
+                on_target = objective.on_target(self._found[stage])
             del objective  # it holds a copy of every row
-        return moved
+        return on_target, moved
 
-    def _redraw(self) -> None:
-        hypothesis = self._hypothesis(len(self._stages))
-        for split in self._splits if self._redrawing else ():
-            self.n_redrawn += redraw_unlabeled(hypothesis, split, self._request.inputs, self._redraws)
+    def _problem(self) -> Problem:
+        return Problem(self._hypothesis(), self._request.inputs, self._request.redraws)
 
-    def _hypothesis(self, n_stages: int) -> Hypothesis:
+    def _hypothesis(self, n_stages: int | None = None) -> Hypothesis:
         shapes = [shape for found in self._found[:n_stages] for shape in found]
         stages = self._stages[:n_stages] if len(self._stages) > 1 else None
         return Hypothesis(shapes, stages=stages, n_features=self._request.n_inputs)
@@ -108,8 +106,8 @@ class Job:
     def _objective(
         self, stage: int, splits: list[np.ndarray], targets: list[Target], more_for_unlabeled: float = 0
     ) -> Objective:
-        request, search, penalties = self._request, self._search, penalties_of(self._search)
-        if self._redrawing and request.n_hidden and search.penalties is None and not request.fits_population:
+        request, search, penalties = self._request, self.search, penalties_of(self.search)
+        if request.redraws and request.n_hidden and search.penalties is None and not request.fits_population:
             # Regions stretched over these very rows would make their labels differ from the stated probabilities.
             penalties.pop(unlabeled_rows, None)
         if more_for_unlabeled:
@@ -131,11 +129,6 @@ class Job:
             tied=True,
             n_visible=request.n_visible,
             measured_rows=self._measured_rows,
-            labeled_rows_only=all_labeled and request.may_redraw,
-            label_every_row=all_labeled and not request.may_redraw,
+            labeled_rows_only=all_labeled and request.redraws,
+            label_every_row=all_labeled and not request.redraws,
         )
-
-
-def stages_of(request: Request) -> list[Stage]:
-    features, (first, *others) = tuple(range(request.n_inputs)), request.stage_sizes
-    return [Stage(first, features), *(Stage(size, features, tuple(range(first))) for size in others)]

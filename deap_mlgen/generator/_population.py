@@ -15,6 +15,7 @@ from ..evolution import Cardinality, Frequencies, Objective, Target
 from ..hypothesis import Hypothesis
 from ._job import TWIN_TRAINING_ROWS, Job
 from ._problem import Problem, compact
+from ._request import Request
 
 _FIRST_ROWS, _FIRST_ROWS_PER_LABEL = 3_000, 30
 _GROWTH = 6
@@ -29,9 +30,8 @@ class PopulationJob(Job):
 
     def fit_population(self) -> tuple[Hypothesis, Any]:
         """Return the hypothesis, and the labels of the rows that confirmed it, or last failed to."""
-        request, asked = self._request, self.targets
         rows = self._search_rows()
-        self.targets = self._judged(asked, CONFIRMING_ROWS[0])
+        self.targets = on_new_rows(self.targets, self._request, self.seed)
         for target in self.targets:
             if target._block_rows > len(rows):
                 raise ValueError(
@@ -40,36 +40,38 @@ class PopulationJob(Job):
                 )
             self._measured_rows = max(self._measured_rows, target._block_rows)
         n_rows = len(rows) if not self._repairs else min(self._first_rows(), len(rows))
-        self._on_target = self._search_stages([rows[:n_rows]], self._while_redrawing(self.targets))
-        biases: list[Any] = [0.0] * len(asked)
-        while n_rows < len(rows) and self._on_target:
+        on_target = self._search_stages([rows[:n_rows]], self._while_redrawing(self.targets))
+        biases: list[Any] = [0.0] * len(self.targets)
+        while n_rows < len(rows) and on_target:
             n_rows = len(rows) if n_rows * _GROWTH * 2 > len(rows) else n_rows * _GROWTH
-            self._repair([rows[:n_rows]], self._while_redrawing(self._aimed(biases)))
+            on_target, _ = self._repair([rows[:n_rows]], self._while_redrawing(self._aimed(biases)), 0)
         n_confirming = self._confirming_rows(rows[:_FIRST_ROWS])
-        self.targets = self._judged(asked, n_confirming)
+        for place, target in enumerate(self.targets):
+            if isinstance(target, Frequencies):  # whose tolerance is the sampling error on that many
+                (self.targets[place],) = on_new_rows([target], self._request, self.seed, n_confirming)
         for attempt in range(1, _MOST_ROUNDS + 1):
-            hypothesis = self._hypothesis(len(self._stages))
-            problem = Problem(hypothesis, request.inputs, self._redrawing)
-            Y = problem.many_labels(stream(self._seed, Stream.CONFIRMATION, attempt), n_confirming)
-            with seeded_globals(self._seed, Stream.CONFIRMATION):
+            problem = self._problem()
+            Y = problem.many_labels(stream(self.seed, Stream.CONFIRMATION, attempt), n_confirming)
+            with seeded_globals(self.seed, Stream.CONFIRMATION):
                 reached = [target._reached(Y) for target in self.targets]
                 is_met = all(target._is_met(each) for target, each in zip(self.targets, reached, strict=True))
-                if is_met or attempt == _MOST_ROUNDS or not (self._repairs and self._on_target):
+                if is_met or attempt == _MOST_ROUNDS or not (self._repairs and on_target):
                     break
                 differences = self._differences(problem, rows, reached)
             biases = [bias + (new - bias) / attempt for bias, new in zip(biases, differences, strict=True)]
-            self._repair([rows], self._aimed(biases))
-        return hypothesis, Y
+            on_target, _ = self._repair([rows], self._aimed(biases), 0)
+        return problem.hypothesis, Y
 
     def sample_objective(self, n_rows: int) -> Objective:
         """Return the loss on the first of the search's rows, for a search that needs the targets only roughly."""
-        rows = self._request.inputs.draw(stream(self._seed, Stream.POPULATION_SEARCH), n_rows)
-        return self._objective(0, [rows], self._while_redrawing(self._judged(self.targets, n_rows)))
+        rows = self._request.inputs.draw(stream(self.seed, Stream.POPULATION_SEARCH), n_rows)
+        targets = on_new_rows(self.targets, self._request, self.seed, n_rows)
+        return self._objective(0, [rows], self._while_redrawing(targets))
 
     def _search_rows(self) -> np.ndarray:
-        n_rows = max(_SEARCH_ROWS, self._first_rows()) if self._repairs else self._request.sample_rows(self._search)
+        n_rows = max(_SEARCH_ROWS, self._first_rows()) if self._repairs else self._request.sample_rows(self.search)
         n_rows = min(n_rows, _MOST_SEARCH_CELLS // (self._request.n_inputs + sum(self._request.stage_sizes[:-1])))
-        return self._request.inputs.draw(stream(self._seed, Stream.POPULATION_SEARCH), n_rows)
+        return self._request.inputs.draw(stream(self.seed, Stream.POPULATION_SEARCH), n_rows)
 
     def _first_rows(self) -> int:
         if any(target._open_ended for target in self.targets):
@@ -79,24 +81,19 @@ class PopulationJob(Job):
 
     def _confirming_rows(self, sample: np.ndarray) -> int:
         """Return how many it takes to tell a miss in the cardinality from chance, as far as time and memory allow."""
-        deviation = self._hypothesis(len(self._stages))._by_label(sample).sum(axis=0).std()
+        deviation = self._hypothesis()._by_label(sample).sum(axis=0).std()
         tolerance = min((each.tolerance for each in self.targets if isinstance(each, Cardinality)), default=np.inf)
         needed = np.clip((_STANDARD_ERRORS * deviation / max(tolerance, 1e-9)) ** 2, *CONFIRMING_ROWS)
         return int(
             min(round(needed, -4), _MOST_CONFIRMING_CELLS // (self._request.n_labels + 10 * self._request.n_inputs))
         )
 
-    def _judged(self, targets: list[Target], n_rows: int) -> list[Target]:
-        with seeded_globals(self._seed, Stream.CONFIRMATION):
-            return [target._on_new_rows(self._request.n_labels, self._request.n_train, n_rows) for target in targets]
-
     def _aimed(self, biases: list[Any]) -> list[Target]:
         aimed = [target._aimed(bias) for target, bias in zip(self.targets, biases, strict=True)]
         if any(isinstance(target, Frequencies) for target in aimed):  # which fix the cardinality, as near as they can
-            pairs = zip(aimed, self.targets, strict=True)
-            return [
-                aim._with(tolerance=asked.tolerance) if isinstance(aim, Cardinality) else aim for aim, asked in pairs
-            ]
+            for place, target in enumerate(self.targets):
+                if isinstance(target, Cardinality):
+                    aimed[place] = aimed[place]._with(tolerance=target.tolerance)
         return aimed
 
     def _differences(self, problem: Problem, rows: np.ndarray, reached: list[Any]) -> list[Any]:
@@ -105,8 +102,14 @@ class PopulationJob(Job):
         Y, differences = compact(parts, len(rows)), []
         for target, new in zip(self.targets, reached, strict=True):
             seen = Y if target._terms(len(rows)) is not None else Y[: self._measured_rows]
-            if isinstance(target, Cardinality) and self._redrawing and self._recipe.targets_first:
+            if isinstance(target, Cardinality) and self._request.redraws and self._recipe.targets_first:
                 seen = Y[np.flatnonzero(Y.sum(axis=1))]
             old = target._reached(seen) if seen.shape[0] else None
             differences.append(0.0 if old is None or new is None else np.subtract(new, old))
         return differences
+
+
+def on_new_rows(targets: list[Target], request: Request, seed: int, n_rows: int = CONFIRMING_ROWS[0]) -> list[Target]:
+    """Return the targets as they are judged on `n_rows` new rows. A user's measure is tried, and may draw numbers."""
+    with seeded_globals(seed, Stream.CONFIRMATION):
+        return [target._on_new_rows(request.n_labels, request.n_train, n_rows) for target in targets]

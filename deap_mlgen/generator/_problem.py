@@ -1,6 +1,6 @@
 """A problem: a distribution of inputs, and the hypothesis that labels them. A benchmark is some of its rows."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from typing import Any
@@ -15,7 +15,7 @@ from .inputs._columns import mix
 from .inputs._distributions import Distribution
 
 _BLOCK_CELLS, _BLOCK_ROWS = 1 << 20, (128, 2_048)
-_MOST_DRAWS = 100
+_MOST_DRAWS, _LEAST_BATCH = 100, 1_000
 _DENSE_LABELS, _DENSE_SHARE = 32, 0.12  # with fewer labels, or more positives, a dense matrix is quicker to measure
 # label(inputs, their places in the block) gives a line of booleans for each label.
 Labeller = Callable[[np.ndarray, np.ndarray], np.ndarray]
@@ -56,6 +56,24 @@ class Problem:
             lines[:, waiting] = found = label(inputs[waiting], waiting)
             waiting = waiting[~found.any(axis=0)]
         return inputs, lines
+
+    def redraw(self, splits: Iterable[np.ndarray], rng: np.random.Generator) -> int:
+        """Where rows must have a label, put one that does in the place of each that has none. Return their number."""
+        n_replaced = 0
+        for inputs in splits if self.labeled_only else ():
+            waiting = np.flatnonzero(~self._is_labeled(inputs))
+            for _ in range(_MOST_DRAWS):  # a hypothesis that labels almost nothing leaves some rows as they are
+                if not len(waiting):
+                    break
+                drawn = self.distribution.draw(rng, max(len(waiting), _LEAST_BATCH))
+                labeled = drawn[self._is_labeled(drawn)][: len(waiting)]
+                inputs[waiting[: len(labeled)]], waiting = labeled, waiting[len(labeled) :]
+                n_replaced += len(labeled)
+        return n_replaced
+
+    def _is_labeled(self, inputs: np.ndarray) -> np.ndarray:
+        parts = [self.label(inputs[rows]).any(axis=0) for rows in row_chunks(len(inputs), len(self.hypothesis))]
+        return np.concatenate([np.zeros(0, bool), *parts])
 
     def rows(
         self, seed: int, key: tuple[int, ...], start: int, stop: int, labeller: Callable[[int], Labeller] | None = None

@@ -30,7 +30,7 @@ from ..evolution import (
     is_named_measure,
     list_targets,
 )
-from ..hypothesis import MAX_SCALED
+from ..hypothesis import MAX_SCALED, Stage
 from ._noise import Noise, check_noise
 from ._search import Search, is_given
 from .inputs._distributions import DISTRIBUTIONS, Distribution, DrawRows, check_distribution
@@ -38,7 +38,6 @@ from .inputs._own_rows import check_own_rows, share_rows
 
 MAX_FEATURES = 5_000
 MAX_BYTES = 4 * 10**9
-FRESH_ROWS = 20_000
 PLANNED_ROWS = 20_000  # what checks and plans assume of a population, in which no split's size plays a part
 _USUAL_CAP = 0.7
 CARDINALITY_SHARE = 0.005  # the population fit's tolerance
@@ -221,14 +220,9 @@ class Request:
         return self.frequencies if self.original is None else tuple(self.original.frequencies.tolist())
 
     @property
-    def may_redraw(self) -> bool:
-        """Whether a row may be replaced by another, which the user's own may not."""
-        return self.X is None
-
-    @property
     def redraws(self) -> bool:
-        """Whether a row with no label is drawn again."""
-        return self.may_redraw and not self.allow_unlabeled
+        """Whether a row with no label is drawn again, which one of the user's own never is."""
+        return self.X is None and not self.allow_unlabeled
 
     @property
     def sizes(self) -> tuple[int, int, int]:
@@ -239,6 +233,11 @@ class Request:
         """The number of labels in each stage; with an odd count the first has the extra one."""
         second = self.n_labels // 2 if self.conditional else 0
         return [self.n_labels - second, second] if second else [self.n_labels]
+
+    @property
+    def stages(self) -> list[Stage]:
+        features, (first, *others) = tuple(range(self.n_inputs)), self.stage_sizes
+        return [Stage(first, features), *(Stage(size, features, tuple(range(first))) for size in others)]
 
     def sample_rows(self, search: Search) -> int:
         """Return how many rows of a split the search starts on: enough for the mean label to have a few."""
@@ -259,7 +258,6 @@ def check_request(search: Search, original: Original | None = None, **given: Any
     )
     request = Request(**values, original=original, given=frozenset(given))
     vars(request).update(_fit_to_inputs(request))
-    _check_combinations(request, search)
     if not request.allow_unlabeled and request.cardinality is not None and request.cardinality < 1:
         raise ValueError(
             f"with allow_unlabeled=False, cardinality must be between 1 and n_labels ({request.n_labels}), "
@@ -284,13 +282,6 @@ def _fit_to_inputs(request: Request) -> dict[str, Any]:
         name = "the number of inputs that X gives" + " + n_hidden" * bool(request.n_hidden)
         warnings.warn(f"n_faces is lowered from {request.n_faces} to {most}, which is {name}", stacklevel=4)
         request = replace(request, n_faces=DEFAULT_FACES)
-    sizes = dict(zip(("n_train", "n_validation", "n_test"), shares, strict=True))
-    return {"n_features": width, "n_faces": request.style.n_faces, **sizes}
-
-
-def _check_combinations(request: Request, search: Search) -> None:
-    if request.X is None:
-        return
     if request.fits_population:
         raise ValueError('fit="population" needs new rows, and your own X has no others; use fit="splits"')
     if request.distribution != "uniform":
@@ -300,6 +291,8 @@ def _check_combinations(request: Request, search: Search) -> None:
             f"inputs_per_label needs an X with at most {MAX_SCALED} columns that vary, since more are summed in "
             f"groups; this one has {n_varying:,}"
         )
+    sizes = dict(zip(("n_train", "n_validation", "n_test"), shares, strict=True))
+    return {"n_features": width, "n_faces": request.style.n_faces, **sizes}
 
 
 def _as_setting(value: Any) -> Any:

@@ -37,7 +37,7 @@ def _check_stats(name: str, value: Any) -> Any:
     return value
 
 
-@dataclass(init=False, repr=False, eq=False)
+@dataclass(init=False, eq=False)
 class Search:
     """How `generate` searches. A setting left as None takes the recipe's value. It is immutable: see `replace`.
 
@@ -99,9 +99,8 @@ class Search:
     def __init__(self, recipe: str = "tuned", **settings: Any) -> None:
         refuse_unknown("Search", settings, SEARCH_SETTINGS)
         chosen, given = find_recipe(recipe), check_settings(SEARCH_SETTINGS, settings)
-        values: dict[str, Any] = (
-            {name: each.default for name, each in SEARCH_SETTINGS.items()} | given | {"recipe": recipe}
-        )
+        given["recipe"] = recipe
+        values: dict[str, Any] = {name: each.default for name, each in SEARCH_SETTINGS.items()} | given
         values |= {name: value for name, value in chosen.defaults.items() if values[name] is None}
         size = values["population_size"]
         n_elites = min(values["n_elites"], size - 1) if given.get("n_elites") is None else given["n_elites"]
@@ -112,7 +111,7 @@ class Search:
             values["max_evals"] = check_integer("max_evals", values["max_evals"], size)
         if values["algorithm"] is not None and values["checkpoint"] is not None:
             raise ValueError("a checkpoint cannot hold the state of your own algorithm; give one or the other")
-        vars(self).update(values, gamma=check_gamma(values["gamma"], chosen), _given=given | {"recipe": recipe})
+        vars(self).update(values, gamma=check_gamma(values["gamma"], chosen), _given=given)
 
     def replace(self, **changes: Any) -> "Search":
         """Return a search with these changes. Settings that were left to the recipe follow a new recipe."""
@@ -122,9 +121,6 @@ class Search:
         if "_given" in vars(self):
             raise AttributeError(f"a Search cannot be changed: use search.replace({name}=...)")
         object.__setattr__(self, name, value)
-
-    def __repr__(self) -> str:
-        return f"Search({', '.join(f'{name}={getattr(self, name)!r}' for name in SEARCH_SETTINGS)})"
 
 
 SEARCH_SETTINGS = declared_settings(Search)

@@ -39,11 +39,11 @@ def constant_labels_of(frequencies: Any) -> list[int]:
     return [label for label, share in enumerate(frequencies or ()) if share in (0, 1)]
 
 
-def add_columns(splits: list[Any], record: dict[str, Any], request: Request, seed: int) -> list[Any]:
+def add_columns(splits: dict[str, Any], record: dict[str, Any], request: Request, seed: int) -> dict[str, Any]:
     """Return the splits with the new columns after their own. The record gains the sources of any shuffled copies."""
     if not (request.n_redundant or request.n_irrelevant):
         return splits
-    whole = stack_rows(splits)
+    whole = stack_rows(list(splits.values()))
     by_column = whole if isinstance(whole, np.ndarray) else whole.tocsc()
     columns = [mix(by_column, mixture) for mixture in record["mixtures"]]
     for n in range(request.n_irrelevant):
@@ -55,7 +55,7 @@ def add_columns(splits: list[Any], record: dict[str, Any], request: Request, see
             record["shuffled"].append({"column": request.n_features + len(columns), "source": copied})
             columns.append(by_column[:, [copied]][source.permutation(whole.shape[0])])
     whole, ends = _append(whole, columns), np.cumsum(request.sizes)
-    return [whole[end - size : end] for size, end in zip(request.sizes, ends, strict=True)]
+    return {split: whole[end - size : end] for split, size, end in zip(splits, request.sizes, ends, strict=True)}
 
 
 def describe_columns(request: Request, own: OwnRows | None, label_names: list[str] | None) -> dict[str, Any]:

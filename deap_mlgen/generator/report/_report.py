@@ -1,10 +1,7 @@
 """The report. Every figure is measured on a finished matrix by plain NumPy; none is taken from the search."""
 
-import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
-
-import numpy as np
 
 from ... import measures
 from ..._archive import plain_json
@@ -12,11 +9,10 @@ from ..._checks import function_name
 from ..._random import Stream, stream
 from ...datasets import SPLITS
 from ...evolution import FRESH, GUARDS, Penalty, Target, correlation_error, count_unlabeled, penalty_value
-from ...measures import label_counts
+from ...measures import label_correlations, label_counts
 from .._request import Request
 
 REPORT_VERSION = 1
-_MEASURES = ("cardinality", "density", "dependency", "chance_dependency", "mean_ir", "unlabeled_share")
 _GUARD_WORDS: dict[Penalty, str] = dict(
     zip(GUARDS, ("constant", "repeated", "on more than 90% of the rows"), strict=True)
 )
@@ -25,36 +21,29 @@ Entries = Mapping[str, Mapping[str, Any]]
 
 def measure(Y: Any, request: Request, seed: int, key: Stream) -> dict[str, Any]:
     """Return one matrix's entry. A measure that is undefined, as on no rows, is None."""
-    entry, original = _measure(Y, request.signed, stream(seed, Stream.CHANCE, key)), request.original
-    if original is None:
-        return entry
-    if not Y.shape[0]:
-        return entry | dict.fromkeys(("n_labelsets", "max_ir", "scumble", "correlation_error", "independent_error"))
-    return entry | {
-        "n_labelsets": measures.n_labelsets(Y),
-        "max_ir": plain_json(measures.max_ir(Y)),
-        "scumble": measures.scumble(Y),
-        "correlation_error": correlation_error(measures.label_correlations(Y), original.correlations),
-        "independent_error": original.independent_error(Y.shape[0]),
-    }
+    (n_rows, n_labels), signed, chance = Y.shape, request.signed, stream(seed, Stream.CHANCE, key)
+    n_unlabeled = count_unlabeled(Y)
 
+    def defined(function: Callable[..., Any], **options: Any) -> Any:
+        return plain_json(function(Y, **options)) if n_rows else None
 
-def _measure(Y: Any, signed: bool, chance_source: np.random.Generator) -> dict[str, Any]:
-    n_rows, n_unlabeled = Y.shape[0], count_unlabeled(Y)
-    entry: dict[str, Any] = {"n_rows": n_rows, **dict.fromkeys(_MEASURES), "unlabeled_rows": n_unlabeled}
-    entry |= {guard.__name__: round(guard(Y) * Y.shape[1]) if n_rows else None for guard in GUARDS}
-    if not n_rows:
-        return entry | {"label_frequencies": None}
-    mean_ir = measures.mean_ir(Y)
-    return entry | {
-        "cardinality": measures.cardinality(Y),
-        "density": measures.density(Y),
-        "dependency": measures.dependency(Y, signed=signed),
-        "chance_dependency": measures.chance_dependency(Y, signed=signed, random_state=chance_source),
-        "mean_ir": None if math.isnan(mean_ir) else mean_ir,
-        "unlabeled_share": n_unlabeled / n_rows,
-        "label_frequencies": (label_counts(Y) / n_rows).tolist(),
+    entry = {
+        "n_rows": n_rows,
+        "cardinality": defined(measures.cardinality),
+        "density": defined(measures.density),
+        "dependency": defined(measures.dependency, signed=signed),
+        "chance_dependency": defined(measures.chance_dependency, signed=signed, random_state=chance),
+        "mean_ir": defined(measures.mean_ir),
+        "unlabeled_share": n_unlabeled / n_rows if n_rows else None,
+        "unlabeled_rows": n_unlabeled,
+        **{guard.__name__: round(guard(Y) * n_labels) if n_rows else None for guard in GUARDS},
+        "label_frequencies": defined(lambda Y: label_counts(Y) / n_rows),
     }
+    if (original := request.original) is not None:
+        entry |= {each.__name__: defined(each) for each in (measures.n_labelsets, measures.max_ir, measures.scumble)}
+        entry["correlation_error"] = defined(lambda Y: correlation_error(label_correlations(Y), original.correlations))
+        entry["independent_error"] = original.independent_error(n_rows) if n_rows else None
+    return entry
 
 
 def judge_targets(
@@ -64,14 +53,12 @@ def judge_targets(
     outcomes, misses = {}, []
     for target in targets:
         whole = target._with(_block_rows=0)  # only the new rows are taken a few at a time
-        reached = {
-            split: None
-            if not Y.shape[0]
-            else entries[split][target._entry]
-            if target._entry
-            else (target if split == FRESH else whole)._reached(Y)
-            for split, Y in matrices.items()
-        }
+        reached = dict.fromkeys(matrices)
+        for split, Y in matrices.items():
+            if target._entry:
+                reached[split] = entries[split][target._entry]
+            elif Y.shape[0]:
+                reached[split] = (target if split == FRESH else whole)._reached(Y)
         judged = {split: reached[split] for split in target._splits if matrices[split].shape[0]}
         if not (met := all(map(target._is_met, judged.values()))):
             misses.append(target._miss(judged))
@@ -106,10 +93,8 @@ def measure_penalties(penalties: Mapping[Penalty, float], matrices: Mapping[str,
 
 def rule_misses(entries: Entries, guards: Sequence[Penalty], request: Request) -> list[str]:
     """Return a sentence for each guard that fails, and for rows that must have a label and have none."""
-    misses, (split, labels) = (
-        [],
-        (FRESH, "labels of new rows") if request.fits_population else ("train", "training labels"),
-    )
+    split, labels = (FRESH, "labels of new rows") if request.fits_population else ("train", "training labels")
+    misses = []
     for guard in guards:
         if count := entries[split][guard.__name__]:
             word = _GUARD_WORDS[guard]
