@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
+from pkgutil import resolve_name
 from typing import Any
 
 from ._checks import check_integer, check_number
@@ -20,56 +21,33 @@ class NamedLearner:
     checks: Mapping[str, Callable[[str, Any], Any]] = field(default_factory=dict)  # of settings, before any fit
 
 
-def _svms(kernel: str, *, chained: bool = False) -> Any:
-    from sklearn.svm import SVC
-
-    from .classifiers import BinaryRelevance, EnsembleOfChains
-
-    return (EnsembleOfChains if chained else BinaryRelevance)(SVC(kernel=kernel))
+def _maker(reference: str, *inner: Callable[[], Any], **settings: Any) -> Callable[[], Any]:
+    """Return a function that imports the class `module:name`, and makes one around any inner estimator."""
+    return lambda: resolve_name(reference)(*(make() for make in inner), **settings)
 
 
-def _trees(*, powerset: bool = False) -> Any:
-    """Charte et al. name no base learner. C4.5 fits their figures, and an entropy tree is the nearest to it."""
-    from sklearn.tree import DecisionTreeClassifier
-
-    from .classifiers import BinaryRelevance, LabelPowerset
-
-    return (LabelPowerset if powerset else BinaryRelevance)(DecisionTreeClassifier(criterion="entropy"))
-
-
-def _forests(*, by_label: bool = False) -> Any:
-    from sklearn.ensemble import RandomForestClassifier
-
-    from .classifiers import BinaryRelevance
-
-    return BinaryRelevance(RandomForestClassifier()) if by_label else RandomForestClassifier()
-
-
-def _probability_chains() -> Any:
-    from sklearn.linear_model import LogisticRegression
-
-    from .classifiers import EnsembleOfChains
-
-    return EnsembleOfChains(LogisticRegression(max_iter=1000), chain_method="predict_proba")
-
-
-def _mlknn() -> Any:
-    from .classifiers import MLkNN
-
-    return MLkNN()
-
+_br = partial(_maker, "deap_mlgen.classifiers:BinaryRelevance")
+_ecc = partial(_maker, "deap_mlgen.classifiers:EnsembleOfChains")
+_lp = partial(_maker, "deap_mlgen.classifiers:LabelPowerset")
+_mlknn = _maker("deap_mlgen.classifiers:MLkNN")
+_linear_svm, _gaussian_svm = _maker("sklearn.svm:SVC", kernel="linear"), _maker("sklearn.svm:SVC", kernel="rbf")
+# Charte et al. name no base learner. C4.5 fits their figures, and an entropy tree is the nearest to it.
+_tree = _maker("sklearn.tree:DecisionTreeClassifier", criterion="entropy")
+_forest = _maker("sklearn.ensemble:RandomForestClassifier")
+_logistic = _maker("sklearn.linear_model:LogisticRegression", max_iter=1000)
+_probability_chains = _ecc(_logistic, chain_method="predict_proba")
 
 _LINEAR, _GAUSSIAN = {"C": COSTS}, {"C": COSTS, "gamma": GAMMAS}
 _MLKNN_CHECKS: Any = {"n_neighbors": partial(check_integer, low=1), "smoothing": partial(check_number, low=0)}
 NAMED_LEARNERS = {
-    "br": NamedLearner("binary relevance over linear SVMs", partial(_svms, "linear"), _LINEAR, "benchmark"),
-    "brg": NamedLearner("binary relevance over Gaussian SVMs", partial(_svms, "rbf"), _GAUSSIAN, "benchmark"),
-    "ecc": NamedLearner("chains of linear SVMs", partial(_svms, "linear", chained=True), _LINEAR, "benchmark"),
-    "eccg": NamedLearner("chains of Gaussian SVMs", partial(_svms, "rbf", chained=True), _GAUSSIAN, "benchmark"),
-    "br-tree": NamedLearner("binary relevance over decision trees", _trees, default_for="dataset"),
-    "lp": NamedLearner("label powerset over a decision tree", partial(_trees, powerset=True), default_for="dataset"),
+    "br": NamedLearner("binary relevance over linear SVMs", _br(_linear_svm), _LINEAR, "benchmark"),
+    "brg": NamedLearner("binary relevance over Gaussian SVMs", _br(_gaussian_svm), _GAUSSIAN, "benchmark"),
+    "ecc": NamedLearner("chains of linear SVMs", _ecc(_linear_svm), _LINEAR, "benchmark"),
+    "eccg": NamedLearner("chains of Gaussian SVMs", _ecc(_gaussian_svm), _GAUSSIAN, "benchmark"),
+    "br-tree": NamedLearner("binary relevance over decision trees", _br(_tree), default_for="dataset"),
+    "lp": NamedLearner("label powerset over a decision tree", _lp(_tree), default_for="dataset"),
     "mlknn": NamedLearner("ML-kNN", _mlknn, default_for="dataset", checks=_MLKNN_CHECKS),
-    "rf": NamedLearner("one random forest for all labels", _forests),
-    "br-rf": NamedLearner("binary relevance over random forests", partial(_forests, by_label=True)),
+    "rf": NamedLearner("one random forest for all labels", _forest),
+    "br-rf": NamedLearner("binary relevance over random forests", _br(_forest)),
     "ecc-proba": NamedLearner("chains of logistic regressions that pass probabilities on", _probability_chains),
 }

@@ -1,4 +1,4 @@
-"""For each kind of `deap-mlgen plot`, a function that turns its files and flags into the picture's keywords."""
+"""The functions that turn the files of `deap-mlgen plot`, and its flags about them, into a picture's keywords."""
 
 import json
 import sys
@@ -28,7 +28,6 @@ def regions(arguments: Namespace) -> Keywords:
         "labels": _names_or_positions(arguments.labels, train.label_names),
         "features": _names_or_positions(arguments.features, train.feature_names),
         "at": None if row is None else train.X[[check_integer("--at-row", row, 0, train.n_samples - 1)]],
-        "rows": arguments.rows,
     }
 
 
@@ -37,21 +36,21 @@ def duel(arguments: Namespace) -> Keywords:
 
 
 def convergence(arguments: Namespace) -> Keywords:
-    if (results := _experiment(arguments.files)) is not None:
+    if (results := _experiment_among(arguments.files)) is not None:
         if arguments.searches:
             known = list(results.table.get("search", ()))
             if unknown := [name for name in arguments.searches if name not in known]:
                 names = ", ".join(dict.fromkeys(repr(name) for name in known if isinstance(name, str))) or "none"
                 raise ValueError(f"the experiment has no search {unknown[0]!r}; it has {names}")
             results.table = results.table[results.table["search"].isin(arguments.searches)]
-        return {"searches": results, "x": arguments.x}
+        return {"searches": results}
     if arguments.searches:
         raise ValueError("--searches applies to an experiment's folder only")
     files = arguments.files
-    return {"searches": files[0] if len(files) == 1 else {file: file for file in files}, "x": arguments.x}
+    return {"searches": files[0] if len(files) == 1 else {file: file for file in files}}
 
 
-def frequencies(arguments: Namespace) -> Keywords:
+def label_sets(arguments: Namespace) -> Keywords:
     from ..plots import opened
 
     options = reading_options(arguments)
@@ -66,10 +65,6 @@ def frequencies(arguments: Namespace) -> Keywords:
         paths = [Path(file or "") for file in (arguments.original, arguments.file)]
         keywords["names"] = arguments.names or [path.name if paths[0].name != paths[1].name else path for path in paths]
     return keywords
-
-
-def correlations(arguments: Namespace) -> Keywords:
-    return frequencies(arguments) | {"cluster": arguments.cluster, "limit": arguments.limit}
 
 
 def folds(arguments: Namespace) -> Keywords:
@@ -92,11 +87,7 @@ def folds(arguments: Namespace) -> Keywords:
 
 def learners(arguments: Namespace) -> Keywords:
     first, second = arguments.learners or (None, None)
-    return _comparison(arguments) | {"first": first, "second": second, "color_by": arguments.color_by}
-
-
-def critical_difference(arguments: Namespace) -> Keywords:
-    return _comparison(arguments) | {"alpha": arguments.alpha}
+    return scores(arguments) | {"first": first, "second": second}
 
 
 def ecdf(arguments: Namespace) -> Keywords:
@@ -105,23 +96,18 @@ def ecdf(arguments: Namespace) -> Keywords:
     return {"runs": compare_searches(arguments.file)}
 
 
-def learning_curve(arguments: Namespace) -> Keywords:
+def experiment(arguments: Namespace) -> Keywords:
     from ..experiments import load_results
 
-    return {"results": load_results(arguments.file), "score": arguments.score}
+    return {"results": load_results(arguments.file)}
 
 
-def sweep(arguments: Namespace) -> Keywords:
-    return learning_curve(arguments) | {"x": arguments.x}
-
-
-def _comparison(arguments: Namespace) -> Keywords:
-    experiment = _experiment(arguments.files)
-    results = _results(arguments.files, arguments.compare) if experiment is None else experiment.table
+def scores(arguments: Namespace) -> Keywords:
+    found = _experiment_among(arguments.files)
+    results = _results(arguments.files, arguments.compare) if found is None else found.table
     if arguments.compare in getattr(results, "columns", ()):  # the flag's names are text, whatever the column holds
         results[arguments.compare] = results[arguments.compare].map(_as_typed, na_action="ignore")
-    shared = ("score", "compare", "pair_by", "average_over", "higher_is_better")
-    return {"results": results if experiment is None else experiment} | {n: getattr(arguments, n) for n in shared}
+    return {"results": results if found is None else found}
 
 
 def _as_typed(value: Any) -> str:
@@ -132,7 +118,7 @@ def _names_or_positions(words: list[str] | None, names: list[str]) -> list[int |
     return [int(word) if word not in names and word.isdecimal() else word for word in words] if words else None
 
 
-def _experiment(files: list[str]) -> Any:
+def _experiment_among(files: list[str]) -> Any:
     """Return the results in the folder among `files` that holds no single benchmark, if there is one."""
     from ..experiments import load_results
 

@@ -165,7 +165,7 @@ def post_hoc(
     ranks = mean_ranks(results, score, **options).to_dict()
     # A learner that wins on every dataset has the p-value 2 / 2 ** datasets, which Holm multiplies by the pairs.
     n_datasets = len(pair_up(results, score, compare, pair_by, average_over))
-    if n_datasets < (needed := math.ceil(math.log2(2 * len(tests) / alpha))):
+    if alpha and n_datasets < (needed := math.ceil(math.log2(2 * len(tests) / alpha))):
         warnings.warn(
             f"no pair can differ significantly on {n_datasets} datasets, whatever the scores: {len(tests)} pairs need "
             f"at least {needed}",

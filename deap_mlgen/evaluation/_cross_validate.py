@@ -64,25 +64,15 @@ def cross_validate(
     # A single split spreads its own work over the cores.
     outer, inner = (n_jobs, 1) if len(splits) > 1 else (1, n_jobs)
     folds = Parallel(outer, return_as="generator")(
-        delayed(_run_split)(protocol, dataset, true, groups, train, test, inner) for train, test in splits
+        delayed(_run_split)(protocol, dataset, true, groups, split, inner) for split in splits
     )
     return protocol.result(with_progress(folds, len(splits), protocol.learner.name, "fold", shown=progress), truth)
 
 
-def _run_split(
-    protocol: Protocol,
-    dataset: Dataset,
-    true: np.ndarray,
-    groups: Any,
-    train_rows: np.ndarray,
-    test_rows: np.ndarray,
-    n_jobs: int,
-) -> Fold:
-    train = dataset.take(train_rows)
-    tuning = (
-        protocol.tuning_within(train, None if groups is None else groups[train_rows]) if protocol.validates else None
-    )
-    return protocol.run(train, tuning, dataset.take(test_rows), test_rows, true[test_rows], n_jobs=n_jobs)
+def _run_split(protocol: Protocol, dataset: Dataset, true: np.ndarray, groups: Any, split: Any, n_jobs: int) -> Fold:
+    train, test = split
+    groups = None if groups is None else groups[train]
+    return protocol.run(dataset.take(train), None, dataset.take(test), test, true[test], groups=groups, n_jobs=n_jobs)
 
 
 def _splits(cv: Any, dataset: Dataset, groups: Any, seed: int) -> list[tuple[np.ndarray, np.ndarray]]:

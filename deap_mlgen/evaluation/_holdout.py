@@ -11,7 +11,7 @@ from .._checks import check_flag
 from ..datasets import SPLITS, Dataset
 from ..generator import Benchmark
 from ._data import check_dataset, check_truth
-from ._protocol import Tuning, check_jobs, check_protocol
+from ._protocol import check_jobs, check_protocol
 from ._result import Result
 
 
@@ -66,16 +66,12 @@ def holdout(
         true = benchmark.clean["test"]
     else:
         true = check_truth(truth, test, "the test set")
-    if validation is not None and validation.n_samples:
-        tuning = Tuning(train, validation) if protocol.validates else None
-    elif protocol.tunes:
+    if validation is None and protocol.tunes:
         raise ValueError(
             f"there are no validation rows to choose among the {len(protocol.learner.candidates)} settings of "
             f"{protocol.learner.name}: give a validation set (n_validation), or a param_grid with one value each"
         )
-    else:
-        tuning = protocol.tuning_within(train) if protocol.validates else None
-    fold = protocol.run(train, tuning, test, np.arange(test.n_samples), true, n_jobs=n_jobs, progress=progress)
+    fold = protocol.run(train, validation, test, np.arange(test.n_samples), true, n_jobs=n_jobs, progress=progress)
     result = protocol.result([fold], truth)
     if isinstance(benchmark, Benchmark) and np.array_equal(true, test.Y):
         return replace(result, bounds=benchmark.bounds)
@@ -96,9 +92,10 @@ def _check_splits(benchmark: Any) -> tuple[Dataset, Dataset | None, Dataset]:
         if split != "validation" or given is not None:
             dataset = check_dataset(f"the {split} set", given)
             _check_same_columns(split, dataset, train := sets.get("train", dataset))
-            if split != "validation" and not dataset.n_samples:
+            if dataset.n_samples:
+                sets[split] = _recoded(dataset, train)
+            elif split != "validation":
                 raise ValueError(f"the {split} set has no rows")
-            sets[split] = _recoded(dataset, train)
     return sets["train"], sets.get("validation"), sets["test"]
 
 

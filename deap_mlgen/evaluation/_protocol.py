@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 from joblib import effective_n_jobs
@@ -40,13 +40,6 @@ _LACKS = {"labels": "neither probabilities nor margins", "ranking": "scores that
 _Item = TypeVar("_Item")
 
 
-class Tuning(NamedTuple):
-    """The rows that candidates are fitted on, and those that they are judged on."""
-
-    train: Dataset
-    validation: Dataset
-
-
 @dataclass(frozen=True)
 class Protocol:
     learner: EstimatorLearner
@@ -62,12 +55,8 @@ class Protocol:
     def tunes(self) -> bool:
         return len(self.learner.candidates) > 1
 
-    @property
-    def validates(self) -> bool:
-        return self.tunes or self.threshold in CHOSEN_THRESHOLDS
-
-    def tuning_within(self, train: Dataset, groups: Any = None) -> Tuning:
-        """Hold out a third of the training rows, in whole groups if there are any."""
+    def _hold_out(self, train: Dataset, groups: Any) -> list[Dataset]:
+        """Return the rows to fit on, and a third to judge on, in whole groups if there are any."""
         if (count := train.n_samples if groups is None else len(np.unique(groups))) < 2:
             raise ValueError(
                 f"a split has {count} training {'row' if groups is None else 'group'}, which leaves no validation rows "
@@ -78,30 +67,34 @@ class Protocol:
             splitter = StratifiedHoldout(_VALIDATION_SHARE, random_state=self.seed)
         else:
             splitter = GroupShuffleSplit(1, test_size=_VALIDATION_SHARE, random_state=self.seed % 2**32)
-        return Tuning(*map(train.take, next(splitter.split(train.X, train.Y, groups))))
+        return [train.take(rows) for rows in next(splitter.split(train.X, train.Y, groups))]
 
     def run(
         self,
         train: Dataset,
-        tuning: Tuning | None,
+        validation: Dataset | None,
         test: Dataset,
         test_rows: np.ndarray,
         truth: np.ndarray,
         *,
+        groups: Any = None,
         n_jobs: int = 1,
         progress: bool = False,
     ) -> Fold:
+        """Tune, fit and test. Without `validation` rows, any that are needed are held out of the training rows."""
+        tuning = []
+        if self.tunes or self.threshold in CHOSEN_THRESHOLDS:
+            tuning = self._hold_out(train, groups) if validation is None else [train, validation]
         # How BLAS and OpenMP round depends on their number of threads, and the scores must not.
         with threadpool_limits(1):
-            start = working_seconds()
-            untuned: tuple[Trial, list[float]] = Trial(0, math.nan, self.threshold), []
-            best, values = untuned if tuning is None else self._tune(tuning, train.Y, n_jobs, progress)
+            start, untuned = working_seconds(), Trial(0, math.nan, self.threshold)
+            best, values = self._tune(tuning, train.Y, n_jobs, progress) if tuning else (untuned, [])
             params, preparation, model = self.learner.candidates[best.candidate], self._preparation(train), best.model
-            if model is None or tuning is None or tuning.train is not train:
+            if model is None or validation is None:
                 model = self.learner.fit(params, _prepared(preparation, train), self.seed, n_jobs)
             fitted = working_seconds()
             rows = Rows(_prepared(preparation, test).X, truth)
-            prediction = _cut(self._predict(model, rows, train.Y, self.scores.values()), best.cuts)
+            prediction = _cut(self._predict(model, rows, train.Y, self.scores), best.cuts)
             predicted = working_seconds()
             scores = compute(LABEL_SCORES | self.scores, prediction)
         return Fold(
@@ -134,20 +127,17 @@ class Protocol:
     def _criterion(self) -> dict[str, Score]:
         return {self.tune_by: (LABEL_SCORES | self.scores)[self.tune_by]} if self.tunes else {}
 
-    def _tune(self, tuning: Tuning, Y_train: np.ndarray, n_jobs: int, progress: bool) -> tuple[Trial, list[float]]:
+    def _tune(self, parts: list[Dataset], Y_train: Any, n_jobs: int, progress: bool) -> tuple[Trial, list[float]]:
         """Return the first of the best trials, and every trial's score."""
-        preparation, values = self._preparation(tuning.train), [math.nan] * len(self.learner.candidates)
-        train, validation = (_prepared(preparation, part) for part in tuning)
+        preparation, values = self._preparation(parts[0]), [math.nan] * len(self.learner.candidates)
+        train, validation = (_prepared(preparation, part) for part in parts)
         sign = direction(self.tune_by, self._criterion[self.tune_by].higher_is_better) if self.tunes else 1
 
         def merit(trial: Trial) -> tuple[float, int]:
             values[trial.candidate] = trial.value
             return -math.inf if math.isnan(trial.value) else sign * trial.value, -trial.candidate
 
-        judge, confidences = (
-            partial(self._judge, validation, Y_train),
-            self._wants_confidences(self._criterion.values()),
-        )
+        judge, confidences = partial(self._judge, validation, Y_train), self._wants_confidences(self._criterion)
         trials = self.learner.trials(train, judge, self.seed, n_jobs, confidences=confidences)
         best = max(with_progress(trials, len(values), self.learner.name, "setting", shown=progress), key=merit)
         if self.tunes and math.isnan(best.value):
@@ -155,7 +145,7 @@ class Protocol:
         return best, values
 
     def _judge(self, validation: Rows, Y_train: np.ndarray, model: Any) -> tuple[float, Any]:
-        prediction = self._predict(model, validation, Y_train, self._criterion.values())
+        prediction = self._predict(model, validation, Y_train, self._criterion)
         if not all(prediction.meets(each.needs) for each in self._criterion.values()):
             raise ValueError(
                 f"{self.learner.name} gives {_LACKS[prediction.gives]}, so it cannot be tuned by {self.tune_by}"
@@ -165,10 +155,10 @@ class Protocol:
         cuts = choose_cuts(self.threshold, validation.Y, prediction.confidences, Y_train)
         return compute(self._criterion, _cut(prediction, cuts)).get(self.tune_by, math.nan), cuts
 
-    def _wants_confidences(self, scores: Iterable[Score]) -> bool:
-        return self.threshold is not None or any(each.needs != "labels" for each in scores)
+    def _wants_confidences(self, scores: dict[str, Score]) -> bool:
+        return self.threshold is not None or any(each.needs != "labels" for each in scores.values())
 
-    def _predict(self, model: Any, rows: Rows, Y_train: np.ndarray, scores: Iterable[Score]) -> Prediction:
+    def _predict(self, model: Any, rows: Rows, Y_train: np.ndarray, scores: dict[str, Score]) -> Prediction:
         labels = self.learner.predict(model, rows, self.seed)
         wanted = self._wants_confidences(scores)
         confidences, gives = self.learner.confidences(model, rows, self.seed) if wanted else (None, "labels")

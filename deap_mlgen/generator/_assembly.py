@@ -16,7 +16,7 @@ from ._job import Job
 from ._request import Request
 from ._rows import STREAMS, Rows, with_noise
 from ._search import Search, penalties_of, recipe_of, settings_of
-from .inputs._columns import describe_columns, describe_shuffled
+from .inputs._columns import describe_columns
 from .inputs._own_rows import deal_rows
 from .report._bounds import draw_freely, find_bounds, is_beaten
 from .report._notes import describe_labels
@@ -36,8 +36,8 @@ def assemble(
 ) -> Benchmark:
     """Return the benchmark of these rows. `fresh` has the labels of others, which the search never saw."""
     search, seed, logbook = (job.search, job.seed, job.runs.logbook) if job else (NO_SEARCH, rows.seed, tools.Logbook())
-    columns = describe_columns(request, request.X, None if original is None else original.label_names)
-    describe_shuffled(columns, rows.roles)
+    label_names = None if original is None else original.label_names
+    columns = describe_columns(request, request.X, label_names, rows.roles["shuffled"])
     is_fitted = job is not None and not request.fits_population
     probabilities, bounds = _bound_test(rows, is_fitted) if rows.hidden else (None, None)
     matrices = (clean := rows.labels()) | {FRESH: fresh}

@@ -9,10 +9,9 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.model_selection import BaseCrossValidator
 
-from .._random import Stream, resolve_seed, stream
+from .._random import RandomState, Stream, resolve_seed, stream
 from ..measures import LabelRows, label_matrix, label_rows
 
-RandomState = int | np.random.Generator | np.random.RandomState | None
 Split = tuple[np.ndarray, np.ndarray]
 
 

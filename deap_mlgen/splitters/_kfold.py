@@ -1,6 +1,5 @@
 """K-fold splitters. Each row is tested once in each repeat, and the folds' sizes differ by one row at most."""
 
-from abc import abstractmethod
 from collections.abc import Iterator
 from typing import Any
 
@@ -14,6 +13,8 @@ from ._strata import stratified_order
 
 
 class _KFold(Splitter):
+    _is_stratified = _is_balanced = False
+
     def __init__(self, n_splits: int = 10, *, random_state: RandomState = None) -> None:
         self.n_splits = n_splits
         self.random_state = random_state
@@ -33,18 +34,14 @@ class _KFold(Splitter):
             )
 
     def _test_masks(self, rows: LabelRows, source: np.random.Generator) -> Iterator[np.ndarray]:
-        fold_of = self._assign(rows, source)
-        return (fold_of == fold for fold in range(self.n_splits))
-
-    def _deal(self, order: np.ndarray) -> np.ndarray:
-        """Deal the rows like cards, so that any run of `order` is shared evenly too. Return each row's fold."""
-        fold_of = np.empty(len(order), dtype=np.int64)
-        fold_of[order] = np.arange(len(order)) % int(self.n_splits)
-        return fold_of
-
-    @abstractmethod
-    def _assign(self, rows: LabelRows, source: np.random.Generator) -> np.ndarray:
-        """Return each row's fold."""
+        """Deal the rows like cards, so that any run of their order is shared evenly too."""
+        n_splits, n_rows = int(self.n_splits), rows.n_rows
+        order = stratified_order(rows, n_splits, source) if self._is_stratified else source.permutation(n_rows)
+        fold_of = np.empty(n_rows, dtype=np.int64)
+        fold_of[order] = np.arange(n_rows) % n_splits
+        if self._is_balanced:
+            fold_of = balance(rows, fold_of, source)
+        return (fold_of == fold for fold in range(n_splits))
 
 
 class _RepeatedKFold(_KFold):
@@ -63,8 +60,7 @@ class StratifiedRandomKFold(_KFold):
         ValueError: if `n_splits` is below 2, or `random_state` is not None, a seed or a NumPy generator.
     """
 
-    def _assign(self, rows: LabelRows, source: np.random.Generator) -> np.ndarray:
-        return self._deal(stratified_order(rows, int(self.n_splits), source))
+    _is_stratified = True
 
 
 class BalancedKFold(_KFold):
@@ -77,8 +73,7 @@ class BalancedKFold(_KFold):
         ValueError: if `n_splits` is below 2, or `random_state` is not None, a seed or a NumPy generator.
     """
 
-    def _assign(self, rows: LabelRows, source: np.random.Generator) -> np.ndarray:
-        return balance(rows, self._deal(source.permutation(rows.n_rows)), source)
+    _is_balanced = True
 
 
 class RepeatedStratifiedRandomKFold(_RepeatedKFold, StratifiedRandomKFold):
@@ -91,6 +86,3 @@ class RepeatedBalancedKFold(_RepeatedKFold, BalancedKFold):
 
 class RepeatedRandomKFold(_RepeatedKFold):
     """Plain random folds, with the same checks and seeds as the others: their baseline."""
-
-    def _assign(self, rows: LabelRows, source: np.random.Generator) -> np.ndarray:
-        return self._deal(source.permutation(rows.n_rows))

@@ -1,7 +1,7 @@
 """The labelling functions of a stream, and the ways from one to the next."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -52,11 +52,9 @@ class Concept:
     problem: Problem
     rotations: tuple[Rotation, ...] = ()
 
-    def rotated(self, rotation: Rotation) -> "Concept":
-        return replace(self, rotations=(rotation, *self.rotations))
-
-    def label(self, inputs: np.ndarray) -> np.ndarray:
-        return self.problem.label(self._seen(inputs))
+    def label(self, inputs: np.ndarray, shares: np.ndarray | None = None) -> np.ndarray:
+        """With `shares`, each row is only that far through the latest rotation, which keeps the distribution too."""
+        return self.problem.label(self._seen(inputs, shares))
 
     def depths(self, inputs: np.ndarray) -> np.ndarray:
         """Return a line for each label, which is 0 or more on the rows that have it."""
@@ -68,21 +66,10 @@ class Concept:
                 depths[label] = np.clip(depth_of(hypothesis[label], columns), -1e30, 1e30)
         return depths
 
-    def _seen(self, inputs: np.ndarray) -> np.ndarray:
-        for rotation in self.rotations:
-            inputs = rotation.apply(inputs)
+    def _seen(self, inputs: np.ndarray, shares: np.ndarray | None = None) -> np.ndarray:
+        for place, rotation in enumerate(self.rotations):
+            inputs = rotation.apply(inputs, None if place else shares)
         return inputs
-
-
-@dataclass(frozen=True)
-class Turning:
-    """The way through a rotation, on which the labels keep their distribution at every row."""
-
-    old: Concept
-    rotation: Rotation
-
-    def label(self, inputs: np.ndarray, shares: np.ndarray) -> np.ndarray:
-        return self.old.label(self.rotation.apply(inputs, shares))
 
 
 class Blending:

@@ -13,7 +13,7 @@ from .._random import Stream as Use
 from ..datasets import Dataset
 from ..generator import Benchmark, check_rows, lookalike, problem_of
 from ._change import MAX_POSITION, Change, progress
-from ._concepts import Blending, Concept, Rotation, Turning
+from ._concepts import Blending, Concept, Rotation
 
 _ROWS, _CHOICES, _ROTATIONS, _PILOTS, _SEARCHES = range(5)
 
@@ -42,21 +42,18 @@ class Stream:
             if isinstance(change.to, Benchmark):
                 self._check_alike(change.at, change.to)
         self._concepts, source = [Concept(self._problem)], benchmark
-        self._ways: list[Any] = []  # for each incremental change
+        self._ways: dict[int, Concept | Blending] = {}  # through each incremental change, by its number
         for number, change in enumerate(self.changes):
             old = self._concepts[-1]
-            way: Turning | Blending | None = None
-            source = change.to if isinstance(change.to, Benchmark) else source
             if isinstance(change.to, Benchmark):
-                new = Concept(problem_of(change.to, "a stream"))
+                new = Concept(problem_of(source := change.to, "a stream"))
             elif (rotation := self._rotation(number)) is not None:
-                new, way = old.rotated(rotation), Turning(old, rotation)
+                new = Concept(old.problem, (rotation, *old.rotations))
             else:
                 new = Concept(lookalike(source, int(self._rng(_SEARCHES, number).integers(2**32))))
-            if change.incremental and way is None:
-                way = Blending(old, new, self._rng(_PILOTS, number))
             self._concepts.append(new)
-            self._ways.append(way)
+            if change.incremental:
+                self._ways[number] = new if new.rotations else Blending(old, new, self._rng(_PILOTS, number))
 
     def rows(self, start: int, stop: int) -> Dataset:
         """Return the rows from `start` up to `stop`. Far rows cost no more than near ones."""
@@ -118,16 +115,13 @@ class Stream:
 
 def _traits(benchmark: Benchmark) -> dict[str, Any]:
     problem, train = problem_of(benchmark, "a stream"), benchmark.train
+    source, n_drawn, n_hidden = problem.distribution
     return {
         "numbers of labels": train.n_labels,
-        "numbers of inputs (drawn, added, hidden)": (
-            n := problem.distribution.n_features,
-            train.n_features - n,
-            problem.distribution.n_hidden,
-        ),
+        "numbers of inputs (drawn, added, hidden)": (n_drawn, train.n_features - n_drawn, n_hidden),
         "labels": train.label_names,
         "inputs": train.feature_names,
-        "distributions of inputs": problem.distribution.source,
+        "distributions of inputs": source,
         "rules on unlabelled rows (whether they are drawn again)": problem.labeled_only,
     }
 

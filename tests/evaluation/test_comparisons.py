@@ -115,6 +115,10 @@ def test_the_post_hoc_test_names_a_winner_only_after_friedmans_has_rejected(resu
     assert post_hoc(table)["better"].isna().all()
 
 
+def test_at_the_level_zero_the_post_hoc_test_names_no_winner(results):
+    assert post_hoc(results, alpha=0)["better"].isna().all()
+
+
 def test_mean_ranks_need_no_more_than_one_dataset_and_know_a_loss():
     assert mean_ranks(tidy("hamming_loss", a=[0.3], b=[0.1]), "hamming_loss").to_dict() == {"b": 1, "a": 2}
 

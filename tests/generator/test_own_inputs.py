@@ -123,8 +123,9 @@ def test_few_columns_lower_the_default_faces_and_a_shuffled_copy_keeps_its_kind(
 def test_a_column_that_an_outlier_flattens_is_named(rows, kind):
     X = rows.copy()
     X[0, 3] = 1e9
-    with pytest.warns(UserWarning, match="column 'x3' lie within 1% of the range"):
+    with pytest.warns(UserWarning, match="column 'x3' lie within 1% of the range") as caught:
         generate_quietly(X=kind(X), search=Search(ngen=0))
+    assert caught[0].filename == reference.__file__  # the caller of generate
 
 
 def with_cell(value):

@@ -253,3 +253,22 @@ def test_a_distribution_that_ignores_its_generator_is_refused(source):
 def test_loading_with_another_distribution_is_warned_of():
     with pytest.warns(UserWarning, match="drawn from uniform, and is given the distribution skewed"):
         Benchmark.load(RELEASE / "benchmark-tuned.npz", distribution=skewed)
+
+
+def test_a_users_measure_is_tried_once_for_its_dependence_on_the_rows():
+    seen = []
+
+    def first_share(Y):
+        seen.append(Y.tobytes() if len(Y) == 400 else None)
+        return Y[:, 0].mean()
+
+    make(3, cardinality=1, dependency=None, n_train=50, n_validation=0, n_test=0, targets=[Target(first_share, 0.5, 1)])
+    trials = list(filter(None, seen))
+    assert len(trials) == len(set(trials)) > 0
+
+
+def test_a_random_measure_of_a_given_hypothesis_leaves_the_global_generator_alone(base):
+    target = Target(lambda Y: Y.mean() + np.random.normal(0, 0.01), 0.5, 1, name="noisy")
+    before = np.random.get_state()[1:3]
+    Benchmark.from_hypothesis(base.hypothesis, fit="population", targets=[target], random_state=0)
+    np.testing.assert_equal(np.random.get_state()[1:3], before)

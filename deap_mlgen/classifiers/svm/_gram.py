@@ -21,9 +21,8 @@ def kernel_matrix(rows: Any, columns: Any, gamma: float | None) -> np.ndarray:
     """Return the Gaussian kernel of two input matrices, or with no `gamma` the linear one, less a constant a column."""
     matrix = np.empty((rows.shape[0], columns.shape[0]), dtype=np.float32)
     square = rows is columns
-    if not (
-        issparse(rows) or issparse(columns)
-    ):  # distances come from inner products, which a large offset would drown
+    # Distances come from inner products, which a large offset would drown.
+    if not (issparse(rows) or issparse(columns)):
         rows, columns = rows - rows[0], columns - rows[0]
     # For a new row far from all the others, what its distances share would take the digits of what they do not.
     shared = 0 if square or gamma is not None else euclidean_distances(rows[:1], columns, squared=True)

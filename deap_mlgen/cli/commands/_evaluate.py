@@ -15,11 +15,12 @@ from ..._files import check_path
 from ..._learners import NAMED_LEARNERS
 from ..._random import resolve_seed
 from ..._settings import number_or_name
-from ...datasets import SPLITS
+from ...datasets import SPLITS, Source, format_by_name, read_dataset, read_together
 from ...generator import Benchmark
+from .._benchmark_command import read_learner, read_score
+from .._generate_files import BENCHMARK
 from .._output import format_table
 from .._reading import add_reading_flags, reading_options
-from .._setting_flags import import_function
 from .._sizes import share_or_rows
 
 if TYPE_CHECKING:
@@ -93,11 +94,9 @@ def _run(arguments: argparse.Namespace) -> int:
 
     seed, grid = resolve_seed(arguments.seed), _parse_grid(arguments.param_grid)
     evaluate, protocol, defaults = _protocol(arguments, seed)
-    learners = {name: import_function(name)() if ":" in name else name for name in arguments.learner or defaults}
+    learners = {name: read_learner(name) for name in arguments.learner or defaults}
     shared = {name: getattr(arguments, name) for name in ("beta", "undefined", "preprocess", "tune_by", "threshold")}
-    shared["scores"] = [
-        {name.split(":")[-1]: import_function(name)} if ":" in name else name for name in arguments.scores or ()
-    ]
+    shared["scores"] = [read_score(name) for name in arguments.scores or ()]
     for learner in learners.values():  # a mistake in the last must not cost the time of the others
         check_protocol(learner, grid, seed, **shared)
     protocol += "" if arguments.tune_by == "micro_f1" else f" Settings chosen by {arguments.tune_by}."
@@ -106,8 +105,7 @@ def _run(arguments: argparse.Namespace) -> int:
     shared |= {"n_jobs": arguments.n_jobs, "progress": sys.stderr.isatty()}
     results = {}
     for name, learner in learners.items():
-        result = evaluate(learner, param_grid=grid, random_state=seed, **shared)
-        results[name] = result
+        results[name] = result = evaluate(learner, param_grid=grid, random_state=seed, **shared)
         print(f"{name}: micro-F1 {result.scores['micro_f1']:.4f} ({len(results)} of {len(learners)})", file=sys.stderr)
     if arguments.json:
         entries = [result.to_dict() | {"learner": name} for name, result in results.items()]
@@ -119,12 +117,11 @@ def _run(arguments: argparse.Namespace) -> int:
 
 def _protocol(arguments: argparse.Namespace, seed: int) -> tuple[Callable[..., "Result"], str, tuple[str, ...]]:
     """Return the function that evaluates a learner, a sentence on what it does, and the default learners."""
-    from ...datasets import read_dataset, read_together
     from ...evaluation import cross_validate, holdout
     from ...splitters import make_splitter
 
     path, options = check_path("FILE", arguments.file), reading_options(arguments)
-    path = path / "benchmark.npz" if path.is_dir() else path
+    path = path / BENCHMARK if path.is_dir() else path
     splitting = {name: value for name in _SPLITTING if (value := getattr(arguments, name)) is not None}
     if arguments.truth and (arguments.test is not None or not _is_archive(path)):
         raise ValueError("--truth clean needs a saved benchmark as FILE, and no --test: only it keeps the clean labels")
@@ -163,8 +160,6 @@ def _clean_labels(benchmark: Benchmark, split: str | None) -> np.ndarray:
 
 
 def _is_archive(path: Path) -> bool:
-    from ...datasets import Source, format_by_name
-
     return Source(path, None).is_archive and format_by_name(path) != "xlsx"
 
 

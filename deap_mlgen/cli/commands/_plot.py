@@ -6,12 +6,16 @@ from typing import Any
 from ..._checks import check_integer
 from ..._files import check_path, replacing
 from ...datasets import SPLITS
-from .. import _plot_inputs
+from .. import _plot_inputs as read
 from .._output import check_output
 from .._reading import add_reading_flags
 from .._sizes import share_or_rows
 
 _BENCHMARK = "a saved benchmark, or the folder that holds it"
+_BESIDE = "a twin's beside its original's"
+# The flags that go as they are to a picture that has them.
+_PASSED = {"rows", "x", "cluster", "limit", "color_by", "alpha"}
+_PASSED |= {"score", "compare", "pair_by", "average_over", "higher_is_better"}
 
 
 def add_command(commands: Any) -> None:
@@ -19,26 +23,26 @@ def add_command(commands: Any) -> None:
     parser = commands.add_parser("plot", help=summary, description=f"{summary.capitalize()}.")
     kinds = parser.add_subparsers(title="pictures", metavar="KIND", required=True)
     pictures = {
-        "regions": (_add_regions, "where each label holds, in two inputs"),
-        "convergence": (_add_convergence, "how the loss of a search falls"),
-        "frequencies": (_add_labels, "each label's share of the rows; a twin's beside its original's"),
-        "correlations": (_add_correlations, "a heat map of the labels' correlations; a twin's beside its original's"),
-        "duel": (_add_duel, "both learners' scores on the new draws that judged a duel"),
-        "folds": (_add_folds, "how evenly folds share out each label"),
-        "learners": (_add_learners, "one learner's scores against another's"),
-        "critical-difference": (_add_ranks, "the learners' mean ranks, and which of them do not differ"),
-        "ecdf": (_add_ecdf, "the share of each search's runs that are on target, by evaluations"),
-        "sweep": (_add_sweep, "the learners' scores along one setting of an experiment"),
-        "learning-curve": (_add_curve, "the learners' scores by the number of training rows"),
+        "regions": (_add_regions, read.regions, "where each label holds, in two inputs"),
+        "convergence": (_add_convergence, read.convergence, "how the loss of a search falls"),
+        "frequencies": (_add_labels, read.label_sets, f"each label's share of the rows; {_BESIDE}"),
+        "correlations": (_add_correlations, read.label_sets, f"a heat map of the labels' correlations; {_BESIDE}"),
+        "duel": (_add_duel, read.duel, "both learners' scores on the new draws that judged a duel"),
+        "folds": (_add_folds, read.folds, "how evenly folds share out each label"),
+        "learners": (_add_learners, read.learners, "one learner's scores against another's"),
+        "critical-difference": (_add_ranks, read.scores, "the learners' mean ranks, and which of them do not differ"),
+        "ecdf": (_add_ecdf, read.ecdf, "the share of each search's runs that are on target, by evaluations"),
+        "sweep": (_add_sweep, read.experiment, "the learners' scores along one setting of an experiment"),
+        "learning-curve": (_add_curve, read.experiment, "the learners' scores by the number of training rows"),
     }
-    for name, (add_flags, summary) in pictures.items():
+    for name, (add_flags, read_files, summary) in pictures.items():
         kind = kinds.add_parser(name, help=summary, description=f"Draw {summary}.", conflict_handler="resolve")
         add_flags(kind)
         output = kind.add_argument_group("output")
         output.add_argument("--output", required=True, metavar="FILE", help="a .png, .pdf or .svg file")
         output.add_argument("--dpi", type=int, default=150, metavar="N", help="dots to an inch (default: 150)")
         output.add_argument("--force", action="store_true", help="replace a file that is there")
-        kind.set_defaults(run=_run, kind=name.replace("-", "_"))
+        kind.set_defaults(run=_run, kind=name.replace("-", "_"), read_files=read_files)
 
 
 def _add_regions(parser: argparse.ArgumentParser) -> None:
@@ -135,7 +139,8 @@ def _run(arguments: argparse.Namespace) -> int:
     if path.suffix.lower() not in plots.FIGURE_SUFFIXES:
         raise ValueError(f"--output must end in .png, .pdf or .svg, got {arguments.output!r}")
     check_output([path], force=arguments.force)
-    keywords = getattr(_plot_inputs, arguments.kind)(arguments)
+    flags = vars(arguments)
+    keywords = arguments.read_files(arguments) | {name: flags[name] for name in _PASSED.intersection(flags)}
     with plots.off_screen():
         figure = np.ravel(getattr(plots, f"plot_{arguments.kind}")(**keywords))[0].figure
     with replacing(path) as (draft,):

@@ -3,10 +3,10 @@
 import warnings
 from typing import Any
 
-import numpy as np
 from scipy import sparse
 
 from ..._checks import check_choice, check_labels, check_number
+from ...measures import check_sparse_labels
 from ._prediction import UNDEFINED_RULES, Prediction, check_confidences
 from ._table import LABEL_SCORES, MissingScoreWarning, check_scores, compute
 
@@ -27,8 +27,13 @@ def score(Y_true: Any, Y_predicted: Any, *, beta: float = 1.0, undefined: str = 
     """
     beta = check_number("beta", beta, 0)
     check_choice("undefined", undefined, UNDEFINED_RULES)
-    prediction = Prediction(*_check_pair(Y_true, Y_predicted), beta=beta, undefined=undefined)
-    return compute(LABEL_SCORES, prediction)
+    true, predicted = _check_matrix("Y_true", Y_true), _check_matrix("Y_predicted", Y_predicted)
+    if true.shape != predicted.shape:
+        raise ValueError(f"Y_true and Y_predicted must have the same shape, got {true.shape} and {predicted.shape}")
+    if 0 in true.shape:
+        raise ValueError(f"Y_true and Y_predicted need at least one row and one label, got the shape {true.shape}")
+    _check_frames_line_up(Y_true, Y_predicted, "Y_predicted")
+    return compute(LABEL_SCORES, Prediction(true, predicted, beta=beta, undefined=undefined))
 
 
 def score_ranking(Y_true: Any, probabilities: Any, *, Y_train: Any = None, undefined: str = "zero") -> dict[str, float]:
@@ -66,25 +71,8 @@ def score_ranking(Y_true: Any, probabilities: Any, *, Y_train: Any = None, undef
     return compute(scores, Prediction(true, None, confidences, gives, train, undefined=undefined))
 
 
-def _check_pair(Y_true: Any, Y_predicted: Any) -> tuple[Any, Any]:
-    true, predicted = _check_matrix("Y_true", Y_true), _check_matrix("Y_predicted", Y_predicted)
-    if true.shape != predicted.shape:
-        raise ValueError(f"Y_true and Y_predicted must have the same shape, got {true.shape} and {predicted.shape}")
-    if 0 in true.shape:
-        raise ValueError(f"Y_true and Y_predicted need at least one row and one label, got the shape {true.shape}")
-    _check_frames_line_up(Y_true, Y_predicted, "Y_predicted")
-    return true, predicted
-
-
 def _check_matrix(name: str, Y: Any) -> Any:
-    if not sparse.issparse(Y) or Y.ndim != 2:
-        return check_labels(name, Y)
-    matrix = sparse.csr_array(Y, copy=True)
-    matrix.sum_duplicates()
-    if len(wrong := np.flatnonzero((matrix.data != 0) & (matrix.data != 1))):
-        row, column = np.searchsorted(matrix.indptr, wrong[0], side="right") - 1, matrix.indices[wrong[0]]
-        raise ValueError(f"{name} must hold only 0 and 1, got {matrix.data[wrong[0]]} in row {row}, column {column}")
-    return matrix
+    return check_sparse_labels(name, Y) if sparse.issparse(Y) else check_labels(name, Y)
 
 
 def _check_same_columns(Y_true: Any, other: Any, name: str) -> None:

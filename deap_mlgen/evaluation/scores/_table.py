@@ -8,7 +8,7 @@ from functools import partial
 from numbers import Real
 from typing import Any
 
-from ..._checks import check_choice, check_flag
+from ..._checks import blaming, check_choice, check_flag
 from . import _counts, _ranking
 from ._prediction import NEEDS, Prediction
 
@@ -136,11 +136,8 @@ def compute(scores: Mapping[str, Score], prediction: Prediction) -> dict[str, fl
     """Return each score's value, or NaN where it needs more than the prediction gives."""
     values = {}
     for name, each in scores.items():
-        try:
+        with blaming(f"the score {name!r}"):
             value = each._compute(prediction) if prediction.meets(each.needs) else math.nan
-        except Exception as error:
-            error.add_note(f"It was raised by the score {name!r}.")
-            raise
         if not isinstance(value, Real) or math.isinf(value):
             raise ValueError(f"the score {name!r} must return one finite number, or NaN, got {value!r:.80}")
         values[name] = float(value)

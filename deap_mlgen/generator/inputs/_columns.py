@@ -58,30 +58,26 @@ def add_columns(splits: dict[str, Any], record: dict[str, Any], request: Request
     return {split: whole[end - size : end] for split, size, end in zip(splits, request.sizes, ends, strict=True)}
 
 
-def describe_columns(request: Request, own: OwnRows | None, label_names: list[str] | None) -> dict[str, Any]:
+def describe_columns(
+    request: Request, own: OwnRows | None, label_names: list[str] | None, shuffled: Iterable[Any] = ()
+) -> dict[str, Any]:
     """Return the names and kinds for each split's `Dataset`. A name of ours gives way to one of the user's."""
     given = own.inputs.feature_names if own is not None and own.is_named else []
     if clashes := set(given).intersection(label_names or ()):
         raise ValueError(f"{min(clashes)!r} is the name of both a label and a column of X; rename or drop the column")
     taken, width = {*given, *(label_names or ())}, request.n_features + request.n_redundant + request.n_irrelevant
-    names: dict[str, Any] = {
-        "feature_names": given + _free_names("x", range(len(given), width), taken),
-        "label_names": label_names or _free_names("y", range(request.n_labels), taken),
-    }
-    if own is not None:
-        names["feature_kinds"] = own.inputs.feature_kinds + ["numeric"] * (width - request.n_features)
-        names |= {"categories": dict(own.inputs.categories), "date_formats": dict(own.inputs.date_formats)}
-    return names
-
-
-def describe_shuffled(columns: dict[str, Any], record: dict[str, Any]) -> None:
-    """Give each shuffled copy the kind of its source."""
-    names = columns["feature_names"]
-    for copy in record["shuffled"]:
-        columns["feature_kinds"][copy["column"]] = columns["feature_kinds"][copy["source"]]
-        for by_name in (columns["categories"], columns["date_formats"]):
-            if names[copy["source"]] in by_name:
-                by_name[names[copy["column"]]] = by_name[names[copy["source"]]]
+    names = given + _free_names("x", range(len(given), width), taken)
+    columns = {"feature_names": names, "label_names": label_names or _free_names("y", range(request.n_labels), taken)}
+    if own is None:
+        return columns
+    kinds = own.inputs.feature_kinds + ["numeric"] * (width - request.n_features)
+    by_name: dict[str, Any] = {"categories": dict(own.inputs.categories), "date_formats": dict(own.inputs.date_formats)}
+    for copy in shuffled:  # which is of its source's kind
+        kinds[copy["column"]] = kinds[copy["source"]]
+        for known in by_name.values():
+            if names[copy["source"]] in known:
+                known[names[copy["column"]]] = known[names[copy["source"]]]
+    return {**columns, "feature_kinds": kinds, **by_name}
 
 
 def _free_names(prefix: str, numbers: Iterable[int], taken: set[str]) -> list[str]:

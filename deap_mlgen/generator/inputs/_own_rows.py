@@ -121,25 +121,19 @@ def _check_exact(values: np.ndarray, name: str) -> None:
 
 
 def _check_complete(inputs: Dataset) -> None:
-    is_dense = isinstance(inputs.X, np.ndarray)
-    values = inputs.X if is_dense else inputs.X.data
-    for what, wrong in (("missing", np.isnan(values)), ("infinite", np.isinf(values))):
-        if count := int(np.count_nonzero(wrong)):
-            first = int(wrong.argmax())
-            if is_dense:
-                row, column = divmod(first, inputs.n_features)
-            else:
-                row, column = int(np.searchsorted(inputs.X.indptr, first, side="right")) - 1, inputs.X.indices[first]
+    X = inputs.X
+    for what, wrong in (("missing", X != X), ("infinite", (np.inf == X) + (-np.inf == X))):
+        rows, columns = wrong.nonzero()
+        if count := len(rows):
             raise ValueError(
-                f"X has {count:,} {what} value{'s' * (count > 1)}, the first in row {row} (from 0) of the column "
-                f"{inputs.feature_names[column]!r}; a label needs every input, so fill them in or drop their rows"
+                f"X has {count:,} {what} value{'s' * (count > 1)}, the first in row {rows[0]} (from 0) of the column "
+                f"{inputs.feature_names[columns[0]]!r}; a label needs every input, so fill them in or drop their rows"
             )
 
 
 def _cells(part: Any, first_row: int) -> np.ndarray:
     """Return the cells that are not 0, which are the same whether the matrix is dense or sparse."""
-    if isinstance(part, np.ndarray):
-        rows, columns = part.nonzero()
-        return np.column_stack([rows + first_row, columns, part[rows, columns]])
-    cells = part.tocoo()
+    from scipy.sparse import coo_array
+
+    cells = coo_array(part)
     return np.column_stack([cells.row.astype(np.int64) + first_row, cells.col, cells.data])[cells.data != 0]

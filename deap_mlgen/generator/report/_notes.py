@@ -20,37 +20,25 @@ def describe_labels(request: Request, names: list[str], train: Mapping[str, Any]
             return {}
         return {"notes": [f"{_count(constant)} constant on these few training rows: {_some(map(repr, constant))}"]}
     labels: dict[str, Any] = {}
-    if (original := request.original) is not None:
-        labels["constant"] = [names[label] for label in original.constant]
-        labels["repeated"] = {names[label]: names[original.same_as[label]] for label in original.repeats}
-    labels["too_rare"] = _too_rare(request, names)
-    return {"labels": labels, "notes": _write_notes(labels, request)}
-
-
-def _too_rare(request: Request, names: list[str]) -> dict[str, list[str]]:
-    """Return, for each split, the labels that should be on less than one row, or absent from less than one."""
-    frequencies = np.array(request.wanted_frequencies)
-    rarer_side = np.minimum(frequencies, 1 - frequencies)
-    return {
-        split: [names[label] for label in np.flatnonzero((rarer_side * size > 0) & (rarer_side * size < 1 - 1e-9))]
-        for split, size in zip(SPLITS, request.sizes, strict=True)
-    }
-
-
-def _write_notes(labels: Mapping[str, Any], request: Request) -> list[str]:
     notes = []
-    if constant := labels.get("constant"):
-        notes.append(f"{_count(constant)} constant, as in the original: {_some(map(repr, constant))}")
-    if repeated := labels.get("repeated"):
-        pairs = (f"{repeat!r} = {first!r}" for repeat, first in repeated.items())
-        notes.append(f"{_count(repeated)} repeated, as in the original: {_some(pairs)}")
+    if (original := request.original) is not None:
+        labels["constant"] = constant = [names[label] for label in original.constant]
+        labels["repeated"] = repeated = {names[label]: names[original.same_as[label]] for label in original.repeats}
+        if constant:
+            notes.append(f"{_count(constant)} constant, as in the original: {_some(map(repr, constant))}")
+        if repeated:
+            pairs = (f"{repeat!r} = {first!r}" for repeat, first in repeated.items())
+            notes.append(f"{_count(repeated)} repeated, as in the original: {_some(pairs)}")
+    frequencies, labels["too_rare"] = np.array(request.wanted_frequencies), {}
     for split, size in zip(SPLITS, request.sizes, strict=True):
-        if rare := labels["too_rare"][split]:
+        n_rows = np.minimum(frequencies, 1 - frequencies) * size  # that should have the label, or that should lack it
+        labels["too_rare"][split] = rare = [names[each] for each in np.flatnonzero((n_rows > 0) & (n_rows < 1 - 1e-9))]
+        if rare:
             notes.append(
                 f"{_count(rare)} too rare, or too seldom absent, for the {size:,} rows of {split}, "
                 f"where the frequency cannot be kept: {_some(map(repr, rare))}"
             )
-    return notes
+    return {"labels": labels, "notes": notes}
 
 
 def _count(labels: Any) -> str:
