@@ -70,7 +70,7 @@ def test_past_the_row_limit_no_kernel_matrix_is_made_and_the_result_holds(learne
         lambda self, rows, *rest: sizes.append(len(rows.Y)) or fit_path(self, rows, *rest),
     )
     plain = holdout(splits, learner, **options)
-    assert max(sizes) < 149
+    assert not sizes
     assert (plain.params, plain.scores["micro_f1"]) == (
         shared.params,
         pytest.approx(shared.scores["micro_f1"], abs=0.005),
