@@ -3,13 +3,15 @@
 from ._dataset import Dataset, frame_inputs, with_dense_labels
 from ._inputs import read_inputs
 from ._layout import ARRAY_FORMATS, READ_FORMATS, WRITE_FORMATS, Layout, format_by_name, without_compression
-from ._options import flags_starting
+from ._matrices import stack_rows
+from ._messages import flags_starting
+from ._options import SPLITS
 from ._read import read_dataset, read_with_layout
 from ._source import Source
 from ._together import read_together
 from ._write import files_to_write, suffix_of, write_dataset, write_drafts, write_folds
 from .arff import find_xml
-from .arrays import BENCHMARK_FORMAT, SPLITS, pack_splits, stack_rows, unpack_splits
+from .arrays import BENCHMARK_FORMAT, pack_splits, unpack_splits
 from .table import escape_name, notes_beside
 
 __all__ = ["Dataset", "read_dataset", "read_inputs", "read_together", "write_dataset"]

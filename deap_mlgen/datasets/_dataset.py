@@ -2,16 +2,16 @@
 
 import copy
 from collections import Counter
-from collections.abc import Iterable, Mapping
-from typing import Any
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from .._checks import LABEL_DTYPE, as_matrix, check_choice, check_flag, check_labels, row_chunks
 from ..measures import check_sparse_labels
+from ._matrices import csr
 
 KINDS = ("numeric", "nominal", "string", "date")
-TEXT_KINDS = ("nominal", "string")
 
 
 class Dataset:
@@ -47,15 +47,13 @@ class Dataset:
         sparse_labels: bool = False,
     ) -> None:
         self.X: Any = _as_csr(X) if hasattr(X, "tocsr") else as_matrix("X", X, dtype=np.float64)
-        self.Y: Any = (_as_sparse_labels if check_flag("sparse_labels", sparse_labels) else _as_dense_labels)(Y)
+        self.Y: Any = _as_labels(Y, check_flag("sparse_labels", sparse_labels))
         if self.X.shape[0] != self.Y.shape[0]:
             raise ValueError(f"X and Y must have the same number of rows, got {self.X.shape[0]} and {self.Y.shape[0]}")
         self.feature_names = _names("feature_names", feature_names, "x", self.n_features)
         self.label_names = _names("label_names", label_names, "y", self.n_labels)
-        self.categories = {
-            name: _distinct(f"categories[{name!r}]", values)
-            for name, values in _keyed("categories", categories, self.feature_names, "an input").items()
-        }
+        listed = _keyed("categories", categories, self.feature_names, "an input")
+        self.categories = {name: distinct(f"categories[{name!r}]", values) for name, values in listed.items()}
         self.feature_kinds = _kinds(feature_kinds, self.feature_names, self.categories)
         dates = (name for name, kind in zip(self.feature_names, self.feature_kinds, strict=True) if kind == "date")
         self.date_formats: dict[str, str] = _keyed("date_formats", date_formats, dates, "a date input")
@@ -127,39 +125,45 @@ def rebuilt(dataset: Dataset, **changes: Any) -> Dataset:
     return Dataset(**own | changes)
 
 
-def without_inputs(dataset: Dataset, columns: Iterable[int], Y: Any = None, **labels: Any) -> Dataset:
+class Input(NamedTuple):
+    name: str
+    kind: str = "numeric"
+    categories: list[str] | None = None
+    date_format: str | None = None
+
+
+def described(dataset: Dataset) -> list[Input]:
+    pairs = zip(dataset.feature_names, dataset.feature_kinds, strict=True)
+    return [Input(name, kind, dataset.categories.get(name), dataset.date_formats.get(name)) for name, kind in pairs]
+
+
+def assemble(X: Any, inputs: Sequence[Input], Y: Any = None, **details: Any) -> Dataset:
+    """Return the dataset in which `inputs` describe the columns of `X`. By default it has no labels."""
+    details["feature_names"], details["feature_kinds"] = [each.name for each in inputs], [each.kind for each in inputs]
+    details["categories"] = {each.name: each.categories for each in inputs if each.categories is not None}
+    details["date_formats"] = {each.name: each.date_format for each in inputs if each.date_format is not None}
+    return Dataset(X, np.empty((X.shape[0], 0)) if Y is None else Y, **details)
+
+
+def without_inputs(dataset: Dataset, columns: list[int], Y: Any = None, **labels: Any) -> Dataset:
     """Return the other inputs, with these labels or with none."""
-    kept = np.delete(np.arange(dataset.n_features), list(columns)).tolist()
-    names = [dataset.feature_names[column] for column in kept]
-
-    def of_kept(by_name: dict[str, Any]) -> dict[str, Any]:
-        return {name: by_name[name] for name in names if name in by_name}
-
-    return Dataset(
-        dataset.X[:, kept] if len(kept) < dataset.n_features else dataset.X,
-        np.empty((dataset.n_samples, 0)) if Y is None else Y,
-        feature_names=names,
-        feature_kinds=[dataset.feature_kinds[column] for column in kept],
-        categories=of_kept(dataset.categories),
-        date_formats=of_kept(dataset.date_formats),
-        relation=dataset.relation,
-        **labels,
-    )
+    kept, inputs = np.delete(np.arange(dataset.n_features), columns).tolist(), described(dataset)
+    X = dataset.X[:, kept] if columns else dataset.X
+    return assemble(X, [inputs[column] for column in kept], Y, relation=dataset.relation, **labels)
 
 
 def with_dense_labels(dataset: Dataset) -> Dataset:
     return rebuilt(dataset, sparse_labels=False) if hasattr(dataset.Y, "tocsr") else dataset
 
 
-def _as_dense_labels(Y: Any) -> np.ndarray:
-    return check_labels("Y", Y).astype(LABEL_DTYPE, copy=False)
+def _as_labels(Y: Any, is_sparse: bool) -> Any:
+    matrix = (check_sparse_labels if is_sparse and hasattr(Y, "tocsr") else check_labels)("Y", Y)
+    return csr(matrix, dtype=LABEL_DTYPE) if is_sparse else matrix.astype(LABEL_DTYPE, copy=False)
 
 
-def _as_sparse_labels(Y: Any) -> Any:
-    from scipy.sparse import csr_matrix
-
-    matrix = check_sparse_labels("Y", Y) if hasattr(Y, "tocsr") else _as_dense_labels(Y)
-    return csr_matrix(matrix, dtype=LABEL_DTYPE)
+def check_distinct(dataset: Dataset) -> None:
+    if shared := set(dataset.feature_names).intersection(dataset.label_names):
+        raise ValueError(f"an input and a label are both named {min(shared)!r}; rename one of them")
 
 
 def check_codes(dataset: Dataset) -> None:
@@ -178,10 +182,8 @@ def check_codes(dataset: Dataset) -> None:
         wrong = (sizes[columns] >= 0) & ((codes < 0) | (codes >= sizes[columns]) | (codes > np.floor(codes)))
         if wrong.any():
             column = np.broadcast_to(columns, codes.shape)[wrong][0]
-            raise ValueError(
-                f"input {names[column]!r} has {sizes[column]} categories, so X must hold their codes (from 0) or NaN, "
-                f"got {codes[wrong][0]}"
-            )
+            rule = f"input {names[column]!r} has {sizes[column]} categories, so X must hold their codes (from 0) or NaN"
+            raise ValueError(f"{rule}, got {codes[wrong][0]}")
 
 
 def _as_csr(X: Any) -> Any:
@@ -204,16 +206,20 @@ def _names(argument: str, given: Iterable[str] | None, prefix: str, count: int) 
     if isinstance(given, str) or len(names) != count:
         found = repr(given) if isinstance(given, str) else len(names)
         raise ValueError(f"{argument} must be a list of {count} names, one for each column, got {found}")
-    return _distinct(argument, names)
+    return distinct(argument, names)
 
 
-def _distinct(argument: str, given: Iterable[str]) -> list[str]:
+def distinct(argument: str, given: Iterable[str]) -> list[str]:
     if isinstance(given, str) or not isinstance(given, Iterable):
         raise ValueError(f"{argument} must be a list, got {given!r}")
     texts = [str(text) for text in given]
-    if len(set(texts)) < len(texts):
-        raise ValueError(f"{argument} must all differ, got {Counter(texts).most_common(1)[0][0]!r} more than once")
+    if (twice := repeated(texts)) is not None:
+        raise ValueError(f"{argument} must all differ, got {twice!r} more than once")
     return texts
+
+
+def repeated(texts: Sequence[str]) -> str | None:
+    return Counter(texts).most_common(1)[0][0] if len(set(texts)) < len(texts) else None
 
 
 def _keyed(argument: str, given: Mapping[str, Any] | None, names: Iterable[str], what: str) -> dict[str, Any]:
@@ -233,7 +239,7 @@ def _kinds(given: Iterable[str] | None, names: list[str], categories: Mapping[st
     if len(kinds) != len(names):
         raise ValueError(f"feature_kinds must be a list of {len(names)} kinds, one for each input, got {len(kinds)}")
     for name, kind in zip(names, kinds, strict=True):
-        if (kind in TEXT_KINDS) != (name in categories):
+        if (kind in ("nominal", "string")) != (name in categories):
             raise ValueError(f"input {name!r} is {kind}, so it must {'not ' * (name in categories)}be in categories")
     return kinds
 

@@ -9,6 +9,7 @@ DEFAULT_PATTERN = "yyyy-MM-dd'T'HH:mm:ss"
 _EPOCH, _MILLISECOND = datetime(1970, 1, 1, tzinfo=UTC), timedelta(milliseconds=1)
 _ISO = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[-+]\d\d(:?\d\d)?)?)?", re.ASCII)
 _PIECE = re.compile(r"(([A-Za-z])\2*)|'((?:[^']|'')*)'|([^A-Za-z']+)|(')")
+_LETTERS = "yMdHkhKmsSaEzZX"
 _MONTHS = "January February March April May June July August September October November December".split()  # noqa: SIM905
 _DAYS = "Monday Tuesday Wednesday Thursday Friday Saturday Sunday".split()  # noqa: SIM905
 _ZONE = r"Z|UTC|GMT|(?:UTC|GMT)?[-+]\d\d(?::?\d\d)?"
@@ -44,10 +45,8 @@ class DatePattern:
         self.pattern = pattern
         self._pieces: list[tuple[bool, str]] = []  # whether it is a field, and its letters or its text
         for field, letter, quoted, plain, stray in _PIECE.findall(pattern):
-            if stray or letter not in "yMdHkhKmsSaEzZX":
-                raise ValueError(
-                    f"expected a date pattern of the letters yMdHkhKmsSaEzZX and quoted text, found {pattern!r}"
-                )
+            if stray or letter not in _LETTERS:
+                raise ValueError(f"expected a date pattern of the letters {_LETTERS} and quotes, found {pattern!r}")
             self._pieces.append((bool(field), field or plain or quoted.replace("''", "'") or "'"))
         parts = []
         for (is_field, text), (abuts, _) in zip(self._pieces, [*self._pieces[1:], (False, "")], strict=False):
@@ -75,10 +74,8 @@ class DatePattern:
         moment = _moment(milliseconds)
         text = "".join(_spell_field(moment, text) if is_field else text for is_field, text in self._pieces)
         if self.parse(text) != milliseconds:
-            raise ValueError(
-                f"the pattern {self.pattern!r} cannot hold the date {spell_iso(milliseconds)}; "
-                "give a finer one in date_formats, or round the dates"
-            )
+            problem = f"the pattern {self.pattern!r} cannot hold the date {spell_iso(milliseconds)}"
+            raise ValueError(f"{problem}; give a finer one in date_formats, or round the dates")
         return text
 
 
@@ -105,17 +102,7 @@ def _spell_field(moment: datetime, letters: str) -> str:
     if letter == "E" or letters.startswith("MMM"):
         name = _DAYS[moment.weekday()] if letter == "E" else _MONTHS[moment.month - 1]
         return name if width > 3 else name[:3]
-    values = {
-        "y": moment.year % 100 if width == 2 else moment.year,
-        "M": moment.month,
-        "d": moment.day,
-        "H": moment.hour,
-        "k": moment.hour or 24,
-        "h": moment.hour % 12 or 12,
-        "K": moment.hour % 12,
-        "m": moment.minute,
-        "s": moment.second,
-        "S": moment.microsecond // 1000,
-    }
+    values = dict(zip("yMdHms", moment.timetuple(), strict=False), S=moment.microsecond // 1000)
+    values |= {"k": moment.hour or 24, "h": moment.hour % 12 or 12, "K": moment.hour % 12}
     words = {"a": "PM" if moment.hour >= 12 else "AM", "z": "UTC", "Z": "+0000", "X": "Z"}
-    return words.get(letter) or str(values[letter]).zfill(width)
+    return words.get(letter) or str(moment.year % 100 if letters == "yy" else values[letter]).zfill(width)

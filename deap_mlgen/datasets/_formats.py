@@ -2,9 +2,11 @@
 
 import re
 
-from ._layout import format_by_name
+from ._layout import ARRAY_FORMATS, format_by_name
+from ._messages import refusal
 from ._options import Options
 from ._source import Source
+from .arrays import array_format
 
 _MAGIC = {rb"PAR1\x15": "parquet", rb"MATLAB 5\.0 MAT": "matlab", rb"PK\x03\x04.*(xl/|\[Content_Types\])": "xlsx"}
 _EXPORT = "; save the data as CSV"
@@ -37,9 +39,11 @@ _LIBSVM_ROW = re.compile(r"([-+0-9.,\s]*\s)?(qid|[0-9]+):[^\s,;:]+(\s|$)")
 
 
 def detect_format(source: Source, options: Options) -> str:
+    if not options.needs_labels and (options.format in ARRAY_FORMATS or (not options.format and array_format(source))):
+        return options.format or str(array_format(source))
     for pattern, found in _FOREIGN_BYTES.items():
         if re.match(pattern, source.first_bytes, re.DOTALL):
-            raise source.error(f"expected a dataset, found {found}")
+            raise refusal(f"expected a dataset, found {found}")
     if options.format:
         return options.format
     named = format_by_name(source.path)
@@ -48,13 +52,13 @@ def detect_format(source: Source, options: Options) -> str:
             return format
     if source.is_archive or named == "benchmark":
         if source.path.suffix.lower() == ".zip":
-            raise source.error("expected a dataset, found a zip archive; unpack it")
+            raise refusal("expected a dataset, found a zip archive; unpack it")
         return named or "benchmark"
-    if not (start := source.start().strip()):
-        raise source.error("expected a dataset, found an empty file")
+    if not (start := source.start.strip()):
+        raise refusal("expected a dataset, found an empty file")
     for opening, found in _FOREIGN_TEXT.items():
         if re.match(opening, start):
-            raise source.error(f"expected a dataset, found {found}")
+            raise refusal(f"expected a dataset, found {found}")
     lines = [text for line in start.split("\n") if (text := line.strip()) and text[0] not in "%#"] or [""]
     if re.match(r"@(relation|attribute)\s", lines[0], re.IGNORECASE):
         return "arff"

@@ -3,20 +3,15 @@
 from collections.abc import Sequence
 from numbers import Integral
 
-import numpy as np
-
 from .._checks import check_choice
 from .._files import PathLike, check_path
 from ._dataset import Dataset, without_inputs
-from ._labels import find_columns, label_columns
-from ._layout import ARRAY_FORMATS, READ_FORMATS
-from ._options import Options, check_names, check_options, option
-from ._read import read_source
-from ._source import Source
+from ._labels import find_columns
+from ._layout import ARRAY_FORMATS, LIBSVM_FORMATS, READ_FORMATS
+from ._messages import reading, refusal
+from ._options import Options, check_names, check_options
+from ._read import read_file
 from ._suspect_columns import warn_of_labels, warn_of_row_numbers
-from .arrays import array_format, read_array
-
-_TEXT_OPTIONS = ("tags", "encoding", "delimiter", "decimal", "header_line", "nominal", "zero_based", "dimensions")
 
 
 def read_inputs(
@@ -60,38 +55,14 @@ def read_inputs(
     options = check_options(Options(**{**keywords, "labels": None if has_no_labels else labels, "format": None}))
     options = options._replace(format=format, needs_labels=False, finds_labels=not has_no_labels, exclude=excluded)
     options = options._replace(missing_labels="zero", sparse_labels=True)  # the labels are only left out
-    source = Source(check_path("path", path), options.encoding)
-    format = format or array_format(source)
-    if format in ARRAY_FORMATS:
-        whole = _without_labels(source, read_array(source, format), options)
-        is_labeled = labels is not None
-    else:
-        whole, layout = read_source(source, options)
-        is_labeled = bool(whole.n_labels or tags) or layout.format in ("libsvm", "xmc")
-        if layout.delimiter is not None:
-            excluded = []  # a table's reader has passed over them, so that their cells may hold anything
-    with source.naming():
-        inputs = without_inputs(whole, find_columns(whole.feature_names, excluded, "exclude"))
-    if not inputs.n_samples or not inputs.n_features:
-        raise source.error(f"expected rows of inputs, found {inputs.n_samples} rows and {inputs.n_features} inputs")
-    if not is_labeled and not has_no_labels:
-        warn_of_labels(source.path, inputs, is_matrix=format in ARRAY_FORMATS)
-    warn_of_row_numbers(source.path, inputs)
+    with reading(file := check_path("path", path)):
+        whole, layout = read_file(file, options)
+        # A table's reader has passed over the excluded columns, so that their cells may hold anything.
+        columns = [] if layout.delimiter else find_columns(whole.feature_names, excluded, "exclude")
+        inputs = without_inputs(whole, columns)
+        if not inputs.n_samples or not inputs.n_features:
+            raise refusal(f"expected rows of inputs, found {inputs.n_samples} rows and {inputs.n_features} inputs")
+        if labels is None and not (whole.n_labels or tags or layout.format in LIBSVM_FORMATS):
+            warn_of_labels(inputs, is_matrix=layout.format in ARRAY_FORMATS)
+        warn_of_row_numbers(inputs)
     return inputs
-
-
-def _without_labels(source: Source, array: Dataset, options: Options) -> Dataset:
-    for name in (*_TEXT_OPTIONS, "split", "quoting"):
-        if getattr(options, name) is not None:
-            raise source.error(f"{option(name)} does not apply to a saved matrix; leave it out")
-    if options.labels is None:
-        return array
-    if not isinstance(options.labels, int | list):
-        raise source.error(f"a saved matrix has no names for an XML file to list; pass {option('labels')} as n or -n")
-    with source.naming():
-        columns = list(label_columns(array.feature_names, options.labels))
-        labels = array.X[:, columns]
-        values = labels if isinstance(labels, np.ndarray) else labels.data
-        for value in values[(values != 0) & (values != 1) & ~np.isnan(values)][:1]:
-            raise ValueError(f"a label must be 0 or 1, found {value}; name other columns in {option('exclude')}")
-    return without_inputs(array, columns)

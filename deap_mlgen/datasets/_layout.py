@@ -6,21 +6,12 @@ from typing import Any, NamedTuple
 
 SUFFIXES = {"mulan": ".arff", "meka": ".arff", "csv": ".csv", "tsv": ".tsv", "libsvm": ".libsvm", "xmc": ".txt"}
 WRITE_FORMATS = tuple(SUFFIXES)
+ARFF_FORMATS, LIBSVM_FORMATS = ("arff", "mulan", "meka"), ("libsvm", "xmc")
 TABLE_FORMATS = ("csv", "tsv", "jsonl", "parquet", "xlsx")
 READ_FORMATS = ("arff", *WRITE_FORMATS, "jsonl", "parquet", "xlsx", "matlab", "benchmark")
 ARRAY_FORMATS = ("npy", "npz")  # of inputs alone
 COMPRESSIONS = (".gz", ".bz2", ".xz", ".zst")
-_FORMAT_OF = {
-    **{f".{name}": name for name in ("arff", "libsvm", "xmc", *TABLE_FORMATS)},
-    **{
-        ".tab": "tsv",
-        ".svm": "libsvm",
-        ".svmlight": "libsvm",
-        ".ndjson": "jsonl",
-        ".xlsm": "xlsx",
-        ".npz": "benchmark",
-    },
-}
+_ALIASES = {"tab": "tsv", "svm": "libsvm", "svmlight": "libsvm", "ndjson": "jsonl", "xlsm": "xlsx", "npz": "benchmark"}
 
 
 class Layout(NamedTuple):
@@ -31,10 +22,12 @@ class Layout(NamedTuple):
     settled: dict[str, Any] = {}  # the options that the content settled, and that a part of it might not  # noqa: RUF012
     delimiter: str | None = None
     n_header_lines: int = 0
-    lines: Any = None  # each row's first and last line, from 1; None unless the file is text
+    lines: Any = None  # each row's first line, from 1; None unless the file is text
+    last_lines: Any = None  # where a row may have several
     as_table: Callable[[], tuple[str, list[str], Any]] | None = None  # header, rows, and each row's escaped cells
     incomplete: Sequence[int] = ()  # the rows with a missing label
     kept: Any = slice(None)  # the file's rows that the dataset has
+    source: Any = None
 
 
 def without_compression(path: Path) -> Path:
@@ -42,4 +35,5 @@ def without_compression(path: Path) -> Path:
 
 
 def format_by_name(path: Path) -> str | None:
-    return _FORMAT_OF.get(without_compression(path).suffix.lower())
+    suffix = without_compression(path).suffix.lower()[1:]
+    return suffix if suffix in ("arff", *LIBSVM_FORMATS, *TABLE_FORMATS) else _ALIASES.get(suffix)

@@ -1,11 +1,11 @@
 """Numbers as programs write them."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from ._source import show
+from ._messages import show
 
 MISSING = ("", "?")
 # In a column of text these are values like any other: NA is also Namibia.
@@ -55,16 +55,9 @@ def parse_float(text: str) -> float | None:
         return None
 
 
-def is_rounded(text: str, value: float) -> bool:
-    """Whether `text` spells out a whole number, such as a long identifier, that `value` holds with other digits."""
-    whole = _WHOLE.fullmatch(text)
-    return whole is not None and whole[1] != f"{abs(value):.0f}"
-
-
-def too_long(text: str) -> str:
-    return f"{show(text)} has too many digits for a number, and is rounded"
-
-
-def spell_number(value: float) -> str:
-    """Return the shortest text that reads back exactly, in Java too."""
-    return repr(value).removesuffix(".0").replace("inf", "Infinity").replace("nan", "NaN")
+def first_rounded(values: np.ndarray, text_at: Callable[[int], str]) -> tuple[int, str] | None:
+    """Find a whole number, such as a long identifier, that its float holds with other digits: its place, a warning."""
+    for at in np.flatnonzero(np.abs(values) >= EXACT_BELOW).tolist():
+        if (whole := _WHOLE.fullmatch(text := text_at(at))) and whole[1] != f"{abs(values[at]):.0f}":
+            return at, f"{show(text)} has too many digits for a number, and is rounded"
+    return None

@@ -1,9 +1,7 @@
 """The options of `read_dataset`, and their checks."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
-from contextvars import ContextVar
+from collections.abc import Iterable, Sequence
 from numbers import Integral
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,15 +9,14 @@ from typing import Any, NamedTuple
 from .._checks import check_choice, check_flag, check_integer
 from ._layout import READ_FORMATS
 from ._limits import MAX_INPUTS, MAX_LABEL_COLUMNS
+from ._messages import option
 
 SPLITS = ("train", "validation", "test")
-Labels = int | list[str] | Path
 _CHOICES = {"format": READ_FORMATS, "decimal": (".", ","), "split": SPLITS, "missing_labels": ("zero", "drop")}
-_FLAG_PREFIX = ContextVar("flag_prefix", default="")
 
 
 class Options(NamedTuple):
-    labels: Any = None  # None or Labels, once checked
+    labels: Any = None  # once checked, None, a number, a list of names or a Path
     tags: str | None = None
     tag_separator: str | None = None
     format: str | None = None
@@ -39,21 +36,6 @@ class Options(NamedTuple):
     needs_labels: bool = True
     finds_labels: bool = True  # whether an XML file, -C or a table's notes may name them
     exclude: Sequence[str] = ()
-
-
-def option(name: str) -> str:
-    """Spell an option for both kinds of user."""
-    return f"{name}= (--{_FLAG_PREFIX.get()}{name.replace('_', '-')})"
-
-
-@contextmanager
-def flags_starting(prefix: str) -> Iterator[None]:
-    """Spell the flags in messages with a prefix, for a command that reads a second file."""
-    token = _FLAG_PREFIX.set(prefix)
-    try:
-        yield
-    finally:
-        _FLAG_PREFIX.reset(token)
 
 
 def check_options(given: Options) -> Options:
@@ -87,12 +69,11 @@ def check_options(given: Options) -> Options:
     )
 
 
-def _check_labels(labels: Any) -> Labels:
+def _check_labels(labels: Any) -> int | list[str] | Path:
     if isinstance(labels, Integral) and not isinstance(labels, bool) and labels:
         return int(labels)
-    if isinstance(labels, os.PathLike) or (
-        isinstance(labels, str) and (labels.lower().endswith(".xml") or os.path.isfile(labels))
-    ):
+    names_a_file = isinstance(labels, str) and (labels.lower().endswith(".xml") or os.path.isfile(labels))
+    if names_a_file or isinstance(labels, os.PathLike):
         return Path(labels)
     expected = "n (the first n columns), -n (the last n), a list of names, or the path of a MULAN XML file"
     if not (names := check_names("labels", labels, expected)):
@@ -110,7 +91,5 @@ def check_names(argument: str, given: Any, expected: str) -> list[str]:
 def _check_dimensions(dimensions: Any) -> tuple[int, int]:
     if not isinstance(dimensions, tuple | list) or len(dimensions) != 2:
         raise ValueError(f"dimensions must be two numbers, of inputs and of labels, got {dimensions!r}")
-    return (
-        check_integer("the inputs in dimensions", dimensions[0], 0, MAX_INPUTS),
-        check_integer("the labels in dimensions", dimensions[1], 1, MAX_LABEL_COLUMNS),
-    )
+    n_inputs = check_integer("the inputs in dimensions", dimensions[0], 0, MAX_INPUTS)
+    return n_inputs, check_integer("the labels in dimensions", dimensions[1], 1, MAX_LABEL_COLUMNS)

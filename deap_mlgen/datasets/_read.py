@@ -1,6 +1,7 @@
 """Reading a dataset in any format."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -8,24 +9,24 @@ import numpy as np
 from .._files import PathLike, check_path
 from ._dataset import Dataset
 from ._formats import detect_format
-from ._layout import TABLE_FORMATS, Layout
-from ._options import Options, check_options, option
-from ._source import Source, warn
+from ._layout import ARFF_FORMATS, ARRAY_FORMATS, LIBSVM_FORMATS, READ_FORMATS, TABLE_FORMATS, Layout
+from ._messages import option, reading, refusal, warn
+from ._options import Options, check_options
+from ._source import Source
 from .arff import read_arff
-from .arrays import read_benchmark, read_matlab
+from .arrays import read_array, read_benchmark, read_matlab
 from .libsvm import read_libsvm
 from .table import read_table
 
-_ARFF, _LIBSVM = ("arff", "mulan", "meka"), ("libsvm", "xmc")
+_MATRIX_READERS = {"benchmark": read_benchmark, "matlab": read_matlab, "npy": read_array, "npz": read_array}
 _ONLY_FOR = {
-    "labels": (*_ARFF, *TABLE_FORMATS, "matlab"),
-    "tags": TABLE_FORMATS,
-    "nominal": TABLE_FORMATS,
-    "quoting": ("csv", "tsv"),
-    "zero_based": _LIBSVM,
-    "first_label": _LIBSVM,
-    "dimensions": ("libsvm",),
-    "split": ("benchmark", "matlab"),
+    ("labels",): (*ARFF_FORMATS, *TABLE_FORMATS, *ARRAY_FORMATS, "matlab"),
+    ("tags", "nominal"): TABLE_FORMATS,
+    ("quoting",): ("csv", "tsv"),
+    ("zero_based", "first_label"): LIBSVM_FORMATS,
+    ("dimensions",): ("libsvm",),
+    ("split",): ("benchmark", "matlab"),
+    ("encoding", "delimiter", "decimal", "header_line"): READ_FORMATS,
 }
 
 
@@ -81,7 +82,8 @@ def read_dataset(
 def read_with_layout(path: PathLike, is_part: bool = False, **keywords: Any) -> tuple[Dataset, Layout]:
     """Read as `read_dataset` does, and say how to write more files like this one. For arrays, that is as CSV."""
     options = check_options(Options(**keywords))
-    dataset, layout = read_source(Source(check_path("path", path), options.encoding), options)
+    with reading(file := check_path("path", path)):
+        dataset, layout = read_file(file, options)
     if layout.format == "libsvm" and not is_part:
         warn_of_label_zero(path, [dataset], layout)
     if options.missing_labels == "drop" and len(layout.incomplete):
@@ -92,21 +94,21 @@ def read_with_layout(path: PathLike, is_part: bool = False, **keywords: Any) -> 
 
 def warn_of_label_zero(path: PathLike, parts: Sequence[Dataset], layout: Layout) -> None:
     if "first_label" not in layout.settled and not any(part.Y[:, 0].sum() for part in parts):
-        warn(
-            f"{path}: label 0 is on no row, and still counts as a label; if the labels count from 1, pass "
-            f"{option('first_label')} as 1, and otherwise state the {option('dimensions')}"
-        )
+        way_out = f"pass {option('first_label')} as 1, and otherwise state the {option('dimensions')}"
+        warn(f"{path}: label 0 is on no row, and still counts as a label; if the labels count from 1, {way_out}")
 
 
-def read_source(source: Source, options: Options) -> tuple[Dataset, Layout]:
-    format = detect_format(source, options)
-    for name, formats in _ONLY_FOR.items():
-        if getattr(options, name) != Options._field_defaults[name] and format not in formats:
-            raise source.error(f"{option(name)} does not apply to a file in the {format} format; leave it out")
-    if format in ("benchmark", "matlab"):
-        dataset = (read_matlab if format == "matlab" else read_benchmark)(source, options)
-        return dataset, Layout("csv", has_notes=bool(dataset.categories))
+def read_file(path: Path, options: Options) -> tuple[Dataset, Layout]:
+    format = detect_format(source := Source(path, options.encoding), options)
+    for name in (name for names, formats in _ONLY_FOR.items() if format not in formats for name in names):
+        if getattr(options, name) != Options._field_defaults[name]:
+            raise refusal(f"{option(name)} does not apply to a file in the {format} format; leave it out")
+    options = options._replace(format=format)
+    if format in _MATRIX_READERS:
+        dataset = _MATRIX_READERS[format](source, options)
+        return dataset, Layout(format if format in ARRAY_FORMATS else "csv", has_notes=bool(dataset.categories))
     if source.is_archive and format != "xlsx":
-        raise source.error(f"expected {format} text, found a zip archive; unpack it, or name a workbook .xlsx")
-    reader = read_table if format in TABLE_FORMATS else read_libsvm if format in _LIBSVM else read_arff
-    return reader(source, options._replace(format=format))
+        raise refusal(f"expected {format} text, found a zip archive; unpack it, or name a workbook .xlsx")
+    reader = read_table if format in TABLE_FORMATS else read_libsvm if format in LIBSVM_FORMATS else read_arff
+    dataset, layout = reader(source, options)
+    return dataset, layout._replace(source=source)

@@ -3,17 +3,16 @@
 import ast
 import json
 import re
-from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
-from ._labels import label_value, ones_at, warn_of_lookalikes
-from ._limits import check_shape
+from ._labels import label_code, warn_of_lookalikes
+from ._limits import check_counts
+from ._matrices import ones_at
+from ._messages import option, refusal, show, warn
 from ._numbers import MISSING_NUMBERS, parse_float
-from ._options import option
-from ._source import RowError, show, warn
 
 _QUOTED = r"""u?'(?:[^'\\]|\\.)*+'|u?"(?:[^"\\]|\\.)*+\""""
 _LITERAL = rf"{_QUOTED}|-?[0-9]++(?:\.[0-9]*+)?+(?:e[-+][0-9]++)?|True|False|None"
@@ -35,22 +34,19 @@ _FRAGMENT = re.compile(
 _BARE_ITEM = r'\s*("(?:[^"\\]|\\.)*+"|(?:(?!{}).)+)'
 
 
-def read_tags(cells: Sequence[Any], column: str, separator: str | None, known: Sequence[str] = ()) -> tuple[Any, list]:
-    """Return the labels, and their names: the known ones, then the others in the order of their code points.
-
-    A cell is text or a collection.
-    """
+def read_tags(cells: list[Any], lines: Any, column: str, separator: str | None, known: Any = ()) -> tuple[Any, list]:
+    """Return the labels, and their names: the known ones, then the others sorted. A cell is text or a collection."""
     texts = dict.fromkeys(cell for cell in cells if isinstance(cell, str))
     try:
         lists = _split_all(list(texts), column, separator)
         rows = [lists[cell] if isinstance(cell, str) else _members(cell, str(cell)) for cell in cells]
     except _UnreadCell as error:
-        raise RowError(f"column {column!r} {error.args[1]}", list(map(str, cells)).index(error.args[0])) from None
+        line = lines[list(map(str, cells)).index(error.args[0])]
+        raise refusal(f"column {column!r} holds {show(error.args[0])}, {error.args[1]}", line) from None
     if any(isinstance(cell, dict) or re.match(rf"\s*\{{\s*(?:{_LITERAL})\s*:", str(cell)) for cell in cells[:100]):
         warn(f"column {column!r} holds dicts; a key is read as a label where its value is above 0")
-    width = _vector_width(rows, column)
-    if width:
-        rows = [[str(place) for place, text in enumerate(row) if label_value(text)] for row in rows]
+    if width := _vector_width(rows, lines, column):
+        rows = [[str(place) for place, text in enumerate(row) if label_code(text) == 1] for row in rows]
     found = map(str, range(width)) if width else sorted({tag for tags in rows for tag in tags})
     names = list(dict.fromkeys([*known, *found]))
     if rows and not names:
@@ -59,7 +55,7 @@ def read_tags(cells: Sequence[Any], column: str, separator: str | None, known: S
         warn_of_lookalikes(names, "the column of tags")
         for name in [name for name in names if name.lower() in MISSING_NUMBERS][:1]:
             warn(f"the tag {name!r} is read as a label; if it stands for no tag, empty those cells")
-    check_shape(len(rows), 0, len(names))
+    check_counts(rows=len(rows), labels=len(names))
     place = {name: label for label, name in enumerate(names)}
     row_of = np.repeat(np.arange(len(rows)), [len(tags) for tags in rows])
     return ones_at(row_of, [place[tag] for tags in rows for tag in tags], (len(rows), len(names))), names
@@ -85,6 +81,7 @@ def _split_all(cells: list[str], column: str, separator: str | None) -> dict[str
         return lists | {cell: list(text) for cell, text in texts.items()}
     if not separator and all(re.fullmatch("(<[^<>]+>)+", text) for text in filled) and "><" in "\0".join(filled):
         return lists | {cell: re.findall("<(.+?)>", text) for cell, text in texts.items()}  # as Stack Exchange has them
+    _check_for_ranges(texts, lists, is_settled=bool(separator) and not lists)
     separator = separator or _choose_separator("\0".join(filled), column)
     are_quoted = bool(lists) or any(re.match(rf"(?:{_QUOTED})\s*,\s*(?:{_QUOTED})", text) for text in filled)
     has_warned = False
@@ -96,26 +93,36 @@ def _split_all(cells: list[str], column: str, separator: str | None) -> dict[str
         depths = [sum(map(tag.count, "([{")) - sum(map(tag.count, ")]}")) for tag in lists[cell]]
         is_cut = max(depths, default=0) > 0 > min(depths)
         if _OPENING.match(text) or (is_cut and re.fullmatch(r"(\w[\w.:]*)?[\[({].*[\])}]", text)):
-            raise _UnreadCell(cell, f"holds {show(text)}, a list or object in brackets; write lists as ['a', 'b']")
+            raise _UnreadCell(cell, "a list or object in brackets; write lists as ['a', 'b']")
         if is_cut and not has_warned:
             warn(f"the tag {show(text)} is cut inside its brackets; pass another {option('tag_separator')}")
             has_warned = True
     return lists
 
 
+def _check_for_ranges(texts: dict[str, str], lists: dict[str, list[str]], is_settled: bool) -> None:
+    """R prints the numbers 1, 2, 3 as 1:3. Among words, or beside 16:9 or 08:30, that is a name."""
+    words = re.findall(r"[^\s|;,]+", " ".join([*texts.values(), *(tag for tags in lists.values() for tag in tags)]))
+    spans = (re.fullmatch(r"(0|[1-9]\d{0,8})(?::([1-9]\d{0,8}))?", word) for word in words)
+    cell = next((cell for cell in texts if ":" in cell), None)
+    if cell and all(span and (not span[2] or int(span[1]) < int(span[2])) for span in spans):
+        problem = "which may be a range of R; if so, write its numbers out, as paste(tags, collapse='|') does"
+        if not is_settled:
+            raise _UnreadCell(cell, f"{problem}; if not, part all the tags by a {option('tag_separator')}")
+        warn(f"no range is expanded in {show(cell)}, {problem}")
+
+
 def _choose_separator(text: str, column: str) -> str:
     found = [separator for separator in "|;," if separator in text]
     if len(found) > 1:
-        raise ValueError(
-            f"column {column!r} has both {found[0]!r} and {found[1]!r}; pass one as {option('tag_separator')}"
-        )
+        raise refusal(f"column {column!r} has both {found[0]!r} and {found[1]!r}; pass a {option('tag_separator')}")
     if found or " " in text:
         reading = f"split at {found[0]!r}" if found else "not split at its spaces"
         warn(f"column {column!r} is {reading}; pass {option('tag_separator')} to settle it")
     return found[0] if found else "|"
 
 
-def _vector_width(rows: list[list[str]], column: str) -> int:
+def _vector_width(rows: list[list[str]], lines: Any, column: str) -> int:
     """Return the length of the 0/1 vectors that the rows hold, or 0 if they hold names."""
     values, lengths = {text for row in rows for text in row}, {len(row) for row in rows if row}
     if not all(parse_float(text) in (-1, 0, 1) or text.lower() in ("true", "false") for text in values):
@@ -125,14 +132,14 @@ def _vector_width(rows: list[list[str]], column: str) -> int:
             warn(f"column {column!r} looks like vectors of scores, and each number is read as a tag; make them 0 and 1")
         return 0
     if len(lengths) == 1 and min(lengths) > 1 and any(row and row != sorted(set(row)) for row in rows):
-        if {0, None} <= set(map(label_value, values)):
+        if {0, -1} <= set(map(label_code, values)):
             raise ValueError(f"column {column!r} holds vectors of -1, 0 and 1; a label has only two values")
         if not all(rows):
             warn(f"column {column!r} holds 0/1 vectors, and an empty cell is read as a row with no label")
         return min(lengths)
     if any(len(row) > 2 and len(set(row)) < len(row) for row in rows):
         odd = next(at for at, row in enumerate(rows) if row and len(row) != len(next(filter(None, rows))))
-        raise RowError(f"column {column!r} holds 0/1 vectors of different lengths: {sorted(lengths)}", odd)
+        raise refusal(f"column {column!r} holds 0/1 vectors of different lengths: {sorted(lengths)}", lines[odd])
     return 0
 
 
@@ -164,7 +171,7 @@ def _literals(text: str) -> list[str]:
 def _bare_items(text: str, separator: str, cell: str) -> list[str]:
     items = [item.strip() for item in re.findall(_BARE_ITEM.format(re.escape(separator)), text)]
     if any(map(_FRAGMENT.match, items)):
-        raise _UnreadCell(cell, f"holds {show(cell)}, a list or object that cannot be read; write lists as ['a', 'b']")
+        raise _UnreadCell(cell, "a list or object that cannot be read; write lists as ['a', 'b']")
     return [_literals(item)[0] if re.fullmatch(_QUOTED, item) else item for item in items if item]
 
 
@@ -172,5 +179,5 @@ def _members(collection: Any, cell: str) -> list[str]:
     if isinstance(collection, dict) and all(isinstance(value, int | float | None) for value in collection.values()):
         return [str(key) for key, value in collection.items() if value and value > 0]
     if isinstance(collection, dict) or any(isinstance(item, dict | list | tuple) for item in collection):
-        raise _UnreadCell(cell, f"holds {show(cell)}, with a dict, object or inner list; list the tags' names alone")
+        raise _UnreadCell(cell, "with a dict, object or inner list; list the tags' names alone")
     return [str(item) for item in collection if item is not None and item == item]

@@ -1,14 +1,16 @@
 """Reading the parts of one dataset, such as a training file and its test file."""
 
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
 from .._files import PathLike
-from ._dataset import Dataset, rebuilt
-from ._labels import ones_at
+from ._dataset import Dataset, assemble, described
+from ._labels import find_columns
+from ._layout import LIBSVM_FORMATS
+from ._matrices import ones_at
 from ._read import read_with_layout, warn_of_label_zero
 
 
@@ -29,38 +31,30 @@ def read_together(paths: Iterable[PathLike], **options: Any) -> list[Dataset]:
             settled |= {name: layout.settled[name] for name in layout.settled.keys() & {"zero_based", "nominal"}}
     options |= {name: value for name, value in settled.items() if options.get(name) is None or name == "nominal"}
     parts, layouts = zip(*(read_with_layout(path, **options, is_part=True) for path in paths), strict=True)
-    is_numbered = layouts[0].format in ("libsvm", "xmc")
+    is_numbered = layouts[0].format in LIBSVM_FORMATS
     widest = max(parts, key=lambda part: part.n_features)
-    label_names = _union([part.label_names for part in parts], key=int if is_numbered else None)
+    union = sorted({name for part in parts for name in part.label_names}, key=int if is_numbered else str)
+    label_names = parts[0].label_names if len(union) == parts[0].n_labels else union
     has_own_labels = not is_numbered and options.get("tags") is None and layouts[0].format != "arff"
     for path, part in zip(paths, parts, strict=True):
         inputs = set() if is_numbered else {*part.feature_names} ^ {*parts[0].feature_names}
         if odd := inputs or (has_own_labels and {*part.label_names} ^ {*parts[0].label_names}):
             raise ValueError(f"{paths[0]} and {path} must have the same columns, and only one has {min(odd)!r}")
-    aligned = [_aligned(part, widest.feature_names, label_names) for part in parts]
+    aligned = [_aligned(part, widest, label_names) for part in parts]
     if layouts[0].format == "libsvm":
         warn_of_label_zero(paths[0], aligned, layouts[0])
     return aligned
 
 
-def _union(lists: Sequence[list[str]], key: Any = None) -> list[str]:
-    """Keep the first list's order if it has them all."""
-    union = set().union(*lists)
-    return lists[0] if len(union) == len(lists[0]) else sorted(union, key=key)
-
-
-def _aligned(part: Dataset, inputs: list[str], labels: list[str]) -> Dataset:
-    X, kinds = part.X, dict(zip(part.feature_names, part.feature_kinds, strict=True))
-    if part.n_features < len(inputs):  # only LIBSVM's, which are sparse
-        X.resize((part.n_samples, len(inputs)))
-    elif part.feature_names != inputs:
-        X = X[:, _places(inputs, part.feature_names)]
-    rows, columns = part.Y.nonzero()
-    Y = ones_at(rows, _places(part.label_names, labels)[columns], (part.n_samples, len(labels)))
-    names: dict[str, Any] = {"feature_names": inputs, "label_names": labels}
-    return rebuilt(part, X=X, Y=Y, feature_kinds=[kinds.get(name, "numeric") for name in inputs], **names)
-
-
-def _places(names: list[str], among: list[str]) -> np.ndarray:
-    place = {name: at for at, name in enumerate(among)}
-    return np.array([place[name] for name in names], dtype=np.int64)
+def _aligned(part: Dataset, widest: Dataset, labels: list[str]) -> Dataset:
+    X, inputs = part.X, described(part)
+    if part.n_features < widest.n_features:  # only LIBSVM's, which are sparse
+        X.resize((part.n_samples, widest.n_features))
+        inputs = described(widest)
+    elif part.feature_names != widest.feature_names:
+        order = find_columns(part.feature_names, widest.feature_names, "the first file")
+        X, inputs = X[:, order], [inputs[column] for column in order]
+    (rows, columns), places = part.Y.nonzero(), np.array(find_columns(labels, part.label_names, "a file"))
+    Y = ones_at(rows, places[columns], (part.n_samples, len(labels)))
+    details = {"label_parents": part.label_parents, "relation": part.relation}
+    return assemble(X, inputs, Y, label_names=labels, sparse_labels=hasattr(part.Y, "tocsr"), **details)

@@ -13,19 +13,12 @@ import numpy as np
 from .._checks import check_choice
 from .._files import PathLike, check_path, replacing
 from ._dataset import Dataset, rebuilt
-from ._layout import COMPRESSIONS, SUFFIXES, WRITE_FORMATS, Layout, format_by_name
-from ._source import Source
+from ._layout import ARFF_FORMATS, COMPRESSIONS, LIBSVM_FORMATS, SUFFIXES, WRITE_FORMATS, Layout, format_by_name
 from .arff import OWN_LABELS, arff_lines, xml_beside, xml_lines
 from .libsvm import libsvm_lines
 from .table import notes_beside, notes_text, table_lines
 
-_WRITERS = {
-    ".arff": arff_lines,
-    ".csv": table_lines,
-    ".tsv": table_lines,
-    ".libsvm": libsvm_lines,
-    ".txt": libsvm_lines,
-}
+Drafts = Mapping[Path, Path]  # where each of `files_to_write` goes for now
 
 
 def write_dataset(dataset: Dataset, path: PathLike, *, format: str | None = None) -> None:
@@ -70,43 +63,34 @@ def files_to_write(paths: Sequence[Path], format: str | Layout) -> list[Path]:
     return [*paths, *map(xml_beside, paths)]
 
 
-def write_drafts(
-    datasets: Iterable[Dataset], paths: Sequence[Path], format: str | Layout, drafts: Mapping[Path, Path]
-) -> None:
-    """Write a dataset for each of `paths`. `drafts` says where each of `files_to_write(paths, format)` goes for now.
-
-    `datasets` may be a generator, so that only one of them is in memory.
-    """
+def write_drafts(datasets: Iterable[Dataset], paths: Sequence[Path], format: str | Layout, drafts: Drafts) -> None:
+    """Write a dataset for each of `paths`. `datasets` may be a generator, so that only one of them is in memory."""
     layout = _as_layout(format)
+    writer = arff_lines if layout.format in ARFF_FORMATS else table_lines
+    writer = libsvm_lines if layout.format in LIBSVM_FORMATS else writer
     for given, path in zip(datasets, paths, strict=True):
         if not isinstance(given, Dataset):
             raise ValueError(f"dataset must be a Dataset, got a {type(given).__name__}")
         if not given.n_labels:
             raise ValueError("dataset must have at least one label, got none")
         dataset = rebuilt(given)  # its attributes may have been changed since they were checked
-        _save(_WRITERS[suffix_of(layout)](dataset, layout), dataset, path, layout, drafts)
+        _save(writer(dataset, layout), dataset, path, layout, drafts, "utf-8")
 
 
-def write_folds(
-    source: Source,
-    dataset: Dataset,
-    layout: Layout,
-    folds: Mapping[Path, np.ndarray],
-    drafts: Mapping[Path, Path],
-    verbatim: bool,
-) -> int:
-    """Write each fold's rows as `source` spells them. Return how many of its cells were escaped for spreadsheets."""
+def write_folds(dataset: Dataset, layout: Layout, folds: Mapping[Path, Any], drafts: Drafts, verbatim: bool) -> int:
+    """Write each fold's rows as their file spells them. Return how many of its cells were escaped for spreadsheets."""
     n_escaped = 0
     if layout.as_table and not verbatim:
         header, rows, escaped = layout.as_table()
         n_escaped = int(escaped[layout.kept].sum())
     elif layout.lines is not None:
-        with source.text(newline="" if verbatim else None) as file:
+        with layout.source.text(newline="" if verbatim else None) as file:
             lines = file.readlines()
         if lines[-1][-1] not in "\r\n":
             lines[-1] = lines[-1].removesuffix("\x1a") + (lines[0][len(lines[0].rstrip("\r\n")) :] or "\n")
         header = "".join(lines[: layout.n_header_lines])
-        rows = ["".join(lines[first - 1 : last]) for first, last in layout.lines.tolist()]
+        spans = zip(layout.lines, layout.lines if layout.last_lines is None else layout.last_lines, strict=True)
+        rows = ["".join(lines[first - 1 : last]) for first, last in spans]
         if layout.format == "meka" and not verbatim and OWN_LABELS not in header:
             header = f"{OWN_LABELS}\n{header}"
     else:
@@ -117,9 +101,9 @@ def write_folds(
         part, own = dataset.take(chosen), map(rows.__getitem__, in_file[chosen].tolist())
         if layout.format == "xmc":
             header = re.sub(r"(?m)^(\s*)[0-9]+", rf"\g<1>{len(chosen)}", header, count=1)
-        is_libsvm = layout.format in ("libsvm", "xmc") and not verbatim
+        is_libsvm = layout.format in LIBSVM_FORMATS and not verbatim
         text = libsvm_lines(part, layout, own) if is_libsvm else chain([header], own)
-        _save(text, part, path, layout, drafts, source.encoding if verbatim else "utf-8")
+        _save(text, part, path, layout, drafts, layout.source.encoding if verbatim else "utf-8")
     return n_escaped
 
 
@@ -127,14 +111,7 @@ def _as_layout(format: Any) -> Layout:
     return format if isinstance(format, Layout) else Layout(check_choice("format", format, WRITE_FORMATS))
 
 
-def _save(
-    lines: Iterable[str],
-    dataset: Dataset,
-    path: Path,
-    layout: Layout,
-    drafts: Mapping[Path, Path],
-    encoding: str = "utf-8",
-) -> None:
+def _save(lines: Iterable[str], dataset: Dataset, path: Path, layout: Layout, drafts: Drafts, encoding: str) -> None:
     from xopen import xopen
 
     compression: Any = path.suffix.lower()[1:] if path.suffix.lower() in COMPRESSIONS else None

@@ -155,6 +155,21 @@ def test_no_fragment_becomes_a_label(cell, read_text):
         read_text(table("[0, 1]", cell), "d.csv", tags="t", tag_separator=",")
 
 
+@pytest.mark.parametrize("cells", [("c(1, 3)", "1:3", "2"), ("2", "1:3"), ("2:4", "1:3"), ("2|5", "1:3|5")])
+def test_a_range_of_r_is_not_taken_for_a_tag(cells, read_text):
+    with pytest.raises(ValueError, match=r"line [23]: column 't' holds '[12]:[34].*a range of R.*tag_separator="):
+        read_text(table(*cells), "d.csv", tags="t")
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_name_with_a_colon_stays_a_name(read_text):
+    for tags in (["16:9", "4:3"], ["08:30", "10:45"], ["1:3", "wide"]):
+        assert read_text(table(*tags), "d.csv", tags="t").label_names == tags
+    assert read_text(table('c("1:3", "2")', "2"), "d.csv", tags="t").label_names == ["1:3", "2"]
+    with pytest.warns(UserWarning, match="a range of R"):
+        assert read_text(table("1:3", "2"), "d.csv", tags="t", tag_separator="|").label_names == ["1:3", "2"]
+
+
 def test_tags_may_stand_in_angle_brackets(read_text):
     assert read_text(table("<c++><r>", "<r>"), "d.csv", tags="t").label_names == ["c++", "r"]
 

@@ -13,7 +13,7 @@ from sklearn.datasets import load_svmlight_file
 
 from deap_mlgen import Dataset
 from deap_mlgen._files import replacing
-from deap_mlgen.datasets import Source, read_dataset, write_dataset
+from deap_mlgen.datasets import read_dataset, write_dataset
 from deap_mlgen.datasets._read import read_with_layout
 from deap_mlgen.datasets._write import files_to_write, suffix_of, write_folds
 
@@ -158,7 +158,7 @@ def test_folds_are_read_by_the_options_of_their_source_with_all_its_columns(sour
     folds = {tmp_path / f"fold{row}{suffix_of(layout)}": np.array([row]) for row in range(dataset.n_samples)}
     files = files_to_write(list(folds), layout)
     with replacing(*files) as drafts:
-        write_folds(Source(path), dataset, layout, folds, dict(zip(files, drafts, strict=True)), verbatim=False)
+        write_folds(dataset, layout, folds, dict(zip(files, drafts, strict=True)), verbatim=False)
     assert set(tmp_path.glob("fold*")) == set(files)
     for written, rows in folds.items():
         assert_same(read_dataset(written, **options), dataset.take(rows))

@@ -9,7 +9,7 @@ from ..._files import check_path, replacing
 from ..._random import resolve_seed
 from ..._text import escape_terminal
 from ..._version import __version__
-from ...datasets import Source, files_to_write, read_with_layout, suffix_of, without_compression, write_folds
+from ...datasets import files_to_write, read_with_layout, suffix_of, without_compression, write_folds
 from .._output import format_table, warn
 from .._reading import FILE_HELP, add_reading_flags, reading_options
 from .._sizes import share_or_rows
@@ -95,8 +95,7 @@ def _run(arguments: argparse.Namespace) -> int:
     text = format_record(record)
     with ExitStack() as earlier, replacing(*files) as drafts:
         folds = dict(zip(paths, (rows for split in splits for rows in split), strict=True))
-        draft_of, original = dict(zip(files, drafts, strict=True)), Source(source, arguments.encoding)
-        n_escaped = write_folds(original, dataset, layout, folds, draft_of, arguments.verbatim)
+        n_escaped = write_folds(dataset, layout, folds, dict(zip(files, drafts, strict=True)), arguments.verbatim)
         drafts[-1].write_text(text + "\n", encoding="utf-8")
         # Checked again, since another run may have finished meanwhile.
         earlier.enter_context(removing(check_folder(folder, files, source, force=arguments.force)))

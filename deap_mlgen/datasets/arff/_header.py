@@ -1,12 +1,12 @@
 """The declarations of an ARFF file."""
 
 import re
-from collections import Counter
 from typing import NamedTuple, TextIO
 
+from .._dataset import repeated
 from .._dates import DEFAULT_PATTERN, DatePattern
-from .._limits import check_shape
-from .._source import Source, show
+from .._limits import check_counts
+from .._messages import refusal, show
 from ._syntax import BLANKS, text_of, tokenize, values_of
 
 # Our MEKA files say this, since an XML file of the same name, left by other data, would otherwise beat their -C.
@@ -20,6 +20,7 @@ class Attribute(NamedTuple):
     line: int
     values: tuple[str, ...] = ()
     date_pattern: DatePattern | None = None
+    classes: tuple[str, ...] | None = None  # of Clus's hierarchy: paths such as 01/02, or pairs of parent and child
 
 
 class Header(NamedTuple):
@@ -30,16 +31,16 @@ class Header(NamedTuple):
     outputs: list[str]  # the labels, in KEEL's form
 
 
-def read_header(source: Source, file: TextIO) -> Header:
+def read_header(file: TextIO) -> Header:
     """Read up to and including the line `@data`."""
     relation, ignores_xml, number = None, False, 0
-    attributes: dict[str, Attribute] = {}
-    outputs: list[str] = []
+    attributes, outputs = dict[str, Attribute](), list[str]()
     for number, raw in enumerate(iter(file.readline, ""), 1):
         line = raw.strip(BLANKS)
         if not line or line[0] == "%":
             ignores_xml |= line == OWN_LABELS
             continue
+        check_counts(number, inputs=len(attributes))
         try:
             first, *rest = tokenize(line)
             keyword = first.lower()
@@ -49,7 +50,6 @@ def read_header(source: Source, file: TextIO) -> Header:
                 attribute = _parse_attribute(rest, number)
                 if (earlier := attributes.setdefault(attribute.name, attribute)) is not attribute:
                     raise ValueError(f"expected a new name, found {attribute.name!r}, as on line {earlier.line}")
-                check_shape(0, len(attributes), 0)
             elif keyword in ("@inputs", "@input", "@outputs", "@output") and attributes:
                 outputs += [text_of(name) for name in rest if name != "," and "out" in keyword]
             elif keyword == "@data" and attributes and not rest:
@@ -58,8 +58,8 @@ def read_header(source: Source, file: TextIO) -> Header:
                 expected = "@attribute or @data" if attributes else "@relation" if relation is None else "@attribute"
                 raise ValueError(f"expected {expected}, found {show(line)}")
         except ValueError as error:
-            raise source.error(error, number) from None
-    raise source.error("expected an ARFF header that ends in @data, found the end of the file", max(number, 1))
+            raise refusal(error, number) from None
+    raise refusal("expected an ARFF header that ends in @data, found the end of the file", max(number, 1))
 
 
 def plain_relation(relation: str) -> str:
@@ -78,15 +78,13 @@ def _parse_attribute(tokens: list[str], line: int) -> Attribute:
         if rest[-1:] != ["}"]:
             raise ValueError(f"expected the values of {name!r} to end in }}, found {show(text_of(tokens[-1]))}")
         values = tuple(map(text_of, values_of(rest[:-1])))
-        if len(set(values)) < len(values):
-            raise ValueError(
-                f"expected distinct values for {name!r}, found {Counter(values).most_common(1)[0][0]!r} twice"
-            )
+        if (twice := repeated(values)) is not None:
+            raise ValueError(f"expected distinct values for {name!r}, found {twice!r} twice")
         return Attribute(name, "nominal", line, values)
     if kind == "date" and len(rest) <= 1:
         return Attribute(name, "date", line, date_pattern=DatePattern(text_of(rest[0]) if rest else DEFAULT_PATTERN))
-    if kind == "hierarchical":  # Clus's labels: paths such as 01/02, or pairs of parent and child
-        return Attribute(name, kind, line, tuple(text_of(token) for token in rest if token != ","))
+    if kind == "hierarchical":
+        return Attribute(name, "string", line, classes=tuple(text_of(token) for token in rest if token != ","))
     if ranged := re.match(r"(real|integer)(\[.*)", kind):  # KEEL may leave out the space
         kind, rest = ranged[1], [ranged[2], *rest]
     if kind == "relational":
@@ -96,7 +94,6 @@ def _parse_attribute(tokens: list[str], line: int) -> Attribute:
         return Attribute(name, "numeric", line)
     if kind in ("string", "key") and not rest:  # the second is Clus's
         return Attribute(name, "string", line)
-    raise ValueError(
-        f"expected numeric, real, integer, string, date or {{values}} as the type of {name!r}, "
-        f"found {show(' '.join(map(text_of, tokens[1:])))}; a name with spaces needs quotes"
-    )
+    expected = f"numeric, real, integer, string, date or {{values}} as the type of {name!r}"
+    found = show(" ".join(map(text_of, tokens[1:])))
+    raise ValueError(f"expected {expected}, found {found}; a name with spaces needs quotes")

@@ -8,18 +8,14 @@ from typing import Any
 from .._dataset import Dataset
 from .._layout import COMPRESSIONS, Layout, without_compression
 from .._limits import MAX_XML_BYTES
+from .._messages import reading, refusal, warn
 from .._options import Options, check_options
-from .._source import Source, warn
+from .._source import Source
 
 # One XML file serves all the parts of a dataset: birds-train, eurlex-fold1-test, emotions-5x2x1-1tra.
-_PART = re.compile(
-    r"[-_. ](train(ing)?|test(ing)?|val(id(ation)?)?|dev|sparse|dense|(fold|split|repeat)?[0-9x]*(tra|tst)?)$",
-    re.IGNORECASE,
-)
+_PART = r"(?i)[-_. ](train(ing)?|test(ing)?|val(id(ation)?)?|dev|sparse|dense|(fold|split|repeat)?[0-9x]*(tra|tst)?)$"
 _NOT_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
-_ESCAPES = str.maketrans(
-    {"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;"} | {c: f"&#{ord(c)};" for c in "\t\n\r"}
-)
+_ESCAPES = {ord("&"): "&amp;", ord("<"): "&lt;", ord(">"): "&gt;", 34: "&quot;", 9: "&#9;", 10: "&#10;", 13: "&#13;"}
 
 
 def xml_beside(path: Path) -> Path:
@@ -34,28 +30,22 @@ def find_xml(path: Path) -> Path | None:
         for suffix in (".xml", ".XML", *(f".xml{each}" for each in COMPRESSIONS)):
             if (candidate := path.with_name(stem + suffix)).is_file():
                 return candidate
-        stem = stem[: part.start()] if (part := _PART.search(stem)) else ""
+        stem = stem[: part.start()] if (part := re.search(_PART, stem)) else ""
     return None
 
 
 def read_xml(path: Path, data_path: Path) -> tuple[list[str], dict[str, str]]:
     """Return every label's name, and the parent of each nested one. `path` may be relative to the data's folder."""
     nearby = data_path.parent / path
-    source = Source(nearby if not path.exists() and nearby.exists() else path)
-    names, parents = [], {}
-    pending: list[tuple[Any, str | None]] = [(element, None) for element in reversed(_parse(source))]
-    while pending:
-        element, parent = pending.pop()
-        tag, name = element.tag.rpartition("}")[2], element.get("name")
-        if tag != "label" or name is None:
-            raise source.error(f'expected <label name="...">, found <{tag}>{" with no name" * (name is None)}')
-        names.append(name)
-        if parent is not None:
-            parents[name] = parent
-        pending += [(child, name) for child in reversed(element)]
-    if not names:
-        raise source.error('expected <label name="..."> elements, found none')
-    return names, parents
+    with reading(path := nearby if not path.exists() and nearby.exists() else path):
+        _, *labels = _parse(Source(path)).iter()
+        for label in labels:
+            if (tag := label.tag.rpartition("}")[2]) != "label" or "name" not in label.attrib:
+                raise refusal(f'expected <label name="...">, found <{tag}>{" with no name" * (tag == "label")}')
+        if not labels:
+            raise refusal('expected <label name="..."> elements, found none')
+    parents = {child.get("name"): label.get("name") for label in labels for child in label}
+    return [label.get("name") for label in labels], parents
 
 
 def _parse(source: Source) -> Any:
@@ -68,14 +58,14 @@ def _parse(source: Source) -> Any:
     with source.text() as file:
         text = file.read(MAX_XML_BYTES + 1)
     if len(text) > MAX_XML_BYTES:
-        raise source.error(f"it is larger than the limit of {MAX_XML_BYTES >> 20} MiB for a file of labels")
+        raise refusal(f"it is larger than the limit of {MAX_XML_BYTES >> 20} MiB for a file of labels")
     try:
         # The declaration is blanked, so that it may follow empty lines.
         return ElementTree.fromstring(re.sub(r"\A(\s*)<\?xml[^>\n]*>", r"\1", text))
     except DefusedXmlException:
-        raise source.error("it declares XML entities, and the limit for those is none; write the names out") from None
+        raise refusal("it declares XML entities, and the limit for those is none; write the names out") from None
     except ElementTree.ParseError as error:
-        raise source.error(f"expected well-formed XML, found: {error}", error.position[0]) from None
+        raise refusal(f"expected well-formed XML, found: {error}", error.position[0]) from None
 
 
 def xml_lines(dataset: Dataset, layout: Layout) -> Iterator[str]:
@@ -88,14 +78,11 @@ def xml_lines(dataset: Dataset, layout: Layout) -> Iterator[str]:
     yield '<?xml version="1.0" encoding="utf-8"?>\n<labels xmlns="http://mulan.sourceforge.net/labels">\n'
     pending: list[str | None] = list(reversed(children[None]))
     while pending:
-        label = pending.pop()
-        if label is None:
+        if (label := pending.pop()) is None:
             yield "</label>\n"
-        elif label in children:
-            yield f'<label name="{label.translate(_ESCAPES)}">\n'
-            pending += [None, *reversed(children[label])]
         else:
-            yield f'<label name="{label.translate(_ESCAPES)}"></label>\n'
+            yield f'<label name="{label.translate(_ESCAPES)}">' + "\n" * (label in children)
+            pending += [None, *reversed(children.get(label, []))]
     yield "</labels>\n"
 
 

@@ -2,50 +2,37 @@
 
 from collections.abc import Iterator
 
-from .._blocks import Speller, code_speller, dense_blocks, sparse_rows, spell_inputs
-from .._dataset import Dataset
+from .._dataset import Dataset, Input, check_distinct, described
 from .._dates import DEFAULT_PATTERN, DatePattern
-from .._labels import check_distinct
 from .._layout import Layout
-from .._numbers import spell_number
+from .._spelling import Speller, code_speller, dense_lines, sparse_rows, spell_number
 from ._header import OWN_LABELS, plain_relation
 from ._syntax import quote
 
 
 def arff_lines(dataset: Dataset, layout: Layout) -> Iterator[str]:
     """Yield sparse rows if `X` is sparse."""
-    check_distinct(dataset.feature_names, dataset.label_names)
+    check_distinct(dataset)
     is_meka, relation = layout.format == "meka", plain_relation(dataset.relation or "") or "dataset"
     if is_meka:
         yield f"{OWN_LABELS}\n"
         relation = f"{relation.replace(':', '_')}: -C {dataset.n_labels}"  # MEKA takes all after a colon for options
-    declared = [_declare(dataset, *pair) for pair in zip(dataset.feature_names, dataset.feature_kinds, strict=True)]
-    inputs = [(name, kind) for name, (kind, _) in zip(dataset.feature_names, declared, strict=True)]
-    labels = [(name, "{0,1}") for name in dataset.label_names]
-    yield f"@relation {quote(relation)}\n\n"
-    yield from (
-        f"@attribute {quote(name)} {kind}\n" for name, kind in (labels + inputs if is_meka else inputs + labels)
-    )
-    yield "\n@data\n"
-    rows = _sparse if hasattr(dataset.X, "tocsr") else _dense
-    yield from rows(dataset, [speller for _, speller in declared], is_meka)
+    declared = {each.name: _declare(each) for each in described(dataset)}
+    inputs = [f"@attribute {quote(name)} {kind}\n" for name, (kind, _) in declared.items()]
+    labels = [f"@attribute {quote(name)} {{0,1}}\n" for name in dataset.label_names]
+    yield from (f"@relation {quote(relation)}\n\n", *(labels + inputs if is_meka else inputs + labels), "\n@data\n")
+    spellers, is_sparse = [speller for _, speller in declared.values()], hasattr(dataset.X, "tocsr")
+    yield from _sparse(dataset, spellers, is_meka) if is_sparse else dense_lines(dataset, spellers, "?", ",", is_meka)
 
 
-def _declare(dataset: Dataset, name: str, kind: str) -> tuple[str, Speller]:
-    if kind == "numeric":
-        return kind, spell_number
-    if kind == "date":
-        pattern = DatePattern(dataset.date_formats.get(name, DEFAULT_PATTERN))
+def _declare(column: Input) -> tuple[str, Speller]:
+    if column.kind == "date":
+        pattern = DatePattern(column.date_format or DEFAULT_PATTERN)
         return f"date {quote(pattern.pattern)}", lambda value: quote(pattern.spell(value))
-    texts = [quote(text) for text in dataset.categories[name]]
-    return kind if kind == "string" else f"{{{','.join(texts)}}}", code_speller(texts)
-
-
-def _dense(dataset: Dataset, spellers: list[Speller], labels_first: bool) -> Iterator[str]:
-    for X, Y in dense_blocks(dataset):
-        for cells, row in zip(spell_inputs(X, spellers, "?"), Y.tolist(), strict=True):
-            labels = list(map("01".__getitem__, row))
-            yield ",".join(labels + cells if labels_first else cells + labels) + "\n"
+    if column.categories is None:
+        return "numeric", spell_number
+    texts = list(map(quote, column.categories))
+    return "string" if column.kind == "string" else f"{{{','.join(texts)}}}", code_speller(texts)
 
 
 def _sparse(dataset: Dataset, spellers: list[Speller], labels_first: bool) -> Iterator[str]:

@@ -3,7 +3,7 @@
 import tempfile
 import zipfile
 from collections.abc import Mapping
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +11,10 @@ import numpy as np
 
 from ..._archive import Format, read_archive
 from .._dataset import Dataset, rebuilt, with_dense_labels
-from .._limits import MAX_UNPACKED_BYTES
-from .._options import SPLITS, Options, option
+from .._limits import check_arrays
+from .._matrices import csr, stack_rows
+from .._messages import FileError, option, refusal
+from .._options import SPLITS, Options
 from .._source import Source
 
 BENCHMARK_FORMAT = Format("benchmark", 3)
@@ -41,10 +43,8 @@ def unpack_splits(header: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -
     for split in SPLITS:
         names, columns, Y = header["names"][split], header.get("columns", {}).get(split, {}), arrays[f"Y_{split}"]
         if columns.get("sparse"):
-            from scipy.sparse import csr_matrix
-
             parts = tuple(arrays[f"X_{split}_{part}"] for part in _SPARSE_PARTS)
-            X = csr_matrix(parts, shape=(len(Y), len(names["features"])))
+            X = csr(parts, shape=(len(Y), len(names["features"])))
             X.check_format()  # SciPy would follow a wrong index out of its arrays
         else:
             X = arrays[f"X_{split}"]
@@ -55,41 +55,23 @@ def unpack_splits(header: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -
 
 def read_benchmark(source: Source, options: Options) -> Dataset:
     """Return one split, or by default the rows of all three in turn."""
-    if source.is_compressed:
-        for _ in source.chunks():  # meet the limits before anything is put on the disk
-            pass
-        with tempfile.TemporaryDirectory() as folder:
-            unpacked = Path(folder, "unpacked")
-            with unpacked.open("wb") as file:
-                file.writelines(source.chunks())
-            try:
-                splits = _read_splits(unpacked, source)
-            except ValueError as error:
-                raise ValueError(str(error).replace(str(unpacked), str(source.path))) from None
-    else:
-        splits = _read_splits(source.path, source)
+    with ExitStack() as stack:
+        path = source.path
+        if source.is_compressed:
+            path = Path(stack.enter_context(tempfile.TemporaryDirectory()), "unpacked")
+            path.write_bytes(b"".join(source.chunks()))
+        size = 0
+        with suppress(zipfile.BadZipFile, NotImplementedError, ValueError), zipfile.ZipFile(path) as archive:
+            size = sum(entry.file_size for entry in archive.infolist())  # `read_archive` explains any damage
+        check_arrays(size, "use Benchmark.load")
+        try:
+            with read_archive(path, BENCHMARK_FORMAT) as (header, arrays):
+                splits = unpack_splits(header, arrays)
+        except ValueError as error:
+            raise FileError(str(error).replace(str(path), str(source.path))) from None
     parts = [splits[options.split]] if options.split else list(splits.values())
-    first = parts[0]
-    described = {name: getattr(first, name) for name in ("feature_names", "label_names", *_COLUMNS)}
-    if any(getattr(part, name) != value for part in parts for name, value in described.items()):
-        raise source.error(f"its splits have different columns; choose one with {option('split')}")
+    details = ("feature_names", "label_names", *_COLUMNS)
+    if any(getattr(part, name) != getattr(parts[0], name) for part in parts for name in details):
+        raise refusal(f"its splits have different columns; choose one with {option('split')}")
     X, Y = (stack_rows([getattr(part, name) for part in parts]) for name in "XY")
-    return rebuilt(first, X=X, Y=Y, sparse_labels=options.sparse_labels)
-
-
-def stack_rows(parts: list[Any]) -> Any:
-    if all(isinstance(part, np.ndarray) for part in parts):
-        return np.concatenate(parts)
-    from scipy import sparse
-
-    return sparse.vstack(parts, format="csr")
-
-
-def _read_splits(path: Path, source: Source) -> dict[str, Dataset]:
-    size = 0
-    with suppress(zipfile.BadZipFile, NotImplementedError, ValueError), zipfile.ZipFile(path) as archive:
-        size = sum(entry.file_size for entry in archive.infolist())  # `read_archive` explains any damage
-    if size > MAX_UNPACKED_BYTES:
-        raise source.error(f"its arrays are past the limit of {MAX_UNPACKED_BYTES >> 30} GiB; use Benchmark.load")
-    with read_archive(path, BENCHMARK_FORMAT) as (header, arrays):
-        return unpack_splits(header, arrays)
+    return rebuilt(parts[0], X=X, Y=Y, sparse_labels=options.sparse_labels)

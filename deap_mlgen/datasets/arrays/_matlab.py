@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from .._dataset import Dataset
-from .._labels import ones_at
-from .._limits import MAX_UNPACKED_BYTES, check_shape
-from .._options import SPLITS, Options, option
-from .._source import Source, warn
-from ._benchmark import stack_rows
+from .._limits import check_arrays, check_counts
+from .._matrices import csr, stack_rows, stored
+from .._messages import option, refusal, warn
+from .._options import SPLITS, Options
+from .._source import Source
 
 _INPUTS, _LABELS = "data|features?|feats?|fea|x", "targets?|labels?|gnd|y"
 _PARTS = {"": "", "train": "train(ing)?|trn?|app", "validation": "val(id(ation)?)?", "test": "test(ing)?|te?|tst|gen"}
@@ -22,26 +22,20 @@ def read_matlab(source: Source, options: Options) -> Dataset:
 
     with source.binary("MATLAB file") as file:
         listed = [entry for entry in io.whosmat(file) if entry[2] not in ("cell", "struct", "char", "object")]
-        shapes = {name: shape for name, shape, _ in listed if len(shape) == 2 and max(shape) > 1}
-        if 8 * sum(math.prod(shape) for _, shape, kind in listed if kind != "sparse") > MAX_UNPACKED_BYTES:
-            raise source.error(f"its matrices are past the limit of {MAX_UNPACKED_BYTES >> 30} GiB")
-        matrices = io.loadmat(file, variable_names=list(shapes))
-        for name in shapes:
-            if sparse.issparse(matrices[name]):
-                matrices[name].check_format()  # SciPy would follow a wrong index out of its arrays
-    with source.naming():
-        pairs = [
-            _oriented(matrices[x], matrices[y], x, y)
-            for x, y in _choose({name: matrices[name] for name in shapes}, options)
-        ]
-        if len({(X.shape[1], Y.shape[1]) for X, Y in pairs}) > 1:
-            raise ValueError(f"its splits have different columns; choose one with {option('split')}")
-        X, Y = stack_rows([X for X, _ in pairs]), sparse.vstack([sparse.coo_matrix(Y) for _, Y in pairs]).tocoo()
-        check_shape(X.shape[0], X.shape[1], Y.shape[1])
-        values = {*np.unique(Y.data).tolist(), *[0] * (Y.nnz < math.prod(Y.shape))}
-        if not (values <= {0, 1} or values <= {-1, 1}) or X.dtype.kind not in "biuf":
-            raise ValueError(f"expected real inputs, and labels of 0 and 1 or of -1 and 1, found {list(values)[:5]}")
-        return Dataset(X, ones_at(Y.row[Y.data > 0], Y.col[Y.data > 0], Y.shape), sparse_labels=options.sparse_labels)
+        check_arrays(8 * sum(math.prod(shape) for _, shape, kind in listed if kind != "sparse"))
+        names = [name for name, shape, _ in listed if len(shape) == 2 and max(shape) > 1]
+        matrices = {name: each for name, each in io.loadmat(file, variable_names=names).items() if name in names}
+        for matrix in filter(sparse.issparse, matrices.values()):
+            matrix.check_format()  # SciPy would follow a wrong index out of its arrays
+    pairs = [_oriented(matrices[x], matrices[y], x, y) for x, y in _choose(matrices, options)]
+    if len({(X.shape[1], Y.shape[1]) for X, Y in pairs}) > 1:
+        raise refusal(f"its splits have different columns; choose one with {option('split')}")
+    check_counts(rows=sum(X.shape[0] for X, _ in pairs), inputs=pairs[0][0].shape[1], labels=pairs[0][1].shape[1])
+    X, Y = stack_rows([X for X, _ in pairs]), stack_rows([csr(Y) for _, Y in pairs])
+    values = {*np.unique(Y.data).tolist(), *[0] * (Y.nnz < math.prod(Y.shape))}
+    if not (values <= {0, 1} or values <= {-1, 1}) or X.dtype.kind not in "biuf":
+        raise refusal(f"expected real inputs, and labels of 0 and 1 or of -1 and 1, found {list(values)[:5]}")
+    return Dataset(X, Y > 0, sparse_labels=options.sparse_labels)
 
 
 def _choose(matrices: dict[str, Any], options: Options) -> list[tuple[str, str]]:
@@ -56,19 +50,15 @@ def _choose(matrices: dict[str, Any], options: Options) -> list[tuple[str, str]]
     pairs = {part: (x[0], y[0]) for part, (x, y) in found.items() if len(x) == len(y) == 1}
     if "" in pairs and "test" in pairs and "train" not in pairs:  # X and Y beside Xt and Yt
         pairs["train"] = pairs.pop("")
-    if not pairs and len(names) == 2 and sum(binary := list(map(_is_binary, matrices.values()))) == 1:
+    binary = [bool(np.isin(stored(each), (-1, 0, 1)).all()) for each in matrices.values() if not pairs]
+    if sorted(binary) == [False, True]:
         pairs[""] = names[binary.index(False)], names[binary.index(True)]
     parts = [options.split] if options.split else [""] if "" in pairs else SPLITS
     if options.labels is not None or not (chosen := [pairs[part] for part in parts if part in pairs]):
-        raise ValueError(
-            f"expected {options.split or 'a pair of'} matrices with names such as data and target, or X and Y, found "
-            f"{', '.join(names) or 'none'}; name the matrix of labels in {option('labels')}, as a list of one name"
-        )
+        expected = f"{options.split or 'a pair of'} matrices with names such as data and target, or X and Y"
+        way_out = f"name the matrix of labels in {option('labels')}, as a list of one name"
+        raise refusal(f"expected {expected}, found {', '.join(names) or 'none'}; {way_out}")
     return chosen
-
-
-def _is_binary(matrix: Any) -> bool:
-    return bool(np.isin(matrix if isinstance(matrix, np.ndarray) else matrix.data, (-1, 0, 1)).all())
 
 
 def _named(names: list[str], role: str, part: str) -> list[str]:
@@ -80,7 +70,7 @@ def _oriented(X: Any, Y: Any, x_name: str, y_name: str) -> tuple[Any, Any]:
     ways = (Y.T, Y) if "target" in y_name.lower() else (Y, Y.T)
     fitting = [(inputs, labels) for inputs in (X, X.T) for labels in ways if inputs.shape[0] == labels.shape[0]]
     if not fitting:
-        raise ValueError(f"{x_name} and {y_name} must share a dimension, got the shapes {X.shape} and {Y.shape}")
+        raise refusal(f"{x_name} and {y_name} must share a dimension, got the shapes {X.shape} and {Y.shape}")
     if len(fitting) > 1:
         reading = f"a row of {x_name} and a {'row' if fitting[0][1] is Y else 'column'} of {y_name}"
         warn(f"the shapes {X.shape} and {Y.shape} fit in two ways; {reading} are read as one example")

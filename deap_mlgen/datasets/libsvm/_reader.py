@@ -1,156 +1,119 @@
 """Reads LIBSVM and xmc."""
 
 import re
-from collections.abc import Iterator
-from typing import Any, NamedTuple, TextIO
+from array import array
+from typing import Any, TextIO
 
 import numpy as np
 
 from ..._checks import check_dense_labels
 from .._dataset import Dataset
-from .._labels import ones_at
 from .._layout import Layout
-from .._limits import MAX_INPUTS, MAX_LABEL_COLUMNS, check_shape
-from .._numbers import EXACT_BELOW, is_rounded, parse_float, parse_floats, too_long
-from .._options import Options, option
-from .._source import Source, numbered_blocks, show, warn
+from .._limits import MAX_INPUTS, MAX_LABEL_COLUMNS, check_counts
+from .._matrices import csr, ones_at
+from .._messages import option, refusal, show, warn
+from .._numbers import first_rounded, parse_float, parse_floats
+from .._options import Options
+from .._source import Source
 
 _LABEL, _PAIR = r"[0-9]{1,18}+(?:\.0*+)?+(?![^\s,])", r"[0-9]{1,18}+:[^\s:]++(?!\S)"
 _ROW = re.compile(rf"\s*+((?:{_LABEL}(?:\s*+,\s*+{_LABEL})*+(?:,(?!\S))?+)?+)((?:\s*+{_PAIR})*+)\s*+")
 # A class such as -1, or a number to predict, where a multilabel file has its labels.
-_TARGET = re.compile(r"\s*+[-+]?[0-9]*+\.?[0-9]*+(?<=[0-9.])(?:[eE][-+]?[0-9]++)?(?=\s++[0-9]++:|\s*+$)")
+_TARGET = re.compile(r"\A\s*+[-+]?[0-9]*+\.?[0-9]*+(?<=[0-9.])(?:[eE][-+]?[0-9]++)?(?=\s++[0-9]++:|\s*+$)")
 _NOTE = re.compile(r"\s*([0-9]{1,18}) inputs, ([0-9]{1,18}) labels\s*")
 _HEADER = re.compile(r"([0-9]{1,18})\s+([0-9]{1,18})\s+([0-9]{1,18})")
-
-
-class _Rows(NamedTuple):
-    lines: np.ndarray
-    n_inputs: np.ndarray
-    n_labels: np.ndarray
-    columns: np.ndarray
-    labels: np.ndarray
-    values: np.ndarray
+_LONG = re.compile(":[-+]?[0-9]{16}")
 
 
 def read_libsvm(source: Source, options: Options) -> tuple[Dataset, Layout]:
-    from scipy import sparse
-
     with source.text() as file:
-        header_line, declared = _read_header(source, file, options) if options.format == "xmc" else (0, None)
-        scanner = _Scanner(source, options.needs_labels)
-        rows = _Rows(*map(np.concatenate, zip(scanner.parse([]), *scanner.blocks(file, header_line), strict=True)))
-    lines = _row_lines(source, rows.lines, np.concatenate(scanner.blanks), np.array(scanner.spaces), declared)
-    has_zero = bool((rows.columns == 0).any())
-    zero_based = (has_zero or declared is not None) if options.zero_based is None else options.zero_based
-    first = 0 if zero_based else 1
-    widths = declared[1:] if declared else options.dimensions or scanner.noted
+        header_line, declared = _read_header(file, options) if options.format == "xmc" else (0, None)
+        rows = _Rows(file, header_line + 1, options.needs_labels)
+    (filled, n_pairs, n_listed), columns, labels = np.reshape(rows.counts, (-1, 3)).T, *map(np.asarray, rows.indices)
+    lines = _row_lines(filled, rows.blanks, declared)
+    zero_based = (not columns.all() or declared is not None) if options.zero_based is None else options.zero_based
+    widths = declared[1:] if declared else options.dimensions or rows.noted
     n_features, n_labels = widths or (MAX_INPUTS, MAX_LABEL_COLUMNS)
-    reason = "as declared" if widths else "the limit"
-    hint = f"; if the inputs count from {1 - first}, set {option('zero_based')}"
-    _check_range(
-        source, rows.lines, rows.n_inputs, rows.columns, range(first, n_features + first), "an index", reason, hint
-    )
-    label_rows, labels = np.repeat(np.searchsorted(lines, rows.lines), rows.n_labels), rows.labels
-    width = int(rows.n_labels.max(initial=0))
-    is_even = width > 1 and labels.max() <= 1 and (rows.n_labels == width).all()
-    if is_even and (labels.reshape(-1, width).sum(axis=1) != 1).any() | (width > 2):  # 0/1 vectors, and not lists
-        ones = np.flatnonzero(labels)
-        label_rows, labels, n_named = label_rows[ones], ones % width, width
+
+    def count_from_zero(found: np.ndarray, counts: np.ndarray, first: int, size: int, what: str, setting: str) -> None:
+        for cell in np.flatnonzero((found < first) | (found >= first + size))[:1]:
+            expected = f"{what} from {first} to {first + size - 1} ({'as declared' if widths else 'the limit'})"
+            hint = f"; if they count from {1 - first}, set {option(setting)}" * int(found[cell] in (0, first + size))
+            raise refusal(f"expected {expected}, found {found[cell]}{hint}", np.repeat(filled, counts)[cell])
+        found -= first
+
+    count_from_zero(columns, n_pairs, int(not zero_based), n_features, "an index", "zero_based")
+    label_rows, width = np.repeat(np.searchsorted(lines, filled), n_listed), int(n_listed.max(initial=0))
+    is_even = width > 1 and labels.max() <= 1 and (n_listed == width).all()
+    if is_even and (width > 2 or (labels[::2] == labels[1::2]).any()):  # 0/1 vectors, and not lists
+        label_rows, labels, n_named = label_rows[labels == 1], np.flatnonzero(labels) % width, width
     else:
-        allowed = range(options.first_label, options.first_label + n_labels)
-        hint = f"; if the labels count from {1 - options.first_label}, set {option('first_label')}"
-        _check_range(source, rows.lines, rows.n_labels, labels, allowed, "a label", reason, hint)
-        labels = labels - options.first_label
+        count_from_zero(labels, n_listed, options.first_label, n_labels, "a label", "first_label")
         n_named = int(labels.max(initial=-1)) + 1
-    if not widths:
-        n_features, n_labels = int(rows.columns.max(initial=first - 1)) + 1 - first, n_named
+    n_features, n_labels = widths or (int(columns.max(initial=-1)) + 1, n_named)
     if not n_labels and options.needs_labels:
-        raise source.error(f"expected rows with labels, found none; if that is right, pass {option('dimensions')}")
-    with source.naming():
-        check_shape(len(lines), n_features, n_labels)
-    place = np.searchsorted(lines, rows.lines)
+        raise refusal(f"expected rows with labels, found none; if that is right, pass {option('dimensions')}")
+    check_counts(rows=len(lines), inputs=n_features, labels=n_labels)
     lengths = np.zeros(len(lines) + 1, dtype=np.int64)
-    lengths[place + 1] = rows.n_inputs
-    X = sparse.csr_matrix((rows.values, rows.columns - first, np.cumsum(lengths)), shape=(len(lines), n_features))
+    lengths[np.searchsorted(lines, filled) + 1] = n_pairs
+    X = csr((np.asarray(rows.values), columns, np.cumsum(lengths)), shape=(len(lines), n_features))
     X.sum_duplicates()
     for row in np.flatnonzero(np.diff(X.indptr) != lengths[1:])[:1]:
-        raise source.error("expected each index once, found one of them twice", lines[row])
+        raise refusal("expected each index once, found one of them twice", lines[row])
     X.eliminate_zeros()
-    with source.naming():
-        Y, names = ones_at(label_rows, labels, (len(lines), n_labels)), range(options.first_label, 2**31)[:n_labels]
-        dataset = Dataset(X, Y, label_names=map(str, names), sparse_labels=options.sparse_labels)
+    Y, names = ones_at(label_rows, labels, (len(lines), n_labels)), range(options.first_label, 2**31)[:n_labels]
+    dataset = Dataset(X, Y, label_names=map(str, names), sparse_labels=options.sparse_labels)
     settled: dict[str, Any] = {"zero_based": True} if zero_based else {}
     settled |= {"first_label": options.first_label} if widths or options.first_label else {}
-    spans = np.column_stack([lines, lines])
-    return dataset, Layout(str(options.format), settled=settled, n_header_lines=header_line, lines=spans)
+    return dataset, Layout(str(options.format), settled=settled, n_header_lines=header_line, lines=lines)
 
 
-def _read_header(source: Source, file: TextIO, options: Options) -> tuple[int, tuple[int, int, int]]:
-    number, text = 1, ""
-    for number, line in enumerate(iter(file.readline, ""), 1):  # noqa: B007
-        if text := line.partition("#")[0].strip():
-            break
+def _read_header(file: TextIO, options: Options) -> tuple[int, tuple[int, ...]]:
+    texts = enumerate((line.partition("#")[0].strip() for line in file), 1)
+    number, text = next((pair for pair in texts if pair[1]), (1, ""))
     if not (match := _HEADER.fullmatch(text)):
-        raise source.error(f"expected the numbers of rows, inputs and labels, found {show(text)}", number)
-    shape = int(match[1]), int(match[2]), int(match[3])
-    with source.naming(number):
-        check_shape(*shape)
-        if not options.sparse_labels:
-            check_dense_labels(shape[0], shape[2])
+        raise refusal(f"expected the numbers of rows, inputs and labels, found {show(text)}", number)
+    n_rows, n_features, n_labels = shape = tuple(map(int, match.groups()))
+    check_counts(number, rows=n_rows, inputs=n_features, labels=n_labels)
+    try:
+        check_dense_labels(0 if options.sparse_labels else n_rows, n_labels)
+    except ValueError as error:
+        raise refusal(error, number) from None
     return number, shape
 
 
-class _Scanner:
-    """Parses the rows, and keeps the numbers of the lines that hold nothing."""
+class _Rows:
+    """What a file's lines hold, in arrays, which are far smaller than lists."""
 
-    def __init__(self, source: Source, needs_labels: bool) -> None:
-        self._source, self._needs_labels = source, needs_labels
-        self.blanks = [np.empty(0, dtype=np.int64)]
-        self.spaces: list[int] = []  # scikit-learn writes one space for a row with no label and no input
+    def __init__(self, file: TextIO, first_line: int, needs_labels: bool) -> None:
+        self.counts = array("q")  # each row's line, and its numbers of inputs and of labels
+        self.indices, self.values = (array("q"), array("q")), array("d")  # the indices of inputs, and of labels
+        self.blanks: dict[int, str] = {}
         self.noted: tuple[int, int] | None = None
         self._has_rounded = False
+        for number, line in enumerate(file, first_line):
+            text, mark, comment = line.rstrip("\n\x1a").partition("#")
+            if mark and (note := _NOTE.fullmatch(comment)):
+                self.noted = int(note[1]), int(note[2])
+            if text.strip():
+                self._add(text if needs_labels else _TARGET.sub("", text), number)
+            elif not mark:
+                self.blanks[number] = text
 
-    def blocks(self, file: TextIO, header_line: int) -> Iterator[_Rows]:
-        for first, block in numbered_blocks(file, header_line + 1):
-            rows, blanks = [], []
-            for number, line in enumerate(block, first):
-                text, mark, comment = line.rstrip("\n\x1a").partition("#")
-                if mark and (note := _NOTE.fullmatch(comment)):
-                    self.noted = int(note[1]), int(note[2])
-                if text.strip():
-                    rows.append((number, text))
-                elif not mark:
-                    blanks.append(number)
-                    self.spaces += [number] * (text == " ")
-            self.blanks.append(np.array(blanks, dtype=np.int64))
-            yield self.parse(rows)
-
-    def parse(self, rows: list[tuple[int, str]]) -> _Rows:
-        words: list[str] = []
-        labels: list[str] = []
-        counts = []
-        for number, text in rows:
-            if not self._needs_labels and (target := _TARGET.match(text)):
-                text = text[target.end() :]
-            if not (match := _ROW.fullmatch(text)):
-                raise self._source.error(_explain(text), number)
-            own_labels, own_words = match[1].replace(",", " ").split(), match[2].replace(":", " ").split()
-            labels += own_labels
-            words += own_words
-            counts.append((number, len(own_words) // 2, len(own_labels)))
-        lines, n_inputs, n_labels = np.array(counts, dtype=np.int64).reshape(-1, 3).T
+    def _add(self, text: str, line: int) -> None:
+        if not (match := _ROW.fullmatch(text)):
+            raise refusal(_explain(text), line)
+        labels, words = match[1].replace(",", " ").split(), match[2].replace(":", " ").split()
         if (values := parse_floats(words[1::2])) is None:
-            cell = [parse_float(word) for word in words[1::2]].index(None)
-            message = f"expected a number after '{words[2 * cell]}:', found {show(words[2 * cell + 1])}"
-            raise self._source.error(message, np.repeat(lines, n_inputs)[cell])
-        for cell in np.flatnonzero(np.abs(values) >= EXACT_BELOW).tolist():
-            if not self._has_rounded and is_rounded(text := words[2 * cell + 1], values[cell]):
-                warn(f"{self._source.path}, line {np.repeat(lines, n_inputs)[cell]}: {too_long(text)}")
-                self._has_rounded = True
-        columns = np.fromiter(map(int, words[::2]), np.int64, len(values))
-        columns = columns.astype(np.int32) if columns.max(initial=0) < 2**31 else columns  # a third less memory
-        numbers = np.array([int(label.partition(".")[0]) for label in labels], dtype=np.int64)
-        return _Rows(lines, n_inputs, n_labels, columns, numbers, values)
+            at = 2 * list(map(parse_float, words[1::2])).index(None)
+            raise refusal(f"expected a number after '{words[at]}:', found {show(words[at + 1])}", line)
+        if not self._has_rounded and _LONG.search(text) and (rounded := first_rounded(values, words[1::2].__getitem__)):
+            warn(rounded[1], line)
+            self._has_rounded = True
+        self.counts.extend((line, len(values), len(labels)))
+        self.values.frombytes(values.tobytes())
+        self.indices[0].fromlist(list(map(int, words[::2])))
+        self.indices[1].fromlist([int(label.partition(".")[0]) for label in labels])
 
 
 def _explain(text: str) -> str:
@@ -161,43 +124,21 @@ def _explain(text: str) -> str:
     return f"expected labels as whole numbers from 0 with commas between them, found {show(words[0])}"
 
 
-def _row_lines(
-    source: Source, filled: np.ndarray, blanks: np.ndarray, spaces: np.ndarray, declared: tuple[int, ...] | None
-) -> np.ndarray:
+def _row_lines(filled: np.ndarray, blanks: dict[int, str], declared: tuple[int, ...] | None) -> np.ndarray:
     """Return the lines that are rows. A line with nothing on it is one if the header's count needs it."""
+    spaces = [line for line, text in blanks.items() if text == " "]  # scikit-learn's row with no label and no input
+    last = filled.max(initial=0)
+    inner = [line for line in blanks if line < last]
     if declared is None:
-        between = np.setdiff1d(blanks[(blanks > filled.min(initial=2**62)) & (blanks < filled.max(initial=0))], spaces)
-        if len(between):
-            warn(
-                f"{source.path}, line {between[0]}: an empty line is passed over ({len(between)} in all); "
-                "write a row with no label and no input as ' 1:0'"
-            )
-        if len(spaces):
-            warn(
-                f"{source.path}, line {spaces[0]}: a single space is read as a row with no label and no input "
-                f"({len(spaces)} in all); delete the line if it is not a row"
-            )
-        return np.union1d(filled, spaces).astype(np.int64)
-    inner = blanks[blanks < filled.max(initial=0)]
-    lacking = declared[0] - len(filled)
-    for empty_rows in (blanks[:0], spaces, blanks[: max(lacking, len(inner))]):
+        if between := [line for line in inner if line > filled[0] and blanks[line] != " "]:
+            way_out = "write a row with no label and no input as ' 1:0'"
+            warn(f"an empty line is passed over ({len(between)} in all); {way_out}", between[0])
+        if spaces:
+            problem = f"a single space is read as a row with no label and no input ({len(spaces)} in all)"
+            warn(f"{problem}; delete the line if it is not a row", spaces[0])
+    lacking = len(spaces) if declared is None else declared[0] - len(filled)
+    for empty_rows in ([], spaces, list(blanks)[: max(lacking, len(inner))]):
         if len(empty_rows) == lacking:
             return np.union1d(filled, empty_rows).astype(np.int64)
-    line = filled[declared[0]] if lacking < 0 else filled.max(initial=1)
-    raise source.error(f"expected {declared[0]} rows, as the header declares, found {len(filled)}", line)
-
-
-def _check_range(
-    source: Source,
-    lines: np.ndarray,
-    counts: np.ndarray,
-    found: np.ndarray,
-    allowed: range,
-    what: str,
-    reason: str,
-    hint: str,
-) -> None:
-    for cell in np.flatnonzero((found < allowed.start) | (found >= allowed.stop))[:1]:
-        is_near = found[cell] in (0, allowed.stop)
-        message = f"expected {what} from {allowed.start} to {allowed.stop - 1} ({reason}), found {found[cell]}"
-        raise source.error(message + hint * is_near, np.repeat(lines, counts)[cell])
+    message = f"expected {len(filled) + lacking} rows, as the header declares, found {len(filled)}"
+    raise refusal(message, filled[lacking] if lacking < 0 else max(last, 1))

@@ -4,11 +4,12 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from .._blocks import sparse_rows
-from .._dataset import Dataset
+from .._dataset import Dataset, described
 from .._layout import Layout
-from .._numbers import parse_float, spell_number
-from .._source import warn
+from .._matrices import stored
+from .._messages import warn
+from .._numbers import parse_float
+from .._spelling import sparse_rows, spell_number
 
 
 def libsvm_lines(dataset: Dataset, layout: Layout, own_rows: Iterable[str] | None = None) -> Iterator[str]:
@@ -42,23 +43,13 @@ def libsvm_lines(dataset: Dataset, layout: Layout, own_rows: Iterable[str] | Non
 
 
 def _spelled(dataset: Dataset, format: str, first: int) -> Iterator[str]:
-    _warn_of_losses(dataset, format)
+    for name, kind, texts, _ in described(dataset):
+        if kind == "date" or any(parse_float(text) != code for code, text in enumerate(texts or ())):
+            loss = f"texts are written as their codes and dates as milliseconds (the first such input is {name!r})"
+            warn(f"{format} holds only numbers, so {loss}; ARFF keeps them")
+            break
+    if np.isnan(stored(dataset.X)).any():
+        warn(f"{format} has no missing values, so they are written as NaN, which other tools may refuse")
     for columns, values, labels in sparse_rows(dataset):
         pairs = (f"{column + first}:{spell_number(value)}" for column, value in zip(columns, values, strict=True))
         yield f"{','.join(map(str, labels))} {' '.join(pairs)}"
-
-
-def _warn_of_losses(dataset: Dataset, format: str) -> None:
-    coded = [
-        name
-        for name, kind in zip(dataset.feature_names, dataset.feature_kinds, strict=True)
-        if kind == "date"
-        or any(parse_float(text) != code for code, text in enumerate(dataset.categories.get(name, ())))
-    ]
-    if coded:
-        warn(
-            f"{format} holds only numbers, so texts are written as their codes and dates as milliseconds, "
-            f"in {len(coded)} of the inputs (the first is {coded[0]!r}); ARFF keeps them"
-        )
-    if np.isnan(dataset.X if isinstance(dataset.X, np.ndarray) else dataset.X.data).any():
-        warn(f"{format} has no missing values, so they are written as NaN, which other tools may refuse")

@@ -4,7 +4,7 @@ import re
 
 from ..._text import escape_cell, is_formula
 from .._dates import parse_iso
-from .._labels import label_value
+from .._labels import is_binary
 from .._numbers import MISSING_NUMBERS, parse_float
 
 _SPACES = " \xa0\u202f\u2009'\u2019"
@@ -15,29 +15,24 @@ _NUMBER = {
     )
     for mark, group in (".,", ",.")
 }
-_TO_PLAIN = {
-    ".": str.maketrans("\u2212", "-", "," + _SPACES),
-    ",": str.maketrans("\u2212,", "-.", "." + _SPACES),
-}
+TO_PLAIN = {".": str.maketrans("\u2212", "-", "," + _SPACES), ",": str.maketrans("\u2212,", "-.", "." + _SPACES)}
 _UNITS = "$€£¥%() \xa0\u202f-+"
 
 
 def parse_number(text: str, decimal: str) -> float | None:
     """Read a number as people write it, with this decimal mark and perhaps with its thousands apart."""
     if _NUMBER[decimal].fullmatch(text):
-        return float(plain_number(text, decimal))
+        return float(text.translate(TO_PLAIN[decimal]))
     return parse_float(text) if text.lstrip("-+").isalpha() else None  # inf
-
-
-def plain_number(text: str, decimal: str) -> str:
-    """Spell a number as programs do."""
-    return text.translate(_TO_PLAIN[decimal])
 
 
 def looks_numeric(text: str) -> bool:
     """Whether a person would take it for a number, even one with a unit that we do not read, such as 12% or $5."""
-    bare = text.strip(_UNITS)
-    return any(parse_number(bare, decimal) is not None for decimal in ".,")
+    return any(parse_number(text.strip(_UNITS), decimal) is not None for decimal in ".,")
+
+
+def are_numbers(row: list[str]) -> bool:
+    return all(sort_of(cell.strip().strip('"')) in ("number", "missing") for cell in row)
 
 
 def is_like_data(header: list[str], row: list[str] | None) -> bool:
@@ -50,10 +45,9 @@ def is_like_data(header: list[str], row: list[str] | None) -> bool:
 
 def sort_of(cell: str) -> str | None:
     """Return "missing", "number" or "truth", or None for what could be a name."""
-    text = cell.strip()
-    if text.lower() in MISSING_NUMBERS:
+    if (text := cell.strip()).lower() in MISSING_NUMBERS:
         return "missing"
-    return "number" if looks_numeric(text) else "truth" if label_value(text) is not None else None
+    return "number" if looks_numeric(text) else "truth" if is_binary(text) else None
 
 
 def escape_name(name: str) -> str:

@@ -3,140 +3,97 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Sequence
-from typing import NamedTuple
+from collections.abc import Callable
+from functools import partial
+from itertools import accumulate
 
 import numpy as np
 
-from .._dates import parse_iso
+from .._dataset import Input
+from .._dates import parse_iso, pattern_for
 from .._labels import warn_of_lookalikes
-from .._numbers import MISSING, MISSING_NUMBERS, parse_floats
-from .._options import option
-from .._source import Source, show, warn
-from ._cells import looks_numeric, parse_number, unescape
+from .._messages import option, refusal, show, warn
+from .._numbers import MISSING, MISSING_NUMBERS, first_rounded, parse_floats
+from ._cells import TO_PLAIN, looks_numeric, parse_number, unescape
 from ._rows import Table
 
 # 01/02/2024 may be in January or in February.
 _LOCAL_DATE = re.compile(r"(\d\d?|\d{4})[-./ ](\d\d?|[A-Za-z]{3,9})[-./ ]\d{2,4}\b|[A-Za-z]{3,9}\.? \d\d?, \d{4}\b")
 
 
-class Column(NamedTuple):
-    kind: str
-    values: np.ndarray
-    categories: list[str] | None = None
+def read_input(name: str, cells: list[str], lines: np.ndarray, decimal: str) -> tuple[Input, np.ndarray]:
+    as_text = f"name the column {name!r} in {option('nominal')}"
 
-
-class InputReader:
-    def __init__(self, source: Source, table: Table, columns: list[int], texts: Collection[int], decimal: str | None):
-        self._source, self._table, self._texts = source, table, texts
-        self.decimal = decimal or self._find_decimal([column for column in columns if column not in texts])
-
-    def read(self, column: int, listed: Sequence[str] = ()) -> Column:
-        """`listed` are the values that a column of text is known to have, in the order of their codes."""
-        cells = self._table.cells(column)
-        if column not in self._texts:
-            if self.decimal == "." and (values := parse_floats(cells)) is not None:
-                return Column("numeric", values)
-            filled = _filled(cells)
-            if _mostly(filled, looks_numeric):
-                return Column("numeric", self._convert(column, cells, "a number", self._parse_number))
-            if _mostly(filled, lambda text: parse_iso(text) is not None):
-                return Column("date", self._convert(column, cells, "a date", parse_iso))
-        texts = {cell: unescape(cell) for cell in set(cells) if cell.strip() not in MISSING}
-        categories = [*listed, *sorted(set(texts.values()).difference(listed))]
-        if column not in self._texts:
-            where = f"{self._source.path}: column {self._table.names[column]!r}"
-            warn_of_lookalikes(categories, where)
-            words = [text for text in filled if not looks_numeric(text)]
-            if len(words) == 1 and len(filled) > 1:
-                warn(
-                    f"{where} is read as text, since most of it is {show(words[0])}; if that is a missing number, "
-                    f"empty those cells, or else name the column in {option('nominal')}"
-                )
-            if _mostly(filled, lambda text: bool(_LOCAL_DATE.match(text))):
-                warn(f"{where} is read as text; write dates as 2024-12-31, or name the column in {option('nominal')}")
-        codes = {text: code for code, text in enumerate(categories)}
-        values = np.array([codes[texts[cell]] if cell in texts else math.nan for cell in cells], dtype=np.float64)
-        return Column("nominal", values, categories)
-
-    def _parse_number(self, text: str) -> float | None:
-        return parse_number(text, self.decimal)
-
-    def _convert(
-        self, column: int, cells: list[str], expected: str, parse: Callable[[str], float | None]
-    ) -> np.ndarray:
-        values = {}
-        for cell in dict.fromkeys(cells):
-            text = cell.strip()
-            values[cell] = math.nan if text.lower() in MISSING_NUMBERS else parse(text)
+    def convert(expected: str, parse: Callable[[str], float | None]) -> np.ndarray:
+        values: dict[str, float | None] = dict.fromkeys(cells)
+        for cell in values:
+            values[cell] = math.nan if (text := cell.strip()).lower() in MISSING_NUMBERS else parse(text)
             if values[cell] is None:
-                other_mark = parse_number(text, "." if self.decimal == "," else ",") is not None
-                way_out = f"set {option('decimal')}" if other_mark else "correct it"
-                raise self._error(
-                    column,
-                    text,
-                    f"expected {expected} in column {self._table.names[column]!r}, found {show(text)}; "
-                    f"{way_out}, or name the column in {option('nominal')} to read it as text",
-                )
+                has_other_mark = parse_number(text, "." if decimal == "," else ",") is not None
+                fix = f"set {option('decimal')}" if has_other_mark else "correct it"
+                raise refusal(f"expected {expected}, found {show(text)}; {fix}, or {as_text}", lines[cells.index(cell)])
         return np.fromiter(map(values.__getitem__, cells), np.float64, len(cells))
 
-    def _find_decimal(self, columns: list[int]) -> str:
-        """Go by the numbers that read in one way only, as 1,5 and 0.25 do. 1,234 reads in two."""
-        semicolons = self._table.delimiter == ";"
-        if not semicolons and not any("," in part for column in columns for part in self._table.parts[column]):
-            return "."
-        proofs: dict[str, tuple[int, str]] = {}
-        doubt = None
-        for column in columns:
-            if not any("," in part or "." in part for part in self._table.parts[column]):
-                continue
-            filled = _filled(self._table.cells(column))
-            if not _mostly(filled, looks_numeric):
-                continue
-            for text in filled:
-                point, comma = parse_number(text, "."), parse_number(text, ",")
-                if (point is None) != (comma is None):
-                    proofs.setdefault("." if comma is None else ",", (column, text))
-                    break  # a number that disagrees is refused when the column is read
-                if point != comma and point == point and (semicolons or "," in text):
-                    doubt = doubt or (column, text)
-        if len(proofs) == 2:
-            message = f"expected one decimal mark, found {proofs[','][1]!r} here and {proofs['.'][1]!r} elsewhere"
-            raise self._error(*proofs[","], f"{message}; correct one, or name a column of text in {option('nominal')}")
-        if doubt and not proofs:
-            message = f"{doubt[1]!r} may have a decimal mark or a thousands separator"
-            raise self._error(*doubt, f"{message}; pass {option('decimal')} as '.' or ','")
-        if "," in proofs and self._table.delimiter in ",\t" and (points := self._points(columns)):
-            message = f"{points[1]!r} may have a decimal point, although {proofs[','][1]!r} has a comma"
-            raise self._error(*points, f"{message}; pass {option('decimal')}, or name text in {option('nominal')}")
-        return next(iter(proofs), ".")
+    values = parse_floats(cells) if decimal == "." else None
+    if values is not None or _mostly(filled := _filled(cells), looks_numeric):
+        values = convert("a number", partial(parse_number, decimal=decimal)) if values is None else values
+        if rounded := first_rounded(values, lambda row: cells[row].strip().translate(TO_PLAIN[decimal])):
+            warn(f"{rounded[1]}; {as_text} to keep it", lines[rounded[0]])
+        return Input(name), values
+    if _mostly(filled, lambda text: parse_iso(text) is not None):
+        return Input(name, "date", date_format=pattern_for(values := convert("a date", parse_iso))), values
+    column, values = read_texts(Input(name, "nominal"), cells)
+    warn_of_lookalikes(column.categories or [], f"column {name!r}")
+    if len(words := [text for text in filled if not looks_numeric(text)]) == 1 < len(filled):
+        way_out = f"if that is a missing number, empty those cells, or else {as_text}"
+        warn(f"column {name!r} is read as text, since most of it is {show(words[0])}; {way_out}")
+    if _mostly(filled, _LOCAL_DATE.match):
+        warn(f"column {name!r} is read as text; write dates as 2024-12-31, or {as_text}")
+    return column, values
 
-    def _points(self, columns: list[int]) -> tuple[int, str] | None:
-        """Find a column of numbers like 1.234. Another column's 1,2 may be a list, and says too little about it."""
-        for column in columns:
-            if not any("," in part for part in self._table.parts[column]):
-                filled = _filled(self._table.cells(column))
-                if (texts := [text for text in filled if "." in text]) and _mostly(filled, looks_numeric):
-                    return column, texts[0]
-        return None
 
-    def _error(self, column: int, text: str, message: str) -> ValueError:
-        row = [cell.strip() for cell in self._table.cells(column)].index(text)
-        return self._source.error(message, self._table.lines[row])
+def read_texts(column: Input, cells: list[str]) -> tuple[Input, np.ndarray]:
+    """The categories that the column is known to have keep their codes."""
+    texts = {cell: unescape(cell) for cell in set(cells) if cell.strip() not in MISSING}
+    categories = list(dict.fromkeys([*(column.categories or ()), *sorted(texts.values())]))
+    codes = {text: code for code, text in enumerate(categories)}
+    values = np.array([codes[texts[cell]] if cell in texts else math.nan for cell in cells], dtype=np.float64)
+    return column._replace(categories=categories), values
+
+
+def find_decimal(table: Table, columns: list[int]) -> str:
+    """Go by the numbers that read in one way only, as 1,5 and 0.25 do. 1,234 reads in two."""
+    if table.delimiter != ";" and not any(table.holds(column, ",") for column in columns):
+        return "."
+    proofs, doubts = dict[str, tuple[int, str]](), []
+    for column in columns:
+        filled = _filled(table.cells(column) if table.holds(column, ",.") else [])
+        for text in filled if _mostly(filled, looks_numeric) else ():
+            point, comma = parse_number(text, "."), parse_number(text, ",")
+            if (point is None) != (comma is None):
+                proofs.setdefault("." if comma is None else ",", (column, text))
+                break  # a number that disagrees is refused when the column is read
+            doubts += [(column, text)] * (point != comma and point == point)
+
+    def refuse(column: int, text: str, problem: str) -> ValueError:
+        line = table.lines[list(map(str.strip, table.cells(column))).index(text)]
+        return refusal(f"{problem}; pass {option('decimal')} as '.' or ',', or name text in {option('nominal')}", line)
+
+    if len(proofs) == 2:
+        raise refuse(*proofs[","], f"expected one decimal mark, found {proofs[','][1]!r} and {proofs['.'][1]!r}")
+    for column, text in doubts:
+        if not proofs and (table.delimiter == ";" or "," in text):
+            raise refuse(column, text, f"{text!r} may have a decimal mark or a thousands separator")
+        if "," in proofs and table.delimiter in ",\t" and not table.holds(column, ","):  # that 1,2 may be a list
+            raise refuse(column, text, f"{text!r} may have a decimal point, although {proofs[','][1]!r} has a comma")
+    return next(iter(proofs), ".")
 
 
 def _filled(cells: list[str]) -> dict[str, int]:
-    return {
-        text: count for text, count in Counter(map(str.strip, cells)).items() if text.lower() not in MISSING_NUMBERS
-    }
+    return {text: n for text, n in Counter(map(str.strip, cells)).items() if text.lower() not in MISSING_NUMBERS}
 
 
-def _mostly(counts: dict[str, int], test: Callable[[str], bool]) -> bool:
+def _mostly(counts: dict[str, int], test: Callable[[str], object]) -> bool:
     """Whether at least half of the cells pass, which makes the others typing errors rather than text."""
     total = sum(counts.values())
-    passed = failed = 0
-    for text, count in counts.items():
-        passed, failed = (passed + count, failed) if test(text) else (passed, failed + count)
-        if 2 * passed >= total or 2 * failed > total:
-            break
-    return 2 * passed >= total
+    return not total or any(2 * passed >= total for passed in accumulate(n for text, n in counts.items() if test(text)))

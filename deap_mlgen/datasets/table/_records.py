@@ -4,15 +4,15 @@ import importlib
 import json
 import warnings
 import zipfile
-from collections.abc import Iterator
 from datetime import date
 from typing import Any
 
 import numpy as np
 
-from .._limits import check_cells, check_unpacked
+from .._limits import check_counts, check_unpacked
+from .._messages import refusal, show, warn
 from .._options import Options
-from .._source import Source, show, warn
+from .._source import Source
 from ._rows import Table, make_table
 
 
@@ -27,22 +27,20 @@ def read_json_lines(source: Source, options: Options) -> Table:
             if isinstance(record, dict):
                 records[number] = record
             elif record is not None:
-                raise source.error(f"expected one JSON object on each line, found {show(line.strip())}", number)
+                raise refusal(f"expected one JSON object on each line, found {show(line.strip())}", number)
     names = dict.fromkeys(name for record in records.values() for name in record)
-    with source.naming():
-        check_cells(len(records) * len(names))
+    check_counts(cells=len(records) * len(names))
     columns = {name: [record.get(name) for record in records.values()] for name in names}
     return _from_columns(columns, np.array(list(records), dtype=np.int64), options)
 
 
 def read_parquet(source: Source, options: Options) -> Table:
-    parquet = _extra(source, "pyarrow.parquet", "parquet")
+    parquet = _extra("pyarrow.parquet", "parquet")
     with source.binary("Parquet file") as file:
         table = parquet.ParquetFile(file)
         groups = list(map(table.metadata.row_group, range(table.num_row_groups)))
-        with source.naming():
-            check_unpacked(sum(group.total_byte_size for group in groups), source.path.stat().st_size)
-            check_cells(sum(group.column(at).num_values for group in groups for at in range(group.num_columns)))
+        check_unpacked(sum(group.total_byte_size for group in groups), source.path.stat().st_size)
+        check_counts(cells=sum(group.column(at).num_values for group in groups for at in range(group.num_columns)))
         columns = table.read(use_threads=False).to_pydict()
     columns.pop("__index_level_0__", None)  # pandas' row numbers
     return _from_columns(columns, np.arange(table.metadata.num_rows) + 1, options)
@@ -50,45 +48,33 @@ def read_parquet(source: Source, options: Options) -> Table:
 
 def read_workbook(source: Source, options: Options) -> Table:
     """Read the first sheet that is not hidden. A formula gives the value that was saved with it."""
-    openpyxl = _extra(source, "openpyxl", "excel")
-    with source.binary("workbook") as file:
-        with source.naming():
-            size = sum(entry.file_size for entry in zipfile.ZipFile(file).infolist())
-            check_unpacked(size, source.path.stat().st_size)
-        with warnings.catch_warnings(action="ignore"):  # of styles and other things that we do not read
-            book = openpyxl.load_workbook(file, read_only=True, data_only=True, keep_links=False)
-            sheet, *others = [each for each in book.worksheets if each.sheet_state == "visible"]
-            sheet.reset_dimensions()  # some programs declare wrong ones
-            rows = list(_sheet_rows(source, sheet, options.header_line or 1))
-            others = [other.title for other in others if any(map(any, other.iter_rows(max_row=20, values_only=True)))]
+    openpyxl, rows, width = _extra("openpyxl", "excel"), {}, 0
+    # Its warnings are of styles and other things that we do not read.
+    with source.binary("workbook") as file, warnings.catch_warnings(action="ignore"):
+        check_unpacked(sum(entry.file_size for entry in zipfile.ZipFile(file).infolist()), source.path.stat().st_size)
+        book = openpyxl.load_workbook(file, read_only=True, data_only=True, keep_links=False)
+        sheet, *others = [each for each in book.worksheets if each.sheet_state == "visible"]
+        sheet.reset_dimensions()  # some programs declare wrong ones
+        for line, values in enumerate(sheet.iter_rows(values_only=True), 1):
+            if line >= (options.header_line or 1) and any(map(str.strip, row := list(map(_spell, values)))):
+                rows[line], width = row, max(width, len(row))
+                check_counts(line, cells=width * len(rows))
+        others = [other.title for other in others if any(map(any, other.iter_rows(max_row=20, values_only=True)))]
     if others:
-        warn(f"{source.path}: only the sheet {sheet.title!r} is read; to read {others[0]!r}, move it to the front")
-    width = max((len(row) for _, row in rows), default=0)
-    return make_table(source, ((line, row + [""] * (width - len(row))) for line, row in rows), ",", options)
-
-
-def _sheet_rows(source: Source, sheet: Any, first_line: int) -> Iterator[tuple[int, list[str]]]:
-    width = n_rows = 0
-    for line, values in enumerate(sheet.iter_rows(values_only=True), 1):
-        if line >= first_line and any(map(str.strip, row := list(map(_spell, values)))):
-            width, n_rows = max(width, len(row)), n_rows + 1
-            with source.naming(line):
-                check_cells(width * n_rows)
-            yield line, row
+        warn(f"only the sheet {sheet.title!r} is read; to read {others[0]!r}, move it to the front")
+    return make_table(((line, row + [""] * (width - len(row))) for line, row in rows.items()), ",", options)
 
 
 def _from_columns(columns: dict[str, list[Any]], lines: np.ndarray, options: Options) -> Table:
-    flat: dict[str, tuple[Any, ...]] = {}
-    texts = []
+    flat: dict[str, Any] = {}
     for name, values in columns.items():
         is_input = name != options.tags and all(isinstance(value, list) for value in values)
         if is_input and len(set(map(len, values))) == 1 and {type(x) for row in values for x in row} <= {int, float}:
             flat |= {f"{name}[{at}]": part for at, part in enumerate(zip(*values, strict=True))}  # an embedding
-            continue
-        flat[name] = tuple(values)
-        texts += [name] * any(isinstance(value, str) for value in values)
-    parts = [["\0".join(map(_spell, values))] for values in flat.values()]
-    return Table(list(flat), lines, parts, ",", texts=texts)
+        else:
+            flat[name] = values
+    texts = [name for name, values in flat.items() if any(isinstance(value, str) for value in values)]
+    return Table(list(flat), lines, [["\0".join(map(_spell, values))] for values in flat.values()], texts=texts)
 
 
 def _spell(value: Any) -> str:
@@ -98,8 +84,8 @@ def _spell(value: Any) -> str:
     return text.replace("\0", "\ufffd")
 
 
-def _extra(source: Source, module: str, extra: str) -> Any:
+def _extra(module: str, extra: str) -> Any:
     try:
         return importlib.import_module(module)
     except ImportError:
-        raise source.error(f'reading it needs {module.split(".")[0]}: pip install "deap-mlgen[{extra}]"') from None
+        raise refusal(f'reading it needs {module.split(".")[0]}: pip install "deap-mlgen[{extra}]"') from None
