@@ -33,8 +33,8 @@ def main() -> None:
     print(f"tuned recipe: {tuned:.2f} s against {baseline:.0f} s, {baseline / tuned:.0f} times faster")
 
     search = Search("paper", population_size=100, ngen=100, tolerance=None)
-    benchmark, seconds = cpu_timed(generate, 200, n_faces=5, search=search, random_state=0, **TARGETS)
-    rate = benchmark.report["effort"]["evaluations"] / seconds
+    runs = [cpu_timed(generate, 200, n_faces=5, search=search, random_state=seed, **TARGETS) for seed in SEEDS]
+    rate = sum(benchmark.report["effort"]["evaluations"] for benchmark, _ in runs) / sum(seconds for _, seconds in runs)
     baseline_rate = rows[-1]["baseline_evaluations"] / rows[-1]["baseline_seconds"]
     record(paper_rate=rate, baseline_rate=baseline_rate)
     print(

@@ -17,6 +17,7 @@ ROWS = [
         "_checks",
         "_claim",
         "_clock",
+        "_collector",
         "_compile",
         "_errors",
         "_files",

@@ -7,6 +7,7 @@ import numpy as np
 from deap import algorithms, base, tools
 
 from .._checks import check_integer, check_number, check_optional_function
+from .._collector import collecting_rarely
 from .._files import PathLike
 from .._random import draw_seed, seeded_globals
 from ._budget import charged
@@ -107,6 +108,7 @@ def evolve(
     return population, logbook
 
 
+@collecting_rarely()  # a generation makes thousands of shapes, and frees as many at its end
 def _breed(
     population: list[Any], toolbox: base.Toolbox, cxpb: float, mutpb: float, n_elites: int, budget: int | None
 ) -> tuple[int, int]:

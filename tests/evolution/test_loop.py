@@ -1,3 +1,5 @@
+import gc
+
 import numpy as np
 import pytest
 from deap import tools
@@ -99,3 +101,17 @@ def test_an_operator_that_breaks_its_contract_is_named(toolbox, alias, function,
 def test_bad_settings_are_named(toolbox, bad):
     with pytest.raises(ValueError, match=f"{next(iter(bad))} must be"):
         evolve(toolbox.population(n=5), toolbox, **{"ngen": 3, **RATES, **bad})
+
+
+@pytest.mark.parametrize(("usual", "meanwhile"), [(700, 100_000), (0, 0), (500_000, 500_000)])
+def test_the_garbage_collector_is_never_hastened_and_is_left_as_it_was(toolbox, request, usual, meanwhile):
+    def select(*_):
+        raise KeyError(gc.get_threshold()[0])
+
+    before = gc.get_threshold()
+    request.addfinalizer(lambda: gc.set_threshold(*before))
+    gc.set_threshold(usual)
+    toolbox.register("select", select)
+    with pytest.raises(KeyError, match=f"^{meanwhile}$"):
+        evolve(toolbox.population(4), toolbox, ngen=1, cxpb=0.5, mutpb=0.5)
+    assert gc.get_threshold() == (usual, *before[1:])

@@ -8,22 +8,16 @@ from contextlib import contextmanager
 from functools import cache
 
 from ..._clock import untimed
+from ..._collector import collecting_rarely
 from ...generator import Search, TargetMissedWarning, generate
-
-_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
 @contextmanager
 def _loading() -> Iterator[None]:
     """Keep the garbage collector off what is loaded. It would slow the loading, and joblib runs it every second."""
-    thresholds = gc.get_threshold()
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-    try:
-        with untimed():
-            yield
+    with collecting_rarely(), untimed():
+        yield
         gc.freeze()
-    finally:
-        gc.set_threshold(*thresholds)
 
 
 @cache
