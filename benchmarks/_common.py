@@ -21,6 +21,10 @@ from deap_mlgen import Benchmark, Search, TargetMissedWarning, generate  # noqa:
 warnings.simplefilter("ignore", TargetMissedWarning)
 
 _Result = TypeVar("_Result")
+# SCOOP listens on every interface, so it runs in a network namespace of its own.
+ISOLATED = ["unshare", "--net", "--pid", "--fork", "--kill-child", "--mount-proc"]
+ISOLATED += ["sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
+LOOPBACK = "127.0.0.1"
 LABEL_COUNTS = (10, 25, 50, 75, 100, 150, 200)
 # Section 5.1: labels, faces, cardinality, dependency.
 PAPER_GRID = [

@@ -12,15 +12,12 @@ import sys
 import time
 from functools import partial
 
-from _common import recorder, timed, warm_up
+from _common import ISOLATED, LOOPBACK, recorder, timed, warm_up
 from deap import base
 from scoop import futures
 
 from deap_mlgen import Search, generate
 
-ISOLATED = ["unshare", "--net", "--pid", "--fork", "--kill-child", "--mount-proc"]
-ISOLATED += ["sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
-LOOPBACK = "127.0.0.1"
 # The tuned recipe runs with its defaults. The paper's would take 100 s.
 SEARCHES = {"tuned": {}, "paper": {"ngen": 20}}
 

@@ -1,22 +1,17 @@
-"""Duels and difficulties: python benchmarks/duels.py {gaps,difficulty,random,scoop} [--seed N] [--max-evals N]
+"""Duels and difficulties: python benchmarks/duels.py {gaps,difficulty,random} [--seed N] [--max-evals N]
 
-Scores and label measures are judged here, on new rows, and not taken from the report. `scoop` runs the command in a
-network namespace of its own, and so needs root, unshare and ip.
+Scores and label measures are judged here, on new rows, and not taken from the report.
 """
 
 import argparse
-import subprocess
-import sys
-import tempfile
 from pathlib import Path
 from typing import Any
 
-from _common import cpu_timed, recorder, timed
+from _common import cpu_timed, recorder
 
 # isort: split
 import numpy as np
 import textbook_ga
-from distributed import ISOLATED
 from scipy import stats
 
 from deap_mlgen import Benchmark, Search, generate
@@ -49,9 +44,8 @@ def label_measures(benchmark: Benchmark) -> dict[str, Any]:
     return {"converged": benchmark.converged, "cardinality": float(cardinality), "dependency": float(dependency)}
 
 
-def gaps(record: Any, seed: int, max_evals: int | None) -> None:
+def gaps(record: Any, seed: int, search: Search) -> None:
     for first, second, score in DUELS:
-        search = Search(max_evals=max_evals)
         found, seconds = cpu_timed(duel, first, second, **PROBLEM, score=score, search=search, random_state=seed)
         found.save(Path(__file__).parent / "results" / f"duel_{first}_{second}.npz")
         gap, report = new_score(found, first, score) - new_score(found, second, score), found.report["duel"]
@@ -59,20 +53,20 @@ def gaps(record: Any, seed: int, max_evals: int | None) -> None:
         print(record(winner=first, loser=second, seed=seed, **figures, chosen=report["chosen"]), flush=True)
 
 
-def difficulty(record: Any, seed: int, max_evals: int | None) -> None:
+def difficulty(record: Any, seed: int, search: Search) -> None:
     for learner, value in DIFFICULTIES:
-        options = {"targets": [Difficulty(learner, value)], "search": Search(max_evals=max_evals), "random_state": seed}
+        options = {"targets": [Difficulty(learner, value)], "search": search, "random_state": seed}
         found, seconds = cpu_timed(generate, **PROBLEM, **options)
         figures = {"reached": new_score(found, learner, n_draws=80), "seconds": seconds, **label_measures(found)}
         print(record(learner=learner, value=value, seed=seed, **figures), flush=True)
 
 
-def random(record: Any, seed: int, max_evals: int | None) -> None:
+def random(record: Any, seed: int, search: Search) -> None:
     """Random search is one large first generation. Both searches end with the same race, fit and confirmation."""
-    budget, pairs = max_evals or 108, []
+    budget, pairs = search.max_evals or 108, []
     searches = Search(max_evals=budget), Search(max_evals=budget, population_size=budget - 12, ngen=0)
     for each in range(seed, seed + 10):
-        reports = [duel("mlknn", "lp", **PROBLEM, search=search, random_state=each).report for search in searches]
+        reports = [duel("mlknn", "lp", **PROBLEM, search=one, random_state=each).report for one in searches]
         pairs.append([report["duel"]["gap"] for report in reports])
         print(record(seed=each, gaps=pairs[-1], evaluations=[r["effort"]["evaluations"] for r in reports]), flush=True)
     genetic, blind = np.transpose(pairs)
@@ -82,24 +76,15 @@ def random(record: Any, seed: int, max_evals: int | None) -> None:
     print(f"Wilcoxon's p = {stats.wilcoxon(genetic, blind).pvalue:.3f}")
 
 
-def scoop(record: Any, seed: int, max_evals: int | None) -> None:
-    command = [sys.executable, "-m", "deap_mlgen", "duel", "brg", "br-tree", "--seed", str(seed)]
-    command += [f"--{name.replace('_', '-')}={value}" for name, value in PROBLEM.items()]
-    command += [f"--max-evals={max_evals}"] * bool(max_evals)
-    with tempfile.TemporaryDirectory() as folder:
-        runs = {"alone": command, "shared": [*ISOLATED, *command, "--scoop", "--n-jobs", "2"]}
-        seconds = {name: timed(subprocess.run, [*run, "--output", f"{folder}/{name}"])[1] for name, run in runs.items()}
-        is_same = len({Path(folder, name, "report.json").read_text() for name in runs}) == 1
-    print(record(**seconds, speed_up=seconds["alone"] / seconds["shared"], is_same=is_same))
-
-
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (gaps, difficulty, random, scoop)}
+    parts = {part.__name__: part for part in (gaps, difficulty, random)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=parts)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--max-evals", type=int)
+    parser.add_argument("--population-size", type=int, help="for gaps and difficulty")
     parser.add_argument("--rows", type=int, nargs="+", default=range(len(DUELS)), help="of the duels, from 0")
     arguments = parser.parse_args()
     DUELS = [DUELS[row] for row in arguments.rows]
-    parts[arguments.part](recorder(f"duels_{arguments.part}"), arguments.seed, arguments.max_evals)
+    given = {name: value for name in ("max_evals", "population_size") if (value := getattr(arguments, name))}
+    parts[arguments.part](recorder(f"duels_{arguments.part}"), arguments.seed, Search(**given))

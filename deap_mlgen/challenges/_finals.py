@@ -16,7 +16,7 @@ from ._geometry import hidden_pull, with_hidden_pull
 from ._loop import Use, drawing
 from ._operators import spare_shapes
 from ._scoring import Failure, Judge, failure_of
-from ._search import MOST_FINALISTS, score_draws
+from ._search import MOST_FINALISTS, score_draws, score_each
 from ._styles import Styles, without_unread_hidden
 
 _AT_ONCE = 2
@@ -58,7 +58,7 @@ class Finals:
         for first in range(0, len(sound), _AT_ONCE):
             candidates = sound[first : first + _AT_ONCE]
             for _ in range(1 + _MOST_ADJUSTMENTS):
-                finalists += (latest := list(ordered_map(self._finalist, candidates)))
+                finalists += (latest := self._finalists(candidates, ordered_map))
                 if self._will_do(best := min(finalists, key=self._rank)):
                     return best
                 if not (candidates := next(filter(None, map(self._adjusted, sorted(latest, key=self._rank))), [])):
@@ -74,7 +74,14 @@ class Finals:
     def _n_draws(self) -> tuple[int, int]:
         return _TARGET_DRAWS if any(hasattr(goal, "tolerance") for goal in self.judge.goals) else _GAP_DRAWS
 
-    def _finalist(self, shapes: list[Shape]) -> Finalist:
+    def _finalists(self, candidates: list[list[Shape]], ordered_map: Any) -> list[Finalist]:
+        """All their draws go through one map, since two finalists would keep only two workers busy."""
+        fits = list(ordered_map(self._fitted, candidates))
+        problems = [(partial(self.judge.on_new_rows, request), list(found.hypothesis)) for found, request in fits]
+        scored = score_each(problems, self.seed, Use.FINAL, self._n_draws[0], ordered_map)
+        return [Finalist(*fit, draws, len(failures)) for fit, (draws, failures) in zip(fits, scored, strict=True)]
+
+    def _fitted(self, shapes: list[Shape]) -> tuple[Benchmark, Request]:
         request = replace(self.request, shape="pyramid")  # the spare shapes decide the forms
         if self.may_drop_hidden:
             shapes, n_hidden = without_unread_hidden(shapes, self.styles)
@@ -83,9 +90,7 @@ class Finals:
             spare = spare_shapes(shapes, self.new_region, self.styles, request.n_inputs)
             search = self.search.replace(configure=lambda toolbox: toolbox.register("region", spare))
             benchmark = build(request, search, self.seed, False, self.original, start=shapes, rows_seed=self.rows_seed)
-        draw = partial(self.judge.on_new_rows, request)
-        draws, failures = score_draws(draw, list(benchmark.hypothesis), self.seed, Use.FINAL, self._n_draws[0])
-        return Finalist(benchmark, request, draws, len(failures))
+        return benchmark, request
 
     def _rank(self, finalist: Finalist) -> tuple[bool, bool, float]:
         loss = self.judge.loss(finalist.draws) if finalist.draws else math.inf

@@ -20,7 +20,7 @@ from ..generator import (
     progress_bar,
     settings_of,
 )
-from ..hypothesis import Hypothesis, Shape
+from ..hypothesis import Hypothesis
 from ._loop import Loop, Use, drawing, seed_for
 from ._scoring import Draw, Evaluate, Failure, Judge, all_failed
 
@@ -99,13 +99,23 @@ def score_draws(
     draw: Draw, shapes: Any, seed: int, use: Use, n_draws: int, ordered_map: Any = map
 ) -> tuple[list[list[float]], list[Failure]]:
     """Return the scores on that many new draws, and the failures of those that gave none."""
-    seeds = [seed_for(seed, use, number) for number in range(n_draws)]
-    outcomes = list(ordered_map(partial(_seeded, draw, shapes), seeds))
-    failures = [each for each in outcomes if isinstance(each, Failure)]
-    return [each for each in outcomes if not isinstance(each, Failure)], failures
+    return score_each([(draw, shapes)], seed, use, n_draws, ordered_map)[0]
 
 
-def _seeded(draw: Draw, shapes: list[Shape], seed: int) -> list[float] | Failure:
+def score_each(
+    problems: list[tuple[Draw, Any]], seed: int, use: Use, n_draws: int, ordered_map: Any
+) -> list[tuple[list[list[float]], list[Failure]]]:
+    """Return what `score_draws` would for each of these draws and its shapes, from a single map."""
+    tasks = [(place, seed_for(seed, use, number)) for place in range(len(problems)) for number in range(n_draws)]
+    outcomes = list(ordered_map(partial(_seeded, problems), tasks))
+    return [
+        ([each for each in own if not isinstance(each, Failure)], [each for each in own if isinstance(each, Failure)])
+        for own in (outcomes[first : first + n_draws] for first in range(0, len(outcomes), n_draws))
+    ]
+
+
+def _seeded(problems: list[tuple[Draw, Any]], task: tuple[int, int]) -> list[float] | Failure:
+    (draw, shapes), seed = problems[task[0]], task[1]
     with drawing(seed):
         return draw(shapes, seed)
 
