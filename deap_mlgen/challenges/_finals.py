@@ -79,7 +79,10 @@ class Finals:
         fits = list(ordered_map(self._fitted, candidates))
         problems = [(partial(self.judge.on_new_rows, request), list(found.hypothesis)) for found, request in fits]
         scored = score_each(problems, self.seed, Use.FINAL, self._n_draws[0], ordered_map)
-        return [Finalist(*fit, draws, len(failures)) for fit, (draws, failures) in zip(fits, scored, strict=True)]
+        return [
+            Finalist(found, request, draws, len(lost))
+            for (found, request), (draws, lost) in zip(fits, scored, strict=True)
+        ]
 
     def _fitted(self, shapes: list[Shape]) -> tuple[Benchmark, Request]:
         request = replace(self.request, shape="pyramid")  # the spare shapes decide the forms

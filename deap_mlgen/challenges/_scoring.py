@@ -14,7 +14,7 @@ import numpy as np
 from .._checks import function_name
 from .._random import draw_seed
 from ..evaluation import Score, check_scores, cross_validate, direction, holdout, make_learner
-from ..evolution import note_failure
+from ..evolution import counting, note_failure
 from ..generator import Request, draw_splits
 from ..hypothesis import Shape, checksum
 
@@ -136,7 +136,8 @@ class Evaluate:
         return (self._judge.loss([*earlier, scores]) + self._penalty(individual),)
 
     def judged(self, individual: Any) -> Any:
-        return individual if self._restore is None else self._restore(individual.copy(), checksum(individual))[0]
+        with counting(None):  # the repair is part of one evaluation
+            return individual if self._restore is None else self._restore(individual.copy(), checksum(individual))[0]
 
 
 def draws_of(individual: Any) -> list[list[float]]:

@@ -2,7 +2,7 @@
 
 import math
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
@@ -103,7 +103,7 @@ def score_draws(
 
 
 def score_each(
-    problems: list[tuple[Draw, Any]], seed: int, use: Use, n_draws: int, ordered_map: Any
+    problems: Sequence[tuple[Draw, Any]], seed: int, use: Use, n_draws: int, ordered_map: Any
 ) -> list[tuple[list[list[float]], list[Failure]]]:
     """Return what `score_draws` would for each of these draws and its shapes, from a single map."""
     tasks = [(place, seed_for(seed, use, number)) for place in range(len(problems)) for number in range(n_draws)]
@@ -114,7 +114,7 @@ def score_each(
     ]
 
 
-def _seeded(problems: list[tuple[Draw, Any]], task: tuple[int, int]) -> list[float] | Failure:
+def _seeded(problems: Sequence[tuple[Draw, Any]], task: tuple[int, int]) -> list[float] | Failure:
     (draw, shapes), seed = problems[task[0]], task[1]
     with drawing(seed):
         return draw(shapes, seed)

@@ -121,6 +121,15 @@ def in_other_processes(function, items):
     return [pickle.loads(pickle.dumps(pickle.loads(pickle.dumps(function))(item))) for item in items]
 
 
+def test_an_algorithm_gets_as_many_scorings_as_max_evals():
+    def algorithm(toolbox):
+        while True:
+            toolbox.evaluate(toolbox.individual())
+
+    report = short_duel(search=SHORT.replace(algorithm=algorithm, max_evals=6), n_hidden=0).report
+    assert report["effort"]["evaluations"] == 6
+
+
 @pytest.mark.parametrize("ordered_map", [None, in_other_processes])
 def test_failures_are_counted_under_an_algorithm_with_any_map(ordered_map):
     losses = []
