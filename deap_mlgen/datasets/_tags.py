@@ -31,6 +31,7 @@ _FRAGMENT = re.compile(
     r"\.\.\.|[01] [01] |b?'.*'$|\w+\(\w+=|[:<\u2018\u201c]|\d+L$"
     rf'|(?:{_QUOTED}|\w+)\s*(=|->|:\s*[-\d.]+$)|[^"].*"'
 )
+_SPAN = re.compile(r"(0|[1-9]\d{0,8})(:(?!\1$)(0|[1-9]\d{0,8}))?")
 _BARE_ITEM = r'\s*("(?:[^"\\]|\\.)*+"|(?:(?!{}).)+)'
 
 
@@ -55,6 +56,8 @@ def read_tags(cells: list[Any], lines: Any, column: str, separator: str | None, 
         warn_of_lookalikes(names, "the column of tags")
         for name in [name for name in names if name.lower() in MISSING_NUMBERS][:1]:
             warn(f"the tag {name!r} is read as a label; if it stands for no tag, empty those cells")
+        for name in [name for name in names if re.fullmatch(r"[\[{][^]}]*", name)][:1]:
+            warn(f"the tag {show(name)} is read with its bracket; if a list was cut short, complete it")
     check_counts(rows=len(rows), labels=len(names))
     place = {name: label for label, name in enumerate(names)}
     row_of = np.repeat(np.arange(len(rows)), [len(tags) for tags in rows])
@@ -101,11 +104,12 @@ def _split_all(cells: list[str], column: str, separator: str | None) -> dict[str
 
 
 def _check_for_ranges(texts: dict[str, str], lists: dict[str, list[str]], is_settled: bool) -> None:
-    """R prints the numbers 1, 2, 3 as 1:3. Among words, or beside 16:9 or 08:30, that is a name."""
+    """R prints the numbers 1, 2, 3 as 1:3. It is a name beside a word, 08:30 or 1:1, or if all fall as 16:9 does."""
     words = re.findall(r"[^\s|;,]+", " ".join([*texts.values(), *(tag for tags in lists.values() for tag in tags)]))
-    spans = (re.fullmatch(r"(0|[1-9]\d{0,8})(?::([1-9]\d{0,8}))?", word) for word in words)
+    words = [word for word in words if word.lower() not in MISSING_NUMBERS]
     cell = next((cell for cell in texts if ":" in cell), None)
-    if cell and all(span and (not span[2] or int(span[1]) < int(span[2])) for span in spans):
+    spans = (list(map(int, word.split(":"))) for word in words)
+    if cell and all(map(_SPAN.fullmatch, words)) and any(span[0] <= span[-1] for span in spans):
         problem = "which may be a range of R; if so, write its numbers out, as paste(tags, collapse='|') does"
         if not is_settled:
             raise _UnreadCell(cell, f"{problem}; if not, part all the tags by a {option('tag_separator')}")
@@ -149,30 +153,34 @@ def _as_list(cell: str) -> list[str] | None:
     if call := _CALL.fullmatch(text):
         text = call[1] or call[2] or ""
         if text[:1] not in ("[", "{"):
-            return _literals(text) if _ITEMS.fullmatch(text) else _bare_items(text, ",", cell)
+            return _bare_items(text, ",", cell) if (found := _literals(text)) is None else found
     # (1) is a name, since a tuple of one is (1,).
     if text[:1] + text[-1:] not in ("[]", "()", "{}") or (text[0] == "(" and text != "()" and "," not in text):
         return None
     with suppress(ValueError, RecursionError):
         return _members(json.loads(text), cell)
     with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-        if _ITEMS.fullmatch(text[1:-1]):
-            return _literals(text[1:-1])
+        if (found := _literals(text[1:-1])) is not None:
+            return found
         return _members(ast.literal_eval(text), cell) if re.search("['\":]", text) else None
     return None
 
 
-def _literals(text: str) -> list[str]:
-    """One at a time, since Python would join the texts of NumPy's ['a' 'b']."""
-    items = map(ast.literal_eval, re.findall(_LITERAL, _NUMPY_TYPE.sub(lambda match: match[1] or "", text)))
-    return [str(item) for item in items if item is not None]
+def _literals(text: str) -> list[str] | None:
+    """One at a time, since Python would join the texts of NumPy's ['a' 'b']. Return None for anything else."""
+    if _ITEMS.fullmatch(text):
+        items = map(ast.literal_eval, re.findall(_LITERAL, _NUMPY_TYPE.sub(lambda match: match[1] or "", text)))
+        with suppress(ValueError, SyntaxError):  # a broken escape, or a number such as 01
+            return [str(item) for item in items if item is not None]
+    return None
 
 
 def _bare_items(text: str, separator: str, cell: str) -> list[str]:
     items = [item.strip() for item in re.findall(_BARE_ITEM.format(re.escape(separator)), text)]
-    if any(map(_FRAGMENT.match, items)):
+    names = [_literals(item) if re.fullmatch(_QUOTED, item) else [item] for item in items if item]
+    if None in names or any(map(_FRAGMENT.match, items)):
         raise _UnreadCell(cell, "a list or object that cannot be read; write lists as ['a', 'b']")
-    return [_literals(item)[0] if re.fullmatch(_QUOTED, item) else item for item in items if item]
+    return [name[0] for name in names if name]
 
 
 def _members(collection: Any, cell: str) -> list[str]:

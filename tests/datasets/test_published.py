@@ -148,6 +148,8 @@ def test_a_name_with_brackets_stays_a_name(tags, read_text):
         '["a";"b"]',
         r"[\"a\"]",
         "[Tag(name='a')]",
+        r'["\u00"]',
+        r'c("\x")',
     ],
 )
 def test_no_fragment_becomes_a_label(cell, read_text):
@@ -155,15 +157,27 @@ def test_no_fragment_becomes_a_label(cell, read_text):
         read_text(table("[0, 1]", cell), "d.csv", tags="t", tag_separator=",")
 
 
-@pytest.mark.parametrize("cells", [("c(1, 3)", "1:3", "2"), ("2", "1:3"), ("2:4", "1:3"), ("2|5", "1:3|5")])
+def test_numbers_in_a_list_keep_their_leading_zeros(read_text):
+    assert read_text(table("c(01, 02)", "List(03)"), "d.csv", tags="t").label_names == ["01", "02", "03"]
+
+
+def test_a_list_that_was_cut_short_is_pointed_out(read_text):
+    with pytest.warns(UserWarning, match=r"'\[c' is read with its bracket"):
+        read_text(table("a, b", "[c, d"), "d.csv", tags="t", tag_separator=",")
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [("c(1, 3)", "1:3", "2"), ("2", "1:3"), ("2:4", "1:3"), ("2|5", "1:3|5"), ("NULL", "1:3", "NA"), ("2", "3:1")],
+)
 def test_a_range_of_r_is_not_taken_for_a_tag(cells, read_text):
-    with pytest.raises(ValueError, match=r"line [23]: column 't' holds '[12]:[34].*a range of R.*tag_separator="):
+    with pytest.raises(ValueError, match=r"line [23]: column 't' holds '[123]:[134].*a range of R.*tag_separator="):
         read_text(table(*cells), "d.csv", tags="t")
 
 
 @pytest.mark.filterwarnings("error")
 def test_a_name_with_a_colon_stays_a_name(read_text):
-    for tags in (["16:9", "4:3"], ["08:30", "10:45"], ["1:3", "wide"]):
+    for tags in (["16:9", "4:3"], ["08:30", "10:45"], ["1:3", "wide"], ["1", "2:1", "2:2"]):
         assert read_text(table(*tags), "d.csv", tags="t").label_names == tags
     assert read_text(table('c("1:3", "2")', "2"), "d.csv", tags="t").label_names == ["1:3", "2"]
     with pytest.warns(UserWarning, match="a range of R"):
