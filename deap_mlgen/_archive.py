@@ -1,5 +1,6 @@
 """The container of every stored format: a `.npz` file of plain arrays with a versioned JSON header, and no pickle."""
 
+import io
 import json
 import math
 import os
@@ -37,7 +38,7 @@ class Format(NamedTuple):
     version: int
 
 
-class _NoFileError(FileNotFoundError, ValueError):
+class NoFileError(FileNotFoundError, ValueError):
     """Bad input, which callers may also catch as they would from `open`."""
 
 
@@ -56,11 +57,13 @@ def write_archive(path: PathLike, kind: Format, header: Mapping[str, Any], array
 
 
 @contextmanager
-def read_archive(path: PathLike, kind: Format) -> Iterator[tuple[dict[str, Any], dict[str, np.ndarray]]]:
+def read_archive(
+    path: PathLike, kind: Format, unpacked: bytes | None = None
+) -> Iterator[tuple[dict[str, Any], dict[str, np.ndarray]]]:
     """Yield the header and the arrays. What the block finds missing or malformed is reported as damage to the file."""
     if not os.path.isfile(path):
-        raise _NoFileError(f"{path} is not a deap-mlgen {kind.name}: there is no such file")
-    with open(path, "rb") as file:
+        raise NoFileError(f"{path} is not a deap-mlgen {kind.name}: there is no such file")
+    with open(path, "rb") if unpacked is None else io.BytesIO(unpacked) as file:
         if file.read(4) != b"PK\x03\x04":
             raise ValueError(f"{path} is not a deap-mlgen {kind.name}: it is not a .npz archive")
         with reporting_damage(path, kind), zipfile.ZipFile(file) as archive:

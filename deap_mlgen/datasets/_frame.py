@@ -79,9 +79,11 @@ def _dataset_of(columns: dict[str, Any], n_rows: int, noted: dict[str, Any], **l
 
 
 def _input(name: str, column: Any) -> tuple[Input, np.ndarray]:
-    if isinstance(column.dtype, pd.CategoricalDtype):
-        return Input(name, "nominal", list(map(str, column.cat.categories))), _codes(column.cat.codes.to_numpy())
     held = pd.api.types.infer_dtype(column := column.sparse.to_dense() if hasattr(column, "sparse") else column)
+    if held in ("categorical", "string"):
+        texts, kind = pd.Categorical(column), "string" if held == "string" else "nominal"
+        codes = np.where(texts.isna(), np.nan, texts.codes.astype(np.float64))
+        return Input(name, kind, list(map(str, texts.categories))), codes
     if held in ("floating", "integer", "mixed-integer-float", "boolean", "decimal", "empty"):
         return Input(name), column.to_numpy(dtype=np.float64, na_value=np.nan)
     if held in ("datetime64", "datetime", "date"):
@@ -89,14 +91,7 @@ def _input(name: str, column: Any) -> tuple[Input, np.ndarray]:
         whole = moments.astype("datetime64[ms]")
         values = whole.astype(np.int64) + (moments - whole) / np.timedelta64(1, "ms")
         return Input(name, "date", date_format=pattern_for(values)), values
-    if held == "string":
-        codes, texts = pd.factorize(column, sort=True)
-        return Input(name, "string", list(texts)), _codes(codes)
     raise ValueError(f"column {name!r} holds {held} values; make them all numbers, texts or dates, or a category")
-
-
-def _codes(codes: np.ndarray) -> np.ndarray:
-    return np.where(codes < 0, np.nan, codes.astype(np.float64))
 
 
 def _label_texts(column: Any) -> list[str]:

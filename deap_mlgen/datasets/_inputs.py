@@ -3,11 +3,10 @@
 from collections.abc import Sequence
 from numbers import Integral
 
-from .._checks import check_choice
 from .._files import PathLike, check_path
 from ._dataset import Dataset, without_inputs
 from ._labels import find_columns
-from ._layout import ARRAY_FORMATS, LIBSVM_FORMATS, READ_FORMATS
+from ._layout import ARRAY_FORMATS, LIBSVM_FORMATS
 from ._messages import reading, refusal
 from ._options import Options, check_names, check_options
 from ._read import read_file
@@ -49,11 +48,9 @@ def read_inputs(
     """
     keywords = {name: value for name, value in locals().items() if name in Options._fields}
     has_no_labels = isinstance(labels, Integral) and not isinstance(labels, bool) and labels == 0
-    if format is not None:
-        check_choice("format", format, (*READ_FORMATS, *ARRAY_FORMATS))
     excluded = [] if exclude is None else check_names("exclude", exclude, "a list of names")
-    options = check_options(Options(**{**keywords, "labels": None if has_no_labels else labels, "format": None}))
-    options = options._replace(format=format, needs_labels=False, finds_labels=not has_no_labels, exclude=excluded)
+    options = Options(**keywords)._replace(labels=None if has_no_labels else labels, needs_labels=False)
+    options = check_options(options)._replace(finds_labels=not has_no_labels, exclude=excluded)
     options = options._replace(missing_labels="zero", sparse_labels=True)  # the labels are only left out
     with reading(file := check_path("path", path)):
         whole, layout = read_file(file, options)

@@ -25,7 +25,7 @@ def reading(path: Path) -> Iterator[None]:
     try:
         yield
     except ValueError as error:
-        if isinstance(error, FileError) or not is_refusal(error):
+        if isinstance(error, FileError | FileNotFoundError) or not is_refusal(error):
             raise
         raise refusal(error) from None
     finally:

@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from .._checks import check_choice, check_flag, check_integer
-from ._layout import READ_FORMATS
+from ._layout import ARRAY_FORMATS, READ_FORMATS
 from ._limits import MAX_INPUTS, MAX_LABEL_COLUMNS
 from ._messages import option
 
 SPLITS = ("train", "validation", "test")
-_CHOICES = {"format": READ_FORMATS, "decimal": (".", ","), "split": SPLITS, "missing_labels": ("zero", "drop")}
+_CHOICES = {"decimal": (".", ","), "split": SPLITS, "missing_labels": ("zero", "drop")}
 
 
 class Options(NamedTuple):
@@ -39,7 +39,7 @@ class Options(NamedTuple):
 
 
 def check_options(given: Options) -> Options:
-    for name, choices in _CHOICES.items():
+    for name, choices in {"format": READ_FORMATS + ARRAY_FORMATS * (not given.needs_labels), **_CHOICES}.items():
         if getattr(given, name) is not None:
             check_choice(name, getattr(given, name), choices)
     for name in ("tags", "tag_separator", "encoding", "delimiter"):

@@ -8,14 +8,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, TextIO
 
+from .._archive import NoFileError
 from ._limits import MAX_LINE_BYTES, check_unpacked
 from ._messages import FileError, option, reading, refusal, warn
 
 _MARKS = {"utf-32": (b"\xff\xfe\0\0", b"\0\0\xfe\xff"), "utf-16": (b"\xff\xfe", b"\xfe\xff")}
-
-
-class _NoFileError(FileNotFoundError, FileError):
-    """Bad input, which callers may also catch as they would from `open`."""
 
 
 class Source:
@@ -24,7 +21,7 @@ class Source:
     def __init__(self, path: Path, encoding: str | None = None) -> None:
         self.path, self.given_encoding = path, encoding
         if not path.exists():
-            raise _NoFileError(f"{path}: there is no such file")
+            raise NoFileError(f"{path}: there is no such file")
         with reading(path):
             if not path.is_file():
                 raise refusal(f"expected a file, found {'a folder' if path.is_dir() else 'a pipe or a device'}")

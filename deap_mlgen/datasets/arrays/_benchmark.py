@@ -1,10 +1,9 @@
 """The datasets inside a saved benchmark."""
 
-import tempfile
+import io
 import zipfile
 from collections.abc import Mapping
-from contextlib import ExitStack, suppress
-from pathlib import Path
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -55,20 +54,16 @@ def unpack_splits(header: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -
 
 def read_benchmark(source: Source, options: Options) -> Dataset:
     """Return one split, or by default the rows of all three in turn."""
-    with ExitStack() as stack:
-        path = source.path
-        if source.is_compressed:
-            path = Path(stack.enter_context(tempfile.TemporaryDirectory()), "unpacked")
-            path.write_bytes(b"".join(source.chunks()))
-        size = 0
-        with suppress(zipfile.BadZipFile, NotImplementedError, ValueError), zipfile.ZipFile(path) as archive:
-            size = sum(entry.file_size for entry in archive.infolist())  # `read_archive` explains any damage
-        check_arrays(size, "use Benchmark.load")
-        try:
-            with read_archive(path, BENCHMARK_FORMAT) as (header, arrays):
-                splits = unpack_splits(header, arrays)
-        except ValueError as error:
-            raise FileError(str(error).replace(str(path), str(source.path))) from None
+    size, unpacked = 0, b"".join(source.chunks()) if source.is_compressed else None
+    file = io.BytesIO(unpacked) if unpacked else source.path
+    with suppress(zipfile.BadZipFile, NotImplementedError, ValueError), zipfile.ZipFile(file) as archive:
+        size = sum(entry.file_size for entry in archive.infolist())  # `read_archive` explains any damage
+    check_arrays(size, "use Benchmark.load")
+    try:
+        with read_archive(source.path, BENCHMARK_FORMAT, unpacked) as (header, arrays):
+            splits = unpack_splits(header, arrays)
+    except ValueError as error:
+        raise FileError(error) from None
     parts = [splits[options.split]] if options.split else list(splits.values())
     details = ("feature_names", "label_names", *_COLUMNS)
     if any(getattr(part, name) != getattr(parts[0], name) for part in parts for name in details):
