@@ -1,6 +1,7 @@
 """Experiments: two workers against one process, 100,000 tasks, and memory. Run: python benchmarks/experiments.py [PART]
 
-The parts are `speedup`, `scale` and `memory`. Every figure is of the whole command, with its start-up.
+The parts are `speedup`, `scale` and `memory`. Every figure is of the whole command, with its start-up. To time only
+some pools against one process, name them: `speedup Dask` (or `shards`, `SCOOP`, `joblib`).
 """
 
 import csv
@@ -66,6 +67,20 @@ def run_on_dask(spec: Path, output: str) -> float:
     return float(result.stdout)
 
 
+def run_as_shards(spec: Path, output: str) -> float:
+    """What this machine gives two processes that share no work: its cores may slow each other."""
+    with ThreadPoolExecutor(2) as threads:
+        return max(threads.map(lambda part: run(spec, output, "--shard", f"{part}/2")[0], (1, 2)))
+
+
+POOLS = {
+    "shards": run_as_shards,
+    "SCOOP": lambda spec, output: run(spec, output, "--n-jobs", "2", "--scoop")[0],
+    "joblib": lambda spec, output: run(spec, output, "--n-jobs", "2")[0],
+    "Dask": run_on_dask,
+}
+
+
 def without_times(folder: Path) -> list[list[str]]:
     with (folder / "results.csv").open(newline="") as file:
         return [[row[name] for name in row if not name.endswith("_seconds")] for row in csv.DictReader(file)]
@@ -81,16 +96,11 @@ def speedup(spec: Path) -> None:
         serial = run(spec, f"serial-{repeats}")[0]
     expected = without_times(spec.parent / f"serial-{repeats}")
     print(f"{len(expected)} rows, one process: {serial:.1f} s")
-    # What this machine gives two processes that share no work: its cores may slow each other.
-    with ThreadPoolExecutor(2) as threads:
-        halves = list(threads.map(lambda part: run(spec, "shards", "--shard", f"{part}/2")[0], (1, 2)))
-    record(part="speedup", pool="shards", serial=serial, seconds=max(halves))
-    print(f"two shards at once: {halves[0]:.1f} and {halves[1]:.1f} s, {serial / max(halves):.2f} times faster")
-    for pool, options in {"SCOOP": ["--scoop"], "joblib": [], "Dask": None}.items():
-        seconds = run_on_dask(spec, pool) if options is None else run(spec, pool, "--n-jobs", "2", *options)[0]
+    for pool in [name for name in POOLS if name in sys.argv[1:]] or POOLS:
+        seconds = POOLS[pool](spec, pool)
         same = without_times(spec.parent / pool) == expected
         record(part="speedup", pool=pool, serial=serial, seconds=seconds, same=same)
-        print(f"two {pool} workers: {seconds:.1f} s, {serial / seconds:.2f} times faster; identical results: {same}")
+        print(f"{pool}, two workers: {seconds:.1f} s, {serial / seconds:.2f} times faster; identical results: {same}")
 
 
 def scale(spec: Path) -> None:
