@@ -1,5 +1,6 @@
 """Workers that someone else has started: any `concurrent.futures` executor, Dask's, or those of `python -m scoop`."""
 
+import json
 import logging
 import os
 import sys
@@ -51,15 +52,40 @@ def dask_executor(address: str) -> Iterator[Executor]:
     except ImportError as error:
         raise ValueError(f"--dask needs Dask ({error}): install deap-mlgen with its extra, [dask]") from None
     logging.getLogger("distributed.client").setLevel(logging.CRITICAL)  # it logs a lost scheduler with tracebacks
-    place = {"scheduler_file" if os.path.isfile(address) else "address": address}
+    address = _address_in(address) if os.path.isfile(address) else address
     try:
-        client = Client(**place, timeout=_DASK_SECONDS, set_as_default=False)
+        _greet(address)
+        client = Client(address, timeout=_DASK_SECONDS, set_as_default=False)
     except OSError:
         raise OSError(f"no Dask scheduler answered at {address} within {_DASK_SECONDS} s") from None
+    except (ValueError, TypeError, RuntimeError) as error:
+        raise ValueError(f"--dask cannot use the address {address!r}: {error}") from None
     with client:
         if not client.nthreads():
             print(f"deap-mlgen: the scheduler at {address} has no workers yet; waiting for them", file=sys.stderr)
         yield client.get_executor()
+
+
+def _address_in(path: str) -> str:
+    try:
+        with open(path, encoding="utf-8") as file:
+            return json.load(file)["address"]
+    except (ValueError, KeyError, TypeError):
+        raise ValueError(f"{path} is not a file that `dask scheduler --scheduler-file` wrote") from None
+
+
+def _greet(address: str) -> None:
+    """Ask who is there. A Client waits for ever on an open but silent port, and a failed one prints tracebacks."""
+    import asyncio
+
+    from distributed import Security, rpc
+
+    async def greet() -> None:
+        async with rpc(address, connection_args=Security().get_connection_args("client")) as server:
+            if (await server.identity())["type"] in ("Worker", "Nanny"):
+                raise ValueError("it is a worker's, and not the scheduler's")
+
+    asyncio.run(asyncio.wait_for(greet(), _DASK_SECONDS))
 
 
 def as_finished(

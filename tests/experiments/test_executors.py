@@ -125,6 +125,26 @@ def test_on_dask_a_killed_worker_costs_only_its_task_and_a_lost_scheduler_ends_t
     wait_for(lambda: child not in lab.processes(), 20)
 
 
+NOT_SCHEDULERS = """
+import socket, subprocess, sys
+from distributed import LocalCluster
+
+options = {"n_workers": 1, "processes": False, "protocol": "tcp", "host": "127.0.0.1", "dashboard_address": None}
+with LocalCluster(**options) as cluster, socket.create_server(("127.0.0.1", 8700)):
+    for address in ("127.0.0.1:8700", cluster.workers[0].address, "http://127.0.0.1:8700", "spec.toml"):
+        command = [sys.executable, "-m", "deap_mlgen", "experiment", "spec.toml", "--output=out", "--dask", address]
+        subprocess.run(command, stderr=sys.stdout, timeout=30)
+"""
+
+
+def test_what_is_not_a_dask_scheduler_gets_one_line_and_no_long_wait(lab):
+    pytest.importorskip("distributed")
+    lab.isolate()
+    reasons = ("no Dask scheduler answered", "a worker's", "cannot use the address", "--scheduler-file")
+    for line, reason in zip(lab.python(NOT_SCHEDULERS).stdout.splitlines(), reasons, strict=True):
+        assert reason in line
+
+
 SPEC = {"generate": {"n_labels": 4, "cardinality": 2, "dependency": 0.3}}
 
 
