@@ -135,6 +135,8 @@ def test_the_command_takes_some_rows_and_names_a_wrong_score(folder, capsys):
     assert (printed["higher_is_better"], printed["friedman"], len(printed["tests"])) == (False, None, 1)
     assert main(["compare", str(folder), "--score", "micro_f"]) == 2
     assert "did you mean 'micro_f1'" in capsys.readouterr().err
+    assert main(["compare", str(folder), "--score", "n_labels"]) == 2
+    assert "--better" in capsys.readouterr().err
 
 
 @pytest.fixture(scope="module")
@@ -145,9 +147,9 @@ def report(folder):
 
 def test_the_best_is_bold_each_in_its_own_direction(folder, report):
     lines = {line.split(" & ")[0]: line for line in (report / "table-scores.tex").read_text().splitlines()}
-    for score, choose in {"micro_f1": max, "hamming_loss": min}.items():
-        line = lines[score.replace("_", r"\_")]
-        assert (line.count(r"\textbf"), rf"\textbf{{{choose(wide(folder, score).mean()):.4f}" in line) == (1, True)
+    for score, choose in {"micro_f1": max, "hamming_loss": min, "gap": min}.items():
+        line, means = lines[score.replace("_", r"\_")], wide(folder, score).mean().dropna()
+        assert (line.count(r"\textbf"), rf"\textbf{{{choose(means):.4f}" in line) == (1, True)
     assert (report / "figure-critical-difference.pdf").read_bytes().startswith(b"%PDF")
 
 

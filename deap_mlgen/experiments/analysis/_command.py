@@ -75,7 +75,7 @@ def _of_learners(results: Results, options: dict[str, Any]) -> Output:
         lines,
         learner_tables(comparison),
         json | _as_json(comparison),
-        lambda: report_learners(comparison, results.table),
+        lambda: report_learners(comparison, results.table, results.higher_is_better),
     )
 
 

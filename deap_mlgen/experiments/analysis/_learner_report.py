@@ -23,8 +23,8 @@ def describe_friedman(comparison: LearnerComparison) -> list[str]:
     return [f"Friedman's test on {test.n_datasets} datasets: chi-squared {test.statistic:.2f}, p = {test.p_value:.3g}."]
 
 
-def report_learners(comparison: LearnerComparison, table: pd.DataFrame) -> Report:
-    """`table` holds the rows of results.csv that were compared."""
+def report_learners(comparison: LearnerComparison, table: pd.DataFrame, directions: dict[str, bool]) -> Report:
+    """`table` holds the rows of results.csv that were compared, and `directions` those of the user's own scores."""
     report, score, sign = Report("A comparison of learners"), comparison.score, 1 if comparison.higher_is_better else -1
     for note in comparison.notes:
         report.say(f"Warning: {note}.")
@@ -44,7 +44,7 @@ def report_learners(comparison: LearnerComparison, table: pd.DataFrame) -> Repor
         report.figure("figure-critical-difference", figure, "Mean ranks. Bars come from the tests of all pairs.")
     _report_sweeps(report, comparison, table)
     _report_settings(report, comparison, sign)
-    _report_scores(report, table, comparison.summary["learner"].tolist())
+    _report_scores(report, table, comparison.summary["learner"].tolist(), directions | {score: sign > 0})
     return report
 
 
@@ -73,15 +73,15 @@ def _report_settings(report: Report, comparison: LearnerComparison, sign: int) -
     _add_wide(report, "table-datasets", values.reset_index(), means, spreads, sign)
 
 
-def _report_scores(report: Report, table: pd.DataFrame, learners: list[str]) -> None:
-    scores = [name for name in table if find_score(name) is not None]
+def _report_scores(report: Report, table: pd.DataFrame, learners: list[str], directions: dict[str, bool]) -> None:
+    scores = [name for name in table if name in directions or find_score(name) is not None]
     runs = learner_runs(table, scores, [])
     parts = {score: complete_part(runs, score).groupby("learner")[score] for score in scores}
     values = pd.concat(
         {score: part.agg(n="size", mean="mean", std="std") for score, part in parts.items()}, names=["score"]
     )
     means, spreads = (values[name].unstack().reindex(index=scores, columns=learners) for name in ("mean", "std"))
-    signs = np.array([[direction(score, None)] for score in scores])
+    signs = np.array([[direction(score, directions.get(score))] for score in scores])
     report.heading("Every score")
     report.say("The mean and the standard deviation over the datasets.")
     _add_wide(report, "table-scores", values.reset_index(), means.rename_axis("score"), spreads, signs)

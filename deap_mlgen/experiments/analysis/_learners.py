@@ -83,7 +83,10 @@ def compare_learners(
         higher_is_better = results.higher_is_better.get(score) if higher_is_better is None else higher_is_better
     notes: list[str] = []
     runs = learner_runs(folder, [score], notes)
-    higher = direction(score, higher_is_better) > 0
+    try:
+        higher = direction(score, higher_is_better) > 0
+    except ValueError as error:
+        raise ValueError(f"{error} (--better higher or lower)") from None
     if control is not None:
         check_choice("control", control, runs["learner"].unique().tolist())
     summary, overall = _summary(runs, score, higher), None
