@@ -113,6 +113,12 @@ def test_missing_cells_give_no_p_value_and_means_on_the_shared_datasets(folder):
     )
 
 
+def test_a_test_that_no_pair_could_pass_is_among_the_notes(folder):
+    with pytest.warns(ExperimentWarning, match="no pair can differ"):
+        (note,) = compare_learners(load_results(folder).table.query("repeat < 3")).notes
+    assert note.endswith("3 pairs need at least 7")
+
+
 def test_a_file_counts_once_and_scores_of_two_definitions_are_refused():
     rows = [
         {"dataset_id": name, "dataset": name, "repeat": repeat, "seed": repeat, "learner": learner, "status": "done"}

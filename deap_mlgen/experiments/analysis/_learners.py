@@ -95,7 +95,9 @@ def compare_learners(
         notes.append(_describe_gaps(runs, score, summary["n_datasets"].max()))
     else:
         try:
-            tests = post_hoc(runs, score, control=control, alpha=alpha, higher_is_better=higher)
+            with warnings.catch_warnings(record=True, action="always", category=UserWarning) as caught:
+                tests = post_hoc(runs, score, control=control, alpha=alpha, higher_is_better=higher)
+            notes += [str(each.message) for each in caught if each.category is UserWarning]  # the report repeats them
             overall = friedman(runs, score, higher_is_better=higher) if len(summary) > 2 else None
         except ValueError as refusal:
             notes.append(f"there is no test, since {refusal}")
