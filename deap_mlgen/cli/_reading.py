@@ -6,35 +6,45 @@ import re
 from typing import Any
 
 from .._files import PathLike
-from ..datasets import ARRAY_FORMATS, READ_FORMATS, SPLITS, Dataset, flags_starting, read_inputs
+from ..datasets import (
+    ARRAY_FORMATS,
+    INPUT_OPTIONS,
+    READ_FORMATS,
+    READ_OPTIONS,
+    SPLITS,
+    Dataset,
+    flags_starting,
+    read_inputs,
+)
 
 FILE_HELP = "ARFF, CSV, TSV, JSON Lines, Parquet, Excel, LIBSVM, xmc, MATLAB or a saved benchmark"
 _LABELS = (
     "N (the first N columns), -N (the last N), a MULAN XML file, or names: "
     "between commas, or one to a flag if the flag is repeated"
 )
-_FLAGS: dict[str, dict[str, Any]] = {
+# How each option is typed. Its help is the option's own, unless a flag is spelled otherwise than Python's value.
+_SPELLINGS: dict[str, dict[str, Any]] = {
     "labels": {"action": "append", "help": _LABELS},
-    "tags": {"metavar": "COLUMN", "help": "the column of a table that lists each row's labels"},
-    "tag_separator": {"metavar": "TEXT", "help": "what stands between two tags"},
-    "format": {"choices": READ_FORMATS, "help": "the file's format (default: by its name and content)"},
-    "encoding": {"help": "such as shift-jis (default: by the byte-order mark, else UTF-8, else Latin-1)"},
+    "tags": {"metavar": "COLUMN"},
+    "tag_separator": {"metavar": "TEXT"},
+    "format": {"choices": READ_FORMATS},
+    "encoding": {"metavar": "ENCODING"},
     "delimiter": {"metavar": "CHARACTER", "help": "what stands between a table's cells; 'tab' for a tab"},
-    "decimal": {"choices": (".", ","), "metavar": "MARK", "help": "a table's decimal mark: . or ,"},
-    "header_line": {"type": int, "metavar": "N", "help": "the line with a table's column names; 0 if it has none"},
-    "nominal": {"action": "append", "metavar": "NAMES", "help": "columns of a table that hold text, and not numbers"},
-    "zero_based": {"action": argparse.BooleanOptionalAction, "help": "whether LIBSVM inputs count from 0"},
-    "dimensions": {"type": int, "nargs": 2, "metavar": ("INPUTS", "LABELS"), "help": "the widths of a LIBSVM file"},
-    "split": {"choices": SPLITS, "help": "the part of a saved benchmark or MATLAB file to read (default: all)"},
-    "quoting": {"action": argparse.BooleanOptionalAction, "help": "whether a table's quotes enclose cells"},
-    "missing_labels": {"choices": ("zero", "drop"), "help": "read a missing label as 0, or leave out its row"},
-    "first_label": {"type": int, "choices": (0, 1), "help": "the number of a LIBSVM file's first label (default: 0)"},
+    "decimal": {"choices": (".", ","), "metavar": "MARK"},
+    "header_line": {"type": int, "metavar": "N"},
+    "nominal": {"action": "append", "metavar": "NAMES"},
+    "zero_based": {"action": argparse.BooleanOptionalAction},
+    "dimensions": {"type": int, "nargs": 2, "metavar": ("INPUTS", "LABELS")},
+    "split": {"choices": SPLITS},
+    "quoting": {"action": argparse.BooleanOptionalAction},
+    "missing_labels": {"choices": ("zero", "drop")},
+    "first_label": {"type": int, "choices": (0, 1)},
 }
+_FLAGS = {name: {"help": READ_OPTIONS[name].help, **spelling} for name, spelling in _SPELLINGS.items()}
 _INPUTS_FLAGS: dict[str, dict[str, Any]] = {
-    **{name: flag for name, flag in _FLAGS.items() if name not in ("missing_labels", "first_label")},
+    **{name: flag for name, flag in _FLAGS.items() if name in INPUT_OPTIONS},
     "labels": {"action": "append", "metavar": "LABELS", "help": f"labels to leave out: 0 if it has none, {_LABELS}"},
     "format": {**_FLAGS["format"], "choices": (*READ_FORMATS, *ARRAY_FORMATS)},
-    "encoding": {**_FLAGS["encoding"], "metavar": "ENCODING"},
     "exclude": {"action": "append", "metavar": "NAMES", "help": "other columns to leave out, such as row numbers"},
 }
 

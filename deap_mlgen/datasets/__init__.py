@@ -1,11 +1,11 @@
 """Inputs with their labels, and the files that hold them."""
 
 from ._dataset import Dataset, frame_inputs, with_dense_labels
-from ._inputs import read_inputs
+from ._inputs import INPUT_OPTIONS, read_inputs
 from ._layout import ARRAY_FORMATS, READ_FORMATS, WRITE_FORMATS, Layout, format_by_name, without_compression
 from ._matrices import stack_rows
 from ._messages import flags_starting
-from ._options import SPLITS
+from ._options import READ_OPTIONS, SPLITS
 from ._read import read_dataset, read_with_layout
 from ._source import Source
 from ._together import read_together

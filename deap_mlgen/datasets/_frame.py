@@ -11,7 +11,7 @@ from ._dataset import Dataset, Input, assemble, check_codes, check_distinct, des
 from ._dates import pattern_for
 from ._labels import find_columns, label_columns, read_labels
 from ._matrices import column_of
-from ._options import Options, check_options
+from ._options import check_options
 from ._tags import read_tags
 
 # pandas copies `attrs` deeply for every column that it hands out, so we keep one string there.
@@ -52,7 +52,7 @@ def from_frame(frame: Any, labels: Any, tags: str | None, tag_separator: str | N
         raise ValueError(f"frame must be a pandas DataFrame, got a {type(frame).__name__}")
     columns, noted, rows = _columns(frame), json.loads(frame.attrs.get(_ATTRIBUTE, "{}")), range(len(frame))
     labels, names = noted.get("labels") if labels is None and tags is None else labels, list(columns)
-    labels = check_options(Options(labels=labels, tags=tags, tag_separator=tag_separator)).labels
+    labels = check_options("from_frame", {"labels": labels, "tags": tags, "tag_separator": tag_separator}).labels
     if tags is not None:
         find_columns(names, [tags], "tags")
         Y, label_names = read_tags(list(map(_cell, columns.pop(tags))), rows, tags, tag_separator)

@@ -53,8 +53,8 @@ def read_labels(columns: Iterable[list[str]], names: list[str], lines: Any, allo
     return ones_at(np.concatenate(ones), labels, (len(lines), len(names))), np.flatnonzero(incomplete)
 
 
-def label_columns(names: Sequence[str], labels: int | list[str], origin: str = "labels") -> list[int]:
-    """Return the labels' places among `names`, in the order of `names`."""
+def label_columns(names: Sequence[str], labels: Any, origin: str = "labels") -> list[int]:
+    """Return the places among `names`, in their order, of the labels that a number counts or a list names."""
     if not isinstance(labels, int):
         return sorted(find_columns(names, distinct(f"the names in {origin}", labels), origin))
     if not 0 < abs(labels) <= len(names):

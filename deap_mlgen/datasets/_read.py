@@ -1,17 +1,18 @@
 """Reading a dataset in any format."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from .._files import PathLike, check_path
+from .._settings import takes_settings
 from ._dataset import Dataset
 from ._formats import detect_format
 from ._layout import ARFF_FORMATS, ARRAY_FORMATS, LIBSVM_FORMATS, READ_FORMATS, TABLE_FORMATS, Layout
 from ._messages import option, reading, refusal, warn
-from ._options import Options, check_options
+from ._options import READ_OPTIONS, Options, check_options
 from ._source import Source
 from .arff import read_arff
 from .arrays import read_array, read_benchmark, read_matlab
@@ -30,58 +31,26 @@ _ONLY_FOR = {
 }
 
 
-def read_dataset(
-    path: PathLike,
-    *,
-    labels: int | Sequence[str] | PathLike | None = None,
-    tags: str | None = None,
-    tag_separator: str | None = None,
-    format: str | None = None,
-    encoding: str | None = None,
-    delimiter: str | None = None,
-    decimal: str | None = None,
-    header_line: int | None = None,
-    nominal: Sequence[str] | None = None,
-    zero_based: bool | None = None,
-    dimensions: tuple[int, int] | None = None,
-    split: str | None = None,
-    sparse_labels: bool = False,
-    missing_labels: str | None = None,
-    first_label: int = 0,
-    quoting: bool | None = None,
-) -> Dataset:
+@takes_settings(READ_OPTIONS)
+def read_dataset(path: PathLike, **options: Any) -> Dataset:
     """Read ARFF, CSV, TSV, JSON Lines, Parquet, an Excel workbook, LIBSVM, xmc, a MATLAB file or a saved benchmark.
 
-    The file may be compressed with gzip, bzip2, xz or Zstandard. Sparse rows give a sparse `X`.
+    The file may be compressed with gzip, bzip2, xz or Zstandard. Sparse rows give a sparse `X`. Labels keep the file's
+    order. For ARFF they are by default those of the XML file beside it, or else of the relation's `-C`. The formats are
+    "arff", "mulan", "meka", "csv", "tsv", "jsonl", "parquet", "xlsx", "libsvm", "xmc", "matlab" and "benchmark".
+    The splits are "train", "validation" and "test". A missing label is an error, unless `missing_labels` is given.
 
     Args:
-        labels: `n` (the first n columns), `-n` (the last n), a list of names, or the path of a MULAN XML file. Labels
-            keep the file's order. For ARFF the default is the XML file beside it, or else the relation's `-C`.
-        tags: the column of a table that lists each row's labels, with `tag_separator` between them.
-        format: "arff", "mulan", "meka", "csv", "tsv", "jsonl", "parquet", "xlsx", "libsvm", "xmc", "matlab" or
-            "benchmark"; by default, by content and name.
-        encoding: by default the byte-order mark's, or else UTF-8, or else Latin-1 with a warning.
-        delimiter: what stands between a table's cells; by default a comma, semicolon, tab or bar, as found.
-        decimal: a table's decimal mark, "." or ",".
-        header_line: the line (from 1) with a table's column names, or 0 if there is none.
-        nominal: columns of a table that hold text, although much of it looks like numbers.
-        zero_based: whether LIBSVM inputs count from 0. By default they do only if an index 0 occurs.
-        dimensions: the numbers of inputs and labels of a LIBSVM file, where the last ones may never occur.
-        split: "train", "validation" or "test" of a saved benchmark or a MATLAB file. By default, all in that order.
-        sparse_labels: return `Y` as CSR, for a file with too many labels for a dense array.
-        missing_labels: "zero" reads a missing label as 0, and "drop" leaves out its row. By default it is an error.
-        first_label: 1 if a LIBSVM file counts its labels from 1.
-        quoting: False if a table's quotes are plain text, True if they enclose cells. By default, as the file shows.
 
     Raises:
         ValueError: if the file is missing, malformed, ambiguous or past a limit.
     """
-    return read_with_layout(**locals())[0]
+    return read_with_layout(path, options)[0]
 
 
-def read_with_layout(path: PathLike, is_part: bool = False, **keywords: Any) -> tuple[Dataset, Layout]:
+def read_with_layout(path: PathLike, given: Mapping[str, Any], is_part: bool = False) -> tuple[Dataset, Layout]:
     """Read as `read_dataset` does, and say how to write more files like this one. For arrays, that is as CSV."""
-    options = check_options(Options(**keywords))
+    options = check_options("read_dataset", given)
     with reading(file := check_path("path", path)):
         dataset, layout = read_file(file, options)
     if layout.format == "libsvm" and not is_part:
@@ -99,11 +68,10 @@ def warn_of_label_zero(path: PathLike, parts: Sequence[Dataset], layout: Layout)
 
 
 def read_file(path: Path, options: Options) -> tuple[Dataset, Layout]:
-    format = detect_format(source := Source(path, options.encoding), options)
+    format = options.format = detect_format(source := Source(path, options.encoding), options)
     for name in (name for names, formats in _ONLY_FOR.items() if format not in formats for name in names):
-        if getattr(options, name) != Options._field_defaults[name]:
+        if getattr(options, name) != READ_OPTIONS[name].default:
             raise refusal(f"{option(name)} does not apply to a file in the {format} format; leave it out")
-    options = options._replace(format=format)
     if format in _MATRIX_READERS:
         dataset = _MATRIX_READERS[format](source, options)
         return dataset, Layout(format if format in ARRAY_FORMATS else "csv", has_notes=bool(dataset.categories))

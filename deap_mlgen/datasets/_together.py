@@ -25,12 +25,12 @@ def read_together(paths: Iterable[PathLike], **options: Any) -> list[Dataset]:
     with warnings.catch_warnings(action="ignore"):  # a first look, for what one file settles about the others
         settled: dict[str, Any] = {}
         for path in paths:
-            layout = read_with_layout(path, **options)[1]
+            layout = read_with_layout(path, options)[1]
             if "nominal" in layout.settled:
                 layout.settled["nominal"] += settled.get("nominal", [])
             settled |= {name: layout.settled[name] for name in layout.settled.keys() & {"zero_based", "nominal"}}
     options |= {name: value for name, value in settled.items() if options.get(name) is None or name == "nominal"}
-    parts, layouts = zip(*(read_with_layout(path, **options, is_part=True) for path in paths), strict=True)
+    parts, layouts = zip(*(read_with_layout(path, options, is_part=True) for path in paths), strict=True)
     is_numbered = layouts[0].format in LIBSVM_FORMATS
     widest = max(parts, key=lambda part: part.n_features)
     union = sorted({name for part in parts for name in part.label_names}, key=int if is_numbered else str)

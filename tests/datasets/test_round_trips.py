@@ -154,7 +154,7 @@ def test_folds_are_read_by_the_options_of_their_source_with_all_its_columns(sour
     path = INPUTS / source
     if "\n" in source:
         (path := tmp_path / "source").write_text(source)
-    dataset, layout = read_with_layout(path, **options)
+    dataset, layout = read_with_layout(path, options)
     folds = {tmp_path / f"fold{row}{suffix_of(layout)}": np.array([row]) for row in range(dataset.n_samples)}
     files = files_to_write(list(folds), layout)
     with replacing(*files) as drafts:

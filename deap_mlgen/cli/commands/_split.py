@@ -60,7 +60,7 @@ def _run(arguments: argparse.Namespace) -> int:
     seed = resolve_seed(arguments.seed)
     shape = {name: getattr(arguments, name) for name in ("n_splits", "n_repeats", "test_size")}
     splitter, baseline = (make_splitter(name, **shape, random_state=seed) for name in (arguments.method, "random"))
-    dataset, layout = read_with_layout(source, **reading_options(arguments), sparse_labels=True)
+    dataset, layout = read_with_layout(source, reading_options(arguments) | {"sparse_labels": True})
     if arguments.verbatim and layout.lines is None:
         raise ValueError(f"{source} is not text, so it has no lines to copy; leave out --verbatim")
     suffix = without_compression(source).suffix if arguments.verbatim else suffix_of(layout)

@@ -9,7 +9,7 @@ from .._dataset import Dataset
 from .._layout import COMPRESSIONS, Layout, without_compression
 from .._limits import MAX_XML_BYTES
 from .._messages import reading, refusal, warn
-from .._options import Options, check_options
+from .._options import check_options
 from .._source import Source
 
 # One XML file serves all the parts of a dataset: birds-train, eurlex-fold1-test, emotions-5x2x1-1tra.
@@ -54,7 +54,7 @@ def _parse(source: Source) -> Any:
     # An editor may save UTF-8 and leave the declaration as it was, so that counts only for other bytes.
     declared = re.match(rb"\s*<\?xml[^>]*encoding=.((?i:iso-8859|windows|cp)-?[0-9]+)", source.first_bytes)
     if declared and "\ufffd" in source.first_bytes.decode(errors="replace")[:-1]:
-        source = Source(source.path, check_options(Options(encoding=declared[1].decode())).encoding)
+        source = Source(source.path, check_options("read_xml", {"encoding": declared[1].decode()}).encoding)
     with source.text() as file:
         text = file.read(MAX_XML_BYTES + 1)
     if len(text) > MAX_XML_BYTES:

@@ -41,7 +41,7 @@ def read_matlab(source: Source, options: Options) -> Dataset:
 def _choose(matrices: dict[str, Any], options: Options) -> list[tuple[str, str]]:
     """Return the names of the inputs and the labels, for each part that is to be read."""
     names = list(matrices)
-    if options.labels is not None:
+    if isinstance(options.labels, list):
         others = [name for name in names if [name] != options.labels]
         inputs = others if len(others) == 1 else _named(others, _INPUTS, "")
         if len(inputs) == 1 and len(others) < len(names):

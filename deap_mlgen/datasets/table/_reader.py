@@ -29,8 +29,8 @@ _READERS = {"jsonl": read_json_lines, "parquet": read_parquet, "xlsx": read_work
 
 def read_table(source: Source, options: Options) -> tuple[Dataset, Layout]:
     notes, format = read_notes(source), str(options.format)
-    noted: Any = {name: notes.get(name) for name in ("quoting", "decimal") if getattr(options, name) is None}
-    options = options._replace(**noted)
+    options.decimal = options.decimal or notes.get("decimal")
+    options.quoting = notes.get("quoting") if options.quoting is None else options.quoting
     table = _READERS.get(format, read_cells)(source, options)
     table = table if format in ("jsonl", "parquet") or notes["labels"] else without_totals(table)
     columns, labels, incomplete = _read_labels(table, source.path, notes, options)
