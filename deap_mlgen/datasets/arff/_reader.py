@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from .._dataset import Dataset, Input, assemble
-from .._labels import label_code, label_columns
+from .._dataset import Dataset, Input, assemble, without_inputs
+from .._labels import label_code, label_columns, wrong_label
 from .._layout import Layout
+from .._matrices import column_of, ones_at
 from .._messages import option, refusal, show, warn
 from .._options import Options
 from .._source import Source
-from ._clus import with_hierarchy
 from ._header import MEKA_OPTION, Attribute, Header, plain_relation, read_header
 from ._mulan_xml import find_xml, read_xml, xml_beside
 from ._rows import RowReader
@@ -37,7 +37,7 @@ def read_arff(source: Source, options: Options) -> tuple[Dataset, Layout]:
     dataset = assemble(X, inputs, Y, relation=relation, sparse_labels=options.sparse_labels, **details)
     incomplete: Any = np.searchsorted(lines, reader.incomplete)
     for attribute in [each for each in attributes if each.classes is not None and format == "arff"][:1]:
-        dataset, incomplete = with_hierarchy(dataset, attribute, lines, options)
+        dataset, incomplete = _with_hierarchy(dataset, attribute, lines, options)
     settled = {"has_odd_labels": any(sorted(each.values) != ["0", "1"] for each in labels)}
     return dataset, Layout(format, settled=settled, n_header_lines=header.data_line, lines=lines, incomplete=incomplete)
 
@@ -69,6 +69,39 @@ def _find_labels(path: Path, header: Header, options: Options) -> tuple[str, lis
     reason = lacking.get(options.format or "") or " and ".join(lacking.values())
     way_out = f"pass {option('labels')} as n (the first n), -n (the last n), their names or the path of an XML file"
     raise refusal(f"cannot tell which attributes are labels: there is {reason}; {way_out}")
+
+
+def _with_hierarchy(dataset: Dataset, attribute: Attribute, lines: Any, options: Options) -> tuple[Dataset, list[int]]:
+    """Turn Clus's hierarchical attribute from an input into labels. Also return the rows in which it is missing.
+
+    An `@` parts a row's classes, and a class implies its ancestors. A tree is declared by paths, such as 01/02. A
+    graph is declared by pairs of parent and child that start from `root`, and its rows name the children alone.
+    """
+    column, texts = dataset.feature_names.index(attribute.name), dataset.categories[attribute.name]
+    paths = [value.split("/") for value in attribute.classes or "@".join(texts).split("@") if value]
+    is_graph = all(len(path) == 2 for path in paths) and any(path[0] == "root" for path in paths)
+    parents: dict[str, set[str]] = {}
+    for path in paths:
+        steps = path if is_graph else ["/".join(path[:depth]) for depth in range(1, len(path) + 1)]
+        for parent, child in zip(["root", *steps], steps, strict=False):
+            if child != "root":
+                parents.setdefault(child, set()).update({parent} - {"root"})
+    place, labels, incomplete = {name: label for label, name in enumerate(parents)}, [], []
+    for row, code in enumerate(column_of(dataset.X, column).tolist()):
+        if code != code and not options.missing_labels:
+            raise refusal(wrong_label(attribute.name, "?"), lines[row])
+        incomplete += [row] * (code != code)
+        found, pending = set[str](), set() if code != code else set(texts[int(code)].split("@")) - {"", "root"}
+        if unknown := pending - place.keys():
+            raise refusal(f"expected a class that {attribute.name!r} declares, found {show(min(unknown))}", lines[row])
+        while pending:
+            found |= pending
+            pending = set().union(*map(parents.__getitem__, pending)) - found
+        labels += [(row, place[name]) for name in found]
+    Y = ones_at([row for row, _ in labels], [label for _, label in labels], (dataset.n_samples, len(place)))
+    tree = {} if is_graph else {child: min(above) for child, above in parents.items() if above}
+    details = {"label_names": list(place), "label_parents": tree, "sparse_labels": options.sparse_labels}
+    return without_inputs(dataset, [column], Y, **details), incomplete
 
 
 def _as_label(attribute: Attribute) -> Attribute:
