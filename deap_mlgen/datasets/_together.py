@@ -23,15 +23,13 @@ def read_together(paths: Iterable[PathLike], **options: Any) -> list[Dataset]:
     if isinstance(paths, str) or not isinstance(paths, Iterable) or not (paths := list(paths)):
         raise ValueError(f"paths must be a list of one or more paths, got {paths!r}")
     with warnings.catch_warnings(action="ignore"):  # a first look, for what one file settles about the others
-        settled: dict[str, Any] = {}
-        for path in paths:
-            layout = read_with_layout(path, options)[1]
-            if "nominal" in layout.settled:
-                layout.settled["nominal"] += settled.get("nominal", [])
-            settled |= {name: layout.settled[name] for name in layout.settled.keys() & {"zero_based", "nominal"}}
-    options |= {name: value for name, value in settled.items() if options.get(name) is None or name == "nominal"}
-    parts, layouts = zip(*(read_with_layout(path, options, is_part=True) for path in paths), strict=True)
-    is_numbered = layouts[0].format in LIBSVM_FORMATS
+        layouts = [read_with_layout(path, options)[1] for path in paths]
+    texts = [name for layout in layouts for name in layout.settled.get("nominal", ())]
+    zero_based = any(layout.settled.get("zero_based") for layout in layouts)
+    parts, is_numbered = [], all(layout.format in LIBSVM_FORMATS for layout in layouts)
+    for path, layout in zip(paths, layouts, strict=True):
+        shared = {"nominal": texts} if layout.delimiter else {"zero_based": zero_based} if is_numbered else {}
+        parts.append(read_with_layout(path, options | shared, is_part=True)[0])
     widest = max(parts, key=lambda part: part.n_features)
     union = sorted({name for part in parts for name in part.label_names}, key=int if is_numbered else str)
     label_names = parts[0].label_names if len(union) == parts[0].n_labels else union
@@ -41,7 +39,7 @@ def read_together(paths: Iterable[PathLike], **options: Any) -> list[Dataset]:
         if odd := inputs or (has_own_labels and {*part.label_names} ^ {*parts[0].label_names}):
             raise ValueError(f"{paths[0]} and {path} must have the same columns, and only one has {min(odd)!r}")
     aligned = [_aligned(part, widest, label_names) for part in parts]
-    if layouts[0].format == "libsvm":
+    if is_numbered and layouts[0].format == "libsvm":
         warn_of_label_zero(paths[0], aligned, layouts[0])
     return aligned
 

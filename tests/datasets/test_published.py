@@ -80,6 +80,23 @@ def test_each_file_may_lack_what_the_other_has(texts, options, inputs, labels, t
     assert [part.Y[0].tolist() for part in parts] == labels
 
 
+@pytest.mark.parametrize("names", [("a.csv", "b.arff"), ("a.arff", "b.csv")])
+def test_the_files_of_a_pair_may_have_different_formats(names, tmp_path, assert_same):
+    dataset = Dataset([[0.5, 0], [2, 1]], [[0, 1], [1, 1]], categories={"x1": ["red", "blue"]})
+    for name in names:
+        write_dataset(dataset, tmp_path / name)
+    for part in read_together([tmp_path / name for name in names], labels=-2):
+        assert_same(part, dataset)
+
+
+@pytest.mark.parametrize("first", ["0,1 1:2\n", "0,1 0:2\n"])
+def test_numbered_labels_and_named_ones_are_no_pair(first, tmp_path):
+    (tmp_path / "a.svm").write_text(first)
+    write_dataset(Dataset([[2]], [[1, 1]]), tmp_path / "b.arff")
+    with pytest.raises(ValueError, match="must have the same columns, and only one has '0'"):
+        read_together([tmp_path / "a.svm", tmp_path / "b.arff"])
+
+
 def test_files_with_other_columns_are_no_pair(tmp_path):
     (tmp_path / "a").write_text("x,a\n2,1\n")
     (tmp_path / "b").write_text("x,b\n2,1\n")
