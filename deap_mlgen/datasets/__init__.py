@@ -9,7 +9,7 @@ from ._options import READ_OPTIONS, SPLITS
 from ._read import read_dataset, read_with_layout
 from ._source import Source
 from ._together import read_together
-from ._write import files_to_write, suffix_of, write_dataset, write_drafts, write_folds
+from ._write import files_to_write, format_to_write, suffix_of, write_dataset, write_drafts, write_folds
 from .arff import find_xml
 from .arrays import BENCHMARK_FORMAT, pack_splits, unpack_splits
 from .table import escape_name, notes_beside

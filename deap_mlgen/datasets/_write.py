@@ -14,6 +14,7 @@ from .._checks import check_choice
 from .._files import PathLike, check_path, replacing
 from ._dataset import Dataset, rebuilt
 from ._layout import ARFF_FORMATS, COMPRESSIONS, LIBSVM_FORMATS, SUFFIXES, WRITE_FORMATS, Layout, format_by_name
+from ._messages import option
 from .arff import OWN_LABELS, arff_lines, xml_beside, xml_lines
 from .libsvm import libsvm_lines
 from .table import notes_beside, notes_text, table_lines
@@ -35,15 +36,17 @@ def write_dataset(dataset: Dataset, path: PathLike, *, format: str | None = None
             format's own tool is known to refuse the file.
     """
     target = check_path("path", path)
-    if format is None:
-        format = format_by_name(target)
-        format = "mulan" if format == "arff" else format
-        if format not in WRITE_FORMATS:
-            raise ValueError(f"the name {target} gives no format to write; pass format= ({', '.join(WRITE_FORMATS)})")
-    layout = _as_layout(format)._replace(has_notes=isinstance(dataset, Dataset) and bool(dataset.categories))
+    layout = _as_layout(format_to_write(target) if format is None else format)
+    layout = layout._replace(has_notes=isinstance(dataset, Dataset) and bool(dataset.categories))
     files = files_to_write([target], layout)
     with replacing(*files) as drafts:
         write_drafts([dataset], [target], layout, dict(zip(files, drafts, strict=True)))
+
+
+def format_to_write(path: Path) -> str:
+    if (format := format_by_name(path)) not in ("arff", *WRITE_FORMATS):
+        raise ValueError(f"the name {path} gives no format; pass {option('format')}: {', '.join(WRITE_FORMATS)}")
+    return "mulan" if format == "arff" else str(format)
 
 
 def suffix_of(format: str | Layout) -> str:

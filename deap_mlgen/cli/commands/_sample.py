@@ -5,7 +5,7 @@ from typing import Any
 
 from ..._files import check_path
 from ..._random import resolve_seed
-from ...datasets import WRITE_FORMATS, files_to_write, format_by_name, write_dataset
+from ...datasets import WRITE_FORMATS, files_to_write, format_to_write, write_dataset
 from .._output import check_output
 from .._stored_benchmark import add_benchmark_flags, load_benchmark
 
@@ -22,10 +22,7 @@ def add_command(commands: Any) -> None:
 
 def _run(arguments: argparse.Namespace) -> int:
     path, seed = check_path("--output", arguments.output), resolve_seed(arguments.seed)
-    by_name = format_by_name(path)
-    format = arguments.format or {"arff": "mulan"}.get(by_name or "", by_name)
-    if format not in WRITE_FORMATS:
-        raise ValueError(f"the name {path} gives no format to write; end it in .csv or .arff, or pass --format")
+    format = arguments.format or format_to_write(path)
     check_output(files_to_write([path], format), force=arguments.force)
     rows = load_benchmark(arguments.benchmark, arguments).sample(arguments.n_rows, random_state=seed)
     write_dataset(rows, path, format=format)
