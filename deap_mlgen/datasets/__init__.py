@@ -6,9 +6,8 @@ from ._layout import ARRAY_FORMATS, READ_FORMATS, WRITE_FORMATS, Layout, format_
 from ._matrices import stack_rows
 from ._messages import flags_starting
 from ._options import READ_OPTIONS, SPLITS
-from ._read import read_dataset, read_with_layout
+from ._read import read_dataset, read_together, read_with_layout
 from ._source import Source
-from ._together import read_together
 from ._write import files_to_write, format_to_write, suffix_of, write_dataset, write_drafts, write_folds
 from .arff import find_xml
 from .arrays import BENCHMARK_FORMAT, pack_splits, unpack_splits

@@ -47,7 +47,9 @@ class Dataset:
         sparse_labels: bool = False,
     ) -> None:
         self.X: Any = _as_csr(X) if hasattr(X, "tocsr") else as_matrix("X", X, dtype=np.float64)
-        self.Y: Any = _as_labels(Y, check_flag("sparse_labels", sparse_labels))
+        is_sparse = check_flag("sparse_labels", sparse_labels)
+        Y = (check_sparse_labels if is_sparse and hasattr(Y, "tocsr") else check_labels)("Y", Y)
+        self.Y: Any = csr(Y, dtype=LABEL_DTYPE) if is_sparse else Y.astype(LABEL_DTYPE, copy=False)
         if self.X.shape[0] != self.Y.shape[0]:
             raise ValueError(f"X and Y must have the same number of rows, got {self.X.shape[0]} and {self.Y.shape[0]}")
         self.feature_names = _names("feature_names", feature_names, "x", self.n_features)
@@ -154,11 +156,6 @@ def without_inputs(dataset: Dataset, columns: list[int], Y: Any = None, **labels
 
 def with_dense_labels(dataset: Dataset) -> Dataset:
     return rebuilt(dataset, sparse_labels=False) if hasattr(dataset.Y, "tocsr") else dataset
-
-
-def _as_labels(Y: Any, is_sparse: bool) -> Any:
-    matrix = (check_sparse_labels if is_sparse and hasattr(Y, "tocsr") else check_labels)("Y", Y)
-    return csr(matrix, dtype=LABEL_DTYPE) if is_sparse else matrix.astype(LABEL_DTYPE, copy=False)
 
 
 def check_distinct(dataset: Dataset) -> None:

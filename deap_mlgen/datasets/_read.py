@@ -1,6 +1,7 @@
-"""Reading a dataset in any format."""
+"""Reading a dataset in any format, from one file or from its parts, such as a training file and a test file."""
 
-from collections.abc import Mapping, Sequence
+import warnings
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -8,9 +9,11 @@ import numpy as np
 
 from .._files import PathLike, check_path
 from .._settings import takes_settings
-from ._dataset import Dataset
+from ._dataset import Dataset, assemble, described
 from ._formats import detect_format
+from ._labels import find_columns
 from ._layout import ARFF_FORMATS, ARRAY_FORMATS, LIBSVM_FORMATS, READ_FORMATS, TABLE_FORMATS, Layout
+from ._matrices import ones_at
 from ._messages import option, reading, refusal, warn
 from ._options import READ_OPTIONS, Options, check_options
 from ._source import Source
@@ -48,20 +51,64 @@ def read_dataset(path: PathLike, **options: Any) -> Dataset:
     return read_with_layout(path, options)[0]
 
 
+def read_together(paths: Iterable[PathLike], **options: Any) -> list[Dataset]:
+    """Read files that are parts of one dataset, with the options of `read_dataset`. Return a dataset for each.
+
+    They get the same inputs and labels, although a file may lack some of the others' LIBSVM indices or tags. If one
+    LIBSVM file counts its inputs from 0, all do. Each keeps its own `categories`, which `holdout` matches by text.
+    """
+    if isinstance(paths, str) or not isinstance(paths, Iterable) or not (paths := list(paths)):
+        raise ValueError(f"paths must be a list of one or more paths, got {paths!r}")
+    with warnings.catch_warnings(action="ignore"):  # a first look, for what one file settles about the others
+        layouts = [read_with_layout(path, options)[1] for path in paths]
+    texts = [name for layout in layouts for name in layout.settled.get("nominal", ())]
+    zero_based = any(layout.settled.get("zero_based") for layout in layouts)
+    parts, is_numbered = [], all(layout.format in LIBSVM_FORMATS for layout in layouts)
+    for path, layout in zip(paths, layouts, strict=True):
+        shared = {"nominal": texts} if layout.delimiter else {"zero_based": zero_based} if is_numbered else {}
+        parts.append(read_with_layout(path, options | shared, is_part=True)[0])
+    widest = max(parts, key=lambda part: part.n_features)
+    union = sorted({name for part in parts for name in part.label_names}, key=int if is_numbered else str)
+    label_names = parts[0].label_names if len(union) == parts[0].n_labels else union
+    has_own_labels = not is_numbered and options.get("tags") is None and layouts[0].format != "arff"
+    for path, part in zip(paths, parts, strict=True):
+        inputs = set() if is_numbered else {*part.feature_names} ^ {*parts[0].feature_names}
+        if odd := inputs or (has_own_labels and {*part.label_names} ^ {*parts[0].label_names}):
+            raise ValueError(f"{paths[0]} and {path} must have the same columns, and only one has {min(odd)!r}")
+    aligned = [_aligned(part, widest, label_names) for part in parts]
+    if is_numbered and layouts[0].format == "libsvm":
+        _warn_of_label_zero(paths[0], aligned, layouts[0])
+    return aligned
+
+
+def _aligned(part: Dataset, widest: Dataset, labels: list[str]) -> Dataset:
+    X, inputs = part.X, described(part)
+    if part.n_features < widest.n_features:  # only LIBSVM's, which are sparse
+        X.resize((part.n_samples, widest.n_features))
+        inputs = described(widest)
+    elif part.feature_names != widest.feature_names:
+        order = find_columns(part.feature_names, widest.feature_names, "the first file")
+        X, inputs = X[:, order], [inputs[column] for column in order]
+    (rows, columns), places = part.Y.nonzero(), np.array(find_columns(labels, part.label_names, "a file"))
+    Y = ones_at(rows, places[columns], (part.n_samples, len(labels)))
+    details = {"label_parents": part.label_parents, "relation": part.relation}
+    return assemble(X, inputs, Y, label_names=labels, sparse_labels=hasattr(part.Y, "tocsr"), **details)
+
+
 def read_with_layout(path: PathLike, given: Mapping[str, Any], is_part: bool = False) -> tuple[Dataset, Layout]:
     """Read as `read_dataset` does, and say how to write more files like this one. For arrays, that is as CSV."""
     options = check_options("read_dataset", given)
     with reading(file := check_path("path", path)):
         dataset, layout = read_file(file, options)
     if layout.format == "libsvm" and not is_part:
-        warn_of_label_zero(path, [dataset], layout)
+        _warn_of_label_zero(path, [dataset], layout)
     if options.missing_labels == "drop" and len(layout.incomplete):
         kept = np.delete(np.arange(dataset.n_samples), layout.incomplete)
         return dataset.take(kept), layout._replace(kept=kept)
     return dataset, layout
 
 
-def warn_of_label_zero(path: PathLike, parts: Sequence[Dataset], layout: Layout) -> None:
+def _warn_of_label_zero(path: PathLike, parts: Sequence[Dataset], layout: Layout) -> None:
     if "first_label" not in layout.settled and not any(part.Y[:, 0].sum() for part in parts):
         way_out = f"pass {option('first_label')} as 1, and otherwise state the {option('dimensions')}"
         warn(f"{path}: label 0 is on no row, and still counts as a label; if the labels count from 1, {way_out}")
