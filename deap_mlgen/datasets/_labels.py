@@ -82,4 +82,4 @@ def warn_of_lookalikes(texts: Sequence[str], where: str) -> None:
 
 
 def _folded(text: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", text).casefold().split()).rstrip(".")
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split()).rstrip(".").strip("[]{}<>")

@@ -11,7 +11,7 @@ from .._files import PathLike, check_path
 from .._settings import takes_settings
 from ._dataset import Dataset, assemble, described
 from ._formats import detect_format
-from ._labels import find_columns
+from ._labels import find_columns, warn_of_lookalikes
 from ._layout import ARFF_FORMATS, ARRAY_FORMATS, LIBSVM_FORMATS, READ_FORMATS, TABLE_FORMATS, Layout
 from ._matrices import ones_at
 from ._messages import option, reading, refusal, warn
@@ -75,6 +75,8 @@ def read_together(paths: Iterable[PathLike], **options: Any) -> list[Dataset]:
         inputs = set() if is_numbered else {*part.feature_names} ^ {*parts[0].feature_names}
         if odd := inputs or (has_own_labels and {*part.label_names} ^ {*parts[0].label_names}):
             raise ValueError(f"{paths[0]} and {path} must have the same columns, and only one has {min(odd)!r}")
+    if len(union) > min(part.n_labels for part in parts):
+        warn_of_lookalikes(union, "the files' joint list of labels")
     aligned = [_aligned(part, widest, label_names) for part in parts]
     if is_numbered and layouts[0].format == "libsvm":
         _warn_of_label_zero(paths[0], aligned, layouts[0])

@@ -52,7 +52,7 @@ def read_tags(cells: list[Any], lines: Any, column: str, separator: str | None, 
     names = list(dict.fromkeys([*known, *found]))
     if rows and not names:
         raise ValueError("expected some tags in the column of tags, found none")
-    if not known:
+    if len(names) > len(known):
         warn_of_lookalikes(names, "the column of tags")
         for name in [name for name in names if name.lower() in MISSING_NUMBERS][:1]:
             warn(f"the tag {name!r} is read as a label; if it stands for no tag, empty those cells")

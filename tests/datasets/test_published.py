@@ -97,6 +97,27 @@ def test_numbered_labels_and_named_ones_are_no_pair(first, tmp_path):
         read_together([tmp_path / "a.svm", tmp_path / "b.arff"])
 
 
+@pytest.mark.parametrize(("both", "one"), [('"[a, b]"', "[a]"), ("<a><b>", "<a>"), ("a|b", "A")])
+def test_a_tag_that_one_file_of_a_pair_spells_otherwise_is_pointed_out(both, one, tmp_path):
+    (tmp_path / "a").write_text(f"x,t\n2,{both}\n")
+    (tmp_path / "b").write_text(f"x,t\n2,{one}\n")
+    with pytest.warns(UserWarning, match="look alike"):
+        read_together([tmp_path / "a", tmp_path / "b"], tags="t", tag_separator="|" if "|" in both else None)
+
+
+def test_a_fold_too_small_to_show_that_its_brackets_are_lists_is_pointed_out(tmp_path):
+    (tmp_path / "d.csv").write_text('x,t\n2,"[a, b]"\n3,[a]\n')
+    assert main(["split", str(tmp_path / "d.csv"), "--tags=t", "--n-splits=2", "--output", str(tmp_path / "out")]) == 0
+    (fold,) = (path for path in (tmp_path / "out").glob("*-test.csv") if "[a]" in path.read_text())
+    with pytest.warns(UserWarning, match="look alike"):
+        read_dataset(fold, tags="t")
+
+
+def test_libsvm_vectors_longer_than_the_declared_labels_are_refused(read_text):
+    with pytest.raises(ValueError, match="line 2: expected 2 labels, as declared, found 0/1 vectors of 3"):
+        read_text("2 2 2\n0,1,1 1:1\n1,0,1 0:1\n", "d.xmc")
+
+
 def test_files_with_other_columns_are_no_pair(tmp_path):
     (tmp_path / "a").write_text("x,a\n2,1\n")
     (tmp_path / "b").write_text("x,b\n2,1\n")

@@ -46,6 +46,8 @@ def read_libsvm(source: Source, options: Options) -> tuple[Dataset, Layout]:
     label_rows, width = np.repeat(np.searchsorted(lines, filled), n_listed), int(n_listed.max(initial=0))
     is_even = width > 1 and labels.max() <= 1 and (n_listed == width).all()
     if is_even and (width > 2 or (labels[::2] == labels[1::2]).any()):  # 0/1 vectors, and not lists
+        if width > n_labels:
+            raise refusal(f"expected {n_labels} labels, as declared, found 0/1 vectors of {width}", filled[0])
         label_rows, labels, n_named = label_rows[labels == 1], np.flatnonzero(labels) % width, width
     else:
         count_from_zero(labels, n_listed, options.first_label, n_labels, "a label", "first_label")
