@@ -93,7 +93,7 @@ def main() -> None:
     arguments = parser.parse_args()
     if arguments.inside:
         return search_here(arguments)
-    warm_up(arguments.winner, arguments.loser)  # so that no command compiles
+    command(argparse.Namespace(**vars(arguments) | {"max_evals": 16}), 1)  # so that no timed command compiles
     record, serial = recorder("distributed_duels"), cache(lambda part: part(arguments, 1))
     for part in (part for part in (command, search, ceiling) if part.__name__ in arguments.parts):
         alone, expected = serial(command if part is ceiling else part)
