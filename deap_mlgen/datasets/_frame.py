@@ -55,7 +55,7 @@ def from_frame(frame: Any, labels: Any, tags: str | None, tag_separator: str | N
     labels = check_options("from_frame", {"labels": labels, "tags": tags, "tag_separator": tag_separator}).labels
     if tags is not None:
         find_columns(names, [tags], "tags")
-        Y, label_names = read_tags(list(map(_cell, columns.pop(tags))), rows, tags, tag_separator)
+        Y, label_names, _ = read_tags(list(map(_cell, columns.pop(tags))), rows, tags, tag_separator)
     elif isinstance(labels, int | list):
         label_names = [names[column] for column in label_columns(names, labels)]
         Y = read_labels(map(_label_texts, map(columns.pop, label_names)), label_names, rows, False)[0]

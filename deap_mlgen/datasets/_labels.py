@@ -82,4 +82,5 @@ def warn_of_lookalikes(texts: Sequence[str], where: str) -> None:
 
 
 def _folded(text: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", text).casefold().split()).rstrip(".").strip("[]{}<>")
+    plain = " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+    return plain.strip("[]{}<>").removesuffix(".0").rstrip(".")

@@ -26,6 +26,7 @@ class Layout(NamedTuple):
     last_lines: Any = None  # where a row may have several
     as_table: Callable[[], tuple[str, list[str], Any]] | None = None  # header, rows, and each row's escaped cells
     incomplete: Sequence[int] = ()  # the rows with a missing label
+    has_vectors: bool = False  # whether a row gives its labels as a vector of 0 and 1
     kept: Any = slice(None)  # the file's rows that the dataset has
     source: Any = None
 

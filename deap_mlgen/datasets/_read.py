@@ -71,6 +71,7 @@ def read_together(paths: Iterable[PathLike], **options: Any) -> list[Dataset]:
     union = sorted({name for part in parts for name in part.label_names}, key=int if is_numbered else str)
     label_names = parts[0].label_names if len(union) == parts[0].n_labels else union
     has_own_labels = not is_numbered and options.get("tags") is None and layouts[0].format != "arff"
+    has_own_labels |= all(layout.has_vectors for layout in layouts)
     for path, part in zip(paths, parts, strict=True):
         inputs = set() if is_numbered else {*part.feature_names} ^ {*parts[0].feature_names}
         if odd := inputs or (has_own_labels and {*part.label_names} ^ {*parts[0].label_names}):

@@ -25,7 +25,8 @@ _CALL = re.compile(
     re.DOTALL,
 )
 _BARE_LIST = re.compile(r"\[[^][{}]*\]|\{[^][{}]*\}")  # Java's, Spark's and PostgreSQL's, which need no quotes
-_OPENING = re.compile(rf'[\w.]*[\[({{]+\s*(\w+\(\w+=)?(\\"|{_QUOTED})')
+_OPENING = re.compile(rf'[\w.]*[\[({{]+\s*(\w+\(\w+=)?(\\"|{_QUOTED})|\[\[[-\d.\s]+\]\]$')
+_SHORTENED = re.compile(r"\[[-\d.\s]+? \.\.\. ")
 # What is left of a list that was cut short, of a key and its value, or of a way of quoting that is not read.
 _FRAGMENT = re.compile(
     r"\.\.\.|[01] [01] |b?'.*'$|\w+\(\w+=|[:<\u2018\u201c]|\d+L$"
@@ -35,8 +36,8 @@ _SPAN = re.compile(r"(0|[1-9]\d{0,8})(:(?!\1$)(0|[1-9]\d{0,8}))?")
 _BARE_ITEM = r'\s*("(?:[^"\\]|\\.)*+"|(?:(?!{}).)+)'
 
 
-def read_tags(cells: list[Any], lines: Any, column: str, separator: str | None, known: Any = ()) -> tuple[Any, list]:
-    """Return the labels, and their names: the known ones, then the others sorted. A cell is text or a collection."""
+def read_tags(cells: list[Any], lines: Any, column: str, separator: str | None, known: Any = ()) -> tuple[Any, ...]:
+    """Return the labels, their names (the known ones, then the others sorted), and whether the cells are vectors."""
     texts = dict.fromkeys(cell for cell in cells if isinstance(cell, str))
     try:
         lists = _split_all(list(texts), column, separator)
@@ -46,7 +47,7 @@ def read_tags(cells: list[Any], lines: Any, column: str, separator: str | None, 
         raise refusal(f"column {column!r} holds {show(error.args[0])}, {error.args[1]}", line) from None
     if any(isinstance(cell, dict) or re.match(rf"\s*\{{\s*(?:{_LITERAL})\s*:", str(cell)) for cell in cells[:100]):
         warn(f"column {column!r} holds dicts; a key is read as a label where its value is above 0")
-    if width := _vector_width(rows, lines, column):
+    if width := _vector_width(cells, rows, lines, column):
         rows = [[str(place) for place, text in enumerate(row) if label_code(text) == 1] for row in rows]
     found = map(str, range(width)) if width else sorted({tag for tags in rows for tag in tags})
     names = list(dict.fromkeys([*known, *found]))
@@ -61,7 +62,7 @@ def read_tags(cells: list[Any], lines: Any, column: str, separator: str | None, 
     check_counts(rows=len(rows), labels=len(names))
     place = {name: label for label, name in enumerate(names)}
     row_of = np.repeat(np.arange(len(rows)), [len(tags) for tags in rows])
-    return ones_at(row_of, [place[tag] for tags in rows for tag in tags], (len(rows), len(names))), names
+    return ones_at(row_of, [place[tag] for tags in rows for tag in tags], (len(rows), len(names))), names, bool(width)
 
 
 class _UnreadCell(Exception):
@@ -74,6 +75,8 @@ def _split_all(cells: list[str], column: str, separator: str | None) -> dict[str
     filled = [text for text in texts.values() if text]
     if not filled:
         return lists | {cell: [] for cell in texts}
+    for cell in filter(_SHORTENED.match, texts):
+        raise _UnreadCell(cell, "an array that was shortened for printing; save it again, as a list")
     # "[new]" alone is a name, so it takes the whole column to show that brackets make a list.
     if all(map(_BARE_LIST.fullmatch, filled)) and (lists or re.search(re.escape(separator or ","), "".join(filled))):
         return lists | {cell: _bare_items(text[1:-1], separator or ",", cell) for cell, text in texts.items()}
@@ -120,13 +123,13 @@ def _choose_separator(text: str, column: str) -> str:
     found = [separator for separator in "|;," if separator in text]
     if len(found) > 1:
         raise refusal(f"column {column!r} has both {found[0]!r} and {found[1]!r}; pass a {option('tag_separator')}")
-    if found or " " in text:
-        reading = f"split at {found[0]!r}" if found else "not split at its spaces"
+    if found or re.search(r"\s", text):
+        reading = f"split at {found[0]!r}" if found else "not split at its spaces or line breaks"
         warn(f"column {column!r} is {reading}; pass {option('tag_separator')} to settle it")
     return found[0] if found else "|"
 
 
-def _vector_width(rows: list[list[str]], lines: Any, column: str) -> int:
+def _vector_width(cells: list[Any], rows: list[list[str]], lines: Any, column: str) -> int:
     """Return the length of the 0/1 vectors that the rows hold, or 0 if they hold names."""
     values, lengths = {text for row in rows for text in row}, {len(row) for row in rows if row}
     if not all(parse_float(text) in (-1, 0, 1) or text.lower() in ("true", "false") for text in values):
@@ -135,7 +138,10 @@ def _vector_width(rows: list[list[str]], lines: Any, column: str) -> int:
         if is_even and (max(filter(None, numbers)) <= 1 or any(len(set(row)) < len(row) for row in rows)):
             warn(f"column {column!r} looks like vectors of scores, and each number is read as a tag; make them 0 and 1")
         return 0
-    if len(lengths) == 1 and min(lengths) > 1 and any(row and row != sorted(set(row)) for row in rows):
+    are_vectors = any(row != sorted(set(row)) for row in rows)
+    for row in [at for at, cell in enumerate(cells) if are_vectors and re.search("nan|None|null|NaN", str(cell))][:1]:
+        raise refusal(f"column {column!r} holds a 0/1 vector with a missing value; fill it in", lines[row])
+    if are_vectors and len(lengths) == 1 and min(lengths) > 1:
         if {0, -1} <= set(map(label_code, values)):
             raise ValueError(f"column {column!r} holds vectors of -1, 0 and 1; a label has only two values")
         if not all(rows):

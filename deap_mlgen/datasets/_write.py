@@ -14,7 +14,7 @@ from .._checks import check_choice
 from .._files import PathLike, check_path, replacing
 from ._dataset import Dataset, rebuilt
 from ._layout import ARFF_FORMATS, COMPRESSIONS, LIBSVM_FORMATS, SUFFIXES, WRITE_FORMATS, Layout, format_by_name
-from ._messages import option
+from ._messages import option, warn
 from .arff import OWN_LABELS, arff_lines, xml_beside, xml_lines
 from .libsvm import libsvm_lines
 from .table import notes_beside, notes_text, table_lines
@@ -104,10 +104,18 @@ def write_folds(dataset: Dataset, layout: Layout, folds: Mapping[Path, Any], dra
         part, own = dataset.take(chosen), map(rows.__getitem__, in_file[chosen].tolist())
         if layout.format == "xmc":
             header = re.sub(r"(?m)^(\s*)[0-9]+", rf"\g<1>{len(chosen)}", header, count=1)
+        if verbatim and layout.format == "libsvm" and not _shows_edges(part, layout):
+            warn("some folds lack a first or last index or label, so read each pair of files with read_together")
         is_libsvm = layout.format in LIBSVM_FORMATS and not verbatim
         text = libsvm_lines(part, layout, own) if is_libsvm else chain([header], own)
         _save(text, part, path, layout, drafts, layout.source.encoding if verbatim else "utf-8")
     return n_escaped
+
+
+def _shows_edges(part: Dataset, layout: Layout) -> bool:
+    """Whether a reader of LIBSVM, which goes by the indices that occur, finds the same columns."""
+    first = part.X[:, :1].nnz or not layout.settled.get("zero_based")
+    return bool(first and part.X[:, -1:].nnz and part.Y[:, -1].sum())
 
 
 def _as_layout(format: Any) -> Layout:

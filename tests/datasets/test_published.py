@@ -5,6 +5,7 @@ import gzip
 import io
 import json
 import pickle
+import re
 import shlex
 import sys
 import warnings
@@ -347,8 +348,101 @@ def test_a_workbook_runs_no_formula_and_names_its_other_sheets(read_text):
     for row in (["x", "a"], ["=1+1", 1], [3, 0]):
         book.active.append(row)
     book.create_sheet("more").append([1])
-    with pytest.warns(UserWarning, match="to read 'more'"):
+    with pytest.warns(UserWarning, match="to read 'more'"), pytest.warns(UserWarning, match="no saved value, as in A2"):
         np.testing.assert_array_equal(read_text(saved(book.save), "d.xlsx", labels=-1).X, [[np.nan], [3]])
+
+
+def test_a_formula_whose_saved_value_is_empty_text_or_a_number_gives_no_warning(read_text):
+    book, resaved = openpyxl.Workbook(), io.BytesIO()
+    for row in (["x", "t"], ["=1+1", "a"], [3, '=""']):
+        book.active.append(row)
+    with zipfile.ZipFile(io.BytesIO(saved(book.save))) as old, zipfile.ZipFile(resaved, "w") as new:
+        for name in old.namelist():
+            part = re.sub(rb"1\+1</f>(<v ?/>|<v></v>)", b"1+1</f><v>2</v>", old.read(name))
+            new.writestr(name, part.replace(b'<c r="B3">', b'<c r="B3" t="str">'))
+    with warnings.catch_warnings(action="error"):
+        assert read_text(resaved.getvalue(), "d.xlsx", tags="t").X.tolist() == [[2], [3]]
+
+
+def test_a_cell_that_is_merged_downwards_belongs_to_each_of_its_rows(read_text):
+    book = openpyxl.Workbook()
+    for row in (["Title"], ["x", "y", "t"], [1, 5, "a"], [2, 6], [3, 7, "b"]):
+        book.active.append(row)
+    book.active.merge_cells("A1:C1")
+    book.active.merge_cells("C3:C4")
+    assert read_text(saved(book.save), "d.xlsx", tags="t").Y.tolist() == [[1, 0], [1, 0], [0, 1]]
+
+
+def test_the_index_of_a_parquet_file_comes_first_as_in_csv(read_text):
+    frame = pd.DataFrame({"x": [0.5, 1.5], "a": [1, 0], "b": [0, 1], "fold": [0, 1]}).set_index(["fold", "x"])
+    dataset = read_text(saved(frame.to_parquet), "d.parquet", labels=-2)
+    assert (dataset.feature_names, dataset.label_names) == (["fold", "x"], ["a", "b"])
+
+
+@pytest.mark.parametrize("labels", [-1, -2, 2, ["t"]])
+def test_labels_never_take_a_part_of_a_list(labels, read_text):
+    text = '{"x": 1, "t": [1, 0, 1]}\n{"x": 0, "t": [0, 1, 0]}\n'
+    with pytest.raises(ValueError, match="column 't' holds lists; to read its labels, name it in tags="):
+        read_text(text, "d.jsonl", labels=labels)
+    assert read_text(text, "d.jsonl", labels=-3).Y.tolist() == [[1, 0, 1], [0, 1, 0]]
+
+
+def test_a_key_that_the_first_line_lacks_displaces_no_label(read_text):
+    assert read_text('{"a": 1, "b": 0}\n{"x": 1, "a": 0, "b": 1}\n', "d.jsonl", labels=-2).label_names == ["a", "b"]
+    with pytest.raises(ValueError, match="no line has all the keys"):
+        read_text('{"x": 2, "a": 1}\n{"y": 1, "a": 0}\n', "d.jsonl", labels=-1, missing_labels="zero")
+
+
+@pytest.mark.parametrize(
+    ("cells", "words"),
+    [
+        (np.eye(1200, dtype=int)[:2], "line 2: .* shortened for printing"),
+        (np.eye(1200)[:2], "line 2: .* shortened for printing"),
+        (["[[1 0 0]]", "[[0 1 1]]"], "line 2: .* in brackets"),
+        (["[0.0, 1.0, 1.0]", "[1.0, 0.0, nan]"], "line 3: .* a missing value"),
+        (["[null, 1, 0]", "[1, 0, null]"], "line 2: .* a missing value"),
+    ],
+)
+def test_a_vector_that_has_lost_a_value_is_refused(cells, words, read_text):
+    with pytest.raises(ValueError, match=words):
+        read_text(table(*cells), "d.csv", tags="t")
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("x,t\n1,1\n2,1.0\n", "both '1' and '1.0'"),
+        ('x,t\n1,a\n2,"a\nb"\n', "not split at its spaces or line breaks"),
+        ("text,t\nhi,a\ntext,t\nho,b\n", "line 3: the header occurs again"),
+    ],
+)
+def test_a_tag_that_may_be_an_accident_is_pointed_out(text, words, read_text):
+    with pytest.warns(UserWarning, match=words):
+        read_text(text, "d.csv", tags="t")
+
+
+def test_the_row_names_of_r_are_named_as_a_cause(read_text):
+    with pytest.raises(ValueError, match=r"row\.names=FALSE"):
+        read_text('"x"\t"a"\n"1"\t0.5\tTRUE\n"2"\t1.5\tFALSE\n', "d.tsv", labels=["a"])
+
+
+@pytest.mark.parametrize(
+    ("texts", "options"), [((table([1, 0, 0]), table([1, 0, 0, 1])), {"tags": "t"}), (("1,0,0 1:1", "1,0,0,1 1:1"), {})]
+)
+def test_vectors_of_two_lengths_are_no_pair(texts, options, tmp_path):
+    for name, text in zip("ab", texts, strict=True):
+        (tmp_path / name).write_text(text)
+    with pytest.raises(ValueError, match="must have the same columns, and only one has '3'"):
+        read_together([tmp_path / "a", tmp_path / "b"], **options)
+
+
+@pytest.mark.parametrize(
+    ("last", "n_warnings"), [("0,1 0:1 2:1", 0), ("0,1 1:1 2:1", 1), ("0,1 0:1", 1), ("0 0:1 2:1", 1)]
+)
+def test_verbatim_libsvm_folds_that_would_read_differently_alone_are_pointed_out(last, n_warnings, tmp_path, capsys):
+    (tmp_path / "d.svm").write_text(f"0,1 0:1 2:1\n{last}\n")
+    assert main(["split", str(tmp_path / "d.svm"), "--n-splits=2", "--verbatim", "--output", str(tmp_path / "o")]) == 0
+    assert capsys.readouterr().err.count("read_together") == n_warnings
 
 
 def test_a_workbook_past_the_limit_is_refused_unopened(read_text, monkeypatch):

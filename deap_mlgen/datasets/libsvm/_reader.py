@@ -45,7 +45,7 @@ def read_libsvm(source: Source, options: Options) -> tuple[Dataset, Layout]:
     count_from_zero(columns, n_pairs, int(not zero_based), n_features, "an index", "zero_based")
     label_rows, width = np.repeat(np.searchsorted(lines, filled), n_listed), int(n_listed.max(initial=0))
     is_even = width > 1 and labels.max() <= 1 and (n_listed == width).all()
-    if is_even and (width > 2 or (labels[::2] == labels[1::2]).any()):  # 0/1 vectors, and not lists
+    if are_vectors := bool(is_even and (width > 2 or (labels[::2] == labels[1::2]).any())):
         if width > n_labels:
             raise refusal(f"expected {n_labels} labels, as declared, found 0/1 vectors of {width}", filled[0])
         label_rows, labels, n_named = label_rows[labels == 1], np.flatnonzero(labels) % width, width
@@ -67,7 +67,8 @@ def read_libsvm(source: Source, options: Options) -> tuple[Dataset, Layout]:
     dataset = Dataset(X, Y, label_names=map(str, names), sparse_labels=options.sparse_labels)
     settled: dict[str, Any] = {"zero_based": True} if zero_based else {}
     settled |= {"first_label": options.first_label} if widths or options.first_label else {}
-    return dataset, Layout(str(options.format), settled=settled, n_header_lines=header_line, lines=lines)
+    layout = Layout(str(options.format), settled=settled, n_header_lines=header_line, lines=lines)
+    return dataset, layout._replace(has_vectors=are_vectors)
 
 
 def _read_header(file: TextIO, options: Options) -> tuple[int, tuple[int, ...]]:

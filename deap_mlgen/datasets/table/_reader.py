@@ -33,7 +33,7 @@ def read_table(source: Source, options: Options) -> tuple[Dataset, Layout]:
     options.quoting = notes.get("quoting") if options.quoting is None else options.quoting
     table = _READERS.get(format, read_cells)(source, options)
     table = table if format in ("jsonl", "parquet") or notes["labels"] else without_totals(table)
-    columns, labels, incomplete = _read_labels(table, source.path, notes, options)
+    columns, labels, found = _read_labels(table, source.path, notes, options)
     columns += find_columns(table.names, options.exclude, "exclude")
     places = np.delete(np.arange(len(table.names)), columns).tolist()
     find_columns(table.names, options.nominal or (), "nominal")
@@ -54,7 +54,7 @@ def read_table(source: Source, options: Options) -> tuple[Dataset, Layout]:
         settled["decimal"] = decimal
     layout = Layout("tsv" if format == "tsv" else "csv", bool(text_columns) or "decimal" in settled, settled)
     as_table = partial(own_cells, table, text_columns, options.header_line or 1)
-    layout = layout._replace(delimiter=table.delimiter, as_table=as_table, incomplete=incomplete)
+    layout = layout._replace(delimiter=table.delimiter, as_table=as_table, **found)
     if format in ("csv", "tsv"):
         broken = [table.cells(at) for at in range(len(table.names)) if table.holds(at, "\r\n")]
         last = sum((np.array([len(re.findall("\r\n?|\n", cell)) for cell in cells]) for cells in broken), table.lines)
@@ -63,14 +63,15 @@ def read_table(source: Source, options: Options) -> tuple[Dataset, Layout]:
 
 
 def _read_labels(table: Table, path: Path, notes: dict[str, Any], options: Options) -> tuple[list[int], dict, Any]:
-    """Return the labels' columns, the arguments that give them to a dataset, and the rows in which one is missing."""
+    """Return the labels' columns, the arguments that give them to a dataset, and what the layout keeps of them."""
     if options.tags is not None:
         columns = find_columns(table.names, [options.tags], "tags")
         cells = list(map(unescape, table.cells(columns[0])))
         # Notes that have this column as an input list other labels than its tags.
         known = [] if options.tags in notes["categories"] else notes["labels"]
-        Y, names = read_tags(cells, table.lines, options.tags, options.tag_separator, known)
-        return columns, {"Y": Y, "label_names": names}, [row for row, cell in enumerate(cells) if not cell]
+        Y, names, are_vectors = read_tags(cells, table.lines, options.tags, options.tag_separator, known)
+        incomplete = [row for row, cell in enumerate(cells) if not cell]
+        return columns, {"Y": Y, "label_names": names}, {"incomplete": incomplete, "has_vectors": are_vectors}
     if options.labels is None and options.needs_labels:
         last = (set(table.cells(at)) or {""} for at in reversed(range(len(table.names))))
         count = len(list(takewhile(lambda cells: all(map(is_binary, cells)), last)))
@@ -84,4 +85,4 @@ def _read_labels(table: Table, path: Path, notes: dict[str, Any], options: Optio
     columns = label_columns(table.names, labels, origin)
     names = [table.names[column] for column in columns]
     Y, incomplete = read_labels(map(table.cells, columns), names, table.lines, options.missing_labels is not None)
-    return columns, {"Y": Y, "label_names": names, "label_parents": parents}, incomplete
+    return columns, {"Y": Y, "label_names": names, "label_parents": parents}, {"incomplete": incomplete}

@@ -2,6 +2,7 @@
 
 import importlib
 import json
+import re
 import warnings
 import zipfile
 from datetime import date
@@ -10,10 +11,14 @@ from typing import Any
 import numpy as np
 
 from .._limits import check_counts, check_unpacked
-from .._messages import refusal, show, warn
+from .._messages import option, refusal, show, warn
 from .._options import Options
 from .._source import Source
 from ._rows import Table, make_table
+
+# openpyxl shows neither of these while it streams a sheet. A formula whose value is empty text has the type "str".
+_UNSAVED = re.compile(rb'<c r="(\w+)"(?![^>]*t="str")[^>]*><f[^>]*>(?:[^<]*</f>)?(?:<v ?/>|<v></v>)?</c>')
+_MERGED = re.compile(rb'<mergeCell ref="(\w+:\w+)"')
 
 
 def read_json_lines(source: Source, options: Options) -> Table:
@@ -28,7 +33,10 @@ def read_json_lines(source: Source, options: Options) -> Table:
                 records[number] = record
             elif record is not None:
                 raise refusal(f"expected one JSON object on each line, found {show(line.strip())}", number)
-    names = dict.fromkeys(name for record in records.values() for name in record)
+    fullest: dict[str, Any] = max(records.values(), key=len, default={})
+    names = dict.fromkeys(name for record in (fullest, *records.values()) for name in record)
+    if isinstance(options.labels, int) and len(names) > len(fullest):
+        raise refusal(f"no line has all the keys, so their order is unknown; give {option('labels')} as names")
     check_counts(cells=len(records) * len(names))
     columns = {name: [record.get(name) for record in records.values()] for name in names}
     return _from_columns(columns, np.array(list(records), dtype=np.int64), options)
@@ -42,7 +50,11 @@ def read_parquet(source: Source, options: Options) -> Table:
         check_unpacked(sum(group.total_byte_size for group in groups), source.path.stat().st_size)
         check_counts(cells=sum(group.column(at).num_values for group in groups for at in range(group.num_columns)))
         columns = table.read(use_threads=False).to_pydict()
-    columns.pop("__index_level_0__", None)  # pandas' row numbers
+        index = [
+            name for name in (table.schema_arrow.pandas_metadata or {}).get("index_columns", ()) if name in [*columns]
+        ]
+    columns = dict.fromkeys(index) | columns  # pandas stores its index last, and shows it first
+    columns.pop("__index_level_0__", None)  # its row numbers
     return _from_columns(columns, np.arange(table.metadata.num_rows) + 1, options)
 
 
@@ -59,7 +71,17 @@ def read_workbook(source: Source, options: Options) -> Table:
             if line >= (options.header_line or 1) and any(map(str.strip, row := list(map(_spell, values)))):
                 rows[line], width = row, max(width, len(row))
                 check_counts(line, cells=width * len(rows))
+        with sheet._get_source() as part:
+            xml = part.read()
+        for left, top, _, bottom in (openpyxl.utils.range_boundaries(cells.decode()) for cells in _MERGED.findall(xml)):
+            for line in filter(rows.__contains__, range(top + 1, min(bottom, next(reversed(rows), 0)) + 1)):
+                if value := rows.get(top, [])[left - 1 : left]:
+                    rows[line] += [""] * (left - len(rows[line]))
+                    rows[line][left - 1 : left] = value
         others = [other.title for other in others if any(map(any, other.iter_rows(max_row=20, values_only=True)))]
+    if unsaved := _UNSAVED.search(xml):
+        problem = f"formulas with no saved value, as in {unsaved[1].decode()}, are read as empty cells"
+        warn(f"{problem}; open the file in a spreadsheet program, and save it")
     if others:
         warn(f"only the sheet {sheet.title!r} is read; to read {others[0]!r}, move it to the front")
     return make_table(((line, row + [""] * (width - len(row))) for line, row in rows.items()), ",", options)
@@ -73,6 +95,12 @@ def _from_columns(columns: dict[str, list[Any]], lines: np.ndarray, options: Opt
             flat |= {f"{name}[{at}]": part for at, part in enumerate(zip(*values, strict=True))}  # an embedding
         else:
             flat[name] = values
+    owners = [name if name in columns else name.rpartition("[")[0] for name in flat]
+    labels: Any = options.labels
+    is_parted = isinstance(labels, int) and abs(labels) < len(flat) and owners[labels] == owners[labels - 1]
+    for name in [owners[labels]] if is_parted else labels if isinstance(labels, list) else ():
+        if name in columns and name not in flat:
+            raise refusal(f"column {name!r} holds lists; to read its labels, name it in {option('tags')}")
     texts = [name for name, values in flat.items() if any(isinstance(value, str) for value in values)]
     return Table(list(flat), lines, [["\0".join(map(_spell, values))] for values in flat.values()], texts=texts)
 

@@ -116,8 +116,11 @@ def make_table(rows: Iterator[Row], delimiter: str, options: Options) -> Table:
         for line, row in block.items():
             if len(row) < len(header) or any(map(str.strip, row[len(header) :])):
                 hint = f"; if the header was mistaken, set {option('header_line')} or {option('delimiter')}"
+                hint += ", and from R pass row.names=FALSE" * (len(row) == len(header) + 1)
                 problem = f"expected {len(header)} fields, as in the header, found {len(row)}"
                 raise refusal(problem + hint * (not lines and line == min(block)), line)
+            if row == header and not are_numbers(row):
+                warn("the header occurs again, and is read as a row; delete it if files were joined", line)
         for part, cells in zip(parts, zip(*block.values(), strict=False), strict=False):
             part.append("\0".join(cells))
         lines += block
