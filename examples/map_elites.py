@@ -19,8 +19,8 @@ elites, gaps = {}, np.full((SIZE, SIZE), np.nan)
 
 
 def cell_of(Y):
-    places = np.digitize(measures.dependency(Y), DEPENDENCIES[1:-1]), np.digitize(Y.sum(1).mean(), CARDINALITIES[1:-1])
-    return tuple(map(int, places))
+    cell = np.digitize(measures.dependency(Y), DEPENDENCIES) - 1, np.digitize(Y.sum(1).mean(), CARDINALITIES) - 1
+    return cell if all(0 <= place < SIZE for place in cell) else None
 
 
 def map_elites(toolbox):
@@ -31,14 +31,15 @@ def map_elites(toolbox):
             candidate[:] = [each.grown(-np.quantile(each.depth(toolbox.inputs()), 1 - share)) for each in candidate]
         else:
             (candidate,) = toolbox.mutate(toolbox.clone(random.choice(list(elites.values()))))
-        (candidate,) = toolbox.refine(candidate)
         gap, cell = 1 - toolbox.evaluate(candidate)[0], cell_of(toolbox.labels(candidate))
-        if cell not in elites or abs(gap) > abs(gaps[cell]):
+        if cell and np.isfinite(gap) and (cell not in elites or abs(gap) > abs(gaps[cell])):
             elites[cell], gaps[cell] = candidate, gap
 
 
-search = Search(algorithm=map_elites, max_evals=N_EVALUATIONS)
-best = duel(FIRST, SECOND, 6, cardinality=None, dependency=None, n_hidden=0, search=search, random_state=0)
+# With no target, penalty or cap on the labels, the loss is exactly 1 minus the gap.
+free = {"cardinality": None, "dependency": None, "max_correlation": 1}
+search = Search(algorithm=map_elites, max_evals=N_EVALUATIONS, penalties={})
+best = duel(FIRST, SECOND, 6, **free, n_hidden=0, search=search, random_state=0)
 
 figure = Figure(layout="constrained")
 ax, reach = figure.subplots(), np.nanmax(np.abs(gaps))

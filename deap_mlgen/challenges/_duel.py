@@ -28,6 +28,7 @@ class Gap(Goal):
         gaps = winner.sign * (scores[:, 0] - scores[:, 1]) + 0.0
         gap, reach = float(gaps.mean()), stats.t.ppf((1 + LEVEL) / 2, len(gaps) - 1) * stats.sem(gaps)
         low, high = float(gap - reach), float(gap + reach)
+        is_confirmed = low > 0 and report["effort"]["failed_confirmations"] <= len(gaps)
         report["duel"] = {
             "winner": winner.name,
             "loser": loser.name,
@@ -36,15 +37,15 @@ class Gap(Goal):
             "gap": gap,
             "interval": [low, high],
             "level": LEVEL,
-            "confirmed": low > 0,
+            "confirmed": is_confirmed,
             "scores": {"winner": scores[:, 0].tolist(), "loser": scores[:, 1].tolist()},
             "failures": report["effort"]["failed_evaluations"],
             "chosen": report["chosen"]["summary"],
         }
         figures = f"{gap:.3f} on {len(gaps)} new draws ({LEVEL:.0%} interval: {low:.3f} to {high:.3f})"
         lead = f"the lead of {winner.name} over {loser.name} in {winner.score} is {figures}"
-        report["notes"].append(f"{'Confirmed' if low > 0 else 'Not confirmed'}: {lead}")
-        if low <= 0:
+        report["notes"].append(f"{'Confirmed' if is_confirmed else 'Not confirmed'}: {lead}")
+        if not is_confirmed:
             report["misses"].append(f"the duel is not confirmed, as {lead}")
 
 

@@ -48,7 +48,7 @@ class Finals:
     def __post_init__(self) -> None:
         """Keep of the search only what a short fit needs. The rest might not reach a worker."""
         search = self.search
-        tolerance: Any = {"tolerance": search.tolerance} if is_given(search, "tolerance") and search.tolerance else {}
+        tolerance: Any = {"tolerance": search.tolerance} if is_given(search, "tolerance") else {}
         vars(self)["search"] = Search(population_size=2, ngen=2, penalties=search.penalties, **tolerance)
 
     def choose(self, ranked: list[Any], ordered_map: Any) -> Finalist:

@@ -13,8 +13,8 @@ from typing import Any
 
 from deap import algorithms, base, tools
 
-from .._random import Stream, seeded_globals, stream
-from ..evolution import Checkpoint, describe_toolbox, is_true, set_fitness
+from .._random import Stream, draw_seed, seeded_globals, stream
+from ..evolution import Checkpoint, call_refine, describe_toolbox, is_true, set_fitness
 from ..generator import SEARCHING, LossStatistics, Search
 from ..hypothesis import CompiledShape
 from ._scoring import all_failed, failure_of
@@ -127,7 +127,7 @@ def _refine_and_score(refine: Any, evaluate: Any, rows_seed: int, individual: An
     individual = individual.copy()
     if not individual.fitness.valid:
         with drawing(seed):
-            (individual,) = refine(individual)
+            individual = call_refine(refine, individual, draw_seed())
         # As a checkpoint would give them back, bit for bit, since their checksum decides which draws are their own.
         individual[:] = [
             each._checked(each._matrix) if isinstance(each, CompiledShape) else each for each in individual

@@ -14,7 +14,7 @@ import numpy as np
 from .._checks import function_name
 from .._random import draw_seed
 from ..evaluation import Score, check_scores, cross_validate, direction, holdout, make_learner
-from ..evolution import counting, note_failure
+from ..evolution import Alias, call_refine, counting, describe, note_failure
 from ..generator import Request, draw_splits
 from ..hypothesis import Shape, checksum
 
@@ -39,6 +39,12 @@ class Scorer:
                 f"it is not known whether a higher {self.score!r} is better: end its name in _loss or _accuracy, or "
                 "give the function as Score(function, higher_is_better=...)"
             ) from None
+
+    @property
+    def identity(self) -> str:
+        """What a checkpoint must agree on. Two learners, or two scores, may have the same name."""
+        unnamed = getattr(self.learner, "__dict__", {}), self._scores[self.score].function, self.sign
+        return f"{self.name} by {self.score} {describe(unnamed, with_source=True)}"
 
     def __call__(self, data: Any, seed: int, cv: Any = None) -> float:
         with warnings.catch_warnings():
@@ -84,7 +90,7 @@ class Judge:
 
     @property
     def names(self) -> list[str]:
-        return [f"{scorer.name} by {scorer.score}" for goal in self.goals for scorer in goal._scorers]
+        return [scorer.identity for goal in self.goals for scorer in goal._scorers]
 
     def on_new_rows(self, request: Request, shapes: Sequence[Shape], seed: int) -> list[float] | Failure:
         """Return every scorer's score on one new draw of all three splits."""
@@ -120,9 +126,7 @@ class Evaluate:
     and leaves the individual alone.
     """
 
-    def __init__(
-        self, judge: Judge, draw: Draw, penalty: Callable[[Any], float], restore: Callable[..., Any] | None
-    ) -> None:
+    def __init__(self, judge: Judge, draw: Draw, penalty: Callable[[Any], float], restore: Alias | None) -> None:
         self._judge, self._draw, self._penalty, self._restore = judge, draw, penalty, restore
 
     def __call__(self, individual: Any) -> tuple[float]:
@@ -136,8 +140,10 @@ class Evaluate:
         return (self._judge.loss([*earlier, scores]) + self._penalty(individual),)
 
     def judged(self, individual: Any) -> Any:
+        if self._restore is None:
+            return individual
         with counting(None):  # the repair is part of one evaluation
-            return individual if self._restore is None else self._restore(individual.copy(), checksum(individual))[0]
+            return call_refine(self._restore.toolbox.refine, individual.copy(), checksum(individual))
 
 
 def draws_of(individual: Any) -> list[list[float]]:

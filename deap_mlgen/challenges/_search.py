@@ -143,6 +143,8 @@ def conclude(
             f"A learner raised an error on {outcome.n_failures} of the {report['effort']['evaluations']} evaluations, "
             f"and on {len(lost)} of the {len(draws) + len(lost)} confirming draws"
         )
+    if len(lost) > len(draws):
+        report["misses"].append(f"a learner failed on {len(lost)} of the {len(draws) + len(lost)} confirming draws")
     for goal, scores in judge.by_goal(draws):
         goal._report(scores, report)
     report["converged"] = not report["misses"]

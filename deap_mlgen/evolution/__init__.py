@@ -41,7 +41,7 @@ from .checkpoint._checkpoint import Checkpoint
 from .checkpoint._description import describe, describe_toolbox
 from .checkpoint._logbook import pack_logbook, unpack_logbook
 from .parallel._batches import BatchedMap
-from .parallel._tasks import refines
+from .parallel._tasks import call_refine, refines
 from .refine._refine import refine as compiled_refine
 from .targets import (
     DEFAULT_TOLERANCE,

@@ -61,7 +61,7 @@ def vary(benchmark: Benchmark, random_state: Any, search: Any, progress: Any, ch
         raise ValueError(
             "a twin's correlations fix its other measures; pass its frequencies to generate, and vary that"
         )
-    settings = {name: stored[name] for name in SETTINGS if name in stored}
+    settings: dict[str, Any] = {"fit": "splits"} | {name: stored[name] for name in SETTINGS if name in stored}
     settings["distribution"] = _code(benchmark, "distribution", DISTRIBUTIONS, "Benchmark.load(path, distribution=...)")
     if "noise" not in changes:
         settings["noise"] = _code(benchmark, "noise", ("single_positive", "by_propensity"), "vary(noise=...)")
@@ -79,7 +79,8 @@ def vary(benchmark: Benchmark, random_state: Any, search: Any, progress: Any, ch
         raise ValueError("vary needs a hypothesis that reads its inputs as those of generate do, and this one does not")
     rows_seed = report.get("rows_seed", report["seed"])
     same = {name for name in changes if request.settings.get(name) == stored.get(name)} - {"targets"}
-    if changes.keys() <= same | {"noise"}:
+    is_noise_felt = any(target._build for target in request.targets)  # by a learner's score
+    if changes.keys() <= (same if is_noise_felt else same | {"noise"}):
         varied = _with_noise(benchmark, request, rows_seed)  # a search would move the labels for nothing
     else:
         varied = build(request, search, random_state, progress, start=hypothesis, rows_seed=rows_seed)
@@ -92,6 +93,10 @@ def _with_noise(benchmark: Benchmark, request: Request, seed: int) -> Benchmark:
     report, splits = copy.deepcopy(benchmark.report), {split: copy.copy(getattr(benchmark, split)) for split in SPLITS}
     report["splits"] = {split: entry.get("clean", entry) for split, entry in report["splits"].items()}
     report["settings"]["noise"] = request.settings["noise"]
+    if duel := report.pop("duel", None):  # its gap was measured under the old noise
+        for texts in ("notes", "misses"):
+            report[texts] = [text for text in report[texts] if f"lead of {duel['winner']} over" not in text]
+        report["converged"] = not report["misses"]
     with SEARCHING:
         for split, Y in noisy_labels(benchmark.clean, report["splits"], request, seed).items():
             vars(splits[split])["Y"] = Y.copy()

@@ -185,7 +185,7 @@ class Request:
         n_rows, cap = self.n_train, self.max_correlation
         if self.fits_population:
             n_rows = PLANNED_ROWS
-            if not (is_given(search, "tolerance") and search.tolerance) and self.cardinality:
+            if not is_given(search, "tolerance") and self.cardinality:
                 tolerance = CARDINALITY_SHARE * self.cardinality, tolerance[1]
             if cap is None and self.original is None:
                 cap = max(_USUAL_CAP, (1 + abs(self.dependency or 0)) / 2)

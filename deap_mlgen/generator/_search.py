@@ -135,7 +135,7 @@ def check_search(search: Any) -> Search:
 
 
 def is_given(search: Search, name: str) -> bool:
-    return name in vars(search)["_given"]
+    return vars(search)["_given"].get(name) is not None
 
 
 def recipe_of(search: Search) -> Recipe:

@@ -1,3 +1,4 @@
+import itertools
 import json
 import pickle
 import random
@@ -11,9 +12,10 @@ from sklearn.linear_model import RidgeClassifier
 from sklearn.metrics import hamming_loss
 
 from deap_mlgen import Benchmark, Box, Search, TargetMissedWarning, generate, make_toolbox, measures
-from deap_mlgen.challenges import Difficulty, duel
+from deap_mlgen.challenges import Difficulty, duel, with_defaults
 from deap_mlgen.classifiers import MLkNN
 from deap_mlgen.cli import main
+from deap_mlgen.evaluation import Score
 from deap_mlgen.plots import off_screen, plot_duel
 
 SMALL = {"cardinality": 1.5, "dependency": 0.3, "n_features": 4, "n_train": 120, "n_validation": 0, "n_test": 100}
@@ -83,6 +85,13 @@ def test_a_killed_duel_resumes_to_the_same_result_under_another_map(found, tmp_p
     assert random.getstate() == state
 
 
+def test_a_checkpoint_refuses_a_score_of_the_same_name_that_is_better_the_other_way(tmp_path):
+    search = SHORT.replace(ngen=0, checkpoint=tmp_path / "duel.npz")
+    short_duel(score={"own": Score(hamming_loss, "labels", False)}, search=search)
+    with pytest.raises(ValueError, match="learners was"):
+        short_duel(score={"own": Score(hamming_loss, "labels", True)}, search=search)
+
+
 def test_a_saved_duel_is_drawn(found, tmp_path):
     found.save(tmp_path / "duel.npz")
     with off_screen():
@@ -115,6 +124,49 @@ def test_a_learner_that_raises_costs_only_its_candidate():
     with pytest.raises(ValueError, match=r"all 4 candidates.*Fragile.*ArithmeticError: no convergence") as raised:
         short_duel(loser=Fragile(1))
     assert "in fit" in raised.value.__notes__[0]
+
+
+def test_a_gap_on_the_few_draws_that_a_learner_survives_is_not_confirmed():
+    fails = itertools.cycle([False] * 4 + [True] * 6)
+
+    class Flaky(Fragile):
+        def fit(self, X, Y):
+            self.share = next(fails)
+            return super().fit(X, Y)
+
+    with pytest.warns(TargetMissedWarning, match="failed on 6 of the 10 confirming draws"):
+        report = short_duel(loser=Flaky(), search=SHORT.replace(ngen=0), n_hidden=0).report
+    assert report["duel"]["interval"][0] > 0
+    assert not report["duel"]["confirmed"]
+
+
+def test_other_noise_leaves_no_score_that_was_measured_without_it(found):
+    noisy = found.vary(noise=0.3)
+    assert "duel" in found.report
+    assert "duel" not in noisy.report
+    assert not [note for note in noisy.report["notes"] if "lead" in note]
+
+
+def test_a_difficulty_that_is_varied_keeps_its_rows_and_is_measured_under_the_new_noise():
+    base = generate(4, **SMALL, random_state=0)
+    target, search = Difficulty(WINNER, 0.6, tolerance=0.5), SHORT.replace(ngen=0)
+    varied = base.vary(targets=[target], search=search, random_state=0)
+    assert (varied.train.X == base.train.X).all()
+    noisy = varied.vary(noise=0.4, search=search, random_state=0)
+    assert noisy.report["targets"]["difficulty"]["scores"] != varied.report["targets"]["difficulty"]["scores"]
+
+
+@pytest.mark.parametrize("refine", [lambda each: (each,), lambda each, number: (each,)])
+@pytest.mark.parametrize("algorithm", [None, lambda toolbox: toolbox.evaluate(toolbox.individual())])
+@pytest.mark.filterwarnings("ignore::deap_mlgen.TargetMissedWarning")
+def test_refine_is_called_as_in_any_other_search(refine, algorithm):
+    search = SHORT.replace(ngen=0, algorithm=algorithm, configure=lambda toolbox: toolbox.register("refine", refine))
+    assert set(short_duel(search=search, n_hidden=0).logbook.select("nmoves")) == {0}
+
+
+def test_a_setting_of_none_takes_the_default_of_a_duel():
+    search = with_defaults(Search(population_size=None, ngen=None), "styles")
+    assert (search.population_size, search.ngen) == (16, 11)
 
 
 def in_other_processes(function, items):

@@ -26,6 +26,8 @@ def test_a_spec_gives_the_duel_of_the_function_and_keeps_a_given_default(tmp_pat
     assert (row["duel_gap"], row["chosen"]) == (pytest.approx(expected["duel"]["gap"]), expected["duel"]["chosen"])
     assert (row["mutpb"], row["fit"]) == (expected["settings"]["search"]["mutpb"], "population")
     assert first["target_difficulty"] == 0.8
+    assert "0.005" in str(first["tolerance"]).split(",")[0]
+    assert first["tolerance"] == row["tolerance"]
     assert 0.3 < first["fresh_difficulty"] <= 1
 
 

@@ -62,6 +62,14 @@ def refine_best(individuals: list[Any], toolbox: base.Toolbox, budget: int | Non
 
 
 def _refine_task(refine: Callable[..., Any], seed: int, max_moves: int | None, individual: Any) -> tuple[Any, int, int]:
+    refined = call_refine(refine, individual, seed, max_moves)
+    n_evals, n_moves = (vars(refined).pop(name, 0) for name in ("n_evals", "n_moves"))
+    if max_moves is not None and n_evals + n_moves > max_moves:
+        raise ValueError(f"refine made {n_moves} moves with {max_moves} left in max_evals: it must obey max_moves=")
+    return refined, n_evals, n_moves
+
+
+def call_refine(refine: Callable[..., Any], individual: Any, seed: int, max_moves: int | None = None) -> Any:
     # Any mutation may serve as `refine`, so a second parameter is given the seed only if it is named so or needs one.
     signature = inspect.signature(refine)
     offered = {"seed": seed} if max_moves is None else {"seed": seed, "max_moves": max_moves}
@@ -72,10 +80,7 @@ def _refine_task(refine: Callable[..., Any], seed: int, max_moves: int | None, i
         result = refine(*arguments, **keywords)
     if not (isinstance(result, tuple) and len(result) == 1):
         raise ValueError(f"refine must return a tuple of one individual, as a mutation does, got {result!r}")
-    n_evals, n_moves = (result[0].__dict__.pop(name, 0) for name in ("n_evals", "n_moves"))
-    if max_moves is not None and n_evals + n_moves > max_moves:
-        raise ValueError(f"refine made {n_moves} moves with {max_moves} left in max_evals: it must obey max_moves=")
-    return result[0], n_evals, n_moves
+    return result[0]
 
 
 def _binds(bind: Callable[..., Any], *args: Any, **keywords: Any) -> bool:

@@ -164,7 +164,9 @@ def _read_grid(
             chosen, columns = changed(given, known) | further | read_duellists(given), shown | given | further_columns
             columns |= {"n_faces": 1, "n_hidden": None} if given.get(DIFFICULTY) else {}
             derived, references = _derive(request, files), references_of(chosen)
-            base = Problem(chosen, files, columns, derived, request.sizes, references, _usual_tolerance(request))
+            base = Problem(
+                chosen, files, columns, derived, request.sizes, references, _usual_tolerance(request, chosen)
+            )
             for changes in variations:
                 with within(f"[vary] {spell(changes)}"):
                     varied = check(searches[0], **settings | released(changes) | with_stand_ins(changes), **matrix)
@@ -172,7 +174,7 @@ def _read_grid(
                     given=chosen | {VARY: changes},
                     columns=columns | vary_columns(columns, changes),
                     references=references + references_of(changes),
-                    tolerance=_usual_tolerance(varied),
+                    tolerance=_usual_tolerance(varied, chosen),
                 )
             if not variations:
                 yield base
@@ -193,8 +195,8 @@ def _derive(request: Request, files: Mapping[str, DataFile]) -> dict[str, Any]:
     return {name: getattr(request, name) for role in files for name in _DECIDED_BY[role]}
 
 
-def _usual_tolerance(request: Request) -> list[float] | None:
-    if not (request.fits_population and request.cardinality):
+def _usual_tolerance(request: Request, given: Mapping[str, Any]) -> list[float] | None:
+    if not ((request.fits_population or (is_challenge(given) and "fit" not in given)) and request.cardinality):
         return None
     return [round(CARDINALITY_SHARE * request.cardinality, 12), DEFAULT_TOLERANCE[1]]
 
