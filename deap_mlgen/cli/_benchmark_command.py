@@ -20,10 +20,14 @@ from ._setting_flags import add_setting_flags, import_function, read_setting_fla
 from ._summary import summarise
 
 _WORKERS: tuple[str, ...] = ("n_jobs", "scoop", "hostfile")
+_SEARCH_DEFAULTS = (
+    "The defaults are the recipe's. A search that trains learners has defaults of its own and only the tuned recipe, "
+    "and its --max-evals counts scorings."
+)
 
 
 def add_shared_flags(
-    parser: argparse.ArgumentParser, settings: Mapping[str, Setting], one_word: Sequence[str] = ()
+    parser: argparse.ArgumentParser, settings: Mapping[str, Setting], one_word: Sequence[str] = (), inputs: bool = True
 ) -> None:
     """Add a flag for each of the command's settings, then those of the search and the output."""
     data = parser.add_argument_group("data")
@@ -35,11 +39,11 @@ def add_shared_flags(
         metavar=("MEASURE", "VALUE", "TOLERANCE"),
         help="a further target, such as n_labelsets 120 6; MEASURE may be module:function, and the flag repeated",
     )
-    data.add_argument(
-        "--inputs", metavar="FILE", help="label the rows of this file, split in the proportions of the three sizes"
-    )
+    if inputs:
+        meaning = "label the rows of this file, split in the proportions of the three sizes"
+        data.add_argument("--inputs", metavar="FILE", help=meaning)
     data.add_argument("--seed", type=int, help="by default one is drawn, and reported")
-    add_setting_flags(parser.add_argument_group("search", "The defaults are the recipe's."), SEARCH_SETTINGS)
+    add_setting_flags(parser.add_argument_group("search", _SEARCH_DEFAULTS), SEARCH_SETTINGS)
     workers = parser.add_argument_group("workers", "They give the same result, and sooner where learners are trained.")
     workers.add_argument("--n-jobs", type=int, metavar="N", help="local processes, or SCOOP's; -1 is every core")
     workers.add_argument(
@@ -53,7 +57,8 @@ def add_shared_flags(
     output.add_argument("--format", choices=WRITE_FORMATS, default="csv", help="of the splits (default: csv)")
     output.add_argument("--force", action="store_true", help="replace an earlier run, whatever its format")
     output.add_argument("--json", action="store_true", help="print the report, and not the table")
-    add_inputs_flags(parser)
+    if inputs:
+        add_inputs_flags(parser)
 
 
 def make(
@@ -71,12 +76,12 @@ def make(
     taken = {part for path in paths for part in (path.resolve(), *path.resolve().parents)}
     if arguments.checkpoint and Path(arguments.checkpoint).resolve() in taken:
         raise ValueError(f"--checkpoint {arguments.checkpoint} is a part of the output; give it a name of its own")
-    for source in filter(None, (also_read, arguments.inputs)):
+    for source in filter(None, (also_read, given.get("inputs"))):
         if Path(source).is_file() and (Path(source).resolve() in taken or _is_earlier_output(Path(source), folder)):
             raise ValueError(f"{source} is read, and --output would replace it; choose another folder")
     if arguments.target:
         request["targets"] = [*(_target(*words) for words in arguments.target), *request.get("targets", ())]
-    if (X := read_inputs_file(arguments.inputs, arguments)) is not None:
+    if "inputs" in arguments and (X := read_inputs_file(arguments.inputs, arguments)) is not None:
         request["X"] = X
     settings = request | {"random_state": arguments.seed}
     if workers := {name: given[name] for name in _WORKERS if name in given}:

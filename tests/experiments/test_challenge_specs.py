@@ -7,7 +7,7 @@ from deap_mlgen import Dataset, Search
 from deap_mlgen.challenges import difficulty_twin, duel
 from deap_mlgen.classifiers import MLkNN
 from deap_mlgen.datasets import write_dataset
-from deap_mlgen.experiments import run_experiment
+from deap_mlgen.experiments import load_results, run_experiment
 from deap_mlgen.experiments.spec._spec import read_spec
 from deap_mlgen.operators import mut_replace
 
@@ -29,6 +29,15 @@ def test_a_spec_gives_the_duel_of_the_function_and_keeps_a_given_default(tmp_pat
     assert "0.005" in str(first["tolerance"]).split(",")[0]
     assert first["tolerance"] == row["tolerance"]
     assert 0.3 < first["fresh_difficulty"] <= 1
+
+
+def test_the_operators_that_a_duel_is_given_are_used_and_its_own_are_named(tmp_path):
+    usual = {"select": "roulette", "mutate": "mixed", "region": "random"}  # in generate, but not in a duel
+    searches = [{"population_size": 3, "ngen": 1} | operators for operators in ({}, usual)]
+    table = run_experiment({"duel": DUEL, "search": searches}, tmp_path)
+    assert table[list(usual)].to_numpy().tolist() == [["tournament(tournsize=4)", "style", "styled"], [*usual.values()]]
+    own, swapped = (load_results(tmp_path).benchmark(each).report["settings"]["search"] for each in table["dataset_id"])
+    assert (own["swapped"], swapped["swapped"].keys()) == ({}, usual.keys())
 
 
 def test_a_twin_may_keep_its_difficulty(tmp_path):
@@ -54,7 +63,7 @@ def test_a_twins_difficulty_takes_the_specs_search(tmp_path):
     report = difficulty_twin(real, search=search, random_state=int(row["seed"])).report
     error = np.abs(np.subtract(report["difficulty"]["twin"], report["difficulty"]["original"])).max()
     assert row["difficulty_error"] == pytest.approx(error)
-    assert (row["evaluations"], row["cxpb"]) == (4, report["settings"]["search"]["cxpb"])
+    assert (row["evaluations"], row["n_features"], row["cxpb"]) == (4, 3, report["settings"]["search"]["cxpb"])
 
 
 @pytest.mark.parametrize(

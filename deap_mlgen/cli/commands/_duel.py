@@ -25,7 +25,7 @@ def add_command(commands: Any) -> None:
     parser.add_argument("winner", metavar="WINNER", help=learners)
     parser.add_argument("loser", metavar="LOSER", help="the same")
     parser.add_argument("--score", default="micro_f1", help="a score's name, or module:function (default: micro_f1)")
-    add_shared_flags(parser, _SETTINGS, one_word=["noise", "shape"])
+    add_shared_flags(parser, _SETTINGS, one_word=["noise", "shape"], inputs=False)
     parser.set_defaults(run=_run)
 
 

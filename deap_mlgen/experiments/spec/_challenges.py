@@ -17,6 +17,10 @@ DUEL_SETTINGS = {
 # The defaults that such a search has of its own. It chooses those that are None.
 OWN_DEFAULTS = {"shape": None, "n_faces": None, "n_hidden": None, "fit": "population"}
 OWN_SEARCH_SETTINGS = ("population_size", "ngen", "cxpb", "mutpb", "n_elites")
+OWN_OPERATORS = {
+    "styles": {"select": "tournament(tournsize=4)", "mutate": "style", "region": "styled"},
+    "twin": {"select": "tournament(tournsize=4)", "mutate": "blur"},
+}
 
 
 def is_challenge(given: Mapping[str, Any]) -> bool:

@@ -12,6 +12,7 @@ from ..._checks import check_integer, check_number
 from ..._settings import check_settings
 from ...evolution import RECIPES, Alias
 from ...generator import SEARCH_SETTINGS
+from ._challenges import OWN_OPERATORS
 from ._grid import Setting, check_keys, check_known, expand, normal, spell, with_number_keys
 from ._references import check_reference, resolve, resolve_function
 
@@ -78,10 +79,12 @@ def expand_operators(alias: str, entries: Any) -> Any:
     return expanded
 
 
-def read_operator(alias: str, entry: Any, recipe: str) -> tuple[dict[str, Any] | None, dict[str, Any]]:
-    """Return the operator's definition, which is None for the recipe's own, and its columns: its label and its axes."""
+def read_operator(
+    alias: str, entry: Any, recipe: str, challenge: str | None
+) -> tuple[dict[str, Any] | None, dict[str, Any]]:
+    """Return the operator's definition, which is None for the search's own, and its columns: its label and its axes."""
     names = [name for name, each in NAMED[alias].items() if alias != "select" or each is RECIPES[recipe].select]
-    usual = next(iter(names), None)
+    usual = OWN_OPERATORS.get(challenge or "", {}).get(alias, next(iter(names), None))
     if entry is None:
         return None, {alias: usual}
     table = entry if isinstance(entry, dict) else {"function": entry}
@@ -156,6 +159,8 @@ def check_operator(alias: str, definition: Mapping[str, Any]) -> None:
 def configure_toolbox(definitions: Mapping[str, Mapping[str, Any]], toolbox: base.Toolbox) -> Any:
     """Register the operators, and then run the user's own `configure`."""
     offers = {"toolbox": toolbox, "new_region": Alias(toolbox, "region"), **toolbox.region.keywords}
+    if "region" in definitions and "n_features" not in offers:  # its own draws shapes in another way
+        offers["n_features"] = toolbox.inputs().shape[1]
     for alias in definitions.keys() - {"configure"}:
         function = load_operator(alias, definitions[alias])
         offered = {name: offers[name] for name in ("toolbox", *_OFFERED.get(alias, ())) if name in offers}

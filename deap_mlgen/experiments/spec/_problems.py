@@ -162,7 +162,8 @@ def _read_grid(
                 place += [f"{name}={value}" for name, value in given.items() if isinstance(table[name], list)]
                 raise ValueError(f"{error} (at {', '.join(place)})" if place else error) from None
             chosen, columns = changed(given, known) | further | read_duellists(given), shown | given | further_columns
-            columns |= {"n_faces": 1, "n_hidden": None} if given.get(DIFFICULTY) else {}
+            if given.get(DIFFICULTY):
+                columns |= {"n_features": request.n_features, "n_faces": 1, "n_hidden": None}
             derived, references = _derive(request, files), references_of(chosen)
             base = Problem(
                 chosen, files, columns, derived, request.sizes, references, _usual_tolerance(request, chosen)

@@ -52,7 +52,7 @@ def read_search(table: Mapping[str, Any], fits_population: bool, challenge: str 
         references = [name for name in weights or () if ":" in name]
         for alias, entry in swapped.items():
             with within(alias):
-                definition, own = read_operator(alias, entry, search.recipe)
+                definition, own = read_operator(alias, entry, search.recipe, challenge)
             columns |= own
             if definition is not None:
                 settings.setdefault("operators", {})[alias] = definition
