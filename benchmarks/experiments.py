@@ -1,7 +1,8 @@
 """Experiments: two workers against one process, 100,000 tasks, and memory. Run: python benchmarks/experiments.py [PART]
 
 The parts are `speedup`, `scale` and `memory`. Every figure is of the whole command, with its start-up. To time only
-some pools against one process, name them: `speedup Dask` (or `shards`, `SCOOP`, `joblib`).
+some pools against one process, name them: `speedup Dask` (or `shards`, `SCOOP`, `joblib`). The word `chains` gives
+the grid a slower learner, and so fewer and longer tasks.
 """
 
 import csv
@@ -39,8 +40,9 @@ n_labels = [10, 25]
 cardinality = [1.75, 3.25]
 dependency = [0.2, 0.3]
 [evaluate]
-learners = ["br", "brg"]
+learners = {learners}
 """
+LEARNERS = ["brg", "eccg"] if "chains" in sys.argv[1:] else ["br", "brg"]
 LEAST_SECONDS = 60
 record = recorder("experiments")
 
@@ -87,19 +89,19 @@ def without_times(folder: Path) -> list[list[str]]:
 
 
 def speedup(spec: Path) -> None:
-    spec.write_text(GRID.format(repeats=1))
+    spec.write_text(GRID.format(repeats=1, learners=LEARNERS))
     run(spec, "warm")
     repeats, serial = 1, run(spec, "serial-1")[0]
     while serial < LEAST_SECONDS:
         repeats = int(repeats * 1.4 * LEAST_SECONDS / serial) + 1
-        spec.write_text(GRID.format(repeats=repeats))
+        spec.write_text(GRID.format(repeats=repeats, learners=LEARNERS))
         serial = run(spec, f"serial-{repeats}")[0]
     expected = without_times(spec.parent / f"serial-{repeats}")
     print(f"{len(expected)} rows, one process: {serial:.1f} s")
     for pool in [name for name in POOLS if name in sys.argv[1:]] or POOLS:
         seconds = POOLS[pool](spec, pool)
         same = without_times(spec.parent / pool) == expected
-        record(part="speedup", pool=pool, serial=serial, seconds=seconds, same=same)
+        record(part="speedup", learners=LEARNERS, pool=pool, serial=serial, seconds=seconds, same=same)
         print(f"{pool}, two workers: {seconds:.1f} s, {serial / seconds:.2f} times faster; identical results: {same}")
 
 
