@@ -18,7 +18,7 @@ from ._pickled import Pickled
 Map = Callable[..., Iterable[Any]]
 
 # With fewer, SCOOP often hands two to one worker while another has none.
-_BATCHES_PER_WORKER = 8
+_BATCHES_PER_WORKER = 4
 
 
 class Batches:
