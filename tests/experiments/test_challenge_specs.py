@@ -9,6 +9,7 @@ from deap_mlgen.classifiers import MLkNN
 from deap_mlgen.datasets import write_dataset
 from deap_mlgen.experiments import load_results, run_experiment
 from deap_mlgen.experiments.spec._spec import read_spec
+from deap_mlgen.fitness import TUNED_PENALTIES
 from deap_mlgen.operators import mut_replace
 
 pytestmark = pytest.mark.filterwarnings("ignore::deap_mlgen.TargetMissedWarning")
@@ -38,6 +39,13 @@ def test_the_operators_that_a_duel_is_given_are_used_and_its_own_are_named(tmp_p
     assert table[list(usual)].to_numpy().tolist() == [["tournament(tournsize=4)", "style", "styled"], [*usual.values()]]
     own, swapped = (load_results(tmp_path).benchmark(each).report["settings"]["search"] for each in table["dataset_id"])
     assert (own["swapped"], swapped["swapped"].keys()) == ({}, usual.keys())
+
+
+def test_a_duel_uses_the_tuned_recipes_penalties_when_the_spec_lists_them(tmp_path):
+    tuned = {penalty.__name__: weight for penalty, weight in TUNED_PENALTIES.items()}
+    table = run_experiment({"duel": DUEL, "search": {"population_size": 3, "ngen": 1, "penalties": tuned}}, tmp_path)
+    used = load_results(tmp_path).benchmark(table["dataset_id"][0]).report["penalties"]
+    assert {name: each["weight"] for name, each in used.items()} == tuned
 
 
 def test_a_twin_may_keep_its_difficulty(tmp_path):
