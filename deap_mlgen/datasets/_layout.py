@@ -21,6 +21,7 @@ class Layout(NamedTuple):
     has_notes: bool = False  # whether a table gets a list of its categories and tags beside it
     settled: dict[str, Any] = {}  # the options that the content settled, and that a part of it might not  # noqa: RUF012
     delimiter: str | None = None
+    decimal: str | None = None  # if any of a table's numbers has the mark
     n_header_lines: int = 0
     lines: Any = None  # each row's first line, from 1; None unless the file is text
     last_lines: Any = None  # where a row may have several

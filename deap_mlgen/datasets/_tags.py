@@ -139,6 +139,8 @@ def _vector_width(cells: list[Any], rows: list[list[str]], lines: Any, column: s
             warn(f"column {column!r} looks like vectors of scores, and each number is read as a tag; make them 0 and 1")
         return 0
     are_vectors = any(row != sorted(set(row)) for row in rows)
+    if lengths == {2} and not are_vectors:
+        warn(f"column {column!r} is read as the same two tags on each row; if it holds vectors, make it two columns")
     for row in [at for at, cell in enumerate(cells) if are_vectors and re.search("nan|None|null|NaN", str(cell))][:1]:
         raise refusal(f"column {column!r} holds a 0/1 vector with a missing value; fill it in", lines[row])
     if are_vectors and len(lengths) == 1 and min(lengths) > 1:

@@ -106,6 +106,22 @@ def test_a_tag_that_one_file_of_a_pair_spells_otherwise_is_pointed_out(both, one
         read_together([tmp_path / "a", tmp_path / "b"], tags="t", tag_separator="|" if "|" in both else None)
 
 
+@pytest.mark.filterwarnings("error")
+def test_a_pair_that_is_read_with_two_decimal_marks_is_pointed_out(tmp_path):
+    for name, number in {"train": "1.234,5", "test": "1.234", "whole": "12"}.items():
+        (tmp_path / name).write_text(f"x\ty\n{number}\t1\n")
+    train, test, whole = (tmp_path / name for name in ("train", "test", "whole"))
+    with pytest.warns(UserWarning, match="train is read with a decimal comma, and .*test with a decimal point"):
+        read_together([train, test], labels=-1)
+    assert [part.X.item() for part in read_together([train, test], labels=-1, decimal=",")] == [1234.5, 1234]
+    assert [part.X.item() for part in read_together([train, whole], labels=-1)] == [1234.5, 12]
+
+
+def test_cells_that_may_be_two_tags_or_a_vector_of_two_labels_are_pointed_out(read_text):
+    with pytest.warns(UserWarning, match="the same two tags on each row; if it holds vectors"):
+        read_text('x,t\n2,"[0, 1]"\n3,"[0, 1]"\n', "d.csv", tags="t")
+
+
 def test_a_fold_too_small_to_show_that_its_brackets_are_lists_is_pointed_out(tmp_path):
     (tmp_path / "d.csv").write_text('x,t\n2,"[a, b]"\n3,[a]\n')
     assert main(["split", str(tmp_path / "d.csv"), "--tags=t", "--n-splits=2", "--output", str(tmp_path / "out")]) == 0

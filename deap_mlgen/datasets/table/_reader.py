@@ -54,7 +54,8 @@ def read_table(source: Source, options: Options) -> tuple[Dataset, Layout]:
         settled["decimal"] = decimal
     layout = Layout("tsv" if format == "tsv" else "csv", bool(text_columns) or "decimal" in settled, settled)
     as_table = partial(own_cells, table, text_columns, options.header_line or 1)
-    layout = layout._replace(delimiter=table.delimiter, as_table=as_table, **found)
+    shown = decimal if any(table.holds(at, decimal) for at in places if at not in text_columns) else None
+    layout = layout._replace(delimiter=table.delimiter, decimal=shown, as_table=as_table, **found)
     if format in ("csv", "tsv"):
         broken = [table.cells(at) for at in range(len(table.names)) if table.holds(at, "\r\n")]
         last = sum((np.array([len(re.findall("\r\n?|\n", cell)) for cell in cells]) for cells in broken), table.lines)
