@@ -1,8 +1,8 @@
 """Experiments: two workers against one process, 100,000 tasks, and memory. Run: python benchmarks/experiments.py [PART]
 
 The parts are `speedup`, `scale` and `memory`. Every figure is of the whole command, with its start-up. To time only
-some pools against one process, name them: `speedup Dask` (or `shards`, `SCOOP`, `joblib`). The word `chains` gives
-the grid a slower learner, and so fewer and longer tasks.
+some pools against one process, name them: `speedup Dask` (or `quiet-Dask`, `shards`, `SCOOP`, `joblib`). The word
+`chains` gives the grid a slower learner, and so fewer and longer tasks.
 """
 
 import csv
@@ -33,6 +33,7 @@ with LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard
     subprocess.run([*sys.argv[1:], "--dask", cluster.scheduler_address], check=True, stdout=sys.stderr)
     print(time.perf_counter() - start)
 """
+QUIET_DASK = ["DASK_DISTRIBUTED__WORKER__PROFILE__ENABLED=False", "DASK_DISTRIBUTED__ADMIN__TICK__INTERVAL=1s"]
 GRID = """
 repeats = {repeats}
 [generate]
@@ -61,9 +62,10 @@ def run(spec: Path, output: str, *options: str) -> tuple[float, float, float]:
     return time.perf_counter() - start, usage.ru_maxrss / 1024, usage.ru_utime + usage.ru_stime
 
 
-def run_on_dask(spec: Path, output: str) -> float:
-    command = [*ISOLATED, sys.executable, "-c", WITH_DASK, sys.executable, "-m", "deap_mlgen", "experiment", spec.name]
-    result = subprocess.run([*command, "--output", output], cwd=spec.parent, capture_output=True, text=True)
+def run_on_dask(spec: Path, output: str, *variables: str) -> float:
+    cluster = [*ISOLATED, "env", *variables, sys.executable, "-c", WITH_DASK]
+    command = [sys.executable, "-m", "deap_mlgen", "experiment", spec.name, "--output", output]
+    result = subprocess.run(cluster + command, cwd=spec.parent, capture_output=True, text=True)
     if result.returncode:
         raise SystemExit(result.stderr)
     return float(result.stdout)
@@ -80,6 +82,7 @@ POOLS = {
     "SCOOP": lambda spec, output: run(spec, output, "--n-jobs", "2", "--scoop")[0],
     "joblib": lambda spec, output: run(spec, output, "--n-jobs", "2")[0],
     "Dask": run_on_dask,
+    "quiet-Dask": lambda spec, output: run_on_dask(spec, output, *QUIET_DASK),
 }
 
 

@@ -10,6 +10,9 @@
 #SBATCH --time=04:00:00
 set -euo pipefail
 
+# Dask's monitoring of itself takes CPU time from the tasks.
+export DASK_DISTRIBUTED__WORKER__PROFILE__ENABLED=False DASK_DISTRIBUTED__ADMIN__TICK__INTERVAL=1s
+
 file=dask-$SLURM_JOB_ID.json
 python -m dask scheduler --scheduler-file "$file" --port 0 --no-dashboard &
 scheduler=$!
