@@ -61,8 +61,9 @@ def read_together(paths: Iterable[PathLike], **options: Any) -> list[Dataset]:
         raise ValueError(f"paths must be a list of one or more paths, got {paths!r}")
     with warnings.catch_warnings(action="ignore"):  # a first look, for what one file settles about the others
         layouts = [read_with_layout(path, options)[1] for path in paths]
-    if {".", ","} <= (marks := {each.decimal: path for path, each in zip(paths, layouts, strict=True)}).keys():
-        problem = f"{marks[',']} is read with a decimal comma, and {marks['.']} with a decimal point"
+    path_with = {layout.decimal: path for path, layout in zip(paths, layouts, strict=True)}
+    if "," in path_with and "." in path_with:
+        problem = f"{path_with[',']} is read with a decimal comma, and {path_with['.']} with a decimal point"
         warn(f"{problem}; if its points stand between thousands, pass {option('decimal')} as ','")
     texts = [name for layout in layouts for name in layout.settled.get("nominal", ())]
     zero_based = any(layout.settled.get("zero_based") for layout in layouts)

@@ -46,15 +46,16 @@ def read_table(source: Source, options: Options) -> tuple[Dataset, Layout]:
         inputs.append(each)
     dataset = assemble(X, inputs, **labels, sparse_labels=options.sparse_labels)
     text_columns = {at for at, name in enumerate(table.names) if name in dataset.categories or name == options.tags}
+    number_columns = [at for at in places if at not in text_columns]
     settled: dict[str, Any] = {"nominal": list(dataset.categories), "quoting": table.quoting}
     # A fold may hold 1,234 and none of the numbers that show what its comma means.
     marks = ",." if table.delimiter == ";" or decimal == "," else ","
-    numbers = (part for at in places if at not in text_columns and table.holds(at, marks) for part in table.parts[at])
+    numbers = (part for at in number_columns if table.holds(at, marks) for part in table.parts[at])
     if any(re.search(rf"(?<![^\0 +-])\d{{1,3}}[{marks}]\d{{3}}\b", part) for part in numbers):
         settled["decimal"] = decimal
     layout = Layout("tsv" if format == "tsv" else "csv", bool(text_columns) or "decimal" in settled, settled)
     as_table = partial(own_cells, table, text_columns, options.header_line or 1)
-    shown = decimal if any(table.holds(at, decimal) for at in places if at not in text_columns) else None
+    shown = decimal if any(table.holds(at, decimal) for at in number_columns) else None
     layout = layout._replace(delimiter=table.delimiter, decimal=shown, as_table=as_table, **found)
     if format in ("csv", "tsv"):
         broken = [table.cells(at) for at in range(len(table.names)) if table.holds(at, "\r\n")]

@@ -45,7 +45,7 @@ def read_search(table: Mapping[str, Any], fits_population: bool, challenge: str 
         if (fits_population or challenge) and "tolerance" in given:  # that fit has another default
             settings["tolerance"] = columns["tolerance"]
         with within("penalties"):
-            weights = _read_penalties(penalties, None if challenge else search.recipe)
+            weights = _read_penalties(penalties, search.recipe, challenge)
         columns["penalties"] = weights
         if weights is not None:
             settings["penalties"] = weights
@@ -60,7 +60,7 @@ def read_search(table: Mapping[str, Any], fits_population: bool, challenge: str 
         yield Choice(settings, columns, tuple(references))
 
 
-def _read_penalties(table: Any, recipe: str | None) -> dict[str, Any] | None:
+def _read_penalties(table: Any, recipe: str, challenge: str | None) -> dict[str, Any] | None:
     """Return the weights by name, or None if they are the recipe's own. A challenge's defaults are no recipe's."""
     if table is None:
         return None
@@ -74,8 +74,8 @@ def _read_penalties(table: Any, recipe: str | None) -> dict[str, Any] | None:
             name = function.__name__
         if check_number(f"the weight of {name}", weight, 0):
             weights[name] = normal(weight)
-    usual = recipe and {function.__name__: weight for function, weight in RECIPES[recipe].penalties.items()}
-    return None if weights == usual else weights
+    usual = {function.__name__: weight for function, weight in RECIPES[recipe].penalties.items()}
+    return None if weights == usual and not challenge else weights
 
 
 def label_searches(searches: list[Choice], tables: list[dict[str, Any]]) -> None:
