@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ._checks import LABEL_DTYPE, check_labels, check_number, row_chunks
+from ._common.checks import LABEL_DTYPE, check_labels, check_number, row_chunks
 
 __all__ = ["by_propensity", "single_positive"]
 

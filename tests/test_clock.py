@@ -9,7 +9,7 @@ from numba.core import event
 from sklearn.neighbors import KNeighborsClassifier
 
 from deap_mlgen import Search
-from deap_mlgen._clock import working_seconds
+from deap_mlgen._common.clock import working_seconds
 from deap_mlgen.evaluation import cross_validate
 from deap_mlgen.experiments.run import _tasks
 from deap_mlgen.experiments.spec._plan import GENERATE, Task
@@ -34,7 +34,7 @@ def work(monkeypatch):
         now[0] += 1
 
     working_seconds()
-    monkeypatch.setattr("deap_mlgen._clock._clock._lost", 0.0)
+    monkeypatch.setattr("deap_mlgen._common.clock._clock._lost", 0.0)
     monkeypatch.setattr(time, "perf_counter", lambda: now[0])
     return work
 

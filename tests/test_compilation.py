@@ -25,7 +25,7 @@ def answer(x):
 def copy(tmp_path):
     package = tmp_path / "deap_mlgen"
     package.mkdir()
-    shutil.copy(Path(deap_mlgen.__file__).with_name("_compile.py"), package)
+    shutil.copy(Path(deap_mlgen.__file__).parent / "_common" / "compile.py", package / "_compile.py")
     files = {"__init__": "", "_one_kernel": KERNEL, "_middle": "from ._far import FROZEN", "_far": "FROZEN = 1"}
     for name, text in files.items():
         (package / f"{name}.py").write_text(text)

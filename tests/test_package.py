@@ -12,25 +12,10 @@ import deap_mlgen
 PACKAGE, CHECKOUT = Path(deap_mlgen.__file__).parent, Path(__file__).parents[1]
 # A part imports only from the rows above its own. The first row's modules may use each other.
 ROWS = [
-    [
-        "_archive",
-        "_checks",
-        "_claim",
-        "_clock",
-        "_collector",
-        "_compile",
-        "_errors",
-        "_files",
-        "_random",
-        "_random_kernel",
-        "_remote",
-        "_settings",
-        "_text",
-        "_version",
-    ],
+    ["_common", "_version"],
     ["hypothesis", "measures", "noise"],
     ["classifiers", "datasets", "evolution", "splitters", "workers"],
-    ["_learners", "generator", "fitness", "operators"],
+    ["generator", "fitness", "operators"],
     ["evaluation", "streams"],
     ["challenges", "plots"],
     ["experiments"],

@@ -3,7 +3,7 @@ import io
 
 import pytest
 
-from deap_mlgen._text import csv_line, escape_markdown, escape_terminal
+from deap_mlgen._common.text import csv_line, escape_markdown, escape_terminal
 
 
 def test_a_line_of_csv_reads_back_with_no_formula_in_it():

@@ -8,7 +8,7 @@ from typing import Any
 
 from deap import base
 
-from .._checks import check_flag
+from .._common.checks import check_flag
 from ..datasets import Dataset
 from ..evolution import Alias, Objective, build_toolbox, unlabeled_rows
 from ..generator import Benchmark, PopulationJob, Request, Search, open_checkpoint, penalties_of

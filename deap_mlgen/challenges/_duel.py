@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from scipy import stats
 
-from .._random import RandomState
-from .._settings import refuse_unknown
+from .._common.random import RandomState
+from .._common.settings import refuse_unknown
 from ..generator import SETTINGS, Benchmark, Request, Search, check_request, check_search
 from ._build import build_challenge, check_challenge
 from ._scoring import Goal, Scorer

@@ -13,7 +13,7 @@ from typing import Any
 
 from deap import algorithms, base, tools
 
-from .._random import Stream, draw_seed, seeded_globals, stream
+from .._common.random import Stream, draw_seed, seeded_globals, stream
 from ..evolution import Checkpoint, call_refine, describe_toolbox, is_true, set_fitness
 from ..generator import SEARCHING, LossStatistics, Search
 from ..hypothesis import CompiledShape

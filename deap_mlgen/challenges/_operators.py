@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from .._random import draw_seed, seeded_globals
+from .._common.random import draw_seed, seeded_globals
 from ..evolution import Objective, compiled_refine, unwrap
 from ..hypothesis import Extent, Hypothesis, Shape, changed, form_of
 from ._geometry import hidden_pull, more_symmetric, relocated, with_hidden_pull

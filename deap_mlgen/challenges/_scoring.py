@@ -11,8 +11,8 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from .._checks import function_name
-from .._random import draw_seed
+from .._common.checks import function_name
+from .._common.random import draw_seed
 from ..evaluation import Score, check_scores, cross_validate, direction, holdout, make_learner
 from ..evolution import Alias, call_refine, counting, describe, note_failure
 from ..generator import Request, draw_splits

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._random import draw_seed
+from .._common.random import draw_seed
 from ..evolution import SHAPES, Objective, ShapeSource, Style, random_shape
 from ..generator import Request
 from ..hypothesis import Ball, Box, Extent, Region, Shape, changed, depth_of, width_of

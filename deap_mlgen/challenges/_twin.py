@@ -13,8 +13,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import KFold
 
 from .. import measures
-from .._checks import check_flag, check_number, within
-from .._random import RandomState
+from .._common.checks import check_flag, check_number, within
+from .._common.random import RandomState
 from ..classifiers import BinaryRelevance
 from ..datasets import Dataset, with_dense_labels
 from ..evolution import DEFAULT_TOLERANCE, BatchedMap, correlation_error, make_toolbox

@@ -9,7 +9,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils import InputTags, Tags, get_tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from .._checks import LABEL_DTYPE, check_labels
+from .._common.checks import LABEL_DTYPE, check_labels
 
 
 class MultilabelClassifier(ClassifierMixin, BaseEstimator):

@@ -8,8 +8,8 @@ from scipy import sparse
 from sklearn.pipeline import Pipeline
 from sklearn.utils.parallel import Parallel, delayed
 
-from .._checks import check_choice, check_integer
-from .._random import Stream, resolve_seed, stream
+from .._common.checks import check_choice, check_integer
+from .._common.random import Stream, resolve_seed, stream
 from ._base import MultilabelClassifier, seeded_clone
 from ._binary import fit_label, gives_scores, label_probability, needs_sigmoid, predict_label
 from ._calibration import Sigmoid, calibrate

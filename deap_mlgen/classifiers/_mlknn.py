@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 
-from .._checks import LABEL_DTYPE, check_integer, check_number, row_chunks
+from .._common.checks import LABEL_DTYPE, check_integer, check_number, row_chunks
 from ._base import MultilabelClassifier
 from ._neighbors import NeighborIndex
 

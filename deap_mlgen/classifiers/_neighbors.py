@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from .._checks import row_chunks
+from .._common.checks import row_chunks
 
 # Above this share of nonzero inputs, a dense product is faster than a sparse one and hardly larger.
 _DENSE_SHARE = 0.25

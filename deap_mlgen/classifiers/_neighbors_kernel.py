@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .._compile import helper, kernel
+from .._common.compile import helper, kernel
 
 Rows = tuple[np.ndarray, np.ndarray, np.ndarray]
 # Squared distances this close, as a share of their size, differ only by rounding.

@@ -9,7 +9,7 @@ from sklearn.base import clone
 from sklearn.dummy import DummyClassifier
 from sklearn.utils.metaestimators import available_if
 
-from .._checks import row_chunks
+from .._common.checks import row_chunks
 from ._base import MultilabelClassifier
 from ._staged_tree import StagedTree, needs_stages
 

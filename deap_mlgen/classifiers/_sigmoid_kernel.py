@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from .._compile import helper, threaded_kernel
+from .._common.compile import helper, threaded_kernel
 
 _MOST_STEPS = 100
 _LEAST_SLOPE = 1e-6

@@ -7,8 +7,8 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from .._files import check_path
-from .._settings import Setting
+from .._common.files import check_path
+from .._common.settings import Setting
 from ..datasets import WRITE_FORMATS
 from ..evolution import Target
 from ..generator import SEARCH_SETTINGS, Search

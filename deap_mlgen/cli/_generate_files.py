@@ -8,8 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
-from .._files import replacing
-from .._text import csv_line, quote_cell
+from .._common.files import replacing
+from .._common.text import csv_line, quote_cell
 from ..datasets import SPLITS, WRITE_FORMATS, Layout, escape_name, files_to_write, suffix_of, write_drafts
 from ..generator import Benchmark
 from ._output import check_output, warn

@@ -8,10 +8,10 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import Any, NoReturn
 
-from .._claim import claiming
-from .._errors import is_refusal
-from .._files import handling
-from .._text import escape_terminal
+from .._common.claim import claiming
+from .._common.errors import is_refusal
+from .._common.files import handling
+from .._common.text import escape_terminal
 from .._version import __version__
 from ._output import escaped_output, tell, warn
 from .commands import COMMANDS

@@ -7,8 +7,8 @@ from contextlib import AbstractContextManager, redirect_stdout
 from pathlib import Path
 from typing import Any, TextIO
 
-from .._files import check_writable
-from .._text import escape_terminal
+from .._common.files import check_writable
+from .._common.text import escape_terminal
 
 
 def check_output(paths: Sequence[Path], *, force: bool) -> None:

@@ -6,9 +6,9 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
-from .._checks import check_integer
-from .._files import check_path
-from .._random import resolve_seed
+from .._common.checks import check_integer
+from .._common.files import check_path
+from .._common.random import resolve_seed
 from ..datasets import Dataset, read_dataset
 from ..generator import Benchmark
 from ._generate_files import BENCHMARK

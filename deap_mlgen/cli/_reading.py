@@ -5,7 +5,7 @@ import csv
 import re
 from typing import Any
 
-from .._files import PathLike
+from .._common.files import PathLike
 from ..datasets import (
     ARRAY_FORMATS,
     INPUT_OPTIONS,

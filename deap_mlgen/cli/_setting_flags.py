@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping
 from functools import partial, update_wrapper
 from typing import Any
 
-from .._settings import REQUIRED, Setting
+from .._common.settings import REQUIRED, Setting
 
 _NONE = "none"
 

@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from .._files import check_path
+from .._common.files import check_path
 from ..generator import Benchmark
 from ._generate_files import BENCHMARK
 from ._setting_flags import import_function

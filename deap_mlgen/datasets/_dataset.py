@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._checks import LABEL_DTYPE, as_matrix, check_choice, check_flag, check_labels, row_chunks
+from .._common.checks import LABEL_DTYPE, as_matrix, check_choice, check_flag, check_labels, row_chunks
 from ..measures import check_sparse_labels
 from ._matrices import csr
 

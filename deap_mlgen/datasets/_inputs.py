@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from .._files import PathLike, check_path
-from .._settings import takes_settings
+from .._common.files import PathLike, check_path
+from .._common.settings import takes_settings
 from ._dataset import Dataset, without_inputs
 from ._labels import find_columns, is_binary
 from ._layout import ARRAY_FORMATS, LIBSVM_FORMATS, READ_FORMATS

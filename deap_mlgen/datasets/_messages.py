@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path
 
-from .._errors import is_refusal
+from .._common.errors import is_refusal
 
 _PATH = ContextVar[Path | None]("path", default=None)
 _FLAG_PREFIX = ContextVar("flag_prefix", default="")

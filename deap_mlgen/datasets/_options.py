@@ -7,9 +7,9 @@ from numbers import Integral
 from pathlib import Path
 from typing import Any
 
-from .._checks import check_choice, check_flag, check_integer
-from .._files import PathLike
-from .._settings import Setting, check_settings, declared_settings, refuse_unknown, setting
+from .._common.checks import check_choice, check_flag, check_integer
+from .._common.files import PathLike
+from .._common.settings import Setting, check_settings, declared_settings, refuse_unknown, setting
 from ._layout import READ_FORMATS
 from ._limits import MAX_INPUTS, MAX_LABEL_COLUMNS
 from ._messages import option

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from .._files import PathLike, check_path
-from .._settings import takes_settings
+from .._common.files import PathLike, check_path
+from .._common.settings import takes_settings
 from ._dataset import Dataset, assemble, described
 from ._formats import detect_format
 from ._labels import find_columns, warn_of_lookalikes

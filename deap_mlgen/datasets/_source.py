@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, TextIO
 
-from .._archive import NoFileError
+from .._common.archive import NoFileError
 from ._limits import MAX_LINE_BYTES, check_unpacked
 from ._messages import FileError, option, reading, refusal, warn
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
-from .._checks import as_matrix, row_chunks
+from .._common.checks import as_matrix, row_chunks
 from ._dataset import Dataset
 from ._matrices import csr
 

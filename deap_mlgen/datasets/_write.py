@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from .._checks import check_choice
-from .._files import PathLike, check_path, replacing
+from .._common.checks import check_choice
+from .._common.files import PathLike, check_path, replacing
 from ._dataset import Dataset, rebuilt
 from ._layout import ARFF_FORMATS, COMPRESSIONS, LIBSVM_FORMATS, SUFFIXES, WRITE_FORMATS, Layout, format_by_name
 from ._messages import option, warn

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from .._checks import check_number
+from .._common.checks import check_number
 from ._paired import Columns, pair_up
 from .scores import direction
 

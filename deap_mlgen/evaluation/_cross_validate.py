@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from sklearn.utils.parallel import Parallel, delayed
 
-from .._checks import check_flag, check_integer
-from .._random import Stream, seeded_globals
+from .._common.checks import check_flag, check_integer
+from .._common.random import Stream, seeded_globals
 from ..datasets import Dataset
 from ..splitters import BalancedKFold
 from ._data import check_dataset, check_truth

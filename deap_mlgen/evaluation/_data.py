@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from .._checks import check_labels
+from .._common.checks import check_labels
 from ..datasets import Dataset, frame_inputs, with_dense_labels
 
 

@@ -10,8 +10,8 @@ from sklearn.utils import InputTags, get_tags
 from sklearn.utils.parallel import Parallel, delayed
 from threadpoolctl import threadpool_limits
 
-from .._checks import check_labels
-from .._random import Stream, seeded_globals, stream
+from .._common.checks import check_labels
+from .._common.random import Stream, seeded_globals, stream
 from ..classifiers import gives_only_votes, input_tags, seeded_clone
 from .scores import check_confidences
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from .._checks import check_flag
+from .._common.checks import check_flag
 from ..datasets import SPLITS, Dataset
 from ..generator import Benchmark
 from ._data import check_dataset, check_truth

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from .._learners import NAMED_LEARNERS
+from .._common.learners import NAMED_LEARNERS
 from ..classifiers import check_estimator
 from ._estimator_learner import EstimatorLearner
 from ._svm_learner import SVMLearner

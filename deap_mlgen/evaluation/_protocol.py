@@ -14,9 +14,9 @@ from sklearn.model_selection import GroupShuffleSplit
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
-from .._checks import LABEL_DTYPE, check_choice, check_flag, check_integer, check_number
-from .._clock import working_seconds
-from .._random import resolve_seed
+from .._common.checks import LABEL_DTYPE, check_choice, check_flag, check_integer, check_number
+from .._common.clock import working_seconds
+from .._common.random import resolve_seed
 from ..datasets import Dataset
 from ..splitters import StratifiedHoldout
 from ._estimator_learner import EstimatorLearner, Rows, Trial

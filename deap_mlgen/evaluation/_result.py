@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from .._archive import plain_json
+from .._common.archive import plain_json
 from .._version import __version__
 
 RESULT_VERSION = 1

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from .._checks import check_number
+from .._common.checks import check_number
 from ..classifiers import N_CHAINS, EnsembleOfChains, draw_orders, fit_svm_path
 from ._estimator_learner import EstimatorLearner, Judge, Params, Rows, Trial, expand_grid
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from .._checks import LABEL_DTYPE, check_number
+from .._common.checks import LABEL_DTYPE, check_number
 
 CHOSEN_THRESHOLDS = ("cardinality", "per_label")
 

@@ -9,8 +9,8 @@ from typing import Any
 
 from deap import base, tools
 
-from .._checks import blaming, function_name
-from .._random import seeded_globals
+from .._common.checks import blaming, function_name
+from .._common.random import seeded_globals
 from ..hypothesis import Hypothesis, Shape
 from ._budget import RUNNING, Budget, Improvement, SearchEnded, counting
 from ._loop import Callback, is_true

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from deap import algorithms, base, tools
 
-from .._checks import check_integer, check_number, check_optional_function
-from .._collector import collecting_rarely
-from .._files import PathLike
-from .._random import draw_seed, seeded_globals
+from .._common.checks import check_integer, check_number, check_optional_function
+from .._common.collector import collecting_rarely
+from .._common.files import PathLike
+from .._common.random import draw_seed, seeded_globals
 from ._budget import charged
 from ._toolbox import warn_of_selection
 from .checkpoint._checkpoint import Checkpoint

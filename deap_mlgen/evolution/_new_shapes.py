@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._checks import blaming, check_integer, function_name
-from .._random import draw_seed
+from .._common.checks import blaming, check_integer, function_name
+from .._common.random import draw_seed
 from ..hypothesis import Ball, Box, CompiledShape, Extent, OnInputs, Shape, width_of
 from ._operators import check_faces, random_region
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from .. import measures
-from .._checks import check_integer
+from .._common.checks import check_integer
 from ..hypothesis import Inputs, Shape, reads_every_input, remembered_columns
 from ._budget import check_values
 from ._penalties import BUILT_IN, DOMINANT_SHARE, Penalty, penalty_value

@@ -9,8 +9,8 @@ import numpy as np
 from deap import base, tools
 from numpy.typing import ArrayLike
 
-from .._checks import check_integer, check_number
-from .._random import draw_seed
+from .._common.checks import check_integer, check_number
+from .._common.random import draw_seed
 from ..hypothesis import CompiledShape, Hypothesis, Region, Shape, changed, form_of, geometry_kernel
 
 _Individual = TypeVar("_Individual", bound=MutableSequence[Any])

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from deap import base, tools
 
-from .._checks import check_flag, check_integer
-from .._random import draw_seed, seeded_globals
+from .._common.checks import check_flag, check_integer
+from .._common.random import draw_seed, seeded_globals
 from ..hypothesis import Hypothesis, Shape
 from ._alias import Alias, unwrap
 from ._objective import Objective

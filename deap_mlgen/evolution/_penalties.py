@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import measures
-from .._checks import blaming, check_number, check_returned, function_name, row_chunks
+from .._common.checks import blaming, check_number, check_returned, function_name, row_chunks
 from ..measures import label_counts, label_matrix
 
 Penalty = Callable[[np.ndarray], float]

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from .._checks import check_choice, check_number
+from .._common.checks import check_choice, check_number
 from ._operators import sel_rank_roulette, sel_roulette
 from ._penalties import GAMMA, PAPER_PENALTIES, TUNED_PENALTIES, Penalty
 

@@ -9,8 +9,8 @@ import numpy as np
 from deap import base, tools
 from numpy.typing import ArrayLike
 
-from .._checks import MAX_LABELS, check_flag, check_inputs, check_integer, check_number
-from .._random import seeded_globals
+from .._common.checks import MAX_LABELS, check_flag, check_inputs, check_integer, check_number
+from .._common.random import seeded_globals
 from ..hypothesis import Inputs, Loss, form_of
 from ._alias import Alias, rebound, unwrap
 from ._budget import CountedEvaluate

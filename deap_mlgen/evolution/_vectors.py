@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from .._random import seeded_globals
+from .._common.random import seeded_globals
 from ..hypothesis import BALL, BOX, CompiledShape, Extent, Shape, class_of, form_of
 
 

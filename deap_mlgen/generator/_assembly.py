@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from deap import tools
 
-from .._random import Stream, seeded_globals, stream
+from .._common.random import Stream, seeded_globals, stream
 from .._version import __version__
 from ..datasets import SPLITS, Dataset
 from ..evolution import FRESH, GUARDS, MaxCorrelation, Target, penalties_in_force

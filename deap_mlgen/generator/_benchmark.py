@@ -11,10 +11,10 @@ from typing import Any, ClassVar
 import numpy as np
 from deap import tools
 
-from .._archive import plain_json, read_archive, write_archive
-from .._checks import check_optional_function
-from .._files import PathLike, check_path
-from .._random import RandomState
+from .._common.archive import plain_json, read_archive, write_archive
+from .._common.checks import check_optional_function
+from .._common.files import PathLike, check_path
+from .._common.random import RandomState
 from ..datasets import BENCHMARK_FORMAT, SPLITS, Dataset, pack_splits, unpack_splits
 from ..evolution import describe, pack_logbook, unpack_logbook
 from ..hypothesis import ARRAYS, Hypothesis, Scaling, Shape, Stage, label_inputs, pack_shapes, unpack_shapes

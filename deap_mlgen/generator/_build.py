@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from .._checks import check_flag
-from .._random import Stream, resolve_seed, stream
+from .._common.checks import check_flag
+from .._common.random import Stream, resolve_seed, stream
 from ..datasets import Dataset
 from ..evolution import Checkpoint
 from ..hypothesis import Hypothesis, Scaling, Shape, fit_scaling, with_unread_columns

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from .._checks import check_integer
-from .._random import Stream, resolve_seed, stream
-from .._settings import refuse_unknown
+from .._common.checks import check_integer
+from .._common.random import Stream, resolve_seed, stream
+from .._common.settings import refuse_unknown
 from ..datasets import SPLITS, Dataset, stack_rows
 from ..evolution import DEFAULT_TOLERANCE, MEASURES, SHAPES, Target, check_further_targets
 from ..hypothesis import Hypothesis, Shape, changed, check_shapes, width_of

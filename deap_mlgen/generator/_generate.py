@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from .._checks import check_integer
-from .._random import RandomState
-from .._settings import refuse_unknown, takes_settings
+from .._common.checks import check_integer
+from .._common.random import RandomState
+from .._common.settings import refuse_unknown, takes_settings
 from ._benchmark import Benchmark
 from ._build import build
 from ._request import SETTINGS, check_request

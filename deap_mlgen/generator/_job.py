@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from .._random import Stream, stream
+from .._common.random import Stream, stream
 from ..evolution import Checkpoint, Frequencies, Objective, Target, stage_targets, unlabeled_rows
 from ..hypothesis import Hypothesis, Shape, stage_inputs
 from ._problem import Problem

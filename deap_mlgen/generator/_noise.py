@@ -6,7 +6,15 @@ from typing import Any
 import numpy as np
 
 from .. import noise as named
-from .._checks import blaming, check_choice, check_labels, check_number, check_returned, function_name, row_chunks
+from .._common.checks import (
+    blaming,
+    check_choice,
+    check_labels,
+    check_number,
+    check_returned,
+    function_name,
+    row_chunks,
+)
 
 Noise = float | tuple[float, float] | str | Callable[[np.ndarray, np.random.Generator], Any]
 

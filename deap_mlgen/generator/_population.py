@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from .._checks import row_chunks
-from .._random import Stream, seeded_globals, stream
+from .._common.checks import row_chunks
+from .._common.random import Stream, seeded_globals, stream
 from ..evolution import Cardinality, Frequencies, Objective, Target
 from ..hypothesis import Hypothesis
 from ._job import TWIN_TRAINING_ROWS, Job

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from .._checks import LABEL_DTYPE, row_chunks
-from .._random import stream
+from .._common.checks import LABEL_DTYPE, row_chunks
+from .._common.random import stream
 from ..hypothesis import Hypothesis
 from ..measures import frozen
 from .inputs._columns import mix

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from .. import noise as weak_labels
-from .._archive import plain_json
-from .._checks import MAX_LABELS, check_choice, check_flag, check_integer, check_number
-from .._settings import REQUIRED, check_settings, declared_settings, number_or_name, setting
+from .._common.archive import plain_json
+from .._common.checks import MAX_LABELS, check_choice, check_flag, check_integer, check_number
+from .._common.settings import REQUIRED, check_settings, declared_settings, number_or_name, setting
 from ..evolution import (
     DEFAULT_FACES,
     DEFAULT_TOLERANCE,

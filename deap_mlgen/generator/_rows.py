@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._random import Stream, stream
+from .._common.random import Stream, stream
 from ..datasets import SPLITS
 from ..evolution import FRESH
 from ..hypothesis import Hypothesis

@@ -8,7 +8,7 @@ from typing import Any
 
 from deap import base, tools
 
-from .._random import Stream, seeded_globals
+from .._common.random import Stream, seeded_globals
 from ..evolution import (
     Budget,
     Callback,

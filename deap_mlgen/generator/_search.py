@@ -6,9 +6,9 @@ from typing import Any
 
 from deap import base, tools
 
-from .._checks import check_flag, check_integer, check_optional_function
-from .._files import PathLike, check_path
-from .._settings import check_settings, declared_settings, refuse_unknown, setting, takes_settings, with_help
+from .._common.checks import check_flag, check_integer, check_optional_function
+from .._common.files import PathLike, check_path
+from .._common.settings import check_settings, declared_settings, refuse_unknown, setting, takes_settings, with_help
 from ..evolution import (
     DEFAULT_TOLERANCE,
     GAMMA,

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from .. import measures
-from .._checks import MAX_LABELS
-from .._random import RandomState
-from .._settings import refuse_unknown, takes_settings
+from .._common.checks import MAX_LABELS
+from .._common.random import RandomState
+from .._common.settings import refuse_unknown, takes_settings
 from ..datasets import Dataset, with_dense_labels
 from ..evolution import Original
 from ..measures import label_matrix

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from .._checks import row_chunks
+from .._common.checks import row_chunks
 
 N_DRAWS = 2_048
 _MOST_ROUNDS = 50

@@ -8,8 +8,8 @@ import numpy as np
 from deap import base
 from numpy.typing import ArrayLike
 
-from .._checks import LABEL_DTYPE, check_flag, check_inputs, check_integer, row_chunks
-from .._random import resolve_seed
+from .._common.checks import LABEL_DTYPE, check_flag, check_inputs, check_integer, row_chunks
+from .._common.random import resolve_seed
 from ._columns import check_shapes, compute_columns, width_of
 from ._draws import N_DRAWS, draw_labels
 from ._inputs import Inputs

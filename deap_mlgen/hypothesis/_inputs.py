@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._checks import LABEL_DTYPE
+from .._common.checks import LABEL_DTYPE
 
 
 class Extent(NamedTuple):

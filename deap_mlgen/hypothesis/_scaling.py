@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from .._checks import check_stored_inputs, row_chunks
+from .._common.checks import check_stored_inputs, row_chunks
 
 # More inputs make the search slower, and its regions no more varied.
 MAX_SCALED = 128

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from .._checks import MAX_DENSE_CELLS, MAX_LABELS, row_chunks
-from .._random import resolve_seed
+from .._common.checks import MAX_DENSE_CELLS, MAX_LABELS, row_chunks
+from .._common.random import resolve_seed
 from ._matrix import label_counts, label_matrix, label_rows
 
 _CHANCE_DRAWS = 40_000

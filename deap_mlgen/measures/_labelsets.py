@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from .._checks import check_integer
+from .._common.checks import check_integer
 from ._matrix import LabelRows, label_matrix, label_rows
 
 

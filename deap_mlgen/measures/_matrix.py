@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._checks import check_labels, row_chunks
+from .._common.checks import check_labels, row_chunks
 
 
 class LabelRows(NamedTuple):

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 
-from .._checks import check_choice
+from .._common.checks import check_choice
 from ._canvas import COLORS, GREY, axes_for, check_few, open_frame
 from ._searches import Run, group_searches
 from ._text import add_legend, finish, legend_height, literal, wrap

@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import Normalize
 from matplotlib.image import AxesImage
 
-from .._checks import MAX_LABELS, check_flag, check_number
+from .._common.checks import MAX_LABELS, check_flag, check_number
 from ..generator import correlation_error
 from ._canvas import add_colorbar, new_figure, size_in_points
 from ._labels import Labels, check_two_names, labels_to_draw

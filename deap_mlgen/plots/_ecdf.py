@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
-from .._checks import check_number
+from .._common.checks import check_number
 from ._canvas import N_LINE_STYLES, axes_for, line_style, open_frame
 from ._text import add_legend, finish, legend_height, wrap
 

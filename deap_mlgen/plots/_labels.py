@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._checks import check_choice
+from .._common.checks import check_choice
 from ..datasets import SPLITS, Dataset
 from ..generator import Benchmark
 from ..measures import label_correlations, label_counts, label_matrix

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._checks import check_inputs, row_chunks
+from .._common.checks import check_inputs, row_chunks
 from ..hypothesis import Hypothesis, Stage, label_inputs
 
 

@@ -12,7 +12,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
-from .._checks import check_flag
+from .._common.checks import check_flag
 from ..datasets import Dataset
 from ..generator import Benchmark
 from ..hypothesis import Hypothesis, Shape

@@ -4,7 +4,7 @@ from typing import Any
 
 import matplotlib
 
-from .._files import PathLike, check_path, replacing
+from .._common.files import PathLike, check_path, replacing
 
 # With no date in it, the same picture is the same bytes.
 _METADATA: dict[str, dict[str, Any]] = {".png": {}, ".pdf": {"CreationDate": None}, ".svg": {"Date": None}}

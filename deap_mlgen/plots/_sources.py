@@ -3,7 +3,7 @@
 import os
 from typing import Any
 
-from .._files import check_path
+from .._common.files import check_path
 from ..datasets import Dataset, Source, read_dataset
 from ..generator import Benchmark
 

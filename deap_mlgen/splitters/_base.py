@@ -9,7 +9,7 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.model_selection import BaseCrossValidator
 
-from .._random import RandomState, Stream, resolve_seed, stream
+from .._common.random import RandomState, Stream, resolve_seed, stream
 from ..measures import LabelRows, label_matrix, label_rows
 
 Split = tuple[np.ndarray, np.ndarray]

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from .._checks import check_integer
+from .._common.checks import check_integer
 from ..measures import LabelRows
 from ._balance import balance
 from ._base import RandomState, Splitter

@@ -1,6 +1,6 @@
 """Splitters by name, for the commands and for experiment files."""
 
-from .._checks import check_choice
+from .._common.checks import check_choice
 from ._base import RandomState, Splitter
 from ._holdout import METHODS, StratifiedHoldout
 from ._kfold import RepeatedBalancedKFold, RepeatedRandomKFold, RepeatedStratifiedRandomKFold

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._compile import helper, kernel
-from .._random_kernel import below, uniform
+from .._common.compile import helper, kernel
+from .._common.random_kernel import below, uniform
 
 _N_PARTNERS = 48  # the rows tried in exchange for one row
 _WANDER = 0.05  # the chance to try a move that does nothing for the label drawn

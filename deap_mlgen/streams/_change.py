@@ -4,7 +4,7 @@ from dataclasses import KW_ONLY, dataclass
 
 import numpy as np
 
-from .._checks import check_flag, check_integer
+from .._common.checks import check_flag, check_integer
 from ..generator import Benchmark
 
 MAX_POSITION = 2**53  # rows are counted in floats

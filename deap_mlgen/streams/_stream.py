@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from .._checks import check_integer
-from .._random import RandomState, resolve_seed, stream
-from .._random import Stream as Use
+from .._common.checks import check_integer
+from .._common.random import RandomState, resolve_seed, stream
+from .._common.random import Stream as Use
 from ..datasets import Dataset
 from ..generator import Benchmark, check_rows, lookalike, problem_of
 from ._change import MAX_POSITION, Change, progress

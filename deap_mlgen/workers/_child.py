@@ -17,7 +17,7 @@ from collections.abc import Callable, Iterator
 from multiprocessing import Pipe
 from typing import Any, NamedTuple
 
-from .._remote import unpack
+from .._common.remote import unpack
 from ._connection import describe_exit, worker_environment
 
 _SERVE = f"from {__package__}._child_main import serve; serve()"

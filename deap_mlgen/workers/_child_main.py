@@ -6,8 +6,8 @@ import sys
 from contextlib import suppress
 from multiprocessing.connection import Connection
 
-from .._clock import end_process_after
-from .._remote import attempt
+from .._common.clock import end_process_after
+from .._common.remote import attempt
 
 
 def serve() -> None:

@@ -12,8 +12,8 @@ from itertools import islice
 from queue import SimpleQueue
 from typing import Any
 
-from .._files import PathLike
-from .._remote import attempt, unpack
+from .._common.files import PathLike
+from .._common.remote import attempt, unpack
 from ._hosts import MAX_WORKERS, Workers, choose_workers
 from ._supervisor import WorkersLostError
 

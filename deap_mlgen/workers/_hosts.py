@@ -6,8 +6,8 @@ import socket
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from .._checks import check_flag, check_integer
-from .._files import PathLike, check_path
+from .._common.checks import check_flag, check_integer
+from .._common.files import PathLike, check_path
 from ._agent import count_cores
 
 LOOPBACK = "127.0.0.1"

@@ -9,7 +9,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from .._remote import unpack
+from .._common.remote import unpack
 from ._hosts import Workers
 from ._supervisor import Listener, Supervisor, WorkersLostError
 from ._worker import JOB, STATUS

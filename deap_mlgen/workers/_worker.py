@@ -12,8 +12,8 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
-from .._files import replacing
-from .._remote import attempt, unpack
+from .._common.files import replacing
+from .._common.remote import attempt, unpack
 from ._agent import encode
 
 Map = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]

@@ -12,7 +12,7 @@ from scipy import sparse
 from sklearn.datasets import load_svmlight_file
 
 from deap_mlgen import Dataset
-from deap_mlgen._files import replacing
+from deap_mlgen._common.files import replacing
 from deap_mlgen.datasets import read_dataset, write_dataset
 from deap_mlgen.datasets._read import read_with_layout
 from deap_mlgen.datasets._write import files_to_write, suffix_of, write_folds

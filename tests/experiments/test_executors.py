@@ -78,7 +78,7 @@ def test_a_task_past_its_time_is_recorded_with_its_stack_and_a_rerun_tries_it_ag
 
 
 def test_a_child_is_ended_while_it_holds_the_gil_but_not_for_loading_or_compiling(tmp_path):
-    slow_to_load = "from deap_mlgen._clock import untimed\nwith untimed():\n    import time; time.sleep(1)"
+    slow_to_load = "from deap_mlgen._common.clock import untimed\nwith untimed():\n    import time; time.sleep(1)"
     slow_to_compile = "from numba.core.compiler_lock import global_compiler_lock as lock\nwith lock: time.sleep(1)"
     with child_processes(tmp_path, 0.5) as children:
         first = children.call(os.getpid)

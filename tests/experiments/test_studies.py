@@ -6,7 +6,7 @@ import pytest
 from scipy import stats
 
 from deap_mlgen import Dataset
-from deap_mlgen._claim import claiming
+from deap_mlgen._common.claim import claiming
 from deap_mlgen.cli import main
 from deap_mlgen.datasets import write_dataset
 from deap_mlgen.experiments import load_results, reproduce

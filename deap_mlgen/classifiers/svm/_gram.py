@@ -11,7 +11,7 @@ import numpy as np
 from scipy.sparse import issparse
 from sklearn.metrics.pairwise import euclidean_distances
 
-from ..._checks import row_chunks
+from ..._common.checks import row_chunks
 from ._path_kernel import add_input
 
 _LARGEST_DISTANCE = 10**6  # past this, the rounding of float32 is as large as any margin

@@ -10,7 +10,7 @@ import numpy as np
 from joblib import Parallel, delayed
 from sklearn.exceptions import ConvergenceWarning
 
-from ..._checks import LABEL_DTYPE, row_chunks
+from ..._common.checks import LABEL_DTYPE, row_chunks
 from .._base import refuse_missing
 from .._calibration import Sigmoid, calibration_folds, sigmoid_of
 from .._chains import mean_probability

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ..._compile import helper, threaded_kernel
+from ..._common.compile import helper, threaded_kernel
 from .._sigmoid_kernel import exp_of_minus
 from ._rows_kernel import add_rows
 from ._solver_kernel import solve, track

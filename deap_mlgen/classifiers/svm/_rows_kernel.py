@@ -7,7 +7,7 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
-from ..._compile import helper
+from ..._common.compile import helper
 
 LANES = 4
 

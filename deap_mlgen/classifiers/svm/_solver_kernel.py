@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from ..._compile import helper, kernel
+from ..._common.compile import helper, kernel
 from ._rows_kernel import LANES, add_rows, add_short_row
 
 TOLERANCE = 1e-3

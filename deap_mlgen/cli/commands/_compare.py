@@ -4,7 +4,7 @@ import argparse
 import json
 from typing import Any
 
-from ..._files import check_path
+from ..._common.files import check_path
 from .._output import check_output, format_table
 
 

@@ -3,7 +3,7 @@
 import argparse
 from typing import Any
 
-from ..._learners import NAMED_LEARNERS
+from ..._common.learners import NAMED_LEARNERS
 from ...generator import SETTINGS
 from .._benchmark_command import add_shared_flags, make, read_learner, read_score
 from .._setting_flags import read_setting_flags

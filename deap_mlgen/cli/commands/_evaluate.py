@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..._files import check_path
-from ..._learners import NAMED_LEARNERS
-from ..._random import resolve_seed
-from ..._settings import number_or_name
+from ..._common.files import check_path
+from ..._common.learners import NAMED_LEARNERS
+from ..._common.random import resolve_seed
+from ..._common.settings import number_or_name
 from ...datasets import SPLITS, Source, format_by_name, read_dataset, read_together
 from ...generator import Benchmark
 from .._benchmark_command import read_learner, read_score

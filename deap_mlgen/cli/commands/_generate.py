@@ -3,7 +3,7 @@
 import argparse
 from typing import Any
 
-from ..._settings import number_or_name
+from ..._common.settings import number_or_name
 from ...generator import SETTINGS, check_request, generate
 from .._benchmark_command import add_shared_flags, make, read_learner
 from .._setting_flags import read_setting_flags

@@ -3,8 +3,8 @@
 import argparse
 from typing import Any
 
-from ..._checks import check_integer
-from ..._files import check_path, replacing
+from ..._common.checks import check_integer
+from ..._common.files import check_path, replacing
 from ...datasets import SPLITS
 from .. import _plot_inputs as read
 from .._output import check_output

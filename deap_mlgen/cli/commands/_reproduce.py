@@ -3,8 +3,8 @@
 import argparse
 from typing import Any
 
-from ..._claim import claiming
-from ..._files import check_path
+from ..._common.claim import claiming
+from ..._common.files import check_path
 from .._workers import add_task_flags, executor_of, resumable, workers_of
 
 

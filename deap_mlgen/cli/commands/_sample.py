@@ -3,8 +3,8 @@
 import argparse
 from typing import Any
 
-from ..._files import check_path
-from ..._random import resolve_seed
+from ..._common.files import check_path
+from ..._common.random import resolve_seed
 from ...datasets import WRITE_FORMATS, files_to_write, format_to_write, write_dataset
 from .._output import check_output
 from .._stored_benchmark import add_benchmark_flags, load_benchmark

@@ -5,9 +5,9 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-from ..._files import check_path, replacing
-from ..._random import resolve_seed
-from ..._text import escape_terminal
+from ..._common.files import check_path, replacing
+from ..._common.random import resolve_seed
+from ..._common.text import escape_terminal
 from ..._version import __version__
 from ...datasets import files_to_write, read_with_layout, suffix_of, without_compression, write_folds
 from .._output import format_table, warn

@@ -6,9 +6,9 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
-from ..._checks import check_integer
-from ..._files import check_path, replacing
-from ..._text import csv_line
+from ..._common.checks import check_integer
+from ..._common.files import check_path, replacing
+from ..._common.text import csv_line
 from ...streams import Change, Stream
 from .._output import check_output, tell
 from .._stored_benchmark import add_benchmark_flags, load_benchmark

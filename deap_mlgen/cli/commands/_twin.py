@@ -3,7 +3,7 @@
 import argparse
 from typing import Any
 
-from ..._files import check_path
+from ..._common.files import check_path
 from ...datasets import READ_FORMATS, read_dataset
 from ...generator import TWIN_SETTINGS, check_twin, twin
 from .._benchmark_command import add_shared_flags, make

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ..._archive import Format, read_archive
+from ..._common.archive import Format, read_archive
 from .._dataset import Dataset, rebuilt, with_dense_labels
 from .._limits import check_arrays
 from .._matrices import csr, stack_rows

@@ -6,7 +6,7 @@ from typing import Any, TextIO
 
 import numpy as np
 
-from ..._checks import check_dense_labels
+from ..._common.checks import check_dense_labels
 from .._dataset import Dataset
 from .._layout import Layout
 from .._limits import MAX_INPUTS, MAX_LABEL_COLUMNS, check_counts

@@ -2,7 +2,7 @@
 
 import re
 
-from ..._text import escape_cell, is_formula
+from ..._common.text import escape_cell, is_formula
 from .._dates import parse_iso
 from .._labels import is_binary
 from .._numbers import MISSING_NUMBERS, parse_float

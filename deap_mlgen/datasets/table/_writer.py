@@ -6,7 +6,7 @@ from itertools import chain, islice
 
 import numpy as np
 
-from ..._text import escape_cell, is_formula, quote_cell
+from ..._common.text import escape_cell, is_formula, quote_cell
 from .._dataset import Dataset, Input, check_distinct, described
 from .._dates import spell_iso
 from .._layout import Layout

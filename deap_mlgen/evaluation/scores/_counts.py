@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from ..._checks import row_chunks
+from ..._common.checks import row_chunks
 
 
 class Counts(NamedTuple):

@@ -5,7 +5,7 @@ from typing import Any
 
 from scipy import sparse
 
-from ..._checks import check_choice, check_labels, check_number
+from ..._common.checks import check_choice, check_labels, check_number
 from ...measures import check_sparse_labels
 from ._prediction import UNDEFINED_RULES, Prediction, check_confidences
 from ._table import LABEL_SCORES, MissingScoreWarning, check_scores, compute

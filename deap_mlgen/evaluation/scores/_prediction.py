@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..._checks import as_matrix
+from ..._common.checks import as_matrix
 from ._counts import Counts, count
 from ._ranking import Ranks, rank
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.stats import rankdata
 
-from ..._checks import row_chunks
+from ..._common.checks import row_chunks
 
 _A, _B = 0.55, 1.5  # of the propensities of Jain et al. (2016), as napkinXC sets them
 _EPSILON = float(np.finfo(float).eps)

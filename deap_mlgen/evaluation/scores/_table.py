@@ -8,7 +8,7 @@ from functools import partial
 from numbers import Real
 from typing import Any
 
-from ..._checks import blaming, check_choice, check_flag
+from ..._common.checks import blaming, check_choice, check_flag
 from . import _counts, _ranking
 from ._prediction import NEEDS, Prediction
 

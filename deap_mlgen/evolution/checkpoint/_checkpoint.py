@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from deap import tools
 
-from ..._archive import Format, from_json, read_archive, reporting_damage, to_json, write_archive
-from ..._files import PathLike, check_path, check_writable
+from ..._common.archive import Format, from_json, read_archive, reporting_damage, to_json, write_archive
+from ..._common.files import PathLike, check_path, check_writable
 from ...hypothesis import Shape, form_of, pack_shapes, shape_key, unpack_shapes
 from ..parallel._tasks import evaluate_seeded
 from ._logbook import pack_logbook, unpack_logbook

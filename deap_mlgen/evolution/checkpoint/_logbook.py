@@ -4,7 +4,7 @@ from typing import Any
 
 from deap import tools
 
-from ..._archive import from_json, to_json
+from ..._common.archive import from_json, to_json
 
 
 def pack_logbook(logbook: tools.Logbook) -> dict[str, Any]:

@@ -8,8 +8,8 @@ from functools import partial
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from ..._random import draw_seed, seeded_globals
-from ..._remote import attempt, unpack
+from ..._common.random import draw_seed, seeded_globals
+from ..._common.remote import attempt, unpack
 from .._alias import unwrap
 from .._budget import Budget, SearchEnded, counting, current_budget
 from .._objective import Objective

@@ -8,7 +8,7 @@ from typing import Any
 
 from deap import base
 
-from ..._random import draw_seed, seeded_globals
+from ..._common.random import draw_seed, seeded_globals
 from ...hypothesis import checksum
 from .._alias import unwrap
 from .._budget import Budget, charged

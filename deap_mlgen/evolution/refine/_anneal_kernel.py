@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..._compile import bare_kernel, helper
-from ..._random_kernel import below, log_uniform, normal, uniform
+from ..._common.compile import bare_kernel, helper
+from ..._common.random_kernel import below, log_uniform, normal, uniform
 from ...hypothesis.shapes._geometry_kernel import cut, dot
 from ..targets._loss_kernel import (
     errors,

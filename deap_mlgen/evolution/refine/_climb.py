@@ -7,7 +7,7 @@ from functools import partial
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from ..._random import draw_seed, seeded_globals
+from ..._common.random import draw_seed, seeded_globals
 from ...hypothesis import Shape, shape_key
 from .._objective import set_fitness
 from ..parallel._batches import Batches, Map

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..._compile import helper
-from ..._random_kernel import log_uniform, uniform
+from ..._common.compile import helper
+from ..._common.random_kernel import log_uniform, uniform
 from ...hypothesis.shapes._geometry_kernel import dot, lowest_bit
 from ..targets._loss_kernel import split_weight
 from ..targets._tally_kernel import POSITIVES, Tally, label_scale

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..._compile import helper
-from ..._random_kernel import below, log_uniform, normal, uniform
+from ..._common.compile import helper
+from ..._common.random_kernel import below, log_uniform, normal, uniform
 from ...hypothesis import BALL, BOX, OWN
 from ...hypothesis.shapes._geometry_kernel import dot, lowest_bit, popcount
 from ..targets._tally_kernel import Tally

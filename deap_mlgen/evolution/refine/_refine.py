@@ -4,8 +4,8 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from ..._checks import check_integer, check_number
-from ..._random import draw_seed, seeded_globals
+from ..._common.checks import check_integer, check_number
+from ..._common.random import draw_seed, seeded_globals
 from ...hypothesis import CompiledShape, Shape, check_shapes
 from .._alias import unwrap
 from .._budget import counting, current_budget

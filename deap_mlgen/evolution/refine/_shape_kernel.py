@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..._compile import helper
+from ..._common.compile import helper
 from ...hypothesis import BALL, BOX, OWN
 from ...hypothesis.shapes._geometry_kernel import dot, reads
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..._compile import entry_point
+from ..._common.compile import entry_point
 from ...hypothesis import OWN, CompiledShape, Shape, check_shapes, class_of, stack_shapes
 from .._objective import Objective
 from ..targets._loss_kernel import preference

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..._checks import check_number
+from ..._common.checks import check_number
 from ._target import Target
 
 

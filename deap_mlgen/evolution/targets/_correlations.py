@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ... import measures
-from ..._checks import within
+from ..._common.checks import within
 from .._penalties import GUARDS, Penalty
 from ._original import Original, correlation_error
 from ._target import SPLITS, Target

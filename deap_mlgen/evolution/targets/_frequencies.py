@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ... import measures
-from ..._checks import check_number
+from ..._common.checks import check_number
 from .._penalties import DOMINANT_SHARE, Penalty, constant_labels, dominant_labels, repeated_labels, uneven_labels
 from ._mean_ir import mean_ir_of
 from ._target import FRESH, Part, Target

@@ -6,7 +6,7 @@ from itertools import combinations
 from typing import Any
 
 from ... import measures
-from ..._checks import function_name, within
+from ..._common.checks import function_name, within
 from .._penalties import Penalty
 from ._cardinality import Cardinality
 from ._correlations import Correlations, KeptLabels

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ..._compile import helper, kernel
+from ..._common.compile import helper, kernel
 from ._tally_kernel import (
     CAP_EXCESS,
     COMMON,

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ... import measures
-from ..._checks import within
+from ..._common.checks import within
 from ._target import FRESH, SPLITS, Part, Target, on_splits
 
 _SLACK = 0.02  # on new rows, where the largest of many correlations has a sampling error

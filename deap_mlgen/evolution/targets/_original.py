@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ..._checks import check_inputs
+from ..._common.checks import check_inputs
 from ...measures import label_correlations, label_counts
 
 

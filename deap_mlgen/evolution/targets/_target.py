@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from ... import measures
-from ..._checks import LABEL_DTYPE, blaming, check_choice, check_number, check_returned, function_name, within
+from ..._common.checks import LABEL_DTYPE, blaming, check_choice, check_number, check_returned, function_name, within
 from .._penalties import Penalty
 
 SPLITS = ("train", "validation", "test")

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from ..._text import escape_terminal
+from ..._common.text import escape_terminal
 
 _SPECIAL = str.maketrans(
     {

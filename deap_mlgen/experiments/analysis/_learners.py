@@ -4,8 +4,8 @@ import warnings
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from ..._checks import check_choice, check_number
-from ..._files import PathLike
+from ..._common.checks import check_choice, check_number
+from ..._common.files import PathLike
 from ..spec._grid import check_known
 from ..spec._learners import DEFINING_THE_SCORE, OPTIONS
 from ..store._journal import DONE

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..._files import replacing
-from ..._text import csv_line, escape_markdown
+from ..._common.files import replacing
+from ..._common.text import csv_line, escape_markdown
 from ...plots import save_figure
 from ._iohanalyzer import FOLDER
 from ._latex import document, escape_latex, fitted, tabular

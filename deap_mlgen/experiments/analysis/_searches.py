@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..._files import PathLike
+from ..._common.files import PathLike
 from ...evolution import RECIPES
 from ..store._results import ExperimentWarning, Results, load_results, target_errors
 from ._settings import data_settings, describe_rows

@@ -8,8 +8,8 @@ from concurrent.futures import Executor
 from pathlib import Path
 from typing import Any
 
-from ..._checks import check_number
-from ..._files import PathLike, check_path
+from ..._common.checks import check_number
+from ..._common.files import PathLike, check_path
 from ...workers import Workers
 from ..spec._data_files import check_file
 from ..spec._grid import spell, within

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 
-from ..._clock import untimed
-from ..._collector import collecting_rarely
+from ..._common.clock import untimed
+from ..._common.collector import collecting_rarely
 from ...generator import Search, TargetMissedWarning, generate
 
 

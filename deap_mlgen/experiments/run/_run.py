@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from concurrent.futures import Executor
 from typing import TYPE_CHECKING, Any
 
-from ..._checks import check_flag
-from ..._files import PathLike, check_path
+from ..._common.checks import check_flag
+from ..._common.files import PathLike, check_path
 from ...workers import choose_workers_or_executor
 from ..store._journal import holds_results
 from ..store._results import ExperimentWarning, Results

@@ -8,7 +8,7 @@ from functools import lru_cache, partial
 from typing import Any
 
 from ... import measures
-from ..._clock import working_seconds
+from ..._common.clock import working_seconds
 from ...datasets import SPLITS, Dataset
 from ...generator import SETTINGS, Benchmark, Search, TargetMissedWarning, generate, twin
 from ..spec._challenges import DIFFICULTY, challenge_columns

@@ -5,8 +5,8 @@ from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
-from ..._clock import untimed
-from ..._random import Stream, seeded_globals
+from ..._common.clock import untimed
+from ..._common.random import Stream, seeded_globals
 from ...workers import ChildDiedError, Children, ChildTimeoutError, Map, tell
 from ..spec._plan import EVALUATE, Task
 from ..spec._references import look_in

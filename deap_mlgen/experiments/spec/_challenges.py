@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from ..._learners import NAMED_LEARNERS
+from ..._common.learners import NAMED_LEARNERS
 from ...generator import Request, Search, check_request
 from ._grid import REQUIRED, Setting, check_keys, check_known, within
 from ._references import check_reference

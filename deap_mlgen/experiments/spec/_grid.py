@@ -11,7 +11,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from contextlib import contextmanager
 from typing import Any, NamedTuple, get_args, get_origin
 
-from ..._settings import REQUIRED
+from ..._common.settings import REQUIRED
 
 MAX_ROWS = 2_000_000
 _WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]*")

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from ..._learners import NAMED_LEARNERS
+from ..._common.learners import NAMED_LEARNERS
 from ._grid import (
     REQUIRED,
     Choice,

@@ -8,8 +8,8 @@ from typing import Any
 from deap import base, tools
 
 from ... import operators
-from ..._checks import check_integer, check_number
-from ..._settings import check_settings
+from ..._common.checks import check_integer, check_number
+from ..._common.settings import check_settings
 from ...evolution import RECIPES, Alias
 from ...generator import SEARCH_SETTINGS
 from ._challenges import OWN_OPERATORS

@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ..._checks import check_flag
+from ..._common.checks import check_flag
 from ...datasets import SPLITS, Dataset, read_dataset, read_inputs
 from ...evolution import DEFAULT_TOLERANCE
 from ...generator import (

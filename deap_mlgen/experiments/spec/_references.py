@@ -5,7 +5,7 @@ import re
 import sys
 from typing import Any
 
-from ..._clock import untimed
+from ..._common.clock import untimed
 
 _REFERENCE = re.compile(r"(?!\d)\w+(\.\w+)*:\w+(\.\w+)*")
 

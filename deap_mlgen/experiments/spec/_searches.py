@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from typing import Any
 
-from ..._checks import check_number
+from ..._common.checks import check_number
 from ...evolution import BUILT_IN, RECIPES
 from ...generator import SEARCH_SETTINGS, Search
 from ._challenges import OWN_SEARCH_SETTINGS

@@ -8,9 +8,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from ..._archive import plain_json
-from ..._checks import check_integer
-from ..._files import PathLike, check_path
+from ..._common.archive import plain_json
+from ..._common.checks import check_integer
+from ..._common.files import PathLike, check_path
 from ._data_files import DataFile, find_files, label_files, read_datasets, read_split
 from ._grid import MAX_ROWS, Choice, check_keys, check_size, distinct, normal, spell, within
 from ._learners import label_learners, read_evaluate, tunes

@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from ..._settings import check_settings
+from ..._common.settings import check_settings
 from ...generator import SETTINGS
 from ...workers import Map, WorkersLostError, choose_workers, run_on_workers
 from ._functions import WITH_FUNCTIONS, with_functions

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..._checks import within
+from ..._common.checks import within
 from ...datasets import SPLITS
 from ...evolution import DEFAULT_TOLERANCE, MEAN_IR_TOLERANCE
 from ...generator import CARDINALITY_SHARE, Benchmark

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
-from ..._files import check_writable
+from ..._common.files import check_writable
 
 FORMAT, FORMAT_VERSION = "deap-mlgen experiment", 1
 _NO_LOCKS = (errno.ENOLCK, errno.ENOSYS, errno.EOPNOTSUPP)

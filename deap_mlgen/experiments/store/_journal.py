@@ -17,7 +17,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ..._files import PathLike
+from ..._common.files import PathLike
 from ._folder import Store
 
 DONE, FAILED, _WRITER = "done", "failed", "writer"

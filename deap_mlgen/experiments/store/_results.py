@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from ..._files import PathLike, check_path
+from ..._common.files import PathLike, check_path
 from ...generator import Benchmark
 from ..spec._learners import OPTIONS
 from ..spec._plan import digest_of_tasks

@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from ..._files import replacing
-from ..._text import escape_cell
+from ..._common.files import replacing
+from ..._common.text import escape_cell
 from ..spec._grid import spell
 from ..spec._plan import EVALUATE, Plan, Row, describe_task
 from ..spec._spec import Spec

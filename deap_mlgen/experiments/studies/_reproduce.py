@@ -10,9 +10,9 @@ from concurrent.futures import Executor
 from pathlib import Path
 from typing import Any
 
-from ..._checks import check_choice
-from ..._claim import claiming
-from ..._files import PathLike, check_path, replacing
+from ..._common.checks import check_choice
+from ..._common.claim import claiming
+from ..._common.files import PathLike, check_path, replacing
 from ...datasets import without_compression
 from ..run._run import run_experiment
 from ..store._results import Results, load_results

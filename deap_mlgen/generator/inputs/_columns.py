@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..._random import Stream, stream
+from ..._common.random import Stream, stream
 from ...datasets import stack_rows
 from ...hypothesis import Hypothesis, label_inputs
 from .._request import Request

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..._checks import blaming, check_choice, check_returned, function_name
+from ..._common.checks import blaming, check_choice, check_returned, function_name
 
 DrawRows = Callable[[np.random.Generator, int, int], Any]
 _TRIAL_ROWS = 400

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..._checks import as_matrix, row_chunks
-from ..._random import Stream, stream
+from ..._common.checks import as_matrix, row_chunks
+from ..._common.random import Stream, stream
 from ...datasets import SPLITS, Dataset, frame_inputs
 
 _EXACT = 2**53  # from here on, floats skip whole numbers

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..._archive import plain_json
+from ..._common.archive import plain_json
 from ...datasets import SPLITS
 from ...evolution import Target
 from ...measures import frozen

@@ -4,9 +4,9 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from ... import measures
-from ..._archive import plain_json
-from ..._checks import function_name
-from ..._random import Stream, stream
+from ..._common.archive import plain_json
+from ..._common.checks import function_name
+from ..._common.random import Stream, stream
 from ...datasets import SPLITS
 from ...evolution import FRESH, GUARDS, Penalty, Target, correlation_error, count_unlabeled, penalty_value
 from ...measures import label_correlations, label_counts

@@ -7,7 +7,7 @@ from typing import final
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..._checks import check_integer, check_number
+from ..._common.checks import check_integer, check_number
 from .._inputs import Extent
 from ._shape import BALL, CompiledShape
 

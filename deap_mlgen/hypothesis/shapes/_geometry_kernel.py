@@ -8,8 +8,8 @@ import math
 
 import numpy as np
 
-from ..._compile import helper, kernel
-from ..._random_kernel import fill_normal, uniform
+from ..._common.compile import helper, kernel
+from ..._common.random_kernel import fill_normal, uniform
 from ._screen_kernel import MOST_INPUTS, round_rows, screen
 from ._shape import BALL, BOX
 

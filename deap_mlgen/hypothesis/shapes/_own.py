@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from ..._archive import from_json, to_json
-from ..._checks import blaming, check_returned
+from ..._common.archive import from_json, to_json
+from ..._common.checks import blaming, check_returned
 from ._shape import CompiledShape, Shape
 
 

@@ -5,7 +5,7 @@ from typing import final
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..._checks import as_matrix
+from ..._common.checks import as_matrix
 from ._shape import CompiledShape
 
 

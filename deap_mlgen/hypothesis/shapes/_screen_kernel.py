@@ -8,7 +8,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from ..._compile import helper
+from ..._common.compile import helper
 
 MOST_INPUTS = 64  # with more, the bound on the rounding leaves a row in doubt too often
 

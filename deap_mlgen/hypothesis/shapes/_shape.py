@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from ..._checks import check_inputs, check_number
+from ..._common.checks import check_inputs, check_number
 
 # To the kernels, a shape is a kind and a matrix of `abs(kind) + 1` rows. A region's kind is its number of faces.
 OWN, BOX, BALL = 0, -1, -2

@@ -6,7 +6,7 @@ from functools import partial
 from pkgutil import resolve_name
 from typing import Any
 
-from ._checks import check_integer, check_number
+from .checks import check_integer, check_number
 
 COSTS = [0.1, 1.0, 10.0, 100.0, 1000.0]  # Luaces et al., 5.2
 GAMMAS = [0.001, 0.01, 0.1, 0.3, 0.5, 1.0]

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ._compile import helper
+from .compile import helper
 
 
 @helper

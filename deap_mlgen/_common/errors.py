@@ -6,7 +6,7 @@ import traceback
 from pathlib import Path
 
 _FRAME = re.compile(r'^  File "(.+)", line \d+, in .*\n(?:    (.*))?', re.MULTILINE)
-_PACKAGE = str(Path(__file__).parent)
+_PACKAGE = str(Path(__file__).parents[1])
 _NOT_USERS = (_PACKAGE, "<", *(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")))
 
 

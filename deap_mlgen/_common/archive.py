@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ._files import PathLike, replacing
+from .files import PathLike, replacing
 
 _HEADER = "header"
 _DAMAGE = (

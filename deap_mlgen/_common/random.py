@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ._checks import check_integer
+from .checks import check_integer
 
 RandomState = int | np.random.Generator | np.random.RandomState | None
 
