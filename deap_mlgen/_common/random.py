@@ -2,6 +2,7 @@
 
 import random
 import secrets
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from enum import IntEnum
@@ -12,6 +13,19 @@ import numpy as np
 from .checks import check_integer
 
 RandomState = int | np.random.Generator | np.random.RandomState | None
+# A checkpoint holds no rows, and a variant has the rows of its stored benchmark. So these numbers never change.
+_INPUT_STREAMS = {
+    "train": 0,
+    "validation": 1,
+    "test": 2,
+    "hidden": 10,
+    "own rows": 11,
+    "scaling": 12,
+    "redundant": 13,
+    "irrelevant": 14,
+    "search rows": 18,
+    "splits": 20,
+}
 
 
 class Stream(IntEnum):
@@ -51,12 +65,14 @@ def resolve_seed(random_state: Any) -> int:
     return check_integer("random_state (the seed)", random_state, 0)
 
 
-def stream(seed: int, *key: int) -> np.random.Generator:
-    return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=key))
+def stream(seed: int, *key: int | str) -> np.random.Generator:
+    """Return one of a seed's independent generators. Each use of randomness has its own key, such as `"noise", 3`."""
+    numbers = [_INPUT_STREAMS.get(part, zlib.crc32(part.encode())) if isinstance(part, str) else part for part in key]
+    return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=numbers))
 
 
 @contextmanager
-def seeded_globals(seed: int, *key: int) -> Iterator[None]:
+def seeded_globals(seed: int, *key: int | str) -> Iterator[None]:
     """Seed `random` and `numpy.random` inside the block, and give the caller's states back after it."""
     python_state, numpy_state = random.getstate(), np.random.get_state(legacy=False)
     source = stream(seed, *key)

@@ -148,10 +148,11 @@ class Request:
         0,
         1,
     )
-    fit: str = setting(
-        "splits",
+    fit: str | None = setting(
+        None,
         str,
-        "splits meets the targets on the rows that are delivered, and population on new rows of the problem",
+        "population meets the targets on new rows of the problem, and splits on the rows that are delivered. The "
+        "default is population, but splits under the paper's recipes",
         check_choice,
         ("splits", "population"),
     )
@@ -255,6 +256,9 @@ def check_request(search: Search, original: Original | None = None, **given: Any
     values = check_settings(SETTINGS, given)
     values["cardinality"], values["dependency"] = check_measures(
         values["n_labels"], values["cardinality"], values["dependency"], values.get("signed", False)
+    )
+    values["fit"] = values.get("fit") or (
+        "population" if search.recipe == "tuned" and given.get("X") is None else "splits"
     )
     request = Request(**values, original=original, given=frozenset(given))
     vars(request).update(_fit_to_inputs(request))

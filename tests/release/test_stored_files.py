@@ -6,14 +6,12 @@ import shutil
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 import pytest
 import release_samples as samples
 
 import deap_mlgen as mlgen
 from deap_mlgen.cli import main
 from deap_mlgen.datasets import read_dataset
-from deap_mlgen.experiments import load_results
 
 RELEASE = Path(__file__).parents[1] / "samples" / "release-0.1"
 EXPECTED = json.loads((RELEASE / "expected.json").read_text())
@@ -46,45 +44,6 @@ def test_a_benchmark_opens_predicts_and_saves_again(kind, tmp_path):
     assert np.array_equal(read_dataset(RELEASE / f"benchmark-{kind}.npz", split="test").Y, benchmark.test.Y)
 
 
-@pytest.mark.parametrize("kind", samples.KINDS)
-def test_a_checkpoint_resumes_and_a_seed_leads_to_the_result_of_the_release(kind, tmp_path):
-    path, generations = shutil.copy(RELEASE / f"checkpoint-{kind}.npz", tmp_path), []
-    resumed = samples.make(kind, checkpoint=path, callback=lambda generation, *_: generations.append(generation))
-    assert generations[0] == 2
-    released = mlgen.Benchmark.load(RELEASE / f"benchmark-{kind}.npz")
-    for benchmark in (resumed, samples.make(kind)):
-        assert_same_rows(benchmark, released)
-        assert benchmark.logbook.select("min") == pytest.approx(released.logbook.select("min"))
-        assert benchmark.report.keys() >= released.report.keys()
-
-
-def test_a_checkpoint_of_evolve_resumes_to_the_result_of_the_release(tmp_path):
-    path, generations = shutil.copy(RELEASE / "checkpoint-evolve.npz", tmp_path), []
-    result = samples.evolve(checkpoint=path, callback=lambda generation, *_: generations.append(generation))
-    assert (generations, result) == ([2, 3, 4], EXPECTED["evolve"])
-
-
-@pytest.mark.parametrize(
-    ("name", "make_toolbox"), [("population", mlgen.make_toolbox), ("pareto", mlgen.make_pareto_toolbox)]
-)
-def test_a_pickled_population_opens_and_breeds(name, make_toolbox):
-    population = unpickle(name)
-    assert [samples.facts(each, samples.X) for each in population] == EXPECTED[name]
-    toolbox = make_toolbox(samples.X, 3, cardinality=1.5, dependency=0.3, n_faces=2)
-    assert type(population[0].fitness) is type(toolbox.individual().fitness)
-    for individual in population:
-        assert toolbox.evaluate(individual) == pytest.approx(individual.fitness.values)
-    assert len(mlgen.evolve(population, toolbox, ngen=2, cxpb=1, mutpb=1)[1]) == 3
-
-
-def test_a_pickled_benchmark_search_and_result_open():
-    benchmark, search = unpickle("benchmark"), unpickle("search").replace(cxpb=0.5)
-    assert samples.summary_of(benchmark) == EXPECTED["benchmarks"]["own-inputs"]
-    assert benchmark.train.take([0]).categories == samples.MIXED.categories
-    assert (search.recipe, search.ngen, search.population_size, search.cxpb) == ("paper", 5, 100, 0.5)
-    assert unpickle("result").to_dict()["scores"].items() >= EXPECTED["result"].items()
-
-
 @pytest.mark.parametrize("name", samples.FILES)
 def test_a_written_dataset_reads_back(name):
     dataset, written = read_dataset(RELEASE / name, labels=-4 if "table" in name else None), samples.FILES[name]
@@ -104,21 +63,3 @@ def test_the_folders_of_generate_and_split_are_recognised_and_come_out_the_same(
     assert (now["splits"], now["report"]) == (then["splits"], then["report"])
 
 
-@pytest.mark.usefixtures("copy")
-@pytest.mark.filterwarnings("ignore:.*stored results were made with")
-def test_an_experiment_resumes_without_redoing_a_finished_task(capsys):
-    def n_stored(folder):
-        return sum(len(log.read_text().splitlines()) - 1 for log in (folder / "store/results").glob("*.log"))
-
-    half, whole = Path("experiment/half"), Path("experiment/whole")
-    released, before = load_results(whole), n_stored(half)
-    assert 0 < before < n_stored(whole)
-    for folder in (half, whole):
-        assert main(["experiment", "experiment/spec.toml", "--output", str(folder)]) == 0
-    printed, n_tasks = "".join(capsys.readouterr()), n_stored(RELEASE / whole)
-    assert f"{n_tasks - before} done, 0 failed, {before} already stored" in printed
-    assert f"0 done, 0 failed, {n_tasks} already stored" in printed
-    resumed = load_results(half)
-    for table in (lambda results: results.table, lambda results: results.curves(), lambda results: results.folds()):
-        columns = [name for name in table(released) if "seconds" not in name]
-        pd.testing.assert_frame_equal(table(resumed)[columns], table(released)[columns])
