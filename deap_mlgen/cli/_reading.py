@@ -39,13 +39,14 @@ _SPELLINGS: dict[str, dict[str, Any]] = {
     "quoting": {"action": argparse.BooleanOptionalAction},
     "missing_labels": {"choices": ("zero", "drop")},
     "first_label": {"type": int, "choices": (0, 1)},
+    "exclude": {"action": "append", "metavar": "NAMES"},
+    "groups": {"metavar": "COLUMN"},
 }
 _FLAGS = {name: {"help": READ_OPTIONS[name].help, **spelling} for name, spelling in _SPELLINGS.items()}
 _INPUTS_FLAGS: dict[str, dict[str, Any]] = {
     **{name: flag for name, flag in _FLAGS.items() if name in INPUT_OPTIONS},
     "labels": {"action": "append", "metavar": "LABELS", "help": f"labels to leave out: 0 if it has none, {_LABELS}"},
     "format": {**_FLAGS["format"], "choices": (*READ_FORMATS, *ARRAY_FORMATS)},
-    "exclude": {"action": "append", "metavar": "NAMES", "help": "other columns to leave out, such as row numbers"},
 }
 
 

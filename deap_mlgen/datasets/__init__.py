@@ -8,6 +8,7 @@ from ._messages import flags_starting
 from ._options import READ_OPTIONS, SPLITS
 from ._read import read_dataset, read_together, read_with_layout
 from ._source import Source
+from ._unlearnable import unlearnable_inputs
 from ._write import files_to_write, format_to_write, suffix_of, write_dataset, write_drafts, write_folds
 from .arff import find_xml
 from .arrays import BENCHMARK_FORMAT, pack_splits, unpack_splits

@@ -25,6 +25,7 @@ class Dataset:
             nominal and the others numeric. A date is a number of milliseconds since 1970 in UTC, as in Weka.
         date_formats: the pattern that an ARFF file spells a date input in, by its name.
         label_parents: the parent of each label that has one, as in a nested MULAN XML file.
+        groups: each row's group, such as its patient. The splitters keep a group's rows in one fold.
         relation: the name of the dataset in an ARFF file.
         sparse_labels: keep `Y` as CSR, which the measures, the splitters and the writers take at any size.
 
@@ -43,6 +44,7 @@ class Dataset:
         feature_kinds: Iterable[str] | None = None,
         date_formats: Mapping[str, str] | None = None,
         label_parents: Mapping[str, str] | None = None,
+        groups: Any = None,
         relation: str | None = None,
         sparse_labels: bool = False,
     ) -> None:
@@ -61,6 +63,9 @@ class Dataset:
         self.date_formats: dict[str, str] = _keyed("date_formats", date_formats, dates, "a date input")
         self.label_parents: dict[str, str] = _keyed("label_parents", label_parents, self.label_names, "a label")
         self.relation = None if relation is None else str(relation)
+        self.groups = None if groups is None else np.asarray(groups)
+        if self.groups is not None and self.groups.shape != (self.n_samples,):
+            raise ValueError(f"groups must have one value for each of {self.n_samples} rows, got {self.groups.shape}")
         _check_tree(self.label_parents, self.label_names)
         check_codes(self)
 
@@ -88,6 +93,7 @@ class Dataset:
         vars(part).update({name: copy.copy(value) for name, value in vars(self).items() if name not in ("X", "Y")})
         part.categories = {name: list(values) for name, values in self.categories.items()}
         part.X, part.Y = self.X[chosen], self.Y[chosen]
+        part.groups = None if self.groups is None else self.groups[chosen]
         return part
 
     def to_frame(self) -> Any:
@@ -122,7 +128,7 @@ class Dataset:
 def rebuilt(dataset: Dataset, **changes: Any) -> Dataset:
     """Return the dataset checked anew, with these arguments in place of its own."""
     details = ("feature_names", "label_names", "categories", "feature_kinds", "date_formats", "label_parents")
-    own = {name: getattr(dataset, name) for name in ("X", "Y", "relation", *details)}
+    own = {name: getattr(dataset, name) for name in ("X", "Y", "groups", "relation", *details)}
     own["sparse_labels"] = hasattr(dataset.Y, "tocsr")
     return Dataset(**own | changes)
 

@@ -1,7 +1,6 @@
 """Reading inputs alone, with a warning of any column that looks like a label or the rows' numbers."""
 
 import re
-from collections.abc import Sequence
 from numbers import Integral
 from typing import Any
 
@@ -14,10 +13,10 @@ from ._labels import find_columns, is_binary
 from ._layout import ARRAY_FORMATS, LIBSVM_FORMATS, READ_FORMATS
 from ._matrices import column_of, stored
 from ._messages import option, reading, refusal, show, warn
-from ._options import READ_OPTIONS, check_names, check_options
+from ._options import READ_OPTIONS, check_options
 from ._read import read_file
 
-_FOR_LABELS = ("sparse_labels", "missing_labels", "first_label")
+_FOR_LABELS = ("sparse_labels", "missing_labels", "first_label", "groups")
 INPUT_OPTIONS = {name: each for name, each in READ_OPTIONS.items() if name not in _FOR_LABELS}
 INPUT_OPTIONS["format"] = READ_OPTIONS["format"]._replace(limits=(READ_FORMATS + ARRAY_FORMATS,))
 _LABEL_NAME = re.compile(r"(label|class|target|tag|outcome)(e?s)?([\W_].*|[0-9]+)?|y[\W_]?[0-9]*", re.IGNORECASE)
@@ -27,7 +26,7 @@ _FEW_CLASSES = 20
 
 
 @takes_settings(INPUT_OPTIONS)
-def read_inputs(path: PathLike, *, exclude: Sequence[str] | None = None, **given: Any) -> Dataset:
+def read_inputs(path: PathLike, **given: Any) -> Dataset:
     """Return a file's inputs, with their names and categories, as a dataset with no labels.
 
     It reads what `read_dataset` does, and leaves out the labels that the file or the options declare. `labels=0` says
@@ -36,7 +35,6 @@ def read_inputs(path: PathLike, *, exclude: Sequence[str] | None = None, **given
     missing value is NaN. A warning names any columns that are kept although they look like labels or row numbers.
 
     Args:
-        exclude: the names of other columns to leave out, such as row numbers or a class.
 
     Raises:
         ValueError: if the file is missing, malformed, ambiguous or past a limit, or has no rows or no inputs.
@@ -45,7 +43,6 @@ def read_inputs(path: PathLike, *, exclude: Sequence[str] | None = None, **given
     has_no_labels = isinstance(labels, Integral) and not isinstance(labels, bool) and labels == 0
     options = check_options("read_inputs", given | {"labels": None if has_no_labels else labels}, INPUT_OPTIONS)
     options.needs_labels, options.finds_labels = False, not has_no_labels
-    options.exclude = [] if exclude is None else check_names("exclude", exclude)
     options.missing_labels, options.sparse_labels = "zero", True  # the labels are only left out
     with reading(file := check_path("path", path)):
         whole, layout = read_file(file, options)

@@ -78,10 +78,11 @@ class Options:
         "whether a table's quotes enclose cells, or are plain text. By default, as the file shows",
         check_flag,
     )
-    # These three are for `read_inputs`.
+    exclude: Sequence[str] = setting((), None, "columns to leave out, such as an identifier", check_names)
+    groups: str | None = setting(None, None, "the column that names each row's group. It is not an input")
+    # These two are for `read_inputs`.
     needs_labels: bool = True
     finds_labels: bool = True  # whether an XML file, -C or a table's notes may name them
-    exclude: Sequence[str] = ()
 
 
 READ_OPTIONS = declared_settings(Options)
@@ -90,7 +91,7 @@ READ_OPTIONS = declared_settings(Options)
 def check_options(caller: str, given: Mapping[str, Any], declared: Mapping[str, Setting] = READ_OPTIONS) -> Options:
     refuse_unknown(caller, given, declared)
     options = Options(**check_settings(declared, given))
-    for name in ("tags", "tag_separator", "encoding", "delimiter"):
+    for name in ("tags", "tag_separator", "encoding", "delimiter", "groups"):
         value = given.get(name)
         if value is not None and not (isinstance(value, str) and value):
             raise ValueError(f"{name} must be text that is not empty, got {value!r}")

@@ -9,11 +9,11 @@ import numpy as np
 
 from .._common.files import PathLike, check_path
 from .._common.settings import takes_settings
-from ._dataset import Dataset, assemble, described
+from ._dataset import Dataset, assemble, described, without_inputs
 from ._formats import detect_format
 from ._labels import find_columns, warn_of_lookalikes
 from ._layout import ARFF_FORMATS, ARRAY_FORMATS, LIBSVM_FORMATS, READ_FORMATS, TABLE_FORMATS, Layout
-from ._matrices import ones_at
+from ._matrices import column_of, ones_at
 from ._messages import option, reading, refusal, warn
 from ._options import READ_OPTIONS, Options, check_options
 from ._source import Source
@@ -98,7 +98,7 @@ def _aligned(part: Dataset, widest: Dataset, labels: list[str]) -> Dataset:
         X, inputs = X[:, order], [inputs[column] for column in order]
     (rows, columns), places = part.Y.nonzero(), np.array(find_columns(labels, part.label_names, "a file"))
     Y = ones_at(rows, places[columns], (part.n_samples, len(labels)))
-    details = {"label_parents": part.label_parents, "relation": part.relation}
+    details = {"label_parents": part.label_parents, "relation": part.relation, "groups": part.groups}
     return assemble(X, inputs, Y, label_names=labels, sparse_labels=hasattr(part.Y, "tocsr"), **details)
 
 
@@ -107,12 +107,30 @@ def read_with_layout(path: PathLike, given: Mapping[str, Any], is_part: bool = F
     options = check_options("read_dataset", given)
     with reading(file := check_path("path", path)):
         dataset, layout = read_file(file, options)
+        dataset = _set_aside(dataset, [] if layout.delimiter else options.exclude, options.groups)
     if layout.format == "libsvm" and not is_part:
         _warn_of_label_zero(path, [dataset], layout)
     if options.missing_labels == "drop" and len(layout.incomplete):
         kept = np.delete(np.arange(dataset.n_samples), layout.incomplete)
         return dataset.take(kept), layout._replace(kept=kept)
     return dataset, layout
+
+
+def _set_aside(dataset: Dataset, exclude: Sequence[str], groups: str | None) -> Dataset:
+    columns, values = find_columns(dataset.feature_names, exclude, "exclude"), None
+    if groups is not None:
+        columns += find_columns(dataset.feature_names, [groups], "groups")
+        values = column_of(dataset.X, columns[-1])
+        if np.isnan(values).any():
+            raise refusal(f"column {groups!r} has a missing value; give every row a group")
+        if groups in dataset.categories:
+            values = np.array(dataset.categories[groups])[values.astype(int)]
+    if not columns:
+        return dataset
+    labels = {name: getattr(dataset, name) for name in ("label_names", "label_parents")}
+    return without_inputs(
+        dataset, columns, dataset.Y, groups=values, sparse_labels=hasattr(dataset.Y, "tocsr"), **labels
+    )
 
 
 def _warn_of_label_zero(path: PathLike, parts: Sequence[Dataset], layout: Layout) -> None:

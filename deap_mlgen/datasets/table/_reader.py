@@ -37,7 +37,7 @@ def read_table(source: Source, options: Options) -> tuple[Dataset, Layout]:
     columns += find_columns(table.names, options.exclude, "exclude")
     places = np.delete(np.arange(len(table.names)), columns).tolist()
     find_columns(table.names, options.nominal or (), "nominal")
-    texts = {*(options.nominal or ()), *table.texts, *notes["categories"]}
+    texts = {*(options.nominal or ()), *table.texts, options.groups, *notes["categories"]}
     decimal = options.decimal or find_decimal(table, [at for at in places if table.names[at] not in texts])
     X, inputs = np.empty((len(table.lines), len(places))), []
     for place, (name, cells) in enumerate((table.names[at], table.cells(at)) for at in places):

@@ -1,0 +1,34 @@
+"""Columns that are no inputs: those left out, the groups, and those that only tell the rows apart."""
+
+import numpy as np
+import pytest
+
+from deap_mlgen.datasets import Dataset, read_dataset, read_together, unlearnable_inputs
+
+TEXTS = {
+    "a.csv": "id,patient,x,a,b\n1,ann,0.5,1,0\n2,bob,0.25,0,1\n3,ann,0.75,1,1\n",
+    "a.arff": "@relation r\n@attribute id numeric\n@attribute patient {bob,ann}\n@attribute x numeric\n"
+    "@attribute a {0,1}\n@attribute b {0,1}\n@data\n1,ann,0.5,1,0\n2,bob,0.25,0,1\n3,ann,0.75,1,1\n",
+}
+
+
+@pytest.mark.parametrize("name", TEXTS)
+def test_excluded_columns_and_groups_are_no_inputs(tmp_path, name):
+    (tmp_path / name).write_text(TEXTS[name])
+    options = {"labels": -2, "exclude": ["id"], "groups": "patient"}
+    for dataset in (read_dataset(tmp_path / name, **options), *read_together([tmp_path / name] * 2, **options)):
+        assert dataset.feature_names == ["x"]
+        assert dataset.X.tolist() == [[0.5], [0.25], [0.75]]
+        assert dataset.groups.tolist() == ["ann", "bob", "ann"]
+        assert dataset.take([2, 1]).groups.tolist() == ["ann", "bob"]
+
+
+def test_row_numbers_and_free_text_are_found_also_across_folds():
+    rng = np.random.default_rng(0)
+    texts = [f"review number {row}" for row in range(39)]
+    X = np.c_[np.arange(40) + 1, rng.random(40), np.arange(40) % 39, np.arange(40) % 3, rng.permutation(999)[:40]]
+    names, categories = ["k", "noise", "text", "colour", "price"], {"text": texts, "colour": ["r", "g", "b"]}
+    whole = Dataset(X, np.ones((40, 1)), feature_names=names, categories=categories)
+    order = rng.permutation(40)
+    expected = {"k": "row numbers", "text": "free text"}
+    assert unlearnable_inputs(whole) == unlearnable_inputs(whole.take(order[:30]), whole.take(order[30:])) == expected
