@@ -27,7 +27,7 @@ def cross_validate(
     n_jobs: int = 1,
     random_state: Any = None,
     beta: float = 1.0,
-    undefined: str = "zero",
+    undefined: str = "auto",
     preprocess: bool = True,
     progress: bool = False,
     scores: Any = (),

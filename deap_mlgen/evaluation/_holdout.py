@@ -23,7 +23,7 @@ def holdout(
     n_jobs: int = 1,
     random_state: Any = None,
     beta: float = 1.0,
-    undefined: str = "zero",
+    undefined: str = "auto",
     preprocess: bool = True,
     progress: bool = False,
     scores: Any = (),

@@ -32,7 +32,7 @@ def test_the_scores_equal_scikit_learns_with_ties_and_empty_rows(seed, levels):
         "brier": metrics.brier_score_loss(true.ravel(), probabilities.ravel()),
         **{f"ndcg_at_{k}": metrics.ndcg_score(*pair, k=k) for k in (1, 3, 5)},
     }
-    scores = score_ranking(*pair)
+    scores = score_ranking(*pair, undefined="zero")
     assert {name: scores[name] for name in expected} == pytest.approx(expected)
 
 
@@ -47,7 +47,7 @@ def test_the_top_k_scores_equal_napkinxcs(n_labels):
         "ndcg": xc.ndcg_at_k(lists, ranked, k=5),
         "psp": xc.psprecision_at_k(lists, ranked, weights, k=5),
     }
-    scores = score_ranking(true, probabilities, Y_train=train)
+    scores = score_ranking(true, probabilities, Y_train=train, undefined="zero")
     for name, values in expected.items():
         assert [scores[f"{name}_at_{k}"] for k in (1, 3, 5)] == pytest.approx(values[::2]), name
 
@@ -56,6 +56,7 @@ def test_the_top_k_scores_equal_napkinxcs(n_labels):
     ("undefined", "expected"),
     [
         ("zero", [3 / 4 / 3, 2 / 3, 4 / 3, (1 / 2 + 1 + 1) / 3]),
+        ("auto", [3 / 4 / 3, 1 / 2, 4 / 3, (1 / 2 + 1 + 1) / 3]),
         ("mulan", [3 / 4 / 3, 2 / 3, 4 / 3, (1 / 2 + 1) / 2]),
         ("skip", [3 / 4 / 2, 1 / 2, 4 / 2, (1 / 2 + 1) / 2]),
     ],
@@ -65,6 +66,13 @@ def test_a_row_with_no_label_counts_by_the_rule(undefined, expected):
     scores = score_ranking([[0, 1, 0, 1], [1, 1, 0, 0], [0] * 4], [[0.9, 0.8, 0.3, 0.1]] * 3, undefined=undefined)
     names = ("ranking_loss", "one_error", "coverage", "average_precision")
     assert [scores[name] for name in names] == pytest.approx(expected)
+
+
+def test_a_perfect_ranking_loses_nothing_on_a_row_with_no_label():
+    true, _ = example(0, 1)
+    scores = score_ranking(true, true)
+    assert [scores[name] for name in ("one_error", "ranking_loss")] == [0, 0]
+    assert [scores[name] for name in ("precision_at_1", "ndcg_at_3", "average_precision")] == pytest.approx([1, 1, 1])
 
 
 def test_a_tie_at_the_top_counts_as_the_mean_over_its_orders():

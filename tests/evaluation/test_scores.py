@@ -46,20 +46,27 @@ def test_accuracies_and_hamming_loss_equal_scikit_learns(pair):
 
 
 @pytest.mark.parametrize(
-    ("name", "zero", "skip", "mulan"),
+    ("name", "zero", "skip", "mulan", "auto"),
     [
-        ("macro_precision", 1.5 / 4, 1.5 / 2, 2.5 / 4),
-        ("macro_recall", 2 / 4, 2 / 3, 3 / 4),
-        ("macro_f1", (5 / 3) / 4, (5 / 3) / 3, (8 / 3) / 4),
-        ("example_precision", 1.5 / 4, 1.5 / 2, 2.5 / 4),
-        ("example_recall", 1.5 / 4, 1.5 / 3, 2.5 / 4),
-        ("example_accuracy", (4 / 3) / 4, (4 / 3) / 3, (7 / 3) / 4),
-        ("micro_f1", 6 / 9, 6 / 9, 6 / 9),
+        ("macro_precision", 1.5 / 4, 1.5 / 2, 2.5 / 4, 1.5 / 3),
+        ("macro_recall", 2 / 4, 2 / 3, 3 / 4, 2 / 3),
+        ("macro_f1", (5 / 3) / 4, (5 / 3) / 3, (8 / 3) / 4, (5 / 3) / 3),
+        ("example_precision", 1.5 / 4, 1.5 / 2, 2.5 / 4, 2.5 / 4),
+        ("example_recall", 1.5 / 4, 1.5 / 3, 2.5 / 4, 2.5 / 4),
+        ("example_accuracy", (4 / 3) / 4, (4 / 3) / 3, (7 / 3) / 4, (7 / 3) / 4),
+        ("micro_f1", 6 / 9, 6 / 9, 6 / 9, 6 / 9),
     ],
 )
-def test_each_rule_for_undefined_scores_gives_the_value_worked_by_hand(name, zero, skip, mulan):
+def test_each_rule_for_undefined_scores_gives_the_value_worked_by_hand(name, zero, skip, mulan, auto):
     actual = [score(TRUE, PREDICTED, undefined=rule)[name] for rule in ("zero", "skip", "mulan")]
     assert actual == pytest.approx([zero, skip, mulan])
+    assert score(TRUE, PREDICTED)[name] == pytest.approx(auto)
+
+
+def test_a_perfect_prediction_is_perfect_despite_empty_rows_and_absent_labels():
+    scores = score(TRUE, TRUE)
+    assert scores.pop("hamming_loss") == 0
+    assert set(scores.values()) == {1}
 
 
 def test_with_nothing_present_or_predicted_the_rules_give_zero_nan_and_one():
@@ -133,7 +140,7 @@ def test_frames_whose_columns_or_rows_are_in_another_order_are_refused():
         ({"Y_predicted": PREDICTED[0]}, "2 dimensions"),
         ({"Y_true": TRUE[:0], "Y_predicted": TRUE[:0]}, "at least one row"),
         ({"beta": -1}, "beta must be"),
-        ({"undefined": "nan"}, "undefined must be one of 'zero', 'skip', 'mulan'"),
+        ({"undefined": "nan"}, "undefined must be one of 'auto', 'zero', 'skip', 'mulan'"),
     ],
 )
 def test_bad_input_is_named(arguments, message):

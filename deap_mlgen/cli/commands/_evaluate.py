@@ -82,7 +82,7 @@ def add_command(commands: Any) -> None:
     )
     output.add_argument("--truth", choices=["clean"], help="score against a benchmark's labels before noise")
     output.add_argument("--beta", type=float, default=1.0, help="the weight of recall in the F-beta scores")
-    output.add_argument("--undefined", default="zero", metavar="RULE", help="0/0 by zero (the default), skip or mulan")
+    output.add_argument("--undefined", default="auto", metavar="RULE", help="for 0/0: auto, zero, skip or mulan")
     output.add_argument("--seed", type=int, help="by default one is drawn, and reported")
     output.add_argument("--n-jobs", type=int, default=1, metavar="N", help="how many cores to use; -1 for all")
     output.add_argument("--json", action="store_true", help="print every fold's scores, and not the table")

@@ -26,15 +26,21 @@ def subset_accuracy(counts: dict[str, Counts]) -> float:
     return float(np.mean(counts["example"].extra + counts["example"].missed == 0))
 
 
-def mean_ratio(counts: Counts, extra_weight: float, missed_weight: float, undefined: str) -> float:
+def mean_ratio(
+    all_counts: dict[str, Counts], average: str, extra_weight: float, missed_weight: float, undefined: str
+) -> float:
     """Return the mean of hits / (hits + weighted errors), which is the form of every score that can be 0/0."""
+    counts = all_counts[average]
     denominators = counts.hits + extra_weight * counts.extra + missed_weight * counts.missed
     defined = denominators > 0
     ratios = np.divide(counts.hits, denominators, out=np.zeros(len(defined)), where=defined)
+    empty = sum(counts) == 0  # nothing is present, and nothing is predicted
     if undefined == "skip":
         ratios = ratios[defined]
-    elif undefined == "mulan":
-        ratios[counts.hits + counts.extra + counts.missed == 0] = 1
+    elif undefined == "auto" and average == "macro":
+        ratios = ratios[~empty]
+    elif undefined == "mulan" or (undefined == "auto" and average == "example"):
+        ratios[empty] = 1
     return float(ratios.mean()) if len(ratios) else math.nan
 
 

@@ -11,7 +11,7 @@ from ._prediction import UNDEFINED_RULES, Prediction, check_confidences
 from ._table import LABEL_SCORES, MissingScoreWarning, check_scores, compute
 
 
-def score(Y_true: Any, Y_predicted: Any, *, beta: float = 1.0, undefined: str = "zero") -> dict[str, float]:
+def score(Y_true: Any, Y_predicted: Any, *, beta: float = 1.0, undefined: str = "auto") -> dict[str, float]:
     """Return every score of a matrix of predicted labels, each between 0 and 1.
 
     The keys are `micro_`, `macro_` and `example_` joined to `precision`, `recall`, `f1` and `fbeta`, then
@@ -19,8 +19,10 @@ def score(Y_true: Any, Y_predicted: Any, *, beta: float = 1.0, undefined: str = 
 
     Args:
         beta: how many times more recall counts than precision in the `_fbeta` scores.
-        undefined: what 0/0 counts as. "zero" is scikit-learn's rule. "skip" leaves that label or row out of the mean,
-            which is NaN if none is left. "mulan" gives 1 where nothing is present or predicted, and 0 otherwise.
+        undefined: what 0/0 counts as. Under "auto" an empty row that is predicted empty scores 1, a macro mean leaves
+            out a label that is neither present nor predicted, and any other 0/0 is 0. "zero" is scikit-learn's rule.
+            "skip" leaves every 0/0 out of its mean. "mulan" gives 1 where nothing is present or predicted, and 0
+            otherwise. A mean with nothing left in it is NaN.
 
     Raises:
         ValueError: if a label is not 0 or 1, or the two matrices are empty or do not line up.
@@ -36,7 +38,7 @@ def score(Y_true: Any, Y_predicted: Any, *, beta: float = 1.0, undefined: str = 
     return compute(LABEL_SCORES, Prediction(true, predicted, beta=beta, undefined=undefined))
 
 
-def score_ranking(Y_true: Any, probabilities: Any, *, Y_train: Any = None, undefined: str = "zero") -> dict[str, float]:
+def score_ranking(Y_true: Any, probabilities: Any, *, Y_train: Any = None, undefined: str = "auto") -> dict[str, float]:
     """Return the scores of a matrix of probabilities, or of any numbers that are higher for likelier labels.
 
     The keys are `ranking_loss`, `one_error`, `coverage`, `average_precision`, `micro_auc`, `macro_auc`, `log_loss` and
@@ -45,6 +47,8 @@ def score_ranking(Y_true: Any, probabilities: Any, *, Y_train: Any = None, undef
     Args:
         Y_train: the training labels, whose frequencies give the propensities. Without them `psp_at_K` is left out.
         undefined: how a row with no label counts: as in scikit-learn ("zero"), as in "mulan", or not at all ("skip").
+            "auto" is scikit-learn's rule, but leaves the row out of `one_error`, `precision_at_K` and `ndcg_at_K`,
+            where even a perfect ranking would lose by it.
 
     Raises:
         ValueError: if a label is not 0 or 1, a probability is NaN, or the matrices are empty or do not line up.

@@ -10,7 +10,7 @@ from ..._common.checks import as_matrix
 from ._counts import Counts, count
 from ._ranking import Ranks, rank
 
-UNDEFINED_RULES = ("zero", "skip", "mulan")
+UNDEFINED_RULES = ("auto", "zero", "skip", "mulan")
 NEEDS = ("labels", "ranking", "probabilities")  # a learner that gives one also gives those before it
 
 
@@ -24,7 +24,7 @@ class Prediction:
     gives: str = "labels"  # the last of NEEDS that is met
     train: Any = None  # the training labels
     beta: float = 1.0
-    undefined: str = "zero"
+    undefined: str = "auto"
 
     def meets(self, need: str) -> bool:
         return NEEDS.index(need) <= NEEDS.index(self.gives)

@@ -70,13 +70,13 @@ def average_precision(ranks: Ranks, undefined: str) -> float:
 
 
 def precision_at(k: int, ranks: Ranks, undefined: str) -> float:
-    return _mean(ranks.by_row(ranks.in_top(k)) / k, ranks.n_true > 0, undefined)
+    return _mean_gain(ranks.by_row(ranks.in_top(k)) / k, ranks, undefined)
 
 
 def ndcg_at(k: int, ranks: Ranks, undefined: str) -> float:
     discounts = 1 / np.log2(np.arange(min(k, ranks.n_labels)) + 2)
     best = np.cumsum(discounts).take(ranks.n_true - 1, mode="clip")
-    return _mean(ranks.by_row(ranks.expected(discounts)) / best, ranks.n_true > 0, undefined)
+    return _mean_gain(ranks.by_row(ranks.expected(discounts)) / best, ranks, undefined)
 
 
 def psp_at(k: int, ranks: Ranks, train: np.ndarray) -> float:
@@ -110,6 +110,11 @@ def log_loss(true: np.ndarray, probabilities: np.ndarray) -> float:
 
 def brier(true: np.ndarray, probabilities: np.ndarray) -> float:
     return float(np.mean((probabilities - true) ** 2))
+
+
+def _mean_gain(gains: np.ndarray, ranks: Ranks, undefined: str) -> float:
+    """No ranking gains anything on a row with no label, so "auto" does not hold that row against the learner."""
+    return _mean(gains, ranks.n_true > 0, "skip" if undefined == "auto" else undefined)
 
 
 def _mean(values: np.ndarray, defined: np.ndarray, undefined: str) -> float:

@@ -60,7 +60,7 @@ def _f_measure(average: str, beta: float | None, prediction: Prediction) -> floa
     """Luaces et al., eq. 5, divided through by 1 + beta², so that no beta overflows and no score rounds above 1."""
     beta = prediction.beta if beta is None else beta
     weight = 1 / (1 + beta * beta)
-    return _counts.mean_ratio(prediction.counts[average], weight, 1 - weight, prediction.undefined)
+    return _counts.mean_ratio(prediction.counts, average, weight, 1 - weight, prediction.undefined)
 
 
 LABEL_SCORES: dict[str, Score] = {
@@ -70,7 +70,7 @@ LABEL_SCORES: dict[str, Score] = {
         for name, beta in {"precision": 0.0, "recall": float("inf"), "f1": 1.0, "fbeta": None}.items()
     },
     # Charte et al., eq. 2
-    "example_accuracy": _Ours(lambda p: _counts.mean_ratio(p.counts["example"], 1, 1, p.undefined), "labels", True),
+    "example_accuracy": _Ours(lambda p: _counts.mean_ratio(p.counts, "example", 1, 1, p.undefined), "labels", True),
     "hamming_loss": _Ours(lambda p: _counts.hamming_loss(p.counts), "labels", False),
     "subset_accuracy": _Ours(lambda p: _counts.subset_accuracy(p.counts), "labels", True),
 }
