@@ -8,7 +8,7 @@ import numpy as np
 
 from .._common.checks import blaming, check_integer, function_name
 from .._common.random import draw_seed
-from ..hypothesis import Ball, Box, CompiledShape, Extent, OnInputs, Shape, width_of
+from ..hypothesis import Ball, Box, Extent, Shape, width_of
 from ._operators import check_faces, random_region
 
 SHAPES = ("pyramid", "ball", "box")
@@ -62,14 +62,10 @@ def random_shape(
     if source == "pyramid":
         shape = random_region(len(columns), style.n_faces, apex_range=apex_range)
     elif isinstance(source, str):
-        shape = (Ball if source == "ball" else Box)._random(extent, rng)
+        shape = (Ball if source == "ball" else Box).random(extent, rng)
     else:
         with blaming(what := f"the shape function {function_name(source)}"):
             shape = source(len(columns), rng)
         if not isinstance(shape, Shape) or width_of(shape) not in (None, len(columns)):
             raise ValueError(f"{what} must return a Shape on {len(columns)} inputs, got {shape!r:.80}")
-    if len(columns) == n_features:
-        return shape
-    if isinstance(shape, CompiledShape):
-        return shape._placed(columns, n_features)
-    return OnInputs(shape, tuple(columns.tolist()), n_features)
+    return shape if len(columns) == n_features else shape.placed(columns, n_features)

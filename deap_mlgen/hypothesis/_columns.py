@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ._inputs import Inputs
-from .shapes import CompiledShape, OnInputs, Shape, depth_of, geometry_kernel, pack_own
+from .shapes import CompiledShape, OnInputs, Shape, compiled_columns, depth_of, pack_own
 
 
 def width_of(shape: Shape) -> int | None:
@@ -34,17 +34,11 @@ def checksum(shapes: Sequence[Shape]) -> int:
     return zlib.crc32(b"".join(parts))
 
 
-def stack_shapes(shapes: Sequence[Any], n_features: int) -> tuple[np.ndarray, np.ndarray]:
-    """Return the matrices of compiled shapes as the rows of one, and their kinds."""
-    rows = np.frombuffer(b"".join([shape._values for shape in shapes])).reshape(-1, n_features)
-    return rows, np.array([shape._kind for shape in shapes], np.int64)
-
-
 def compute_columns(shapes: Sequence[Any], inputs: Inputs) -> np.ndarray:
     """Return each shape's label column on `inputs`, as a row of 64-bit words."""
     n_features = inputs.n_features
     ours = [each for each in shapes if isinstance(each, CompiledShape) and each._n_features == n_features]
-    compiled = geometry_kernel().label_columns(inputs.rows, inputs.real_rows, *stack_shapes(ours, n_features))
+    compiled = compiled_columns(ours, inputs)
     if len(ours) == len(shapes):
         return compiled
     check_shapes(shapes, n_features)
@@ -79,8 +73,3 @@ def remembered_columns(shapes: Sequence[Any], inputs: Inputs) -> np.ndarray:
     if len(words) != len(shapes) * width or words.reshape(-1, width)[:, :2].tobytes() != tag * len(shapes):
         words = renewed([label for label, memory in enumerate(memories) if not memory.startswith(tag)])
     return words.reshape(-1, width)[:, 2:]
-
-
-def contains(shape: Shape, X: np.ndarray) -> np.ndarray:
-    inputs = Inputs([X])
-    return inputs.unpack(compute_columns([shape], inputs))[:, 0].astype(bool)

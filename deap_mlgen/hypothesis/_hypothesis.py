@@ -6,13 +6,13 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 from deap import base
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from .._common.checks import LABEL_DTYPE, check_flag, check_inputs, check_integer, row_chunks
 from .._common.random import resolve_seed
 from ._columns import check_shapes, compute_columns, width_of
 from ._draws import N_DRAWS, draw_labels
-from ._inputs import Inputs
+from ._inputs import Inputs, check_width, unpack_bits
 from ._scaling import Scaling
 from .shapes import Shape, shape_key
 
@@ -74,7 +74,7 @@ class Hypothesis(list[Any]):
         if check_integer("n_hidden", n_hidden, 0):
             self._n_hidden, self._labeled_only = int(n_hidden), check_flag("labeled_only", labeled_only)
         if self._stages is not None:
-            self._check_stages()
+            self.check_stages()
 
     @property
     def stages(self) -> tuple[Stage, ...]:
@@ -113,21 +113,21 @@ class Hypothesis(list[Any]):
         Raises:
             ValueError: if `X` is not a finite matrix with `n_features` columns, or `hidden` one with `n_hidden`.
         """
-        if self and self._stages is None and self._width() is None:
+        if self and not self.knows_inputs:
             X = check_inputs("X", X)
             return Hypothesis(self, n_features=X.shape[1], n_hidden=self._n_hidden).predict(X, hidden)
-        visible = self._visible(X)
+        visible = self.visible_inputs(X)
         if hidden is None:
             if self._n_hidden:
                 raise ValueError(
                     f"the labels also depend on {self._n_hidden} hidden inputs: pass them, as in "
                     'predict(benchmark.test.X, benchmark.hidden["test"]), or use predict_proba(X)'
                 )
-            return self._label(visible)
+            return self.label(visible)
         hidden, shape = check_inputs("hidden", hidden), (len(visible), self._n_hidden)
         if hidden.shape != shape:
             raise ValueError(f"hidden must have the shape {shape}, a row for each row of X, got {hidden.shape}")
-        return self._label(np.hstack([visible, hidden]))
+        return self.label(np.hstack([visible, hidden]))
 
     def predict_proba(self, X: ArrayLike, *, n_draws: int = N_DRAWS, random_state: Any = 0) -> np.ndarray:
         """Return each label's probability on each row of `X`, from `n_draws` draws of the hidden inputs.
@@ -140,41 +140,58 @@ class Hypothesis(list[Any]):
         draws = label_draws(self, X, n_draws, np.random.default_rng(seed))
         return np.array([Y.sum(axis=0) / max(len(Y), 1) for Y in draws]).reshape(-1, len(self))
 
+    @property
+    def knows_inputs(self) -> bool:
+        """Whether `n_features` is known. Shapes of your own do not say how many inputs they read."""
+        return self._stages is not None or self._width() is not None
+
+    @property
+    def given_stages(self) -> tuple[Stage, ...] | None:
+        """The `stages` that it was made with, or None."""
+        return self._stages
+
     def _width(self) -> int | None:
         """Return the number of columns that the shapes of a single stage read, if anything says so."""
-        if (known := next(filter(None, map(width_of, self)), None)) or self._n_features is None:
-            return known
-        return (self._n_features if self._scaling is None else self._scaling.n_inputs) + self._n_hidden
+        known = next(filter(None, map(width_of, self)), None)
+        return known if known or self._n_features is None else self._n_inputs()
 
-    def _visible(self, X: Any) -> np.ndarray:
-        self._check_stages()
+    def _n_inputs(self) -> int:
+        return (self.n_features if self._scaling is None else self._scaling.n_inputs) + self._n_hidden
+
+    def visible_inputs(self, X: ArrayLike) -> NDArray[np.float64]:
+        """Return the rows of `X`, checked and scaled as the shapes read them, without any hidden inputs."""
+        self.check_stages()
         if self._scaling is not None:
             return self._scaling.transform(X)
-        X = check_inputs("X", X)
-        if X.shape[1] != self.n_features:
-            raise ValueError(f"X must have {self.n_features} columns, one for each input, got {X.shape[1]}")
-        return X
+        return check_width(X, self.n_features)
 
-    def _label(self, X: np.ndarray) -> np.ndarray:
-        """Return the labels of rows that have the visible inputs, scaled, and then the hidden ones."""
-        Y = np.empty((len(X), len(self)), dtype=LABEL_DTYPE)
-        for rows in row_chunks(len(X), X.shape[1] + len(self), cells=1 << 19):
-            Y[rows] = self._by_label(X[rows]).T
+    def label(self, inputs: NDArray[np.float64]) -> NDArray[np.int32]:
+        """Return the label matrix of rows that have the `visible_inputs` and then the hidden ones, unchecked."""
+        Y = np.empty((len(inputs), len(self)), LABEL_DTYPE)
+        for rows in row_chunks(len(inputs), inputs.shape[1] + len(self)):
+            Y[rows] = unpack_bits(self.label_bits(inputs[rows]), len(Y[rows]))
         return Y
 
-    def _by_label(self, X: np.ndarray) -> np.ndarray:
-        """Return the same with a line of booleans for each label, which is how the kernels give them."""
-        lines, first = np.empty((len(self), len(X)), dtype=bool), 0
-        for stage in self.stages:
-            inputs, labels = Inputs([stage_inputs(stage, X, lines.T)]), slice(first, first + stage.n_labels)
-            octets = compute_columns(self[labels], inputs).view(np.uint8)
-            lines[labels], first = np.unpackbits(octets, axis=1, count=len(X), bitorder="little"), labels.stop
-        return lines
+    def label_bits(self, inputs: NDArray[np.float64]) -> NDArray[np.uint64]:
+        """Return the same as `label`, as a line of words for each label. Each word holds 64 rows."""
+        bits, stages = np.empty((len(self), (len(inputs) + 63) // 64), np.uint64), self.stages
+        for words in row_chunks(bits.shape[1], 64 * inputs.shape[1] + 16 * len(self)):
+            rows, first = inputs[64 * words.start : 64 * words.stop], 0
+            for stage in stages:
+                earlier, labels = unpack_bits(bits[:first, words], len(rows)), slice(first, first + stage.n_labels)
+                bits[labels, words] = compute_columns(self[labels], Inputs([stage_inputs(stage, rows, earlier)]))
+                first = labels.stop
+        return bits
 
-    def _check_stages(self) -> None:
+    def _by_label(self, X: np.ndarray) -> np.ndarray:
+        return np.unpackbits(self.label_bits(X).view(np.uint8), axis=1, count=len(X), bitorder="little").view(bool)
+
+    _label, _visible = label, visible_inputs
+
+    def check_stages(self) -> None:
+        """Raise a `ValueError` unless the stages and the shapes agree with each other and with the inputs."""
         check_shapes(self)
-        first = 0
-        n_features = (self.n_features if self._scaling is None else self._scaling.n_inputs) + self._n_hidden
+        first, n_features = 0, self._n_inputs()
         for number, stage in enumerate(self.stages):
             if not all(0 <= label < first for label in stage.labels):
                 raise ValueError(f"stage {number} may read only the {first} labels before it, got {stage.labels}")
@@ -184,6 +201,8 @@ class Hypothesis(list[Any]):
             first += stage.n_labels
         if first != len(self):
             raise ValueError(f"the stages describe {first} labels, but the hypothesis has {len(self)} regions")
+
+    _check_stages = check_stages
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         """Share the regions, which cannot change, and copy the fitness and any attribute of the user's."""
@@ -220,7 +239,9 @@ class Hypothesis(list[Any]):
 def label_draws(hypothesis: Hypothesis, X: Any, n_draws: int, source: np.random.Generator) -> Iterator[np.ndarray]:
     """Yield, for each row of `X`, a matrix with its labels under each draw of the hidden inputs."""
     sizes = hypothesis.n_hidden, len(hypothesis), n_draws
-    return draw_labels(hypothesis._label, hypothesis._visible(X), *sizes, source, labeled_only=hypothesis.labeled_only)
+    return draw_labels(
+        hypothesis.label, hypothesis.visible_inputs(X), *sizes, source, labeled_only=hypothesis.labeled_only
+    )
 
 
 def stage_inputs(stage: Stage, X: np.ndarray, Y: np.ndarray) -> np.ndarray:

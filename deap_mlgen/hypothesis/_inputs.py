@@ -6,8 +6,9 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
-from .._common.checks import LABEL_DTYPE
+from .._common.checks import LABEL_DTYPE, check_inputs
 
 
 class Extent(NamedTuple):
@@ -95,7 +96,18 @@ class Inputs:
 
     def unpack(self, columns: np.ndarray, split: int = 0, most_rows: int | None = None) -> np.ndarray:
         """Turn a bitset for each label into the label matrix of one split, or of its first rows."""
-        n_rows = int(self.n_rows[split] if most_rows is None else min(self.n_rows[split], most_rows))
-        octets = np.ascontiguousarray(columns[:, self.bounds[split] : self.bounds[split + 1]]).view(np.uint8)
-        bits = np.unpackbits(octets, axis=1, count=n_rows, bitorder="little")
-        return bits.T.astype(LABEL_DTYPE, order="C")
+        n_rows = min(self.n_rows[split], most_rows or self.n_rows[split])
+        return unpack_bits(columns[:, self.bounds[split] : self.bounds[split + 1]], n_rows)
+
+
+def unpack_bits(columns: NDArray[np.uint64], n_rows: int) -> NDArray[np.int32]:
+    """Turn a bitset for each label into a label matrix."""
+    lines = np.unpackbits(columns.view(np.uint8), axis=1, count=n_rows, bitorder="little")
+    return lines.T.astype(LABEL_DTYPE, order="C")
+
+
+def check_width(X: ArrayLike, n_features: int) -> NDArray[np.float64]:
+    rows = check_inputs("X", X)
+    if rows.shape[1] != n_features:
+        raise ValueError(f"X must have {n_features} columns, one for each input, got {rows.shape[1]}")
+    return rows

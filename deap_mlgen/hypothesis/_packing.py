@@ -25,6 +25,6 @@ def unpack_shapes(sizes: np.ndarray, values: np.ndarray, own: Iterable[Any], cla
     return [
         unpack_own(stored.pop(0), classes)
         if kind == OWN
-        else class_of(kind)._checked(values[end - length : end].reshape(-1, n_features))
+        else class_of(kind).from_matrix(values[end - length : end].reshape(-1, n_features))
         for (kind, n_features), length, end in zip(sizes.tolist(), lengths, np.cumsum(lengths), strict=True)
     ]

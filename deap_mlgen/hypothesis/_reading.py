@@ -5,7 +5,7 @@ from collections.abc import Collection
 import numpy as np
 
 from ._hypothesis import Hypothesis
-from .shapes import Box, CompiledShape, OnInputs
+from .shapes import Box
 
 
 def label_inputs(hypothesis: Hypothesis, constant: Collection[int], *, in_unit_cube: bool) -> np.ndarray:
@@ -20,10 +20,7 @@ def label_inputs(hypothesis: Hypothesis, constant: Collection[int], *, in_unit_c
         n_direct = len(stage.features)
         for label in sorted(set(range(first, first + stage.n_labels)).difference(constant)):
             shape, own = hypothesis[label], np.ones(n_direct + len(stage.labels), dtype=bool)
-            if isinstance(shape, CompiledShape):
-                own = shape._reads()
-            elif isinstance(shape, OnInputs):
-                own = np.isin(np.arange(len(own)), shape.inputs)
+            own &= shape.inputs_read()
             if isinstance(shape, Box):
                 own &= (shape.low > 0) | (shape.high < 1) | ((np.arange(len(own)) < n_direct) & (not in_unit_cube))
             reads[label, list(stage.features)] = own[:n_direct]

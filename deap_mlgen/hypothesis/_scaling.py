@@ -1,49 +1,55 @@
 """From a user's own columns to the unit cube that regions live in."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .._common.checks import check_stored_inputs, row_chunks
 
 # More inputs make the search slower, and its regions no more varied.
 MAX_SCALED = 128
 ARRAYS = ("groups", "divisors", "lows", "spans")
+SCALING_ARRAYS = (*ARRAYS, "limits")
+_TAIL = 0.05  # the largest share of a column's values, at either end, that can count as outliers
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Scaling:
     """Input `i` of the regions is `(sum(X[:, j] / divisors[j] for j in group i) - lows[i]) / spans[i]`.
 
+    A column that had outliers is first clipped to its floor and its ceiling, and shifted so that 0 stays 0.
+
     Attributes:
         groups: for each column of `X`, the input that it goes into, or -1 if it is not read.
         divisors: for each column of `X`; 1 where a group is one column.
         lows, spans: for each input, its least value and its range on the rows that the benchmark was made from.
         names: of the columns, if they are known; a frame must not have them in another order.
+        limits: a row of `(column, floor, ceiling)` for each column that had outliers.
     """
 
-    groups: np.ndarray
-    divisors: np.ndarray
-    lows: np.ndarray
-    spans: np.ndarray
+    groups: NDArray[np.int64]
+    divisors: NDArray[np.float64]
+    lows: NDArray[np.float64]
+    spans: NDArray[np.float64]
     names: tuple[str, ...] = ()
+    limits: NDArray[np.float64] = field(default_factory=lambda: np.empty((0, 3)))
 
     def __post_init__(self) -> None:
-        for name in ARRAYS:
+        for name in SCALING_ARRAYS:
             frozen = np.array(getattr(self, name), dtype=np.int64 if name == "groups" else np.float64)
-            if frozen.ndim != 1 or not np.isfinite(frozen).all():
-                raise ValueError(f"the {name} of a scaling must be a list of finite numbers")
             frozen.flags.writeable = False
             object.__setattr__(self, name, frozen)
-        if len(self.groups) != len(self.divisors) or len(self.lows) != len(self.spans):
+        numbers = np.concatenate([self.divisors, self.spans, self.lows])
+        if self.groups.shape != self.divisors.shape or self.lows.shape != self.spans.shape:
             raise ValueError(
                 "a scaling needs a group and a divisor for each column, and a low and a span for each group"
             )
         if set(self.groups.tolist()) - {-1} != set(range(self.n_inputs)):
             raise ValueError(f"the groups of a scaling must be -1 or 0 to {self.n_inputs - 1}, and use each input")
-        if not (self.divisors.all() and self.spans.all()):
-            raise ValueError("the divisors and the spans of a scaling must not be 0")
+        if not (np.isfinite(numbers).all() and self.divisors.all() and self.spans.all()):
+            raise ValueError("the numbers of a scaling must be finite, and its divisors and spans must not be 0")
 
     @property
     def n_features(self) -> int:
@@ -53,11 +59,11 @@ class Scaling:
     def n_inputs(self) -> int:
         return len(self.lows)
 
-    def transform(self, X: Any) -> np.ndarray:
+    def transform(self, X: Any) -> NDArray[np.float64]:
         """Return the regions' inputs for the rows of `X`. A sparse matrix gives the same bits as a dense one."""
         if hasattr(X, "iloc") and X.ndim == 2:
             self._check_frame(X)
-        return (_pool(check_stored_inputs("X", X), self.groups, self.divisors) - self.lows) / self.spans
+        return (_pool(check_stored_inputs("X", X), self.groups, self.divisors, self.limits) - self.lows) / self.spans
 
     def _check_frame(self, frame: Any) -> None:
         """Refuse what would turn into other numbers than those that the benchmark holds."""
@@ -75,40 +81,69 @@ class Scaling:
         return f"<Scaling of {self.n_features} columns to {self.n_inputs} inputs>"
 
 
-def fit_scaling(X: Any, ranges: np.ndarray, source: np.random.Generator) -> Scaling:
-    """Give each column that varies the range 0 to 1. Past `MAX_SCALED`, sum them in groups, with random signs."""
-    varying = np.flatnonzero(ranges)
-    groups, divisors = np.full(len(ranges), -1), np.ones(len(ranges))
-    groups[varying] = np.arange(len(varying))
-    if len(varying) > MAX_SCALED:
-        groups[varying] = source.permutation(len(varying)) % MAX_SCALED
-        divisors[varying] = ranges[varying] * source.choice([-1.0, 1.0], len(varying))
-    sums = _pool(X, groups, divisors)
-    spans = np.ptp(sums, axis=0)
-    return Scaling(groups, divisors, sums.min(axis=0), np.where(spans > 0, spans, 1))  # a group's columns may cancel
+def fit_scaling(X: Any, ranges: NDArray[np.float64], source: np.random.Generator) -> Scaling:
+    """Give the range 0 to 1 to each column that has a range in `ranges`, once its outliers are clipped.
+
+    Past `MAX_SCALED` columns, sum them in groups, with random signs.
+    """
+    varying, by_column = np.flatnonzero(ranges), X if isinstance(X, np.ndarray) else X.tocsc()
+    groups, divisors, limits = np.full(len(ranges), -1), np.ones(len(ranges)), []
+    for column in varying:
+        values = (
+            X[:, column] if isinstance(X, np.ndarray) else by_column.data[slice(*by_column.indptr[column : column + 2])]
+        )
+        floor, ceiling = _inliers(values[values != 0], X.shape[0])
+        if ceiling - floor < ranges[column]:
+            limits.append((column, floor, ceiling))
+        if len(varying) > MAX_SCALED:
+            divisors[column] = (ceiling - floor) * source.choice([-1, 1])
+    groups[varying] = (
+        source.permutation(len(varying)) % MAX_SCALED if len(varying) > MAX_SCALED else range(len(varying))
+    )
+    clipped = np.reshape(limits, (-1, 3))
+    sums = _pool(X, groups, divisors, clipped)
+    spans = np.ptp(sums, axis=0)  # 0 where a group's columns cancel
+    return Scaling(groups, divisors, sums.min(axis=0), np.where(spans > 0, spans, 1), limits=clipped)
+
+
+def _inliers(nonzero: NDArray[np.float64], n_rows: int) -> tuple[float, float]:
+    """Return the least and the greatest of a column's values that lie within one width of its bulk.
+
+    The bulk is the median and all but the tails of the other values, so a column that is mostly 0 keeps its ones.
+    """
+    n_zeros = min(n_rows - len(nonzero), len(nonzero) + 1)  # more would not move the median
+    values = np.sort(np.append(nonzero, np.zeros(n_zeros)))
+    median = values[len(values) // 2]
+    others = values[values != median]
+    n_tail = min(int(_TAIL * len(others)) + 1, (len(others) - 1) // 2)
+    low, high = min(others[n_tail], median), max(others[-1 - n_tail], median)
+    inliers = values[(values >= low - (high - low)) & (values <= high + (high - low))]
+    return inliers[0], inliers[-1]
 
 
 def with_unread_columns(scaling: Scaling, names: list[str]) -> Scaling:
     """Return the scaling of these columns, of which those past its own are not read."""
     count = len(names) - scaling.n_features
     groups, divisors = np.append(scaling.groups, np.full(count, -1)), np.append(scaling.divisors, np.ones(count))
-    return Scaling(groups, divisors, scaling.lows, scaling.spans, tuple(names))
+    return replace(scaling, groups=groups, divisors=divisors, names=tuple(names))
 
 
-def _pool(X: Any, groups: np.ndarray, divisors: np.ndarray) -> np.ndarray:
+def _pool(
+    X: Any, groups: NDArray[np.int64], divisors: NDArray[np.float64], limits: NDArray[np.float64]
+) -> NDArray[np.float64]:
     from scipy.sparse import csr_array
 
     if X.shape[1] != len(groups):
         raise ValueError(f"X must have {len(groups)} columns, one for each input, got {X.shape[1]}")
-    n_groups = groups.max() + 1
-    sums = np.empty((X.shape[0], n_groups))
-    for rows in row_chunks(len(sums), len(groups) if isinstance(X, np.ndarray) else n_groups):
+    ends = np.tile([-np.inf, np.inf], (len(groups), 1))
+    ends[limits[:, 0].astype(int)] = limits[:, 1:]
+    read = np.flatnonzero(groups >= 0)
+    pooling = csr_array((np.ones(len(read)), (read, groups[read])), shape=(len(groups), groups.max() + 1))
+    sums = np.empty((X.shape[0], pooling.shape[1]))
+    for rows in row_chunks(len(sums), len(groups) if isinstance(X, np.ndarray) else sums.shape[1]):
         part = csr_array(X[rows], dtype=np.float64, copy=True)
         part.sum_duplicates()
-        cells = part.tocoo()
-        read = groups[cells.col] >= 0
-        row, column = cells.row[read].astype(np.int64), cells.col[read]
-        # `bincount` adds in the order given, which BLAS would not promise.
-        flat = np.bincount(row * n_groups + groups[column], cells.data[read] / divisors[column], sums[rows].size)
-        sums[rows] = flat.reshape(-1, n_groups)
+        floors, ceilings = ends[part.indices].T
+        part.data = (part.data.clip(floors, ceilings) - np.clip(0, floors, ceilings)) / divisors[part.indices]
+        sums[rows] = (part @ pooling).toarray()  # a sparse product adds in the columns' order, which BLAS does not
     return sums

@@ -6,7 +6,7 @@ import numpy as np
 
 from .._common.checks import MAX_DENSE_CELLS, MAX_LABELS, row_chunks
 from .._common.random import resolve_seed
-from ._matrix import label_counts, label_matrix, label_rows
+from ._matrix import LabelBits, label_counts, label_matrix, label_rows
 
 _CHANCE_DRAWS = 40_000
 _MOST_PAIRED_LABELS = 20_000  # a draw for each of their pairs takes over 10 GB
@@ -45,7 +45,7 @@ def label_correlations(Y: Any) -> np.ndarray:
             f"the correlations of {matrix.shape[1]:,} labels are past the limit of {MAX_DENSE_CELLS:,} cells"
         )
     common = _common_rows(matrix)
-    common = common if isinstance(common, np.ndarray) else common.toarray()
+    common = common.copy() if isinstance(common, np.ndarray) else common.toarray()
     counts, n_rows = common.diagonal().copy(), matrix.shape[0]
     spreads = counts * (n_rows - counts)
     for rows in row_chunks(*common.shape):
@@ -84,6 +84,8 @@ def _shuffled(counts: np.ndarray, n_rows: int, seed: int) -> Any:
 
 def _common_rows(matrix: Any) -> Any:
     """Return each pair's number of common rows as floats: in sorted CSR if `matrix` is sparse or very wide."""
+    if isinstance(matrix, LabelBits):
+        return matrix.common_rows
     n_rows, n_labels = matrix.shape
     if isinstance(matrix, np.ndarray) and n_labels <= MAX_LABELS:
         common = np.zeros((n_labels, n_labels))

@@ -1,10 +1,44 @@
 """Label matrices as users hold them: dense, sparse or in pandas. A sparse one is never made dense."""
 
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .._common.checks import check_labels, row_chunks
+
+
+@dataclass(frozen=True, eq=False)
+class LabelBits:
+    """A label matrix of one bit a cell, which every measure takes as it is.
+
+    Row `i` has label `j` if bit `i % 64` of `words[j, i // 64]` is set. The bits past the last row are 0.
+    """
+
+    words: NDArray[np.uint64]
+    n_rows: int
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.n_rows, len(self.words)
+
+    def __getitem__(self, rows: slice) -> NDArray[np.uint8]:
+        """Return a run of rows as an ordinary matrix."""
+        start, stop, _ = rows.indices(self.n_rows)
+        octets = self.words.view(np.uint8)[:, start // 8 : stop // 8 + 1]
+        return np.unpackbits(octets, axis=1, bitorder="little")[:, start % 8 : start % 8 + stop - start].T
+
+    @cached_property
+    def common_rows(self) -> NDArray[np.float64]:
+        """The number of rows that each pair of labels has in common."""
+        from ._pairs_kernel import add_common_rows
+
+        n_labels = len(self.words)
+        lower = np.zeros((n_labels, n_labels))
+        add_common_rows(self.words, np.empty(n_labels, np.int64), np.empty(n_labels, np.uint64), lower)
+        return np.maximum(lower, lower.T)
 
 
 class LabelRows(NamedTuple):
@@ -43,7 +77,7 @@ class LabelRows(NamedTuple):
 
 def label_matrix(Y: Any, name: str = "Y") -> Any:
     """Return `Y` checked: as an array of 0 and 1, or as CSR that stores its ones alone, in order."""
-    if hasattr(Y, "_remembered"):
+    if isinstance(Y, LabelBits) or hasattr(Y, "_remembered"):
         return Y
     if hasattr(Y, "iloc") and Y.ndim == 2:
         Y = _from_frame(Y)
@@ -62,15 +96,15 @@ def frozen(Y: Any) -> Any:
 
 def label_counts(matrix: Any) -> np.ndarray:
     """Return each label's number of rows, in a checked matrix."""
-    if isinstance(matrix, np.ndarray):
-        return matrix.sum(axis=0, dtype=np.int64)
-    return np.bincount(matrix.indices, minlength=matrix.shape[1])
+    if isinstance(matrix, LabelBits):
+        return np.bitwise_count(matrix.words).sum(axis=1, dtype=np.int64)
+    return np.ravel(matrix.sum(axis=0, dtype=np.int64))
 
 
 def label_rows(matrix: Any) -> LabelRows:
     """Return the ones of a checked matrix."""
     n_rows, n_labels = matrix.shape
-    if not isinstance(matrix, np.ndarray):
+    if hasattr(matrix, "indptr"):
         return LabelRows(matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32), n_labels)
     lengths, labels = [np.zeros(1, dtype=np.int64)], []
     for chunk in row_chunks(n_rows, n_labels):

@@ -71,3 +71,15 @@ def test_a_matrix_of_ten_billion_cells_is_measured_without_being_made_dense():
 def test_a_bad_cell_is_named_in_any_form(labels, words):
     with pytest.raises(ValueError, match=words):
         measures.cardinality(labels)
+
+
+@pytest.mark.parametrize("n_rows", [1, 64, 203])
+def test_labels_held_as_bits_measure_as_the_matrix_does(n_rows):
+    Y = np.random.default_rng(0).random((n_rows, 9)) < np.linspace(0, 1, 9)
+    words = np.packbits(np.pad(Y, ((0, -n_rows % 64), (0, 0))).T.copy(), axis=1, bitorder="little").view(np.uint64)
+    bits = measures.LabelBits(words, n_rows)
+    for name in set(measures.__all__) - {"describe", "tcs"}:
+        np.testing.assert_equal(getattr(measures, name)(bits), getattr(measures, name)(Y), name)
+    assert np.array_equal(bits.common_rows, Y.T.astype(int) @ Y)
+    for rows in (slice(None), slice(3, 70), slice(64, 128), slice(199, 999)):
+        assert np.array_equal(bits[rows], Y[rows])

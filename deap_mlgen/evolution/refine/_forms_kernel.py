@@ -7,8 +7,8 @@ import numpy as np
 
 from ..._common.compile import helper
 from ..._common.random_kernel import below, log_uniform, normal, uniform
-from ...hypothesis import BALL, BOX, OWN
 from ...hypothesis.shapes._geometry_kernel import reads
+from ...hypothesis.shapes._kinds import BALL, BOX, OWN
 from ..targets._rows_kernel import RowSummary
 from ._shape_kernel import Candidate, copy_values
 

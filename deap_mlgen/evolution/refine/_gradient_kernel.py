@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..._common.bits_kernel import lowest_bit
 from ..._common.compile import helper
 from ..._common.random_kernel import log_uniform, uniform
-from ...hypothesis.shapes._geometry_kernel import dot, lowest_bit
+from ...hypothesis.shapes._geometry_kernel import dot
 from ..targets._loss_kernel import split_weight
 from ..targets._tally_kernel import POSITIVES, Tally, label_scale
 from ..targets._terms import Terms

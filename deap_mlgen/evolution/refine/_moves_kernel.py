@@ -8,10 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..._common.bits_kernel import lowest_bit, popcount
 from ..._common.compile import helper
 from ..._common.random_kernel import below, log_uniform, normal, uniform
-from ...hypothesis import BALL, BOX, OWN
-from ...hypothesis.shapes._geometry_kernel import dot, lowest_bit, popcount
+from ...hypothesis.shapes._geometry_kernel import dot
+from ...hypothesis.shapes._kinds import BALL, BOX, OWN
 from ..targets._tally_kernel import Tally
 from ._forms_kernel import Extras, form_heading, move_box_by_peer, move_box_to, move_side, same_form, take_offer
 from ._gradient_kernel import Gradient, wanted_peer

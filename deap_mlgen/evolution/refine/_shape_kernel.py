@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._common.compile import helper
-from ...hypothesis import BALL, BOX, OWN
 from ...hypothesis.shapes._geometry_kernel import dot, reads
+from ...hypothesis.shapes._kinds import BALL, BOX, OWN
 
 
 class Candidate(NamedTuple):

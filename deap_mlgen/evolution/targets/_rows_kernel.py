@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..._common.bits_kernel import lowest_bit, popcount
 from ..._common.compile import helper, kernel
-from ...hypothesis.shapes._geometry_kernel import lowest_bit, popcount
 from ._tally_kernel import LABELSETS, SCUMBLE, Tally
 from ._terms import FREE, Terms
 

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..._common.bits_kernel import popcount
 from ..._common.checks import within as within_tolerance
 from ..._common.compile import helper, kernel, shared_helper
-from ...hypothesis.shapes._geometry_kernel import popcount
 from ._terms import LabelTerms
 
 within = helper(within_tolerance)

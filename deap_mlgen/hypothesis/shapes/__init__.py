@@ -2,10 +2,21 @@
 
 from ._ball import Ball
 from ._box import Box
-from ._own import OnInputs, changed, depth_of, form_of, pack_own, shape_key, unpack_own
-from ._region import Region
-from ._shape import BALL, BOX, OWN, CompiledShape, Shape, geometry_kernel
+from ._kinds import BALL, BOX, OWN
+from ._own import pack_own, shape_key, unpack_own
+from ._region import Region, draw_regions
+from ._shape import (
+    CompiledShape,
+    OnInputs,
+    Shape,
+    changed,
+    compiled_columns,
+    depth_of,
+    form_of,
+    geometry_kernel,
+    stack_shapes,
+)
 
 
 def class_of(kind: int) -> type[CompiledShape]:
-    return Region if kind > 0 else {BALL: Ball, BOX: Box}[kind]
+    return {BALL: Ball, BOX: Box}.get(kind, Region)

@@ -5,11 +5,12 @@ from collections.abc import Iterable
 from typing import final
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from ..._common.checks import check_integer, check_number
-from .._inputs import Extent
-from ._shape import BALL, CompiledShape
+from .._inputs import Extent, check_width
+from ._kinds import BALL
+from ._shape import CompiledShape
 
 
 @final
@@ -31,34 +32,37 @@ class Ball(CompiledShape):
         if point.ndim != 1 or not len(point) or not np.isfinite(point).all():
             raise ValueError(f"the centre of a ball must be a list of finite numbers, got {centre!r:.80}")
         columns = range(len(point)) if inputs is None else inputs
-        if not (read := [check_integer("each of a ball's inputs", each, 0, len(point) - 1) for each in columns]):
+        read = [check_integer("each of a ball's inputs", each, 0, len(point) - 1) for each in columns]
+        if not read:
             raise ValueError("a ball must read at least one input")
         matrix = np.zeros((3, len(point)))
         matrix[0, read], matrix[1, read], matrix[2, 0] = point[read], 1, check_number("radius", radius, -1e300)
         self._hold(BALL, matrix)
 
     @property
-    def centre(self) -> np.ndarray:
+    def centre(self) -> NDArray[np.float64]:
         """Read-only, of shape (n_features,); 0 on an input that is not read."""
-        return self._matrix[0]
+        return self.matrix[0]
 
     @property
     def radius(self) -> float:
-        return float(self._matrix[2, 0])
+        return float(self.matrix[2, 0])
 
     @property
     def inputs(self) -> tuple[int, ...]:
-        return tuple(np.flatnonzero(self._reads()).tolist())
+        return tuple(np.flatnonzero(self.inputs_read()).tolist())
 
-    def depth(self, X: ArrayLike) -> np.ndarray:
+    def depth(self, X: ArrayLike) -> NDArray[np.float64]:
         """Return the radius less each row's distance from the centre."""
-        return self.radius - np.linalg.norm((self._rows(X) - self.centre)[:, self._reads()], axis=1)
+        return self.radius - np.linalg.norm(
+            (check_width(X, self._n_features) - self.centre)[:, self.inputs_read()], axis=1
+        )
 
     def grown(self, amount: float) -> "Ball":
         return Ball(self.centre, self.radius + amount, self.inputs)
 
     @classmethod
-    def _random(cls, extent: Extent, rng: np.random.Generator) -> "Ball":
+    def random(cls, extent: Extent, rng: np.random.Generator) -> "Ball":
         """Return one that holds up to about half of the rows. Its centre may lie a little outside them."""
         offsets, variances = rng.uniform(-2, 2, len(extent.centre)) * extent.deviations, extent.deviations**2
         # The mean and the deviation of a uniform row's squared distance from the centre.
@@ -67,17 +71,17 @@ class Ball(CompiledShape):
         return cls(extent.centre + offsets, math.sqrt(squared))
 
     @classmethod
-    def _checked(cls, matrix: np.ndarray) -> "Ball":
+    def from_matrix(cls, matrix: NDArray[np.float64]) -> "Ball":
         return cls(matrix[0], matrix[2, 0], np.flatnonzero(matrix[1]))
 
-    def _reads(self) -> np.ndarray:
-        return self._matrix[1] != 0
+    def inputs_read(self) -> NDArray[np.bool_]:
+        return self.matrix[1] != 0
 
-    def _placed(self, columns: np.ndarray, n_features: int) -> "Ball":
+    def placed(self, columns: NDArray[np.int64], n_features: int) -> "Ball":
         centre = np.zeros(n_features)
         centre[columns] = self.centre
-        return Ball(centre, self.radius, columns[self._reads()])
+        return Ball(centre, self.radius, columns[self.inputs_read()])
 
     def __repr__(self) -> str:
-        inputs = "" if self._reads().all() else f", inputs={self.inputs}"
+        inputs = "" if self.inputs_read().all() else f", inputs={self.inputs}"
         return f"Ball(centre={self.centre.tolist()}, radius={self.radius}{inputs})"

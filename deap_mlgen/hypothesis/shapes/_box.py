@@ -3,10 +3,11 @@
 from typing import final
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
-from .._inputs import Extent
-from ._shape import BOX, CompiledShape
+from .._inputs import Extent, check_width
+from ._kinds import BOX
+from ._shape import CompiledShape
 
 _MOST_NARROW_SIDES = 6
 
@@ -31,25 +32,25 @@ class Box(CompiledShape):
         self._hold(BOX, matrix)
 
     @property
-    def low(self) -> np.ndarray:
+    def low(self) -> NDArray[np.float64]:
         """Read-only, of shape (n_features,)."""
-        return self._matrix[0]
+        return self.matrix[0]
 
     @property
-    def high(self) -> np.ndarray:
+    def high(self) -> NDArray[np.float64]:
         """Read-only, of shape (n_features,)."""
-        return self._matrix[1]
+        return self.matrix[1]
 
-    def depth(self, X: ArrayLike) -> np.ndarray:
+    def depth(self, X: ArrayLike) -> NDArray[np.float64]:
         """Return each row's distance inside the side that it is least far inside."""
-        rows = self._rows(X)
+        rows = check_width(X, self._n_features)
         return np.minimum(rows - self.low, self.high - rows).min(axis=1)
 
     def grown(self, amount: float) -> "Box":
         return Box(self.low - amount, self.high + amount)
 
     @classmethod
-    def _random(cls, extent: Extent, rng: np.random.Generator) -> "Box":
+    def random(cls, extent: Extent, rng: np.random.Generator) -> "Box":
         """Return one that is narrow in a few inputs, or in all that it must read, and holds 5% to 50% of the rows."""
         n_features, spans = len(extent.centre), extent.highs - extent.lows
         margins = rng.uniform(0.05, 0.6, (2, n_features)) * np.where(spans > 0, spans, 1)
@@ -66,13 +67,13 @@ class Box(CompiledShape):
         return cls(low, high)
 
     @classmethod
-    def _checked(cls, matrix: np.ndarray) -> "Box":
+    def from_matrix(cls, matrix: NDArray[np.float64]) -> "Box":
         return cls(*matrix)
 
-    def _reads(self) -> np.ndarray:
-        return np.any(np.isfinite(self._matrix), axis=0)
+    def inputs_read(self) -> NDArray[np.bool_]:
+        return np.any(np.isfinite(self.matrix), axis=0)
 
-    def _placed(self, columns: np.ndarray, n_features: int) -> "Box":
+    def placed(self, columns: NDArray[np.int64], n_features: int) -> "Box":
         low, high = np.full(n_features, -np.inf), np.full(n_features, np.inf)
         low[columns], high[columns] = self.low, self.high
         return Box(low, high)

@@ -10,25 +10,11 @@ import numpy as np
 
 from ..._common.compile import helper, kernel
 from ..._common.random_kernel import fill_normal, uniform
+from ._kinds import BALL, BOX
 from ._screen_kernel import MOST_INPUTS, round_rows, screen
-from ._shape import BALL, BOX
 
 _TILE_WORDS = 8  # 512 rows stay in the processor's nearest cache while every region visits them
 _MOST_FACES = 64  # that are screened
-
-
-@helper
-def popcount(word: np.uint64) -> int:
-    # LLVM recognises this sequence, and emits the processor's own instruction.
-    word = word - ((word >> np.uint64(1)) & np.uint64(0x5555555555555555))
-    word = (word & np.uint64(0x3333333333333333)) + ((word >> np.uint64(2)) & np.uint64(0x3333333333333333))
-    word = (word + (word >> np.uint64(4))) & np.uint64(0x0F0F0F0F0F0F0F0F)
-    return np.int64((word * np.uint64(0x0101010101010101)) >> np.uint64(56))  # type: ignore[return-value]
-
-
-@helper
-def lowest_bit(word: np.uint64) -> int:
-    return popcount(~word & (word - np.uint64(1)))
 
 
 @helper
@@ -40,10 +26,21 @@ def dot(first: np.ndarray, second: np.ndarray) -> float:
     return total
 
 
+def draw_shape(seed, min_angle, max_angle, shape):
+    draw_matrices(seed, min_angle, max_angle, shape[None])
+
+
 @kernel
-def draw_shape(seed: int, min_angle: float, max_angle: float, shape: np.ndarray) -> None:
+def draw_matrices(seed: int, min_angle: float, max_angle: float, shapes: np.ndarray) -> None:
+    state = np.full(1, seed, np.uint64)
+    for index in range(len(shapes)):
+        _draw_region(state, min_angle, max_angle, shapes[index])
+
+
+@helper
+def _draw_region(state: np.ndarray, min_angle: float, max_angle: float, shape: np.ndarray) -> None:
     """Write a half-space or a pyramid with its apex in the unit cube (eq. 12 and 13); angles are in degrees."""
-    state, n_faces, n_features = np.full(1, seed, np.uint64), len(shape) - 1, shape.shape[1]
+    n_faces, n_features = len(shape) - 1, shape.shape[1]
     for feature in range(n_features):
         shape[0, feature] = uniform(state)
     face = 1

@@ -3,10 +3,11 @@
 from typing import final
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from ..._common.checks import as_matrix
-from ._shape import CompiledShape
+from .._inputs import check_width
+from ._shape import CompiledShape, geometry_kernel
 
 
 @final
@@ -37,14 +38,14 @@ class Region(CompiledShape):
         self._hold(len(faces), shape)
 
     @property
-    def apex(self) -> np.ndarray:
+    def apex(self) -> NDArray[np.float64]:
         """The point that all faces share; read-only, of shape (n_features,)."""
-        return self._matrix[0]
+        return self.matrix[0]
 
     @property
-    def normals(self) -> np.ndarray:
+    def normals(self) -> NDArray[np.float64]:
         """The inward normal of each face; read-only, of shape (n_faces, n_features)."""
-        return self._matrix[1:]
+        return self.matrix[1:]
 
     @property
     def n_faces(self) -> int:
@@ -54,9 +55,9 @@ class Region(CompiledShape):
         """Return a region with another apex, other normals, or both."""
         return Region(self.apex if apex is None else apex, self.normals if normals is None else normals)
 
-    def depth(self, X: ArrayLike) -> np.ndarray:
+    def depth(self, X: ArrayLike) -> NDArray[np.float64]:
         """Return each row's distance inside the face that it is least far inside."""
-        return ((self._rows(X) - self.apex) @ self._unit_normals().T).min(axis=1)
+        return ((check_width(X, self._n_features) - self.apex) @ self._unit_normals().T).min(axis=1)
 
     def grown(self, amount: float) -> "Region":
         """Return the region with every face moved out by `amount`.
@@ -64,20 +65,42 @@ class Region(CompiledShape):
         Raises:
             ValueError: if the faces would then share no point, as where two are opposite.
         """
-        axis = np.linalg.lstsq(normals := self._unit_normals(), np.ones(self.n_faces), rcond=None)[0]
+        normals = self._unit_normals()
+        axis = np.linalg.lstsq(normals, np.ones(self.n_faces), rcond=None)[0]
         if not np.allclose(normals @ axis, 1):
             raise ValueError("this region cannot grow: its faces, moved out equally, would share no apex")
         return self.replace(apex=self.apex - amount * axis)
 
-    def _unit_normals(self) -> np.ndarray:
+    def _unit_normals(self) -> NDArray[np.float64]:
         return self.normals / np.linalg.norm(self.normals, axis=1, keepdims=True)
 
     @classmethod
-    def _checked(cls, matrix: np.ndarray) -> "Region":
+    def from_matrix(cls, matrix: NDArray[np.float64]) -> "Region":
         return cls(matrix[0], matrix[1:])
 
-    def _reads(self) -> np.ndarray:
+    def inputs_read(self) -> NDArray[np.bool_]:
         return np.any(self.normals, axis=0)
+
+    def placed(self, columns: NDArray[np.int64], n_features: int) -> "Region":
+        matrix = np.zeros((self._kind + 1, n_features))
+        matrix[:, columns] = self.matrix
+        return self.from_matrix(matrix)
 
     def __repr__(self) -> str:
         return f"Region(apex={self.apex.tolist()}, normals={self.normals.tolist()})"
+
+
+def draw_regions(
+    seed: int,
+    count: int,
+    n_features: int,
+    n_faces: int,
+    angles: tuple[float, float],
+    apex_range: tuple[ArrayLike, ArrayLike] | None,
+) -> list[Region]:
+    """Return `count` regions as `random_region` makes them, from arguments that it has checked."""
+    matrices = np.empty((count, n_faces + 1, n_features))
+    geometry_kernel().draw_matrices(seed, float(angles[0]), float(angles[1]), matrices)
+    if apex_range is not None:
+        matrices[:, 0] = (1 - matrices[:, 0]) * apex_range[0] + matrices[:, 0] * apex_range[1]
+    return [Region._of(n_faces, matrices[index].tobytes(), n_features) for index in range(count)]

@@ -1,15 +1,16 @@
-"""What every form of label offers, and what ours share."""
+"""What every form of label offers, what ours share, and how a user's own is called with care."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from functools import cache
 from types import ModuleType
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
-from ..._common.checks import check_inputs, check_number
-
-# To the kernels, a shape is a kind and a matrix of `abs(kind) + 1` rows. A region's kind is its number of faces.
-OWN, BOX, BALL = 0, -1, -2
+from ..._common.checks import blaming, check_inputs, check_number, check_returned
+from .._inputs import Inputs, check_width
 
 
 class Shape:
@@ -17,7 +18,7 @@ class Shape:
 
     __slots__ = ()
 
-    def depth(self, X: np.ndarray) -> np.ndarray:
+    def depth(self, X: NDArray[np.float64]) -> NDArray[np.float64]:
         """Return a number for each row of `X`, which is 0 or more inside the shape."""
         raise NotImplementedError(f"{type(self).__name__} must define depth(X)")
 
@@ -29,15 +30,62 @@ class Shape:
         """Return a near replica, moved by about `sigma` in the units of the inputs."""
         raise NotImplementedError(f"{type(self).__name__} must define perturbed(sigma, rng)")
 
-    def contains(self, X: Any) -> np.ndarray:
+    def contains(self, X: ArrayLike) -> NDArray[np.bool_]:
         """Return whether each row of `X` lies in the shape."""
-        from .._columns import contains
+        return depth_of(self, check_inputs("X", X)) >= 0
 
-        return contains(self, check_inputs("X", X))
+    def inputs_read(self) -> NDArray[np.bool_]:
+        """Return whether it reads each input, or a single True for all of them."""
+        return np.array(True)
+
+    def placed(self, columns: NDArray[np.int64], n_features: int) -> "Shape":
+        """Return the same shape on these columns of rows that have `n_features`."""
+        return OnInputs(self, tuple(columns.tolist()), n_features)
+
+
+@dataclass(frozen=True)
+class OnInputs(Shape):
+    """A user's shape that is shown only some of `n_features` columns."""
+
+    shape: Shape
+    inputs: tuple[int, ...]
+    n_features: int
+
+    def depth(self, X: NDArray[np.float64]) -> NDArray[np.float64]:
+        return self.shape.depth(np.asarray(X)[:, self.inputs])
+
+    def grown(self, amount: float) -> Shape:
+        return replace(self, shape=changed(self.shape, "grown", amount))
+
+    def perturbed(self, sigma: float, rng: np.random.Generator) -> Shape:
+        return replace(self, shape=changed(self.shape, "perturbed", sigma, rng))
+
+    def inputs_read(self) -> NDArray[np.bool_]:
+        return np.isin(np.arange(self.n_features), self.inputs)
+
+    def placed(self, columns: NDArray[np.int64], n_features: int) -> Shape:
+        return self.shape.placed(columns[list(self.inputs)], n_features)
+
+
+@dataclass(frozen=True)
+class StoredShape(Shape):
+    """Stands for a user's shape in a file that was opened without its class."""
+
+    name: str
+    attributes: Any = field(repr=False)
+
+    def depth(self, X: NDArray[np.float64]) -> NDArray[np.float64]:
+        cure = f"open the file with Benchmark.load(path, shapes=[{self.name}]) or --shapes MODULE:{self.name}"
+        if self.attributes is None:
+            cure = "and its attributes could not be stored either, as they are not all numbers, text or arrays"
+        raise ValueError(f"this needs the shape {self.name}, whose code a file does not hold; {cure}")
 
 
 class CompiledShape(Shape):
-    """A shape that the kernels know. It is immutable, compares by value, and remembers its last label column."""
+    """A shape that the kernels know. It is immutable, compares by value, and remembers its last label column.
+
+    To the kernels it is a `kind` and a `matrix` of `abs(kind) + 1` rows. A region's kind is its number of faces.
+    """
 
     # The matrix is held as bytes: truly immutable, and quick to hash, compare and join.
     __slots__ = ("_kind", "_memory", "_n_features", "_values")
@@ -47,8 +95,13 @@ class CompiledShape(Shape):
     _values: bytes
 
     def __init_subclass__(cls) -> None:
-        if (parent := cls.__mro__[1]) is not CompiledShape:
-            raise TypeError(f"{parent.__name__} cannot be subclassed: the kernels read no method. Subclass Shape")
+        if cls.__base__ is not CompiledShape:
+            raise TypeError("a Region, Ball or Box cannot be subclassed: the kernels read no method. Subclass Shape")
+
+    @classmethod
+    def from_matrix(cls, matrix: NDArray[np.float64]) -> Self:
+        """Return the shape that has this `matrix`, which is checked."""
+        raise NotImplementedError
 
     @classmethod
     def _of(cls, kind: int, values: bytes, n_features: int) -> Self:
@@ -57,46 +110,46 @@ class CompiledShape(Shape):
         shape._kind, shape._values, shape._n_features, shape._memory = kind, values, n_features, b""
         return shape
 
-    def _hold(self, kind: int, matrix: np.ndarray) -> None:
+    def _hold(self, kind: int, matrix: NDArray[np.float64]) -> None:
         values = (matrix + 0.0).tobytes()  # turns -0.0 into 0.0, so equal values have equal bytes
         self._kind, self._values, self._n_features, self._memory = kind, values, matrix.shape[1], b""
 
-    @classmethod
-    def _checked(cls, matrix: np.ndarray) -> Self:
-        """Build one from a matrix that may be unsound."""
-        raise NotImplementedError
-
     @property
-    def _matrix(self) -> np.ndarray:
-        return np.frombuffer(self._values).reshape(-1, self._n_features)
-
-    def _reads(self) -> np.ndarray:
-        """Return whether it reads each input."""
-        raise NotImplementedError
-
-    def _placed(self, columns: np.ndarray, n_features: int) -> Self:
-        """Return the same shape on these columns of wider rows."""
-        matrix = np.zeros((abs(self._kind) + 1, n_features))
-        matrix[:, columns] = self._matrix
-        return self._checked(matrix)
-
-    def _rows(self, X: Any) -> np.ndarray:
-        if (rows := check_inputs("X", X)).shape[1] != self._n_features:
-            raise ValueError(f"X must have {self._n_features} columns, one for each input, got {rows.shape[1]}")
-        return rows
-
-    def _noisy(self, sigma: float, seed: int) -> Self:
-        noisy = np.empty(len(self._values) // 8)  # an array that a kernel makes takes longer to return than to fill
-        geometry_kernel().add_noise(seed, self._values, self._kind, sigma, noisy)
-        return self._of(self._kind, noisy.tobytes(), self._n_features)
+    def kind(self) -> int:
+        return self._kind
 
     @property
     def n_features(self) -> int:
         return self._n_features
 
+    @property
+    def matrix(self) -> NDArray[np.float64]:
+        """All of its numbers, read-only, with a column for each input."""
+        return np.frombuffer(self._values).reshape(-1, self._n_features)
+
+    def contains(self, X: ArrayLike) -> NDArray[np.bool_]:
+        inputs = Inputs([check_width(X, self._n_features)])
+        return inputs.unpack(compiled_columns([self], inputs))[:, 0] > 0
+
     def perturbed(self, sigma: float, rng: np.random.Generator) -> Self:
         """Return a replica with Gaussian noise on its numbers. It reads the same inputs."""
-        return self._noisy(check_number("sigma", sigma, 0), int(rng.integers(2**63)))
+        return self.with_noise(check_number("sigma", sigma, 0), int(rng.integers(2**63)))
+
+    def with_noise(self, sigma: float, seed: int) -> Self:
+        """Return the same as `perturbed`, from a seed, which is several times as quick as making a generator."""
+        noisy = np.empty(len(self._values) // 8)  # an array that a kernel makes takes longer to return than to fill
+        geometry_kernel().add_noise(seed, self._values, self._kind, sigma, noisy)
+        return self._of(self._kind, noisy.tobytes(), self._n_features)
+
+    _matrix, _noisy = matrix, with_noise
+    _checked = classmethod(lambda cls, matrix: cls.from_matrix(matrix))
+    _random = classmethod(lambda cls, *given: cls.random(*given))
+
+    def _reads(self):
+        return self.inputs_read()
+
+    def _placed(self, *given):
+        return self.placed(*given)
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, CompiledShape):
@@ -116,9 +169,44 @@ class CompiledShape(Shape):
         return type(self)._of, (self._kind, self._values, self._n_features)
 
 
+def stack_shapes(shapes: Sequence[CompiledShape], n_features: int) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
+    """Return the matrices of these shapes as the rows of one, and their kinds."""
+    rows = np.frombuffer(b"".join([shape._values for shape in shapes])).reshape(-1, n_features)
+    return rows, np.array([shape._kind for shape in shapes], np.int64)
+
+
+def compiled_columns(shapes: Sequence[CompiledShape], inputs: Inputs) -> NDArray[np.uint64]:
+    return geometry_kernel().label_columns(inputs.rows, inputs.real_rows, *stack_shapes(shapes, inputs.n_features))
+
+
 @cache
 def geometry_kernel() -> ModuleType:
     """Load the kernels at first use; an import statement in each caller would cost more than the kernel does."""
     from . import _geometry_kernel
 
     return _geometry_kernel
+
+
+def form_of(shape: Shape) -> type:
+    return type(shape.shape if isinstance(shape, OnInputs) else shape)
+
+
+def depth_of(shape: Shape, X: NDArray[np.float64]) -> NDArray[np.float64]:
+    what = f"{form_of(shape).__name__}.depth"
+    if form_of(shape) is StoredShape:
+        return shape.depth(X)
+    with blaming(what):
+        depths = shape.depth(X)
+    if getattr(depths, "dtype", None) == np.bool_:
+        raise ValueError(f"{what} must return numbers that are negative outside the shape, got True and False")
+    return check_returned(what, depths, (len(X),), finite=False)
+
+
+def changed(shape: Shape, method: str, *arguments: Any) -> Shape:
+    """Return the result of `grown` or `perturbed`."""
+    what = f"{type(shape).__name__}.{method}"
+    with blaming(what):
+        result = getattr(shape, method)(*arguments)
+    if not isinstance(result, Shape) or isinstance(result, CompiledShape) != isinstance(shape, CompiledShape):
+        raise ValueError(f"{what} must return a new shape of your own, got {result!r:.80}")
+    return result
