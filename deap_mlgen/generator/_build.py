@@ -1,15 +1,13 @@
 """From a checked request to a benchmark: get the inputs, search, and draw or label the rows."""
 
-import threading
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from .._common.checks import check_flag
-from .._common.random import Stream, resolve_seed, stream
+from .._common.random import Stream, stream
 from ..datasets import Dataset
-from ..evolution import Checkpoint
 from ..hypothesis import Hypothesis, Scaling, Shape, fit_scaling, with_unread_columns
 from ._assembly import assemble
 from ._benchmark import Benchmark
@@ -17,12 +15,10 @@ from ._job import Job
 from ._population import PopulationJob
 from ._request import Request
 from ._rows import Rows, dealt, fresh_labels, population_rows, split_inputs, split_rows, with_noise
-from ._search import Search, settings_of
+from ._runs import SEARCHING, open_checkpoint
+from ._search import Search
 from .inputs._columns import column_roles, describe_columns
 from .inputs._own_rows import warn_of_outliers
-
-# A search borrows the global `random`, so two threads that searched at once would draw each other's numbers.
-SEARCHING = threading.RLock()
 
 
 def build(
@@ -74,18 +70,6 @@ def draw_splits(shapes: Sequence[Shape], request: Request, seed: int) -> list[tu
     """Return `(X, Y)` for new splits of the problem with these shapes, as a learner would be given them."""
     rows = population_rows(_over_shown_columns(Hypothesis(shapes, stages=request.stages), request), request, seed)
     return [(rows.shown[split], with_noise(Y, split, request, seed)) for split, Y in rows.labels().items()]
-
-
-def open_checkpoint(request: Request, search: Search, random_state: Any, **more: Any) -> tuple[int, Checkpoint | None]:
-    """Return the seed, which an existing checkpoint supplies if the user did not, and the checkpoint."""
-    if search.checkpoint is None:
-        return resolve_seed(random_state), None
-    checkpoint = Checkpoint(search.checkpoint)
-    seed = resolve_seed(checkpoint.job.get("seed") if random_state is None else random_state)
-    # A longer run passes through the same generations, and each run compares the operators that `configure` leaves.
-    binding = {name: value for name, value in settings_of(search).items() if name not in ("ngen", "configure")}
-    checkpoint.claim({**request.settings, **binding, **more, "seed": seed})
-    return seed, checkpoint
 
 
 def _over_shown_columns(found: Hypothesis, request: Request, scaling: Scaling | None = None) -> Hypothesis:

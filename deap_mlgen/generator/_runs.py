@@ -2,13 +2,14 @@
 
 import copy
 import math
+import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
 from deap import base, tools
 
-from .._common.random import Stream, seeded_globals
+from .._common.random import Stream, resolve_seed, seeded_globals
 from ..evolution import (
     Budget,
     Callback,
@@ -29,8 +30,11 @@ from ..evolution import (
 )
 from ..hypothesis import Shape
 from ._progress import progress_bar
-from ._search import Search, recipe_of
+from ._request import Request
+from ._search import Search, recipe_of, settings_of
 
+# A search borrows the global `random`, so two threads that searched at once would draw each other's numbers.
+SEARCHING = threading.RLock()
 _OUR_FIELDS, _PREFIX = ("run", "stage", "gen", "nevals", "nmoves", "min", "avg", "max"), "stats_"
 
 
@@ -155,6 +159,18 @@ class Runs:
                 return self._ended
 
             yield watch
+
+
+def open_checkpoint(request: Request, search: Search, random_state: Any, **more: Any) -> tuple[int, Checkpoint | None]:
+    """Return the seed, which an existing checkpoint supplies if the user did not, and the checkpoint."""
+    if search.checkpoint is None:
+        return resolve_seed(random_state), None
+    checkpoint = Checkpoint(search.checkpoint)
+    seed = resolve_seed(checkpoint.job.get("seed") if random_state is None else random_state)
+    # A longer run passes through the same generations, and each run compares the operators that `configure` leaves.
+    binding = {name: value for name, value in settings_of(search).items() if name not in ("ngen", "configure")}
+    checkpoint.claim({**request.settings, **binding, **more, "seed": seed})
+    return seed, checkpoint
 
 
 def apply_configure(search: Search, toolbox: base.Toolbox) -> dict[str, str]:
