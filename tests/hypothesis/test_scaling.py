@@ -24,7 +24,7 @@ def test_an_outlier_in_each_column_leaves_the_other_rows_as_they_were(n_columns,
     spoilt = np.vstack([X, np.full(n_columns, outlier)])
     before, after = fitted(X).transform(X), fitted(spoilt).transform(spoilt)
     assert (after.min(), after.max()) == (0, 1)
-    assert np.ptp(after[:-1], axis=0).min() > 0.5
+    assert np.ptp(after[:-1], axis=0).min() > 0.3  # a group has up to three columns
     assert (after[:-1] - after[:-1].min(axis=0)) / np.ptp(after[:-1], axis=0) == pytest.approx(before)
 
 
