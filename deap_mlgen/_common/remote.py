@@ -7,6 +7,7 @@ a worker returns its exception as a value that always does, and the caller raise
 import pickle
 import traceback
 from collections.abc import Callable
+from concurrent.futures import Future, InvalidStateError
 from contextlib import suppress
 from typing import Any, TypeVar
 
@@ -50,3 +51,12 @@ def unpack(outcome: _Result | Failure) -> _Result:
     if isinstance(outcome, Failure):
         raise outcome.error
     return outcome
+
+
+def settle(future: Future[_Result], function: Callable[..., _Result], *arguments: Any) -> None:
+    """Give the future the function's result, or its exception, unless it is cancelled or done already."""
+    with suppress(InvalidStateError):
+        try:
+            future.set_result(function(*arguments))
+        except BaseException as error:
+            future.set_exception(error)

@@ -18,8 +18,8 @@ from ._output import check_output, warn
 from ._reading import add_inputs_flags, read_inputs_file
 from ._setting_flags import add_setting_flags, import_function, read_setting_flags
 from ._summary import summarise
+from ._workers import add_worker_flags, asks_for_workers
 
-_WORKERS: tuple[str, ...] = ("n_jobs", "scoop", "hostfile")
 _SEARCH_DEFAULTS = (
     "The defaults are the recipe's. A search that trains learners has defaults of its own and only the tuned recipe, "
     "and its --max-evals counts scorings."
@@ -44,12 +44,7 @@ def add_shared_flags(
         data.add_argument("--inputs", metavar="FILE", help=meaning)
     data.add_argument("--seed", type=int, help="by default one is drawn, and reported")
     add_setting_flags(parser.add_argument_group("search", _SEARCH_DEFAULTS), SEARCH_SETTINGS)
-    workers = parser.add_argument_group("workers", "They give the same result, and sooner where learners are trained.")
-    workers.add_argument("--n-jobs", type=int, metavar="N", help="local processes, or SCOOP's; -1 is every core")
-    workers.add_argument(
-        "--scoop", action="store_true", default=None, help="start SCOOP's workers; for trusted networks only"
-    )
-    workers.add_argument("--hostfile", metavar="FILE", help="start SCOOP's workers on hosts: 'node1 8' on each line")
+    add_worker_flags(parser)
     output = parser.add_argument_group("output")
     output.add_argument(
         "--output", required=True, metavar="DIR", help=f"the folder for the splits, {BENCHMARK} and {REPORT}"
@@ -84,10 +79,10 @@ def make(
     if "inputs" in arguments and (X := read_inputs_file(arguments.inputs, arguments)) is not None:
         request["X"] = X
     settings = request | {"random_state": arguments.seed}
-    if workers := {name: given[name] for name in _WORKERS if name in given}:
+    if asks_for_workers(arguments):
         if check is not None:
             check(search=search, **request)
-        benchmark = generate_on_workers(function, search, settings, workers, folder, progress=sys.stderr.isatty())
+        benchmark = generate_on_workers(function, search, settings, arguments, progress=sys.stderr.isatty())
     else:
         benchmark = generate_quietly(function, search, settings, progress=sys.stderr.isatty())
     write_output(benchmark, folder, arguments.format, force=arguments.force)

@@ -18,11 +18,15 @@ def add_worker_flags(parser: argparse.ArgumentParser) -> Any:
         metavar="N",
         help="workers on this machine; -1 is every core (default: 1; -1 with --scoop)",
     )
-    workers.add_argument("--scoop", action="store_true", help="use SCOOP's workers; for trusted networks only")
+    workers.add_argument("--scoop", action="store_true", help="use SCOOP's workers on this machine")
     workers.add_argument(
-        "--hostfile", metavar="FILE", help="use SCOOP's workers on these hosts: 'node1 8' on each line"
+        "--hostfile", metavar="FILE", help="use SCOOP on these hosts, in a trusted network: 'node1 8' on each line"
     )
     return workers
+
+
+def asks_for_workers(arguments: argparse.Namespace) -> bool:
+    return arguments.n_jobs not in (None, 1) or arguments.scoop or arguments.hostfile is not None
 
 
 def add_task_flags(parser: argparse.ArgumentParser) -> Any:
@@ -35,20 +39,19 @@ def add_task_flags(parser: argparse.ArgumentParser) -> Any:
     return workers
 
 
-def workers_of(arguments: argparse.Namespace) -> "Workers":
-    """Return the workers to start. It refuses bad flags, and Windows, before any file or connection is made."""
+def workers_of(arguments: argparse.Namespace, executor: Any = None) -> "Workers":
+    """Return the workers to start. It refuses bad flags, and Windows, with no file or connection made."""
     from ..workers import choose_workers
 
-    workers = choose_workers(arguments.n_jobs, scoop=arguments.scoop, hostfile=arguments.hostfile)
-    if arguments.dask is not None and workers.backend != "serial":
+    if arguments.dask is not None and asks_for_workers(arguments):
         raise ValueError("--dask brings its own workers, so leave out --n-jobs, --scoop and --hostfile")
-    return workers
+    return choose_workers(arguments.n_jobs, scoop=arguments.scoop, hostfile=arguments.hostfile, executor=executor)
 
 
 def executor_of(arguments: argparse.Namespace) -> AbstractContextManager[Any]:
-    from ..workers import dask_executor
+    from ..workers import connect_to_dask
 
-    return nullcontext() if arguments.dask is None else dask_executor(arguments.dask)
+    return nullcontext() if arguments.dask is None else connect_to_dask(arguments.dask)
 
 
 @contextmanager

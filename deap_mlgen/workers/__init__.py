@@ -1,16 +1,14 @@
-"""Runs one function on fresh worker processes: one alone, a joblib pool, or SCOOP's on any number of hosts.
+"""Runs calls on workers. Every kind of worker is a `concurrent.futures.Executor`:
 
-    _launch and _supervisor --pipe or ssh (_connection)--> one _agent on each host --> _entry, which runs _worker
+    threads here | ScoopExecutor | LauncherExecutor | DaskExecutor | the user's own
 
-An agent leads a process group, and ends it when its pipe closes. So no worker outlives this process, however that ends.
-Workers that the user has started (_executors) hand each call to a process of ours (_child, which runs _child_main).
+`ChildExecutor` wraps any of them. Its worker hands each call to a child process, which is the same everywhere, can be
+ended at a time limit, and may crash without harm to anything else. `choose_workers` turns the options into such a pair.
 """
 
-from ._child import ChildDiedError, Children, ChildTimeoutError, child_processes
-from ._executors import as_finished, choose_workers_or_executor, dask_executor
-from ._hosts import Workers, choose_workers
-from ._launch import run_on_workers
-from ._supervisor import WorkersLostError
-from ._worker import Map, tell
+from ._children import CallTimeoutError, ChildExecutor, WorkerDiedError
+from ._choice import Workers, choose_workers
+from ._dask import connect_to_dask
+from ._launcher import launch_script
 
 __all__: list[str] = []

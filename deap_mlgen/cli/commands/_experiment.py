@@ -39,7 +39,7 @@ def _run(arguments: argparse.Namespace) -> int:
 
     if arguments.output is None and not arguments.dry_run:
         raise ValueError("--output is required, unless this is a --dry-run")
-    workers = workers_of(arguments)
+    workers_of(arguments)
     with nullcontext() if arguments.dry_run else resumable(arguments.output):
         experiment = Experiment(arguments.spec, arguments.output, arguments.shard)
         for notice in experiment.notices:
@@ -49,7 +49,7 @@ def _run(arguments: argparse.Namespace) -> int:
             print(json.dumps(plan, indent=2) if arguments.json else _plan_as_text(plan))
             return 0
         with executor_of(arguments) as executor:
-            experiment.run(executor or workers, progress=True, task_timeout=arguments.task_timeout)
+            experiment.run(workers_of(arguments, executor), progress=True, task_timeout=arguments.task_timeout)
     for notice in experiment.score_warnings():
         warn(notice)
     summary = _summary(experiment)

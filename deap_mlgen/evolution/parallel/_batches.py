@@ -48,11 +48,11 @@ class Batches:
     def _send(self, items: list[Any]) -> list[Any]:
         if self._map is map or not items:
             return list(map(self._function, items))
-        n_batches = min(len(items), _BATCHES_PER_WORKER * _count_workers())
+        n_batches = min(len(items), _BATCHES_PER_WORKER * _count_workers(self._map))
         cuts = [-(-len(items) * batch // n_batches) for batch in range(n_batches + 1)]
         batches = [_Batch(start, Pickled(items[start:stop], "an individual")) for start, stop in pairwise(cuts)]
         # Under SCOOP this process is a worker too, and would fetch its share back from the broker.
-        n_sent = n_batches - (_is_scoops(self._map) and n_batches >= 2 * _count_workers())
+        n_sent = n_batches - (_is_scoops(self._map) and n_batches >= 2 * _count_workers(self._map))
         sent = self._map(self._task, batches[:n_sent])
         kept = [self._task(batch) for batch in batches[n_sent:]]
         replies = [*sent, *kept]
@@ -125,6 +125,7 @@ def _is_scoops(ordered_map: Map) -> bool:
     return ordered_map is getattr(sys.modules.get("scoop.futures"), "map", None)
 
 
-def _count_workers() -> int:
-    """Return SCOOP's workers if it runs, and otherwise this machine's cores. No result depends on it."""
-    return getattr(sys.modules.get("scoop"), "SIZE", None) or os.cpu_count() or 1
+def _count_workers(ordered_map: Map) -> int:
+    """Return the workers of our own executor or of SCOOP, or else this machine's cores. No result depends on it."""
+    told = getattr(getattr(ordered_map, "__self__", None), "n_workers", None)
+    return told or getattr(sys.modules.get("scoop"), "SIZE", None) or os.cpu_count() or 1

@@ -4,7 +4,6 @@ import contextlib
 import time
 from collections import Counter
 from collections.abc import Mapping
-from concurrent.futures import Executor
 from pathlib import Path
 from typing import Any
 
@@ -21,8 +20,7 @@ from ..store._folder import Store
 from ..store._journal import Journal, read_details
 from ..store._staleness import notices
 from ..store._table import write_outputs
-from ._progress import Progress
-from ._schedule import Schedule, find_missing
+from ._schedule import TaskRunner, find_missing
 from ._worker import Context
 
 _REWRITE_SECONDS, _MOST_SECONDS = 60, 10**8
@@ -53,7 +51,7 @@ class Experiment:
         with within(self.spec.name):
             _check_files(self.missing)
 
-    def run(self, workers: Workers | Executor, progress: bool, task_timeout: float | None = None) -> None:
+    def run(self, workers: Workers, progress: bool, task_timeout: float | None = None) -> None:
         if task_timeout is not None:
             task_timeout = check_number("task_timeout", task_timeout, 0.001, _MOST_SECONDS)
         with self.store.claim(self.shard, self.plan.digest) as scratch:
@@ -64,7 +62,7 @@ class Experiment:
                 self._work(workers, scratch, progress, task_timeout)
             self._write()
 
-    def _work(self, workers: Workers | Executor, scratch: Path, progress: bool, timeout: float | None) -> None:
+    def _work(self, workers: Workers, scratch: Path, progress: bool, timeout: float | None) -> None:
         own = {task.id for task in self.missing}
         for name in self.store.dataset_files():
             if name.endswith(".tmp") and name.split(".")[1] in own:  # a killed worker's draft
@@ -72,19 +70,19 @@ class Experiment:
         # Even if this run is killed, the table then is this spec's, and says what it lacks.
         if (self.store.read_manifest() or {}).get("plan") != self.plan.digest:
             self._write()
-        meter = Progress(self.missing, progress)
-        schedule = Schedule(self.missing, self._context, self.journal, meter, self._keep_table_fresh)
+        runner = TaskRunner(self.missing, self._context, self.journal, self._keep_table_fresh)
         try:
-            schedule.run(workers, scratch, timeout)
+            with workers.start(scratch, timeout) as executor:
+                runner.run(executor, progress)
         except BaseException:
             with contextlib.suppress(OSError):
                 self._write()
             raise
-        self.failed, self.n_done = schedule.failed, len(schedule.done)
+        self.failed, self.n_done = runner.failed, len(runner.done)
         deadline = time.monotonic() + _SHARED_DISK_SECONDS
         while True:
             self.journal.refresh()
-            if schedule.done <= self.journal.done.keys() and schedule.failed <= self.journal.failed.keys():
+            if runner.done <= self.journal.done.keys() and runner.failed <= self.journal.failed.keys():
                 return
             if time.monotonic() > deadline:
                 raise OSError(f"results that workers stored are not in {self.store.journals}; is that folder shared?")

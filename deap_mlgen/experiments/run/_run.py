@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..._common.checks import check_flag
 from ..._common.files import PathLike, check_path
-from ...workers import choose_workers_or_executor
+from ...workers import choose_workers
 from ..store._journal import holds_results
 from ..store._results import ExperimentWarning, Results
 from ._experiment import Experiment
@@ -36,9 +36,9 @@ def run_experiment(
         spec: a TOML file, or a dict with the same keys. Paths and modules are looked for beside the file, or for a
             dict in the working directory.
         n_jobs: the number of workers on this machine; -1 is one for each core.
-        scoop: use SCOOP's workers, and not joblib's. They listen on every interface, so trust the network. In a
-            script that `python -m scoop` started, they are that launcher's.
-        hostfile: a file that lists hosts, each with its number of SCOOP workers. They must share `output`.
+        scoop: use SCOOP's workers on this machine. In a script that a SCOOP launcher started, they are the launcher's.
+        hostfile: a file that lists hosts, each with its number of SCOOP workers. They must share `output`, and
+            the network must be one that you trust.
         shard: `(i, n)` does only part i of n, counted from 1. The other parts' rows may still be pending.
         progress: show progress on standard error.
         executor: any `concurrent.futures` executor, or a Dask `Client`, whose workers see `output`. Each of them hands
@@ -53,7 +53,7 @@ def run_experiment(
         ExperimentWarning: if tasks failed, a learner cannot give a score, or stored results are out of date.
     """
     count = None if hostfile and n_jobs == 1 else n_jobs
-    workers = choose_workers_or_executor(count, scoop=scoop, hostfile=hostfile, executor=executor)
+    workers = choose_workers(count, scoop=scoop, hostfile=hostfile, executor=executor)
     progress = check_flag("progress", progress)
     experiment = Experiment(spec, check_path("output", output), shard)
     for notice in experiment.notices:

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 from ..._common.settings import check_settings
 from ...generator import SETTINGS
-from ...workers import Map, WorkersLostError, choose_workers, run_on_workers
+from ...workers import WorkerDiedError, choose_workers
 from ._functions import WITH_FUNCTIONS, with_functions
 from ._grid import spell, within
 from ._imports import trace
@@ -30,14 +30,14 @@ def inspect_user_code(spec: Spec) -> UserCode:
     loaded = [{name: given[name] for name in given if name in {*WITH_FUNCTIONS, "winner", "loser"}} for given in asked]
     functions = {spell(given): given for given in loaded}
     parts = [list(functions.values()), *([choice.settings for choice in group] for group in (searches, learners))]
-    with within(spec.name):
+    with within(spec.name), choose_workers().start() as executor:
         try:
-            return run_on_workers(_inspect, str(spec.root), references, *parts, workers=choose_workers(), attempts=1)
-        except WorkersLostError as error:
+            return executor.submit(_inspect, str(spec.root), references, *parts).result()
+        except WorkerDiedError as error:
             raise ValueError(f"one of {', '.join(references)} does not import: {error}") from None
 
 
-def _inspect(_map: Map, root: str, references: list[str], *parts: list[dict[str, Any]]) -> UserCode:
+def _inspect(root: str, references: list[str], *parts: list[dict[str, Any]]) -> UserCode:
     problems, searches, learners = parts
     look_in(root)
     traces = {reference: trace(reference) for reference in references}
