@@ -1,9 +1,15 @@
 """Splitters of multilabel data that work as `cv=` in scikit-learn, and a report on any folds."""
 
-from ._holdout import StratifiedHoldout
-from ._kfold import BalancedKFold, RepeatedBalancedKFold, RepeatedStratifiedRandomKFold, StratifiedRandomKFold
-from ._methods import make_splitter
+from ._groups import number_groups
 from ._report import fold_report, held_out_parts
+from ._splitters import (
+    BalancedKFold,
+    RepeatedBalancedKFold,
+    RepeatedStratifiedRandomKFold,
+    StratifiedHoldout,
+    StratifiedRandomKFold,
+    make_splitter,
+)
 
 __all__ = [
     "BalancedKFold",

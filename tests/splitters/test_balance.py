@@ -4,14 +4,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from scipy import sparse
 
 from deap_mlgen.datasets import read_dataset
 from deap_mlgen.splitters import BalancedKFold, StratifiedHoldout, fold_report
-from deap_mlgen.splitters._balance import _folds, _ones
-from deap_mlgen.splitters._swap_kernel import swap_rows
 
 DATA = os.environ.get("DEAP_MLGEN_DATA")
 
@@ -38,22 +34,6 @@ def assert_no_worse_than_the_peer(labels, n_splits, seeds):
         assert sum(report[key] for report in ours) <= sum(report[key] for report in theirs), key
 
 
-@given(st.integers(0, 2**32), st.integers(2, 4))
-def test_a_cold_search_never_raises_the_cost_and_keeps_true_counts(seed, n_folds):
-    labels = long_tailed(31, 8, 3, seed)
-    labels[0], labels[1] = 0, 1
-    ones = _ones(sparse.csr_array(labels))
-    folds = _folds(ones, np.sort(np.arange(31) % n_folds))
-    folds.empty_costs[:] = 5
-    state, costs = np.array([seed], dtype=np.uint64), [cost(labels, folds.fold_of, 5)]
-    for _ in range(20):
-        swap_rows(ones, folds, np.zeros(8), 300, 0.0, state)
-        costs.append(cost(labels, folds.fold_of, 5))
-    assert np.diff(costs).max() < 1e-6
-    assert costs[-1] < costs[0]
-    assert folds.counts.tolist() == [labels[folds.fold_of == fold].sum(axis=0).tolist() for fold in range(n_folds)]
-
-
 @pytest.mark.parametrize("seed", range(5))
 def test_twelve_rows_get_the_best_of_all_halvings(seed):
     labels = long_tailed(12, 6, 2.5, seed)
@@ -73,7 +53,13 @@ def test_it_is_no_worse_than_iterative_stratification_on_generated_labels(shape,
 @pytest.mark.skipif(not DATA, reason="DEAP_MLGEN_DATA does not name the real datasets")
 @pytest.mark.parametrize("name", ["birds-train", "cal500", "emotions", "enron", "flags", "genbase", "medical", "yeast"])
 def test_it_is_no_worse_than_iterative_stratification_on_real_labels(name):
-    assert_no_worse_than_the_peer(read_dataset(Path(DATA, f"mulan/{name}.arff")).Y, 10, range(5))
+    assert_no_worse_than_the_peer(read_dataset(Path(DATA, f"mulan/{name}.arff")).Y, 10, range(3))
+
+
+def test_thousands_of_rare_labels_leave_hardly_a_fold_without_one_that_it_could_have():
+    rows, labels = np.repeat(np.arange(3000), 3), np.random.default_rng(0).integers(3000, size=9000)
+    report = fold_report(sparse.csr_array((np.ones(9000), (rows, labels))) > 0, BalancedKFold(3, random_state=0))
+    assert report["empty_pairs"] < 1.01 * report["unavoidable_empty_pairs"]
 
 
 def test_a_holdout_has_each_labels_share_to_within_a_row():

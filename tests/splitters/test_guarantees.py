@@ -22,8 +22,8 @@ from deap_mlgen.splitters import (
     RepeatedStratifiedRandomKFold,
     StratifiedHoldout,
     StratifiedRandomKFold,
+    make_splitter,
 )
-from deap_mlgen.splitters._methods import make_splitter
 
 KINDS = [BalancedKFold, StratifiedRandomKFold, RepeatedBalancedKFold, RepeatedStratifiedRandomKFold, StratifiedHoldout]
 METHODS = st.sampled_from(["balanced", "stratified", "random"])
@@ -146,18 +146,13 @@ def test_cross_val_predict_accepts_the_folds_as_a_partition():
     assert cross_val_predict(KNeighborsClassifier(), X, Y, cv=BalancedKFold(3)).shape == Y.shape
 
 
-def test_groups_are_not_ignored_in_silence():
-    with pytest.warns(UserWarning, match="ignores groups"):
-        BalancedKFold().split(X, Y, groups=np.arange(len(Y)))
-
-
 @pytest.mark.parametrize(
     ("action", "words"),
     [
         (lambda: BalancedKFold().split(X), "needs them.*y=None"),
         (lambda: BalancedKFold().split(X, Y[:, 0]), "y must be a matrix"),
         (lambda: BalancedKFold().split(X, 2 * Y), "y must hold only 0 and 1"),
-        (lambda: BalancedKFold().split(X[1:], Y), "got 82 and 83"),
+        (lambda: BalancedKFold().split(X[1:], Y), "samples: .82, 83"),
         (lambda: StratifiedRandomKFold(84).split(X, Y), r"84, more folds than rows \(83\)"),
         (lambda: BalancedKFold().set_params(n_splits=1).split(X, Y), "n_splits must be"),
         (lambda: BalancedKFold(2.5), "n_splits must be"),
