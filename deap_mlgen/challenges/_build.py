@@ -11,7 +11,7 @@ from deap import base
 from .._common.checks import check_flag
 from ..datasets import Dataset
 from ..evolution import Alias, Objective, build_toolbox, unlabeled_rows
-from ..generator import Benchmark, PopulationJob, Request, Search, open_checkpoint, penalties_of
+from ..generator import Benchmark, LearnerTarget, Request, Search, open_checkpoint, penalties_of, sample_objective
 from ..hypothesis import Hypothesis, Shape
 from ._chosen import describe_choice
 from ._finals import Finals
@@ -39,7 +39,7 @@ def check_challenge(request: Request, search: Search) -> tuple[Request, Search]:
     if search.recipe != "tuned":
         raise ValueError(f"a duel or a Difficulty has only the tuned recipe, got {search.recipe!r}")
     request = request if "fit" in request.given else replace(request, fit="population")
-    request.all_targets(search)
+    request.all_targets()
     if search.penalties is None:  # covering every row would pull all styles toward the same few
         kept = {each: weight for each, weight in penalties_of(search).items() if each is not unlabeled_rows}
         search = search.replace(penalties=kept)
@@ -59,11 +59,11 @@ def build_challenge(
 ) -> Benchmark:
     """Return the benchmark that best meets these goals, and those among the request's targets."""
     (asked, search), progress = check_challenge(request, search), check_flag("progress", progress)
-    measured: list[Any] = [target for target in asked.targets if target._build is not None]
+    measured: list[Any] = [target for target in asked.targets if isinstance(target, LearnerTarget)]
     judge = Judge((*goals, *measured))
     free = sorted({"shape", "n_faces", "n_hidden"} - asked.given)
     seed, checkpoint = open_checkpoint(asked, search, random_state, learners=judge.names, chosen=free)
-    request = replace(asked, targets=tuple(target for target in asked.targets if target._build is None))
+    request = replace(asked, targets=tuple(target for target in asked.targets if not isinstance(target, LearnerTarget)))
     if may_drop_hidden := "n_hidden" not in request.given and start is None:
         request = replace(request, n_hidden=_N_HIDDEN)
     objective = _rough_objective(request, search, seed)
@@ -72,11 +72,10 @@ def build_challenge(
     outcome = run_search(toolbox, search, seed, checkpoint, progress, races=True)
     finals = Finals(judge, request, search, styles, toolbox.region, may_drop_hidden, original, seed, rows_seed)
     best = finals.choose(outcome.ranked, toolbox.map)
-    best.benchmark.report["settings"] = replace(asked, n_hidden=best.request.n_hidden).settings
+    best.benchmark.report["settings"] = replace(asked, n_hidden=best.request.n_hidden).as_json()
     describe_choice(best.benchmark)
     benchmark = conclude(best.benchmark, outcome, judge, *finals.confirm(best, toolbox.map))
-    vars(benchmark)["_code"] = asked.code
-    return benchmark
+    return replace(benchmark, settings=replace(benchmark.settings, targets=asked.targets))
 
 
 def _rough_objective(request: Request, search: Search, seed: int) -> Objective:
@@ -84,7 +83,7 @@ def _rough_objective(request: Request, search: Search, seed: int) -> Objective:
     rough = Search(penalties=search.penalties, tolerance=(_ROUGH_TOLERANCE[0] * cardinality, _ROUGH_TOLERANCE[1]))
     n_rows = max(_ROWS, round(_ROWS_PER_LABEL * request.n_labels / cardinality))
     with drawing(seed):
-        return PopulationJob(request, rough, seed, None, False).sample_objective(n_rows)
+        return sample_objective(request, rough, seed, n_rows)
 
 
 def _toolbox(

@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from ..evolution import FRESH, Target
+from ..evolution import FRESH
+from ..generator import LearnerTarget
 from ._build import build_challenge
 from ._scoring import Scorer
 
@@ -27,7 +28,7 @@ class LearnerScore:
         )
 
 
-class Difficulty(Target):
+class Difficulty(LearnerTarget):
     """A target for a learner's score, as a mean over new draws of all three splits.
 
     The search chooses `shape`, `n_faces`, `inputs_per_label` and `n_hidden` unless they are given, and `fit` is
@@ -41,8 +42,7 @@ class Difficulty(Target):
         ValueError: for an unknown learner or score, a value that is not a finite number, or a negative tolerance.
     """
 
-    _splits, _is_compiled = (FRESH,), False
-    _build = staticmethod(partial(build_challenge, ()))
+    build = staticmethod(partial(build_challenge, ()))
 
     def __init__(
         self, learner: Any, value: float, *, score: Any = "micro_f1", tolerance: float = 0.02, name: str = "difficulty"
@@ -68,7 +68,7 @@ class Difficulty(Target):
         report["targets"][self.name] = {
             "value": self.value,
             "tolerance": self.tolerance,
-            "met": self._is_met(reached),
+            "met": self.is_met(reached),
             "judged_on": [FRESH],
             "reached": dict.fromkeys(report["splits"]) | {FRESH: reached},
             "learner": self.measure.learner,
@@ -76,7 +76,7 @@ class Difficulty(Target):
             "scores": scores[:, 0].tolist(),
         }
         report["notes"].append(f"The {what} is {reached:.3f} on {len(scores)} new draws")
-        if not self._is_met(reached):
+        if not self.is_met(reached):
             report["misses"].append(
                 f"the {what} should be {self.value:g} within {self.tolerance:g}, and the nearest reached is "
                 f"{reached:.4f} on new draws"

@@ -29,21 +29,26 @@ _IN_TABLE = ("cardinality", "dependency", "mean_ir", "frequencies", "correlation
 
 def summarise(benchmark: Benchmark, folder: Path) -> str:
     report = benchmark.report
-    lines = [f"{note}." for note in report.get("notes", ())]
+    lines = [f"{note}." for note in report["notes"]]
+    fresh_name = "new rows" if benchmark.source_rows is None else "all rows"
     for name, outcome in report["targets"].items():
         if name not in _IN_TABLE:
-            reached = ", ".join(f"{_number(outcome['reached'][split])} on {split}" for split in outcome["judged_on"])
+            reached = ", ".join(
+                f"{_number(outcome['reached'][split])} on {fresh_name if split == 'fresh' else split}"
+                for split in outcome["judged_on"]
+            )
             wanted = "at most {value:g}" if name == "max_correlation" else "{value:g} within {tolerance:g}"
             lines.append(f"{name} should be {wanted.format(**outcome)}, and is {reached}.")
-    if report["settings"].get("fit") == "population":
-        lines.append("The targets are judged on the fresh sample. About 95% of splits fall in the expected ranges.")
+    if report["settings"]["fit"] == "population":
+        lines.append(f"The verdict is on {fresh_name}. A split is a sample, and 95% fall in the expected range.")
     if benchmark.source_rows is not None:
         n_rows = sum(map(len, benchmark.source_rows.values()))
         lines.append(f"All {n_rows:,} rows of the inputs are used, in the proportions of the three sizes.")
     if "inputs" in report:
         roles = ", ".join(f"{count} {role}" for role, count in Counter(benchmark.feature_roles).most_common())
         lines.append(f"Columns: {roles}; {REPORT} says which.")
-    if bounds := benchmark.bounds:
+    bounds = benchmark.bounds
+    if bounds:
         lines.append(
             f"The best that a learner can expect on the test set: Hamming loss {bounds['hamming_loss']:.4f}, subset "
             f"accuracy {bounds['subset_accuracy']:.4f}."
@@ -51,21 +56,26 @@ def summarise(benchmark: Benchmark, folder: Path) -> str:
         error = report["bounds"]["probability_error"]
         lines.append(f"{PROBABILITIES} has the true probabilities, each with a standard error of at most {error:.3f}.")
     verdict = "On target" if benchmark.converged else "NOT on target"
-    return "\n".join([_table(report), "", *lines, f"{verdict}. Seed {report['seed']}. Written to {folder}"])
+    return "\n".join([_table(report, fresh_name), "", *lines, f"{verdict}. Seed {report['seed']}. Written to {folder}"])
 
 
-def _table(report: dict[str, Any]) -> str:
-    columns, entries = _COLUMNS, {"target": report["target"]}
+def _table(report: dict[str, Any], fresh_name: str) -> str:
+    """The rows on which the verdict rests come first."""
+    columns, entries = _COLUMNS, {"target": {name: each["value"] for name, each in report["targets"].items()}}
     if "original" in report:
         columns = _TWIN_COLUMNS
         entries = {"original": report["original"] | {"correlation_error": None, "independent_error": None}}
+    fresh = {fresh_name: report["fresh"]} if report["fresh"]["n_rows"] else {}
+    entries |= fresh if report["settings"]["fit"] == "population" else {}
     for split, entry in report["splits"].items():
-        entries |= {f"{split}, clean": entry["clean"], f"{split}, noisy": entry} if "clean" in entry else {split: entry}
         expected = {name: each["expected"][split] for name, each in report["targets"].items() if "expected" in each}
-        if entry["n_rows"] and expected.keys() & columns.keys():
+        expected["correlation_error"] = expected.get("correlations")
+        entries[f"{split}, clean" if "clean" in entry else split] = entry.get("clean", entry)
+        if any(map(expected.get, columns)):
             entries[f"{split}, expected"] = expected
-    if report["fresh"]["n_rows"]:
-        entries["fresh sample"] = report["fresh"]
+        if "clean" in entry:
+            entries[f"{split}, noisy"] = entry
+    entries |= fresh
     rows = [["", *(title for title, _ in columns.values())]]
     for name, entry in entries.items():
         cells = (_cell(entry.get(key), style) for key, (_, style) in columns.items())

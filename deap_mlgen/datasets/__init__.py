@@ -1,6 +1,6 @@
 """Inputs with their labels, and the files that hold them."""
 
-from ._dataset import Dataset, frame_inputs, with_dense_labels
+from ._dataset import Dataset, frame_inputs, rebuilt, with_dense_labels
 from ._inputs import INPUT_OPTIONS, read_inputs
 from ._layout import ARRAY_FORMATS, READ_FORMATS, WRITE_FORMATS, Layout, format_by_name, without_compression
 from ._matrices import stack_rows

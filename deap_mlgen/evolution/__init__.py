@@ -20,6 +20,7 @@ from ._operators import (
 from ._pareto import ParetoLoss, make_pareto_toolbox
 from ._penalties import (
     BUILT_IN,
+    DOMINANT_SHARE,
     GAMMA,
     GUARDS,
     PAPER_PENALTIES,

@@ -13,7 +13,7 @@ from ..hypothesis import Inputs, Shape, reads_every_input, remembered_columns
 from ._budget import check_values
 from ._penalties import BUILT_IN, DOMINANT_SHARE, Penalty, penalty_value
 from ._recipes import Recipe
-from .targets import FREE, OPTIONAL_TERMS, LabelTerms, Target, Terms, Ties, penalties_in_force
+from .targets import FREE, Correlations, LabelTerms, Target, Terms, Ties, penalties_in_force
 
 if TYPE_CHECKING:
     from .targets._tally_kernel import Tally
@@ -59,20 +59,18 @@ class Objective:
         self.fixed = self.earlier if recipe.joint_stages else self.earlier[:0]
         self.ties = Ties(targets, len(self.earlier), n_labels, self.inputs)
         self._tied &= len(self.ties.free) < n_labels
-        self.open_ended = any(target._open_ended for target in targets)
-        penalties = penalties_in_force(penalties, targets)
+        self.open_ended = any(isinstance(target, Correlations) for target in targets)  # nearer is always better
+        penalties = penalties_in_force(penalties, recipe.penalties, targets)
         self.added_penalties = {each: weight for each, weight in penalties.items() if each not in recipe.penalties}
         fields: dict[str, Any] = {BUILT_IN[each]: penalties[each] for each in penalties if each in recipe.penalties}
         self.measured: list[Target] = []  # those with no compiled term
         self._measured_rows = measured_rows  # the most that those are measured on
-        self._target_settings: dict[str, Any] = {}
         for target in targets:
-            terms = target._terms(len(splits[0])) if target._is_compiled else None
+            terms = target.terms(len(splits[0]))
             if terms is None or not fields.keys().isdisjoint(terms):  # each term can serve one target
                 self.measured.append(target)
             else:
                 fields |= terms
-            self._target_settings |= target._settings()
         self._label_terms = LabelTerms(**{name: fields.pop(name) for name in LabelTerms._fields if name in fields})
         self.terms = Terms(len(self.fixed) + n_labels, **fields | flags)
 
@@ -158,9 +156,9 @@ class Objective:
         """Return that excess for the bitsets of all labels so far, and the sum of those targets' squared errors."""
         Y, excess, squares = self.inputs.unpack(columns, 0, self._measured_rows), 0.0, 0.0
         for target in self.measured:
-            reached, unit = target._reached(Y), target.tolerance or abs(target.value) / 1000 or 1e-6
+            reached, unit = target.reached(Y), target.tolerance or abs(target.value) / 1000 or 1e-6
             error = _UNDEFINED_ERROR if reached is None else abs(reached - target.value) / unit
-            excess += 0 if target._is_met(reached) else max(error - target.tolerance / unit, 1e-6)
+            excess += 0 if target.is_met(reached) else max(error - target.tolerance / unit, 1e-6)
             squares += error * error
         return excess, squares
 
@@ -177,17 +175,15 @@ class Objective:
 
     def settings(self) -> dict[str, Any]:
         """Return what a checkpoint must agree on."""
-        defaults = {name: Terms._field_defaults[name] for name in OPTIONAL_TERMS}
-        measured = [(each.measure, each.value, each.tolerance) for each in self.measured]
         return {
-            **{name: value for name, value in self.terms._asdict().items() if value != defaults.get(name)},
-            **self._target_settings,
+            **self.terms._asdict(),
+            **self._label_terms._asdict(),
             "inputs": self.inputs.digest,
             "recipe": self.recipe.name,
             "gamma": self.gamma,
             "signed": self.signed,
             "penalties": list(self.added_penalties.items()),
-            **({"targets": measured} if measured else {}),
+            "targets": [(each.measure, each.value, each.tolerance) for each in self.measured],
         }
 
     def _columns(self, before: np.ndarray, individual: Sequence[Shape]) -> np.ndarray:

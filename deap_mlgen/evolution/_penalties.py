@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from .. import measures
 from .._common.checks import blaming, check_number, check_returned, function_name, row_chunks
-from ..measures import label_counts, label_matrix
+from ..measures import LabelBits, label_counts, label_matrix
 
 Penalty = Callable[[np.ndarray], float]
 
@@ -48,15 +48,21 @@ def constant_labels(Y: ArrayLike) -> float:
 
 def repeated_labels(Y: ArrayLike) -> float:
     """Return the share of labels that equal an earlier one on every row."""
-    labels = label_matrix(Y)
-    if isinstance(labels, np.ndarray):
-        columns: Any = np.vstack(
-            [np.packbits(labels[rows].astype(bool), axis=0) for rows in row_chunks(*labels.shape)]
-        ).T
+    firsts = first_equal_labels(label_matrix(Y))
+    return float(np.mean(firsts != np.arange(len(firsts))))
+
+
+def first_equal_labels(labels: Any) -> np.ndarray:
+    """Return, for each label, the first one that is on the very same rows: itself, unless it is a repeat."""
+    if isinstance(labels, LabelBits):
+        columns: Any = labels.words
+    elif isinstance(labels, np.ndarray):
+        columns = np.vstack([np.packbits(labels[rows].astype(bool), axis=0) for rows in row_chunks(*labels.shape)]).T
     else:
-        columns = np.split((by_label := labels.tocsc()).indices, by_label.indptr[1:-1])
-    distinct = {column.tobytes() for column in columns}
-    return (labels.shape[1] - len(distinct)) / labels.shape[1]
+        by_label = labels.tocsc()
+        columns = np.split(by_label.indices, by_label.indptr[1:-1])
+    firsts: dict[bytes, int] = {}
+    return np.array([firsts.setdefault(column.tobytes(), label) for label, column in enumerate(columns)])
 
 
 def dominant_labels(Y: ArrayLike) -> float:
@@ -76,6 +82,8 @@ def uneven_labels(Y: ArrayLike) -> float:
 
 
 def count_unlabeled(labels: Any) -> int:
+    if isinstance(labels, LabelBits):
+        return labels.n_rows - int(np.bitwise_count(np.bitwise_or.reduce(labels.words)).sum())
     labeled = labels.any(axis=1) if isinstance(labels, np.ndarray) else np.diff(labels.indptr)
     return labels.shape[0] - int(np.count_nonzero(labeled))
 
@@ -96,19 +104,17 @@ BUILT_IN: Mapping[Penalty, str] = {
     repeated_labels: "repeated",
     dominant_labels: "dominant",
 }
-# While its weight is not 0, a guard must be 0 on the training labels for a hypothesis to be on target.
+# A guard must be 0 for a hypothesis to be on target. It stays in force unless it is given the weight 0.
 GUARDS = (constant_labels, repeated_labels, dominant_labels)
 
 
 def check_penalties(name: str, penalties: Any) -> dict[Penalty, float]:
-    """Return the penalties, less those that weigh 0."""
     if not isinstance(penalties, Mapping) or not all(map(callable, penalties)):
         raise ValueError(f"{name} must be a dict of {{function(Y): weight}} or None, got {penalties!r}")
-    weights = {
+    return {
         function: check_number(f"the weight of {function_name(function)} in {name}", weight, 0)
         for function, weight in penalties.items()
     }
-    return {function: weight for function, weight in weights.items() if weight}
 
 
 def penalty_value(function: Penalty, Y: np.ndarray) -> float:

@@ -1,28 +1,49 @@
-"""A generated benchmark, and its file."""
+"""A benchmark, and the steps from settings to one: fit a problem, label its rows, and report."""
 
-import pickle
+import copy
 import warnings
-from collections.abc import Callable, Iterable
-from contextlib import suppress
-from dataclasses import dataclass
-from functools import cached_property
-from typing import Any, ClassVar
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 from deap import tools
+from numpy.typing import NDArray
 
-from .._common.archive import plain_json, read_archive, write_archive
-from .._common.checks import check_optional_function
-from .._common.files import PathLike, check_path
-from .._common.random import RandomState
-from ..datasets import BENCHMARK_FORMAT, SPLITS, Dataset, pack_splits, unpack_splits
-from ..evolution import describe, pack_logbook, unpack_logbook
-from ..hypothesis import ARRAYS, Hypothesis, Scaling, Shape, Stage, label_inputs, pack_shapes, unpack_shapes
-from ._search import Search
-from .inputs._columns import constant_labels_of
+from .._common.checks import check_flag, check_integer
+from .._common.files import PathLike
+from .._common.random import RandomState, resolve_seed
+from ..datasets import SPLITS, Dataset, rebuilt
+from ..evolution import Target
+from ..hypothesis import Hypothesis, Shape, label_inputs
+from ._code import code_from_names, unpicklable
+from ._file import read_benchmark, write_benchmark
+from ._fit import Fit, fit_population, fit_rows, take_as_given
+from ._fitter import Fitter
+from ._given import check_given
+from ._noise import add_noise
+from ._problem import Problem
+from ._request import MAX_BYTES, Request
+from ._runs import SEARCHING, open_checkpoint
+from ._search import Search, check_search, recipe_of
+from ._splits import SplitInputs, dealt
+from ._vary import check_variant, unchanged_settings
+from .inputs._columns import column_names, describe_columns
+from .inputs._own_rows import deal_rows
+from .report._bounds import bound_test
+from .report._report import Report, make_report, measure, report_noise
 
-_MATRICES = ("probabilities", "original_correlations")
-_BY_SPLIT = ("hidden", "source_rows")
+
+class TargetMissedWarning(UserWarning):
+    """The benchmark is the best that the search found, but is not on target."""
+
+
+class LearnerTarget(Target):
+    """A target on a learner's score. Only a search that trains learners can meet it, and the subclass brings that."""
+
+    def build(self, settings: Request, search: Search, *arguments: Any, **options: Any) -> "Benchmark":
+        """Do what the function `build` does, given the same."""
+        raise NotImplementedError
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -34,19 +55,24 @@ class Benchmark:
         probabilities: with `n_hidden`, each label's probability on each test row, given the inputs that are shown.
         source_rows: with `X`, the rows of it that each split has, by the split's name.
         original_correlations: for a twin, the label correlations of its original.
+        before_noise: the true labels of the splits that have noise, by the split's name.
+        problem: the distribution of the inputs, together with the hypothesis.
+        settings: the arguments of `generate` as attributes, with every default resolved.
     """
 
     train: Dataset
     validation: Dataset
     test: Dataset
     hypothesis: Hypothesis
-    report: dict[str, Any]
+    report: Report
     logbook: tools.Logbook
-    hidden: dict[str, np.ndarray] | None = None
-    probabilities: np.ndarray | None = None
-    source_rows: dict[str, np.ndarray] | None = None
-    original_correlations: np.ndarray | None = None
-    _code: ClassVar[dict[str, Any]] = {}  # an instance's own has the user's functions, for `sample` and `vary`
+    hidden: dict[str, NDArray[np.float64]] | None = None
+    probabilities: NDArray[np.float64] | None = None
+    source_rows: dict[str, NDArray[np.intp]] | None = None
+    original_correlations: NDArray[np.float64] | None = None
+    before_noise: dict[str, NDArray[np.int32]] = field(default_factory=dict)
+    problem: Problem | None = None
+    settings: Request | None = None
 
     @property
     def converged(self) -> bool:
@@ -60,28 +86,21 @@ class Benchmark:
         return entry and {score: entry[score]["best"] for score in ("hamming_loss", "subset_accuracy")}
 
     @property
-    def feature_roles(self) -> list[str]:
-        """For each column, "relevant", "redundant" or "irrelevant"."""
-        recorded = self.report.get("inputs", {})
-        others = {column: role for role in ("redundant", "irrelevant") for column in recorded.get(role, ())}
-        return [others.get(column, "relevant") for column in range(self.train.n_features)]
-
-    @cached_property
-    def clean(self) -> dict[str, np.ndarray]:
+    def clean(self) -> dict[str, NDArray[np.int32]]:
         """Each split's label matrix before any noise, by the split's name."""
-        datasets, hidden = {split: getattr(self, split) for split in SPLITS}, self.hidden or {}
-        return {
-            split: self.hypothesis.predict(each.X, hidden.get(split)) if split in self._noisy_splits() else each.Y
-            for split, each in datasets.items()
-        }
+        return {split: getattr(self, split).Y for split in SPLITS} | self.before_noise
 
     @property
-    def label_inputs(self) -> np.ndarray:
+    def feature_roles(self) -> list[str]:
+        """For each column, "relevant", "redundant" or "irrelevant"."""
+        return ["relevant"] * self.train.n_features if self.problem is None else self.problem.roles
+
+    @property
+    def label_inputs(self) -> NDArray[np.bool_]:
         """A matrix of labels by columns, True where the label reads the column, itself or through another label."""
-        constant = constant_labels_of(self.report.get("target", {}).get("label_frequencies"))
-        settings = self.report.get("settings")
-        is_uniform = settings is not None and "distribution" not in settings and "own_inputs" not in settings
-        return label_inputs(self.hypothesis, constant, in_unit_cube=is_uniform or bool(self.hypothesis.input_scaling))
+        if self.problem is None:
+            return label_inputs(self.hypothesis, (), in_unit_cube=False)
+        return self.problem.label_inputs
 
     def sample(self, n_rows: int, *, random_state: RandomState = None) -> Dataset:
         """Return new rows of the same problem, without noise. With one seed, more rows begin with the fewer.
@@ -89,9 +108,9 @@ class Benchmark:
         Raises:
             ValueError: if the inputs were your own `X`, or came from a function that was not given to `load`.
         """
-        from ._derived import sample
-
-        return sample(self, n_rows, random_state)
+        problem, _ = origin_of(self)
+        X, _, Y = problem.rows(resolve_seed(random_state), ("sample",), 0, check_rows(self, "n_rows", n_rows))
+        return Dataset(X, Y, feature_names=self.train.feature_names, label_names=self.train.label_names)
 
     def vary(
         self,
@@ -118,9 +137,19 @@ class Benchmark:
         Warns:
             TargetMissedWarning: if the result is not on target.
         """
-        from ._derived import vary
-
-        return vary(self, random_state, search, progress, targets)
+        problem, base = origin_of(self)
+        search = Search(tolerance=base.tolerance) if search is None and base.tolerance else check_search(search)
+        settings = check_variant(problem, base, self.clean, search, targets)
+        felt = targets.keys() - unchanged_settings(base, settings)
+        if not any(isinstance(target, LearnerTarget) for target in settings.targets):
+            felt.discard("noise")
+        if felt:
+            variant = build(settings, search, random_state, progress, start=self.hypothesis, rows_seed=base.rows_seed)
+        else:  # a search would move the labels for nothing
+            same = replace(self, hypothesis=self.hypothesis.copy(), report=_without_duel(self.report))
+            variant = _with_noise(same, replace(base, noise=settings.noise))
+        variant.report["varied"] = {"from_seed": base.seed, "changed": sorted(targets)}
+        return variant
 
     @classmethod
     def from_hypothesis(
@@ -140,38 +169,16 @@ class Benchmark:
                 `allow_unlabeled`, `fit` and, for shapes of your own, `n_features`. The rows are uniform by default.
 
         Warns:
-            TargetMissedWarning: if a target is missed, as one that was fitted to other rows usually is.
+            TargetMissedWarning: if a target is missed.
         """
-        from ._derived import from_hypothesis
-
         sizes = {"n_train": n_train, "n_validation": n_validation, "n_test": n_test}
-        return from_hypothesis(hypothesis, random_state, sizes | targets)
+        hypothesis, settings = check_given(hypothesis, resolve_seed(random_state), sizes | targets)
+        with SEARCHING:
+            return _deliver(take_as_given(hypothesis, settings), settings)
 
     def save(self, path: PathLike) -> None:
         """Write one `.npz` file, under exactly this name. A file already there is replaced only by a whole one."""
-        header, arrays = pack_splits({split: getattr(self, split) for split in SPLITS})
-        hypothesis, scaling = self.hypothesis, self.hypothesis.input_scaling
-        arrays["region_sizes"], arrays["region_values"], own_shapes = pack_shapes(hypothesis)
-        header["hypothesis"] = {
-            "n_features": hypothesis.n_features,
-            "stages": [stage._asdict() for stage in hypothesis.stages],
-        }
-        if hypothesis.n_hidden:
-            header["hypothesis"] |= {"n_hidden": hypothesis.n_hidden, "labeled_only": hypothesis.labeled_only}
-        header |= {"report": plain_json(self.report, _refuse), "logbook": pack_logbook(self.logbook)}
-        optional = {name: getattr(self, name) for name in _MATRICES if getattr(self, name) is not None}
-        for name in _BY_SPLIT:
-            optional |= {f"{name}_{split}": array for split, array in (getattr(self, name) or {}).items()}
-        optional |= {} if scaling is None else {f"scaling_{name}": getattr(scaling, name) for name in ARRAYS}
-        if own_shapes:  # whose code may not be there to label the rows again
-            header["hypothesis"]["own_shapes"] = own_shapes
-            optional |= {f"clean_{split}": self.clean[split] for split in self._noisy_splits()}
-        if optional:
-            header["optional"] = list(optional)
-        # The lowest version that can hold it, for whoever has an earlier release.
-        version = 2 if optional or hypothesis.n_hidden or "columns" in header else 1
-        kind = BENCHMARK_FORMAT._replace(version=version if (arrays["region_sizes"][:, 0] > 0).all() else 3)
-        write_archive(check_path("path", path), kind, header, arrays | optional)
+        write_benchmark(path, self)
 
     @classmethod
     def load(
@@ -186,73 +193,133 @@ class Benchmark:
         Raises:
             ValueError: if the file is truncated, damaged, of another kind, or from a later release.
         """
-        classes = [shapes] if isinstance(shapes, type) else list(shapes)
-        if not all(isinstance(each, type) and issubclass(each, Shape) for each in classes):
-            raise ValueError(f"shapes must be a list of subclasses of Shape, got {shapes!r}")
-        with read_archive(check_path("path", path), BENCHMARK_FORMAT) as (header, arrays):
-            splits = unpack_splits(header, arrays)
-            optional = {name: arrays[name] for name in header.get("optional", ())}
-            scaling = {name: optional[f"scaling_{name}"] for name in ARRAYS if "scaling_groups" in optional}
-            hypothesis = Hypothesis(
-                unpack_shapes(
-                    arrays["region_sizes"], arrays["region_values"], header["hypothesis"].get("own_shapes", ()), classes
-                ),
-                stages=[Stage(**stage) for stage in header["hypothesis"]["stages"]],
-                n_features=header["hypothesis"]["n_features"],
-                input_scaling=Scaling(**scaling, names=tuple(splits["train"].feature_names)) if scaling else None,
-                n_hidden=header["hypothesis"].get("n_hidden", 0),
-                labeled_only=header["hypothesis"].get("labeled_only", False),
-            )
-            for split, dataset in splits.items():
-                if (dataset.n_features, dataset.n_labels) != (hypothesis.n_features, len(hypothesis)):
-                    raise ValueError(f"the {split} set does not have the inputs and labels of the hypothesis")
-            if not isinstance(header["report"].get("converged", False), bool):
-                raise ValueError("the report's `converged` is neither true nor false")
-            logbook = unpack_logbook(header["logbook"], tools.Logbook())
-            parts: dict[str, Any] = splits | {name: optional.get(name) for name in _MATRICES}
-            for name in _BY_SPLIT:
-                if f"{name}_train" in optional:
-                    parts[name] = {split: optional[f"{name}_{split}"] for split in SPLITS}
-            benchmark = cls(**parts, hypothesis=hypothesis, report=header["report"], logbook=logbook)
-            if "clean_train" in optional:
-                vars(benchmark)["clean"] = {split: optional.get(f"clean_{split}", splits[split].Y) for split in SPLITS}
-            benchmark._check_shapes()
-        if check_optional_function("distribution", distribution):
-            stored = benchmark.report.get("settings", {}).get("distribution", "uniform")
-            if (given := describe(distribution)) != stored.rpartition(":")[2]:
-                warnings.warn(f"{path} was drawn from {stored}, and is given the distribution {given}", stacklevel=2)
-            vars(benchmark)["_code"] = {"distribution": distribution}
-        return benchmark
-
-    def _noisy_splits(self) -> list[str]:
-        return [split for split, entry in self.report.get("splits", {}).items() if "clean" in entry]
+        return cls(**read_benchmark(path, shapes, distribution))
 
     def __getstate__(self) -> dict[str, Any]:
-        """Those of the user's functions that do not pickle stay behind."""
-        code = {}
-        for name, value in self._code.items():
-            with suppress(Exception):
-                code[name] = pickle.dumps(value) and value
-        return vars(self) | {"_code": code}
-
-    def _check_shapes(self) -> None:
-        n_labels = len(self.hypothesis)
-        expected = {
-            "probabilities": (self.probabilities, self.test.Y.shape),
-            "original's correlations": (self.original_correlations, (n_labels, n_labels)),
+        """Those of the user's functions that do not pickle stay behind, as they do in a file."""
+        if self.problem is None or self.settings is None:
+            return vars(self)
+        names = code_from_names(self.settings.as_json())
+        settings = replace(self.settings, **{name: names[name] for name in unpicklable(vars(self.settings))})
+        return vars(self) | {
+            "settings": settings,
+            "problem": Problem.of(self.hypothesis, settings, self.problem.mixtures),
         }
-        for split in SPLITS:
-            n_rows = getattr(self, split).n_samples
-            expected[f"hidden inputs of {split}"] = (self.hidden or {}).get(split), (n_rows, self.hypothesis.n_hidden)
-            expected[f"source rows of {split}"] = (self.source_rows or {}).get(split), (n_rows,)
-        for what, (array, shape) in expected.items():
-            if array is not None and array.shape != shape:
-                raise ValueError(f"the {what} have the shape {array.shape}, and not {shape}")
 
     def __repr__(self) -> str:
         sizes = " + ".join(str(getattr(self, split).n_samples) for split in SPLITS)
         return f"<Benchmark of {len(self.hypothesis)} labels and {sizes} rows, converged={self.converged}>"
 
 
-def _refuse(value: Any) -> None:
-    raise ValueError(f"a report holds numbers, text, lists and dicts, got a {type(value).__name__}")
+def build(
+    settings: Request,
+    search: Search,
+    random_state: RandomState,
+    progress: bool,
+    original: Dataset | None = None,
+    *,
+    start: Sequence[Shape] | None = None,
+    rows_seed: int | None = None,
+) -> Benchmark:
+    """Return the benchmark. Given `start`, the search begins there; given `rows_seed`, that decides the rows."""
+    for target in settings.targets:
+        if isinstance(target, LearnerTarget):
+            return target.build(settings, search, random_state, progress, original, start=start, rows_seed=rows_seed)
+    check_flag("progress", progress)
+    settings.inputs.check()
+    column_names(settings)  # refuses a clash now, and not after the search
+    seed, checkpoint = open_checkpoint(settings, search, random_state)
+    settings = replace(settings, seed=seed, rows_seed=seed if rows_seed is None else rows_seed)
+    with SEARCHING:
+        fitter = Fitter(settings, search, checkpoint, progress, start)
+        fit = fit_population(fitter) if settings.fits_new_rows else fit_rows(fitter)
+        if fitter.runs.operators.keys() & {"region", "individual"}:
+            settings = replace(settings, own_shapes=True)
+        return _deliver(fit, settings, fitter, original)
+
+
+def label_own_rows(
+    hypothesis: Hypothesis, hidden: NDArray[np.float64], settings: Request, original: Dataset, seed: int
+) -> Benchmark:
+    """Return the twin that a finished hypothesis makes of the original's rows. No target is judged."""
+    settings = replace(settings, seed=seed, rows_seed=seed)
+    splits = SplitInputs(dealt(original.X, settings), dealt(hidden, settings))
+    with SEARCHING:
+        return _deliver(Fit(Problem.of(hypothesis, settings), splits, [], None), settings, None, original)
+
+
+def origin_of(benchmark: Benchmark) -> tuple[Problem, Request]:
+    """Return the problem and the settings, which a benchmark that was put together by hand lacks."""
+    if benchmark.problem is None or benchmark.settings is None:
+        raise ValueError("this needs the benchmark's problem and settings, and it has none; see from_hypothesis")
+    return replace(benchmark.problem, hypothesis=benchmark.hypothesis), benchmark.settings
+
+
+def check_rows(benchmark: Benchmark, name: str, n_rows: object) -> int:
+    row_bytes = 8 * (benchmark.train.n_features + benchmark.hypothesis.n_hidden) + 4 * benchmark.train.n_labels
+    return check_integer(name, n_rows, 0, MAX_BYTES // row_bytes, high_name=f"what fits in {MAX_BYTES // 10**9} GB")
+
+
+def _deliver(fit: Fit, settings: Request, fitter: Fitter | None = None, original: Dataset | None = None) -> Benchmark:
+    """Label the splits, report on them, and warn of a miss."""
+    hypothesis, shown, hidden = fit.problem.hypothesis, fit.splits.shown, fit.splits.hidden
+    probabilities = bounds = None
+    if settings.n_hidden:
+        is_fitted = fitter is not None and not settings.fits_new_rows
+        probabilities, bounds = bound_test(
+            hypothesis, shown["test"], hidden["test"], settings.rows_seed, is_fitted=is_fitted
+        )
+    clean = fit.splits.labels(hypothesis)
+    report = make_report(fit, clean, settings, fitter)
+    if original is not None:
+        report["original"] = measure(original.Y, settings, "original")
+    if settings.n_hidden:
+        report["bounds"] = bounds
+    if report["misses"]:
+        if bounds and bounds["drawn_again"]:
+            report["misses"].append(
+                "the test rows' hidden inputs were drawn again, since those that the search fitted beat the bounds"
+            )
+        _warn_of_miss(report["misses"], settings, fitter)
+    columns = describe_columns(settings)
+    benchmark = Benchmark(
+        **{split: Dataset(shown[split], clean[split], **columns) for split in SPLITS},
+        hypothesis=hypothesis,
+        report=report,
+        logbook=tools.Logbook() if fitter is None else fitter.runs.logbook,
+        hidden=hidden if settings.n_hidden else None,
+        probabilities=probabilities,
+        source_rows=None if settings.X is None else deal_rows(settings.sizes, settings.rows_seed),
+        original_correlations=None if settings.original is None else settings.original.correlations,
+        problem=fit.problem,
+        settings=settings,
+    )
+    return _with_noise(benchmark, settings) if settings.noise else benchmark
+
+
+def _warn_of_miss(misses: list[str], settings: Request, fitter: Fitter | None) -> None:
+    message = f"the {'hypothesis' if fitter is None else 'search'} missed its target: {'; '.join(misses)}"
+    if fitter is not None and not (settings.fits_population or recipe_of(fitter.search).all_splits):
+        message += " (the paper recipe searches on the training rows alone)"
+    warnings.warn(message, TargetMissedWarning, stacklevel=5)
+
+
+def _with_noise(benchmark: Benchmark, settings: Request) -> Benchmark:
+    """Return the same problem and the same rows, with these settings' noise in the place of any other."""
+    clean = benchmark.clean
+    with SEARCHING:
+        noisy = add_noise(clean, settings.noise, settings.rows_seed, allow_unlabeled=settings.allow_unlabeled)
+    report_noise(benchmark.report, clean, noisy, settings)
+    splits = {split: rebuilt(getattr(benchmark, split), Y=noisy.get(split, clean[split]).copy()) for split in SPLITS}
+    return replace(benchmark, **splits, before_noise={split: clean[split] for split in noisy}, settings=settings)
+
+
+def _without_duel(report: Report) -> Report:
+    """Return a copy for a variant, of which a duel's gap is not true."""
+    report = copy.deepcopy(report)
+    duel = report.pop("duel", None)
+    if duel:
+        for texts in ("notes", "misses"):
+            report[texts] = [text for text in report[texts] if f"lead of {duel['winner']} over" not in text]
+        report["converged"] = not report["misses"]
+    return report

@@ -7,8 +7,7 @@ import numpy as np
 from .._common.checks import check_integer
 from .._common.random import RandomState
 from .._common.settings import refuse_unknown, takes_settings
-from ._benchmark import Benchmark
-from ._build import build
+from ._benchmark import Benchmark, build
 from ._request import SETTINGS, check_request
 from ._search import Search, check_search
 
@@ -24,7 +23,7 @@ def generate(
     progress: bool = False,
     **settings: Any,
 ) -> Benchmark:
-    """Return training, validation and test sets with the given cardinality and dependency.
+    """Return training, validation and test sets of a problem that has the given cardinality and dependency.
 
     Args:
         search: the recipe, its settings and its operators.
@@ -55,7 +54,7 @@ def make_multilabel(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return `X` and `Y`: independent rows of a problem that has the given cardinality and dependency.
 
-    It is `generate` with `fit="population"` and a single split, and takes that function's other settings.
+    It is `generate` with a single split, and takes that function's other settings.
 
     Warns:
         TargetMissedWarning: if the problem is not on target.

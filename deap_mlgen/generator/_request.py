@@ -1,21 +1,18 @@
-"""What the user asked `generate` for, checked before any memory is taken."""
+"""The settings of `generate` and `twin`, checked and resolved before any memory is taken."""
 
-import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from .. import noise as weak_labels
 from .._common.archive import plain_json
 from .._common.checks import MAX_LABELS, check_choice, check_flag, check_integer, check_number
 from .._common.settings import REQUIRED, check_settings, declared_settings, number_or_name, setting
 from ..evolution import (
     DEFAULT_FACES,
     DEFAULT_TOLERANCE,
-    MEASURES,
-    SHAPES,
+    FRESH,
     Original,
     ShapeSource,
     Style,
@@ -26,15 +23,14 @@ from ..evolution import (
     check_measures,
     check_shape,
     check_style,
-    describe,
-    is_named_measure,
     list_targets,
 )
 from ..hypothesis import MAX_SCALED, Stage
+from ._code import name_code
 from ._noise import Noise, check_noise
-from ._search import Search, is_given
-from .inputs._distributions import DISTRIBUTIONS, Distribution, DrawRows, check_distribution
-from .inputs._own_rows import check_own_rows, share_rows
+from ._search import Search, is_given, recipe_of
+from .inputs._distributions import Distribution, DrawRows, check_distribution
+from .inputs._own_rows import OwnRows, check_own_rows, share_rows
 
 MAX_FEATURES = 5_000
 MAX_BYTES = 4 * 10**9
@@ -50,7 +46,7 @@ _FIXED_IN_TWIN = {"always_stored": True, "in_twin": False}
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Request:
-    """The settings of `generate` and `twin`. Their order is that of a spec's axes, so new ones go at the end."""
+    """What a benchmark was asked to be. The fields' order is that of a spec's axes, so new ones go at the end."""
 
     n_labels: int = setting(REQUIRED, int, "the number of labels", check_integer, 1, MAX_LABELS, **_FIXED_IN_TWIN)
     cardinality: float | None = setting(
@@ -110,11 +106,11 @@ class Request:
     n_hidden: int = setting(
         0, int, "further inputs that the labels depend on, and the data does not show", check_integer, 0, MAX_FEATURES
     )
-    X: Any = setting(
+    X: OwnRows | None = setting(
         None,
         None,
-        "inputs of your own: an array, a sparse matrix, a frame or a `Dataset`. All its rows are split in the "
-        "proportions of the three sizes, and come back unchanged",
+        "inputs of your own: an array, a sparse matrix, a frame or a `Dataset`. Its rows are the population. They are "
+        "split in the proportions of the three sizes, and come back unchanged",
         lambda name, X: check_own_rows(X),
     )
     n_irrelevant: int = setting(
@@ -158,44 +154,47 @@ class Request:
     )
 
     original: Original | None = None  # of a twin, whose cardinality and dependency are then measured, and no targets
+    tolerance: tuple[float, float] | None = None  # the search's, if the caller gave one
     given: frozenset[str] = frozenset()  # the settings that the caller gave; a search may choose some of the others
+    label_names: tuple[str, ...] = ()  # a twin's
+    seed: int = 0
+    rows_seed: int = 0  # decides the inputs, which a variant shares with its base
+    own_shapes: bool = False  # whether the shapes came from code that `shape` does not describe
 
-    @property
-    def settings(self) -> dict[str, Any]:
-        """The request as JSON. A later setting is left out while it is at its default, as in stored checkpoints."""
+    def as_json(self) -> dict[str, Any]:
+        """Return every setting. A function appears as its name, and the user's data as a digest."""
         values = {name: getattr(self, name) for name in SETTINGS if name != "X"}
-        kept = {
-            name: value
-            for name, value in values.items()
-            if SETTINGS[name].always_stored or value != SETTINGS[name].default
-        }
-        kept |= {} if self.X is None else {"own_inputs": self.X.digest, "n_scaled": self.n_visible}
-        kept |= {} if self.original is None else {"original": self.original.digest}
-        return plain_json(kept, _as_setting)
+        if self.X is not None:
+            values |= {"own_inputs": self.X.digest, "n_scaled": self.n_visible}
+        if self.original is not None:
+            values["original"] = self.original.digest
+        return plain_json(values, name_code)
 
-    @property
-    def code(self) -> dict[str, Any]:
-        """The settings that may hold a user's functions, which a benchmark keeps for `sample` and `vary`."""
-        names = [name for name, each in SETTINGS.items() if each.takes_function or name == "targets"]
-        return {name: getattr(self, name) for name in names}
-
-    def all_targets(self, search: Search) -> list[Target]:
+    def all_targets(self) -> list[Target]:
         """Return the one list that drives the loss, the stop, `converged` and the report."""
-        names = ("cardinality", "dependency", "signed", "mean_ir", "frequencies", "original", "targets")
-        asked, tolerance = {name: getattr(self, name) for name in names}, search.tolerance or DEFAULT_TOLERANCE
-        n_rows, cap = self.n_train, self.max_correlation
+        n_rows, tolerance, cap = self.n_train, DEFAULT_TOLERANCE, self.max_correlation
         if self.fits_population:
-            n_rows = PLANNED_ROWS
-            if not is_given(search, "tolerance") and self.cardinality:
-                tolerance = CARDINALITY_SHARE * self.cardinality, tolerance[1]
+            n_rows = PLANNED_ROWS if self.X is None else sum(self.sizes)
+            if self.cardinality:
+                one_row = 0 if self.X is None else 1 / n_rows
+                tolerance = max(CARDINALITY_SHARE * self.cardinality, one_row), tolerance[1]
             if cap is None and self.original is None:
                 cap = max(_USUAL_CAP, (1 + abs(self.dependency or 0)) / 2)
-        n_shown = self.n_features + self.n_redundant + self.n_irrelevant
-        return list_targets(self.stage_sizes, n_rows, n_shown, tolerance, **asked, max_correlation=cap)
+        names = ("cardinality", "dependency", "signed", "mean_ir", "frequencies", "original", "targets")
+        asked = {name: getattr(self, name) for name in names}
+        targets = list_targets(
+            self.stage_sizes, n_rows, self.n_columns, self.tolerance or tolerance, **asked, max_correlation=cap
+        )
+        return [target.replace(judged_on=(FRESH,)) for target in targets] if self.fits_population else targets
 
     @property
     def fits_population(self) -> bool:
         return self.fit == "population"
+
+    @property
+    def fits_new_rows(self) -> bool:
+        """Whether the search sees none of the rows that are delivered."""
+        return self.fits_population and self.X is None
 
     @property
     def inputs(self) -> Distribution:
@@ -207,18 +206,23 @@ class Request:
         return check_style(self.shape, self.n_faces, self.inputs_per_label, self.n_visible, self.n_hidden, name)
 
     @property
+    def n_columns(self) -> int:
+        """The number of columns that the data shows."""
+        return self.n_features + self.n_redundant + self.n_irrelevant
+
+    @property
     def n_visible(self) -> int:
-        """The number of inputs that the regions read and the data shows."""
+        """The number of inputs that the shapes read and the data shows."""
         return self.n_features if self.X is None else min(int(np.count_nonzero(self.X.ranges)), MAX_SCALED)
 
     @property
     def n_inputs(self) -> int:
-        """The number of columns that the regions read, hidden ones included."""
+        """The number of columns that the shapes read, hidden ones included."""
         return self.n_visible + self.n_hidden
 
     @property
-    def wanted_frequencies(self) -> Any:
-        return self.frequencies if self.original is None else tuple(self.original.frequencies.tolist())
+    def wanted_frequencies(self) -> Sequence[float]:
+        return tuple(self.frequencies or ()) if self.original is None else self.original.frequencies.tolist()
 
     @property
     def redraws(self) -> bool:
@@ -243,12 +247,19 @@ class Request:
     def sample_rows(self, search: Search) -> int:
         """Return how many rows of a split the search starts on: enough for the mean label to have a few."""
         if not search.refine or search.algorithm is not None:  # nothing could repair the result on the other rows
-            return PLANNED_ROWS if self.fits_population else max(self.sizes)
+            return PLANNED_ROWS if self.fits_new_rows else sum(self.sizes)
         cardinality = 1 if self.cardinality is None else max(self.cardinality, 0.1)
         return max(_SAMPLE_ROWS, round(_SAMPLE_ROWS_PER_LABEL * self.n_labels / cardinality))
 
 
 SETTINGS = declared_settings(Request)
+SETTINGS["X"] = SETTINGS["X"]._replace(annotation=Any)  # callers give it unchecked
+
+
+def fill_settings(stored: Mapping[str, Any]) -> dict[str, Any]:
+    """Return stored settings with those that are left out, as release 0.1 left out any that had its default."""
+    defaults = {name: each.default for name, each in SETTINGS.items() if name != "X" and each.default is not REQUIRED}
+    return plain_json(defaults) | {"fit": "splits"} | dict(stored)
 
 
 def check_request(search: Search, original: Original | None = None, **given: Any) -> Request:
@@ -257,73 +268,61 @@ def check_request(search: Search, original: Original | None = None, **given: Any
     values["cardinality"], values["dependency"] = check_measures(
         values["n_labels"], values["cardinality"], values["dependency"], values.get("signed", False)
     )
-    values["fit"] = values.get("fit") or (
-        "population" if search.recipe == "tuned" and given.get("X") is None else "splits"
-    )
-    request = Request(**values, original=original, given=frozenset(given))
-    vars(request).update(_fit_to_inputs(request))
+    values["fit"] = values.get("fit") or ("population" if recipe_of(search).targets_first else "splits")
+    tolerance = search.tolerance if is_given(search, "tolerance") else None
+    request = Request(**values, original=original, tolerance=tolerance, given=frozenset(given))
+    if request.X is None:
+        check_integer("n_features", request.n_features, 1, MAX_FEATURES)
+    else:
+        request = _with_own_rows(request, request.X)
+    request = replace(request, n_faces=request.style.n_faces)
     if not request.allow_unlabeled and request.cardinality is not None and request.cardinality < 1:
         raise ValueError(
             f"with allow_unlabeled=False, cardinality must be between 1 and n_labels ({request.n_labels}), "
             f"got {request.cardinality}"
         )
-    if search.max_evals is not None:
+    if search.max_evals is not None and search.algorithm is None:
         check_integer("max_evals", search.max_evals, search.population_size * len(request.stage_sizes))
     _check_memory(request, search)
-    request.all_targets(search)
+    request.all_targets()
     return request
 
 
-def _fit_to_inputs(request: Request) -> dict[str, Any]:
-    """Return the settings that depend on the number of inputs, or that the user's `X` decides."""
-    if (own := request.X) is None:
-        check_integer("n_features", request.n_features, 1, MAX_FEATURES)
-        return {"n_faces": request.style.n_faces}
-    if request.n_features not in (Request.n_features, width := own.inputs.n_features):
+def _with_own_rows(request: Request, own: OwnRows) -> Request:
+    """Return the request with the numbers of inputs and rows that the user's `X` decides."""
+    width, n_varying = own.inputs.n_features, np.count_nonzero(own.ranges)
+    if request.n_features not in (Request.n_features, width):
         raise ValueError(f"n_features={request.n_features} contradicts X, which has {width} columns; leave it out")
-    shares = share_rows(own.inputs.n_samples, request.sizes)
-    if isinstance(request.n_faces, int) and (most := request.n_inputs) < request.n_faces == DEFAULT_FACES:
-        name = "the number of inputs that X gives" + " + n_hidden" * bool(request.n_hidden)
-        warnings.warn(f"n_faces is lowered from {request.n_faces} to {most}, which is {name}", stacklevel=4)
-        request = replace(request, n_faces=DEFAULT_FACES)
-    if request.fits_population:
-        raise ValueError('fit="population" needs new rows, and your own X has no others; use fit="splits"')
     if request.distribution != "uniform":
         raise ValueError("X and distribution were both given, but your own rows are not drawn; give one")
-    if request.inputs_per_label is not None and (n_varying := np.count_nonzero(request.X.ranges)) > MAX_SCALED:
+    if request.inputs_per_label is not None and n_varying > MAX_SCALED:
         raise ValueError(
             f"inputs_per_label needs an X with at most {MAX_SCALED} columns that vary, since more are summed in "
             f"groups; this one has {n_varying:,}"
         )
-    sizes = dict(zip(("n_train", "n_validation", "n_test"), shares, strict=True))
-    return {"n_features": width, "n_faces": request.style.n_faces, **sizes}
-
-
-def _as_setting(value: Any) -> Any:
-    if isinstance(value, Target):
-        measure = value.measure.__name__ if is_named_measure(value.measure) else _as_setting(value.measure)
-        return {"measure": measure, "value": value.value, "tolerance": value.tolerance, "name": value.name}
-    # A user's function must not be taken for ours of the same name, when the file is opened again.
-    name = describe(value)
-    return f"{value.__module__}:{name}" if name in (*DISTRIBUTIONS, *SHAPES, *MEASURES, *weak_labels.__all__) else name
+    n_train, n_validation, n_test = share_rows(own.inputs.n_samples, request.sizes)
+    return replace(request, n_features=width, n_train=n_train, n_validation=n_validation, n_test=n_test)
 
 
 def _check_memory(request: Request, search: Search) -> None:
-    n_rows = sum(request.sizes)
+    n_rows, limit = sum(request.sizes), f"the limit is {MAX_BYTES // 10**6:,} MB"
     # The second conditional stage reads the first one's labels as further inputs.
     n_inputs = request.n_inputs + sum(request.stage_sizes[:-1])
     n_added = request.n_irrelevant + request.n_redundant
-    if (needed := n_rows * (8 * (n_inputs + n_added) + 4 * request.n_labels)) > MAX_BYTES:
-        more = f", {more_columns:,} hidden or added columns" if (more_columns := request.n_hidden + n_added) else ""
+    needed = n_rows * (8 * (n_inputs + n_added) + 4 * request.n_labels)
+    if needed > MAX_BYTES:
+        n_more = request.n_hidden + n_added
+        more = f", {n_more:,} hidden or added columns" if n_more else ""
         raise ValueError(
             f"n_train + n_validation + n_test = {n_rows:,} rows, with n_features={request.n_features}{more} and "
-            f"n_labels={request.n_labels}, need {needed // 10**6:,} MB; the limit is {MAX_BYTES // 10**6:,} MB"
+            f"n_labels={request.n_labels}, need {needed // 10**6:,} MB; {limit}"
         )
     searched_rows = sum(min(size, request.sample_rows(search)) for size in request.sizes)
     n_copies = search.population_size + _REFINE_COPIES * search.refine
-    region_bytes = 8 * (request.n_faces + 1) * n_inputs + searched_rows // 8 + 200
-    if (needed := n_copies * max(request.stage_sizes) * region_bytes) > MAX_BYTES:
+    shape_bytes = 8 * (request.n_faces + 1) * n_inputs + searched_rows // 8 + 200
+    needed = n_copies * max(request.stage_sizes) * shape_bytes
+    if needed > MAX_BYTES:
         raise ValueError(
             f"population_size={search.population_size:,}, with n_labels={request.n_labels}, n_faces={request.n_faces} "
-            f"and {n_inputs} inputs, needs {needed // 10**6:,} MB; the limit is {MAX_BYTES // 10**6:,} MB"
+            f"and {n_inputs} inputs, needs {needed // 10**6:,} MB; {limit}"
         )

@@ -169,7 +169,7 @@ def open_checkpoint(request: Request, search: Search, random_state: Any, **more:
     seed = resolve_seed(checkpoint.job.get("seed") if random_state is None else random_state)
     # A longer run passes through the same generations, and each run compares the operators that `configure` leaves.
     binding = {name: value for name, value in settings_of(search).items() if name not in ("ngen", "configure")}
-    checkpoint.claim({**request.settings, **binding, **more, "seed": seed})
+    checkpoint.claim({**request.as_json(), **binding, **more, "seed": seed})
     return seed, checkpoint
 
 

@@ -1,5 +1,6 @@
 """`twin`: a benchmark with the labels of a real dataset."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,8 +12,7 @@ from .._common.settings import refuse_unknown, takes_settings
 from ..datasets import Dataset, with_dense_labels
 from ..evolution import Original
 from ..measures import label_matrix
-from ._benchmark import Benchmark
-from ._build import build
+from ._benchmark import Benchmark, build
 from ._request import SETTINGS, Request, check_request
 from ._search import Search, check_search
 
@@ -47,8 +47,8 @@ def twin(
         ValueError: for an argument outside its range, or a checkpoint that is damaged or has other settings.
 
     Warns:
-        TargetMissedWarning: if a label's training count is off by more than a row, or the correlations are no nearer
-            than those of independent labels. The result then has `converged=False`.
+        TargetMissedWarning: if a label's frequency is off, or the correlation error is over 0.005 and over two thirds
+            of that of independent labels. The result then has `converged=False`.
     """
     refuse_unknown("twin", settings, TWIN_SETTINGS)
     search, original = check_search(search), _as_dataset(dataset)
@@ -57,11 +57,13 @@ def twin(
 
 def check_twin(dataset: Any, search: Search, **given: Any) -> Request:
     """Return the request of `twin(dataset, **given)`."""
-    Y = _as_dataset(dataset).Y
+    original = _as_dataset(dataset)
+    Y = original.Y
     n_train = len(Y) if given.get("n_train") is None else given["n_train"]
     sizes = {name: n_train if given.get(name) is None else given[name] for name in _SIZES}
     measured = {"cardinality": measures.cardinality(Y), "dependency": min(measures.dependency(Y), 1)}
-    return check_request(search, Original.of(Y), n_labels=Y.shape[1], **given | sizes | measured)
+    settings = check_request(search, Original.of(Y), n_labels=Y.shape[1], **given | sizes | measured)
+    return replace(settings, label_names=tuple(original.label_names))
 
 
 def _as_dataset(dataset: Any) -> Dataset:

@@ -1,10 +1,10 @@
 """The labelling functions of a stream, and the ways from one to the next."""
 
-import math
 from dataclasses import dataclass
-from typing import Any
+from typing import Protocol
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..generator import Problem
 from ..hypothesis import depth_of, stage_inputs
@@ -13,63 +13,85 @@ _PILOT_CELLS, _PILOT_ROWS = 4_000_000, (5_000, 100_000)
 _N_KNOTS = 16
 _TINY = 2.0**-53
 
+Floats = NDArray[np.float64]
+Labels = NDArray[np.int32]
 
-@dataclass(frozen=True)
-class Rotation:
-    """Turns each pair of inputs by up to a right angle, in their normal scores, which leaves their distribution alone.
 
-    At a right angle the two inputs have changed places and one is mirrored, so a label reads as few as before.
-    """
+class Way(Protocol):
+    """An incremental change from one concept to the next."""
 
-    first: np.ndarray
-    second: np.ndarray
-    is_uniform: bool
-
-    @classmethod
-    def draw(cls, n_features: int, is_uniform: bool, rng: np.random.Generator) -> "Rotation":
-        pairs = np.sort(rng.permutation(n_features)[: n_features // 2 * 2].reshape(-1, 2))
-        return cls(pairs[:, 0], pairs[:, 1], is_uniform)
-
-    def apply(self, inputs: np.ndarray, share: Any = None) -> np.ndarray:
-        turned, x, y = inputs.copy(), inputs[:, self.first], inputs[:, self.second]
-        if share is None:
-            turned[:, self.first], turned[:, self.second] = self.is_uniform - y, x
-            return turned
-        from scipy.special import ndtr, ndtri
-
-        if self.is_uniform:
-            x, y = ndtri(np.clip([x, y], _TINY, 1 - _TINY))
-        cosine, sine = np.cos(share * math.pi / 2)[:, None], np.sin(share * math.pi / 2)[:, None]
-        both = np.array([cosine * x - sine * y, sine * x + cosine * y])
-        turned[:, self.first], turned[:, self.second] = ndtr(both) if self.is_uniform else both
-        return turned
+    def label(self, inputs: Floats, shares: Floats) -> Labels:
+        """Return the labels of rows that have each come this share of the way."""
 
 
 @dataclass(frozen=True)
 class Concept:
-    """A problem's hypothesis, which sees the inputs through some rotations, the latest first."""
+    """A problem's hypothesis, which sees the inputs in another order, and some of them mirrored."""
 
     problem: Problem
-    rotations: tuple[Rotation, ...] = ()
+    order: NDArray[np.intp]
+    is_mirrored: NDArray[np.bool_]
 
-    def label(self, inputs: np.ndarray, shares: np.ndarray | None = None) -> np.ndarray:
-        """With `shares`, each row is only that far through the latest rotation, which keeps the distribution too."""
-        return self.problem.label(self._seen(inputs, shares))
+    @classmethod
+    def of(cls, problem: Problem) -> "Concept":
+        return cls(problem, np.arange(problem.inputs.width), np.zeros(problem.inputs.width, bool))
 
-    def depths(self, inputs: np.ndarray) -> np.ndarray:
+    @property
+    def is_uniform(self) -> bool:
+        return self.problem.inputs.source == "uniform"
+
+    def label(self, inputs: Floats) -> Labels:
+        return self.problem.label(self._seen(inputs))
+
+    def depths(self, inputs: Floats) -> Floats:
         """Return a line for each label, which is 0 or more on the rows that have it."""
         hypothesis, X = self.problem.hypothesis, self.problem.padded(self._seen(inputs))
         depths, first = np.zeros((len(hypothesis), len(X))), 0
         for stage in hypothesis.stages:
             columns = stage_inputs(stage, X, depths.T >= 0)
-            for label in range(first, first := first + stage.n_labels):
+            for label in range(first, first + stage.n_labels):
                 depths[label] = np.clip(depth_of(hypothesis[label], columns), -1e30, 1e30)
+            first += stage.n_labels
         return depths
 
-    def _seen(self, inputs: np.ndarray, shares: np.ndarray | None = None) -> np.ndarray:
-        for place, rotation in enumerate(self.rotations):
-            inputs = rotation.apply(inputs, None if place else shares)
-        return inputs
+    def _seen(self, inputs: Floats) -> Floats:
+        seen = inputs[:, self.order]
+        return np.where(self.is_mirrored, self.is_uniform - seen, seen)
+
+
+@dataclass(frozen=True)
+class Rotation:
+    """Turns pairs of inputs by up to a right angle, in their normal scores, which leaves their distribution alone.
+
+    At a right angle the two inputs have changed places and one is mirrored, so a label reads as few as before.
+    """
+
+    old: Concept
+    pairs: list[tuple[int, int]]
+
+    @classmethod
+    def draw(cls, old: Concept, rng: np.random.Generator) -> "Rotation":
+        """Every input is turned: an odd one out goes with another, which is turned twice."""
+        inputs = rng.permutation(old.problem.inputs.n_features).tolist()
+        return cls(old, list(zip(inputs[::2], [*inputs[1::2], inputs[0]], strict=False)))
+
+    @property
+    def end(self) -> Concept:
+        order, is_mirrored = np.arange(len(self.old.order)), np.zeros(len(self.old.order), bool)
+        for first, second in self.pairs:
+            order[[first, second]] = order[second], order[first]
+            is_mirrored[[first, second]] = not is_mirrored[second], is_mirrored[first]
+        return Concept(self.old.problem, order[self.old.order], is_mirrored[self.old.order] ^ self.old.is_mirrored)
+
+    def label(self, inputs: Floats, shares: Floats) -> Labels:
+        from scipy.special import ndtr, ndtri
+
+        scores = ndtri(np.clip(inputs.T, _TINY, 1 - _TINY)) if self.old.is_uniform else inputs.T.copy()
+        cosine, sine = np.cos(shares * np.pi / 2), np.sin(shares * np.pi / 2)
+        for first, second in self.pairs:
+            x, y = scores[[first, second]]
+            scores[first], scores[second] = cosine * x - sine * y, sine * x + cosine * y
+        return self.old.label(ndtr(scores.T) if self.old.is_uniform else scores.T)
 
 
 class Blending:
@@ -82,7 +104,7 @@ class Blending:
     def __init__(self, old: Concept, new: Concept, rng: np.random.Generator) -> None:
         problem, self._concepts = old.problem, (old, new)
         n_rows = int(np.clip(_PILOT_CELLS // (len(problem.hypothesis) + problem.hypothesis.n_features), *_PILOT_ROWS))
-        pilot = problem.distribution.draw(rng, n_rows)
+        pilot = problem.inputs.draw(rng, n_rows)
         depths = np.array([concept.depths(pilot) for concept in self._concepts])
         counts, deviations = np.count_nonzero(depths >= 0, axis=2), depths.std(axis=2, keepdims=True)
         self._scales = 1 / np.where(deviations > 0, deviations, 1)
@@ -95,9 +117,9 @@ class Blending:
             levels = ranked[np.arange(len(ranked)), np.minimum(n_rows - inside, n_rows - 1)]
             self._levels[:, knot] = np.where((inside == 0) | (inside == n_rows), 0, levels)
 
-    def label(self, inputs: np.ndarray, shares: np.ndarray) -> np.ndarray:
+    def label(self, inputs: Floats, shares: Floats) -> Labels:
         old, new = np.array([concept.depths(inputs) for concept in self._concepts]) * self._scales
         knots, rest = np.divmod(shares * _N_KNOTS, 1)
         below = knots.astype(int)
         levels = (1 - rest) * self._levels[:, below] + rest * self._levels[:, np.minimum(below + 1, _N_KNOTS)]
-        return (1 - shares) * old + shares * new >= levels
+        return ((1 - shares) * old + shares * new >= levels).T.astype(np.int32)

@@ -1,21 +1,23 @@
 """A benchmark's problem as an endless sequence of rows."""
 
+from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import count, pairwise
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .._common.checks import check_integer
 from .._common.random import RandomState, resolve_seed, stream
-from .._common.random import Stream as Use
 from ..datasets import Dataset
-from ..generator import Benchmark, check_rows, lookalike, problem_of
+from ..generator import Benchmark, check_rows, origin_of
+from ._boundary import drift_boundaries
 from ._change import MAX_POSITION, Change, progress
-from ._concepts import Blending, Concept, Rotation
+from ._concepts import Blending, Concept, Floats, Labels, Way
 
-_ROWS, _CHOICES, _ROTATIONS, _PILOTS, _SEARCHES = range(5)
+_TAIL_WIDTHS = 10  # further from its centre, a gradual change's chance rounds to 0 or 1
 
 
 class Stream:
@@ -27,8 +29,8 @@ class Stream:
         seed: repeats the stream when passed back as `random_state`.
 
     Raises:
-        ValueError: if changes overlap, if one leads to a benchmark with other inputs or labels, or if the inputs are
-            your own `X`, which has no further rows.
+        ValueError: if changes overlap, if one leads to a benchmark with other inputs or labels, if no boundary drift
+            moves every label and keeps their distribution, or if the inputs are your own `X`.
     """
 
     def __init__(
@@ -37,34 +39,39 @@ class Stream:
         if not isinstance(benchmark, Benchmark):
             raise ValueError(f"benchmark must be a Benchmark, got {benchmark!r:.80}; open a file with Benchmark.load")
         self.benchmark, self.changes, self.seed = benchmark, _check_changes(changes), resolve_seed(random_state)
-        self._problem = problem_of(benchmark, "a stream")
+        self._problem, settings = origin_of(benchmark)
         for change in self.changes:
             if isinstance(change.to, Benchmark):
-                self._check_alike(change.at, change.to)
-        self._concepts, source = [Concept(self._problem)], benchmark
-        self._ways: dict[int, Concept | Blending] = {}  # through each incremental change, by its number
+                _check_alike(benchmark, change.to, change.at)
+        self._concepts = [Concept.of(self._problem)]
+        self._ways: dict[int, Way] = {}  # through each incremental change, by its number
         for number, change in enumerate(self.changes):
-            old = self._concepts[-1]
+            old, rng = self._concepts[-1], stream(self.seed, "concept", number)
+            way: Way | None
             if isinstance(change.to, Benchmark):
-                new = Concept(problem_of(source := change.to, "a stream"))
-            elif (rotation := self._rotation(number)) is not None:
-                new = Concept(old.problem, (rotation, *old.rotations))
+                problem, settings = origin_of(change.to)
+                new = Concept.of(problem)
+                way = Blending(old, new, rng) if change.incremental else None
             else:
-                new = Concept(lookalike(source, int(self._rng(_SEARCHES, number).integers(2**32))))
+                new, way = drift_boundaries(old, settings, rng, incremental=change.incremental)
             self._concepts.append(new)
-            if change.incremental:
-                self._ways[number] = new if new.rotations else Blending(old, new, self._rng(_PILOTS, number))
+            if way is not None:
+                self._ways[number] = way
+        # For each change, the first rows at which it or a later one has begun, and has ended.
+        reaches = [(each.at - _TAIL_WIDTHS * each.width, each.at + _TAIL_WIDTHS * each.width) for each in self.changes]
+        self._begins, self._ends = np.minimum.accumulate(np.reshape(reaches[::-1], (-1, 2)))[::-1].T
 
     def rows(self, start: int, stop: int) -> Dataset:
         """Return the rows from `start` up to `stop`. Far rows cost no more than near ones."""
         start = check_integer("start", start, 0, MAX_POSITION)
         check_rows(self.benchmark, "stop - start", check_integer("stop", stop, start, MAX_POSITION) - start)
-        X, _, Y = self._problem.rows(self.seed, (Use.DRIFT, _ROWS), start, int(stop), self._labeller)
+        X, _, Y = self._problem.rows(self.seed, ("stream",), start, int(stop), self._labeller)
         train = self.benchmark.train
         return Dataset(X, Y, feature_names=train.feature_names, label_names=train.label_names)
 
     def __iter__(self) -> Iterator[tuple[dict[str, float], dict[str, bool]]]:
-        for start in count(0, size := self._problem.block_rows):
+        size = self._problem.block_rows
+        for start in count(0, size):
             rows = self.rows(start, start + size)
             for x, y in zip(rows.X, rows.Y.astype(bool), strict=True):
                 yield (
@@ -75,47 +82,42 @@ class Stream:
     def __repr__(self) -> str:
         return f"<Stream of {len(self.benchmark.hypothesis)} labels with {len(self.changes)} changes, seed {self.seed}>"
 
-    def _labeller(self, first: int) -> Callable[[np.ndarray, np.ndarray], np.ndarray]:
+    def _labeller(self, first: int) -> Callable[[Floats, NDArray[np.intp]], Labels]:
         """Find, for each row of a block, the concept that it has reached and how far it is on the way to the next."""
         size = self._problem.block_rows
-        positions, draws = first + np.arange(size), self._rng(_CHOICES, first // size).random(size)
-        concepts, shares = np.zeros(size, int), np.zeros(size)
-        for number, change in enumerate(self.changes):
-            done = progress(change, positions, draws)
-            concepts[done > 0], shares[done > 0] = number + (done[done > 0] == 1), done[done > 0] % 1
+        positions, draws = first + np.arange(size), stream(self.seed, "choices", first // size).random(size)
+        n_ended, n_begun = bisect_right(self._ends, first), bisect_right(self._begins, first + size)
+        concepts, shares = np.full(size, n_ended), np.zeros(size)
+        for number in range(n_ended, n_begun):
+            done = progress(self.changes[number], positions, draws)
+            begun = done > 0
+            concepts[begun], shares[begun] = number + (done[begun] == 1), done[begun] % 1
         return partial(self._label, concepts, shares)
 
-    def _label(self, concepts: np.ndarray, shares: np.ndarray, inputs: np.ndarray, places: np.ndarray) -> np.ndarray:
-        lines = np.empty((len(self._problem.hypothesis), len(inputs)), dtype=bool)
+    def _label(self, concepts: NDArray[np.intp], shares: Floats, inputs: Floats, places: NDArray[np.intp]) -> Labels:
+        Y = np.empty((len(inputs), len(self._problem.hypothesis)), np.int32)
         concepts, shares = concepts[places], shares[places]
         for number in np.unique(concepts).tolist():
-            if (settled := (concepts == number) & (shares == 0)).any():
-                lines[:, settled] = self._concepts[number].label(inputs[settled])
-            if (moving := (concepts == number) & (shares > 0)).any():
-                lines[:, moving] = self._ways[number].label(inputs[moving], shares[moving])
-        return lines
+            settled, moving = (concepts == number) & (shares == 0), (concepts == number) & (shares > 0)
+            Y[settled] = self._concepts[number].label(inputs[settled])
+            if moving.any():
+                Y[moving] = self._ways[number].label(inputs[moving], shares[moving])
+        return Y
 
-    def _rotation(self, number: int) -> Rotation | None:
-        source, n_features, _ = self._problem.distribution
-        if source not in ("uniform", "normal") or n_features < 2:
-            return None
-        return Rotation.draw(n_features, source == "uniform", self._rng(_ROTATIONS, number))
 
-    def _rng(self, *key: int) -> np.random.Generator:
-        return stream(self.seed, Use.DRIFT, *key)
-
-    def _check_alike(self, at: int, other: Benchmark) -> None:
-        mine, theirs = (_traits(each) for each in (self.benchmark, other))
-        for what in (what for what in mine if mine[what] != theirs[what]):
+def _check_alike(benchmark: Benchmark, other: Benchmark, at: int) -> None:
+    mine, theirs = _traits(benchmark), _traits(other)
+    for what in mine:
+        if mine[what] != theirs[what]:
             raise ValueError(
                 f"the change at row {at:,} leads to a benchmark with other {what}: {theirs[what]!r:.80} in place of "
                 f"{mine[what]!r:.80}; make it with benchmark.vary, or with the same settings"
             )
 
 
-def _traits(benchmark: Benchmark) -> dict[str, Any]:
-    problem, train = problem_of(benchmark, "a stream"), benchmark.train
-    source, n_drawn, n_hidden = problem.distribution
+def _traits(benchmark: Benchmark) -> dict[str, object]:
+    problem, train = origin_of(benchmark)[0], benchmark.train
+    source, n_drawn, n_hidden = problem.inputs
     return {
         "numbers of labels": train.n_labels,
         "numbers of inputs (drawn, added, hidden)": (n_drawn, train.n_features - n_drawn, n_hidden),

@@ -16,7 +16,7 @@ from .._messages import FileError, option, refusal
 from .._options import SPLITS, Options
 from .._source import Source
 
-BENCHMARK_FORMAT = Format("benchmark", 3)
+BENCHMARK_FORMAT = Format("benchmark", 4)
 _SPARSE_PARTS = ("data", "indices", "indptr")
 _COLUMNS = ("feature_kinds", "categories", "date_formats")
 

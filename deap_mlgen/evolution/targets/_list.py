@@ -5,19 +5,41 @@ from functools import partial
 from itertools import combinations
 from typing import Any
 
+import numpy as np
+
 from ... import measures
-from ..._common.checks import function_name, within
-from .._penalties import Penalty
-from ._cardinality import Cardinality
-from ._correlations import Correlations, KeptLabels
-from ._dependency import Dependency
-from ._frequencies import Frequencies
-from ._labelsets import Complexity, Labelsets
-from ._max_correlation import MaxCorrelation
-from ._mean_ir import MeanIR
-from ._original import Original
-from ._scumble import Scumble
-from ._target import Part, Target, is_named_measure
+from ..._common.checks import check_number, function_name, within
+from .._penalties import GUARDS, Penalty
+from ._imbalance import Frequencies, MeanIR
+from ._measures import Cardinality, Complexity, Dependency, Labelsets, MaxCorrelation, Scumble
+from ._target import StageLabels, Target, is_named_measure
+from ._twin import Correlations, KeptLabels, Original
+
+
+def check_measures(n_labels: int, cardinality: Any, dependency: Any, signed: bool) -> tuple[float | None, float | None]:
+    return (
+        None if cardinality is None else check_number("cardinality", cardinality, 0, n_labels, high_name="n_labels"),
+        None if dependency is None else check_number("dependency", dependency, -1 if signed else 0, 1),
+    )
+
+
+def check_further_targets(name: str, targets: Any) -> tuple[Target, ...]:
+    listed = tuple(targets) if np.iterable(targets) and not isinstance(targets, str | Mapping) else (targets,)
+    for each in listed:
+        if not isinstance(each, Target):
+            raise ValueError(f"{name} must be a list of Target(measure, value, tolerance), got {each!r:.80}")
+    return listed
+
+
+def check_tolerance(name: str, tolerance: Any) -> tuple[float, float]:
+    try:
+        cardinality, dependency = tolerance
+    except (TypeError, ValueError):
+        raise ValueError(f"{name} must be a pair of two numbers (cardinality, dependency), got {tolerance!r}") from None
+    return (
+        check_number("the cardinality's tolerance", cardinality, 0),
+        check_number("the dependency's tolerance", dependency, 0),
+    )
 
 
 def list_targets(
@@ -57,12 +79,14 @@ def list_targets(
         if len(frequencies) != n_labels:
             raise ValueError(f"frequencies must have one value for each of n_labels={n_labels}, got {len(frequencies)}")
         # The other half of the tolerance is left for rounding to whole rows.
-        if cardinality is not None and not within((total := sum(frequencies)) - cardinality, tolerance[0] / 2):
+        total = sum(frequencies)
+        if cardinality is not None and not within(total - cardinality, tolerance[0] / 2):
             raise ValueError(f"frequencies must sum to the cardinality ({cardinality:g}), but sum to {total:g}")
         listed += [Frequencies(frequencies, n_rows)] if original is None else []
     if mean_ir is not None:
-        listed.append(imbalance := MeanIR(mean_ir, stage_sizes, cardinality, n_rows))
+        imbalance = MeanIR(mean_ir, stage_sizes, cardinality, n_rows)
         imbalance.check_reach(tolerance[0])
+        listed.append(imbalance)
     if max_correlation is not None and max_correlation < 1:
         if dependency is not None and original is None and max_correlation < abs(dependency):
             raise ValueError(
@@ -85,7 +109,7 @@ def list_targets(
         del compiled[measures.cardinality]
     for asked in targets:
         make = compiled.get(asked.measure) if type(asked) is Target and is_named_measure(asked.measure) else None
-        listed.append(asked if make is None else make(asked.value, asked.tolerance)._with(name=asked.name))
+        listed.append(asked if make is None else make(asked.value, asked.tolerance).replace(name=asked.name))
     if targets or (max_correlation is not None and original is not None):
         _refuse_contradictions(listed)
     return listed
@@ -108,9 +132,13 @@ def _refuse_contradictions(targets: Sequence[Target]) -> None:
             raise ValueError(f"two targets are called {first.name!r}; give one only, or another name=")
 
 
-def penalties_in_force(penalties: Mapping[Penalty, float], targets: Sequence[Target]) -> dict[Penalty, float]:
+def penalties_in_force(
+    penalties: Mapping[Penalty, float], usual: Mapping[Penalty, float], targets: Sequence[Target]
+) -> dict[Penalty, float]:
+    """Return these penalties and the guards among the `usual` ones, less those that weigh 0 or contradict a target."""
+    weights = dict(penalties) | {guard: penalties.get(guard, usual[guard]) for guard in GUARDS if guard in usual}
     dropped = {penalty for target in targets for penalty in target._dropped_penalties()}
-    return {penalty: weight for penalty, weight in penalties.items() if penalty not in dropped}
+    return {penalty: weight for penalty, weight in weights.items() if weight and penalty not in dropped}
 
 
 def stage_targets(targets: Sequence[Target], sizes: list[int], stage: int, *, joint: bool) -> list[Target]:
@@ -118,7 +146,7 @@ def stage_targets(targets: Sequence[Target], sizes: list[int], stage: int, *, jo
     is_last = stage == len(sizes) - 1
     if is_last and (joint or not stage):
         return list(targets)
-    planned = next((target._planned for target in targets if target._planned is not None), None)
+    planned = next((target.planned for target in targets if isinstance(target, Frequencies | MeanIR)), None)
 
     def share(whole: float) -> float:
         if planned is not None:
@@ -129,7 +157,13 @@ def stage_targets(targets: Sequence[Target], sizes: list[int], stage: int, *, jo
         second = min(whole / 2, sizes[1])
         return second if stage else whole - second
 
-    part = Part(slice(sizes[0], None) if stage else slice(sizes[0]), share)
-    parts = [(target, target._of_part(part)) for target in targets]
-    # One that has no part is left to the last stage, which sees the earlier labels too.
-    return [own or whole._with(_is_compiled=False) for whole, own in parts if own or is_last]
+    labels = StageLabels(slice(sizes[0], None) if stage else slice(sizes[0]), share)
+    aims = []
+    for target in targets:
+        part = target._of_stage(labels)
+        if part is not None:
+            aims.append(part)
+        elif is_last:  # whose compiled terms would not see the earlier labels
+            is_compiled = isinstance(target, Labelsets | Scumble)
+            aims.append(Target(target.reached, target.value, target.tolerance) if is_compiled else target)
+    return aims

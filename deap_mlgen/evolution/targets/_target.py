@@ -1,7 +1,6 @@
 """What the labels must satisfy."""
 
 import copy
-import hashlib
 from collections.abc import Callable, Collection, Hashable, Mapping
 from typing import Any, NamedTuple, Self
 
@@ -12,19 +11,22 @@ from ..._common.checks import LABEL_DTYPE, blaming, check_choice, check_number, 
 from .._penalties import Penalty
 
 SPLITS = ("train", "validation", "test")
+FRESH = "fresh"
 # Those of `measures` that give one number.
 MEASURES = (
     *("cardinality", "density", "dependency", "chance_dependency", "n_labelsets", "tcs"),
     *("mean_ir", "max_ir", "cvir", "scumble", "scumble_cv"),
 )
-FRESH = "fresh"
 AIMED_SHARE = 0.25  # of a tolerance; the rest is left for the sampling error
 _TRIAL_BLOCKS, _TRIAL_ROWS = 20, 400
 _MOST_BLOCKS = 200
-_MOST_CELLS = 50_000_000  # that a user's function is given, of the sparse matrix of new rows
+_MOST_CELLS = 50_000_000  # that a user's function is given, of the new rows' bits
+
+Labels = Any  # a label matrix, or its bits
+Ranges = dict[Hashable, tuple[float, float]]
 
 
-class Part(NamedTuple):
+class StageLabels(NamedTuple):
     """The labels that one stage of a conditional search measures, and their share of the cardinality."""
 
     labels: slice
@@ -34,7 +36,7 @@ class Part(NamedTuple):
 class Target:
     """A measure of the labels that must come within `tolerance` of `value`.
 
-    It is judged on the training rows, or under `fit="population"` on new rows. The report gives the outcome under
+    It is judged on new rows, or under `fit="splits"` on the training rows. The report gives the outcome under
     `report["targets"][name]`.
 
     Args:
@@ -45,15 +47,8 @@ class Target:
         ValueError: for an unknown name, a value that is not a finite number, or a negative tolerance.
     """
 
-    # What follows is how a subclass tells the search and the report about itself.
-    _splits: tuple[str, ...] = SPLITS[:1]  # on which it is judged
-    _entry: str | None = None  # its key in a split's entry of the report, where that measures it anyway
-    _planned: np.ndarray | None = None  # each label's frequency, if it has a plan for those
-    _block_rows = 0  # if not 0, it is measured on this many rows at a time, and averaged
-    _is_compiled = True  # False keeps the search from using any compiled term of its
-    _open_ended = False  # whether nearer is better even within the tolerance
-    # One that measures the whole problem, and not just its labels, takes over the generator's `build` with this.
-    _build: Callable[..., Any] | None = None
+    judged_on: tuple[str, ...] = SPLITS[:1]
+    block_rows = 0  # if not 0, it is measured on this many rows at a time, and averaged
 
     def __init__(
         self, measure: Callable[[np.ndarray], float] | str, value: float, tolerance: float, *, name: str | None = None
@@ -70,88 +65,83 @@ class Target:
     def __repr__(self) -> str:
         return f"Target({self.name!r}, {self.value}, {self.tolerance})"
 
-    def _reached(self, Y: Any) -> Any:
-        """Return the measure of these labels, or None where one of ours is undefined."""
-        if not 0 < self._block_rows < Y.shape[0]:
+    def replace(self, **attributes: Any) -> Self:
+        """Return a copy with these attributes changed."""
+        changed = copy.copy(self)
+        vars(changed).update(attributes)
+        return changed
+
+    def reached(self, Y: Labels) -> Any:
+        """Return the measure of these labels, or None where it is undefined."""
+        if not 0 < self.block_rows < Y.shape[0]:
             return self._measure(Y)
-        starts = range(0, Y.shape[0] - self._block_rows + 1, self._block_rows)[:_MOST_BLOCKS]
-        values = [self._measure(Y[start : start + self._block_rows]) for start in starts]
+        starts = range(0, Y.shape[0] - self.block_rows + 1, self.block_rows)[:_MOST_BLOCKS]
+        values = [self._measure(Y[start : start + self.block_rows]) for start in starts]
         return None if None in values else float(np.mean(values))
 
-    def _measure(self, Y: Any) -> Any:
+    def is_met(self, reached: Any) -> bool:
+        """Return whether that measure is on target."""
+        return reached is not None and bool(np.all(within(np.subtract(reached, self.value), self.tolerance)))
+
+    def miss(self, reached: Mapping[str, Any]) -> str:
+        """Return the sentence for a miss, from what each judged split reached."""
+        return f"{self.name} should be {self.value} within {self.tolerance:.6g}, and is {on_splits(reached)}"
+
+    def terms(self, n_rows: int) -> dict[str, Any] | None:
+        """Return its part of the compiled loss, or None if the search must call `reached`."""
+        return None
+
+    def on_new_rows(self, n_labels: int, n_train: int, n_rows: int) -> "Target":
+        """Return the target as it is judged on `n_rows` new rows: `n_train` at a time, if their number matters."""
+        return self.replace(judged_on=(FRESH,), block_rows=n_train if self.depends_on_rows(n_labels) else 0)
+
+    def aimed(self, bias: Any) -> "Target":
+        """Return what to aim at on the search's rows, given how much more the measure is on new ones."""
+        return self.replace(value=float(self.value - bias), tolerance=self.tolerance * AIMED_SHARE)
+
+    # The rest serves only this package's subclasses, and the list of them.
+
+    def _measure(self, Y: Labels) -> Any:
         if is_named_measure(self.measure):
-            return None if np.isnan(value := self.measure(Y)) else value
-        what, matrix = f"the measure of the target {self.name!r}", _dense(Y).view()
+            value = self.measure(Y)
+            return None if np.isnan(value) else value
+        dense = Y if isinstance(Y, np.ndarray) else Y[: _MOST_CELLS // Y.shape[1]]
+        matrix = np.ascontiguousarray(dense, LABEL_DTYPE).view()
         matrix.flags.writeable = False
+        what = f"the measure of the target {self.name!r}"
         with blaming(what):
             value = self.measure(matrix)
         return float(check_returned(what, value, ()))
-
-    def _is_met(self, reached: Any) -> bool:
-        return reached is not None and bool(np.all(within(np.subtract(reached, self.value), self.tolerance)))
-
-    def _miss(self, reached: Mapping[str, Any]) -> str:
-        """Return the sentence for a miss, from what was reached on the splits that are judged."""
-        return f"{self.name} should be {self.value} within {self.tolerance:.6g}, and is {on_splits(reached)}"
-
-    def _terms(self, n_rows: int) -> dict[str, Any] | None:
-        """Return its fields of `Terms` and `LabelTerms`, or None if the search must call `_reached`."""
-        return None
-
-    def _ranges(self) -> dict[Any, tuple[float, float]]:
-        """Return the range to which it holds each measure. Two targets whose ranges do not meet contradict."""
-        if is_named_measure(self.measure):
-            return {self.measure.__name__: self._range}
-        return {self.measure: self._range} if isinstance(self.measure, Hashable) else {}
 
     @property
     def _range(self) -> tuple[float, float]:
         return self.value - self.tolerance, self.value + self.tolerance
 
+    def _ranges(self) -> Ranges:
+        """Return the range to which it holds each measure. Two targets whose ranges do not meet contradict."""
+        if is_named_measure(self.measure):
+            return {self.measure.__name__: self._range}
+        return {self.measure: self._range} if isinstance(self.measure, Hashable) else {}
+
     def _dropped_penalties(self) -> Collection[Penalty]:
         """Return the penalties that would punish what it asks for."""
         return ()
 
-    def _of_part(self, part: Part) -> "Target | None":
+    def _of_stage(self, stage: StageLabels) -> "Target | None":
         """Return what it asks of some of the labels alone."""
         return None
 
-    def _settings(self) -> dict[str, Any]:
-        """Return what a checkpoint must agree on, beyond the compiled terms."""
-        return {} if self._planned is None else {"profile": hashlib.sha256(self._planned.tobytes()).hexdigest()[:32]}
-
-    def _on_new_rows(self, n_labels: int, n_train: int, n_rows: int) -> "Target":
-        """Return the target as it is judged on `n_rows` new rows: `n_train` at a time, if their number matters."""
-        return self._with(_splits=(FRESH,), _block_rows=n_train * self._depends_on_rows(n_labels))
-
-    def _depends_on_rows(self, n_labels: int) -> bool:
+    def depends_on_rows(self, n_labels: int) -> bool:
         """Return whether the measure changes with the number of rows. A user's is tried on some correlated labels."""
-        if self._entry or self.measure is None or is_named_measure(self.measure):
+        if self.measure is None or is_named_measure(self.measure):
             return self.measure in (measures.n_labelsets, measures.tcs, measures.chance_dependency)
-        rng = np.random.default_rng(0)
-        scores = rng.normal(size=(_TRIAL_BLOCKS * _TRIAL_ROWS, n_labels)) + rng.normal(
-            size=(_TRIAL_BLOCKS * _TRIAL_ROWS, 1)
-        )
-        Y = scores > np.linspace(0.3, 1.8, n_labels)
-        whole, parts = self._measure(Y), [self._measure(part) for part in np.split(Y, _TRIAL_BLOCKS)]
-        return bool(abs(np.mean(parts) - whole) > np.std(parts) + 1e-9)
-
-    def _aimed(self, bias: Any) -> "Target":
-        """Return what to aim at on the search's rows, given how much more the measure is on new ones."""
-        return self._with(value=float(self.value - bias), tolerance=self.tolerance * AIMED_SHARE)
-
-    def _with(self, **attributes: Any) -> Self:
-        changed = copy.copy(self)
-        vars(changed).update(attributes)
-        return changed
+        rng, n_rows = np.random.default_rng(0), _TRIAL_BLOCKS * _TRIAL_ROWS
+        Y = rng.normal(size=(n_rows, n_labels)) + rng.normal(size=(n_rows, 1)) > np.linspace(0.3, 1.8, n_labels)
+        parts = [self._measure(part) for part in np.split(Y, _TRIAL_BLOCKS)]
+        return bool(abs(np.mean(parts) - self._measure(Y)) > np.std(parts) + 1e-9)
 
 
-def _dense(Y: Any) -> np.ndarray:
-    part = Y if isinstance(Y, np.ndarray) else Y[: _MOST_CELLS // Y.shape[1]].toarray()
-    return part.astype(LABEL_DTYPE, copy=False)
-
-
-def is_named_measure(function: Any) -> bool:
+def is_named_measure(function: object) -> bool:
     return function_name(function) in MEASURES and function is getattr(measures, function_name(function))
 
 

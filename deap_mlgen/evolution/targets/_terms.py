@@ -12,7 +12,7 @@ FREE = math.inf  # the tolerance of a measure that is no target
 
 
 class Terms(NamedTuple):
-    """Stored checkpoints know these fields by name and order, so new ones go at the end."""
+    """The terms that are one number each."""
 
     n_labels: int
     cardinality: float = 0.0
@@ -26,7 +26,6 @@ class Terms(NamedTuple):
     constant: float = 0.0
     repeated: float = 0.0
     dominant: float = 0.0
-    # A checkpoint leaves out those of the following that are at their defaults.
     label_every_row: bool = False  # when the unlabelled rows can neither stay nor be redrawn
     mean_ir: float = 0.0
     has_frequencies: bool = False
@@ -46,9 +45,6 @@ class Terms(NamedTuple):
     @property
     def reads_rows(self) -> bool:
         return min(self.labelsets_tolerance, self.scumble_tolerance) < FREE
-
-
-OPTIONAL_TERMS = Terms._fields[Terms._fields.index("label_every_row") :]
 
 
 class LabelTerms(NamedTuple):

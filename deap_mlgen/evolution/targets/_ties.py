@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from ...hypothesis import Inputs, Region, Shape
-from ._correlations import Correlations
-from ._frequencies import Frequencies
+from ._imbalance import Frequencies
 from ._target import Target
+from ._twin import Correlations
 
 _FAR = 1e6
 
@@ -21,7 +21,7 @@ class Ties:
         self._reach = max(1.0, float(np.abs(inputs.rows[0]).max()))
         for target in targets:
             if isinstance(target, Frequencies):
-                self._shares = target._planned[n_earlier : n_earlier + n_labels]
+                self._shares = target.planned[n_earlier : n_earlier + n_labels]
             elif isinstance(target, Correlations):
                 self.leaders[target.original.repeats] = target.original.same_as[target.original.repeats]
         is_free = ~np.isin(self._shares, (0, 1)) & (self.leaders == np.arange(n_labels))

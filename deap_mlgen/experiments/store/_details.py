@@ -37,7 +37,7 @@ def measure_columns(report: dict[str, Any]) -> dict[str, Any]:
     columns: dict[str, Any] = {}
     for split in SPLITS:
         entry = report["splits"][split]
-        entry = entry | _count_error(entry, report["target"].get("label_frequencies"))
+        entry = entry | _count_error(entry, report["targets"].get("frequencies", {}).get("value"))
         columns |= {f"{split}_{name}": entry[name] for name in _MEASURES if name in entry}
     for name, target in report["targets"].items():
         splits = [split for split in target["reached"] if split in SPLITS or split in target["judged_on"]]
@@ -108,6 +108,6 @@ def measures_of(report: dict[str, Any]) -> list[dict[str, Any]]:
     return [
         {"split": split, "noisy": noisy}
         | {name: value for name, value in entry.items() if name not in ("clean", "label_frequencies")}
-        | _count_error(entry, report["target"].get("label_frequencies"))
+        | _count_error(entry, report["targets"].get("frequencies", {}).get("value"))
         for split, noisy, entry in [*entries, ("fresh", False, report["fresh"])]
     ]

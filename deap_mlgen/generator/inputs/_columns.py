@@ -1,83 +1,97 @@
-"""The columns that a benchmark shows: what each is to the labels, and the redundant and irrelevant ones added."""
+"""The columns that a benchmark shows: their names, and the redundant and irrelevant ones that are added."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from ..._common.random import Stream, stream
+from ..._common.random import stream
 from ...datasets import stack_rows
-from ...hypothesis import Hypothesis, label_inputs
 from .._request import Request
-from ._own_rows import OwnRows
 
 _MOST_SOURCES = 3
 
 
-def column_roles(hypothesis: Hypothesis, request: Request, seed: int) -> dict[str, Any]:
-    """Return the record of every column's role, and of how the added ones are made."""
-    constant = constant_labels_of(request.wanted_frequencies)
-    reads = label_inputs(hypothesis, constant, in_unit_cube=request.distribution == "uniform")
-    width, relevant = request.n_features, np.flatnonzero(reads.any(axis=0)).tolist()
-    ranges = None if request.X is None else request.X.ranges
-    scales = np.ones(width) if ranges is None else ranges
-    varying = np.flatnonzero(scales)
-    sources = np.array(relevant) if relevant else varying
-    mixtures = [_mixture(sources, scales, stream(seed, Stream.REDUNDANT, n)) for n in range(request.n_redundant)]
-    added = list(range(width, width + request.n_redundant + request.n_irrelevant))
-    mixed, unrelated = added[: request.n_redundant], added[request.n_redundant :]
-    return {
-        "relevant": relevant,
-        "redundant": mixed if relevant else [],
-        "irrelevant": sorted({*range(width), *unrelated, *([] if relevant else mixed)}.difference(relevant)),
-        "mixtures": [{"column": column, **mixture} for column, mixture in zip(mixed, mixtures, strict=True)],
-        "shuffled": [],
-    }
+@dataclass(frozen=True)
+class Mixture:
+    """A redundant column: the weighted sum of some relevant ones."""
+
+    column: int
+    sources: list[int]
+    weights: list[float]
+
+    def apply(self, X: Any) -> Any:
+        terms = [X[:, [source]] * weight for source, weight in zip(self.sources, self.weights, strict=True)]
+        return sum(terms[1:], terms[0])
 
 
-def constant_labels_of(frequencies: Any) -> list[int]:
-    return [label for label, share in enumerate(frequencies or ()) if share in (0, 1)]
+def draw_mixtures(is_relevant: NDArray[np.bool_], settings: Request) -> list[Mixture]:
+    scales = np.ones(settings.n_features) if settings.X is None else settings.X.ranges
+    candidates, mixtures = np.flatnonzero(is_relevant if is_relevant.any() else scales), []
+    for number in range(settings.n_redundant):
+        rng = stream(settings.rows_seed, "redundant", number)
+        sources = np.sort(rng.choice(candidates, min(_MOST_SOURCES, len(candidates)), replace=False))
+        shares = rng.uniform(0.5, 1.5, len(sources))  # none so small that its column hardly counts
+        weights = shares / shares.sum() / scales[sources]
+        mixtures.append(Mixture(settings.n_features + number, sources.tolist(), weights.tolist()))
+    return mixtures
 
 
-def add_columns(splits: dict[str, Any], record: dict[str, Any], request: Request, seed: int) -> dict[str, Any]:
-    """Return the splits with the new columns after their own. The record gains the sources of any shuffled copies."""
-    if not (request.n_redundant or request.n_irrelevant):
+def shuffled_columns(settings: Request) -> dict[int, tuple[int, np.random.Generator]]:
+    """Return, for each irrelevant column, the user's own column that it copies, and the generator that shuffles it.
+
+    A shuffled column cannot be told from the others by its values alone.
+    """
+    if settings.X is None:
+        return {}
+    first, varying = settings.n_features + settings.n_redundant, np.flatnonzero(settings.X.ranges)
+    rngs = [stream(settings.rows_seed, "irrelevant", number) for number in range(settings.n_irrelevant)]
+    return {column: (int(rng.choice(varying)), rng) for column, rng in enumerate(rngs, first)}
+
+
+def add_columns(splits: dict[str, Any], mixtures: Sequence[Mixture], settings: Request) -> dict[str, Any]:
+    """Return the splits with the redundant and the irrelevant columns after their own."""
+    if settings.n_columns == settings.n_features:
         return splits
-    whole = stack_rows(list(splits.values()))
-    by_column = whole if isinstance(whole, np.ndarray) else whole.tocsc()
-    columns = [mix(by_column, mixture) for mixture in record["mixtures"]]
-    for n in range(request.n_irrelevant):
-        source = stream(seed, Stream.IRRELEVANT, n)
-        if request.X is None:
-            columns.append(request.inputs.unrelated(source, whole.shape[0], n))
-        else:  # a shuffled column cannot be told from the others by its values alone
-            copied = int(source.choice(np.flatnonzero(request.X.ranges)))
-            record["shuffled"].append({"column": request.n_features + len(columns), "source": copied})
-            columns.append(by_column[:, [copied]][source.permutation(whole.shape[0])])
-    whole, ends = _append(whole, columns), np.cumsum(request.sizes)
-    return {split: whole[end - size : end] for split, size, end in zip(splits, request.sizes, ends, strict=True)}
+    from scipy import sparse
+
+    whole, n_rows = stack_rows(list(splits.values())), sum(settings.sizes)
+    by_column = whole.tocsc() if sparse.issparse(whole) else whole
+    added = [mixture.apply(by_column) for mixture in mixtures]
+    added += [by_column[:, [source]][rng.permutation(n_rows)] for source, rng in shuffled_columns(settings).values()]
+    for number in range(settings.n_irrelevant if settings.X is None else 0):
+        added.append(settings.inputs.unrelated(stream(settings.rows_seed, "irrelevant", number), n_rows, number))
+    whole = sparse.hstack([whole, *added], format="csr") if sparse.issparse(whole) else np.column_stack([whole, *added])
+    ends = np.cumsum(settings.sizes)
+    return {split: whole[end - size : end] for split, size, end in zip(splits, settings.sizes, ends, strict=True)}
 
 
-def describe_columns(
-    request: Request, own: OwnRows | None, label_names: list[str] | None, shuffled: Iterable[Any] = ()
-) -> dict[str, Any]:
-    """Return the names and kinds for each split's `Dataset`. A name of ours gives way to one of the user's."""
-    given = own.inputs.feature_names if own is not None and own.is_named else []
-    if clashes := set(given).intersection(label_names or ()):
+def column_names(settings: Request) -> list[str]:
+    """Return the names of the columns that are shown. One of ours gives way to one of the user's."""
+    given = settings.X.inputs.feature_names if settings.X is not None and settings.X.is_named else []
+    clashes = set(given).intersection(settings.label_names)
+    if clashes:
         raise ValueError(f"{min(clashes)!r} is the name of both a label and a column of X; rename or drop the column")
-    taken, width = {*given, *(label_names or ())}, request.n_features + request.n_redundant + request.n_irrelevant
-    names = given + _free_names("x", range(len(given), width), taken)
-    columns = {"feature_names": names, "label_names": label_names or _free_names("y", range(request.n_labels), taken)}
-    if own is None:
-        return columns
-    kinds = own.inputs.feature_kinds + ["numeric"] * (width - request.n_features)
-    by_name: dict[str, Any] = {"categories": dict(own.inputs.categories), "date_formats": dict(own.inputs.date_formats)}
-    for copy in shuffled:  # which is of its source's kind
-        kinds[copy["column"]] = kinds[copy["source"]]
+    return given + _free_names("x", range(len(given), settings.n_columns), {*given, *settings.label_names})
+
+
+def describe_columns(settings: Request) -> dict[str, Any]:
+    """Return the names and kinds for each split's `Dataset`."""
+    names = column_names(settings)
+    label_names = list(settings.label_names) or _free_names("y", range(settings.n_labels), set(names))
+    if settings.X is None:
+        return {"feature_names": names, "label_names": label_names}
+    own = settings.X.inputs
+    kinds = own.feature_kinds + ["numeric"] * (settings.n_columns - settings.n_features)
+    by_name: dict[str, Any] = {"categories": dict(own.categories), "date_formats": dict(own.date_formats)}
+    for column, (source, _) in shuffled_columns(settings).items():
+        kinds[column] = kinds[source]
         for known in by_name.values():
-            if names[copy["source"]] in known:
-                known[names[copy["column"]]] = known[names[copy["source"]]]
-    return {**columns, "feature_kinds": kinds, **by_name}
+            if names[source] in known:
+                known[names[column]] = known[names[source]]
+    return {"feature_names": names, "label_names": label_names, "feature_kinds": kinds, **by_name}
 
 
 def _free_names(prefix: str, numbers: Iterable[int], taken: set[str]) -> list[str]:
@@ -88,22 +102,3 @@ def _free_names(prefix: str, numbers: Iterable[int], taken: set[str]) -> list[st
             name += "_"
         names.append(name)
     return names
-
-
-def _mixture(sources: np.ndarray, scales: np.ndarray, source: np.random.Generator) -> dict[str, Any]:
-    chosen = np.sort(source.choice(sources, min(_MOST_SOURCES, len(sources)), replace=False))
-    shares = source.uniform(0.5, 1.5, len(chosen))  # none so small that its column hardly counts
-    return {"sources": chosen.tolist(), "weights": (shares / shares.sum() / scales[chosen]).tolist()}
-
-
-def mix(X: Any, mixture: dict[str, Any]) -> Any:
-    terms = [X[:, [column]] * weight for column, weight in zip(mixture["sources"], mixture["weights"], strict=True)]
-    return sum(terms[1:], terms[0])
-
-
-def _append(X: Any, columns: list[Any]) -> Any:
-    if isinstance(X, np.ndarray):
-        return np.column_stack([X, *columns])
-    from scipy import sparse
-
-    return sparse.hstack([X, *columns], format="csr")

@@ -40,10 +40,15 @@ class Distribution(NamedTuple):
     n_features: int
     n_hidden: int = 0
 
+    @property
+    def width(self) -> int:
+        return self.n_features + self.n_hidden
+
     def visible(self, rng: np.random.Generator, n_rows: int) -> np.ndarray:
         if isinstance(self.source, str):
             return DISTRIBUTIONS[self.source](rng, n_rows, self.n_features)
-        with blaming(what := f"the distribution {function_name(self.source)}"):
+        what = f"the distribution {function_name(self.source)}"
+        with blaming(what):
             rows = self.source(rng, n_rows, self.n_features) if n_rows else np.empty((0, self.n_features))
         return np.array(check_returned(what, rows, (n_rows, self.n_features)), order="C")
 
@@ -59,7 +64,7 @@ class Distribution(NamedTuple):
 
     def draw(self, rng: np.random.Generator, n_rows: int) -> np.ndarray:
         if self.source == "uniform":
-            return rng.random((n_rows, self.n_features + self.n_hidden))
+            return rng.random((n_rows, self.width))
         return np.hstack([self.visible(rng, n_rows), rng.random((n_rows, self.n_hidden))])
 
     def unrelated(self, rng: np.random.Generator, n_rows: int, number: int) -> np.ndarray:

@@ -1,17 +1,15 @@
 """The user's own inputs: checked, and dealt into the three splits."""
 
 import hashlib
-import warnings
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..._common.checks import as_matrix, row_chunks
-from ..._common.random import Stream, stream
+from ..._common.random import stream
 from ...datasets import SPLITS, Dataset, frame_inputs
 
 _EXACT = 2**53  # from here on, floats skip whole numbers
-_TAIL, _SLIVER = 0.01, 0.01
 
 
 class OwnRows(NamedTuple):
@@ -49,25 +47,6 @@ def check_own_rows(X: Any) -> OwnRows | None:
     return OwnRows(inputs, ranges, digest.hexdigest()[:32], isinstance(X, Dataset) or hasattr(X, "iloc"))
 
 
-def warn_of_outliers(own: OwnRows) -> None:
-    """Name the columns that scaling by the range leaves all but constant."""
-    X, squeezed = own.inputs.X, []
-    if isinstance(X, np.ndarray):
-        columns = np.arange(X.shape[1])
-    else:  # the others are 0 on nearly every row, and their few values do count
-        columns, X = np.flatnonzero(np.bincount(X.indices, minlength=X.shape[1]) >= _TAIL * X.shape[0]), X.tocsc()
-    for part in row_chunks(len(columns), X.shape[0]):
-        low, high = np.quantile(as_matrix("X", X[:, columns[part]]), [_TAIL, 1 - _TAIL], axis=0, method="nearest")
-        squeezed += columns[part][(high > low) & (high - low < _SLIVER * own.ranges[columns[part]])].tolist()
-    if squeezed:
-        more = f" and of {len(squeezed) - 1} more" if squeezed[1:] else ""
-        warnings.warn(
-            f"nearly all values of X's column {own.inputs.feature_names[squeezed[0]]!r}{more} lie within {_SLIVER:.0%} "
-            "of the range, so the labels will hardly depend on them; clip or transform the outliers",
-            stacklevel=4,
-        )
-
-
 def share_rows(n_rows: int, sizes: tuple[int, ...]) -> tuple[int, ...]:
     """Divide all the rows in the proportions of `sizes`; those left over go to the largest remainders."""
     parts = [divmod(n_rows * size, sum(sizes)) for size in sizes]
@@ -85,7 +64,7 @@ def share_rows(n_rows: int, sizes: tuple[int, ...]) -> tuple[int, ...]:
 
 def deal_rows(sizes: tuple[int, int, int], seed: int) -> dict[str, np.ndarray]:
     """Return each split's row numbers. They stay shuffled, as a search may start on a split's first rows."""
-    order = stream(seed, Stream.OWN_ROWS).permutation(sum(sizes))
+    order = stream(seed, "own rows").permutation(sum(sizes))
     return dict(zip(SPLITS, np.split(order, np.cumsum(sizes)[:-1]), strict=True))
 
 
@@ -124,7 +103,8 @@ def _check_complete(inputs: Dataset) -> None:
     X = inputs.X
     for what, wrong in (("missing", X != X), ("infinite", (np.inf == X) + (-np.inf == X))):
         rows, columns = wrong.nonzero()
-        if count := len(rows):
+        count = len(rows)
+        if count:
             raise ValueError(
                 f"X has {count:,} {what} value{'s' * (count > 1)}, the first in row {rows[0]} (from 0) of the column "
                 f"{inputs.feature_names[columns[0]]!r}; a label needs every input, so fill them in or drop their rows"

@@ -5,15 +5,38 @@ from typing import Any
 
 import numpy as np
 
+from ..._common.random import stream
 from ...hypothesis import N_DRAWS, Hypothesis, label_draws
+from .._problem import Rows, redraw_unlabeled
 
 _FEWEST_DRAWS = 256
 _MOST_ERRORS = 3  # sampling errors by which luck may take a score past its bound
-_MOST_ROUNDS = 1_000
 _MOST_CELLS = 1 << 28  # of rows, labels and draws together: some seconds of work
 
 
-def find_bounds(
+def bound_test(
+    hypothesis: Hypothesis, X: Any, hidden: Rows, seed: int, *, is_fitted: bool
+) -> tuple[np.ndarray, dict[str, Any] | None]:
+    """Return the probabilities, and the report's entry. Their truth comes before the targets.
+
+    So hidden inputs that the search has fitted until the labels beat the bounds are drawn again, in place.
+    """
+    probabilities, entry = _find_bounds(hypothesis, X, hypothesis.predict(X, hidden), stream(seed, "draws"))
+    if entry is None or not (is_fitted and _is_beaten(entry)):
+        return probabilities, entry and entry | {"drawn_again": False}
+    rng = stream(seed, "free hidden")
+    hidden[:] = rng.random(hidden.shape)
+    if hypothesis.labeled_only:
+        redraw_unlabeled(
+            hidden,
+            lambda drawn, places: hypothesis.predict(X[places], drawn),
+            lambda places: rng.random((len(places), hypothesis.n_hidden)),
+        )
+    probabilities, entry = bound_test(hypothesis, X, hidden, seed, is_fitted=False)
+    return probabilities, entry and entry | {"drawn_again": True}
+
+
+def _find_bounds(
     hypothesis: Hypothesis, X: Any, Y: np.ndarray, source: np.random.Generator
 ) -> tuple[np.ndarray, dict[str, Any] | None]:
     """Return the probabilities, and the report's entry, which is None with no test rows.
@@ -37,25 +60,13 @@ def find_bounds(
     return probabilities, entry | {score: _summary(*columns.T) for score, columns in rows.items()}
 
 
-def is_beaten(entry: dict[str, Any] | None) -> bool:
+def _is_beaten(entry: dict[str, Any]) -> bool:
     """Return whether the test labels are easier than the probabilities allow, as the search's fit can make them."""
-    return entry is not None and any(
+    return any(
         sign * (entry[score]["achieved"] - entry[score]["best"])
         > _MOST_ERRORS * entry[score]["sampling_error"] + entry[score]["draw_error"] + 1e-12
         for score, sign in (("hamming_loss", -1), ("subset_accuracy", 1))
     )
-
-
-def draw_freely(hypothesis: Hypothesis, X: Any, fitted: np.ndarray, source: np.random.Generator) -> np.ndarray:
-    """Return hidden inputs that the search never saw. A row that must have a label, and finds none, keeps its own."""
-    hidden, waiting = fitted.copy(), np.arange(len(fitted))
-    for _ in range(_MOST_ROUNDS):
-        drawn = source.random((len(waiting), hypothesis.n_hidden))
-        will_do = hypothesis.predict(X[waiting], drawn).any(axis=1) | (not hypothesis.labeled_only)
-        hidden[waiting[will_do]], waiting = drawn[will_do], waiting[~will_do]
-        if not len(waiting):
-            break
-    return hidden
 
 
 def _hamming_loss(draws: np.ndarray, truth: np.ndarray) -> tuple[float, ...]:

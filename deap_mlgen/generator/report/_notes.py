@@ -1,27 +1,27 @@
 """What a reader of the report should know about single labels, although it is no miss."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Sequence, Sized
 from typing import Any
 
 import numpy as np
 
 from ...datasets import SPLITS
 from .._request import Request
-from ..inputs._columns import constant_labels_of
+from ..inputs._columns import describe_columns
 
 _MOST_NAMES = 8
 
 
-def describe_labels(request: Request, names: list[str], train: Mapping[str, Any]) -> dict[str, Any]:
-    """Return the report's `notes`, if it has any, and its `labels` where frequencies are wanted."""
-    if request.wanted_frequencies is None:
-        shares = train.get("clean", train)["label_frequencies"]
-        if not request.fits_population or not (constant := [names[label] for label in constant_labels_of(shares)]):
-            return {}
-        return {"notes": [f"{_count(constant)} constant on these few training rows: {_some(map(repr, constant))}"]}
-    labels: dict[str, Any] = {}
+def describe_labels(settings: Request, train_frequencies: Sequence[float]) -> dict[str, Any]:
+    """Return the report's `notes`, and its `labels` where frequencies are wanted."""
+    names, original = describe_columns(settings)["label_names"], settings.original
+    if not settings.wanted_frequencies:
+        constant = [name for name, share in zip(names, train_frequencies, strict=True) if share in (0, 1)]
+        note = f"{_count(constant)} constant on these few training rows: {_some(map(repr, constant))}"
+        return {"notes": [note] if constant and settings.fits_population else []}
+    labels: dict[str, Any] = {"too_rare": {}}
     notes = []
-    if (original := request.original) is not None:
+    if original is not None:
         labels["constant"] = constant = [names[label] for label in original.constant]
         labels["repeated"] = repeated = {names[label]: names[original.same_as[label]] for label in original.repeats}
         if constant:
@@ -29,8 +29,8 @@ def describe_labels(request: Request, names: list[str], train: Mapping[str, Any]
         if repeated:
             pairs = (f"{repeat!r} = {first!r}" for repeat, first in repeated.items())
             notes.append(f"{_count(repeated)} repeated, as in the original: {_some(pairs)}")
-    frequencies, labels["too_rare"] = np.array(request.wanted_frequencies), {}
-    for split, size in zip(SPLITS, request.sizes, strict=True):
+    frequencies = np.array(settings.wanted_frequencies)
+    for split, size in zip(SPLITS, settings.sizes, strict=True):
         n_rows = np.minimum(frequencies, 1 - frequencies) * size  # that should have the label, or that should lack it
         labels["too_rare"][split] = rare = [names[each] for each in np.flatnonzero((n_rows > 0) & (n_rows < 1 - 1e-9))]
         if rare:
@@ -41,7 +41,7 @@ def describe_labels(request: Request, names: list[str], train: Mapping[str, Any]
     return {"labels": labels, "notes": notes}
 
 
-def _count(labels: Any) -> str:
+def _count(labels: Sized) -> str:
     return "1 label is" if len(labels) == 1 else f"{len(labels)} labels are"
 
 

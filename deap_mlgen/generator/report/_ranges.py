@@ -6,43 +6,47 @@ from typing import Any
 import numpy as np
 
 from ..._common.archive import plain_json
-from ...datasets import SPLITS
 from ...evolution import Target
-from ...measures import frozen
+from ...hypothesis import Inputs
+from ...measures import LabelBits
 
 _N_SAMPLES, _SAMPLED_LABELS = (30, 200), 4_000  # the fewer the labels, the more samples there is time for
 _FEWEST_SAMPLES = 10
 _DEVIATIONS = 2.05  # hold about 95% of further samples
-_MOST_ROWS, _MOST_DENSE_WORK = 2_500, 3 * 10**7
+_MOST_ROWS = 2_500
 
 
-def expected_ranges(targets: Sequence[Target], fresh: Any, sizes: tuple[int, ...]) -> dict[str, dict[str, Any]]:
-    """Return `[low, high]` for each target and split, from samples of the split's size among the new rows' labels."""
-    by_size = {size: _ranges(targets, fresh, size) if size else {} for size in set(sizes)}
-    return {
-        target.name: {split: by_size[size].get(target.name) for split, size in zip(SPLITS, sizes, strict=True)}
-        for target in targets
-    }
+def expected_ranges(targets: Sequence[Target], population: Any, size: int, *, is_pool: bool) -> dict[str, Any]:
+    """Return `[low, high]` by the target's name, from samples of `size` among the labels of new rows, or of a pool.
 
-
-def _ranges(targets: Sequence[Target], fresh: Any, size: int) -> dict[str, Any]:
-    """For a large split the samples are smaller, and their bias and deviation are scaled as 1 / rows and its root."""
+    For a large split the samples are smaller, and their bias and variance are scaled as 1 / rows.
+    """
     ranges, samples = {}, dict[int, list[Any]]()
-    n_samples = int(np.clip(_SAMPLED_LABELS // fresh.shape[1], *_N_SAMPLES))
-    for target in targets:
-        n_rows = size if target._block_rows else min(size, _MOST_ROWS)
-        if n_rows > fresh.shape[0] // _FEWEST_SAMPLES:
-            continue
+    correction = 1 / population.shape[0] if is_pool else 0  # a split of nearly the whole pool hardly varies
+    for target in targets if size else ():
+        is_scaled = size > _MOST_ROWS and not target.depends_on_rows(population.shape[1])
+        n_rows = _MOST_ROWS if is_scaled else size
         if n_rows not in samples:
-            parts = (
-                fresh[start : start + n_rows] for start in range(0, fresh.shape[0] - n_rows + 1, n_rows)[:n_samples]
-            )
-            is_small = n_rows * fresh.shape[1] ** 2 < _MOST_DENSE_WORK and hasattr(fresh, "toarray")
-            samples[n_rows] = [part.toarray() if is_small else frozen(part) for part in parts]
-        values, share = [target._measure(part) for part in samples[n_rows]], n_rows / size
-        if not any(value is None for value in values):
-            mean, reach = np.mean(values, axis=0), _DEVIATIONS * np.std(values, axis=0, ddof=1) * np.sqrt(share)
-            if share < 1:
-                mean = share * mean + (1 - share) * np.asarray(target._reached(fresh))
-            ranges[target.name] = plain_json([mean - reach, mean + reach])
+            samples[n_rows] = _samples(population, n_rows, is_pool)
+        whole = target.replace(block_rows=0)
+        values = [whole.reached(sample) for sample in samples[n_rows]]
+        if len(values) < _FEWEST_SAMPLES or any(value is None for value in values):
+            continue
+        mean, reach = np.mean(values, axis=0), _DEVIATIONS * np.std(values, axis=0, ddof=1)
+        if is_scaled:
+            share = (1 / size - correction) / (1 / n_rows - correction)
+            mean, reach = share * mean + (1 - share) * np.asarray(target.reached(population)), reach * np.sqrt(share)
+        ranges[target.name] = plain_json([mean - reach, mean + reach])
     return ranges
+
+
+def _samples(population: Any, n_rows: int, is_pool: bool) -> list[Any]:
+    (n_all, n_labels), rng = population.shape, np.random.default_rng(0)
+    n_samples = int(np.clip(_SAMPLED_LABELS // n_labels, *_N_SAMPLES))
+    if is_pool:
+        return [_packed(population[rng.choice(n_all, n_rows, replace=False)]) for _ in range(n_samples)]
+    return [_packed(population[first : first + n_rows]) for first in range(0, n_all - n_rows + 1, n_rows)[:n_samples]]
+
+
+def _packed(Y: np.ndarray) -> LabelBits:
+    return LabelBits(Inputs([Y[:, :0]]).pack([Y]), len(Y))

@@ -1,7 +1,8 @@
-"""What a twin keeps of a real dataset's labels."""
+"""What a twin keeps of a real dataset's labels, and its targets."""
 
 import hashlib
 import math
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,6 +10,11 @@ import numpy as np
 
 from ..._common.checks import check_inputs
 from ...measures import label_correlations, label_counts
+from .._penalties import GUARDS, Penalty, first_equal_labels
+from ._target import FRESH, SPLITS, Labels, Ranges, Target, on_splits
+
+_NEGLIGIBLE_ERROR = 0.005
+_SHARE_OF_INDEPENDENT = 2 / 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,11 +27,8 @@ class Original:
 
     @classmethod
     def of(cls, Y: np.ndarray) -> "Original":
-        firsts: dict[bytes, int] = {}
-        columns = np.packbits(Y.T, axis=1)
-        same_as = [firsts.setdefault(column.tobytes(), label) for label, column in enumerate(columns)]
         unlabeled_share = float(np.mean(~Y.any(axis=1)))
-        return cls(len(Y), label_counts(Y) / len(Y), label_correlations(Y), np.array(same_as), unlabeled_share)
+        return cls(len(Y), label_counts(Y) / len(Y), label_correlations(Y), first_equal_labels(Y), unlabeled_share)
 
     @classmethod
     def given(cls, frequencies: tuple[float, ...], correlations: Any) -> "Original":
@@ -73,6 +76,74 @@ class Original:
         digest = hashlib.sha256(f"{self.n_rows} {self.unlabeled_share!r} {self.same_as.tolist()}".encode())
         digest.update(self.frequencies.tobytes() + self.correlations.tobytes())
         return digest.hexdigest()[:32]
+
+
+class Correlations(Target):
+    """The correlation error is made as small as it can be, and must be well under that of independent labels.
+
+    `stated` has the fields of `Terms` on the cardinality and the dependency, which follow and are not judged.
+    """
+
+    def __init__(self, original: Original, n_rows: int, stated: Mapping[str, float]) -> None:
+        self.original, self._stated = original, stated
+        self.measure, self.name, self.value = None, "correlations", 0.0
+        self.tolerance = max(_SHARE_OF_INDEPENDENT * original.independent_error(n_rows), _NEGLIGIBLE_ERROR)
+
+    def miss(self, reached: Mapping[str, Any]) -> str:
+        return (
+            f"the correlation error should be at most {self.tolerance:.4f}, which is {_NEGLIGIBLE_ERROR} or two thirds "
+            f"of independent labels', and is {on_splits(reached)}"
+        )
+
+    def terms(self, n_rows: int) -> dict[str, Any]:
+        correlations = np.require(self.original.correlations, np.float64, ["C", "W"])
+        return {
+            **self._stated,
+            "twin": True,
+            "correlations": correlations,
+            "squared_correlations": math.fsum((np.triu(correlations, 1) ** 2).sum(axis=1)),
+            "unlabeled_share": self.original.unlabeled_share,
+        }
+
+    def on_new_rows(self, n_labels: int, n_train: int, n_rows: int) -> Target:
+        return Correlations(self.original, n_rows, self._stated).replace(judged_on=(FRESH,))
+
+    def aimed(self, bias: Any) -> Target:
+        return self
+
+    def _measure(self, Y: Labels) -> float:
+        return correlation_error(label_correlations(Y), self.original.correlations)
+
+    def _ranges(self) -> Ranges:
+        largest = float(np.abs(np.triu(self.original.correlations, 1)).max())
+        return {"max_correlation": (largest, largest)}
+
+    def _dropped_penalties(self) -> Collection[Penalty]:
+        return GUARDS
+
+
+class KeptLabels(Target):
+    """No label that is constant in the original, or else none that is repeated there, is otherwise in the twin."""
+
+    judged_on = SPLITS
+
+    def __init__(self, original: Original, kind: str) -> None:
+        self._original, self._kind = original, kind
+        self.measure, self.name, self.value, self.tolerance = None, f"lost_{kind}_labels", 0, 0
+
+    def miss(self, reached: Mapping[str, Any]) -> str:
+        wrong = {split: count for split, count in reached.items() if count}
+        return f"{max(wrong.values())} of the original's {self._kind} labels are not so on {', '.join(wrong)}"
+
+    def terms(self, n_rows: int) -> dict[str, Any]:
+        return {}  # `Ties` keeps them
+
+    def _measure(self, Y: Labels) -> int:
+        original, counts = self._original, label_counts(Y)
+        if self._kind == "constant":
+            return int(np.count_nonzero((counts != original.frequencies * Y.shape[0])[original.constant]))
+        firsts = first_equal_labels(Y)
+        return int(np.count_nonzero(firsts[original.repeats] != firsts[original.same_as[original.repeats]]))
 
 
 def correlation_error(first: np.ndarray, second: np.ndarray) -> float:

@@ -1,0 +1,182 @@
+"""Which rows the search sees, and on which it is judged.
+
+The population fit explores on a small sample, where moves are cheap, and repairs on larger ones. What then differs on
+new rows is mostly the sampling error of the search's rows, which stays as the hypothesis moves a little. So after a
+miss it aims off by that difference, and confirms on rows that are new again.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from .._common.random import seeded_globals, stream
+from ..evolution import Cardinality, Frequencies, Objective, Target, unlabeled_rows
+from ..hypothesis import Hypothesis, fit_scaling
+from ..measures import LabelBits
+from ._fitter import Fitter
+from ._problem import Problem, Rows
+from ._request import Request
+from ._search import Search, recipe_of
+from ._splits import SplitInputs, fitted_splits, inputs_to_fit, population_splits, shown_problem
+
+CONFIRMING_ROWS = 200_000
+_MOST_CONFIRMING_ROWS, _MOST_CONFIRMING_CELLS = 1_500_000, 1_500_000_000
+_STANDARD_ERRORS = 2.5  # of the cardinality on the confirming rows, that fit in its tolerance
+_FIRST_ROWS, _FIRST_ROWS_PER_LABEL = 3_000, 30
+_GROWTH = 6
+_SEARCH_ROWS, _MOST_SEARCH_CELLS = 100_000, 20_000_000
+_MOST_ROUNDS = 5
+_MOST_REPAIRS = 12
+_TWIN_ROWS, _TWIN_HELD_OUT_ROWS = 20_000, 2_500
+_FRESH_ROWS = 20_000  # that are reported beside a fit to the splits
+
+
+@dataclass(frozen=True)
+class Fit:
+    """A problem, the inputs of its three splits, and what it is judged by."""
+
+    problem: Problem
+    splits: SplitInputs
+    targets: list[Target]
+    fresh: LabelBits | None  # the labels of rows that the search never saw; the user's own inputs have none
+
+
+def fit_population(fitter: Fitter) -> Fit:
+    """Meet the targets on rows that are never delivered, and confirm them on others."""
+    settings = fitter.settings
+    rows = _search_rows(fitter)
+    targets = _on_new_rows(settings)
+    for target in targets:
+        if target.block_rows > len(rows):
+            raise ValueError(
+                f"the target {target.name} depends on the number of rows, so n_train can be {len(rows):,} at most "
+                'under fit="population", which searches on that many; use fit="splits"'
+            )
+    n_rows = min(_first_rows(settings), len(rows)) if fitter.can_repair else len(rows)
+    on_target = fitter.explore([rows[:n_rows]], fitter.before_redrawing(targets))
+    biases: list[Any] = [0.0] * len(targets)
+    while n_rows < len(rows) and on_target:
+        n_rows = len(rows) if 2 * _GROWTH * n_rows > len(rows) else _GROWTH * n_rows
+        on_target, _ = fitter.repair([rows[:n_rows]], fitter.before_redrawing(_aimed(targets, biases)))
+
+    n_confirming = _confirming_rows(fitter.problem(), rows[:_FIRST_ROWS], targets)
+    targets = [_with_tolerance_for(n_confirming, target, settings) for target in targets]
+    for attempt in range(1, _MOST_ROUNDS + 1):
+        fresh = fitter.problem().many_labels(stream(settings.seed, "confirmation", attempt), n_confirming)
+        with seeded_globals(settings.seed, "measures"):  # a user's may draw random numbers
+            reached = [target.reached(fresh) for target in targets]
+            is_met = all(target.is_met(each) for target, each in zip(targets, reached, strict=True))
+            if is_met or attempt == _MOST_ROUNDS or not on_target:
+                break
+            differences = _differences(fitter, rows, targets, reached)
+        biases = [bias + (new - bias) / attempt for bias, new in zip(biases, differences, strict=True)]
+        on_target, moved = fitter.repair([rows], _aimed(targets, biases))
+        if not (moved or on_target):  # the budget is spent, and more draws would only wait for a lucky one
+            break
+    problem = shown_problem(fitter.problem().hypothesis, settings)
+    return Fit(problem, population_splits(problem, settings), targets, fresh)
+
+
+def fit_rows(fitter: Fitter) -> Fit:
+    """Meet the targets on the rows that are delivered: on each split, or on the user's own rows as one pool."""
+    settings, search, scaling = fitter.settings, fitter.search, None
+    if settings.X is not None:
+        scaling = fit_scaling(settings.X.inputs.X, settings.X.ranges, stream(settings.rows_seed, "scaling"))
+    inputs, targets = inputs_to_fit(settings, scaling and scaling.transform), settings.all_targets()
+    judged = [part for part in inputs if len(part)] if recipe_of(search).all_splits else inputs[:1]
+    n_rows, is_twin = settings.sample_rows(search), settings.original is not None
+    if is_twin and search.refine:  # it is judged on its training rows; some others keep it from fitting those alone
+        judged = [judged[0], *(part[:_TWIN_HELD_OUT_ROWS] for part in judged[1:])]
+        n_rows = max(n_rows, _TWIN_ROWS)
+    first_targets = fitter.before_redrawing(targets)
+    on_target = fitter.explore([part[:n_rows] for part in judged], first_targets)
+
+    rng = stream(settings.seed, "redraw")
+    fitter.n_redrawn += sum(fitter.problem().redraw(part, rng) for part in inputs)
+    is_stale = fitter.n_redrawn or max(map(len, judged)) > n_rows or first_targets != targets
+    if fitter.can_repair and (is_twin or (is_stale and on_target)):
+        for attempt in range(_MOST_REPAIRS):
+            # Each row that a repair uncovers is redrawn, which moves the measures again; so uncovering gets dearer.
+            _, moved = fitter.repair(judged, targets, 2.0**attempt if settings.redraws else 0)
+            if not moved:
+                break
+            fitter.n_redrawn += sum(fitter.problem().redraw(part, rng) for part in inputs)
+    problem = shown_problem(fitter.problem().hypothesis, settings, scaling)
+    return Fit(problem, fitted_splits(problem, inputs, settings), targets, _fresh(problem, settings, _FRESH_ROWS))
+
+
+def take_as_given(hypothesis: Hypothesis, settings: Request) -> Fit:
+    """Return the problem of a finished hypothesis, with no search."""
+    problem = Problem.of(hypothesis, settings)
+    if settings.fits_new_rows:
+        fresh = _fresh(problem, settings, CONFIRMING_ROWS)
+        return Fit(problem, population_splits(problem, settings), _on_new_rows(settings), fresh)
+    inputs, rng = inputs_to_fit(settings, hypothesis.visible_inputs), stream(settings.seed, "redraw")
+    for part in inputs:
+        problem.redraw(part, rng)
+    splits = fitted_splits(problem, inputs, settings)
+    return Fit(problem, splits, settings.all_targets(), _fresh(problem, settings, _FRESH_ROWS))
+
+
+def sample_objective(settings: Request, search: Search, seed: int, n_rows: int) -> Objective:
+    """Return the loss on a few new rows, for a search that needs the targets only within its own tolerance."""
+    fitter = Fitter(replace(settings, tolerance=search.tolerance, seed=seed), search)
+    rows = settings.inputs.draw(stream(seed, "search rows"), n_rows)
+    return fitter.objective(0, [rows], fitter.before_redrawing(_on_new_rows(fitter.settings, n_rows)))
+
+
+def _on_new_rows(settings: Request, n_rows: int = CONFIRMING_ROWS) -> list[Target]:
+    with seeded_globals(settings.seed, "measures"):  # a user's is tried, and may draw random numbers
+        return [target.on_new_rows(settings.n_labels, settings.n_train, n_rows) for target in settings.all_targets()]
+
+
+def _with_tolerance_for(n_rows: int, target: Target, settings: Request) -> Target:
+    """A frequency's tolerance allows for the sampling error on the confirming rows."""
+    is_sampled = isinstance(target, Frequencies)
+    return target.on_new_rows(settings.n_labels, settings.n_train, n_rows) if is_sampled else target
+
+
+def _fresh(problem: Problem, settings: Request, n_rows: int) -> LabelBits | None:
+    return None if problem.distribution is None else problem.many_labels(stream(settings.rows_seed, "fresh"), n_rows)
+
+
+def _search_rows(fitter: Fitter) -> Rows:
+    settings = fitter.settings
+    n_rows = max(_SEARCH_ROWS, _first_rows(settings)) if fitter.can_repair else settings.sample_rows(fitter.search)
+    n_rows = min(n_rows, _MOST_SEARCH_CELLS // (settings.n_inputs + sum(settings.stage_sizes[:-1])))
+    return settings.inputs.draw(stream(settings.seed, "search rows"), n_rows)
+
+
+def _first_rows(settings: Request) -> int:
+    if settings.original is not None:
+        return _TWIN_ROWS
+    cardinality = max(settings.cardinality or 1, 0.1)
+    return max(_FIRST_ROWS, round(_FIRST_ROWS_PER_LABEL * settings.n_labels / cardinality))
+
+
+def _confirming_rows(problem: Problem, sample: Rows, targets: list[Target]) -> int:
+    """Return how many it takes to tell a miss in the cardinality from chance, as far as time and memory allow."""
+    deviation = problem.label(sample).sum(axis=1).std()
+    tolerance = min((each.tolerance for each in targets if isinstance(each, Cardinality)), default=np.inf)
+    needed = np.clip((_STANDARD_ERRORS * deviation / max(tolerance, 1e-9)) ** 2, CONFIRMING_ROWS, _MOST_CONFIRMING_ROWS)
+    return int(min(round(needed, -4), _MOST_CONFIRMING_CELLS // (len(problem.hypothesis) + 10 * sample.shape[1])))
+
+
+def _aimed(targets: list[Target], biases: list[Any]) -> list[Target]:
+    has_frequencies, aims = any(isinstance(target, Frequencies) for target in targets), []
+    for target, bias in zip(targets, biases, strict=True):
+        is_implied = has_frequencies and isinstance(target, Cardinality)  # by them, as near as whole rows allow
+        aims.append(target.aimed(bias).replace(tolerance=target.tolerance) if is_implied else target.aimed(bias))
+    return aims
+
+
+def _differences(fitter: Fitter, rows: Rows, targets: list[Target], reached: list[Any]) -> list[Any]:
+    """Return how much more each measure is on the new rows than as the search sees it."""
+    Y, differences = LabelBits(fitter.problem().hypothesis.label_bits(rows), len(rows)), []
+    for target, new in zip(targets, reached, strict=True):
+        old = target.reached(Y[: fitter.measured_rows(targets)] if target.terms(len(rows)) is None else Y)
+        if isinstance(target, Cardinality) and fitter.settings.redraws and recipe_of(fitter.search).targets_first:
+            old /= max(1 - unlabeled_rows(Y), 1e-9)
+        differences.append(0.0 if old is None or new is None else np.subtract(new, old))
+    return differences

@@ -1,0 +1,113 @@
+"""The search for one hypothesis: a run for each stage of its labels, and repairs on other rows."""
+
+from collections.abc import Sequence
+
+from ..evolution import Checkpoint, Frequencies, Objective, Target, stage_targets, unlabeled_rows
+from ..hypothesis import Hypothesis, Shape, stage_inputs
+from ._problem import Problem, Rows
+from ._request import Request
+from ._runs import Runs
+from ._search import Search, penalties_of, recipe_of
+
+_MEASURED_ROWS = 8_000  # of a population's; a user's measure runs after each move
+
+
+class Fitter:
+    """Finds shapes over the inputs that the labels read, from `start` if there is one."""
+
+    def __init__(
+        self,
+        settings: Request,
+        search: Search,
+        checkpoint: Checkpoint | None = None,
+        progress: bool = False,
+        start: Sequence[Shape] | None = None,
+    ) -> None:
+        self.settings, self.search, self._start = settings, search, start
+        self.runs = Runs(search, settings.style, len(settings.stages), settings.seed, checkpoint, progress)
+        self.can_repair = search.refine and search.algorithm is None
+        self.n_redrawn = 0
+        self._found: list[list[Shape]] = []  # each stage's shapes
+
+    def explore(self, splits: list[Rows], targets: list[Target]) -> bool:
+        """Search for each stage in turn. Return whether the last is on target."""
+        sizes = self.settings.stage_sizes
+        for stage, size in enumerate(sizes):
+            objective, first = self.objective(stage, splits, targets), sum(sizes[:stage])
+            start = None if self._start is None else list(self._start[first : first + size])
+            try:
+                self._found.append(self._search_stage(stage, objective, start))
+            except IndexError as error:
+                if stage < len(sizes) - 1:
+                    error.add_note(f"The first conditional stage has only the first {size} labels.")
+                raise
+        return objective.on_target(self._found[-1])
+
+    def repair(self, splits: list[Rows], targets: list[Target], more_for_unlabeled: float = 0) -> tuple[bool, bool]:
+        """Refit the shapes to rows that they were not searched on. Return whether they are on target, and moved."""
+        last, moved = len(self._found) - 1, False
+        for stage, shapes in enumerate(self._found):
+            objective = self.objective(stage, splits, targets, more_for_unlabeled if stage == last else 0)
+            # The last stage can make up for the first one's measures, but not for its counts or its pairs.
+            on_target = objective.on_target(shapes) if stage == last else objective.is_sound(shapes)
+            if not on_target and self.runs.may_go_on(stage):
+                self._found[stage] = self.runs.run(stage, objective, shapes, repairing=self.can_repair)
+                on_target, moved = objective.on_target(self._found[stage]), True
+            del objective  # it holds a copy of every row
+        return on_target, moved
+
+    def problem(self, n_stages: int | None = None) -> Problem:
+        """Return the problem so far, over the search's own columns."""
+        shapes = [shape for found in self._found[:n_stages] for shape in found]
+        stages = self.settings.stages[:n_stages] if len(self.settings.stages) > 1 else None
+        return Problem.of(Hypothesis(shapes, stages=stages, n_features=self.settings.n_inputs), self.settings)
+
+    def before_redrawing(self, targets: list[Target]) -> list[Target]:
+        """Redrawing changes every count, so counts are only preferred until a repair can meet them."""
+        if not (self.settings.redraws and self.can_repair):
+            return targets
+        return [each.replace(exact=False) if isinstance(each, Frequencies) else each for each in targets]
+
+    def measured_rows(self, targets: list[Target]) -> int | None:
+        """Return the most rows on which the search calls a measure that is not compiled."""
+        if not self.settings.fits_new_rows:
+            return None
+        return max([_MEASURED_ROWS, *(target.block_rows for target in targets)])
+
+    def objective(
+        self, stage: int, splits: list[Rows], targets: list[Target], more_for_unlabeled: float = 0
+    ) -> Objective:
+        """Return one stage's loss on these rows."""
+        settings, recipe, penalties = self.settings, recipe_of(self.search), penalties_of(self.search)
+        if settings.redraws and settings.n_hidden and self.search.penalties is None and not settings.fits_population:
+            # Shapes stretched over these very rows would make their labels differ from the stated probabilities.
+            penalties.pop(unlabeled_rows, None)
+        if more_for_unlabeled:
+            penalties[unlabeled_rows] = penalties.get(unlabeled_rows, 0) + more_for_unlabeled
+        all_labeled = recipe.targets_first and not settings.allow_unlabeled and stage == len(settings.stages) - 1
+        earlier = None
+        if stage:
+            earlier = [self.problem(stage).hypothesis.predict(split) for split in splits]
+            splits = [stage_inputs(settings.stages[stage], X, Y) for X, Y in zip(splits, earlier, strict=True)]
+        return Objective(
+            splits,
+            settings.stage_sizes[stage],
+            stage_targets(targets, settings.stage_sizes, stage, joint=recipe.joint_stages),
+            penalties=penalties,
+            recipe=recipe,
+            gamma=self.search.gamma,
+            signed=settings.signed,
+            earlier=earlier,
+            tied=True,
+            n_visible=settings.n_visible,
+            measured_rows=self.measured_rows(targets),
+            labeled_rows_only=all_labeled and settings.redraws,
+            label_every_row=all_labeled and not settings.redraws,
+        )
+
+    def _search_stage(self, stage: int, objective: Objective, start: list[Shape] | None) -> list[Shape]:
+        if start is not None and self.can_repair:  # first with as little change as will do
+            start = self.runs.run(stage, objective, start, repairing=True)
+            if objective.on_target(start) or not self.runs.may_go_on(stage):
+                return start
+        return self.runs.run(stage, objective, start)

@@ -1,0 +1,55 @@
+"""The settings of a benchmark whose hypothesis the user found or wrote."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from .._common.settings import refuse_unknown
+from ..hypothesis import Hypothesis, check_shapes
+from ._request import SETTINGS, Request, check_request
+from ._search import Search
+
+_DECIDED = {
+    "n_labels",
+    "shape",
+    "n_faces",
+    "inputs_per_label",
+    "conditional",
+    "n_hidden",
+    "n_irrelevant",
+    "n_redundant",
+}
+
+
+def check_given(shapes: Any, seed: int, given: dict[str, Any]) -> tuple[Hypothesis, Request]:
+    """Return a copy of the hypothesis that knows its columns, and the settings. Only what is asked for is a target."""
+    refuse_unknown("from_hypothesis", given, SETTINGS.keys() - _DECIDED)
+    if not isinstance(shapes, list | tuple) or not shapes:
+        raise ValueError(f"hypothesis must be a Hypothesis or a list of shapes, got {shapes!r:.80}")
+    check_shapes(shapes)
+    found = shapes if isinstance(shapes, Hypothesis) else Hypothesis(shapes)
+    X = given.get("X")
+    if not found.knows_inputs:
+        width = given.get("n_features", Request.n_features) if X is None else np.shape(X)[1]
+    else:
+        width = found.n_features
+    if given.get("n_features", width) != width:
+        raise ValueError(f"n_features={given['n_features']} contradicts the hypothesis, which takes {width} columns")
+    if found.input_scaling is not None and X is None:
+        raise ValueError("this hypothesis reads inputs of your own, so pass those as X")
+    usual = {"cardinality": None, "dependency": None, "max_correlation": 1, "allow_unlabeled": not found.labeled_only}
+    sizes = {"n_labels": len(found), "n_features": width, "n_hidden": found.n_hidden}
+    settings = check_request(Search(), **usual | given | sizes)
+    n_faces = min(max(getattr(shape, "n_faces", 1) for shape in found), settings.n_inputs)
+    hypothesis = Hypothesis(
+        found,
+        stages=found.given_stages,
+        n_features=width,
+        input_scaling=found.input_scaling,
+        n_hidden=found.n_hidden,
+        labeled_only=settings.redraws,
+    )
+    hypothesis.check_stages()
+    settings.inputs.check()
+    return hypothesis, replace(settings, n_faces=n_faces, seed=seed, rows_seed=seed, own_shapes=True)
