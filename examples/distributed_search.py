@@ -1,6 +1,6 @@
-"""Share a costly `evaluate` among SCOOP's workers: python -m scoop -n 2 examples/distributed_search.py
+"""Share a costly `evaluate` among SCOOP's workers: deap-mlgen scoop -n 2 examples/distributed_search.py
 
-SCOOP listens on every interface, so use it on trusted networks only. Without the launcher the result is the same.
+Without the launcher the result is the same.
 """
 
 import numpy as np

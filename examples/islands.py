@@ -1,6 +1,6 @@
-"""Islands on SCOOP's workers: python -m scoop -n 2 examples/islands.py
+"""Islands on SCOOP's workers: deap-mlgen scoop -n 2 examples/islands.py
 
-SCOOP listens on every interface, so use it on trusted networks only. Without the launcher the result is the same.
+Without the launcher the result is the same.
 """
 
 from functools import partial

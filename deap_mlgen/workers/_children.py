@@ -13,13 +13,15 @@ import threading
 import time
 import weakref
 from collections import deque
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Sequence
 from concurrent.futures import CancelledError, Executor, Future
-from contextlib import closing, contextmanager, suppress
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from multiprocessing.connection import Connection
 from pathlib import Path
 from queue import SimpleQueue
+from subprocess import DEVNULL
 from typing import Any
 
 from .._common.clock import end_process_after
@@ -69,7 +71,7 @@ class ChildExecutor(Executor):
 
     def submit(self, fn: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future[Any]:
         # As bytes, so that only the child imports what the call needs.
-        return self._executor.submit(_call_in_child, self._terms, pickle.dumps((fn, args, kwargs)))
+        return self._executor.submit(_call_in_child, self._terms, pickle.dumps(partial(fn, *args, **kwargs)))
 
     def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
         shutil.rmtree(self._terms.folder, ignore_errors=True)
@@ -91,33 +93,35 @@ class ChildExecutor(Executor):
         finished = SimpleQueue[Future[Any]]()
         try:
             while waiting or running:
-                with _executor_faults():
-                    while waiting and len(running) < MAX_WORKERS:
-                        index, tries_left = waiting.popleft()
-                        future = self.submit(function, items[index])
-                        running[future] = index, tries_left - 1
-                        future.add_done_callback(finished.put)
-                    future = _wait_for_any(running, finished)
-                    result = _result_or_loss(future)
+                while waiting and len(running) < MAX_WORKERS:
+                    index, tries_left = waiting.popleft()
+                    future = self.submit(function, items[index])
+                    running[future] = index, tries_left - 1
+                    future.add_done_callback(finished.put)
+                future = _wait_for_any(running, finished)
                 index, tries_left = running.pop(future)
+                result = _result_or_loss(future)
                 if isinstance(result, WorkerDiedError) and tries_left:
                     print(f"deap-mlgen: {result}; its work is done again", file=sys.stderr)
                     waiting.appendleft((index, tries_left))
                 else:
                     yield index, result
+        except OSError:
+            raise
+        except Exception as error:
+            cause = str(error).rstrip(".") or "it was shut down, or has lost its scheduler"
+            raise OSError(f"the executor cannot go on: {type(error).__name__}: {cause}") from error
         finally:
             for future in running:
                 future.cancel()
 
     def ordered_map(self, function: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:
         """Return the function's results in order. Unlike `map`, it survives the death of a worker."""
-        results = {}
-        with closing(self.as_finished(function, list(items), tries=3)) as finished:
-            for index, result in finished:
-                if isinstance(result, WorkerDiedError | CallTimeoutError):
-                    raise result
-                results[index] = result
-        return [results[index] for index in sorted(results)]
+        results = [result for _, result in sorted(self.as_finished(function, list(items), tries=3))]
+        for result in results:
+            if isinstance(result, WorkerDiedError):
+                raise result
+        return results
 
 
 def _wait_for_any(running: Iterable[Future[Any]], finished: SimpleQueue[Future[Any]]) -> Future[Any]:
@@ -129,21 +133,10 @@ def _wait_for_any(running: Iterable[Future[Any]], finished: SimpleQueue[Future[A
 
 
 def _result_or_loss(future: Future[Any]) -> Any:
-    try:
-        return future.result()
-    except (WorkerDiedError, CallTimeoutError) as loss:
-        return loss
-
-
-@contextmanager
-def _executor_faults() -> Iterator[None]:
-    try:
-        yield
-    except OSError:
-        raise
-    except Exception as error:
-        cause = str(error).rstrip(".") or "it was shut down, or has lost its scheduler"
-        raise OSError(f"the executor cannot go on: {type(error).__name__}: {cause}") from error
+    error = future.exception()
+    if type(error).__name__ == "KilledWorker":
+        return WorkerDiedError("the Dask workers that had a task died")
+    return error if isinstance(error, WorkerDiedError | CallTimeoutError) else future.result()
 
 
 # The rest runs on a worker, and `_serve` in its child.
@@ -155,14 +148,19 @@ class _Child:
         self._stacks = tempfile.TemporaryFile()  # noqa: SIM115
         weakref.finalize(self, self._stacks.close)
         stacks = self._stacks.fileno()
-        self._process = Process(terms.interpreter, _serve, terms.timeout, stacks, keep=[stacks])
-        self._ending = threading.Lock()
+        # What it prints goes to standard error, since a command's standard output is its result.
+        self._process = Process(
+            terms.interpreter, _serve, terms.timeout, stacks, keep=[stacks], stdin=DEVNULL, stdout=2
+        )
+        self._in_use = threading.Lock()
+        self._in_use.acquire()
+        self._last_used = time.monotonic()
         _children.add(self)
         threading.Thread(target=self._end_when_unneeded, args=[terms.folder], daemon=True).start()
 
     def take(self) -> bool:
         """Return whether it was idle, and is now the caller's."""
-        return _idle_since.pop(self, None) is not None and self._is_alive()
+        return self._in_use.acquire(blocking=False) and self._is_alive()
 
     def call(self, pickled_call: bytes) -> Any:
         connection = self._process.connection
@@ -170,7 +168,10 @@ class _Child:
             connection.send_bytes(pickled_call)
             while self._is_alive():  # a process that the call forked would keep the pipe open after a death
                 if connection.poll(_POLL_SECONDS):
-                    return connection.recv()
+                    outcome = connection.recv()
+                    self._last_used = time.monotonic()
+                    self._in_use.release()
+                    return outcome
         self._stacks.seek(0)
         stacks = self._stacks.read()
         if stacks:
@@ -178,27 +179,23 @@ class _Child:
         raise WorkerDiedError(f"a worker {describe_exit(self._process.popen.wait())}")
 
     def end(self) -> None:
-        with self._ending:
-            if self in _children:
-                self._process.kill()
-                _children.remove(self)
-                _idle_since.pop(self, None)
+        with suppress(KeyError):  # another thread was first
+            _children.remove(self)
+            self._process.close()
 
     def _is_alive(self) -> bool:
         return self._process.popen.poll() is None
 
     def _end_when_unneeded(self, folder: str) -> None:
         while self._is_alive() and os.path.isdir(folder):
-            now = time.monotonic()
             # The run that it served may have been killed, and left its folder behind.
-            if now - _idle_since.get(self, now) > _IDLE_SECONDS and self.take():
+            if time.monotonic() - self._last_used > _IDLE_SECONDS and self.take():
                 break
             time.sleep(_POLL_SECONDS)
         self.end()
 
 
 _children: set[_Child] = set()
-_idle_since: dict[_Child, float] = {}
 
 
 def _children_under(terms: _Terms) -> list[_Child]:
@@ -214,22 +211,19 @@ def _call_in_child(terms: _Terms, pickled_call: bytes) -> Any:
         child.end()
         terms.check_folder()
         raise
-    _idle_since[child] = time.monotonic()
     return unpack(outcome)
 
 
 def _serve(connection: Connection, timeout: float | None, stacks: int) -> None:
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    os.dup2(2, 1)  # a command's standard output is its result
     sys.dont_write_bytecode = True  # Python would trust a cached module that was edited within the same second
     while True:
         connection.send(attempt(_call_against_clock, connection.recv_bytes(), timeout, stacks))
 
 
 def _call_against_clock(pickled_call: bytes, timeout: float | None, stacks: int) -> Any:
-    function, arguments, keywords = pickle.loads(pickled_call)
+    call = pickle.loads(pickled_call)
     end_process_after(timeout, stacks)
     try:
-        return function(*arguments, **keywords)
+        return call()
     finally:
         end_process_after(None, stacks)

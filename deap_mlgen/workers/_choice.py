@@ -13,7 +13,7 @@ from typing import Any
 from .._common.checks import check_flag, check_integer
 from .._common.files import PathLike, check_path
 from ._children import ChildExecutor
-from ._dask import DaskExecutor
+from ._dask import dask_executor
 from ._hosts import LOOPBACK, MAX_WORKERS, Host, count_cores, read_hostfile
 from ._launcher import LauncherExecutor, is_launched
 from ._scoop import ScoopExecutor
@@ -49,14 +49,15 @@ def choose_workers(
             raise ValueError("the hostfile gives each host's number of workers, so leave out n_jobs (--n-jobs)")
         hosts = read_hostfile(check_path("hostfile", hostfile))
         return Workers(partial(ScoopExecutor, hosts), sum(host.n_workers or count_cores() for host in hosts))
-    count = _count(n_jobs, default=-1 if scoop else 1)
+    if n_jobs is None:
+        n_jobs = -1 if scoop else 1
+    count = _count(n_jobs)
     if not scoop:
         return Workers(partial(ThreadPoolExecutor, count), count)
     return Workers(LauncherExecutor if is_launched() else partial(ScoopExecutor, [Host(LOOPBACK, count)]), count)
 
 
-def _count(n_jobs: int | None, default: int) -> int:
-    n_jobs = default if n_jobs is None else n_jobs
+def _count(n_jobs: int) -> int:
     try:
         return count_cores() if n_jobs == -1 else check_integer("n_jobs", n_jobs, 1, MAX_WORKERS)
     except ValueError as error:
@@ -73,4 +74,4 @@ def _adapter_for(executor: Any) -> Callable[[], AbstractContextManager[Executor]
         executor = executor.get_executor()
     if isinstance(executor, type) or not hasattr(executor, "submit"):
         raise ValueError(f"executor must be an instance of concurrent.futures.Executor, got {executor!r}")
-    return partial(DaskExecutor if type(executor).__name__ == "ClientExecutor" else nullcontext, executor)
+    return partial(dask_executor if type(executor).__name__ == "ClientExecutor" else nullcontext, executor)

@@ -1,6 +1,5 @@
 """The machines that have workers."""
 
-import os
 import re
 import socket
 from pathlib import Path
@@ -17,7 +16,9 @@ class Host(NamedTuple):
 
 
 def count_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    from joblib import cpu_count  # it heeds what a scheduler or a container allows
+
+    return cpu_count()
 
 
 def read_hostfile(path: Path) -> tuple[Host, ...]:
@@ -43,7 +44,7 @@ def read_hostfile(path: Path) -> tuple[Host, ...]:
 def addresses_for(host: Host) -> list[str]:
     """Return the addresses under which the host may know this machine: `[LOOPBACK]` if it is this machine."""
     own = socket.gethostname()
-    if host.name in (LOOPBACK, "localhost", "::1", own, own.partition(".")[0]):
+    if host.name in ("localhost", "::1", own, own.partition(".")[0]):
         return [LOOPBACK]
     try:
         with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as probe:

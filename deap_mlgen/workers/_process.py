@@ -9,6 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from multiprocessing import Pipe
 from multiprocessing.connection import Connection
+from typing import Any
 
 _THREADS = ("OMP_NUM", "OPENBLAS_NUM", "MKL_NUM", "BLIS_NUM", "VECLIB_MAXIMUM", "NUMEXPR_NUM", "NUMBA_NUM")
 _FORWARDED = ("LD_LIBRARY_PATH", "NUMBA_CACHE_DIR", "PYTHONWARNINGS")
@@ -43,11 +44,17 @@ class Interpreter:
 class Process:
     """Runs `function(connection, *arguments)`, in a session of its own that the terminal's signals miss.
 
-    `connection` here is the other end of the function's. The process also gets the file descriptors in `keep`.
+    `connection` here is the other end of the function's. The process also gets the file descriptors in `keep`, and
+    `streams` go to `Popen`.
     """
 
     def __init__(
-        self, interpreter: Interpreter, function: Callable[..., object], *arguments: object, keep: Sequence[int] = ()
+        self,
+        interpreter: Interpreter,
+        function: Callable[..., object],
+        *arguments: object,
+        keep: Sequence[int] = (),
+        **streams: Any,
     ) -> None:
         self.connection, their_connection = Pipe()
         their_lifeline, self._lifeline = Pipe(duplex=False)
@@ -59,18 +66,15 @@ class Process:
                 cwd=interpreter.cwd,
                 env=os.environ | interpreter.environment,
                 start_new_session=True,
+                **streams,
             )
         self.connection.send((function, arguments))
 
-    def kill(self) -> None:
-        kill_group(self.popen)
-
-
-def kill_group(leader: "subprocess.Popen[bytes]") -> None:
-    """Kill a process and what it has started. The id is still ours, since the shell of `end_with` is in the group."""
-    with suppress(ProcessLookupError, PermissionError):
-        os.killpg(leader.pid, signal.SIGKILL)
-    leader.wait()
+    def close(self) -> None:
+        """Kill it with all that it has started. Its id is still ours, since the shell of `end_with` is in its group."""
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(self.popen.pid, signal.SIGKILL)
+        self.popen.wait()
 
 
 def end_with(lifeline: int) -> None:
@@ -86,7 +90,6 @@ def describe_exit(status: int) -> str:
 
 def _run_function() -> None:
     pipe, lifeline = map(int, sys.argv[1:])
-    os.set_inheritable(pipe, False)
     end_with(lifeline)
     with suppress(EOFError), Connection(pipe) as connection:  # the parent has gone
         function, arguments = connection.recv()

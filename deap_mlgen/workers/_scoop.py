@@ -6,29 +6,29 @@
 Each of these processes ends when its pipe closes. `_scoop_nodes` has their side.
 """
 
-import itertools
-import json
-import os
 import pickle
 import shlex
-import subprocess
 import sys
 import threading
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Callable, Sequence
+from concurrent.futures import Executor, Future, InvalidStateError, ThreadPoolExecutor
+from contextlib import ExitStack, closing, suppress
 from functools import partial
 from multiprocessing.connection import Connection, wait
+from subprocess import PIPE, STDOUT, Popen, TimeoutExpired
 from typing import Any
 
 from .._common.remote import settle, unpack
 from ._hosts import LOOPBACK, Host, addresses_for
-from ._process import Interpreter, Process, kill_group
+from ._process import Interpreter, Process
 from ._scoop_nodes import SIGN_OF_LIFE, Ports, run_agent, run_origin
 
 STALL_SECONDS = 30
-_TICK_SECONDS, _END_SECONDS, _ANSWER_SECONDS = 0.1, 5, 300
+_TICK_SECONDS = 0.1
+_ANSWER_SECONDS = 300  # an import from a busy shared disk can take minutes
+_END_SECONDS = 5
 _MAX_FRUITLESS_STARTS = 3
+_NOTICE = "deap-mlgen: SCOOP is for trusted networks only: it listens on every interface, and runs what it is sent"
 # Nobody can answer a prompt, and a host that is lost must be noticed. Whom to trust is left to the user's settings.
 _SSH = ("ssh", "-T", "-x", "-oBatchMode=yes", "-oConnectTimeout=15", "-oServerAliveInterval=40")
 
@@ -38,55 +38,51 @@ class _LostError(Exception):
 
 
 class ScoopExecutor(Executor):
-    """Starts SCOOP, and starts it again if it is lost. Shutting it down ends the calls that are running.
+    """Starts SCOOP, and starts it again if it is lost. A call that is cancelled still runs, until the shutdown.
 
     Raises:
         OSError: if a host cannot be reached, or SCOOP does not start.
     """
 
     def __init__(self, hosts: Sequence[Host]) -> None:
-        self._hosts, self._interpreter = hosts, Interpreter()
         with ThreadPoolExecutor(32) as threads:  # a name that does not resolve takes seconds
-            self._addresses = list(threads.map(addresses_for, hosts))
-        self._is_local = all(addresses == [LOOPBACK] for addresses in self._addresses)
-        if not self._is_local:
-            notice = "SCOOP is for trusted networks only: it listens on every interface, and runs what it is sent"
-            print(f"deap-mlgen: {notice}", file=sys.stderr)
-        self._calls: dict[int, tuple[Future[Any], bytes]] = {}  # those without a result
-        self._numbers = itertools.count()
+            self._places = list(zip(hosts, threads.map(addresses_for, hosts), strict=True))
+        self._broker_address = LOOPBACK
+        if any(addresses != [LOOPBACK] for _, addresses in self._places):
+            self._broker_address = "*"
+            print(_NOTICE, file=sys.stderr)
+        self._interpreter = Interpreter()
+        self._unanswered: dict[int, tuple[Future[Any], tuple[int, bytes]]] = {}  # with the message to the origin
         self._sending = threading.Lock()
-        self._is_open, self._fault = True, OSError("SCOOP was shut down")
-        self._processes = ExitStack()
+        self._ending: Exception | None = None  # once it is set, it is what each call raises
+        self._n_fruitless_starts = 0
         self._start()
         self._supervisor = threading.Thread(target=self._supervise, daemon=True)
         self._supervisor.start()
 
     def submit(self, fn: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future[Any]:
-        number, pickled_call = next(self._numbers), pickle.dumps(partial(fn, *args, **kwargs))
         future = Future[Any]()
-        future.set_running_or_notify_cancel()  # the broker takes nothing back
+        message = id(future), pickle.dumps(partial(fn, *args, **kwargs))
         with self._sending:
-            if not self._is_open:
-                raise self._fault
-            self._calls[number] = future, pickled_call
+            if self._ending:
+                raise self._ending
+            self._unanswered[id(future)] = future, message
             with suppress(ConnectionError):  # it is sent again at the next start
-                self._origin.send((number, pickled_call))
+                self._origin.send(message)
         return future
 
     def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
-        self._is_open = False
+        self._ending = OSError("SCOOP was shut down")
         self._supervisor.join()
 
     def _start(self) -> None:
         with ExitStack() as processes, self._sending:
-            origin = Process(self._interpreter, run_origin, LOOPBACK if self._is_local else "*")
-            processes.callback(origin.kill)
-            self._origin = origin.connection
-            places = zip(self._hosts, self._addresses, strict=True)
-            self._agents = [processes.enter_context(_Agent(*place, self._interpreter).running()) for place in places]
+            origin = Process(self._interpreter, run_origin, self._broker_address)
+            self._origin = processes.enter_context(closing(origin)).connection
+            self._agents = [processes.enter_context(_Agent(*place, self._interpreter)) for place in self._places]
             ports = _receive_ports(self._origin)
-            for number, (_, pickled_call) in self._calls.items():  # before any worker can fill the pipe with results
-                self._origin.send((number, pickled_call))
+            for _, message in self._unanswered.values():  # before any worker can fill the pipe with results
+                self._origin.send(message)
             for agent in self._agents:
                 agent.start_workers(ports)
             for agent in self._agents:
@@ -97,44 +93,45 @@ class ScoopExecutor(Executor):
         try:
             self._keep_running()
         except Exception as error:
-            self._fault = error
+            self._ending = error
         with self._sending:
-            self._is_open = False
-        for future, _ in self._calls.values():
-            future.set_exception(self._fault)
+            for future, _ in self._unanswered.values():
+                with suppress(InvalidStateError):  # it was cancelled
+                    future.set_exception(self._ending)
 
     def _keep_running(self) -> None:
-        n_fruitless = 0
-        while self._is_open:
+        while True:
+            self._n_fruitless_starts += 1
             try:
                 with self._processes:
-                    n_fruitless += 1
-                    for number, outcome in self._outcomes():
-                        future, _ = self._calls.pop(number)
-                        settle(future, unpack, outcome)
-                        n_fruitless = 0
+                    return self._listen()
             except _LostError as loss:
-                if n_fruitless == _MAX_FRUITLESS_STARTS:
-                    raise OSError(f"{loss}, and {n_fruitless} starts in a row have done nothing") from None
+                if self._n_fruitless_starts == _MAX_FRUITLESS_STARTS:
+                    raise OSError(f"{loss}, and several starts in a row have done nothing") from None
                 print(f"deap-mlgen: {loss}; starting the workers again", file=sys.stderr)
                 self._start()
 
-    def _outcomes(self) -> Iterator[tuple[int, Any]]:
-        """Yield each call's number and outcome, until the executor is shut down."""
+    def _listen(self) -> None:
         quiet_seconds = 0.0  # in ticks, so that time in which this process was suspended does not count
-        while self._is_open:
+        while not self._ending:
             ready = wait([self._origin, *self._agents], _TICK_SECONDS)  # type: ignore[list-item]
-            quiet_seconds = quiet_seconds + _TICK_SECONDS if self._calls and not ready else 0
+            quiet_seconds = quiet_seconds + _TICK_SECONDS if self._unanswered and not ready else 0
             if quiet_seconds > STALL_SECONDS:
                 raise _LostError(f"every worker has been waiting for {STALL_SECONDS} s")
             for source in ready:
                 if isinstance(source, _Agent):
                     source.relay_output()
-                    continue
-                try:
-                    yield self._origin.recv()
-                except (EOFError, OSError):
-                    raise _LostError("SCOOP's broker stopped") from None
+                else:
+                    self._receive_outcome()
+
+    def _receive_outcome(self) -> None:
+        try:
+            number, outcome = self._origin.recv()
+        except (EOFError, OSError):
+            raise _LostError("SCOOP's broker stopped") from None
+        future, _ = self._unanswered.pop(number)
+        settle(future, unpack, outcome)
+        self._n_fruitless_starts = 0
 
 
 def _receive_ports(origin: Connection) -> Ports:
@@ -146,54 +143,48 @@ def _receive_ports(origin: Connection) -> Ports:
 
 
 class _Agent:
-    """This end of the pipes to one host's agent."""
+    """One host's agent, here or through ssh. The errors of both are in its output, with what its workers print."""
 
     def __init__(self, host: Host, addresses: list[str], interpreter: Interpreter) -> None:
         self._host, self._addresses = host, addresses
-        variables = [f"{name}={value}" for name, value in interpreter.environment.items()]
-        self._command = ["env", *variables, *interpreter.command(run_agent)]
+        command = ["env", *map("=".join, interpreter.environment.items()), *interpreter.command(run_agent)]
         if addresses != [LOOPBACK]:
-            self._command = [*_SSH, host.name, shlex.join(["exec", *self._command])]
+            command = [*_SSH, host.name, f"exec {shlex.join(command)}"]
+        self._popen: Any = Popen(command, stdin=PIPE, stdout=PIPE, stderr=STDOUT, bufsize=0, start_new_session=True)
 
-    @contextmanager
-    def running(self) -> Iterator["_Agent"]:
-        pipes: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
-        try:
-            self._popen: Any = subprocess.Popen(self._command, **pipes, bufsize=0, start_new_session=True)
-        except FileNotFoundError as error:
-            raise OSError(f"cannot start workers on the host {self._host.name}: {error.filename} is missing") from None
-        with self._popen:
-            try:
-                yield self
+    def __enter__(self) -> "_Agent":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        with self._popen, suppress(TimeoutExpired):
+            try:  # this closes its input, and its output ends when all its processes have
+                self._popen.communicate(timeout=_END_SECONDS)
             finally:
-                try:  # its input closes, and its output ends when all its processes have
-                    self._popen.communicate(timeout=_END_SECONDS)
-                except subprocess.TimeoutExpired:
-                    kill_group(self._popen)
+                self._popen.kill()
 
     def fileno(self) -> int:
         return self._popen.stdout.fileno()
 
     def start_workers(self, ports: Ports) -> None:
         with suppress(BrokenPipeError):  # its output says why
-            self._popen.stdin.write(json.dumps([self._host.n_workers, self._addresses, ports]).encode() + b"\n")
+            self._popen.stdin.write(pickle.dumps((self._host.n_workers, self._addresses, ports)))
 
     def wait_until_ready(self) -> None:
-        output = b""
+        output = ""
         while SIGN_OF_LIFE not in output:
-            more = self._read() if wait([self.fileno()], _ANSWER_SECONDS) else b""
+            more = wait([self.fileno()], _ANSWER_SECONDS) and self._read()
             if not more:
-                cause = " ".join(output[-600:].decode(errors="replace").split()).rstrip(".") or "it does not answer"
-                name = self._host.name
-                advice = f". `ssh {name} {sys.executable} -V` must work with no prompt; or take it out of the hostfile"
-                raise OSError(f"cannot start workers on the host {name}: {cause}{advice * (self._command[0] == 'ssh')}")
+                raise OSError(
+                    f"cannot start workers on the host {self._host.name}: {' '.join(output[-600:].split())} "
+                    f"(`ssh {self._host.name} {sys.executable} -V` must work with no prompt)"
+                )
             output += more
 
     def relay_output(self) -> None:
         output = self._read()
         if not output:
             raise _LostError(f"lost the workers on {self._host.name}")
-        print(output.replace(SIGN_OF_LIFE, b"").decode(errors="replace"), end="", file=sys.stderr, flush=True)
+        sys.stderr.write(output.replace(SIGN_OF_LIFE, ""))
 
-    def _read(self) -> bytes:
-        return os.read(self.fileno(), 1 << 16)
+    def _read(self) -> str:
+        return self._popen.stdout.read(1 << 16).decode(errors="replace")

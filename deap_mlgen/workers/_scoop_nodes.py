@@ -4,8 +4,6 @@ This is the one file that uses the internals of SCOOP 0.7.2, which is no longer 
 beyond loopback, and only if there are workers on other hosts.
 """
 
-import json
-import logging
 import multiprocessing
 import os
 import pickle
@@ -22,7 +20,7 @@ from .._common.remote import attempt
 from ._hosts import LOOPBACK, count_cores
 from ._process import describe_exit, end_with
 
-SIGN_OF_LIFE = b"\0"  # in an agent's output: it is ready, or one of its workers is busy
+SIGN_OF_LIFE = "\0"  # in an agent's output: it is ready, or one of its workers is busy
 Ports = tuple[int, int]
 _CONNECT_SECONDS = 5
 
@@ -37,7 +35,7 @@ def start_broker(address: str) -> Ports:
     return broker.getPorts()
 
 
-def join(address: str, ports: Ports, *, is_origin: bool, size: int = 1) -> ModuleType:
+def join(address: str, ports: Ports, size: int = 1, *, is_origin: bool) -> ModuleType:
     """Connect this process to the broker, as SCOOP's bootstrap would. Return `scoop.futures`."""
     import scoop
     import zmq
@@ -47,7 +45,6 @@ def join(address: str, ports: Ports, *, is_origin: bool, size: int = 1) -> Modul
     scoop.IS_RUNNING, scoop.IS_ORIGIN, scoop.SIZE = True, is_origin, size
     scoop.BROKER = BrokerInfo(address, *ports, address)
     scoop.MAIN_MODULE = sys.argv[0]
-    scoop.logger = logging.getLogger("scoop")
     # Status reports would make the broker forget a running task, and they share a socket between two threads.
     scoop.TIME_BETWEEN_STATUS_REPORTS = 10**9
     # Each process binds a socket on every interface, for results. With no peers, those go through the broker.
@@ -61,7 +58,7 @@ def join(address: str, ports: Ports, *, is_origin: bool, size: int = 1) -> Modul
 
 def work(address: str, ports: Ports, size: int = 1) -> None:
     """Be a worker, until this process is killed."""
-    join(address, ports, is_origin=False, size=size)._startup(None)
+    join(address, ports, size, is_origin=False)._startup(None)
     signal.pause()
 
 
@@ -89,34 +86,33 @@ def _perform(number: int, pickled_call: bytes) -> bytes:
     with ThreadPoolExecutor(1) as thread:
         call = thread.submit(attempt, lambda: pickle.loads(pickled_call)())
         while not wait([call], timeout=1).done:
-            os.write(1, SIGN_OF_LIFE)
+            sys.stdout.write(SIGN_OF_LIFE)
     return pickle.dumps((number, call.result()))
 
 
 def run_agent() -> None:
-    """Keep one host's workers, until one of them dies or standard input closes. Its first line has the settings."""
+    """Keep one host's workers, until one of them dies or standard input closes. The settings come there first."""
     import scoop.futures  # noqa: F401  (once, for all the workers)
 
-    n_workers, addresses, ports = json.loads(sys.stdin.readline())
+    n_workers, addresses, ports = pickle.load(sys.stdin.buffer)
     address = _find_broker(addresses, ports[0])
-    if os.getpgrp() != os.getpid():
-        os.setpgid(0, 0)
+    with suppress(PermissionError):  # it leads a process group already
+        os.setsid()
     end_with(sys.stdin.fileno())
     try:
         for _ in range(n_workers or count_cores()):
             multiprocessing.get_context("fork").Process(target=work, args=(address, ports)).start()
-        os.write(1, SIGN_OF_LIFE)
+        sys.stdout.write(SIGN_OF_LIFE)
         status = os.waitstatus_to_exitcode(os.wait()[1])
         print(f"deap-mlgen: a SCOOP worker {describe_exit(status)}")
-    except OSError as error:
-        print(error)
     finally:
         os.killpg(0, signal.SIGKILL)
 
 
 def _find_broker(addresses: list[str], port: int) -> str:
+    """Return the first address that works: one of those given, or the one that ssh came from."""
     ssh_client = os.environ.get("SSH_CONNECTION", "").split()[:1]
-    for address in dict.fromkeys(addresses + ssh_client):
+    for address in addresses + ssh_client:
         with suppress(OSError), socket.create_connection((address, port), _CONNECT_SECONDS):
             return address
     sys.exit(f"it cannot connect back to port {port} of {' or '.join(addresses)}; is a firewall in the way?")

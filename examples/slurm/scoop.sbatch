@@ -3,7 +3,8 @@
 #
 #     sbatch scoop.sbatch spec.toml results
 #
-# Submit from a shell in which `deap-mlgen` runs. Submit it again to resume. SCOOP is for trusted networks only.
+# Submit from a shell in which `deap-mlgen` runs. Submit it again to resume.
+# Between nodes, SCOOP is for trusted networks only.
 #SBATCH --job-name=deap-mlgen
 #SBATCH --nodes=2
 #SBATCH --ntasks-per-node=16

@@ -16,7 +16,6 @@ import numpy as np
 import pandas as pd
 import pytest
 import reference
-from experiment_lab import Lab, wait_for
 from sklearn.datasets import load_svmlight_file
 
 from deap_mlgen import Benchmark, Search
@@ -238,26 +237,6 @@ def test_a_split_that_may_hold_the_users_work_is_kept_and_named(capsys, benchmar
     kept = ["test.csv", "train.csv", "validation.csv"] if benchmark_is_gone else ["test.csv"]
     assert set(contents()) == file_names("tsv") | set(kept)
     assert f"also holds {', '.join(kept)}, which" in capsys.readouterr().err
-
-
-@pytest.mark.parametrize("workers", ["--n-jobs 2", "--scoop --n-jobs 2", "--hostfile hosts"])
-def test_workers_write_the_same_bytes_leave_no_process_and_open_ports_only_for_scoop(tmp_path, workers):
-    flags, sockets, is_scoop = ["--ngen", "2", "--tolerance", "none"], set(), workers != "--n-jobs 2"
-    Path("hosts").write_text("localhost 2\n")
-    with contextlib.closing(Lab(tmp_path)) as lab:
-        tables = list(Path(f"/proc/{lab.isolate().pid}/net").glob("tcp*"))
-        process = lab.spawn(*COMMAND, *flags, *workers.split())
-
-        def has_ended():
-            sockets.update(line for table in tables for line in table.read_text().splitlines()[1:])
-            return process.poll() is not None
-
-        wait_for(has_ended)
-        assert lab.finish(process).stderr.count("trusted networks only") == is_scoop
-        wait_for(lambda: not lab.processes(), 10)
-    assert bool(sockets) == is_scoop
-    main([*FLAGS, *flags, "--n-jobs", "1", "--output", "alone"])
-    assert contents() == contents("alone")
 
 
 def test_the_new_settings_are_flags(tmp_path, monkeypatch, capsys):

@@ -1,8 +1,9 @@
-"""Runs experiments as real processes, in a folder and, for SCOOP, in network namespaces of their own."""
+"""Runs experiments as real processes, in a folder and, for SCOOP and Dask, in network namespaces of their own."""
 
 import contextlib
 import csv
 import os
+import re
 import secrets
 import shutil
 import signal
@@ -31,6 +32,17 @@ ngen = 2
 configure = "experiment_probes:probe"
 """
 PATIENCE = 180
+# The faults of an executor need no search, which would take seconds to load.
+_MAP = """
+import experiment_probes
+from deap_mlgen.workers import choose_workers
+{setup}
+try:
+    with choose_workers({options}).start() as executor:
+        print(*executor.ordered_map(experiment_probes.obey, {names}))
+except OSError as error:
+    raise SystemExit(error)
+"""
 _TIED = ["setpriv", "--pdeathsig", "KILL"]  # ends with pytest, even if that is killed
 
 
@@ -38,6 +50,11 @@ def read_rows(path):
     """Return results.csv as text, without its times."""
     with open(path, newline="", encoding="utf-8") as file:
         return [{name: row[name] for name in row if not name.endswith("_seconds")} for row in csv.DictReader(file)]
+
+
+def blocks_of_the_manual(language):
+    page = (SUPPORT.parents[1] / "docs" / "workers.md").read_text()
+    return re.findall(rf"^```{language}\n(.*?)^```", page, re.DOTALL | re.MULTILINE)
 
 
 def wait_for(condition, seconds=PATIENCE):
@@ -53,7 +70,10 @@ class Lab:
         self.folder, self.mark = folder, secrets.token_hex(8)
         path = os.pathsep.join(filter(None, [str(SUPPORT), os.environ.get("PYTHONPATH")]))
         self.environment = {**os.environ, "LAB_MARK": self.mark, "PYTHONPATH": path}
+        self.environment["PATH"] = f"{folder}/bin:{Path(sys.executable).parent}:{os.environ['PATH']}"
         self.prefix, self._started = [], []
+        (folder / "bin").mkdir()
+        self.add_command("deap-mlgen", f'exec {sys.executable} -m deap_mlgen "$@"')
         (folder / "spec.toml").write_text(SPEC)
 
     def spawn(self, *command, prefix=None, **environment):
@@ -72,6 +92,29 @@ class Lab:
 
     def start(self, *options, output="out"):
         return self.spawn(sys.executable, "-m", "deap_mlgen", "experiment", "spec.toml", "--output", output, *options)
+
+    def submit(self, script, **variables):
+        """Start a SLURM script as the scheduler would: with bash, in the folder of submission, with its variables."""
+        return self.spawn("bash", SUPPORT.parents[1] / "examples" / "slurm" / script, "spec.toml", "out", **variables)
+
+    def start_map(self, options, names, setup="", **environment):
+        """Start a script that maps `obey` over the names, and prints them."""
+        return self.spawn(sys.executable, "-c", _MAP.format(options=options, names=names, setup=setup), **environment)
+
+    def wait_for_calls(self, count, run):
+        wait_for(lambda: len(self.calls()) >= count or run.poll() is not None)
+        assert len(self.calls()) >= count, run.stderr.read()
+
+    def listening(self, prefix=None):
+        """Return the address of each socket that listens in the lab's own network, or the second host's."""
+        assert self.prefix
+        lines = subprocess.check_output([*(prefix or self.prefix), "ss", "-Hlntu"], text=True).splitlines()
+        return [line.split()[4].rpartition(":")[0].strip("[]").removeprefix("::ffff:") for line in lines]
+
+    def add_command(self, name, script):
+        """Put a shell script first on the lab's PATH."""
+        (self.folder / "bin" / name).write_text(f"#!/bin/sh\n{script}\n")
+        (self.folder / "bin" / name).chmod(0o755)
 
     def finish(self, process, status=0):
         out, err = process.communicate(timeout=PATIENCE)
@@ -116,6 +159,9 @@ class Lab:
                     found[int(path.name)] = (path / "cmdline").read_text().replace("\0", " ")
         return found
 
+    def parent_of(self, pid):
+        return int(Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[1])
+
     def namespace(self, *kinds):
         """Return a process that holds new namespaces, and the prefix that runs a command in them."""
         kinds = ["--net", *kinds]
@@ -129,29 +175,27 @@ class Lab:
         return holder, ["nsenter", f"--target={holder.pid}", "--wd", *kinds]
 
     def isolate(self, *kinds):
-        """SCOOP listens on every interface, so from here on commands have only a loopback of their own."""
+        """From here on, commands have a network of their own, with only a loopback."""
         holder, self.prefix = self.namespace(*kinds)
         return holder
 
     def add_second_host(self):
-        """Join the lab, at 192.0.2.1, to a host with sshd at 192.0.2.2 by a veth pair."""
+        """Join the lab, at 192.0.2.1, to a host with sshd at 192.0.2.2 by a veth pair. Return its prefix."""
         sshd, ssh = shutil.which("sshd", path="/usr/sbin:/sbin"), shutil.which("ssh")
         if not sshd or not ssh:
             pytest.skip("two hosts need OpenSSH's client and server")
         self.isolate()
         holder, second = self.namespace("--uts", "--mount")
-        (self.folder / "bin").mkdir()
+        self.add_command("ssh", f'exec {ssh} -F "{self.folder}/ssh_config" "$@"')
         files = {
-            "bin/ssh": f'#!/bin/sh\nexec {ssh} -F "{self.folder}/ssh_config" "$@"\n',
-            "ssh_config": f'IdentityFile "{self.folder}/key"\nUserKnownHostsFile "{self.folder}/known_hosts"\n',
+            "ssh_config": f'IdentityFile "{self.folder}/key"\nUserKnownHostsFile "{self.folder}/known_hosts"\n'
+            "StrictHostKeyChecking accept-new\n",
             "sshd_config": f'ListenAddress 192.0.2.2\nHostKey "{self.folder}/key"\nPidFile none\nStrictModes no\n'
             f'AuthorizedKeysFile "{self.folder}/key.pub"\nSetEnv LAB_MARK={self.mark}\n',
             "hosts": "127.0.0.1 localhost\n192.0.2.2 second\n",
         }
         for name, text in files.items():
             (self.folder / name).write_text(text)
-        (self.folder / "bin/ssh").chmod(0o755)
-        self.environment["PATH"] = f"{self.folder}/bin:{os.environ['PATH']}"
         here = f"""ssh-keygen -q -t ed25519 -N '' -f key; ip link add one type veth peer name two netns {holder.pid}
             ip address add 192.0.2.1/24 dev one; ip link set one up"""
         self.finish(self.spawn("sh", "-ec", here))
@@ -159,7 +203,8 @@ class Lab:
             mount --bind hosts /etc/hosts; mount -t tmpfs -o mode=755 tmpfs /run; mkdir /run/sshd
             exec {sshd} -D -e -f "$PWD/sshd_config" """
         server = self.spawn(*_TIED, "sh", "-ec", there, prefix=second, LAB_MARK=f"{self.mark}-host")
-        assert "listening" in (line := server.stderr.readline()), line
+        assert "listening" in server.stderr.readline()
+        return second
 
     def close(self):
         for process in self._started:

@@ -1,4 +1,4 @@
-"""Functions that experiments' workers import. They note calls in the working directory, and misbehave on request."""
+"""Functions that workers import. They note calls in the working directory, and misbehave on request."""
 
 import ctypes
 import os
@@ -9,8 +9,12 @@ from pathlib import Path
 
 
 def probe(toolbox):
-    """As `configure`. A file named `ORDER-CARDINALITY` tells the search with that cardinality what to do."""
-    name = f"{toolbox.targets()['cardinality']:g}"
+    """As `configure`, it obeys the orders for the search's cardinality."""
+    obey(f"{toolbox.targets()['cardinality']:g}")
+
+
+def obey(name):
+    """Note the call, and do what any file named `ORDER-NAME` says."""
     with open("calls", "a") as file:
         file.write(f"{name} {os.getpid()} {socket.gethostname()}\n")
     while Path(f"hold-{name}").exists():
@@ -21,44 +25,11 @@ def probe(toolbox):
         sys.exit(3)
     if Path(f"crash-{name}").exists():
         ctypes.string_at(0)
+    return name
 
 
-def blas_threads(map):
-    return {count for counts in map(_blas_threads, range(4)) for count in counts}
-
-
-def _blas_threads(_):
+def blas_threads():
+    import numpy  # noqa: F401
     from threadpoolctl import threadpool_info
 
-    return [pool["num_threads"] for pool in threadpool_info()]
-
-
-def divide(map, numbers):
-    return list(map(_reciprocal, numbers))
-
-
-def _reciprocal(number):
-    return 1 / number
-
-
-def long_tasks(map, seconds):
-    """Run a task that ends at once, and two long ones: one that sleeps, and one that lets no other thread run."""
-    return list(map(_wait, [("sleep", seconds), ("block", seconds), ("sleep", 0)]))
-
-
-def _wait(order):
-    how, seconds = order
-    with open("calls", "a") as file:
-        file.write(f"{how}-{seconds} {os.getpid()} here\n")
-    (ctypes.PyDLL(None).sleep if how == "block" else time.sleep)(seconds)
-    return how
-
-
-def lose_a_task_once(map):
-    """On the first launch, drop the tasks that go to the broker, as a broken connection would."""
-    import scoop
-
-    if not Path("lost").exists():
-        Path("lost").touch()
-        type(scoop._control.execQueue.socket).sendFuture = lambda *_: None
-    return list(map(abs, [-1, -2, -3]))
+    return {pool["num_threads"] for pool in threadpool_info()}

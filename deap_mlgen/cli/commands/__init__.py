@@ -10,6 +10,7 @@ from . import (
     _plot,
     _reproduce,
     _sample,
+    _scoop,
     _split,
     _stream,
     _twin,
@@ -27,5 +28,6 @@ COMMANDS = (
     _experiment,
     _compare,
     _reproduce,
+    _scoop,
     _plot,
 )
