@@ -102,7 +102,7 @@ class Inputs:
 
 def unpack_bits(columns: NDArray[np.uint64], n_rows: int) -> NDArray[np.int32]:
     """Turn a bitset for each label into a label matrix."""
-    lines = np.unpackbits(columns.view(np.uint8), axis=1, count=n_rows, bitorder="little")
+    lines = np.unpackbits(np.ascontiguousarray(columns).view(np.uint8), axis=1, count=n_rows, bitorder="little")
     return lines.T.astype(LABEL_DTYPE, order="C")
 
 

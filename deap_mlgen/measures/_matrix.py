@@ -20,6 +20,13 @@ class LabelBits:
     words: NDArray[np.uint64]
     n_rows: int
 
+    @classmethod
+    def of(cls, Y: NDArray[Any]) -> "LabelBits":
+        """Return the bits of a dense matrix of zeros and ones."""
+        lines = np.zeros((Y.shape[1], len(Y) + -len(Y) % 64), bool)
+        lines[:, : len(Y)] = Y.T
+        return cls(np.packbits(lines, axis=1, bitorder="little").view(np.uint64), len(Y))
+
     @property
     def shape(self) -> tuple[int, int]:
         return self.n_rows, len(self.words)

@@ -76,8 +76,7 @@ def test_a_bad_cell_is_named_in_any_form(labels, words):
 @pytest.mark.parametrize("n_rows", [1, 64, 203])
 def test_labels_held_as_bits_measure_as_the_matrix_does(n_rows):
     Y = np.random.default_rng(0).random((n_rows, 9)) < np.linspace(0, 1, 9)
-    words = np.packbits(np.pad(Y, ((0, -n_rows % 64), (0, 0))).T.copy(), axis=1, bitorder="little").view(np.uint64)
-    bits = measures.LabelBits(words, n_rows)
+    bits = measures.LabelBits.of(Y)
     for name in set(measures.__all__) - {"describe", "tcs"}:
         np.testing.assert_equal(getattr(measures, name)(bits), getattr(measures, name)(Y), name)
     assert np.array_equal(bits.common_rows, Y.T.astype(int) @ Y)
