@@ -1,8 +1,9 @@
 """What the classifiers share: their checks, their tags, and seeds for the estimators inside them."""
 
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.pipeline import Pipeline
@@ -10,6 +11,11 @@ from sklearn.utils import InputTags, Tags, get_tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from .._common.checks import LABEL_DTYPE, check_labels
+
+Floats = NDArray[np.float64]
+Labels = NDArray[np.int32]
+Inputs: TypeAlias = Floats | sparse.csr_array
+_PASSING_ON = {"GridSearchCV", "RandomizedSearchCV", "MultiOutputClassifier", "OneVsRestClassifier"}
 
 
 class MultilabelClassifier(ClassifierMixin, BaseEstimator):
@@ -26,22 +32,24 @@ class MultilabelClassifier(ClassifierMixin, BaseEstimator):
         tags.input_tags.positive_only = inner.positive_only
         return tags
 
-    def _check_fit(self, X: Any, Y: Any) -> tuple[Any, np.ndarray]:
+    def _check_fit(self, X: ArrayLike, Y: ArrayLike) -> tuple[Inputs, Labels]:
         """Return `X` as an array or CSR and `Y` as an array of 0 and 1, and record their widths."""
         if Y is None:
             raise ValueError(f"{type(self).__name__} requires y to be passed, but the target y is None")
         if hasattr(self, "estimator"):
             check_estimator("estimator", self.estimator)
-        X, Y = self._check_inputs(X, reset=True), check_labels("Y", Y)
-        if X.shape[0] != len(Y):
-            raise ValueError(f"X and Y must have the same number of rows, got {X.shape[0]} and {len(Y)}")
-        if not Y.shape[1]:
-            raise ValueError(f"Y must have at least one label, got the shape {Y.shape}")
-        self.n_labels_, self._label_dtype = Y.shape[1], Y.dtype  # predictions come back in it
+        inputs = self._check_inputs(X, reset=True)
+        labels = check_labels("Y", Y)
+        n_rows, self.n_labels_ = labels.shape
+        if inputs.shape[0] != n_rows:
+            raise ValueError(f"X and Y must have the same number of rows, got {inputs.shape[0]} and {n_rows}")
+        if not self.n_labels_:
+            raise ValueError(f"Y must have at least one label, got the shape {labels.shape}")
+        self._label_dtype = labels.dtype  # predictions come back in it
         self.classes_ = np.tile([0, 1], (self.n_labels_, 1))  # what scikit-learn's scorers read as multilabel
-        return X, Y.astype(LABEL_DTYPE, copy=False)
+        return inputs, labels.astype(LABEL_DTYPE, copy=False)
 
-    def _check_predict(self, X: Any) -> Any:
+    def _check_predict(self, X: ArrayLike) -> Inputs:
         check_is_fitted(self)
         return self._check_inputs(X, reset=False)
 
@@ -59,18 +67,19 @@ class MultilabelClassifier(ClassifierMixin, BaseEstimator):
         return X
 
 
-def check_estimator(name: str, estimator: Any) -> None:
+def check_estimator(name: str, estimator: BaseEstimator) -> None:
     if isinstance(estimator, type):
         raise ValueError(f"{name} must be an instance, got the class: write {estimator.__name__}()")
     if not (hasattr(estimator, "fit") and hasattr(estimator, "predict")):
         raise ValueError(f"{name} must have the methods fit and predict, got {estimator!r}")
 
 
-def input_tags(estimator: Any) -> InputTags:
+def input_tags(estimator: BaseEstimator) -> InputTags:
     """Return what inputs the estimator takes. One that does not say takes dense ones with nothing missing."""
     if isinstance(estimator, Pipeline):
         # A pipeline's own tags never allow NaN. It does if every step does, up to one that fills the gaps.
-        tags, steps = get_tags(estimator).input_tags, [step for _, step in estimator.steps if hasattr(step, "fit")]
+        tags = get_tags(estimator).input_tags
+        steps = [step for _, step in estimator.steps if hasattr(step, "fit")]
         tags.positive_only = bool(steps) and input_tags(steps[0]).positive_only
         for step in steps:
             tags.allow_nan = input_tags(step).allow_nan
@@ -87,16 +96,14 @@ def input_tags(estimator: Any) -> InputTags:
     return tags
 
 
-_PASSING_ON = {"GridSearchCV", "RandomizedSearchCV", "MultiOutputClassifier", "OneVsRestClassifier"}
-
-
-def count_missing(X: Any) -> int:
+def count_missing(X: Inputs) -> int:
     values = X.data if sparse.issparse(X) else X
     return int(np.isnan(values).sum()) if values.dtype.kind == "f" else 0
 
 
-def refuse_missing(X: Any, learner: str) -> None:
-    if count := count_missing(X):
+def refuse_missing(X: Inputs, learner: str) -> None:
+    count = count_missing(X)
+    if count:
         raise ValueError(
             f"X has {count:,} missing (NaN) value{'s' * (count > 1)}, which {learner} does not support: fill them in "
             "first, as make_pipeline(SimpleImputer(), ...) does and as holdout and cross_validate do by default, or "
@@ -104,7 +111,12 @@ def refuse_missing(X: Any, learner: str) -> None:
         )
 
 
-def seeded_clone(estimator: Any, source: np.random.Generator) -> Any:
+def settle_ties(probabilities: Floats) -> Floats:
+    """Make 0.5 of what only rounding keeps from it, such as the mean of 0.2, 0.4 and 0.9."""
+    return np.where(np.abs(probabilities - 0.5) < 1e-14, 0.5, probabilities)
+
+
+def seeded_clone(estimator: BaseEstimator, source: np.random.Generator) -> BaseEstimator:
     """Return an unfitted copy in which every `random_state` that was None has a seed. The user's own seeds stay."""
     copy = clone(estimator, safe=False)
     if hasattr(copy, "get_params"):

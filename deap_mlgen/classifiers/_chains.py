@@ -4,13 +4,15 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
+from sklearn.base import BaseEstimator
 from sklearn.pipeline import Pipeline
 from sklearn.utils.parallel import Parallel, delayed
 
 from .._common.checks import check_choice, check_integer
-from .._common.random import Stream, resolve_seed, stream
-from ._base import MultilabelClassifier, seeded_clone
+from .._common.random import RandomState, resolve_seed, stream
+from ._base import Floats, Inputs, Labels, MultilabelClassifier, seeded_clone, settle_ties
 from ._binary import fit_label, gives_scores, label_probability, needs_sigmoid, predict_label
 from ._calibration import Sigmoid, calibrate
 
@@ -18,7 +20,7 @@ N_CHAINS = 10
 
 
 class _Link(NamedTuple):
-    model: Any
+    model: BaseEstimator
     sigmoid: Sigmoid | None
 
 
@@ -42,16 +44,14 @@ class EnsembleOfChains(MultilabelClassifier):
         orders_: a row for each chain, with the labels' indices in its order.
     """
 
-    chain_method = "predict"  # for pickles that are older than the argument
-
     def __init__(
         self,
-        estimator: Any,
+        estimator: BaseEstimator,
         *,
         n_chains: int = N_CHAINS,
         orders: Sequence[Sequence[int]] | None = None,
         chain_method: str = "predict",
-        random_state: Any = None,
+        random_state: RandomState = None,
         n_jobs: int | None = None,
     ) -> None:
         self.estimator = estimator
@@ -61,9 +61,9 @@ class EnsembleOfChains(MultilabelClassifier):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Fit to the inputs `X` and the 0/1 matrix `y`."""
-        X, Y = self._check_fit(X, y)
+        inputs, Y = self._check_fit(X, y)
         check_choice("chain_method", self.chain_method, ("predict", "predict_proba"))
         if self.chain_method == "predict_proba" and not gives_scores(self.estimator):
             raise ValueError(
@@ -77,37 +77,37 @@ class EnsembleOfChains(MultilabelClassifier):
             self.orders_ = _check_orders(self.orders, self.n_labels_)
         self._chains = Parallel(self.n_jobs)(
             delayed(_fit_chain)(
-                self.estimator, X, Y[:, order], stream(seed, Stream.LEARNER, index), len(self.orders_) > 1
+                self.estimator, inputs, Y[:, order], stream(seed, "learner", index), len(self.orders_) > 1
             )
             for index, order in enumerate(self.orders_)
         )
         return self
 
-    def predict_proba(self, X: Any) -> np.ndarray:
+    def predict_proba(self, X: ArrayLike) -> Floats:
         """Return the chains' mean P(label), a column for each label in the order of the training labels."""
         return self._run_chains(X)[0]
 
-    def predict(self, X: Any) -> np.ndarray:
+    def predict(self, X: ArrayLike) -> Labels:
         probabilities, last_chain = self._run_chains(X)
         return (probabilities > 0.5 if len(self.orders_) > 1 else last_chain).astype(self._label_dtype)
 
-    def _run_chains(self, X: Any) -> tuple[np.ndarray, np.ndarray]:
+    def _run_chains(self, X: ArrayLike) -> tuple[Floats, NDArray[np.uint8]]:
         """Return the mean probabilities, and the last chain's predictions."""
-        X = self._check_predict(X)
-        total = np.zeros((X.shape[0], self.n_labels_))
+        inputs = self._check_predict(X)
+        total = np.zeros((inputs.shape[0], self.n_labels_))
         predicted = np.zeros(total.shape, dtype=np.uint8)
         probabilities = np.zeros(total.shape)
         passed_on = predicted if self.chain_method == "predict" else probabilities
         for order, chain in zip(self.orders_, self._chains, strict=True):
             for place, (label, (model, sigmoid)) in enumerate(zip(order, chain, strict=True)):
-                inputs = _with_labels(X, passed_on[:, order[:place]])
-                probability = probabilities[:, label] = label_probability(model, sigmoid, inputs)
-                predicted[:, label] = predict_label(model, inputs) if sigmoid is None else probability > 0.5
+                widened = _with_labels(inputs, passed_on[:, order[:place]])
+                probability = probabilities[:, label] = label_probability(model, sigmoid, widened)
+                predicted[:, label] = predict_label(model, widened) if sigmoid is None else probability > 0.5
                 total[:, label] += probability
-        return mean_probability(total, len(self.orders_)), predicted
+        return settle_ties(total / len(self.orders_)), predicted
 
 
-def gives_only_votes(model: Any) -> bool:
+def gives_only_votes(model: BaseEstimator) -> bool:
     """Tell whether a fitted model's `predict_proba` only counts the 0s and 1s of chains that have no probabilities."""
     if isinstance(model, Pipeline):
         return gives_only_votes(model[-1])
@@ -116,20 +116,13 @@ def gives_only_votes(model: Any) -> bool:
     return isinstance(model, EnsembleOfChains) and not gives_scores(model.estimator)
 
 
-def draw_orders(n_labels: int, n_chains: int, seed: int) -> np.ndarray:
+def draw_orders(n_labels: int, n_chains: int, seed: int) -> NDArray[np.int64]:
     """Return random orders. The first is the one that scikit-learn's `ClassifierChain` draws from the same seed."""
     source = np.random.RandomState(seed if seed < 2**32 else np.random.SeedSequence(seed).generate_state(2))
     return np.array([source.permutation(n_labels) for _ in range(n_chains)])
 
 
-def mean_probability(total: np.ndarray, n_chains: int) -> np.ndarray:
-    mean = total / n_chains
-    if n_chains > 1:
-        mean[np.abs(mean - 0.5) < 1e-14] = 0.5  # rounding must not decide a tie, such as that of 0.2, 0.4 and 0.9
-    return mean
-
-
-def _check_orders(orders: Any, n_labels: int) -> np.ndarray:
+def _check_orders(orders: Any, n_labels: int) -> NDArray[np.int64]:
     try:
         whole = len(orders) > 0 and all(sorted(order) == list(range(n_labels)) for order in orders)
     except TypeError:
@@ -139,16 +132,19 @@ def _check_orders(orders: Any, n_labels: int) -> np.ndarray:
     return np.array(orders, dtype=np.int64)
 
 
-def _fit_chain(estimator: Any, X: Any, Y: np.ndarray, source: np.random.Generator, intercept: bool) -> list[_Link]:
+def _fit_chain(
+    estimator: BaseEstimator, X: Inputs, Y: Labels, source: np.random.Generator, intercept: bool
+) -> list[_Link]:
     links = []
     for place, column in enumerate(Y.T):
-        inputs, y = _with_labels(X, Y[:, :place]), np.ascontiguousarray(column)
+        inputs = _with_labels(X, Y[:, :place])
+        y = np.ascontiguousarray(column)
         model = fit_label(seeded_clone(estimator, source), inputs, y)
         links.append(_Link(model, calibrate(model, inputs, y, intercept=intercept) if needs_sigmoid(model) else None))
     return links
 
 
-def _with_labels(X: Any, labels: np.ndarray) -> Any:
+def _with_labels(X: Inputs, labels: NDArray[np.number]) -> Inputs:
     if sparse.issparse(X):
         return sparse.hstack([X, sparse.csr_matrix(labels)], format="csr", dtype=np.float64)
     return np.hstack([X, labels], dtype=np.float64)

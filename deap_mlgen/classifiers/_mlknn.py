@@ -1,14 +1,14 @@
 """ML-kNN (Zhang and Zhou, 2007)."""
 
 from collections.abc import Iterator
-from fractions import Fraction
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
 from .._common.checks import LABEL_DTYPE, check_integer, check_number, row_chunks
-from ._base import MultilabelClassifier
+from ._base import Floats, Inputs, Labels, MultilabelClassifier, settle_ties
 from ._neighbors import NeighborIndex
 
 
@@ -31,17 +31,17 @@ class MLkNN(MultilabelClassifier):
         self.n_neighbors = n_neighbors
         self.smoothing = smoothing
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Learn from the inputs `X` and the matrix of labels `y`."""
         n_neighbors = check_integer("n_neighbors", self.n_neighbors, 1)
         smoothing = check_number("smoothing", self.smoothing, 0)
-        X, Y = self._check_fit(X, y)
+        inputs, Y = self._check_fit(X, y)
         if len(Y) <= n_neighbors:
             raise ValueError(
                 f"n_neighbors={n_neighbors} needs at least {n_neighbors + 1} training rows, since a row is not its own "
                 f"neighbour, got n_samples={len(Y)}; lower n_neighbors or add rows"
             )
-        self._index, self._labels = NeighborIndex(X), sparse.csr_array(Y)
+        self._index, self._labels = NeighborIndex(inputs), sparse.csr_array(Y)
         # How many rows lack or have each label, by the number of their neighbours that have it.
         tallies = np.zeros((self.n_labels_, 2, n_neighbors + 1), dtype=np.int64)
         for rows, counts in self._count_labels(self._index.nearest_others(n_neighbors)):
@@ -50,22 +50,22 @@ class MLkNN(MultilabelClassifier):
         self.posteriors_ = _posteriors(tallies, smoothing)
         return self
 
-    def predict(self, X: Any) -> np.ndarray:
+    def predict(self, X: ArrayLike) -> Labels:
         """Return a matrix of 0 and 1, with a column for each label."""
-        X = self._check_predict(X)
-        return self._look_up(X, (self.posteriors_ > 0.5).astype(self._label_dtype))
+        inputs = self._check_predict(X)
+        return self._look_up(inputs, (self.posteriors_ > 0.5).astype(self._label_dtype))
 
-    def predict_proba(self, X: Any) -> np.ndarray:
+    def predict_proba(self, X: ArrayLike) -> Floats:
         """Return each label's probability, with a column for each label."""
         return self._look_up(self._check_predict(X), self.posteriors_)
 
-    def _look_up(self, X: Any, table: np.ndarray) -> np.ndarray:
+    def _look_up(self, X: Inputs, table: NDArray[Any]) -> NDArray[Any]:
         values = np.empty((X.shape[0], self.n_labels_), dtype=table.dtype)
         for rows, counts in self._count_labels(self._index.nearest(X, table.shape[1] - 1)):
             values[rows] = table[np.arange(self.n_labels_), counts]
         return values
 
-    def _count_labels(self, neighbors: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
+    def _count_labels(self, neighbors: NDArray[np.int64]) -> Iterator[tuple[slice, Labels]]:
         """Yield, for some rows at a time, how many of each row's neighbours have each label."""
         starts = np.arange(0, neighbors.size + 1, neighbors.shape[1])
         shape = len(neighbors), self._labels.shape[0]
@@ -74,23 +74,13 @@ class MLkNN(MultilabelClassifier):
             yield rows, (graph[rows] @ self._labels).toarray()
 
 
-def _posteriors(tallies: np.ndarray, smoothing: float) -> np.ndarray:
-    n_counts, totals = tallies.shape[2], tallies.sum(axis=2, keepdims=True)
+def _posteriors(tallies: NDArray[np.int64], smoothing: float) -> Floats:
+    totals = tallies.sum(axis=2, keepdims=True)
     with np.errstate(all="ignore"):
-        absent, present = _joint(tallies, totals, n_counts, smoothing).transpose(1, 0, 2)
-        posteriors = present / (absent + present)
+        # Prior times likelihood, without the prior's denominator, which both hypotheses share.
+        joint = (smoothing + totals) * ((smoothing + tallies) / (smoothing * tallies.shape[2] + totals))
+        posteriors = joint[:, 1] / joint.sum(axis=1)
     # Smoothing alone would let an unseen count overrule a label that never varies.
     constant = (totals == 0).any(axis=(1, 2))
     posteriors[constant] = totals[constant, 1] > 0
-    # Rounding must not settle a tie, so near ones are worked again in fractions. So is 0/0, which is not far from 0.5.
-    exact_smoothing = Fraction(str(smoothing))
-    for label, count in np.argwhere(~(np.abs(posteriors - 0.5) > 1e-9)):
-        tally, total = tallies[label, :, count].astype(object), totals[label, :, 0].astype(object)
-        against, in_favour = _joint(tally, total, n_counts, exact_smoothing)
-        posteriors[label, count] = 0.5 if against == in_favour else in_favour / (against + in_favour)
-    return posteriors
-
-
-def _joint(tallies: np.ndarray, totals: np.ndarray, n_counts: int, smoothing: Any) -> np.ndarray:
-    """Return prior times likelihood, without the prior's denominator, which both hypotheses share."""
-    return (smoothing + totals) * ((smoothing + tallies) / (smoothing * n_counts + totals))
+    return settle_ties(np.nan_to_num(posteriors, nan=0.5))  # without smoothing, an unseen count gives 0/0

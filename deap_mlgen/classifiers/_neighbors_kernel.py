@@ -1,16 +1,18 @@
 """The inner loops of the search for neighbours. A matrix is a CSR triple: values, columns, row starts."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .._common.compile import helper, kernel
 
-Rows = tuple[np.ndarray, np.ndarray, np.ndarray]
+Floats = NDArray[np.float64]
+Rows = tuple[Floats, NDArray[np.uint32], NDArray[np.uint64]]
 # Squared distances this close, as a share of their size, differ only by rounding.
 TIE = 1e-10
 
 
 @kernel
-def add_products(queries: Rows, train_by_column: Rows, products: np.ndarray) -> None:
+def add_products(queries: Rows, train_by_column: Rows, products: Floats) -> None:
     """Add `queries @ train.T` to the dense `products`."""
     values, columns, starts = queries
     train_values, train_rows, train_starts = train_by_column
@@ -24,7 +26,7 @@ def add_products(queries: Rows, train_by_column: Rows, products: np.ndarray) -> 
 
 @kernel
 def pick_nearest(
-    queries: Rows, train: Rows, products: np.ndarray, train_norms: np.ndarray, slack: np.ndarray, nearest: np.ndarray
+    queries: Rows, train: Rows, products: Floats, train_norms: Floats, slack: Floats, nearest: NDArray[np.int64]
 ) -> None:
     """Fill each row of `nearest` with the query's nearest training rows, giving ties to the earliest.
 
@@ -54,7 +56,7 @@ def pick_nearest(
 
 
 @helper
-def _kth_smallest(values: np.ndarray, count: int, smallest: np.ndarray) -> float:
+def _kth_smallest(values: Floats, count: int, smallest: Floats) -> float:
     """Return the largest of the `len(smallest)` smallest among the first `count` values."""
     for place in range(len(smallest)):
         smallest[place] = np.inf

@@ -1,16 +1,17 @@
 """The label powerset transformation."""
 
 import warnings
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import sparse
-from sklearn.base import clone
+from sklearn.base import BaseEstimator, clone
 from sklearn.dummy import DummyClassifier
 from sklearn.utils.metaestimators import available_if
 
 from .._common.checks import row_chunks
-from ._base import MultilabelClassifier
+from ._base import Floats, Inputs, Labels, MultilabelClassifier
 from ._staged_tree import StagedTree, needs_stages
 
 _CHUNK_CELLS = 1 << 23
@@ -30,12 +31,12 @@ class LabelPowerset(MultilabelClassifier):
         estimator_: the fitted model, whose classes number the rows of `labelsets_`.
     """
 
-    def __init__(self, estimator: Any) -> None:
+    def __init__(self, estimator: BaseEstimator) -> None:
         self.estimator = estimator
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Learn from the inputs `X` and the matrix of labels `y`."""
-        X, Y = self._check_fit(X, y)
+        inputs, Y = self._check_fit(X, y)
         packed = np.ascontiguousarray(np.packbits(Y, axis=1))
         _, firsts, classes = np.unique(packed.view(f"V{packed.shape[1]}")[:, 0], return_index=True, return_inverse=True)
         if len(firsts) == 1:
@@ -47,30 +48,30 @@ class LabelPowerset(MultilabelClassifier):
         with warnings.catch_warnings():
             # scikit-learn suspects a regression target when most rows have a class of their own.
             warnings.filterwarnings("ignore", "The number of unique classes", UserWarning)
-            model.fit(X, classes)
+            model.fit(inputs, classes)
         self.estimator_, self.labelsets_ = model, Y[firsts].astype(np.int8)
         return self
 
-    def predict(self, X: Any) -> np.ndarray:
+    def predict(self, X: ArrayLike) -> Labels:
         """Return a matrix of 0 and 1, each of whose rows occurred in training."""
-        X = self._check_predict(X)
-        classes = np.concatenate([np.ravel(self.estimator_.predict(X[rows])) for rows in self._chunks(X)])
+        inputs = self._check_predict(X)
+        classes = np.concatenate([np.ravel(self.estimator_.predict(inputs[rows])) for rows in self._chunks(inputs)])
         if classes.dtype.kind not in "iu":
             raise ValueError(f"estimator must be a classifier, but {self.estimator!r} predicted {classes.dtype} values")
         return self.labelsets_[classes].astype(self._label_dtype)
 
     @available_if(lambda self: hasattr(self.estimator, "predict_proba"))
-    def predict_proba(self, X: Any) -> np.ndarray:
+    def predict_proba(self, X: ArrayLike) -> Floats:
         """Return each label's probability, with a column for each label."""
-        X = self._check_predict(X)
+        inputs = self._check_predict(X)
         labelsets = sparse.csr_array(self.labelsets_[getattr(self.estimator_, "classes_", slice(None))])
-        probabilities = np.empty((X.shape[0], self.n_labels_))
-        for rows in self._chunks(X):
-            probabilities[rows] = self.estimator_.predict_proba(X[rows]) @ labelsets
+        probabilities = np.empty((inputs.shape[0], self.n_labels_))
+        for rows in self._chunks(inputs):
+            probabilities[rows] = self.estimator_.predict_proba(inputs[rows]) @ labelsets
         # The classes' probabilities add up to 1 only roughly.
         probabilities[:, self.labelsets_.all(axis=0)] = 1
         return np.clip(probabilities, 0, 1, out=probabilities)
 
-    def _chunks(self, X: Any) -> list[slice]:
+    def _chunks(self, X: Inputs) -> list[slice]:
         """Most estimators score every class for every row, even to predict."""
         return row_chunks(X.shape[0], len(self.labelsets_), _CHUNK_CELLS)

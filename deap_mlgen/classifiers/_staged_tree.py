@@ -4,14 +4,16 @@ scikit-learn keeps a number for every class at every node, and visits every clas
 on the rows that reach it, so a branch can be grown as a tree of its own, which knows only the classes of those rows.
 """
 
-from collections.abc import Iterator
 from copy import deepcopy
 from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import clone
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, clone
 from sklearn.tree import DecisionTreeClassifier
+
+from ._base import Floats, Inputs
 
 # Nodes times classes, at 8 bytes each: above the first a tree is staged, and below the second a branch is grown whole.
 _MAX_TREE_CELLS = 1 << 25
@@ -28,7 +30,7 @@ _LOCAL_SETTINGS: dict[str, Any] = {
 }
 
 
-def needs_stages(estimator: Any, n_rows: int, n_classes: int) -> bool:
+def needs_stages(estimator: BaseEstimator, n_rows: int, n_classes: int) -> bool:
     """Tell whether `estimator` is a tree that may not fit in memory, and that stages would leave the same."""
     if type(estimator) is not DecisionTreeClassifier or 2 * n_rows * n_classes <= _MAX_TREE_CELLS:
         return False
@@ -47,7 +49,7 @@ class StagedTree:
     def __init__(self, template: DecisionTreeClassifier) -> None:
         self.template = template
 
-    def fit(self, X: Any, classes: np.ndarray) -> Self:
+    def fit(self, X: Inputs, classes: NDArray[np.int64]) -> Self:
         """Learn `classes`, which are numbered from 0 with no gaps."""
         self.classes_ = np.unique(classes)
         self.stages_: list[DecisionTreeClassifier] = []
@@ -63,7 +65,8 @@ class StagedTree:
             stage = clone(self.template).set_params(max_depth=depth, random_state=source).fit(inputs, classes[rows])
             branches = {}
             if depth < depth_left:
-                leaves, at_full_depth = stage.apply(inputs), np.ravel(stage.decision_path(inputs).sum(axis=1)) > depth
+                leaves = stage.apply(inputs)
+                at_full_depth = np.ravel(stage.decision_path(inputs).sum(axis=1)) > depth
                 for leaf in np.unique(leaves[at_full_depth]):
                     if np.ptp(classes[rows[leaves == leaf]]):
                         branches[int(leaf)] = len(queue)
@@ -72,24 +75,17 @@ class StagedTree:
             self.branches_.append(branches)
         return self
 
-    def predict(self, X: Any) -> np.ndarray:
-        classes = np.empty(X.shape[0], dtype=np.int64)
-        for stage, rows in self._route(X):
-            classes[rows] = stage.predict(X[rows])
-        return classes
+    def predict(self, X: Inputs) -> NDArray[np.int64]:
+        return self.predict_proba(X).argmax(axis=1)
 
-    def predict_proba(self, X: Any) -> np.ndarray:
+    def predict_proba(self, X: Inputs) -> Floats:
         probabilities = np.zeros((X.shape[0], len(self.classes_)))
-        for stage, rows in self._route(X):
-            probabilities[np.ix_(rows, stage.classes_)] = stage.predict_proba(X[rows])
-        return probabilities
-
-    def _route(self, X: Any) -> Iterator[tuple[DecisionTreeClassifier, np.ndarray]]:
-        """Yield each stage in which some rows end, and those rows."""
         queue = [(0, np.arange(X.shape[0]))]
         for number, rows in queue:
             stage, branches = self.stages_[number], self.branches_[number]
             leaves = stage.apply(X[rows])
             queue.extend((branch, rows[leaves == leaf]) for leaf, branch in branches.items() if leaf in leaves)
-            if len(ending := rows[~np.isin(leaves, list(branches))]):
-                yield stage, ending
+            ending = rows[~np.isin(leaves, list(branches))]
+            if len(ending):
+                probabilities[np.ix_(ending, stage.classes_)] = stage.predict_proba(X[ending])
+        return probabilities

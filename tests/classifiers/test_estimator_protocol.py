@@ -1,6 +1,3 @@
-import contextlib
-from unittest import SkipTest
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -38,6 +35,8 @@ FOR_SINGLE_LABELS = {
     "check_estimator_sparse_array",
     "check_estimator_sparse_matrix",
 }
+# No classifier here has a decision function, or takes another library's arrays.
+FOR_ABSENT_FEATURES = {"check_classifiers_multilabel_output_format_decision_function", "check_array_api_input"}
 WITH_CLASSES_1_AND_2 = {"check_classifier_data_not_an_array", "check_estimators_dtypes", "check_fit2d_1feature"}
 
 
@@ -47,7 +46,7 @@ def checks_that_apply():
             name = check.func.__name__
             # It wants predictions to be rounded probabilities, which BR's over calibrated margins are not.
             cuts_margins = name == "check_classifier_multioutput" and model is MODELS[1]
-            if name not in FOR_SINGLE_LABELS and not cuts_margins:
+            if name not in FOR_SINGLE_LABELS | FOR_ABSENT_FEATURES and not cuts_margins:
                 yield pytest.param(estimator, check, id=f"{model}-{name}")
 
 
@@ -56,8 +55,7 @@ def test_scikit_learns_own_checks(estimator, check, monkeypatch):
     if check.func.__name__ in WITH_CLASSES_1_AND_2:
         fit = type(estimator).fit
         monkeypatch.setattr(type(estimator), "fit", lambda self, X, y: fit(self, X, np.asarray(y) % 2))
-    with contextlib.suppress(SkipTest):  # for methods and array libraries that are not there
-        check(estimator)
+    check(estimator)
 
 
 @pytest.fixture

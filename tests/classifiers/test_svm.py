@@ -1,4 +1,3 @@
-import numba
 import numpy as np
 import pytest
 from hypothesis import given
@@ -7,26 +6,23 @@ from scipy import optimize, sparse, special
 from sklearn.metrics.pairwise import linear_kernel, rbf_kernel
 from sklearn.svm import SVC
 
+from deap_mlgen.classifiers import fit_svm_path
 from deap_mlgen.classifiers._calibration import calibration_folds, sigmoid_of
-from deap_mlgen.classifiers._sigmoid_kernel import exp_of_minus
 from deap_mlgen.classifiers.svm._gram import add_label, kernel_matrix
-from deap_mlgen.classifiers.svm._path_kernel import fit_path
+from deap_mlgen.classifiers.svm._path import solve_path as solve_on_kernel
 
 COSTS = np.array([0.1, 1, 10, 100, 1000])
 
 
 def solve_path(X, y, gamma, costs=COSTS):
-    folds, n_folds = calibration_folds(y)
-    weights, margins, biases = np.empty((len(costs), len(y))), np.empty((len(costs), len(y))), np.empty(len(costs))
-    fit_path(kernel_matrix(X, X, gamma), y, costs, folds, n_folds, weights, biases, margins)
-    return weights, biases, margins
+    return solve_on_kernel(kernel_matrix(X, X, gamma), y, costs, calibration_folds(y))
 
 
 @pytest.mark.parametrize("gamma", [None, 0.01, 1.0])
 def test_margins_equal_libsvms_on_new_rows_and_on_held_out_folds(gamma, X):
     y = (np.linalg.norm(X[:, :2], axis=1) + 0.3 * X[:, 2] ** 2 > 1).astype(np.int32)
     X, new, y = X[:120, :2], X[120:, :2], y[:120]
-    folds, _ = calibration_folds(y)
+    folds = calibration_folds(y)
     for cost, weights, bias, held_out in zip(COSTS, *solve_path(X, y, gamma), strict=True):
         svm = SVC(C=cost, kernel="rbf" if gamma else "linear", gamma=gamma or 1, tol=1e-6)
         close = {"atol": 0.02, "rtol": 0.01}
@@ -69,16 +65,11 @@ def test_a_cost_that_no_weight_reaches_keeps_each_folds_margins(seed, X):
     """At the middle costs the whole set's weights are off their bounds, and those of some folds are not."""
     y = (X[:60, seed] > 0.5).astype(np.int32)
     largest = np.abs(solve_path(X[:60], y, 1.0, np.array([1e6]))[0]).max()
-    costs, (folds, _) = largest * np.array([1.01, 1.1, 10, 100]), calibration_folds(y)
+    costs, folds = largest * np.array([1.01, 1.1, 10, 100]), calibration_folds(y)
     for cost, held_out in zip(costs, solve_path(X[:60], y, 1.0, costs)[2], strict=True):
         for fold in range(5):
             svm = SVC(C=cost, gamma=1, tol=1e-6).fit(X[:60][folds != fold], y[folds != fold])
             np.testing.assert_allclose(held_out[folds == fold], svm.decision_function(X[:60][folds == fold]), atol=0.01)
-
-
-def test_our_exponential_is_the_librarys():
-    compiled, values = numba.njit(lambda x: exp_of_minus(x)), [*np.geomspace(1e-9, 700, 500), 0, np.inf]
-    np.testing.assert_allclose([compiled(float(x)) for x in values], np.exp(-np.array(values)), rtol=1e-15)
 
 
 @pytest.mark.parametrize("gamma", [None, 0.001, 1.0])
@@ -111,5 +102,13 @@ def test_the_sigmoid_minimises_platts_loss_at_any_scale(scale, shift):
 
 @pytest.mark.parametrize("margins", [[-1.0, 1.0, 2.0, 3.0], [0.5] * 4], ids=["reversed", "constant"])
 def test_margins_that_say_nothing_give_the_labels_softened_frequency(margins):
-    probabilities = sigmoid_of(np.array(margins), np.array([1, 0, 0, 0]))(np.array([-9.0, 9.0]))
+    probabilities = sigmoid_of(np.array(margins), np.array([1, 0, 0, 0], dtype=np.int32))(np.array([-9.0, 9.0]))
     np.testing.assert_allclose(probabilities, (2 / 3 + 3 / 5) / 4)
+
+
+def test_new_rows_that_change_in_place_get_new_predictions(X):
+    Y = (X[:, :2] > 0.5).astype(np.int32)
+    model, new = fit_svm_path(X, Y, [100], None, None, 1), X[:50].copy()
+    assert (model.predict(new) == Y[:50]).mean() > 0.95
+    new[:] = X[50:100]
+    assert (model.predict(new) == Y[50:100]).mean() > 0.95

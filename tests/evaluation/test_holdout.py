@@ -3,7 +3,6 @@ import json
 import numpy as np
 import pytest
 from scipy import sparse
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.metrics import f1_score, fbeta_score
 from sklearn.multioutput import MultiOutputClassifier
@@ -130,7 +129,7 @@ def test_a_linear_svm_keeps_its_precision_on_rows_far_from_the_training_rows(spl
     test.X[:, -1] = 1e4
     assert holdout((train, None, test), "br", **options).scores == expected
     train.X[:, 0] *= 1e4
-    with pytest.warns(ConvergenceWarning, match="rounding moves"):
+    with pytest.raises(ValueError, match="rounding moves"):
         holdout((train, None, test), "br", **options)
 
 

@@ -5,19 +5,20 @@ to 0, so its margins are the same. Both are then functions of the distance alone
 """
 
 import math
-from typing import Any
 
 import numpy as np
 from scipy.sparse import issparse
 from sklearn.metrics.pairwise import euclidean_distances
 
 from ..._common.checks import row_chunks
+from .._base import Inputs, Labels
 from ._path_kernel import add_input
+from ._solver_kernel import Gram
 
 _LARGEST_DISTANCE = 10**6  # past this, the rounding of float32 is as large as any margin
 
 
-def kernel_matrix(rows: Any, columns: Any, gamma: float | None) -> np.ndarray:
+def kernel_matrix(rows: Inputs, columns: Inputs, gamma: float | None) -> Gram:
     """Return the Gaussian kernel of two input matrices, or with no `gamma` the linear one, less a constant a column."""
     matrix = np.empty((rows.shape[0], columns.shape[0]), dtype=np.float32)
     square = rows is columns
@@ -36,11 +37,7 @@ def kernel_matrix(rows: Any, columns: Any, gamma: float | None) -> np.ndarray:
     return matrix
 
 
-def add_label(matrix: np.ndarray, of_rows: np.ndarray, of_columns: np.ndarray, gamma: float | None) -> None:
+def add_label(matrix: Gram, of_rows: Labels, of_columns: Labels, gamma: float | None) -> None:
     """Make one label a further input, in place: the squared distance grows by 1 where two rows differ in it."""
-    add_input(matrix, of_rows, of_columns, *label_step(gamma))
-
-
-def label_step(gamma: float | None) -> tuple[float, float]:
-    """Return what an entry is scaled by, and then shifted by, when the squared distance grows by 1."""
-    return (1.0, -0.5) if gamma is None else (math.exp(-gamma), math.expm1(-gamma))
+    scale, shift = (1.0, -0.5) if gamma is None else (math.exp(-gamma), math.expm1(-gamma))
+    add_input(matrix, of_rows, of_columns, scale, shift)

@@ -1,41 +1,36 @@
 """One label's SVMs for every value of C, each started from a neighbour's solution, and their use on new rows."""
 
-from typing import Any
-
 import numpy as np
+from numpy.typing import NDArray
 
 from ..._common.compile import helper, threaded_kernel
-from .._sigmoid_kernel import exp_of_minus
-from ._rows_kernel import add_rows
-from ._solver_kernel import solve, track
-
-_MOST_SCATTERED = 0.1  # up to this share of a row, changing single entries beats a pass over it
+from ._solver_kernel import Floats, Gram, add_rows, solve, track
 
 
 @threaded_kernel
 def fit_path(
-    gram: np.ndarray,
-    labels: np.ndarray,
-    costs: np.ndarray,
-    folds: np.ndarray,
-    n_folds: int,
-    weights: np.ndarray,
-    biases: np.ndarray,
-    margins: np.ndarray,
+    gram: Gram,
+    signs: Floats,
+    costs: Floats,
+    folds: NDArray[np.int64],
+    solutions: Floats,
+    outputs: Floats,
+    weights: Floats,
+    biases: Floats,
+    margins: Floats,
 ) -> None:
     """Fill a row of `weights`, `biases` and `margins` for each of the rising `costs`.
 
     With folds, a row's margin comes from the SVM that was fitted without its fold. A NaN marks a solver that gave up.
+    `solutions` and `outputs` start as zeros. They have a row for each fold, and a last one for the whole training set,
+    which is solved first.
     """
-    n_rows = len(labels)
-    signs, low, high, before = np.empty(n_rows), np.empty(n_rows), np.empty(n_rows), np.empty(n_rows)
-    for row in range(n_rows):
-        signs[row] = 1.0 if labels[row] else -1.0
-    # The last of these is the whole training set's, and is solved first.
-    solutions, outputs = np.zeros((n_folds + 1, n_rows)), np.zeros((n_folds + 1, n_rows))
+    n_rows, n_folds = len(signs), len(solutions) - 1
+    low, high, before = np.empty(n_rows), np.empty(n_rows), np.empty(n_rows)
     rows, changes = np.empty(n_rows, np.int64), np.empty(n_rows)
-    peaks, n_bounded = np.zeros(n_folds + 1), 1
-    for index, cost in enumerate(costs):
+    peaks, n_bounded = np.empty(n_folds + 1), 1
+    for index in range(len(costs)):
+        cost = costs[index]
         from_whole, was_unbounded = False, n_bounded == 0
         for fold in range(n_folds, -1, -1):
             solution, output = solutions[fold], outputs[fold]
@@ -46,7 +41,7 @@ def fit_path(
                         margins[index, row] = margins[index - 1, row]
                 continue
             for row in range(n_rows):
-                bound = 0.0 if fold < n_folds and folds[row] == fold else signs[row] * cost
+                bound = 0.0 if folds[row] == fold else signs[row] * cost
                 low[row], high[row] = min(bound, 0.0), max(bound, 0.0)
             if from_whole:
                 for row in range(n_rows):
@@ -70,7 +65,7 @@ def fit_path(
 
 
 @helper
-def _raise_cost(weights: np.ndarray, outputs: np.ndarray, old: float, new: float) -> None:
+def _raise_cost(weights: Floats, outputs: Floats, old: float, new: float) -> None:
     """Scale a solution so that rows on their bounds stay there. With no such row it is optimal as it is."""
     bounded = False
     for row in range(len(weights)):
@@ -82,7 +77,7 @@ def _raise_cost(weights: np.ndarray, outputs: np.ndarray, old: float, new: float
 
 
 @helper
-def _hold_out(weights: np.ndarray, low: np.ndarray, high: np.ndarray) -> None:
+def _hold_out(weights: Floats, low: Floats, high: Floats) -> None:
     """Clip the weights to their bounds, and shrink the heavier class until they sum to 0 again."""
     positive, negative = 0.0, 0.0
     for row in range(len(weights)):
@@ -94,69 +89,23 @@ def _hold_out(weights: np.ndarray, low: np.ndarray, high: np.ndarray) -> None:
 
 
 @threaded_kernel
-def add_outputs(cross: np.ndarray, rows: np.ndarray, weights: np.ndarray, margins: np.ndarray) -> None:
+def add_outputs(cross: Gram, rows: NDArray[np.int16], weights: Floats, margins: Floats) -> None:
     """Add `weights @ cross[rows]` to `margins`."""
     add_rows(cross, rows, weights, margins)
 
 
 @threaded_kernel
-def run_chain(
-    cross: np.ndarray,
-    labels: np.ndarray,
-    starts: np.ndarray,
-    rows: np.ndarray,
-    weights: np.ndarray,
-    lines: np.ndarray,
-    scale: float,
-    shift: float,
-    probabilities: np.ndarray,
+def add_input(
+    matrix: Gram, of_rows: NDArray[np.int32], of_columns: NDArray[np.int32], scale: float, shift: float
 ) -> None:
-    """Fill `probabilities` for the columns of `cross`, which it changes. All else is in the order of the chain.
-
-    The SVM at a place has the `rows` and `weights` from `starts[place]` on, and in `lines` its bias and its sigmoid.
-    """
-    margins, predicted = np.empty(cross.shape[1]), np.empty(cross.shape[1], labels.dtype)
-    for place in range(len(labels)):
-        for column in range(len(margins)):
-            margins[column] = lines[place, 0]
-        add_outputs(cross, rows[starts[place] : starts[place + 1]], weights[starts[place] : starts[place + 1]], margins)
-        slope, offset, own = lines[place, 1], lines[place, 2], probabilities[place]
-        for column in range(len(margins)):
-            logit = slope * margins[column] + offset
-            small = exp_of_minus(abs(logit))
-            own[column] = (1.0 if logit > 0 else small) / (1 + small)
-        for column in range(len(margins)):
-            predicted[column] = own[column] > 0.5
-        add_input(cross, labels[place], predicted, scale, shift)
-
-
-@threaded_kernel
-def add_input(matrix: np.ndarray, of_rows: np.ndarray, of_columns: np.ndarray, scale: float, shift: float) -> None:
     """Give a kernel matrix one more 0/1 input: scale and shift the entries whose row and column differ in it."""
-    n_columns = len(of_columns)
-    terms = np.empty((4, n_columns), np.float32)
+    scales, shifts = np.empty((2, len(of_columns)), np.float32), np.empty((2, len(of_columns)), np.float32)
     for value in range(2):
-        for column in range(n_columns):
+        for column in range(len(of_columns)):
             differs = of_columns[column] != value
-            terms[value, column], terms[2 + value, column] = scale if differs else 1.0, shift if differs else 0.0
-    present, n_present = np.empty(n_columns, np.uint32), 0
-    for column in range(n_columns):
-        present[n_present] = column
-        n_present += of_columns[column] != 0
-    _rescale(matrix, of_rows, terms, present[:n_present], np.float32(scale), np.float32(shift))
-
-
-@helper
-def _rescale(
-    matrix: np.ndarray, of_rows: np.ndarray, terms: np.ndarray, present: np.ndarray, scale: Any, shift: Any
-) -> None:
-    few = len(present) <= _MOST_SCATTERED * matrix.shape[1]
+            scales[value, column] = scale if differs else 1.0
+            shifts[value, column] = shift if differs else 0.0
     for row in range(len(of_rows)):
-        entries = matrix[row]
-        if few and not of_rows[row]:
-            for column in present:
-                entries[column] = entries[column] * scale + shift
-        else:
-            scales, shifts = terms[of_rows[row]], terms[2 + of_rows[row]]
-            for column in range(len(entries)):
-                entries[column] = entries[column] * scales[column] + shifts[column]
+        value = of_rows[row]
+        for column in range(len(of_columns)):
+            matrix[row, column] = matrix[row, column] * scales[value, column] + shifts[value, column]

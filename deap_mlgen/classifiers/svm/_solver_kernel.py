@@ -10,9 +10,12 @@ They converge slowly when C is large, so between runs of them a Newton step solv
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from ..._common.compile import helper, kernel
-from ._rows_kernel import LANES, add_rows, add_short_row
+from ..._common.compile import helper, threaded_kernel
+
+Floats = NDArray[np.float64]
+Gram = NDArray[np.float32]
 
 TOLERANCE = 1e-3
 # A row's number rides in the low bits of a float, so that an arg-max is a plain integer max, which is vectorised.
@@ -22,11 +25,12 @@ _LEAST_CURVATURE = np.float32(1e-12)
 _RIDGE = 2e-6  # relative; above the rounding of a float32 kernel, which could make a singular matrix indefinite
 _LEAST_RUN = 40
 _MOST_RUNS = 20_000
+_LANES = 4  # rows of whole vectors leave the compiled loops no remainder
 
 
-@kernel
+@threaded_kernel
 def solve(
-    gram: np.ndarray, signs: np.ndarray, low: np.ndarray, high: np.ndarray, weights: np.ndarray, outputs: np.ndarray
+    gram: Gram, signs: Floats, low: Floats, high: Floats, weights: Floats, outputs: Floats
 ) -> tuple[float, float]:
     """Optimise `weights` in place, keeping `outputs == gram @ weights`.
 
@@ -60,12 +64,12 @@ def solve(
 
 @helper
 def track(
-    gram: np.ndarray,
-    weights: np.ndarray,
-    before: np.ndarray,
-    outputs: np.ndarray,
-    rows: np.ndarray,
-    changes: np.ndarray,
+    gram: Gram,
+    weights: Floats,
+    before: Floats,
+    outputs: Floats,
+    rows: NDArray[np.int64],
+    changes: Floats,
 ) -> None:
     """Bring `outputs` and `before` up to `weights`, in double precision, so that no step's rounding builds up.
 
@@ -80,9 +84,28 @@ def track(
 
 
 @helper
+def add_rows(matrix: Gram, rows: NDArray[np.integer], factors: Floats, total: Floats) -> None:
+    """Add `factors @ matrix[rows]` to `total`, in an order that no processor changes. Four rows share each pass."""
+    n_grouped = len(rows) // 4 * 4
+    for i in range(0, n_grouped, 4):
+        a, b, c, d = matrix[rows[i]], matrix[rows[i + 1]], matrix[rows[i + 2]], matrix[rows[i + 3]]
+        of_a, of_b, of_c, of_d = factors[i], factors[i + 1], factors[i + 2], factors[i + 3]
+        for j in range(len(total)):
+            total[j] = total[j] + of_a * a[j] + of_b * b[j] + of_c * c[j] + of_d * d[j]
+    for i in range(n_grouped, len(rows)):
+        _add_scaled(total, matrix[rows[i]], factors[i])
+
+
+@helper
+def _add_scaled(target: Floats, source: NDArray[np.floating], factor: float) -> None:
+    for j in range(len(target)):
+        target[j] += factor * source[j]
+
+
+@helper
 def _inspect(
-    signs: np.ndarray, low: np.ndarray, high: np.ndarray, weights: np.ndarray, outputs: np.ndarray, free: np.ndarray
-) -> tuple[Any, Any, Any]:
+    signs: Floats, low: Floats, high: Floats, weights: Floats, outputs: Floats, free: NDArray[np.int64]
+) -> tuple[float, float, Any]:
     """Return the worst violation of optimality, the bias, and how many rows it listed in `free` as off their bounds."""
     highest, lowest = _ordered(_bits(-np.inf)), _ordered(_bits(np.inf))
     for row in range(len(signs)):
@@ -118,13 +141,13 @@ def _keyed(value: np.float32, row: int) -> np.int32:
 
 @helper
 def _pair_steps(
-    gram: np.ndarray,
-    low: np.ndarray,
-    high: np.ndarray,
-    weights: np.ndarray,
-    slopes: np.ndarray,
-    may_rise: np.ndarray,
-    may_fall: np.ndarray,
+    gram: Gram,
+    low: Floats,
+    high: Floats,
+    weights: Floats,
+    slopes: NDArray[np.float32],
+    may_rise: NDArray[np.float32],
+    may_fall: NDArray[np.float32],
     n_steps: int,
 ) -> float:
     n_rows, zero, peak = len(slopes), np.float32(0), 0.0
@@ -160,19 +183,19 @@ def _pair_steps(
     return peak
 
 
-@kernel
+@threaded_kernel
 def _newton_steps(
-    gram: np.ndarray,
-    signs: np.ndarray,
-    low: np.ndarray,
-    high: np.ndarray,
-    weights: np.ndarray,
-    outputs: np.ndarray,
-    free: np.ndarray,
+    gram: Gram,
+    signs: Floats,
+    low: Floats,
+    high: Floats,
+    weights: Floats,
+    outputs: Floats,
+    free: NDArray[np.int64],
 ) -> float:
     """Move the free rows toward their joint optimum. One that meets its bound stays there, and the rest go on."""
     size, peak = len(free), 0.0
-    work = np.zeros((2 * size + 4, -(-size // LANES) * LANES))  # the columns past `size` stay 0
+    work = np.zeros((2 * size + 4, size + -size % _LANES))  # the columns past `size` stay 0
     block, inverse = work[:size], work[size : 2 * size]
     slopes, direction, bend, moving = work[-1], work[-2], work[-3], work[-4]
     for a in range(size):
@@ -201,7 +224,7 @@ def _newton_steps(
             weights[free[a]] = min(max(weights[free[a]] + step * direction[a], low[free[a]]), high[free[a]])
             reached = abs(weights[free[a]])
             peak = reached if reached > peak else peak
-        add_short_row(slopes, bend, -step)
+        _add_scaled(slopes, bend, -step)
         if blocked < 0:
             return peak
         weights[free[blocked]] = high[free[blocked]] if direction[blocked] > 0 else low[free[blocked]]
@@ -213,7 +236,7 @@ def _newton_steps(
 
 
 @helper
-def _invert_on_zero_sum(block: np.ndarray, inverse: np.ndarray, ones: np.ndarray, spare: np.ndarray) -> bool:
+def _invert_on_zero_sum(block: Floats, inverse: Floats, ones: Floats, spare: Floats) -> bool:
     """Fill `inverse` with the map from slopes to the best move that sums to 0. Return whether there is one."""
     size, scale = len(block), 0.0
     for a in range(size):
@@ -232,7 +255,7 @@ def _invert_on_zero_sum(block: np.ndarray, inverse: np.ndarray, ones: np.ndarray
             spare[b] = inverse[pivot, b] / value
         for a in range(size):
             factor = inverse[a, pivot]
-            add_short_row(inverse[a], spare, -factor)
+            _add_scaled(inverse[a], spare, -factor)
             inverse[a, pivot] = -factor * spare[pivot]
         for b in range(size):
             inverse[pivot, b] = spare[b]
@@ -245,23 +268,23 @@ def _invert_on_zero_sum(block: np.ndarray, inverse: np.ndarray, ones: np.ndarray
 
 
 @helper
-def _constrain(inverse: np.ndarray, image: np.ndarray, length: float) -> None:
+def _constrain(inverse: Floats, image: Floats, length: float) -> None:
     """Forbid moves along a vector `v`, given `image = inverse @ v` and `length = v @ image`."""
     for a in range(len(inverse)):
-        add_short_row(inverse[a], image, -image[a] / length)
+        _add_scaled(inverse[a], image, -image[a] / length)
 
 
 @helper
-def _multiply(symmetric: np.ndarray, vector: np.ndarray, result: np.ndarray) -> None:
+def _multiply(symmetric: Floats, vector: Floats, result: Floats) -> None:
     for a in range(len(vector)):
         result[a] = 0
     for a in range(len(symmetric)):
         if vector[a] != 0:
-            add_short_row(result, symmetric[a], vector[a])
+            _add_scaled(result, symmetric[a], vector[a])
 
 
 @helper
-def _centre(vector: np.ndarray, moving: np.ndarray, n_moving: int) -> None:
+def _centre(vector: Floats, moving: Floats, n_moving: int) -> None:
     total = 0.0
     for a in range(len(vector)):
         total += vector[a] * moving[a]
