@@ -1,6 +1,7 @@
 """The folder that `deap-mlgen split` writes. It holds one split, and never a mix of two."""
 
 import json
+import os
 import re
 import secrets
 from collections.abc import Iterator, Sequence
@@ -21,7 +22,8 @@ def name_splits(n_folds: int | None, n_repeats: int, suffix: str) -> list[dict[s
     for repeat in range(1, n_repeats + 1):
         for fold in range(1, (n_folds or 1) + 1):
             stem = f"fold{fold:0{len(str(n_folds))}}" if n_folds else "holdout"
-            stem = f"repeat{repeat:0{len(str(n_repeats))}}-{stem}" if n_repeats > 1 else stem
+            if n_repeats > 1:
+                stem = f"repeat{repeat:0{len(str(n_repeats))}}-{stem}"
             splits.append(
                 {"repeat": repeat, "fold": fold} | {f"{part}_file": f"{stem}-{part}{suffix}" for part in PARTS}
             )
@@ -30,12 +32,13 @@ def name_splits(n_folds: int | None, n_repeats: int, suffix: str) -> list[dict[s
 
 def check_folder(folder: Path, files: Sequence[Path], source: Path, *, force: bool) -> list[Path]:
     """Refuse a folder that `files` should not go in. Return the files of an earlier split that must make way."""
-    others = set(folder.iterdir()).difference(files) if folder.is_dir() else set()
+    others = set(folder.glob("*")).difference(files)
     stale = sorted(path for path in others if _FOLD_FILE.fullmatch(path.name))
     if any(path.exists() and path.samefile(source) for path in (*files, *stale)):
         raise ValueError(f"{source} would be lost among its own folds; choose another --output")
     check_output([*files, *stale], force=force)
-    if stale and (unknown := {path.name for path in stale} - _recorded_files(folder / RECORD)):
+    unknown = {path.name for path in stale} - _recorded_files(folder / RECORD)
+    if unknown:
         raise ValueError(
             f"{folder / min(unknown)} would pass for one of the new folds, and no {RECORD} there says that this "
             "command wrote it; remove it, or choose another --output"
@@ -53,7 +56,7 @@ def removing(paths: Sequence[Path]) -> Iterator[None]:
         yield
     except BaseException:
         for path, aside in hidden.items():
-            if aside.is_symlink() or aside.exists():
+            if os.path.lexists(aside):
                 aside.rename(path)
         raise
     for aside in hidden.values():

@@ -11,9 +11,8 @@ from ._comparisons import (
     wins_ties_losses,
 )
 from ._cross_validate import cross_validate
-from ._estimator_learner import expand_grid
 from ._holdout import holdout
-from ._learners import LEARNERS, make_learner
+from ._learners import LEARNERS, expand_grid, make_learner
 from ._paired import pair_up
 from ._protocol import check_protocol
 from ._result import Fold, Result

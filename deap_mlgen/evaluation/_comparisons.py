@@ -8,14 +8,14 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from scipy import stats
 
 from .._common.checks import check_number
 from ._paired import Columns, pair_up
 from .scores import direction
 
-# Values this close, as a share of their size, differ only by rounding.
-_ROUNDING = 1e-12
+Floats = NDArray[np.float64]
 # On five datasets the smallest two-sided p-value is 2 / 2**5, which is above 0.05.
 MIN_WILCOXON_DATASETS = 6
 
@@ -59,9 +59,8 @@ def wins_ties_losses(
     Raises:
         ValueError: if a column is absent, a result is missing, repeated or not finite, or there is one learner.
     """
-    table = pair_up(results, score, compare, pair_by, average_over)
-    sign = direction(score, higher_is_better)
-    return pd.DataFrame([_tally(pair, sign * _differences(table, *pair)) for pair in _pairs(table, control)])
+    contest = _Contest(pair_up(results, score, compare, pair_by, average_over), direction(score, higher_is_better))
+    return pd.DataFrame([contest.tally(*pair) for pair in contest.pairs(control)])
 
 
 def wilcoxon(
@@ -83,21 +82,8 @@ def wilcoxon(
     Raises:
         ValueError: as `wins_ties_losses` does, or if there are fewer than 6 datasets.
     """
-    alpha = check_number("alpha", alpha, 0, 1)
-    table = pair_up(results, score, compare, pair_by, average_over)
-    sign, pairs = direction(score, higher_is_better), _pairs(table, control)
-    _require_datasets("Wilcoxon's test", table, MIN_WILCOXON_DATASETS)
-    rows, favoured = [], []
-    for first, second in pairs:
-        differences = _differences(table, first, second)
-        rows.append(_tally((first, second), sign * differences) | _signed_rank_test(differences))
-        untied = differences[differences != 0]
-        lead = sign * np.sign(untied) @ stats.rankdata(np.abs(untied))
-        favoured.append(first if lead > 0 else second if lead < 0 else None)
-    tests = pd.DataFrame(rows)
-    tests["p_holm"] = _holm(tests["p_value"].to_numpy())
-    tests["better"] = pd.Series(favoured, dtype=object).where(tests["p_holm"] <= alpha, None)
-    return tests
+    contest = _Contest(pair_up(results, score, compare, pair_by, average_over), direction(score, higher_is_better))
+    return contest.wilcoxon(control, alpha)
 
 
 def friedman(
@@ -114,15 +100,8 @@ def friedman(
     Raises:
         ValueError: as `wins_ties_losses` does, or if there are fewer than 3 learners or 3 datasets.
     """
-    table = pair_up(results, score, compare, pair_by, average_over)
-    ranks = _ranks(table, direction(score, higher_is_better))
-    if table.shape[1] < 3:
-        found = list(table.columns)
-        raise ValueError(f"Friedman's test needs at least 3 values of {compare!r}, got {found}; for two, use wilcoxon")
-    _require_datasets("Friedman's test", table, 3)
-    # With nothing but ties SciPy's correction for them is 0/0.
-    statistic, p_value = stats.friedmanchisquare(*ranks.T) if np.ptp(ranks) else (0, 1)
-    return FriedmanResult(float(statistic), float(p_value), len(table), _best_first(ranks, table))
+    contest = _Contest(pair_up(results, score, compare, pair_by, average_over), direction(score, higher_is_better))
+    return contest.friedman()
 
 
 def mean_ranks(
@@ -135,8 +114,8 @@ def mean_ranks(
     higher_is_better: bool | None = None,
 ) -> pd.Series:
     """Return each learner's mean rank over the datasets, best first. The arguments are those of `wins_ties_losses`."""
-    table = pair_up(results, score, compare, pair_by, average_over)
-    return _best_first(_ranks(table, direction(score, higher_is_better)), table)
+    contest = _Contest(pair_up(results, score, compare, pair_by, average_over), direction(score, higher_is_better))
+    return contest.mean_ranks()
 
 
 def post_hoc(
@@ -159,22 +138,20 @@ def post_hoc(
     Raises:
         ValueError: as `wilcoxon` does.
     """
-    options: dict[str, Any] = {"compare": compare, "pair_by": pair_by, "average_over": average_over}
-    options["higher_is_better"] = higher_is_better
-    tests = wilcoxon(results, score, control=control, alpha=alpha, **options)
-    ranks = mean_ranks(results, score, **options).to_dict()
+    contest = _Contest(pair_up(results, score, compare, pair_by, average_over), direction(score, higher_is_better))
+    tests = contest.wilcoxon(control, alpha)
+    ranks = contest.mean_ranks().to_dict()
     # A learner that wins on every dataset has the p-value 2 / 2 ** datasets, which Holm multiplies by the pairs.
-    n_datasets = len(pair_up(results, score, compare, pair_by, average_over))
-    if alpha and n_datasets < (needed := math.ceil(math.log2(2 * len(tests) / alpha))):
+    needed = math.ceil(math.log2(2 * len(tests) / alpha)) if alpha else 0
+    if len(contest.table) < needed:
         warnings.warn(
-            f"no pair can differ significantly on {n_datasets} datasets, whatever the scores: {len(tests)} pairs need "
-            f"at least {needed}",
+            f"no pair can differ significantly on {len(contest.table)} datasets, whatever the scores: {len(tests)} "
+            f"pairs need at least {needed}",
             stacklevel=2,
         )
-    if len(ranks) > 2 and friedman(results, score, **options).p_value > alpha:
+    if len(ranks) > 2 and contest.friedman().p_value > alpha:
         tests["better"] = None
-    pairs = zip(tests["first"], tests["second"], strict=True)
-    return tests.assign(rank_difference=[ranks[first] - ranks[second] for first, second in pairs])
+    return tests.assign(rank_difference=tests["first"].map(ranks) - tests["second"].map(ranks))
 
 
 def pearson(
@@ -199,9 +176,9 @@ def pearson(
     _require_datasets("Pearson's test", scores, 3)
     rows = []
     for learner in scores.columns:
-        if _is_constant(measures[learner]):
+        if _is_constant(measures, learner):
             raise ValueError(f"{measure} is the same on every dataset, so nothing correlates with it; add others")
-        if _is_constant(scores[learner]):
+        if _is_constant(scores, learner):
             warnings.warn(f"{learner!r} has the same {score} on every dataset, so its correlation is NaN", stacklevel=2)
             r = p_value = math.nan
         else:
@@ -210,24 +187,82 @@ def pearson(
     return pd.DataFrame(rows)
 
 
-def _ranks(table: pd.DataFrame, sign: int) -> np.ndarray:
-    """Return a row for each dataset, in which 1 is best and tied learners share their ranks."""
-    return stats.rankdata([_merge_near_ties(-sign * row, np.abs(row)) for row in table.to_numpy()], axis=1)
+@dataclass(frozen=True)
+class _Contest:
+    """The learners' scores, as `pair_up` gives them, and 1 if a higher one is better, or else -1."""
 
+    table: pd.DataFrame
+    sign: int
 
-def _best_first(ranks: np.ndarray, table: pd.DataFrame) -> pd.Series:
-    return pd.Series(ranks.mean(axis=0), index=table.columns, name="mean_rank").sort_values(kind="stable")
+    def pairs(self, control: Any) -> list[tuple[Any, Any]]:
+        learners = list(self.table)
+        if len(learners) < 2:
+            raise ValueError(f"a comparison needs at least 2 values of {self.table.columns.name!r}, got {learners}")
+        if control is None:
+            return list(combinations(learners, 2))
+        if control not in learners:
+            raise ValueError(f"control must be one of {', '.join(map(repr, learners))}, got {control!r}")
+        return [(learner, control) for learner in learners if learner != control]
 
+    def tally(self, first: Any, second: Any) -> dict[str, Any]:
+        gains = self.sign * self._differences(first, second)
+        return {
+            "first": first,
+            "second": second,
+            "wins": sum(gains > 0),
+            "ties": sum(gains == 0),
+            "losses": sum(gains < 0),
+        }
 
-def _pairs(table: pd.DataFrame, control: Any) -> list[tuple[Any, Any]]:
-    learners = list(table.columns)
-    if len(learners) < 2:
-        raise ValueError(f"a comparison needs at least 2 values of {table.columns.name!r}, got {learners}")
-    if control is None:
-        return list(combinations(learners, 2))
-    if control not in learners:
-        raise ValueError(f"control must be one of {', '.join(map(repr, learners))}, got {control!r}")
-    return [(learner, control) for learner in learners if learner != control]
+    def wilcoxon(self, control: Any, alpha: float) -> pd.DataFrame:
+        check_number("alpha", alpha, 0, 1)
+        pairs = self.pairs(control)
+        _require_datasets("Wilcoxon's test", self.table, MIN_WILCOXON_DATASETS)
+        rows, favoured = [], []
+        for first, second in pairs:
+            differences = self._differences(first, second)
+            # SciPy would drop the ties too, but only after they had turned it to the normal approximation.
+            untied = differences[differences != 0]
+            statistic, p_value = stats.wilcoxon(untied) if len(untied) else (0.0, 1.0)
+            test = {"median_difference": np.median(differences), "statistic": statistic, "p_value": p_value}
+            rows.append(self.tally(first, second) | test)
+            lead = self.sign * np.sign(untied) @ stats.rankdata(abs(untied))
+            favoured.append(first if lead > 0 else second if lead < 0 else None)
+        tests = pd.DataFrame(rows)
+        tests["p_holm"] = _holm(tests["p_value"])
+        tests["better"] = pd.Series(favoured, dtype=object).where(tests["p_holm"] <= alpha, None)
+        return tests
+
+    def friedman(self) -> FriedmanResult:
+        learners = self.table.columns
+        if len(learners) < 3:
+            raise ValueError(
+                f"Friedman's test needs at least 3 values of {learners.name!r}, got {list(learners)}; "
+                "for two, use wilcoxon"
+            )
+        _require_datasets("Friedman's test", self.table, 3)
+        ranks = self._ranks()
+        # With nothing but ties SciPy's correction for them is 0/0.
+        statistic, p_value = stats.friedmanchisquare(*ranks.T) if np.ptp(ranks) else (0, 1)
+        return FriedmanResult(float(statistic), float(p_value), len(ranks), self.mean_ranks())
+
+    def mean_ranks(self) -> pd.Series:
+        return pd.Series(self._ranks().mean(axis=0), self.table.columns, name="mean_rank").sort_values(kind="stable")
+
+    def _ranks(self) -> Floats:
+        """Return a row for each dataset, in which 1 is best and tied learners share their ranks."""
+        rounding = self.table.attrs["rounding"]
+        rows = [_merge_near_ties(-self.sign * row, rounding * abs(row)) for row in self.table.to_numpy()]
+        return stats.rankdata(rows, axis=1)
+
+    def _differences(self, first: Any, second: Any) -> Floats:
+        """Return first minus second, free of the rounding that makes 0.3 - 0.2 rank below 0.2 - 0.1."""
+        left, right = self.table[first].to_numpy(), self.table[second].to_numpy()
+        errors = self.table.attrs["rounding"] * np.maximum(abs(left), abs(right))
+        differences = left - right
+        untied = abs(differences) > errors
+        differences[untied] = np.sign(differences[untied]) * _merge_near_ties(abs(differences[untied]), errors[untied])
+        return np.where(untied, differences, 0)
 
 
 def _require_datasets(test: str, table: pd.DataFrame, minimum: int) -> None:
@@ -238,43 +273,17 @@ def _require_datasets(test: str, table: pd.DataFrame, minimum: int) -> None:
         )
 
 
-def _differences(table: pd.DataFrame, first: Any, second: Any) -> np.ndarray:
-    """Return first minus second, free of the rounding that makes 0.3 - 0.2 rank below 0.2 - 0.1."""
-    left, right = table[first].to_numpy(), table[second].to_numpy()
-    gaps, sizes = np.abs(left - right), np.maximum(np.abs(left), np.abs(right))
-    untied = gaps > _ROUNDING * sizes
-    differences = np.zeros(len(table))
-    differences[untied] = np.sign(left - right)[untied] * _merge_near_ties(gaps[untied], sizes[untied])
-    return differences
+def _merge_near_ties(values: Floats, errors: Floats) -> Floats:
+    """Give the same value, in place, to those that differ by no more than their rounding errors."""
+    for lower, upper in pairwise(np.argsort(values, kind="stable")):
+        if values[upper] - values[lower] <= max(errors[lower], errors[upper]):
+            values[upper] = values[lower]
+    return values
 
 
-def _merge_near_ties(values: np.ndarray, sizes: np.ndarray) -> np.ndarray:
-    """Give the same value to those that differ only by the rounding of numbers as large as `sizes`."""
-    merged, order = values.copy(), np.argsort(values, kind="stable")
-    for lower, upper in pairwise(order):
-        if values[upper] - merged[lower] <= _ROUNDING * max(sizes[lower], sizes[upper]):
-            merged[upper] = merged[lower]
-    return merged
+def _is_constant(table: pd.DataFrame, learner: Any) -> bool:
+    return np.ptp(table[learner]) <= table.attrs["rounding"] * abs(table[learner]).max()
 
 
-def _is_constant(values: pd.Series) -> bool:
-    return bool(values.max() - values.min() <= _ROUNDING * values.abs().max())
-
-
-def _tally(pair: tuple[Any, Any], gains: np.ndarray) -> dict[str, Any]:
-    counts = {"wins": np.sum(gains > 0), "ties": np.sum(gains == 0), "losses": np.sum(gains < 0)}
-    return {"first": pair[0], "second": pair[1], **counts}
-
-
-def _signed_rank_test(differences: np.ndarray) -> dict[str, float]:
-    # SciPy would drop the ties too, but only after they had turned it to the normal approximation.
-    untied = differences[differences != 0]
-    statistic, p_value = stats.wilcoxon(untied) if len(untied) else (0, 1)
-    median = float(np.median(differences))
-    return {"median_difference": median, "statistic": float(statistic), "p_value": float(p_value)}
-
-
-def _holm(p_values: np.ndarray) -> np.ndarray:
-    order, adjusted = np.argsort(p_values), np.empty(len(p_values))
-    adjusted[order] = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
-    return np.minimum(adjusted, 1)
+def _holm(p_values: pd.Series) -> pd.Series:
+    return (p_values.sort_values() * np.arange(len(p_values), 0, -1)).cummax().clip(upper=1)

@@ -2,23 +2,30 @@
 
 import copy
 from collections.abc import Iterable
+from dataclasses import replace
+from functools import partial
+from itertools import starmap
 from numbers import Integral
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from sklearn.utils.parallel import Parallel, delayed
 
-from .._common.checks import check_flag, check_integer
-from .._common.random import Stream, seeded_globals
-from ..datasets import Dataset
+from .._common.checks import check_integer
+from .._common.random import seeded_globals
+from ..datasets import SPLITS, Dataset, rebuilt, stack_rows
+from ..generator import Benchmark
 from ..splitters import BalancedKFold
-from ._data import check_dataset, check_truth
-from ._protocol import Protocol, check_jobs, check_protocol, with_progress
+from ._data import check_dataset, check_groups_apart, check_truth, unused_inputs, without_inputs
+from ._protocol import Protocol, check_protocol
 from ._result import Fold, Result
+
+RowNumbers = NDArray[np.int64]
 
 
 def cross_validate(
-    dataset: Dataset | tuple[Any, Any],
+    dataset: Dataset | Benchmark | tuple[Any, Any],
     learner: Any,
     *,
     cv: Any,
@@ -41,69 +48,86 @@ def cross_validate(
     of them. The other arguments are those of `holdout`.
 
     Args:
-        dataset: a `Dataset`, or a pair `(X, Y)` of arrays, sparse matrices or data frames.
+        dataset: a `Dataset`, or a pair `(X, Y)` of arrays, sparse matrices or data frames. A `Benchmark` gives the rows
+            of its three splits in turn, and is scored against its labels before any noise.
         cv: a splitter, a list of (training rows, test rows), or a number of `BalancedKFold` folds. A splitter with no
             seed of its own takes `random_state`.
-        groups: each row's group, for a splitter that keeps groups together. The validation rows then do so too.
+        groups: each row's group; by default the dataset's own. No group is divided between training and test rows, or
+            between training and validation rows.
         truth: labels for every row to score against, such as `benchmark.clean["train"]`. The learner never sees them.
 
     Raises:
-        ValueError: for an unknown learner, or a split that is empty or has a row on both sides.
+        ValueError: for an unknown learner, or a split that is empty or has a row or a group on both sides.
     """
     protocol = check_protocol(
-        learner, param_grid, random_state, beta, undefined, preprocess, scores, tune_by, threshold
+        learner, param_grid, random_state, beta, undefined, preprocess, scores, tune_by, threshold, n_jobs, progress
     )
-    n_jobs, progress = check_jobs(n_jobs), check_flag("progress", progress)
-    dataset = check_dataset("dataset", dataset)
-    true = check_truth(truth, dataset, "dataset")
-    if groups is not None and (groups := np.asarray(groups)).shape != (dataset.n_samples,):
-        raise ValueError(
-            f"groups must have one entry for each of {dataset.n_samples} rows, got the shape {groups.shape}"
-        )
-    splits = _splits(cv, dataset, groups, protocol.seed)
+    if isinstance(dataset, Benchmark):
+        dataset, true, truth = _pooled(dataset, truth)
+        unused = {}
+    else:
+        dataset = check_dataset("dataset", dataset)
+        true = check_truth(truth, dataset, "dataset")
+        unused = unused_inputs([dataset], preprocess)
+    if groups is not None:
+        dataset = rebuilt(dataset, groups=groups)
+    splits = _splits(cv, dataset, protocol.seed)
+    dataset = without_inputs(dataset, unused)
     # A single split spreads its own work over the cores.
-    outer, inner = (n_jobs, 1) if len(splits) > 1 else (1, n_jobs)
-    folds = Parallel(outer, return_as="generator")(
-        delayed(_run_split)(protocol, dataset, true, groups, split, inner) for split in splits
+    outer, inner = (protocol.n_jobs, 1) if len(splits) > 1 else (1, protocol.n_jobs)
+    one_split = delayed(partial(_run_split, replace(protocol, n_jobs=inner, progress=False), dataset, true))
+    folds = Parallel(outer, return_as="generator")(starmap(one_split, splits))
+    return protocol.result(protocol.shown(folds, len(splits), "fold"), truth, unused)
+
+
+def _pooled(benchmark: Benchmark, truth: Any) -> tuple[Dataset, NDArray[np.integer], Any]:
+    """Return all of a benchmark's rows, the labels to score against, and what the result says of those."""
+    parts = [getattr(benchmark, split) for split in SPLITS]
+    dataset = rebuilt(
+        benchmark.train, X=stack_rows([part.X for part in parts]), Y=np.vstack([part.Y for part in parts])
     )
-    return protocol.result(with_progress(folds, len(splits), protocol.learner.name, "fold", shown=progress), truth)
+    if truth is None or (isinstance(truth, str) and truth == "clean"):
+        clean = np.vstack([benchmark.clean[split] for split in SPLITS])
+        return dataset, clean, truth if np.array_equal(clean, dataset.Y) else "clean"
+    return dataset, check_truth(truth, dataset, "dataset"), truth
 
 
-def _run_split(protocol: Protocol, dataset: Dataset, true: np.ndarray, groups: Any, split: Any, n_jobs: int) -> Fold:
-    train, test = split
-    groups = None if groups is None else groups[train]
-    return protocol.run(dataset.take(train), None, dataset.take(test), test, true[test], groups=groups, n_jobs=n_jobs)
+def _run_split(
+    protocol: Protocol, dataset: Dataset, true: NDArray[np.integer], train: RowNumbers, test: RowNumbers
+) -> Fold:
+    return protocol.run(dataset.take(train), None, dataset.take(test), test, true[test])
 
 
-def _splits(cv: Any, dataset: Dataset, groups: Any, seed: int) -> list[tuple[np.ndarray, np.ndarray]]:
+def _splits(cv: Any, dataset: Dataset, seed: int) -> list[tuple[RowNumbers, RowNumbers]]:
     if isinstance(cv, Integral):
-        if groups is not None:
-            raise ValueError("with groups, cv must be a splitter that keeps them together, such as GroupKFold")
         cv = BalancedKFold(check_integer("cv", cv, 2, dataset.n_samples, high_name="the number of rows"))
     if isinstance(cv, str | type) or not (hasattr(cv, "split") or isinstance(cv, Iterable)):
         raise ValueError(
             f"cv must be a splitter, a number of folds or a list of (training rows, test rows), got {cv!r}"
         )
-    with seeded_globals(seed, Stream.FOLDS):
+    with seeded_globals(seed, "folds"):
         if hasattr(cv, "split"):
             if getattr(cv, "random_state", 0) is None:
                 cv = copy.copy(cv)
                 cv.random_state = seed % 2**32
-            cv = cv.split(dataset.X, dataset.Y, *(() if groups is None else (groups,)))
-        splits = [_check_split(index, split, dataset.n_samples) for index, split in enumerate(cv)]
+            cv = cv.split(dataset.X, dataset.Y, *([] if dataset.groups is None else [dataset.groups]))
+        splits = [_check_split(f"split {index} of cv", split, dataset) for index, split in enumerate(cv)]
     if not splits:
         raise ValueError("cv gave no splits; an iterator of splits can be used only once")
     return splits
 
 
-def _check_split(index: int, split: Any, n_rows: int) -> tuple[np.ndarray, np.ndarray]:
+def _check_split(name: str, split: Any, dataset: Dataset) -> tuple[RowNumbers, RowNumbers]:
     try:
-        train, test = (np.arange(n_rows)[np.asarray(rows) if len(rows) else []] for rows in split)
+        train, test = (np.arange(dataset.n_samples)[np.asarray(rows) if len(rows) else []] for rows in split)
     except (IndexError, TypeError, ValueError) as error:
-        raise ValueError(f"split {index} of cv must be (training rows, test rows) of {n_rows} rows: {error}") from None
-    for name, rows in (("training", train), ("test", test)):
+        raise ValueError(f"{name} must be (training rows, test rows) of {dataset.n_samples} rows: {error}") from None
+    for part, rows in (("training", train), ("test", test)):
         if rows.ndim != 1 or not len(rows):
-            raise ValueError(f"split {index} of cv must have a list of {name} rows, got the shape {rows.shape}")
-    if len(shared := np.intersect1d(train, test)):
-        raise ValueError(f"split {index} of cv has row {shared[0]} among both its training and its test rows")
+            raise ValueError(f"{name} must have a list of {part} rows, got the shape {rows.shape}")
+    shared = np.intersect1d(train, test)
+    if len(shared):
+        raise ValueError(f"{name} has row {shared[0]} among both its training and its test rows")
+    if dataset.groups is not None:
+        check_groups_apart(dataset.groups[train], dataset.groups[test], f"the two parts of {name}")
     return train, test

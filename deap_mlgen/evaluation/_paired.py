@@ -8,10 +8,15 @@ import numpy as np
 import pandas as pd
 
 Columns = str | Sequence[str]
+# A difference of two differences holds four rounded scores, each of which may come from a few operations.
+_SINGLE_ROUNDING, _DOUBLE_ROUNDING = 5e-7, 1e-12
 
 
 def pair_up(results: Any, column: str, compare: str, pair_by: Columns, average_over: Columns | None) -> pd.DataFrame:
-    """Return the values of `column`, with the learners in order of first appearance and no cell missing."""
+    """Return the values of `column`, with the learners in order of first appearance and no cell missing.
+
+    In `attrs["rounding"]` is the share of their size by which two values may differ through rounding alone.
+    """
     if not isinstance(results, pd.DataFrame):
         raise ValueError(f"results must be a pandas DataFrame, got {type(results).__name__}; see pandas.read_csv")
     pairs, averaged = _as_list(pair_by), _as_list(average_over)
@@ -25,7 +30,8 @@ def pair_up(results: Any, column: str, compare: str, pair_by: Columns, average_o
             "pass average_over='fold' instead",
             stacklevel=3,
         )
-    if (repeated := table.duplicated(keys)).any():
+    repeated = table.duplicated(keys)
+    if repeated.any():
         raise ValueError(
             f"results has more than one row for {_describe(table.loc[repeated, keys])}; name the column that tells "
             "them apart in average_over (folds or reruns of one dataset) or in pair_by (different datasets)"
@@ -38,7 +44,17 @@ def pair_up(results: Any, column: str, compare: str, pair_by: Columns, average_o
                 f"results has no row for {compare}={learner!r} with {place}; add it, leave that dataset out for "
                 f"every {compare}, or give pair_by columns whose values they all share"
             )
-    return wide.groupby(level=pairs).mean() if averaged else wide
+    if averaged:
+        wide = wide.groupby(level=pairs).mean()
+    wide.attrs["rounding"] = _rounding(table[column])
+    return wide
+
+
+def _rounding(values: pd.Series) -> float:
+    """Single precision shows in the values themselves, also where a table has widened them since."""
+    mantissas = np.frexp(values[values % 1 != 0])[0]  # whole numbers are exact
+    is_single = (mantissas * 2**24 % 1 == 0) & (mantissas * 2**12 % 1 != 0)  # and so are halves, quarters and the like
+    return _SINGLE_ROUNDING if is_single.any() else _DOUBLE_ROUNDING
 
 
 def _select(results: pd.DataFrame, keys: list[str], column: str) -> pd.DataFrame:
@@ -57,7 +73,8 @@ def _select(results: pd.DataFrame, keys: list[str], column: str) -> pd.DataFrame
         if table[name].isna().any():
             raise ValueError(f"the column {name!r} has empty cells; fill them in, or drop those rows")
     table[column] = pd.to_numeric(results[column], errors="coerce").to_numpy(dtype=float, na_value=np.nan)
-    if (wrong := ~np.isfinite(table[column].to_numpy())).any():
+    wrong = ~np.isfinite(table[column].to_numpy())
+    if wrong.any():
         raise ValueError(
             f"{column} must be a finite number, got {results[column][wrong].tolist()[0]!r} for "
             f"{_describe(table.loc[wrong, keys])}; mend it, or leave that dataset out for every {keys[-1]}"

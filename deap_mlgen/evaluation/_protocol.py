@@ -1,7 +1,6 @@
 """The steps that `holdout` and `cross_validate` share: tune, fit, and only then read the test rows."""
 
 import math
-import sys
 import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -10,20 +9,20 @@ from typing import Any, TypeVar
 
 import numpy as np
 from joblib import effective_n_jobs
-from sklearn.model_selection import GroupShuffleSplit
+from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
 from .._common.checks import LABEL_DTYPE, check_choice, check_flag, check_integer, check_number
 from .._common.clock import working_seconds
 from .._common.random import resolve_seed
+from ..classifiers import count_missing
 from ..datasets import Dataset
 from ..splitters import StratifiedHoldout
-from ._estimator_learner import EstimatorLearner, Rows, Trial
-from ._learners import make_learner
+from ._learners import EstimatorLearner, Examples, Validated, make_learner
 from ._preparation import Preparation
 from ._result import Fold, Result
-from ._thresholds import CHOSEN_THRESHOLDS, apply_cuts, check_threshold, choose_cuts
+from ._thresholds import CHOSEN_THRESHOLDS, Cuts, apply_cuts, check_threshold, choose_cuts
 from .scores import (
     LABEL_SCORES,
     UNDEFINED_RULES,
@@ -42,75 +41,68 @@ _Item = TypeVar("_Item")
 
 @dataclass(frozen=True)
 class Protocol:
+    """A learner, and the checked rules by which it is tuned and scored."""
+
     learner: EstimatorLearner
     seed: int
     beta: float
     undefined: str
     preprocess: bool
-    scores: dict[str, Score]  # those beyond LABEL_SCORES
+    scores: dict[str, Score]  # all that a result has, `tune_by` among them
     tune_by: str
+    sign: int  # 1 if a higher `tune_by` is better, and otherwise -1
     threshold: float | str | None
+    n_jobs: int
+    progress: bool
 
     @property
     def tunes(self) -> bool:
         return len(self.learner.candidates) > 1
-
-    def _hold_out(self, train: Dataset, groups: Any) -> list[Dataset]:
-        """Return the rows to fit on, and a third to judge on, in whole groups if there are any."""
-        if (count := train.n_samples if groups is None else len(np.unique(groups))) < 2:
-            raise ValueError(
-                f"a split has {count} training {'row' if groups is None else 'group'}, which leaves no validation rows "
-                f"to tune {self.learner.name} on: use larger training parts, or "
-                + ("a param_grid with one value each" if self.tunes else "a number as the threshold")
-            )
-        if groups is None:
-            splitter = StratifiedHoldout(_VALIDATION_SHARE, random_state=self.seed)
-        else:
-            splitter = GroupShuffleSplit(1, test_size=_VALIDATION_SHARE, random_state=self.seed % 2**32)
-        return [train.take(rows) for rows in next(splitter.split(train.X, train.Y, groups))]
 
     def run(
         self,
         train: Dataset,
         validation: Dataset | None,
         test: Dataset,
-        test_rows: np.ndarray,
-        truth: np.ndarray,
-        *,
-        groups: Any = None,
-        n_jobs: int = 1,
-        progress: bool = False,
+        test_rows: NDArray[np.int64],
+        truth: NDArray[np.integer],
     ) -> Fold:
         """Tune, fit and test. Without `validation` rows, any that are needed are held out of the training rows."""
-        tuning = []
+        best, values = Validated(0, math.nan, self.threshold), []
+        tuning = None
         if self.tunes or self.threshold in CHOSEN_THRESHOLDS:
-            tuning = self._hold_out(train, groups) if validation is None else [train, validation]
+            tuning = self._hold_out(train) if validation is None else [train, validation]
         # How BLAS and OpenMP round depends on their number of threads, and the scores must not.
         with threadpool_limits(1):
-            start, untuned = working_seconds(), Trial(0, math.nan, self.threshold)
-            best, values = self._tune(tuning, train.Y, n_jobs, progress) if tuning else (untuned, [])
-            params, preparation, model = self.learner.candidates[best.candidate], self._preparation(train), best.model
+            start = working_seconds()
+            if tuning:
+                best, values = self._tune(*self._prepared(*tuning), train.Y)
+            params = self.learner.candidates[best.candidate]
+            fitted_on, tested_on = self._prepared(train, test)
+            model = best.model
             if model is None or validation is None:
-                model = self.learner.fit(params, _prepared(preparation, train), self.seed, n_jobs)
+                model = self.learner.fit(params, fitted_on, self.seed, self.n_jobs)
             fitted = working_seconds()
-            rows = Rows(_prepared(preparation, test).X, truth)
-            prediction = _cut(self._predict(model, rows, train.Y, self.scores), best.cuts)
+            prediction = apply_cuts(best.cuts, self._predict(model, Examples(tested_on.X, truth), train.Y, self.scores))
             predicted = working_seconds()
-            scores = compute(LABEL_SCORES | self.scores, prediction)
+            scores = compute(self.scores, prediction)
+        imputes = self.preprocess and not self.learner.tags.allow_nan
         return Fold(
             scores=scores,
             params=params,
-            validation_scores=list(zip(self.learner.candidates, values, strict=False)) if self.tunes else [],
+            validation_scores=list(zip(self.learner.candidates, values, strict=True)) if self.tunes else [],
             test_rows=test_rows,
-            predictions=prediction.labels.astype(LABEL_DTYPE, copy=False),
-            n_imputed=sum(map(preparation.count_imputed, (train, test))) if preparation else 0,
+            predictions=prediction.labels.astype(LABEL_DTYPE),
+            n_imputed=count_missing(train.X) + count_missing(test.X) if imputes else 0,
             fit_seconds=fitted - start,
             predict_seconds=predicted - fitted,
             threshold=best.cuts,
             warnings=tuple(self._warnings(prediction)),
         )
 
-    def result(self, folds: Iterable[Fold], truth: Any) -> Result:
+    def result(
+        self, folds: Iterable[Fold], truth: object, unused: dict[str, str], bounds: dict[str, float] | None = None
+    ) -> Result:
         folds = list(folds)
         for message in dict.fromkeys(message for fold in folds for message in fold.warnings):
             warnings.warn(message, MissingScoreWarning, stacklevel=3)
@@ -118,50 +110,78 @@ class Protocol:
         return Result(
             learner=self.learner.name,
             folds=folds,
-            **{name: getattr(self, name) for name in ("seed", "beta", "undefined", "tune_by", "threshold")},
-            truth=truth if truth is None or isinstance(truth, str) else "given",
+            seed=self.seed,
+            beta=self.beta,
+            undefined=self.undefined,
+            bounds=bounds,
+            tune_by=self.tune_by,
+            threshold=self.threshold,
+            truth=truth if isinstance(truth, str | None) else "given",
             higher_is_better={name: bool(way) for name, way in stated.items() if way is not None} or None,
+            unused_inputs=unused or None,
         )
 
-    @property
-    def _criterion(self) -> dict[str, Score]:
-        return {self.tune_by: (LABEL_SCORES | self.scores)[self.tune_by]} if self.tunes else {}
+    def shown(self, items: Iterable[_Item], total: int, unit: str) -> Iterable[_Item]:
+        """Return the items, behind a progress bar if that was asked for."""
+        return tqdm(items, total=total, desc=self.learner.name, unit=unit, leave=False) if self.progress else items
 
-    def _tune(self, parts: list[Dataset], Y_train: Any, n_jobs: int, progress: bool) -> tuple[Trial, list[float]]:
-        """Return the first of the best trials, and every trial's score."""
-        preparation, values = self._preparation(parts[0]), [math.nan] * len(self.learner.candidates)
-        train, validation = (_prepared(preparation, part) for part in parts)
-        sign = direction(self.tune_by, self._criterion[self.tune_by].higher_is_better) if self.tunes else 1
+    def _hold_out(self, train: Dataset) -> list[Dataset]:
+        """Return the rows to fit on, and a third to judge on, in whole groups if there are any."""
+        splitter = StratifiedHoldout(_VALIDATION_SHARE, random_state=self.seed)
+        try:
+            return list(map(train.take, next(splitter.split(train.X, train.Y, train.groups))))
+        except ValueError as error:
+            raise ValueError(
+                f"a training part leaves no validation rows to tune {self.learner.name} on ({error}): use larger "
+                "training parts, or a param_grid with one value each and no threshold to choose"
+            ) from None
 
-        def merit(trial: Trial) -> tuple[float, int]:
+    def _prepared(self, train: Dataset, other: Dataset) -> list[Examples]:
+        """Return both sets as the learner takes them, by what is learned from the first."""
+        prepare = Preparation(train, self.learner.tags).transform if self.preprocess else lambda X: X
+        return [Examples(prepare(each.X), each.Y) for each in (train, other)]
+
+    def _tune(
+        self, train: Examples, validation: Examples, Y_train: NDArray[np.integer]
+    ) -> tuple[Validated, list[float]]:
+        """Return the first of the best candidates, and every candidate's score."""
+        criterion = {self.tune_by: self.scores[self.tune_by]} if self.tunes else {}
+        judge = partial(self._judge, criterion, validation, Y_train)
+        trials = self.learner.trials(train, judge, self.seed, self.n_jobs, self._wants_confidences(criterion))
+        values = [math.nan] * len(self.learner.candidates)
+
+        def merit(trial: Validated) -> tuple[float, int]:
             values[trial.candidate] = trial.value
-            return -math.inf if math.isnan(trial.value) else sign * trial.value, -trial.candidate
+            return -math.inf if math.isnan(trial.value) else self.sign * trial.value, -trial.candidate
 
-        judge, confidences = partial(self._judge, validation, Y_train), self._wants_confidences(self._criterion)
-        trials = self.learner.trials(train, judge, self.seed, n_jobs, confidences=confidences)
-        best = max(with_progress(trials, len(values), self.learner.name, "setting", shown=progress), key=merit)
+        best = max(self.shown(trials, len(values), "setting"), key=merit)  # one by one, since models are large
         if self.tunes and math.isnan(best.value):
             raise ValueError(f"{self.tune_by} is undefined on the validation rows: tune by another score, or add rows")
         return best, values
 
-    def _judge(self, validation: Rows, Y_train: np.ndarray, model: Any) -> tuple[float, Any]:
-        prediction = self._predict(model, validation, Y_train, self._criterion)
-        if not all(prediction.meets(each.needs) for each in self._criterion.values()):
+    def _judge(
+        self, criterion: dict[str, Score], validation: Examples, Y_train: NDArray[np.integer], model: Any
+    ) -> tuple[float, Cuts]:
+        prediction = self._predict(model, validation, Y_train, criterion)
+        if self.tunes and not prediction.meets(criterion[self.tune_by].needs):
             raise ValueError(
                 f"{self.learner.name} gives {_LACKS[prediction.gives]}, so it cannot be tuned by {self.tune_by}"
             )
         if self.tune_by == "micro_f1":  # it is 0/0 only where no validation row has a label, and then all are equal
             prediction = replace(prediction, undefined="zero")
-        cuts = choose_cuts(self.threshold, validation.Y, prediction.confidences, Y_train)
-        return compute(self._criterion, _cut(prediction, cuts)).get(self.tune_by, math.nan), cuts
+        cuts = choose_cuts(self.threshold, prediction)
+        return compute(criterion, apply_cuts(cuts, prediction)).get(self.tune_by, math.nan), cuts
 
     def _wants_confidences(self, scores: dict[str, Score]) -> bool:
         return self.threshold is not None or any(each.needs != "labels" for each in scores.values())
 
-    def _predict(self, model: Any, rows: Rows, Y_train: np.ndarray, scores: dict[str, Score]) -> Prediction:
+    def _predict(
+        self, model: Any, rows: Examples, Y_train: NDArray[np.integer], scores: dict[str, Score]
+    ) -> Prediction:
         labels = self.learner.predict(model, rows, self.seed)
-        wanted = self._wants_confidences(scores)
-        confidences, gives = self.learner.confidences(model, rows, self.seed) if wanted else (None, "labels")
+        confidences, gives = None, "labels"
+        if self._wants_confidences(scores):
+            confidences, gives = self.learner.confidences(model, rows, self.seed)
         prediction = Prediction(rows.Y, labels, confidences, gives, Y_train, self.beta, self.undefined)
         need = "ranking" if self.threshold in CHOSEN_THRESHOLDS else "probabilities"
         if self.threshold is not None and not prediction.meets(need):
@@ -173,24 +193,16 @@ class Protocol:
         return prediction
 
     def _warnings(self, prediction: Prediction) -> Iterator[str]:
-        name, confidences = self.learner.name, prediction.confidences
-        if missing := [score for score, each in self.scores.items() if not prediction.meets(each.needs)]:
+        name = self.learner.name
+        missing = [score for score, each in self.scores.items() if not prediction.meets(each.needs)]
+        if missing:
             yield f"{name} gives {_LACKS[prediction.gives]}, so these scores are missing: {', '.join(missing)}"
-        elif self.scores and confidences is not None and ((confidences == 0) | (confidences == 1)).all():
+        elif (
+            self.scores != LABEL_SCORES
+            and prediction.meets("ranking")
+            and np.isin(prediction.confidences, (0, 1)).all()
+        ):
             yield f"every probability of {name} is 0 or 1, so its ranking of the labels is mostly ties"
-
-    def _preparation(self, train: Dataset) -> Preparation | None:
-        return Preparation(train, self.learner.tags) if self.preprocess else None
-
-
-def _prepared(preparation: Preparation | None, dataset: Dataset) -> Rows:
-    return Rows(dataset.X if preparation is None else preparation.transform(dataset), dataset.Y)
-
-
-def _cut(prediction: Prediction, cuts: Any) -> Prediction:
-    if cuts is None:
-        return prediction
-    return replace(prediction, labels=apply_cuts(cuts, prediction.confidences, prediction.labels))
 
 
 def check_protocol(
@@ -203,14 +215,17 @@ def check_protocol(
     scores: Any = (),
     tune_by: Any = "micro_f1",
     threshold: Any = None,
+    n_jobs: Any = 1,
+    progress: Any = False,
 ) -> Protocol:
-    scores = check_scores("scores", scores)
+    """Check the arguments that `holdout` and `cross_validate` share, and fit nothing."""
+    scores = LABEL_SCORES | check_scores("scores", scores)
     if not isinstance(tune_by, str) or tune_by == "ranking":
         raise ValueError(f"tune_by must be the name of one score, ours or one in scores, got {tune_by!r}")
     if tune_by not in scores:
         scores |= check_scores("tune_by", tune_by)
     try:
-        direction(tune_by, scores[tune_by].higher_is_better)
+        sign = direction(tune_by, scores[tune_by].higher_is_better)
     except ValueError:
         raise ValueError(
             f"tune_by cannot tell whether a higher {tune_by!r} is better: end its name in _loss or _accuracy, or give "
@@ -222,17 +237,12 @@ def check_protocol(
         check_number("beta", beta, 0),
         check_choice("undefined", undefined, UNDEFINED_RULES),
         check_flag("preprocess", preprocess),
-        {name: each for name, each in scores.items() if name not in LABEL_SCORES},
+        scores,
         tune_by,
+        sign,
         check_threshold(threshold),
+        effective_n_jobs(n_jobs)
+        if n_jobs in (None, -1)
+        else check_integer("n_jobs (unless -1, for every core)", n_jobs, 1),
+        check_flag("progress", progress),
     )
-
-
-def check_jobs(n_jobs: Any) -> int:
-    if n_jobs is None or (isinstance(n_jobs, int) and n_jobs == -1):
-        return effective_n_jobs(n_jobs)
-    return check_integer("n_jobs (unless -1, for every core)", n_jobs, 1)
-
-
-def with_progress(items: Iterable[_Item], total: int, title: str, unit: str, *, shown: bool) -> Iterable[_Item]:
-    return tqdm(items, total=total, desc=title, unit=unit, leave=False, file=sys.stderr) if shown else items

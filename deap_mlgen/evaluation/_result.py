@@ -1,15 +1,19 @@
 """What an evaluation returns."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
+from statistics import fmean, stdev
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .._common.archive import plain_json
 from .._version import __version__
 
 RESULT_VERSION = 1
+_SHARED = ("scores", "params", "fit_seconds", "predict_seconds")
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -24,19 +28,20 @@ class Fold:
         predictions: a row of 0 and 1 for each of them.
         n_imputed: how many missing inputs were filled in, in the training and test rows.
         fit_seconds: the time to prepare the inputs, tune and fit, less any that goes on compiling or loading kernels.
-        threshold: the cut that was used, or an array with each label's, in which NaN is the learner's own rule.
+        threshold: the cut that was used, or an array with each label's, in which NaN is the learner's own rule, and
+            minus infinity predicts the label on every row.
         warnings: why scores are missing, or say little.
     """
 
     scores: dict[str, float]
     params: dict[str, Any]
     validation_scores: list[tuple[dict[str, Any], float]]
-    test_rows: np.ndarray
-    predictions: np.ndarray
+    test_rows: NDArray[np.int64]
+    predictions: NDArray[np.int32]
     n_imputed: int
     fit_seconds: float
     predict_seconds: float
-    threshold: Any = None
+    threshold: float | NDArray[np.float64] | None = None
     warnings: tuple[str, ...] = ()
 
     def __repr__(self) -> str:
@@ -51,7 +56,8 @@ class Result:
 
     `bounds` has the best Hamming loss and subset accuracy that a learner can expect, if inputs are hidden.
     `truth` is "clean" or "given" if other labels than the test rows' own were scored against. `higher_is_better` holds
-    the direction of each `Score` of your own that states one.
+    the direction of each `Score` of your own that states one. `unused_inputs` names the inputs that were kept from the
+    learner, each with what it holds: "row numbers" or "free text".
     """
 
     learner: str
@@ -64,19 +70,17 @@ class Result:
     threshold: float | str | None = None
     truth: str | None = None
     higher_is_better: dict[str, bool] | None = None
+    unused_inputs: dict[str, str] | None = None
 
     @property
     def scores(self) -> dict[str, float]:
         """Each score's mean over the folds in which it is defined."""
-        return {name: float(np.mean(values)) if values else math.nan for name, values in self._defined().items()}
+        return self._over_folds(fmean, 1)
 
     @property
     def std(self) -> dict[str, float]:
         """Each score's sample standard deviation over those folds; NaN for fewer than two."""
-        return {
-            name: float(np.std(values, ddof=1)) if len(values) > 1 else math.nan
-            for name, values in self._defined().items()
-        }
+        return self._over_folds(stdev, 2)
 
     @property
     def fold_scores(self) -> list[dict[str, float]]:
@@ -98,34 +102,25 @@ class Result:
 
     def to_dict(self) -> dict[str, Any]:
         """Return everything but the rows and the predictions, as strict JSON: an undefined score is None."""
-        shared = ("scores", "params", "fit_seconds", "predict_seconds")
-        return plain_json(
-            {
-                "format_version": RESULT_VERSION,
-                "version": __version__,
-                **{name: getattr(self, name) for name in ("learner", "seed", "beta", "undefined", *shared, "std")},
-                **_not_default(self, "bounds", "tune_by", "threshold", "truth", "higher_is_better"),
-                "folds": [
-                    {
-                        "n_test": len(fold.test_rows),
-                        **{name: getattr(fold, name) for name in (*shared, "n_imputed", "validation_scores")},
-                        **({} if fold.threshold is None else {"threshold": fold.threshold}),
-                    }
-                    for fold in self.folds
-                ],
-            }
-        )
+        folds = [
+            {"n_test": len(fold.test_rows), **_given(fold, *_SHARED, "n_imputed", "validation_scores", "threshold")}
+            for fold in self.folds
+        ]
+        rules = _given(self, "learner", "seed", "beta", "undefined", "tune_by", "threshold", "truth")
+        found = _given(self, *_SHARED, "std", "bounds", "higher_is_better", "unused_inputs")
+        return plain_json({"format_version": RESULT_VERSION, "version": __version__, **rules, **found, "folds": folds})
 
-    def _defined(self) -> dict[str, list[float]]:
-        return {
-            name: [scores[name] for scores in self.fold_scores if not math.isnan(scores[name])]
-            for name in self.folds[0].scores
-        }
+    def _over_folds(self, statistic: Callable[[list[float]], float], fewest: int) -> dict[str, float]:
+        found = {}
+        for name in self.folds[0].scores:
+            defined = [scores[name] for scores in self.fold_scores if not math.isnan(scores[name])]
+            found[name] = statistic(defined) if len(defined) >= fewest else math.nan
+        return found
 
     def __repr__(self) -> str:
         folds = f" over {len(self.folds)} folds" if len(self.folds) > 1 else ""
         return f"<Result of {self.learner}{folds}: micro_f1={self.scores['micro_f1']:.4f}, params={self.params}>"
 
 
-def _not_default(result: Result, *names: str) -> dict[str, Any]:
-    return {name: value for name in names if (value := getattr(result, name)) != getattr(Result, name)}
+def _given(source: Result | Fold, *names: str) -> dict[str, Any]:
+    return {name: getattr(source, name) for name in names if getattr(source, name) is not None}

@@ -1,12 +1,16 @@
 """Where to cut a learner's probabilities, chosen on validation rows. A label is predicted above its cut."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from .._common.checks import LABEL_DTYPE, check_number
+from .._common.checks import check_number
+from .scores import Prediction
 
 CHOSEN_THRESHOLDS = ("cardinality", "per_label")
+Cuts = Any  # None, a number, or an array with one for each label
 
 
 def check_threshold(threshold: Any) -> float | str | None:
@@ -15,34 +19,35 @@ def check_threshold(threshold: Any) -> float | str | None:
     return check_number("threshold (unless None, 'cardinality' or 'per_label')", threshold, 0, 1)
 
 
-def choose_cuts(threshold: Any, true: np.ndarray, confidences: np.ndarray, train: np.ndarray) -> Any:
+def choose_cuts(threshold: float | str | None, validation: Prediction) -> Cuts:
     """Return one cut for all labels, or an array with one for each, in which NaN leaves a label to the learner."""
     if threshold == "cardinality":
-        cuts, n_above = _cuts(np.append(confidences, [-np.inf, np.inf]))
-        wanted = len(confidences) * train.sum() / len(train)
-        # The first and the last cut are infinite, unless they are moved to the numbers that were seen.
-        cuts = np.clip(cuts, np.nextafter(confidences.min(), -np.inf), confidences.max())
-        return float(cuts[np.abs(n_above - 1 - wanted).argmin()])
+        cuts, n_above = _cuts(validation.confidences)
+        wanted = len(validation.true) * validation.train.sum() / len(validation.train)
+        return float(cuts[abs(n_above - wanted).argmin()])
     if threshold == "per_label":
-        return np.array([_best_for_f1(*label) for label in zip(true.T, confidences.T, strict=True)])
+        return np.array(list(map(_best_for_f1, validation.true.T, validation.confidences.T)))
     return threshold
 
 
-def apply_cuts(cuts: Any, confidences: np.ndarray, own_labels: np.ndarray) -> np.ndarray:
-    return np.where(np.isnan(cuts), own_labels, confidences > cuts).astype(LABEL_DTYPE)
+def apply_cuts(cuts: Cuts, prediction: Prediction) -> Prediction:
+    if cuts is None:
+        return prediction
+    return replace(prediction, labels=np.where(np.isnan(cuts), prediction.labels, prediction.confidences > cuts))
 
 
-def _cuts(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return the points halfway between the distinct values, highest first, and how many values are above each."""
-    distinct, counts = (each[::-1] for each in np.unique(values, return_counts=True))
+def _cuts(values: NDArray[np.float64]) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
+    """Return the cuts halfway between distinct values, from above all to below all, and the count above each."""
+    distinct, counts = np.unique(np.append(values, [-np.inf, np.inf]), return_counts=True)
+    upper, lower = distinct[:0:-1], distinct[-2::-1]
     with np.errstate(invalid="ignore"):
-        halfway = distinct[:-1] / 2 + distinct[1:] / 2
-    return np.where(halfway < distinct[:-1], halfway, distinct[1:]), np.cumsum(counts)[:-1]
+        halfway = upper / 2 + lower / 2
+    return np.where(halfway < upper, halfway, lower), np.cumsum(counts[:0:-1]) - 1
 
 
-def _best_for_f1(true: np.ndarray, confidences: np.ndarray) -> float:
-    cuts, n_above = _cuts(confidences)
-    hits = np.cumsum(true[np.argsort(-confidences)])[n_above - 1]
-    if not hits.any() or true.all():
+def _best_for_f1(true: NDArray[np.integer], confidences: NDArray[np.float64]) -> float:
+    if not true.any():
         return np.nan
-    return float(cuts[(hits / (n_above + true.sum())).argmax()])
+    cuts, n_above = _cuts(confidences)
+    hits = np.append(0, true[np.argsort(-confidences)]).cumsum()[n_above]
+    return cuts[np.argmax(hits / (n_above + true.sum()))]

@@ -1,6 +1,5 @@
 """Splitters of multilabel data that work as `cv=` in scikit-learn, and a report on any folds."""
 
-from ._groups import number_groups
 from ._report import fold_report, held_out_parts
 from ._splitters import (
     BalancedKFold,

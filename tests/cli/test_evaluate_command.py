@@ -1,5 +1,8 @@
 import json
+import re
+from pathlib import Path
 
+import numpy as np
 import pytest
 
 from deap_mlgen.cli import main
@@ -23,11 +26,14 @@ def results(capsys, line, *more):
 
 
 def test_a_benchmarks_folder_gets_a_table_of_the_papers_four_learners(small_benchmark, capsys):
-    assert main(["evaluate", "out", "--seed", "5"]) == 0
+    assert main(["evaluate", "out", "--seed", "5", "--param-grid", '{"C": [1]}']) == 0
     printed = capsys.readouterr()
     rows = {line.split()[0]: line.split()[1:] for line in printed.out.splitlines() if line}
     assert rows["br"] == ["brg", "ecc", "eccg"]
-    assert rows["micro_f1"][2] == f"{holdout(small_benchmark, 'ecc', random_state=5).scores['micro_f1']:.4f}"
+    assert (
+        rows["micro_f1"][2]
+        == f"{holdout(small_benchmark, 'ecc', param_grid={'C': [1]}, random_state=5).scores['micro_f1']:.4f}"
+    )
     assert "4 of 4" in printed.err
 
 
@@ -78,14 +84,37 @@ def test_further_scores_tuning_and_thresholds_are_as_from_python(small_benchmark
     assert entry["scores"] == holdout(small_benchmark, "br", scores=scores, tune_by="brier", threshold=0.3).scores
 
 
-@pytest.mark.parametrize("flags", ["--n-splits 2", "--n-splits 2 --split validation", ""])
-def test_the_clean_labels_are_those_of_the_hypothesis(flags, small_benchmark, capsys):
-    (entry,) = results(capsys, f"out --learner mlknn --truth clean {flags}")
-    if flags:
-        rows = read_dataset("out/benchmark.npz", **({"split": "validation"} if "validation" in flags else {}))
-        truth = small_benchmark.hypothesis.predict(rows.X)
-        assert (truth != rows.Y).any()
-        expected = cross_validate(rows, "mlknn", cv=2, truth=truth, random_state=5)
-    else:
-        expected = holdout(small_benchmark, "mlknn")
-    assert entry["scores"] == expected.scores
+@pytest.mark.parametrize("flags", ["--cv 2", "--cv 2 --split validation", "--cv 2 --truth clean"])
+def test_a_noisy_benchmark_is_cross_validated_against_the_labels_of_its_hypothesis(flags, small_benchmark, capsys):
+    (entry,) = results(capsys, f"out --learner mlknn {flags}")
+    rows = read_dataset("out/benchmark.npz", **({"split": "validation"} if "validation" in flags else {}))
+    truth = small_benchmark.hypothesis.predict(rows.X)
+    assert (truth != rows.Y).any()
+    assert entry["scores"] == cross_validate(rows, "mlknn", cv=2, truth=truth, random_state=5).scores
+
+
+def test_a_noisy_benchmark_as_the_test_file_is_scored_against_its_clean_labels(small_benchmark, capsys):
+    (entry,) = results(capsys, "train.arff --test out/benchmark.npz --learner mlknn")
+    rows = read_dataset("out/benchmark.npz")
+    truth = small_benchmark.hypothesis.predict(rows.X)
+    assert entry["scores"] == holdout((small_benchmark.train, None, rows), "mlknn", truth=truth).scores
+
+
+def write_visits():
+    """Each patient's five visits have one input and one label, both random. The rows are sorted by the label."""
+    values = np.random.default_rng(0).random(40)
+    lines = [f"{row},p{row // 5},{values[row // 5]},{int(row < 100)},{int(row >= 100)}" for row in range(200)]
+    Path("visits.csv").write_text("\n".join(["id,patient,x,a,b", *lines]))
+
+
+def test_neither_row_numbers_nor_a_patients_other_rows_give_the_labels_away(capsys):
+    write_visits()
+    line = "evaluate visits.csv --labels -2 --groups patient --learner br-tree --cv 5 --seed 0"
+    assert main(line.split()) == 0
+    printed = capsys.readouterr().out
+    assert float(re.search(r"micro_f1 +(\S+)", printed)[1]) < 0.7
+    assert "with each group kept whole. The input 'id' holds row numbers, and is not used." in printed
+    assert main([*line.split(), "--exclude", "x"]) == 2
+    assert "no input to learn from" in capsys.readouterr().err
+    assert main([*line.split(), "--method", "stratified"]) == 2
+    assert "cannot keep groups together" in capsys.readouterr().err

@@ -96,11 +96,26 @@ def test_a_drawn_seed_is_reported_and_repeats_the_split(capsys):
     assert json.loads(capsys.readouterr().out) == record()
 
 
-def test_a_stored_record_of_version_1_is_made_again_by_its_seed():
+def test_a_stored_record_of_version_1_lists_the_folds_that_force_may_replace():
     stored = json.loads((Path(__file__).parents[1] / "samples/split-v1.json").read_text())
-    assert split("--n-splits", "2", "--n-repeats", "2", "--seed", "0") == 0
-    assert record() | {"version": stored["version"]} == stored
-    assert stored["splits"][2]["test_file"] == "repeat2-fold1-test.arff"
+    Path("out").mkdir()
+    for name in stored["files"]:
+        Path("out", name).write_text(json.dumps(stored))
+    assert split("--test-size", "2", "--force") == 0
+    assert (set(contents()), record().keys()) == (set(record()["files"]), stored.keys())
+
+
+@pytest.mark.parametrize("flags", [("--n-splits", "3"), ("--test-size", "0.3", "--method", "random")])
+def test_each_group_stays_in_one_file_and_the_files_keep_its_column_and_the_row_numbers(flags, capsys):
+    lines = [f"{row},p{row // 3},{row % 2}" for row in range(30)]
+    Path("d.csv").write_text("\n".join(["id,patient,a", *lines]))
+    assert split(*flags, "--labels", "-1", "--groups", "patient", file="d.csv") == 0
+    assert re.search("groups that are divided +0", capsys.readouterr().out)
+    assert record()["settings"]["groups"] == "patient"
+    for entry in record()["splits"]:
+        train, test = (Path("out", entry[f"{part}_file"]).read_text().split()[1:] for part in ("train", "test"))
+        assert sorted(train + test) == sorted(lines)
+        assert {line.split(",")[1] for line in train}.isdisjoint(line.split(",")[1] for line in test)
 
 
 @pytest.mark.parametrize(("size", "n_test"), [("7", 7), ("0.25", 6)])

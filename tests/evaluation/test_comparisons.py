@@ -206,3 +206,26 @@ def test_the_post_hoc_test_says_when_the_datasets_are_too_few_for_any_pair_to_di
     assert (
         post_hoc(tidy(**{name: np.arange(1, 10) * step for step, name in enumerate("abcde")}))["better"].notna().all()
     )
+
+
+@pytest.mark.parametrize("dtypes", [["float32"], ["Float32"], ["float32", "float64"], ["float32", object]], ids=str)
+@pytest.mark.parametrize("n_folds", [1, 3])
+def test_scores_of_single_precision_keep_the_ties_of_their_differences(dtypes, n_folds):
+    base, gaps = np.array([0.61, 0.72, 0.33, 0.84, 0.45, 0.56, 0.27]), np.array([5, 1, 3, 5, 3, -2, 2]) / 100
+    rows = [
+        {"dataset_id": dataset, "fold": fold, "learner": learner, "micro_f1": value + fold / 30}
+        for learner, values in (("a", base + gaps), ("b", base))
+        for dataset, value in enumerate(values)
+        for fold in range(n_folds)
+    ]
+    table = pd.DataFrame(rows)
+    for dtype in dtypes:
+        table = table.astype({"micro_f1": dtype})
+    # The loss has the rank 2.5, and 4 of the 128 ways to sign the ranks give it no more.
+    assert wilcoxon(table, average_over="fold")["p_value"][0] == 2 * 4 / 128
+
+
+def test_large_whole_numbers_and_close_doubles_are_not_taken_for_ties():
+    for values in ([16_000_001, 16_000_000], [0.3 + 1e-9, 0.3]):
+        table = pd.DataFrame({"dataset_id": 0, "learner": ["a", "b"], "micro_f1": values})
+        assert wins_ties_losses(table)["wins"][0] == 1

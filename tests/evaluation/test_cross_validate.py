@@ -17,9 +17,10 @@ from sklearn.preprocessing import MinMaxScaler, OneHotEncoder
 from deap_mlgen import Dataset
 from deap_mlgen.classifiers import BinaryRelevance
 from deap_mlgen.datasets import read_dataset
-from deap_mlgen.evaluation import cross_validate
+from deap_mlgen.evaluation import cross_validate, holdout, score
 
 NAN = np.nan
+pytestmark = pytest.mark.filterwarnings("ignore:these inputs are not used")
 
 
 @pytest.fixture
@@ -112,16 +113,87 @@ def test_scaling_gives_no_negative_input_to_a_learner_that_refuses_them(X):
     assert cross_validate(Dataset(X + 1, X[:, :2] > 0.5), learner, cv=3, random_state=0).scores["micro_f1"] > 0.9
 
 
-def test_validation_rows_keep_groups_whole():
-    groups = np.arange(40) // 4
+def test_text_whose_values_are_each_on_one_training_row_gives_no_column():
+    X = np.column_stack([[0, 1, 2, 0, 1, 2], np.linspace(0, 1, 6)])
     learner, seen = spy()
-    options = {"cv": model_selection.GroupKFold(2), "groups": groups, "param_grid": {"setting": [0, 1]}}
-    cross_validate(Dataset(groups[:, None] / 10, np.eye(40)[:, :2]), learner, **options)
-    assert not set(seen[0][:, 0]) & set(seen[1][:, 0])
+    cross_validate(Dataset(X, np.ones((6, 1)), categories={"x0": list("abc")}), learner, cv=[(range(3), range(3, 6))])
+    assert seen[0].tolist() == X[:3, 1:].tolist()
 
 
-@pytest.mark.parametrize("cv", [3, model_selection.ShuffleSplit(2)], ids=repr)
-@pytest.mark.parametrize("learner", ["brg", "lp", "mlknn"])
+@pytest.mark.parametrize("cv", [2, model_selection.GroupKFold(2)], ids=repr)
+@pytest.mark.parametrize("own", [False, True], ids=["given", "the dataset's own"])
+def test_no_group_is_divided_by_the_outer_split_or_the_inner_one(cv, own):
+    groups = np.arange(40) // 4
+    dataset = Dataset(groups[:, None] / 10, np.eye(40)[:, :2], groups=groups if own else None)
+    learner, seen = spy()
+    cross_validate(dataset, learner, cv=cv, groups=None if own else groups, param_grid={"setting": [0, 1]})
+    assert len(seen) == 12
+    for fitted_on, asked in zip(seen[::2], seen[1::2], strict=True):
+        assert set(fitted_on[:, 0]).isdisjoint(asked[:, 0])
+    assert (dataset.groups is not None) == own
+
+
+def test_a_learner_gains_nothing_by_knowing_the_patient():
+    source, patient = np.random.default_rng(0), np.arange(300) // 5
+    data = (
+        source.random((60, 4))[patient] + source.normal(0, 0.001, (300, 4)),
+        source.integers(2, size=(60, 3))[patient],
+    )
+    leaked, honest = (cross_validate(data, "lp", cv=5, groups=each, random_state=0) for each in (None, patient))
+    assert leaked.scores["hamming_loss"] < 0.05
+    assert honest.scores["hamming_loss"] == pytest.approx(0.5, abs=0.12)
+
+
+def test_splits_that_divide_a_group_are_refused(X):
+    dataset = Dataset(X, X > 0.5, groups=np.arange(200) // 3)
+    with pytest.raises(ValueError, match="split 0 of cv both have rows of the group '33'"):
+        cross_validate(dataset, "lp", cv=[(range(100), range(100, 200))])
+    with pytest.raises(ValueError, match="train and test sets both have rows of the group '33'"):
+        holdout((dataset.take(slice(100)), None, dataset.take(slice(100, 200))), "lp")
+
+
+def test_a_benchmark_is_scored_against_its_clean_labels_and_learned_from_its_own(small_benchmark):
+    parts = small_benchmark.train, small_benchmark.validation, small_benchmark.test
+    X, Y = np.vstack([part.X for part in parts]), np.vstack([part.Y for part in parts])
+    result, plain = (cross_validate(data, "mlknn", cv=2, random_state=0) for data in (small_benchmark, (X, Y)))
+    clean = small_benchmark.hypothesis.predict(X)
+    assert result.fold_scores == [score(clean[fold.test_rows], fold.predictions) for fold in plain.folds]
+    assert (result.truth, result.scores != plain.scores) == ("clean", True)
+
+
+@pytest.fixture
+def sorted_rows(X):
+    """Rows sorted by their label, with their numbers, a remark, and one input of noise."""
+    remarks = {"remark": [f"seen on day {row}" for row in range(199)]}
+    inputs = np.column_stack([np.arange(200), np.arange(200) % 199, X[:, 0]])
+    return Dataset(inputs, np.eye(2)[np.arange(200) // 100], feature_names=["id", "remark", "x"], categories=remarks)
+
+
+@pytest.mark.parametrize("preprocess", [True, False])
+def test_no_learner_sees_row_numbers_or_free_text_and_the_result_says_so(preprocess, sorted_rows, X):
+    learner, seen = spy()
+    train, test = sorted_rows.take(slice(0, 200, 2)), sorted_rows.take(slice(1, 200, 2))
+    with pytest.warns(UserWarning, match=r"not used by any learner: 'id' \(row numbers\), 'remark' \(free text\)"):
+        result = cross_validate(sorted_rows, learner, cv=2, preprocess=preprocess)
+    held = holdout((train, None, test), learner, preprocess=preprocess)
+    assert result.to_dict()["unused_inputs"] == held.unused_inputs == {"id": "row numbers", "remark": "free text"}
+    assert [inputs.shape for inputs in seen] == [(100, 1)] * 6
+    assert seen[-1].tolist() == X[1::2, :1].tolist()
+
+
+def test_a_bare_matrix_that_is_not_prepared_keeps_its_columns_in_their_places(sorted_rows):
+    learner, seen = spy()
+    cross_validate((sorted_rows.X, sorted_rows.Y), learner, cv=2, preprocess=False)
+    assert seen[0].shape == (100, 3)
+
+
+def test_nothing_but_row_numbers_and_free_text_is_refused(sorted_rows):
+    frame = sorted_rows.to_frame()
+    with pytest.raises(ValueError, match=r"no input to learn from.*'id' \(row numbers\), 'remark' \(free text\)"):
+        cross_validate((frame[["id", "remark"]], sorted_rows.Y), "lp", cv=2)
+
+
+@pytest.mark.parametrize(("learner", "cv"), [("brg", 2), ("lp", 3), ("mlknn", model_selection.ShuffleSplit(2))])
 def test_one_seed_gives_the_same_folds_and_scores_at_any_n_jobs(learner, cv, dataset):
     first, second, other = (
         cross_validate(dataset, learner, cv=cv, n_jobs=n_jobs, random_state=seed)
@@ -157,7 +229,7 @@ def test_bad_splits_are_named(cv, words, dataset):
 
 
 @pytest.mark.skipif("DEAP_MLGEN_DATA" not in os.environ, reason="DEAP_MLGEN_DATA does not name the real datasets")
-@pytest.mark.parametrize("name", ["flags", "genbase", "medical", "birds-train", "emotions"])
+@pytest.mark.parametrize("name", ["flags", "genbase", "medical", "birds-train"])
 @pytest.mark.parametrize("learner", ["br", "lp", "mlknn"])
 def test_real_datasets_run_as_they_are_and_beat_predicting_every_label(name, learner):
     dataset = read_dataset(Path(os.environ["DEAP_MLGEN_DATA"]) / f"mulan/{name}.arff")

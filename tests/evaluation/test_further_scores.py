@@ -129,6 +129,29 @@ def test_chosen_thresholds_meet_their_aims_on_the_validation_rows(splits):
     assert json.loads(json.dumps(result.to_dict(), allow_nan=False))["folds"][0]["threshold"][3] is None
 
 
+class Echo:
+    """Its probabilities are its inputs."""
+
+    def fit(self, X, Y):
+        return self
+
+    def predict(self, X):
+        return (X > 0.5).astype(int)
+
+    def predict_proba(self, X):
+        return X
+
+
+def test_a_label_is_predicted_on_every_row_where_that_is_best_for_its_f1():
+    # The first label's order is backwards, the second's is one tie, and the third is on every row.
+    given = np.array([[0.1, 0.2, 0.4], [0.2, 0.2, 0.3], [0.3, 0.2, 0.2], [0.4, 0.2, 0.1]])
+    true = np.array([[1, 1, 1], [1, 0, 1], [0, 1, 1], [0, 0, 1]])
+    result = holdout(((given, true), (given, true), (given / 2, true)), Echo(), threshold="per_label", preprocess=False)
+    assert result.folds[0].predictions.all()
+    assert result.scores["macro_f1"] == pytest.approx((2 / 3 + 2 / 3 + 1) / 3)
+    assert json.loads(json.dumps(result.to_dict(), allow_nan=False))["folds"][0]["threshold"] == ["-inf"] * 3
+
+
 @pytest.mark.parametrize("threshold", ["cardinality", "per_label"])
 @pytest.mark.parametrize("has_validation", [True, False])
 def test_no_threshold_depends_on_the_test_rows(threshold, has_validation, splits):

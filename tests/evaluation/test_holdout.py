@@ -11,13 +11,13 @@ from sklearn.tree import DecisionTreeClassifier
 
 from deap_mlgen import Dataset, generate
 from deap_mlgen.classifiers import EnsembleOfChains
-from deap_mlgen.evaluation import LEARNERS, _svm_learner, holdout
+from deap_mlgen.evaluation import LEARNERS, _learners, holdout
 
 
 @pytest.fixture(scope="module")
 def benchmark():
     sizes = {"n_train": 150, "n_validation": 150, "n_test": 200}
-    return generate(5, cardinality=1.8, dependency=0.3, n_features=5, n_faces=2, **sizes, random_state=0)
+    return generate(5, cardinality=1.8, dependency=0.3, n_features=5, n_faces=2, **sizes, fit="splits", random_state=0)
 
 
 @pytest.fixture
@@ -61,10 +61,10 @@ def test_past_the_row_limit_no_kernel_matrix_is_made_and_the_result_holds(learne
     splits = [Dataset(split.X, split.Y[:, :2]) for split in splits]
     options = {"param_grid": {"C": [0.1, 10]} | ({"gamma": [1]} if "g" in learner else {}), "random_state": 0}
     shared = holdout(splits, learner, **options)
-    sizes, fit_path = [], _svm_learner.SVMLearner._fit_path
-    monkeypatch.setattr(_svm_learner, "MAX_SHARED_ROWS", 149)
+    sizes, fit_path = [], _learners.SVMLearner._fit_path
+    monkeypatch.setattr(_learners, "MAX_SHARED_ROWS", 149)
     monkeypatch.setattr(
-        _svm_learner.SVMLearner,
+        _learners.SVMLearner,
         "_fit_path",
         lambda self, rows, *rest: sizes.append(len(rows.Y)) or fit_path(self, rows, *rest),
     )
@@ -79,10 +79,12 @@ def test_past_the_row_limit_no_kernel_matrix_is_made_and_the_result_holds(learne
 @pytest.mark.parametrize("learner", LEARNERS)
 def test_test_rows_influence_neither_the_choice_nor_each_others_predictions(learner, splits):
     train, validation, test = (Dataset(10 * split.X, split.Y) for split in splits)
-    first = holdout((train, validation, test), learner, random_state=0).folds[0]
+    grid = {"rf": {"n_estimators": [5]}, "br-rf": {"estimator__n_estimators": [5]}, "eccg": {"gamma": [0.1, 1]}}
+    options = {"param_grid": grid.get(learner), "random_state": 0}
+    first = holdout((train, validation, test), learner, **options).folds[0]
     test.X[100:] *= 1000
     test.X[150:, 0], test.Y[:] = np.nan, 1 - test.Y
-    second = holdout((train, validation, test), learner, random_state=0).folds[0]
+    second = holdout((train, validation, test), learner, **options).folds[0]
     assert (first.params, first.validation_scores) == (second.params, second.validation_scores)
     np.testing.assert_array_equal(first.predictions[:100], second.predictions[:100])
     assert first.scores["micro_f1"] > second.scores["micro_f1"]
@@ -134,7 +136,7 @@ def test_a_linear_svm_keeps_its_precision_on_rows_far_from_the_training_rows(spl
 
 
 def test_chains_do_as_well_on_training_rows_that_are_sorted_by_their_labels():
-    benchmark = generate(10, cardinality=2, dependency=0.3, random_state=0)
+    benchmark = generate(10, cardinality=2, dependency=0.3, fit="splits", random_state=0)
     in_order = benchmark.train.take(np.lexsort(benchmark.train.Y.T[::-1]))
     scores = [
         holdout((train, None, benchmark.test), "ecc", param_grid={"C": [10]}, random_state=0).scores["micro_f1"]

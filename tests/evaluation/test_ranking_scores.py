@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy import sparse
 from sklearn import metrics
 
 from deap_mlgen.evaluation import MissingScoreWarning, direction, score_ranking
@@ -100,6 +101,15 @@ def test_margins_rank_as_probabilities_do_and_give_no_log_loss():
     assert [name for name, value in scores.items() if math.isnan(value)] == ["log_loss", "brier"]
     assert scores["ranking_loss"] == score_ranking(true, probabilities)["ranking_loss"]
     assert "psp_at_1" not in scores
+
+
+@pytest.mark.parametrize("convert", [sparse.csr_matrix, sparse.coo_array, sparse.lil_array])
+@pytest.mark.parametrize("stored", [[-0.1, -2, -0.3, -5], [0, -2, 3, -5], [0.9, 0.2, 0.8, 0.1]])
+@pytest.mark.filterwarnings("ignore::deap_mlgen.evaluation.MissingScoreWarning")
+def test_labels_that_a_sparse_matrix_does_not_store_come_last(stored, convert):
+    given = convert(sparse.csr_array((stored, [0, 1, 3, 2], [0, 2, 4]), shape=(2, 4)))
+    scores = score_ranking([[1, 1, 0, 0], [0, 0, 0, 1]], given)
+    assert [scores[name] for name in ("precision_at_1", "ranking_loss", "coverage")] == [1, 0, 0.5]
 
 
 def test_a_label_that_is_never_present_has_no_auc():

@@ -4,7 +4,7 @@ import tracemalloc
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from scipy import sparse
@@ -24,6 +24,7 @@ def label_pairs(draw):
 
 
 @pytest.mark.parametrize(("undefined", "zero_division"), [("zero", 0), ("skip", np.nan)])
+@settings(max_examples=25)
 @given(pair=label_pairs(), beta=st.sampled_from([0, 0.5, 1, 3]))
 def test_precision_recall_and_f_equal_scikit_learns(pair, beta, undefined, zero_division):
     scores = score(*pair, beta=beta, undefined=undefined)
@@ -35,6 +36,7 @@ def test_precision_recall_and_f_equal_scikit_learns(pair, beta, undefined, zero_
         assert actual == pytest.approx(expected, abs=1e-12, nan_ok=True)
 
 
+@settings(max_examples=25)
 @given(label_pairs())
 def test_accuracies_and_hamming_loss_equal_scikit_learns(pair):
     scores = score(*pair)

@@ -4,12 +4,14 @@ import argparse
 import json
 import math
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..._common.files import check_path
 from ..._common.learners import NAMED_LEARNERS
@@ -31,6 +33,7 @@ _LUACES, _CHARTE = (
     for data in ("benchmark", "dataset")
 )
 _SPLITTING = ("n_splits", "n_repeats", "test_size", "method")
+_PASSED_ON = ("beta", "undefined", "preprocess", "tune_by", "threshold", "n_jobs")
 
 
 def add_command(commands: Any) -> None:
@@ -48,7 +51,9 @@ def add_command(commands: Any) -> None:
         + f"; or module:function, which returns an estimator (default: {' '.join(_LUACES)} for a benchmark, "
         f"{' '.join(_CHARTE)} for a dataset)",
     )
-    learners.add_argument("--param-grid", metavar="JSON", help="settings to choose among, such as '{\"C\": [1, 10]}'")
+    learners.add_argument(
+        "--param-grid", default="null", metavar="JSON", help="settings to choose among, such as '{\"C\": [1, 10]}'"
+    )
     learners.add_argument("--tune-by", default="micro_f1", metavar="SCORE", help="what chooses (default: micro_f1)")
     learners.add_argument(
         "--threshold",
@@ -77,10 +82,13 @@ def add_command(commands: Any) -> None:
         "--scores",
         action="extend",
         nargs="+",
+        default=[],
         metavar="NAME",
         help="further scores: ranking for all of ours, names such as ranking_loss or ndcg_at_10, or module:function",
     )
-    output.add_argument("--truth", choices=["clean"], help="score against a benchmark's labels before noise")
+    output.add_argument(
+        "--truth", choices=["clean"], help="refuse all but a benchmark, whose labels before noise are always used"
+    )
     output.add_argument("--beta", type=float, default=1.0, help="the weight of recall in the F-beta scores")
     output.add_argument("--undefined", default="auto", metavar="RULE", help="for 0/0: auto, zero, skip or mulan")
     output.add_argument("--seed", type=int, help="by default one is drawn, and reported")
@@ -92,26 +100,28 @@ def add_command(commands: Any) -> None:
 def _run(arguments: argparse.Namespace) -> int:
     from ...evaluation import check_protocol
 
-    seed, grid = resolve_seed(arguments.seed), _parse_grid(arguments.param_grid)
+    seed = resolve_seed(arguments.seed)
     evaluate, protocol, defaults = _protocol(arguments, seed)
     learners = {name: read_learner(name) for name in arguments.learner or defaults}
-    shared = {name: getattr(arguments, name) for name in ("beta", "undefined", "preprocess", "tune_by", "threshold")}
-    shared["scores"] = [read_score(name) for name in arguments.scores or ()]
+    options = {name: getattr(arguments, name) for name in _PASSED_ON}
+    options.update(
+        param_grid=_parse_grid(arguments.param_grid),
+        random_state=seed,
+        scores=list(map(read_score, arguments.scores)),
+        progress=sys.stderr.isatty(),
+    )
     for learner in learners.values():  # a mistake in the last must not cost the time of the others
-        check_protocol(learner, grid, seed, **shared)
-    protocol += "" if arguments.tune_by == "micro_f1" else f" Settings chosen by {arguments.tune_by}."
-    protocol += "" if arguments.threshold is None else f" Threshold: {arguments.threshold}."
-    protocol += " Scored against the labels before noise." if arguments.truth else ""
-    shared |= {"n_jobs": arguments.n_jobs, "progress": sys.stderr.isatty()}
+        check_protocol(learner, **options)
     results = {}
     for name, learner in learners.items():
-        results[name] = result = evaluate(learner, param_grid=grid, random_state=seed, **shared)
+        results[name] = result = evaluate(learner, **options)
         print(f"{name}: micro-F1 {result.scores['micro_f1']:.4f} ({len(results)} of {len(learners)})", file=sys.stderr)
+    protocol = " ".join([protocol, *_rules(result)])
     if arguments.json:
         entries = [result.to_dict() | {"learner": name} for name, result in results.items()]
         print(json.dumps({"file": arguments.file, "protocol": protocol, "seed": seed, "results": entries}, indent=2))
     else:
-        print(f"{_table(results, arguments.beta)}\n\n{protocol} Undefined scores: {arguments.undefined}. Seed {seed}.")
+        print(f"{_table(results, result.bounds)}\n\n{protocol} Undefined scores: {result.undefined}. Seed {seed}.")
     return 0
 
 
@@ -120,69 +130,96 @@ def _protocol(arguments: argparse.Namespace, seed: int) -> tuple[Callable[..., "
     from ...evaluation import cross_validate, holdout
     from ...splitters import make_splitter
 
-    path, options = check_path("FILE", arguments.file), reading_options(arguments)
+    path = check_path("FILE", arguments.file)
+    options = reading_options(arguments)
     path = path / BENCHMARK if path.is_dir() else path
-    splitting = {name: value for name in _SPLITTING if (value := getattr(arguments, name)) is not None}
-    if arguments.truth and (arguments.test is not None or not _is_archive(path)):
-        raise ValueError("--truth clean needs a saved benchmark as FILE, and no --test: only it keeps the clean labels")
-    if arguments.test is not None:
+    splitting = {name: getattr(arguments, name) for name in _SPLITTING if getattr(arguments, name) is not None}
+    tested = Path(arguments.test or path)
+    benchmark = Benchmark.load(tested) if _is_benchmark(tested) else None
+    if arguments.truth and not benchmark:
+        raise ValueError("--truth clean needs a saved benchmark to test on: only that keeps the clean labels")
+    truth = benchmark and _clean_labels(benchmark, options.get("split"))
+    if arguments.test:
         if splitting:
-            raise ValueError(f"--test gives the split, so --{next(iter(splitting)).replace('_', '-')} does not apply")
-        paths = [path, arguments.validation, arguments.test]
-        if len({Path(each).resolve() for each in paths if each is not None}) < len(paths) - paths.count(None):
-            raise ValueError("FILE, --validation and --test must be different files")
-        parts = iter(read_together(filter(None, paths), **options))
-        splits: Any = [next(parts) if each else None for each in paths]
-        return partial(holdout, splits), f"Scored on {arguments.test}.", _CHARTE
-    if arguments.validation is not None:
-        raise ValueError(
-            "--validation needs --test; cross-validation takes its validation rows from each training part"
-        )
-    if not splitting and options in ({}, {"format": "benchmark"}) and _is_archive(path):
-        benchmark, protocol = Benchmark.load(path), "Tuned on the validation set, scored on the test set."
-        if benchmark.bounds:
-            errors = (
-                f"{benchmark.report['bounds'][name]['sampling_error']:.4f} for {name}" for name in benchmark.bounds
-            )
-            protocol += f" The best possible is an expectation, with a standard error of {' and '.join(errors)}."
-        return partial(holdout, benchmark, truth=arguments.truth), protocol, _LUACES
+            raise ValueError(f"--test gives the split, so --{min(splitting).replace('_', '-')} does not apply")
+        splits = _read_splits(path, arguments.validation, tested, options)
+        return partial(holdout, splits, truth=truth), f"Scored on {arguments.test}.", _CHARTE
+    if arguments.validation:
+        raise ValueError("--validation needs --test; cross-validation tunes on a part of each fold's training rows")
+    if benchmark and not splitting and options.keys() <= {"format"}:
+        return partial(holdout, benchmark), _describe_holdout(benchmark), _LUACES
     cv = make_splitter(**splitting, random_state=seed)
-    n_splits = cv.get_n_splits()
-    protocol = f"{'Mean of ' * (n_splits > 1)}{n_splits} {arguments.method or 'balanced'} split{'s' * (n_splits > 1)}."
     dataset = read_dataset(path, **options)
-    truth = _clean_labels(Benchmark.load(path), options.get("split")) if arguments.truth else None
+    protocol = f"Mean of {cv.get_n_splits()} {cv.method} splits" if cv.get_n_splits() > 1 else f"1 {cv.method} split"
+    protocol += "." if dataset.groups is None else ", with each group kept whole."
     return partial(cross_validate, dataset, cv=cv, truth=truth), protocol, _CHARTE
 
 
-def _clean_labels(benchmark: Benchmark, split: str | None) -> np.ndarray:
-    """Return them for the rows that `read_dataset` gives: one split's, or all in order."""
-    return np.vstack([benchmark.clean[name] for name in SPLITS if split in (None, name)])
+def _read_splits(train: Path, validation: str | None, test: Path, options: dict[str, Any]) -> Any:
+    paths = [train, Path(validation), test] if validation else [train, test]
+    if len(set(map(Path.resolve, paths))) < len(paths):
+        raise ValueError("FILE, --validation and --test must be different files")
+    parts = read_together(paths, **options)
+    return parts if validation else (parts[0], None, parts[1])
 
 
-def _is_archive(path: Path) -> bool:
+def _describe_holdout(benchmark: Benchmark) -> str:
+    text = "Tuned on the validation set, scored on the test set."
+    for name in benchmark.bounds or ():
+        error = benchmark.report["bounds"][name]["sampling_error"]
+        text += f" The best possible {name} is an expectation, with a standard error of {error:.4f}."
+    return text
+
+
+def _rules(result: "Result") -> Iterator[str]:
+    """Yield a sentence on each thing that was not done in the usual way."""
+    if result.tune_by != "micro_f1":
+        yield f"Settings chosen by {result.tune_by}."
+    if result.threshold is not None:
+        yield f"Threshold: {result.threshold}."
+    if result.truth:
+        yield "Scored against the labels before noise."
+    for name, holds in (result.unused_inputs or {}).items():
+        yield f"The input {name!r} holds {holds}, and is not used."
+
+
+def _clean_labels(benchmark: Benchmark, split: str | None) -> NDArray[np.integer] | None:
+    """Return them for the rows that `read_dataset` gives, one split's or all in order, if noise has changed any."""
+    names = [split] if split else SPLITS
+    if all(np.array_equal(benchmark.clean[name], getattr(benchmark, name).Y) for name in names):
+        return None
+    return np.vstack([benchmark.clean[name] for name in names])
+
+
+def _is_benchmark(path: Path) -> bool:
     return Source(path, None).is_archive and format_by_name(path) != "xlsx"
 
 
-def _parse_grid(text: str | None) -> Any:
+def _parse_grid(text: str) -> Any:
     try:
-        return None if text is None else json.loads(text)
+        return json.loads(text)
     except ValueError as error:
         raise ValueError(f"--param-grid must be JSON, such as '{{\"C\": [1, 10]}}', got {text!r}: {error}") from None
 
 
-def _table(results: dict[str, "Result"], beta: float) -> str:
-    scores = [result.scores for result in results.values()]
-    bounds = next(iter(results.values())).bounds
-    rows = [["", *results]]
-    for name in scores[0]:
-        if beta != 1 or not name.endswith("fbeta"):
-            rows.append([name, *("-" if math.isnan(each[name]) else f"{each[name]:.4f}" for each in scores)])
-    for name in dict.fromkeys(name for result in results.values() for name in result.params):
-        rows.append([f"chosen {name}", *(str(result.params.get(name, "")) for result in results.values())])
-    if any(fold.n_imputed for result in results.values() for fold in result.folds):
-        rows.append(["inputs imputed", *(str(result.folds[0].n_imputed) for result in results.values())])
-    rows.append(["seconds", *(f"{result.fit_seconds + result.predict_seconds:.2f}" for result in results.values())])
+def _table(results: dict[str, "Result"], bounds: dict[str, float] | None) -> str:
+    columns = {name: _column(result) for name, result in results.items()}
     if bounds:
-        column = ["best possible", *(f"{bounds[row[0]]:.4f}" if row[0] in bounds else "" for row in rows[1:])]
-        rows = [[*row, cell] for row, cell in zip(rows, column, strict=True)]
-    return format_table(rows)
+        columns["best possible"] = _figures(bounds)
+    titles = dict.fromkeys(chain(*columns.values()))
+    rows = [[title, *(column.get(title, "") for column in columns.values())] for title in titles]
+    return format_table([["", *columns], *rows])
+
+
+def _column(result: "Result") -> dict[str, str]:
+    cells = _figures(
+        {name: value for name, value in result.scores.items() if result.beta != 1 or not name.endswith("fbeta")}
+    )
+    cells["seconds"] = f"{result.fit_seconds + result.predict_seconds:.2f}"
+    if result.folds[0].n_imputed:
+        cells["inputs imputed"] = str(result.folds[0].n_imputed)
+    return cells | {f"chosen {name}": str(value) for name, value in result.params.items()}
+
+
+def _figures(scores: dict[str, float]) -> dict[str, str]:
+    return {name: "-" if math.isnan(value) else f"{value:.4f}" for name, value in scores.items()}

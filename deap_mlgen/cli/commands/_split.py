@@ -2,6 +2,7 @@
 
 import argparse
 from contextlib import ExitStack
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +23,7 @@ _LINES = {
     "unavoidable_empty_pairs": ("  of which no split avoids", "d"),
     "problem_cases": ("pairs with one positive row or none", "d"),
     "full_pairs": ("pairs with no negative row", "d"),
+    "divided_groups": ("groups that are divided", "d"),
 }
 _RARE_LABELS_SHOWN = 5
 
@@ -65,15 +67,16 @@ def _run(arguments: argparse.Namespace) -> int:
         raise ValueError(f"{source} is not text, so it has no lines to copy; leave out --verbatim")
     suffix = without_compression(source).suffix if arguments.verbatim else suffix_of(layout)
     try:
-        pending = splitter.split(dataset.X, dataset.Y)
+        splits = list(splitter.split(dataset.X, dataset.Y, dataset.groups))
     except ValueError as error:
         raise ValueError(f"{source} cannot be split: {error}") from None
-    shape["n_splits"] = getattr(splitter, "n_splits", None)
+    shape["n_splits"] = None if arguments.test_size else splitter.n_splits
+    if arguments.groups:
+        shape["groups"] = arguments.groups
     names = name_splits(shape["n_splits"], shape["n_repeats"], suffix)
     paths = [folder / name[f"{part}_file"] for name in names for part in PARTS]
     files = [*files_to_write(paths, layout), folder / RECORD]
     check_folder(folder, files, source, force=arguments.force)
-    splits = list(pending)
     record = {
         "format": FORMAT,
         "format_version": FORMAT_VERSION,
@@ -83,8 +86,8 @@ def _run(arguments: argparse.Namespace) -> int:
         "settings": {"method": arguments.method, **shape},
         "data_format": layout.format,
         "label_names": dataset.label_names,
-        "report": fold_report(dataset.Y, splits),
-        "random_report": fold_report(dataset.Y, baseline),
+        "report": fold_report(dataset.Y, splits, dataset.groups),
+        "random_report": fold_report(dataset.Y, baseline, dataset.groups),
         "files": [path.name for path in files],
         "first_row": 0,
         "splits": [
@@ -94,7 +97,7 @@ def _run(arguments: argparse.Namespace) -> int:
     }
     text = format_record(record)
     with ExitStack() as earlier, replacing(*files) as drafts:
-        folds = dict(zip(paths, (rows for split in splits for rows in split), strict=True))
+        folds = dict(zip(paths, chain(*splits), strict=True))
         n_escaped = write_folds(dataset, layout, folds, dict(zip(files, drafts, strict=True)), arguments.verbatim)
         drafts[-1].write_text(text + "\n", encoding="utf-8")
         # Checked again, since another run may have finished meanwhile.
@@ -109,10 +112,12 @@ def _run(arguments: argparse.Namespace) -> int:
 
 
 def _summary(record: dict[str, Any], folder: Path) -> str:
-    reports = {record["settings"]["method"]: record["report"], "random": record["random_report"]}
-    rows = [["", *reports], ["test rows", *map(_sizes, reports.values())]]
-    rows += [[title, *(format(r[key], style) for r in reports.values())] for key, (title, style) in _LINES.items()]
     report = record["report"]
+    reports = {record["settings"]["method"]: report, "random": record["random_report"]}
+    rows = [["", *reports], ["test rows", *map(_sizes, reports.values())]]
+    for key, (title, style) in _LINES.items():
+        if key in report:
+            rows.append([title, *(format(each[key], style) for each in reports.values())])
     rare = [escape_terminal(record["label_names"][label]) for label in report["rare_labels"]]
     shown = ", ".join(rare[:_RARE_LABELS_SHOWN]) + (", ..." if len(rare) > _RARE_LABELS_SHOWN else "")
     n_splits = record["settings"]["n_splits"]

@@ -1,63 +1,64 @@
 """Scores of predicted labels, from the counts of hits and errors."""
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 
-from ..._common.checks import row_chunks
+Labels = NDArray[np.integer] | sparse.csr_array
 
 
 class Counts(NamedTuple):
     """The cells a, b and c of Luaces et al., eq. 4, summed over each label, each row or the whole matrix."""
 
-    hits: np.ndarray
-    extra: np.ndarray
-    missed: np.ndarray
+    hits: NDArray[np.int64]
+    extra: NDArray[np.int64]
+    missed: NDArray[np.int64]
 
 
-def hamming_loss(counts: dict[str, Counts]) -> float:
-    by_row = counts["example"]
-    return int((by_row.extra + by_row.missed).sum()) / (len(by_row.hits) * len(counts["macro"].hits))
+class Confusion:
+    """The counts for each average: of the whole matrix ("micro"), each label ("macro") and each row ("example")."""
+
+    def __init__(self, true: Labels, predicted: Labels, undefined: str) -> None:
+        self._undefined = undefined
+        self._counts = {"macro": _count(true.T, predicted.T), "example": _count(true, predicted)}
+        self._counts["micro"] = Counts(*np.sum(self._counts["macro"], axis=1, keepdims=True))
+        errors = self._counts["example"].extra + self._counts["example"].missed
+        self.hamming_loss = errors.sum() / math.prod(true.shape)
+        self.subset_accuracy = np.mean(errors == 0)
+
+    def f_measure(self, average: str, beta: float) -> float:
+        """Luaces et al., eq. 5, divided through by 1 + beta², so that no beta overflows and no score passes 1."""
+        weight = 1 / (1 + beta * beta)
+        return self.mean_ratio(average, weight, 1 - weight)
+
+    def mean_ratio(self, average: str, extra_weight: float, missed_weight: float) -> float:
+        """Return the mean of hits / (hits + weighted errors), which is the form of every score that can be 0/0."""
+        hits, extra, missed = self._counts[average]
+        denominators = hits + extra_weight * extra + missed_weight * missed
+        ratios = hits / np.where(hits, denominators, 1)
+        empty = hits + extra + missed == 0  # nothing is present, and nothing is predicted
+        match self._undefined, average:
+            case "skip", _:
+                ratios = ratios[denominators > 0]
+            case "auto", "macro":
+                ratios = ratios[~empty]
+            case ("auto", "example") | ("mulan", _):
+                ratios[empty] = 1
+        return mean(ratios)
 
 
-def subset_accuracy(counts: dict[str, Counts]) -> float:
-    return float(np.mean(counts["example"].extra + counts["example"].missed == 0))
+def mean(values: NDArray[np.float64]) -> float:
+    return values.mean() if len(values) else math.nan
 
 
-def mean_ratio(
-    all_counts: dict[str, Counts], average: str, extra_weight: float, missed_weight: float, undefined: str
-) -> float:
-    """Return the mean of hits / (hits + weighted errors), which is the form of every score that can be 0/0."""
-    counts = all_counts[average]
-    denominators = counts.hits + extra_weight * counts.extra + missed_weight * counts.missed
-    defined = denominators > 0
-    ratios = np.divide(counts.hits, denominators, out=np.zeros(len(defined)), where=defined)
-    empty = sum(counts) == 0  # nothing is present, and nothing is predicted
-    if undefined == "skip":
-        ratios = ratios[defined]
-    elif undefined == "auto" and average == "macro":
-        ratios = ratios[~empty]
-    elif undefined == "mulan" or (undefined == "auto" and average == "example"):
-        ratios[empty] = 1
-    return float(ratios.mean()) if len(ratios) else math.nan
-
-
-def count(true: Any, predicted: Any) -> dict[str, Counts]:
-    """Return the counts that each kind of average goes over: the whole matrix, each label, and each row."""
-    n_rows, n_labels = true.shape
-    as_sparse = sparse.issparse(true) or sparse.issparse(predicted)
-    convert = sparse.csr_array if as_sparse else np.asarray
-    by_label, by_row = np.zeros((3, n_labels), dtype=np.int64), np.zeros((3, n_rows), dtype=np.int64)
-    both_sparse = sparse.issparse(true) and sparse.issparse(predicted)
-    for rows in [slice(None)] if both_sparse else row_chunks(n_rows, n_labels):
-        present, claimed = convert(true[rows] != 0), convert(predicted[rows] != 0)
-        for kind, cells in enumerate((present * claimed, claimed > present, present > claimed)):
-            by_label[kind] += cells.sum(axis=0)
-            by_row[kind, rows] = cells.sum(axis=1)
-    return {
-        "micro": Counts(*by_label.sum(axis=1, keepdims=True)),
-        "macro": Counts(*by_label),
-        "example": Counts(*by_row),
-    }
+def _count(true: Labels, predicted: Labels) -> Counts:
+    """Count along each row, with no copy of a dense matrix."""
+    if sparse.issparse(true) or sparse.issparse(predicted):
+        true, predicted = sparse.csr_array(true, dtype=int), sparse.csr_array(predicted, dtype=int)
+        hits = (true * predicted).sum(axis=1)
+    else:
+        hits = np.einsum("ij,ij->i", true, predicted, dtype=int, casting="unsafe")
+    return Counts(hits, predicted.sum(axis=1, dtype=int) - hits, true.sum(axis=1, dtype=int) - hits)

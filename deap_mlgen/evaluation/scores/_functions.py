@@ -3,10 +3,10 @@
 import warnings
 from typing import Any
 
-from scipy import sparse
+import pandas as pd
 
 from ..._common.checks import check_choice, check_labels, check_number
-from ...measures import check_sparse_labels
+from ...measures import label_matrix
 from ._prediction import UNDEFINED_RULES, Prediction, check_confidences
 from ._table import LABEL_SCORES, MissingScoreWarning, check_scores, compute
 
@@ -29,12 +29,11 @@ def score(Y_true: Any, Y_predicted: Any, *, beta: float = 1.0, undefined: str = 
     """
     beta = check_number("beta", beta, 0)
     check_choice("undefined", undefined, UNDEFINED_RULES)
-    true, predicted = _check_matrix("Y_true", Y_true), _check_matrix("Y_predicted", Y_predicted)
+    true, predicted = label_matrix(Y_true, "Y_true"), label_matrix(Y_predicted, "Y_predicted")
     if true.shape != predicted.shape:
         raise ValueError(f"Y_true and Y_predicted must have the same shape, got {true.shape} and {predicted.shape}")
-    if 0 in true.shape:
-        raise ValueError(f"Y_true and Y_predicted need at least one row and one label, got the shape {true.shape}")
-    _check_frames_line_up(Y_true, Y_predicted, "Y_predicted")
+    _check_same_columns(Y_true, Y_predicted, "Y_predicted")
+    check_same_order(Y_true, Y_predicted, "Y_true and Y_predicted")
     return compute(LABEL_SCORES, Prediction(true, predicted, beta=beta, undefined=undefined))
 
 
@@ -43,6 +42,8 @@ def score_ranking(Y_true: Any, probabilities: Any, *, Y_train: Any = None, undef
 
     The keys are `ranking_loss`, `one_error`, `coverage`, `average_precision`, `micro_auc`, `macro_auc`, `log_loss` and
     `brier`, then `precision_at_K`, `ndcg_at_K` and `psp_at_K` for K = 1, 3 and 5.
+
+    In a sparse matrix of scores, the labels that are not stored come last.
 
     Args:
         Y_train: the training labels, whose frequencies give the propensities. Without them `psp_at_K` is left out.
@@ -57,26 +58,33 @@ def score_ranking(Y_true: Any, probabilities: Any, *, Y_train: Any = None, undef
         MissingScoreWarning: if a number is outside 0 to 1. `log_loss` and `brier` are then NaN.
     """
     check_choice("undefined", undefined, UNDEFINED_RULES)
-    true, train = check_labels("Y_true", Y_true), None if Y_train is None else check_labels("Y_train", Y_train)
-    if not true.size:
-        raise ValueError(f"Y_true needs at least one row and one label, got the shape {true.shape}")
+    true = label_matrix(check_labels("Y_true", Y_true), "Y_true")
     confidences, gives = check_confidences("probabilities", probabilities, true.shape)
-    _check_frames_line_up(Y_true, probabilities, "probabilities")
-    if train is not None:
+    _check_same_columns(Y_true, probabilities, "probabilities")
+    check_same_order(Y_true, probabilities, "Y_true and probabilities")
+    scores, train = check_scores("", "ranking"), None
+    if Y_train is None:
+        scores = {name: each for name, each in scores.items() if "psp" not in name}
+    else:
+        train = check_labels("Y_train", Y_train)
         if train.shape[1] != true.shape[1]:
             raise ValueError(f"Y_train must have the {true.shape[1]} labels of Y_true, got {train.shape[1]}")
         _check_same_columns(Y_true, Y_train, "Y_train")
     if gives != "probabilities":
         message = "probabilities has numbers outside 0 to 1, so log_loss and brier are NaN"
         warnings.warn(message, MissingScoreWarning, stacklevel=2)
-    scores = {
-        name: each for name, each in check_scores("", "ranking").items() if train is not None or "psp" not in name
-    }
     return compute(scores, Prediction(true, None, confidences, gives, train, undefined=undefined))
 
 
-def _check_matrix(name: str, Y: Any) -> Any:
-    return check_sparse_labels(name, Y) if sparse.issparse(Y) else check_labels(name, Y)
+def check_same_order(first: object, second: object, names: str) -> None:
+    """Refuse two data frames with the same rows in another order. A new index is common, and is no sign of that."""
+    if not (isinstance(first, pd.DataFrame) and isinstance(second, pd.DataFrame)):
+        return
+    if not first.index.equals(second.index) and set(first.index) == set(second.index):
+        raise ValueError(
+            f"{names} have the same index in a different order; "
+            "pair the rows by index with second.loc[first.index], or pass arrays to pair them by position"
+        )
 
 
 def _check_same_columns(Y_true: Any, other: Any, name: str) -> None:
@@ -87,14 +95,3 @@ def _check_same_columns(Y_true: Any, other: Any, name: str) -> None:
                 f"Y_true and {name} must have the same columns in the same order, but column {position} is "
                 f"{first!r} in one and {second!r} in the other; reorder them, or pass arrays to pair them by position"
             )
-
-
-def _check_frames_line_up(Y_true: Any, other: Any, name: str) -> None:
-    _check_same_columns(Y_true, other, name)
-    # Predictions are often framed with a new index, so only the same rows in another order are suspect.
-    first, second = (getattr(each, "index", None) if hasattr(each, "columns") else None for each in (Y_true, other))
-    if first is not None and second is not None and not first.equals(second) and set(first) == set(second):
-        raise ValueError(
-            f"Y_true and {name} have the same index in a different order; "
-            f"pass {name}.loc[Y_true.index] to pair the rows by index, or arrays to pair them by position"
-        )

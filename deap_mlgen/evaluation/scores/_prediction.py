@@ -5,10 +5,11 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from ..._common.checks import as_matrix
-from ._counts import Counts, count
-from ._ranking import Ranks, rank
+from ._counts import Confusion
+from ._ranking import Floats, Ranks
 
 UNDEFINED_RULES = ("auto", "zero", "skip", "mulan")
 NEEDS = ("labels", "ranking", "probabilities")  # a learner that gives one also gives those before it
@@ -30,18 +31,19 @@ class Prediction:
         return NEEDS.index(need) <= NEEDS.index(self.gives)
 
     @cached_property
-    def counts(self) -> dict[str, Counts]:
-        return count(self.true, self.labels)
+    def confusion(self) -> Confusion:
+        return Confusion(self.true, self.labels, self.undefined)
 
     @cached_property
     def ranks(self) -> Ranks:
-        return rank(self.true, self.confidences)
+        return Ranks(self.true, self.confidences, self.undefined)
 
 
-def check_confidences(name: str, values: Any, shape: tuple[int, ...]) -> tuple[np.ndarray, str]:
+def check_confidences(name: str, values: Any, shape: tuple[int, ...]) -> tuple[Floats, str]:
     """Return a matrix of floats, and "probabilities" if all are between 0 and 1, or else "ranking".
 
     It also takes what scikit-learn's forests give: a list with each label's matrix of P(absent) and P(present).
+    What a sparse matrix does not store comes last: it is 0, or else below the lowest of the negative scores.
     """
     if isinstance(values, list) and values and all(np.shape(each) == (shape[0], 2) for each in values):
         values = np.column_stack([np.asarray(each)[:, 1] for each in values])
@@ -51,5 +53,10 @@ def check_confidences(name: str, values: Any, shape: tuple[int, ...]) -> tuple[n
     if np.isnan(matrix).any():
         row, column = np.argwhere(np.isnan(matrix))[0]
         raise ValueError(f"{name} must be numbers, got NaN in row {row}, column {column}")
+    if sparse.issparse(values) and matrix.min() < 0:
+        stored = values.tocoo().coords
+        filled = np.full(shape, 2 * matrix.min())
+        filled[stored] = matrix[stored]
+        matrix = filled
     # A sum of probabilities can pass 1 by the rounding of single precision.
     return matrix, "probabilities" if matrix.min() >= 0 and matrix.max() <= 1 + 1e-6 else "ranking"

@@ -9,11 +9,12 @@ from numbers import Real
 from typing import Any
 
 from ..._common.checks import blaming, check_choice, check_flag
-from . import _counts, _ranking
 from ._prediction import NEEDS, Prediction
+from ._ranking import brier, log_loss, macro_auc, micro_auc
 
-_HIGHER_NAMES = re.compile(r"(.*_)?(precision|recall|f1|fbeta|accuracy)")
-_LOWER_NAMES = re.compile(r"(.*_)?(loss|error|seconds)")
+# Whether higher is better, by the last word of a name.
+_LAST_WORDS = dict.fromkeys(["precision", "recall", "f1", "fbeta", "accuracy"], True)
+_LAST_WORDS |= dict.fromkeys(["loss", "error", "seconds"], False)
 
 
 class MissingScoreWarning(UserWarning):
@@ -57,47 +58,46 @@ class _Ours(Score):
 
 
 def _f_measure(average: str, beta: float | None, prediction: Prediction) -> float:
-    """Luaces et al., eq. 5, divided through by 1 + beta², so that no beta overflows and no score rounds above 1."""
-    beta = prediction.beta if beta is None else beta
-    weight = 1 / (1 + beta * beta)
-    return _counts.mean_ratio(prediction.counts, average, weight, 1 - weight, prediction.undefined)
+    return prediction.confusion.f_measure(average, prediction.beta if beta is None else beta)
 
 
+# Every result has these.
 LABEL_SCORES: dict[str, Score] = {
     **{
         f"{average}_{name}": _Ours(partial(_f_measure, average, beta), "labels", True)
         for average in ("micro", "macro", "example")
-        for name, beta in {"precision": 0.0, "recall": float("inf"), "f1": 1.0, "fbeta": None}.items()
+        for name, beta in {"precision": 0, "recall": math.inf, "f1": 1, "fbeta": None}.items()
     },
-    # Charte et al., eq. 2
-    "example_accuracy": _Ours(lambda p: _counts.mean_ratio(p.counts, "example", 1, 1, p.undefined), "labels", True),
-    "hamming_loss": _Ours(lambda p: _counts.hamming_loss(p.counts), "labels", False),
-    "subset_accuracy": _Ours(lambda p: _counts.subset_accuracy(p.counts), "labels", True),
+    "example_accuracy": _Ours(lambda p: p.confusion.mean_ratio("example", 1, 1), "labels", True),  # Charte, eq. 2
+    "hamming_loss": _Ours(lambda p: p.confusion.hamming_loss, "labels", False),
+    "subset_accuracy": _Ours(lambda p: p.confusion.subset_accuracy, "labels", True),
 }
-_RANKING_SCORES: dict[str, Score] = {
-    "ranking_loss": _Ours(lambda p: _ranking.ranking_loss(p.ranks, p.undefined), "ranking", False),
-    "one_error": _Ours(lambda p: _ranking.one_error(p.ranks, p.undefined), "ranking", False),
-    "coverage": _Ours(lambda p: _ranking.coverage(p.ranks, p.undefined), "ranking", False),
-    "average_precision": _Ours(lambda p: _ranking.average_precision(p.ranks, p.undefined), "ranking", True),
-    "micro_auc": _Ours(lambda p: _ranking.micro_auc(p.true, p.confidences), "ranking", True),
-    "macro_auc": _Ours(lambda p: _ranking.macro_auc(p.true, p.confidences), "ranking", True),
-    "log_loss": _Ours(lambda p: _ranking.log_loss(p.true, p.confidences), "probabilities", False),
-    "brier": _Ours(lambda p: _ranking.brier(p.true, p.confidences), "probabilities", False),
+# These are given when they are named.
+_FURTHER_SCORES: dict[str, Score] = {
+    "ranking_loss": _Ours(lambda p: p.ranks.ranking_loss(), "ranking", False),
+    "one_error": _Ours(lambda p: 1 - p.ranks.precision_at(1), "ranking", False),
+    "coverage": _Ours(lambda p: p.ranks.coverage(), "ranking", False),
+    "average_precision": _Ours(lambda p: p.ranks.average_precision(), "ranking", True),
+    "micro_auc": _Ours(lambda p: micro_auc(p.true, p.confidences), "ranking", True),
+    "macro_auc": _Ours(lambda p: macro_auc(p.true, p.confidences), "ranking", True),
+    "log_loss": _Ours(lambda p: log_loss(p.true, p.confidences), "probabilities", False),
+    "brier": _Ours(lambda p: brier(p.true, p.confidences), "probabilities", False),
 }
-# Each is named with a number after it. All need a ranking, and higher is better.
+# Each is named with "_at_" and a number after it. All need a ranking, and higher is better.
 _AT_K: dict[str, Callable[[int, Prediction], float]] = {
-    "precision_at_": lambda k, p: _ranking.precision_at(k, p.ranks, p.undefined),
-    "ndcg_at_": lambda k, p: _ranking.ndcg_at(k, p.ranks, p.undefined),
-    "psp_at_": lambda k, p: _ranking.psp_at(k, p.ranks, p.train),
+    "precision": lambda k, p: p.ranks.precision_at(k),
+    "ndcg": lambda k, p: p.ranks.ndcg_at(k),
+    "psp": lambda k, p: p.ranks.psp_at(k, p.train),
 }
-_ALL_RANKING = (*_RANKING_SCORES, *(f"{prefix}{k}" for prefix in _AT_K for k in (1, 3, 5)))
+_ALL_RANKING = (*_FURTHER_SCORES, *(f"{name}_at_{k}" for name in _AT_K for k in (1, 3, 5)))
 
 
 def find_score(name: str) -> Score | None:
-    prefix = name.rstrip("0123456789")
-    if prefix in _AT_K and re.fullmatch("[1-9][0-9]{0,8}", k := name.removeprefix(prefix)):
-        return _Ours(partial(_AT_K[prefix], int(k)), "ranking", True)
-    return LABEL_SCORES.get(name) or _RANKING_SCORES.get(name)
+    """Return one of our scores, or None."""
+    kind, _, k = name.partition("_at_")
+    if kind in _AT_K and re.fullmatch("[1-9][0-9]{0,8}", k):
+        return _Ours(partial(_AT_K[kind], int(k)), "ranking", True)
+    return LABEL_SCORES.get(name) or _FURTHER_SCORES.get(name)
 
 
 def check_scores(argument: str, given: Any) -> dict[str, Score]:
@@ -105,9 +105,11 @@ def check_scores(argument: str, given: Any) -> dict[str, Score]:
     if isinstance(given, Mapping):
         return {name: _check_own(name, function) for name, function in given.items()}
     if isinstance(given, str):
-        found = {name: find_score(name) for name in (_ALL_RANKING if given == "ranking" else [given])}
-        if known := {name: each for name, each in found.items() if each}:
-            return known
+        if given == "ranking":
+            return check_scores(argument, _ALL_RANKING)
+        ours = find_score(given)
+        if ours:
+            return {given: ours}
     elif given is None or isinstance(given, Iterable):
         scores: dict[str, Score] = {}
         for part in () if given is None else given:
@@ -115,10 +117,10 @@ def check_scores(argument: str, given: Any) -> dict[str, Score]:
                 if scores.setdefault(name, each) != each and not find_score(name):
                     raise ValueError(f"{argument} has two different scores named {name!r}")
         return scores
-    names = ", ".join([*LABEL_SCORES, *_RANKING_SCORES, *(f"{prefix}K" for prefix in _AT_K)])
     raise ValueError(
-        f"{argument} has {given!r}, which is not the name of a score. Ours are {names}, with a K of 1 or more; give "
-        "your own as scores={name: function}"
+        f"{argument} has {given!r}, which is not the name of a score. Ours are {', '.join(LABEL_SCORES)}, "
+        f"{', '.join(_ALL_RANKING)}, and those with any other K of 1 or more; give your own as "
+        "scores={name: function}"
     )
 
 
@@ -146,16 +148,15 @@ def compute(scores: Mapping[str, Score], prediction: Prediction) -> dict[str, fl
 
 def direction(column: str, higher_is_better: bool | None) -> int:
     """Return 1 if more of `column` is better and -1 if less is. An unknown name is never guessed."""
-    if higher_is_better is not None:
-        return 1 if check_flag("higher_is_better", higher_is_better) else -1
-    if (told := _told_by_name(str(column))) is None:
+    told = _told_by_name(str(column)) if higher_is_better is None else higher_is_better
+    if told is None:
         raise ValueError(f"cannot tell whether a higher {column!r} is better; pass higher_is_better=True or False")
-    return 1 if told else -1
+    return 1 if check_flag("higher_is_better", told) else -1
 
 
 def _told_by_name(name: str) -> bool | None:
-    if ours := find_score(name):
+    ours = find_score(name)
+    if ours:
         return ours.higher_is_better
-    if "neg" in name.split("_"):  # scikit-learn's scorers negate their losses
-        return None
-    return False if _LOWER_NAMES.fullmatch(name) else True if _HIGHER_NAMES.fullmatch(name) else None
+    words = name.split("_")
+    return None if "neg" in words else _LAST_WORDS.get(words[-1])  # scikit-learn's scorers negate their losses
