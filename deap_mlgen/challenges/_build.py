@@ -1,123 +1,173 @@
 """From a request and its goals to a benchmark: search among styles, fit the best in full, and confirm on new draws."""
 
-import random
+import math
+import warnings
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
-from deap import base
+import numpy as np
 
 from .._common.checks import check_flag
+from .._common.random import RandomState, seeded_globals
 from ..datasets import Dataset
-from ..evolution import Alias, Objective, build_toolbox, unlabeled_rows
-from ..generator import Benchmark, LearnerTarget, Request, Search, open_checkpoint, penalties_of, sample_objective
-from ..hypothesis import Hypothesis, Shape
-from ._chosen import describe_choice
-from ._finals import Finals
-from ._loop import drawing
-from ._operators import init_styled, mut_style, new_shape, restore_targets
-from ._scoring import Failure, Goal, Judge, draws_of
-from ._search import conclude, register_fitness, run_search, with_defaults
-from ._styles import Styles
+from ..evolution import TUNED_PENALTIES, Checkpoint, Map, unlabeled_rows
+from ..generator import (
+    SEARCHING,
+    Benchmark,
+    Request,
+    Runs,
+    Search,
+    TargetMissedWarning,
+    build,
+    is_given,
+    open_checkpoint,
+)
+from ..hypothesis import Ball, Box, Region, Shape, form_of
+from ._arena import Arena, check_challenge, on_new_rows
+from ._operators import spare_shapes
+from ._scoring import Goal, Judge
+from ._search import Tryout, conclude, draw_seeds, hidden_weight, learner_names, try_out, with_defaults
 
-_N_HIDDEN = 2  # that the labels may read, unless the caller says
-_ROWS, _ROWS_PER_LABEL = 2_000, 30
-_ROUGH_TOLERANCE = (0.015, 0.01)  # while searching: a share of the cardinality, and the dependency
-_OFF_TARGET_WEIGHT = 0.1
-_DRAWS_TO_STOP = 3
-
-
-def check_challenge(request: Request, search: Search) -> tuple[Request, Search]:
-    """Return both with a challenge's own defaults, and refuse what it cannot do."""
-    if request.X is not None:
-        raise ValueError("learners are scored on new rows, and your own X has no others; see difficulty_twin")
-    if request.conditional:
-        raise ValueError("conditional=True cannot be combined with a duel or a Difficulty; hidden inputs can")
-    if not request.n_test:
-        raise ValueError("learners are scored on the test rows, so n_test must be at least 1")
-    if search.recipe != "tuned":
-        raise ValueError(f"a duel or a Difficulty has only the tuned recipe, got {search.recipe!r}")
-    request = request if "fit" in request.given else replace(request, fit="population")
-    request.all_targets()
-    if search.penalties is None:  # covering every row would pull all styles toward the same few
-        kept = {each: weight for each, weight in penalties_of(search).items() if each is not unlabeled_rows}
-        search = search.replace(penalties=kept)
-    return request, with_defaults(search, "styles")
+_MOST_FINALISTS, _AT_ONCE = 6, 2
+# Draws for each finalist, and for the report. A score that must be hit needs more of them than a gap does.
+_GAP_DRAWS, _TARGET_DRAWS = (3, 10), (12, 20)
+_MOST_ADJUSTMENTS = 2  # after each pair of finalists
+_ANGLES_PER_SCORE, _WIDEST_STEP = (2.0, 5.0), 0.4  # in radians, from the visible inputs to the hidden
+_PLURALS = {"half-space": "half-spaces", "pyramid": "pyramids", "ball": "balls", "box": "boxes"}
 
 
 def build_challenge(
     goals: Sequence[Goal],
-    request: Request,
+    asked: Request,
     search: Search,
-    random_state: Any,
-    progress: Any,
+    random_state: RandomState,
+    progress: bool,
     original: Dataset | None = None,
     *,
     start: Sequence[Shape] | None = None,
     rows_seed: int | None = None,
 ) -> Benchmark:
     """Return the benchmark that best meets these goals, and those among the request's targets."""
-    (asked, search), progress = check_challenge(request, search), check_flag("progress", progress)
-    measured: list[Any] = [target for target in asked.targets if isinstance(target, LearnerTarget)]
-    judge = Judge((*goals, *measured))
+    check_challenge(asked)
+    search, judge = with_defaults(_as_stored(search), "styles"), judge_of(goals, asked)
     free = sorted({"shape", "n_faces", "n_hidden"} - asked.given)
-    seed, checkpoint = open_checkpoint(asked, search, random_state, learners=judge.names, chosen=free)
-    request = replace(asked, targets=tuple(target for target in asked.targets if not isinstance(target, LearnerTarget)))
-    if may_drop_hidden := "n_hidden" not in request.given and start is None:
-        request = replace(request, n_hidden=_N_HIDDEN)
-    objective = _rough_objective(request, search, seed)
-    styles = Styles.of(request, objective)
-    toolbox = _toolbox(judge, request, search, objective, styles, start)
-    outcome = run_search(toolbox, search, seed, checkpoint, progress, races=True)
-    finals = Finals(judge, request, search, styles, toolbox.region, may_drop_hidden, original, seed, rows_seed)
-    best = finals.choose(outcome.ranked, toolbox.map)
-    best.benchmark.report["settings"] = replace(asked, n_hidden=best.request.n_hidden).as_json()
-    describe_choice(best.benchmark)
-    benchmark = conclude(best.benchmark, outcome, judge, *finals.confirm(best, toolbox.map))
-    return replace(benchmark, settings=replace(benchmark.settings, targets=asked.targets))
+    seed, checkpoint = open_checkpoint(asked, search, random_state, learners=learner_names(judge), chosen=free)
+    arena = Arena(judge, asked, search, seed, start)
+    toolbox = arena.toolbox(search.refine)
+    runs = Runs(search, asked.style, 1, seed, checkpoint, check_flag("progress", progress))
+    ranked = [list(individual) for individual in runs.run_on(toolbox)[:_MOST_FINALISTS]]
+
+    short = Search(population_size=2, ngen=2, penalties=search.penalties)  # nothing else is sure to reach a worker
+    full_fit = partial(build, random_state=seed, progress=False, original=original, rows_seed=rows_seed)
+    fit = partial(_fitted, arena, toolbox.region, full_fit, short, seed)
+    n_final, n_confirming = _TARGET_DRAWS if len(judge.goals) > len(goals) else _GAP_DRAWS
+    best = _choose(ranked, arena, fit, draw_seeds(seed, "finals", n_final), toolbox.map)
+    (confirmation,) = try_out([_problem(judge, best)], draw_seeds(seed, "confirmation", n_confirming), toolbox.map)
+
+    settings = replace(best.settings, targets=asked.targets, shape=asked.shape)
+    best.report["settings"] = settings.as_json()
+    _describe_choice(best)
+    return conclude(replace(best, settings=settings), search, runs, judge, confirmation)
 
 
-def _rough_objective(request: Request, search: Search, seed: int) -> Objective:
-    cardinality = max(request.cardinality or 1, 0.1)
-    rough = Search(penalties=search.penalties, tolerance=(_ROUGH_TOLERANCE[0] * cardinality, _ROUGH_TOLERANCE[1]))
-    n_rows = max(_ROWS, round(_ROWS_PER_LABEL * request.n_labels / cardinality))
-    with drawing(seed):
-        return sample_objective(request, rough, seed, n_rows)
+def judge_of(goals: Sequence[Goal], request: Request) -> Judge:
+    return Judge([*goals, *(target for target in request.targets if isinstance(target, Goal))])
 
 
-def _toolbox(
-    judge: Judge, request: Request, search: Search, objective: Objective, styles: Styles, start: Sequence[Shape] | None
-) -> base.Toolbox:
-    toolbox = build_toolbox(objective, request.style._replace(shapes=("pyramid",)), refine=False)
-    shared = {"new_region": Alias(toolbox, "region"), "styles": styles}
-    for alias in ("encode", "decode", "bounds"):  # a vector has one fixed style
-        toolbox.unregister(alias)
-    toolbox.register("region", new_shape, styles=styles)
-    if start is None:
-        toolbox.register("individual", init_styled, n_labels=request.n_labels, **shared)
-    else:
-        toolbox.register("individual", _near, list(start), Alias(toolbox, "mutate"))
-    toolbox.register("mutate", mut_style, keeps_forms=start is not None, **shared)
-    if search.refine:
-        toolbox.register("refine", restore_targets, objective=objective, **shared)
-    toolbox.register("stop", _is_finished, judge=judge, objective=objective)
-    register_fitness(toolbox, search, judge, partial(_draw, judge, request, objective), partial(_off_target, objective))
-    return toolbox
+def _as_stored(search: Search) -> Search:
+    """A checkpoint that release 0.1 began goes on with that release's defaults."""
+    checkpoint = search.checkpoint and Checkpoint(search.checkpoint)
+    if not checkpoint or checkpoint.first_version > 2:
+        return search
+    stored = {name: checkpoint.job.get(name) for name in ("population_size", "n_elites")}
+    stored |= {"ngen": None if search.max_evals else 11, "penalties": {**TUNED_PENALTIES, unlabeled_rows: 0}}
+    return search.replace(**{name: value for name, value in stored.items() if not is_given(search, name)})
 
 
-def _draw(judge: Judge, request: Request, objective: Objective, shapes: Any, seed: int) -> list[float] | Failure:
-    return judge.on_new_rows(request, objective.ties.apply(shapes), seed)
+class _Finalist(NamedTuple):
+    benchmark: Benchmark
+    tryout: Tryout
+    is_unsound: bool
+    loss: float
+    surplus: float
 
 
-def _off_target(objective: Objective, individual: Any) -> float:
-    return 0 if objective.on_target(individual) else _OFF_TARGET_WEIGHT * objective(individual)[0]
+def _choose(
+    ranked: list[list[Shape]], arena: Arena, fit: Callable[[list[Shape]], Benchmark], seeds: list[int], ordered_map: Map
+) -> Benchmark:
+    """The full fit moves the labels a little, so the best few are fitted and scored again, until one will do."""
+    finalists: list[_Finalist] = []
+    for first in range(0, len(ranked), _AT_ONCE):
+        candidates = ranked[first : first + _AT_ONCE]
+        for _ in range(1 + _MOST_ADJUSTMENTS):
+            fitted = list(ordered_map(fit, candidates))
+            tryouts = try_out([_problem(arena.judge, each) for each in fitted], seeds, ordered_map)
+            latest = list(map(partial(_finalist, arena), fitted, tryouts))
+            finalists += latest
+            best, nearest = min(finalists, key=_rank), min(latest, key=_rank)
+            if not best.is_unsound and (math.isnan(best.surplus) or arena.judge.is_near(best.tryout.mean)):
+                return best.benchmark
+            may_turn = nearest.benchmark.settings.n_hidden if nearest.surplus < 0 else arena.styles.n_hidden
+            if nearest.is_unsound or math.isnan(nearest.surplus) or not may_turn:
+                break
+            # More hidden weight makes a problem harder.
+            steps = np.clip(np.multiply(_ANGLES_PER_SCORE, nearest.surplus), -_WIDEST_STEP, _WIDEST_STEP)
+            with SEARCHING, seeded_globals(seeds[0]):
+                candidates = [[arena.styles.turned(each, step) for each in nearest.benchmark.hypothesis] for step in steps]
+    return best.benchmark
 
 
-def _near(start: list[Shape], mutate: Callable[..., Any]) -> Hypothesis:
-    return Hypothesis(start) if random.random() < 0.2 else mutate(Hypothesis(start))[0]
+def _finalist(arena: Arena, benchmark: Benchmark, tryout: Tryout) -> _Finalist:
+    if not tryout.draws:
+        return _Finalist(benchmark, tryout, True, math.inf, math.nan)
+    loss = arena.judge.loss(tryout.mean) + arena.unlabeled_cost(benchmark.report["fresh"]["unlabeled_share"])
+    is_unsound = bool(tryout.failures) or not benchmark.converged
+    return _Finalist(benchmark, tryout, is_unsound, loss, arena.judge.surplus(tryout.mean))
 
 
-def _is_finished(individual: Any, *, judge: Judge, objective: Objective) -> bool:
-    draws = draws_of(individual)
-    return len(draws) >= _DRAWS_TO_STOP and judge.is_near(draws) and objective.on_target(individual)
+def _rank(finalist: _Finalist) -> tuple[bool, bool, float]:
+    return not finalist.benchmark.converged, finalist.is_unsound, finalist.loss
+
+
+def _fitted(
+    arena: Arena, new_region: Callable[..., Shape], full_fit: Any, search: Search, seed: int, shapes: list[Shape]
+) -> Benchmark:
+    request = replace(arena.request, shape="pyramid")  # the spare shapes decide the forms
+    if arena.chooses_hidden:
+        shapes, n_hidden = arena.styles.without_unread_hidden(shapes)
+        request = replace(request, n_hidden=n_hidden)
+    with SEARCHING, seeded_globals(seed), warnings.catch_warnings(action="ignore", category=TargetMissedWarning):
+        spare = spare_shapes(shapes, new_region, arena.styles, request.n_inputs)
+        return full_fit(request, search.replace(configure=lambda own: own.register("region", spare)), start=shapes)
+
+
+def _problem(judge: Judge, benchmark: Benchmark) -> Callable[[int], Any]:
+    return partial(on_new_rows, judge, benchmark.settings, list(benchmark.hypothesis))
+
+
+def _describe_choice(benchmark: Benchmark) -> None:
+    """Add `chosen` to the report, and a note."""
+    hypothesis, counts = benchmark.hypothesis, benchmark.label_inputs.sum(axis=1).tolist()
+    forms, weight = list(map(_form, hypothesis)), hidden_weight(benchmark)
+    shapes = [f"{n} {form if n == 1 else _PLURALS.get(form, form)}" for form, n in Counter(forms).most_common()]
+    reads = " to ".join(map(str, sorted({min(counts), max(counts)})))
+    hidden = f"Hidden inputs cause {weight:.1%} of their variance" if hypothesis.n_hidden else "No input is hidden"
+    summary = f"The labels are {' and '.join(shapes)}, each on {reads} of the {hypothesis.n_features} inputs. {hidden}"
+    benchmark.report["chosen"] = {
+        "shape": forms,
+        "n_faces": [getattr(shape, "n_faces", None) for shape in hypothesis],
+        "inputs_per_label": counts,
+        "n_hidden": hypothesis.n_hidden,
+        "hidden_weight": weight,
+        "summary": summary,
+    }
+    benchmark.report.setdefault("notes", []).append(summary)
+
+
+def _form(shape: Shape) -> str:
+    if isinstance(shape, Region):
+        return "half-space" if shape.n_faces == 1 else "pyramid"
+    return {Ball: "ball", Box: "box"}.get(form_of(shape), form_of(shape).__name__)

@@ -1,15 +1,12 @@
 """`Difficulty`: a learner's score as a target."""
 
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
-import numpy as np
-
 from ..evolution import FRESH
-from ..generator import LearnerTarget
+from ..generator import Benchmark, LearnerTarget
 from ._build import build_challenge
-from ._scoring import Scorer
+from ._scoring import Goal, Scorer, Scores
 
 _WEIGHT = 3  # against the gap, where a duel has a difficulty too
 _AIMED_SHARE = 0.3  # of the tolerance; the rest is left for the sampling error
@@ -28,11 +25,11 @@ class LearnerScore:
         )
 
 
-class Difficulty(LearnerTarget):
+class Difficulty(LearnerTarget, Goal):
     """A target for a learner's score, as a mean over new draws of all three splits.
 
-    The search chooses `shape`, `n_faces`, `inputs_per_label` and `n_hidden` unless they are given, and `fit` is
-    "population" by default. `report["targets"][name]["reached"]["fresh"]` is the score on draws that it never saw.
+    The search chooses `shape`, `n_faces`, `inputs_per_label` and `n_hidden` unless they are given.
+    `report["targets"][name]["reached"]["fresh"]` is the score on draws that it never saw.
 
     Args:
         learner: a name in `evaluation.LEARNERS`, or an estimator, as in `holdout`.
@@ -42,29 +39,33 @@ class Difficulty(LearnerTarget):
         ValueError: for an unknown learner or score, a value that is not a finite number, or a negative tolerance.
     """
 
-    build = staticmethod(partial(build_challenge, ()))
+    judged_on = (FRESH,)
 
     def __init__(
         self, learner: Any, value: float, *, score: Any = "micro_f1", tolerance: float = 0.02, name: str = "difficulty"
     ) -> None:
-        self._scorers: tuple[Scorer, ...] = (scorer := Scorer(learner, score),)
+        scorer = Scorer(learner, score)
+        self.scorers = [scorer]
         super().__init__(LearnerScore(scorer.name, scorer.score), value, tolerance, name=name)
 
     def __repr__(self) -> str:
         learner, score = self.measure.learner, self.measure.score
         return f"Difficulty({learner!r}, {self.value}, score={score!r}, tolerance={self.tolerance})"
 
-    def _loss(self, scores: np.ndarray) -> float:
+    def build(self, *arguments: Any, **options: Any) -> Benchmark:
+        return build_challenge((), *arguments, **options)
+
+    def loss(self, scores: Scores) -> float:
         return _WEIGHT * abs(scores[0] - self.value)
 
-    def _surplus(self, scores: np.ndarray) -> float:
-        return self._scorers[0].sign * (scores[0] - self.value)
+    def surplus(self, scores: Scores) -> float:
+        return self.scorers[0].sign * (scores[0] - self.value)
 
-    def _is_near(self, scores: np.ndarray) -> bool:
+    def is_near(self, scores: Scores) -> bool:
         return abs(scores[0] - self.value) <= _AIMED_SHARE * self.tolerance
 
-    def _report(self, scores: np.ndarray, report: dict[str, Any]) -> None:
-        reached, what = float(scores.mean()), f"{self.measure.score} of {self.measure.learner}"
+    def conclude(self, draws: Scores, report: dict[str, Any]) -> None:
+        reached, what = float(draws.mean()), f"{self.measure.score} of {self.measure.learner}"
         report["targets"][self.name] = {
             "value": self.value,
             "tolerance": self.tolerance,
@@ -73,9 +74,9 @@ class Difficulty(LearnerTarget):
             "reached": dict.fromkeys(report["splits"]) | {FRESH: reached},
             "learner": self.measure.learner,
             "score": self.measure.score,
-            "scores": scores[:, 0].tolist(),
+            "scores": draws[:, 0].tolist(),
         }
-        report["notes"].append(f"The {what} is {reached:.3f} on {len(scores)} new draws")
+        report["notes"].append(f"The {what} is {reached:.3f} on {len(draws)} new draws")
         if not self.is_met(reached):
             report["misses"].append(
                 f"the {what} should be {self.value:g} within {self.tolerance:g}, and the nearest reached is "

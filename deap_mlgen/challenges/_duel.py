@@ -2,14 +2,15 @@
 
 from typing import Any
 
-import numpy as np
+from deap import base
 from scipy import stats
 
-from .._common.random import RandomState
+from .._common.random import RandomState, draw_seed, resolve_seed
 from .._common.settings import refuse_unknown
 from ..generator import SETTINGS, Benchmark, Request, Search, check_request, check_search
-from ._build import build_challenge, check_challenge
-from ._scoring import Goal, Scorer
+from ._arena import Arena, check_challenge
+from ._build import build_challenge, judge_of
+from ._scoring import Goal, Scorer, Scores
 
 LEVEL = 0.99
 
@@ -18,14 +19,14 @@ class Gap(Goal):
     """The goal of a duel."""
 
     def __init__(self, winner: Any, loser: Any, score: Any) -> None:
-        self._scorers: tuple[Scorer, ...] = Scorer(winner, score), Scorer(loser, score)
+        self.scorers = Scorer(winner, score), Scorer(loser, score)
 
-    def _loss(self, scores: np.ndarray) -> float:
-        return 1 - self._scorers[0].sign * (scores[0] - scores[1])
+    def loss(self, scores: Scores) -> float:
+        return 1 - self.scorers[0].sign * (scores[0] - scores[1])
 
-    def _report(self, scores: np.ndarray, report: dict[str, Any]) -> None:
-        winner, loser = self._scorers
-        gaps = winner.sign * (scores[:, 0] - scores[:, 1]) + 0.0
+    def conclude(self, draws: Scores, report: dict[str, Any]) -> None:
+        winner, loser = self.scorers
+        gaps = winner.sign * (draws[:, 0] - draws[:, 1]) + 0.0
         gap, reach = float(gaps.mean()), stats.t.ppf((1 + LEVEL) / 2, len(gaps) - 1) * stats.sem(gaps)
         low, high = float(gap - reach), float(gap + reach)
         is_confirmed = low > 0 and report["effort"]["failed_confirmations"] <= len(gaps)
@@ -38,7 +39,7 @@ class Gap(Goal):
             "interval": [low, high],
             "level": LEVEL,
             "confirmed": is_confirmed,
-            "scores": {"winner": scores[:, 0].tolist(), "loser": scores[:, 1].tolist()},
+            "scores": {"winner": draws[:, 0].tolist(), "loser": draws[:, 1].tolist()},
             "failures": report["effort"]["failed_evaluations"],
             "chosen": report["chosen"]["summary"],
         }
@@ -72,7 +73,7 @@ def duel(
         score: a score's name, or one of your own as in `holdout`.
         search, random_state, progress: as in `generate`. `max_evals` counts the candidates that are scored.
         settings: those of `generate`, less `X` and `conditional`. The search chooses `shape`, `n_faces`,
-            `inputs_per_label` and `n_hidden` unless they are given, and `fit` is "population" by default.
+            `inputs_per_label` and `n_hidden` unless they are given.
 
     Raises:
         ValueError: as `generate` does, for an unknown learner or score, or if a learner fails on every candidate.
@@ -87,10 +88,44 @@ def duel(
     return build_challenge([gap], request, search, random_state, progress)
 
 
+def make_duel_toolbox(
+    winner: Any,
+    loser: Any,
+    n_labels: int,
+    *,
+    cardinality: float | None,
+    dependency: float | None,
+    score: Any = "micro_f1",
+    search: Search | None = None,
+    random_state: RandomState = None,
+    **settings: Any,
+) -> base.Toolbox:
+    """Return the toolbox that `duel` searches with, for `evolve`, for DEAP's own loops, or for one of your own.
+
+    It has the aliases of `make_toolbox`, less those for vectors, and it is `noisy`. `evaluate` trains both learners on
+    one new draw, and returns 1 minus the gap, plus a penalty if the labels are off target. It scores the copy that
+    `refined(individual)` returns, which meets the label targets roughly, and leaves the individual as it is.
+
+    Args:
+        winner, loser, score, settings: as in `duel`.
+        search: only its `penalties` and `refine` are used.
+        random_state: seeds the rows that the label targets are measured on. With None, it is drawn from `random`.
+
+    Raises:
+        ValueError: as `duel` does.
+    """
+    search = check_search(search)
+    gap, request = check_duel(
+        search, winner, loser, score, n_labels=n_labels, cardinality=cardinality, dependency=dependency, **settings
+    )
+    seed = draw_seed() if random_state is None else resolve_seed(random_state)
+    return Arena(judge_of([gap], request), request, search, seed).toolbox(search.refine)
+
+
 def check_duel(
     search: Search, winner: Any, loser: Any, score: Any = "micro_f1", **settings: Any
 ) -> tuple[Gap, Request]:
     refuse_unknown("duel", settings, SETTINGS)
     gap, request = Gap(winner, loser, score), check_request(search, **settings)
-    check_challenge(request, search)
+    check_challenge(request)
     return gap, request

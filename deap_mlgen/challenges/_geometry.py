@@ -1,42 +1,34 @@
 """Changes to one shape that keep the rest of its style. The visible inputs come first, and then the hidden ones."""
 
-import dataclasses
 import math
 
 import numpy as np
+from numpy.typing import NDArray
 
-from ..hypothesis import Ball, Box, CompiledShape, Extent, OnInputs, Region, Shape, changed
+from ..hypothesis import Ball, Box, CompiledShape, Extent, Region, Shape, changed
 
 _HIDDEN_VARIANCE = 1 / 12  # of a uniform input
 _FOURTH_MOMENT = 0.8  # the variance of a centred uniform input's square, over its own variance squared
 _OWN_SIGMA = 0.3
 
 
-def columns_read(shape: Shape, width: int) -> np.ndarray:
-    if isinstance(shape, CompiledShape):
-        return np.flatnonzero(shape._reads())
-    return np.array(shape.inputs) if isinstance(shape, OnInputs) else np.arange(width)
-
-
 def on_columns(shape: Shape, width: int, new_width: int) -> Shape:
     """Return the same shape on rows that have further columns, or that lack the last ones, which it does not read."""
     if new_width == width:
         return shape
-    if isinstance(shape, CompiledShape):
-        is_wider = new_width > width
-        return shape._placed(np.arange(width), new_width) if is_wider else shape._checked(shape._matrix[:, :new_width])
-    if isinstance(shape, OnInputs):
-        return dataclasses.replace(shape, n_features=new_width)
-    return OnInputs(shape, tuple(range(width)), new_width)
+    if new_width < width and isinstance(shape, CompiledShape):
+        return shape.from_matrix(shape.matrix[:, :new_width])
+    return shape.placed(np.arange(width), new_width)
 
 
-def hidden_pull(shape: Shape, visible: Extent, n_hidden: int) -> np.ndarray:
+def hidden_pull(shape: Shape, visible: Extent, n_hidden: int) -> NDArray[np.float64]:
     """Return the way that the hidden inputs favour the label. Its length is their effect over the visible ones'."""
     n = len(visible.centre)
     if isinstance(shape, Region):
         normal = shape.normals[0]
         return normal[n:] * _HIDDEN_VARIANCE**0.5 / (np.linalg.norm(normal[:n] * visible.deviations) or 1)
-    if isinstance(shape, Ball) and (read := shape._reads()[n:]).any():
+    if isinstance(shape, Ball) and shape.inputs[-1] >= n:
+        read = shape.inputs_read()[n:]
         way = np.where(read, shape.centre[n:] - 0.5 + 1e-9, 0)
         ratio = _spread(way[read], _HIDDEN_VARIANCE) / (_visible_spread(shape, visible) or 1)
         return way / np.linalg.norm(way) * math.sqrt(ratio)
@@ -47,7 +39,7 @@ def hidden_pull(shape: Shape, visible: Extent, n_hidden: int) -> np.ndarray:
     return np.zeros(n_hidden)
 
 
-def with_hidden_pull(shape: Shape, pull: np.ndarray, visible: Extent) -> Shape:
+def with_hidden_pull(shape: Shape, pull: NDArray[np.float64], visible: Extent) -> Shape:
     """Return the shape with that `hidden_pull`, as nearly as its form allows, and of any size."""
     n, read = len(visible.centre), pull != 0
     if isinstance(shape, Region):
@@ -58,7 +50,7 @@ def with_hidden_pull(shape: Shape, pull: np.ndarray, visible: Extent) -> Shape:
         least = _FOURTH_MOMENT * _HIDDEN_VARIANCE**2 * read.sum()
         spread = pull @ pull * _visible_spread(shape, visible)
         offsets = pull / (np.linalg.norm(pull) or 1) * math.sqrt(max(spread - least, 0) / (4 * _HIDDEN_VARIANCE))
-        inputs = np.flatnonzero(np.append(shape._reads()[:n], read))
+        inputs = np.flatnonzero(np.append(shape.inputs_read()[:n], read))
         return Ball(np.append(shape.centre[:n], 0.5 + offsets), shape.radius, inputs)
     if isinstance(shape, Box):
         cut = pull**2 / (1 + pull**2)
@@ -79,7 +71,7 @@ def more_symmetric(shape: Shape, kept: float, visible: Extent) -> Shape:
         return Ball(np.append(middle + kept * (shape.centre[:n] - middle), shape.centre[n:]), 0, shape.inputs)
     if isinstance(shape, Box):
         low, high = np.maximum(shape.low[:n], visible.lows), np.minimum(shape.high[:n], visible.highs)
-        shift, read = (1 - kept) * (middle - (low + high) / 2), shape._reads()[:n]
+        shift, read = (1 - kept) * (middle - (low + high) / 2), shape.inputs_read()[:n]
         low, high = np.where(read, low + shift, -np.inf), np.where(read, high + shift, np.inf)
         return Box(np.append(low, shape.low[n:]), np.append(high, shape.high[n:]))
     return shape
@@ -97,21 +89,21 @@ def relocated(shape: Shape, visible: Extent, rng: np.random.Generator) -> Shape:
     deviations = np.append(visible.deviations, np.ones(width - n))
     scales = signs * deviations / deviations[order]
 
-    def place(point: np.ndarray) -> np.ndarray:
+    def place(point: NDArray[np.float64]) -> NDArray[np.float64]:
         return middle + (point - middle)[order] * scales
 
     if isinstance(shape, Region):
         return Region(place(shape.apex), shape.normals[:, order] / scales)
     if isinstance(shape, Ball):
-        return Ball(place(shape.centre), shape.radius, np.flatnonzero(shape._reads()[order]))
-    return Box(*np.sort([place(side) for side in shape._matrix], axis=0))
+        return Ball(place(shape.centre), shape.radius, np.flatnonzero(shape.inputs_read()[order]))
+    return Box(*np.sort([place(side) for side in shape.matrix], axis=0))
 
 
 def _visible_spread(ball: Ball, visible: Extent) -> float:
-    read = ball._reads()[: len(visible.centre)]
+    read = ball.inputs_read()[: len(visible.centre)]
     return _spread((ball.centre[: len(read)] - visible.centre)[read], visible.deviations[read] ** 2)
 
 
-def _spread(offsets: np.ndarray, variances: np.ndarray | float) -> float:
+def _spread(offsets: NDArray[np.float64], variances: NDArray[np.float64] | float) -> float:
     """Return the variance of a uniform row's squared distance from a point that lies this far from the middle."""
     return float(np.sum(variances * (4 * offsets**2 + _FOURTH_MOMENT * variances)))

@@ -1,7 +1,8 @@
 """`difficulty_twin`: new labels on a dataset's own rows, on which learners score as they do on the real ones."""
 
 import copy
-from collections import deque
+import itertools
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -9,6 +10,7 @@ from typing import Any
 
 import numpy as np
 from deap import base, tools
+from numpy.typing import NDArray
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import KFold
 
@@ -18,19 +20,18 @@ from .._common.random import RandomState
 from ..classifiers import BinaryRelevance
 from ..datasets import Dataset, with_dense_labels
 from ..evolution import DEFAULT_TOLERANCE, BatchedMap, correlation_error, make_toolbox
-from ..generator import Benchmark, Request, Search, check_search, check_twin, label_own_rows, open_checkpoint
-from ..hypothesis import Hypothesis, Shape
-from ._chosen import hidden_weight
-from ._loop import Use, seed_for
-from ._scoring import Failure, Goal, Judge, Scorer, all_failed, draws_of
-from ._search import conclude, register_fitness, run_search, score_draws, with_defaults
+from ..generator import Benchmark, Request, Runs, Search, check_search, check_twin, label_own_rows, open_checkpoint
+from ..hypothesis import Shape
+from ._scoring import Draw, Drawn, Goal, Judge, Scorer, Scores
+from ._search import Tryout, conclude, draw_seeds, hidden_weight, learner_names, register_fitness, try_out, with_defaults
 from ._twin_labels import LabelModel
 from ._twin_operators import FIRST_TRIALS, init_blurred, mut_blur, restore_labels, share_trials, smoothness_cost
 
 _N_FOLDS, _FEWEST_ROWS, _TOOLBOX_ROWS = 5, 20, 2_000
 _SCORED_POSITIVES, _MOST_REPEATS = 2_500, 4  # a small dataset is cross-validated several times in each evaluation
-_AIMED_SHARE, _DRAWS_TO_STOP = 0.2, 2  # of the tolerance; the rest is left for the sampling error
+_AIMED_SHARE = 0.2  # of the tolerance; the rest is left for the sampling error
 _N_DELIVERIES = 20
+_TOURNAMENT = 4
 _GENES = ("blur", "smoothness")
 
 
@@ -38,30 +39,30 @@ _GENES = ("blur", "smoothness")
 class Likeness(Goal):
     """The goal of a twin."""
 
-    _scorers: tuple[Scorer, ...]
+    scorers: Sequence[Scorer]
     tolerance: float
-    original: tuple[float, ...] = ()  # each learner's score there
+    original: Sequence[float] = ()  # each learner's score there
 
-    def _loss(self, scores: np.ndarray) -> float:
-        return float(np.linalg.norm(scores - self.original))
+    def loss(self, scores: Scores) -> float:
+        return math.dist(scores, self.original)
 
-    def _is_near(self, scores: np.ndarray) -> bool:
+    def is_near(self, scores: Scores) -> bool:
         return bool(np.abs(scores - self.original).max() <= _AIMED_SHARE * self.tolerance)
 
-    def _report(self, scores: np.ndarray, report: dict[str, Any]) -> None:
-        reached = scores.mean(axis=0).tolist()
-        report["difficulty"] = {
-            "score": self._scorers[0].score,
+    def conclude(self, draws: Scores, report: dict[str, Any]) -> None:
+        reached = draws.mean(axis=0).tolist()
+        report["difficulty"] |= {
+            "score": self.scorers[0].score,
             "tolerance": self.tolerance,
-            "learners": [scorer.name for scorer in self._scorers],
-            "original": list(self.original),
+            "learners": [scorer.name for scorer in self.scorers],
+            "original": self.original,
             "twin": reached,
-            **report["difficulty"],
         }
-        for scorer, original, own in zip(self._scorers, self.original, reached, strict=True):
+        for scorer, original, own in zip(self.scorers, self.original, reached, strict=True):
             sentence = f"{scorer.score} of {scorer.name} is {original:.3f} on the original and {own:.3f} on the twin"
             report["notes"].append(f"The {sentence}")
-            report["misses"] += [] if within(own - original, self.tolerance) else [f"the {sentence}"]
+            if not within(own - original, self.tolerance):
+                report["misses"].append(f"the {sentence}")
 
 
 def difficulty_twin(
@@ -96,44 +97,29 @@ def difficulty_twin(
     Warns:
         TargetMissedWarning: if a score differs by more than the tolerance. The result then has `converged=False`.
     """
-    search, progress = check_search(search), check_flag("progress", progress)
+    search = with_defaults(check_search(search), "twin")
     sizes = {"n_train": n_train, "n_validation": n_validation, "n_test": n_test}
     request, goal = check_difficulty_twin(dataset, search, learners, score, tolerance, **sizes)
-    return _build_twin(with_dense_labels(dataset), request, goal, with_defaults(search, "twin"), random_state, progress)
-
-
-def _build_twin(
-    dataset: Dataset, request: Request, goal: Likeness, search: Search, random_state: Any, progress: bool
-) -> Benchmark:
-    judge, ordered_map = Judge((goal,)), BatchedMap(search.map or map)
-    seed, checkpoint = open_checkpoint(request, search, random_state, learners=judge.names, difficulty=goal.tolerance)
-    model = LabelModel.fit(dataset, request.X.ranges, seed, ordered_map)
-    n_repeats = min(-(-_SCORED_POSITIVES // int(dataset.Y.sum())), _MOST_REPEATS)
-    draw = partial(_cross_validated, judge, dataset, model)
-    confirm = partial(
-        score_draws, draw, seed=seed, use=Use.CONFIRMATION, n_draws=2 * n_repeats, ordered_map=ordered_map
-    )
-    real, failures = confirm(None)
-    if failures:
-        raise all_failed(failures[-1], "the original")
-    judge = Judge((goal := replace(goal, original=tuple(np.mean(real, axis=0).tolist())),))
-
-    toolbox = _toolbox(model, dataset.Y, goal, search)
-    register_fitness(toolbox, search, judge, partial(_mean_of, draw, n_repeats), partial(smoothness_cost, model))
+    dataset, judge, ordered_map = with_dense_labels(dataset), Judge([goal]), BatchedMap(search.map or map)
+    job = {"learners": learner_names(judge), "difficulty": goal.tolerance}
+    seed, checkpoint = open_checkpoint(request, search, random_state, **job)
+    model = LabelModel(dataset, request.X.ranges, seed, ordered_map)
     watched = search.replace(callback=partial(_watch, model, search.callback))
-    outcome = run_search(toolbox, watched, seed, checkpoint, progress, races=False)
-    outcome.logbook.header += _GENES
+    runs = Runs(watched, request.style, 1, seed, checkpoint, check_flag("progress", progress))
 
-    shapes = model.restored(outcome.ranked[0])  # whatever the operators were, the labels must be a twin's
-    hypothesis, rng = model.hypothesis(shapes), np.random.default_rng(seed_for(seed, Use.TWIN))
-    hidden = _typical_hidden(hypothesis, model, dataset.Y, rng)
-    benchmark = label_own_rows(hypothesis, hidden, replace(request, n_hidden=model.n_hidden), dataset, seed)
-    benchmark.report["difficulty"] = {
-        "correlation_error": _correlation_error(hypothesis.predict(dataset.X, hidden), dataset.Y),
-        "hidden_weight": hidden_weight(benchmark),
-        **dict(zip(_GENES, model.blur_of(shapes), strict=True)),
-    }
-    return conclude(benchmark, outcome, judge, *confirm(shapes))
+    n_repeats = min(math.ceil(_SCORED_POSITIVES / dataset.Y.sum()), _MOST_REPEATS)
+    draw, seeds = partial(_cross_validated, judge, dataset, model), draw_seeds(seed, "confirmation", 2 * n_repeats)
+    (real,) = try_out([partial(draw, None)], seeds, ordered_map)
+    if real.failures:
+        raise real.failures[-1].error("the original")
+    goal.original = real.mean
+
+    toolbox = _toolbox(model, dataset.Y, goal, search.refine)
+    register_fitness(toolbox, judge, partial(_mean_of, draw, n_repeats), partial(smoothness_cost, model), _TOURNAMENT)
+    shapes = model.restored(runs.run_on(toolbox)[0])  # whatever the operators were, the labels must be a twin's
+    runs.logbook.header += _GENES
+    (confirmation,) = try_out([partial(draw, shapes)], seeds, ordered_map)
+    return conclude(_delivered(shapes, model, dataset, request, seed), search, runs, judge, confirmation)
 
 
 def check_difficulty_twin(
@@ -143,8 +129,6 @@ def check_difficulty_twin(
         raise ValueError(f"dataset must be a Dataset, with inputs and labels, got {dataset!r:.80}")
     if dataset.n_samples < _FEWEST_ROWS:
         raise ValueError(f"the dataset has {dataset.n_samples} rows, and learners need {_FEWEST_ROWS} to be scored on")
-    if search.recipe != "tuned":
-        raise ValueError(f"a twin's difficulty has only the tuned recipe, got {search.recipe!r}")
     if search.penalties is not None or search.tolerance not in (None, DEFAULT_TOLERANCE):
         raise ValueError(
             "a twin's difficulty takes no penalties or tolerance in its search: the original sets the labels"
@@ -152,29 +136,23 @@ def check_difficulty_twin(
     if learners is None:
         scorers = [Scorer(BinaryRelevance(LogisticRegression(solver="liblinear")), score), Scorer("mlknn", score)]
         scorers[0].name = "logistic regression"
-    elif not (
-        scorers := [Scorer(each, score) for each in (learners if isinstance(learners, list | tuple) else [learners])]
-    ):
+    else:
+        scorers = [Scorer(each, score) for each in (learners if isinstance(learners, list | tuple) else [learners])]
+    if not scorers:
         raise ValueError("learners must have at least one learner")
-    goal = Likeness(tuple(scorers), check_number("tolerance", tolerance, 0))
+    goal = Likeness(scorers, check_number("tolerance", tolerance, 0))
     sizes = {"n_train": 3, "n_validation": 1, "n_test": 1} | sizes
     return check_twin(dataset, Search(population_size=1, refine=False), X=dataset, n_faces=1, **sizes), goal
 
 
-def _toolbox(model: LabelModel, Y: np.ndarray, goal: Likeness, search: Search) -> base.Toolbox:
+def _toolbox(model: LabelModel, Y: NDArray[np.int32], goal: Likeness, refine: bool) -> base.Toolbox:
     targets: dict[str, Any] = {"frequencies": Y.mean(axis=0), "correlations": measures.label_correlations(Y)}
-    rows = model.rows()[:_TOOLBOX_ROWS]
-    toolbox = make_toolbox(rows, Y.shape[1], **targets, n_faces=1, recipe="tuned", refine=False)
-    toolbox.register("individual", init_blurred, deque(FIRST_TRIALS), model=model)
+    toolbox = make_toolbox(model.rows()[:_TOOLBOX_ROWS], Y.shape[1], **targets, n_faces=1, recipe="tuned", refine=False)
+    toolbox.register("individual", init_blurred, itertools.cycle(FIRST_TRIALS), model=model)
     toolbox.register("mutate", mut_blur, model=model, original=goal.original)
-    if search.refine:
+    if refine:
         toolbox.register("refine", restore_labels, model=model)
-    toolbox.register("stop", _is_finished, goal=goal)
     return toolbox
-
-
-def _is_finished(individual: Any, *, goal: Likeness) -> bool:
-    return len(draws := draws_of(individual)) >= _DRAWS_TO_STOP and goal._is_near(np.mean(draws, axis=0))
 
 
 def _watch(model: LabelModel, callback: Any, generation: int, population: list[Any], logbook: tools.Logbook) -> Any:
@@ -183,26 +161,31 @@ def _watch(model: LabelModel, callback: Any, generation: int, population: list[A
     return callback and callback(generation, population, logbook)
 
 
-def _cross_validated(
-    judge: Judge, dataset: Dataset, model: LabelModel, shapes: Sequence[Shape] | None, seed: int
-) -> list[float] | Failure:
+def _cross_validated(judge: Judge, dataset: Dataset, model: LabelModel, shapes: Sequence[Shape] | None, seed: int) -> Drawn:
     """Return the scores on the real labels, or on the shapes' under new hidden inputs, with the same folds."""
     if shapes is not None:
-        hidden = model.draw_hidden(np.random.default_rng(seed))
-        (dataset := copy.copy(dataset)).Y = model.hypothesis(shapes).predict(dataset.X, hidden)
+        dataset = copy.copy(dataset)
+        dataset.Y = model.hypothesis(shapes).predict(dataset.X, model.draw_hidden(seed))
     return judge.scores(dataset, seed, KFold(_N_FOLDS, shuffle=True, random_state=seed % 2**32))
 
 
-def _mean_of(draw: Any, n_repeats: int, shapes: Sequence[Shape], seed: int) -> list[float] | Failure:
-    draws, failures = score_draws(draw, shapes, seed, Use.SCORING, n_repeats)
-    return failures[-1] if failures else np.mean(draws, axis=0).tolist()
+def _mean_of(draw: Draw, n_repeats: int, shapes: Sequence[Shape], seed: int) -> Drawn:
+    tryout = Tryout.of([draw(shapes, each) for each in draw_seeds(seed, "repeats", n_repeats)])
+    return tryout.failures[-1] if tryout.failures else tryout.mean
 
 
-def _typical_hidden(hypothesis: Hypothesis, model: LabelModel, Y: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Return, of several draws of the hidden inputs, the one whose labels correlate most as the original's do."""
-    draws, inputs = (model.draw_hidden(rng) for _ in range(_N_DELIVERIES)), model.scaling.transform(model.X)
-    return min(draws, key=lambda hidden: _correlation_error(hypothesis._label(np.hstack([inputs, hidden])), Y))
+def _delivered(shapes: list[Shape], model: LabelModel, dataset: Dataset, request: Request, seed: int) -> Benchmark:
+    """Of several draws of the hidden inputs, deliver the one whose labels correlate most as the original's do."""
+    hypothesis, wanted = model.hypothesis(shapes), measures.label_correlations(dataset.Y)
 
+    def error(hidden: NDArray[np.float64]) -> float:
+        return correlation_error(measures.label_correlations(hypothesis.predict(dataset.X, hidden)), wanted)
 
-def _correlation_error(Y: np.ndarray, original: np.ndarray) -> float:
-    return correlation_error(measures.label_correlations(Y), measures.label_correlations(original))
+    hidden = min(map(model.draw_hidden, draw_seeds(seed, "delivery", _N_DELIVERIES)), key=error)
+    benchmark = label_own_rows(hypothesis, hidden, replace(request, n_hidden=model.n_hidden), dataset, seed)
+    benchmark.report["difficulty"] = {
+        "correlation_error": error(hidden),
+        "hidden_weight": hidden_weight(benchmark),
+        **dict(zip(_GENES, model.blur_of(shapes), strict=True)),
+    }
+    return benchmark

@@ -7,19 +7,22 @@ levels keep the frequencies, and the mixtures restore the correlations that the 
 import math
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import optimize, sparse, special
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import StratifiedKFold
 from threadpoolctl import threadpool_limits
 
 from ..datasets import Dataset
+from ..evolution import Map
 from ..generator import SEARCHING
-from ..hypothesis import Hypothesis, Region, Scaling, Shape, changed, depth_of
+from ..hypothesis import Hypothesis, Region, Scaling, Shape, changed, depth_of, fit_scaling
+
+Floats = NDArray[np.float64]
 
 # The share of L1 in the penalty, and C. The first serves labels that are too rare to choose by.
 _FITS = ((1, 1.0), (1, 0.15), (1, 0.03), (0, 0.03), (0, 0.003))
@@ -33,54 +36,45 @@ _N_TERMS, _RIDGE = 30, 1e-3
 _MOST_CELLS = 100_000_000  # of the rows by the inputs that any label reads
 
 
-@dataclass(frozen=True, eq=False)
 class LabelModel:
     """It has a row of weights for each distinct label that varies. Its shapes read the scaled and the hidden inputs."""
 
-    scaling: Scaling
-    X: Any
-    Y: np.ndarray
-    weights: np.ndarray
-    smooth_weights: np.ndarray  # toward the mean of the label's rows, which neighbours find easier
-    sources: np.ndarray  # for each of the original's labels, its row, or -1 if it is constant
-    first_row: np.ndarray  # of the original's labels
-    seed: int
-
-    @classmethod
-    def fit(cls, dataset: Dataset, ranges: np.ndarray, seed: int, ordered_map: Any) -> "LabelModel":
-        Y, varying = dataset.Y, np.flatnonzero(ranges)
-        if not len(labels := np.flatnonzero(np.ptp(Y, axis=0))):
+    def __init__(self, dataset: Dataset, ranges: Floats, seed: int, ordered_map: Map) -> None:
+        labels = np.flatnonzero(np.ptp(dataset.Y, axis=0))
+        if not len(labels):
             raise ValueError("every label of the dataset is constant, so there is no difficulty to copy")
-        _, firsts, places = np.unique(Y[:, labels], axis=1, return_index=True, return_inverse=True)
-        sources, distinct = np.full(Y.shape[1], -1), Y[:, labels[firsts]]
-        sources[labels] = np.ravel(places)
-        rows, deviations = _standardised(dataset.X[:, varying], ranges[varying])
-        weights = np.array(list(ordered_map(partial(_fit_label, rows, seed % 2**32), list(distinct.T))))
-        smooth = (rows.T @ (distinct - distinct.mean(axis=0))).T * (weights != 0)
+        self.Y, places = np.unique(dataset.Y[:, labels], axis=1, return_inverse=True)
+        self.X, self.seed, self._first_row = dataset.X, seed, dataset.Y[0]
+        self.n_hidden = int(np.clip(self.Y.shape[1], *_N_HIDDEN))
+        self._sources = np.full(dataset.n_labels, -1)  # for each of the original's labels, its row, or -1 if constant
+        self._sources[labels] = np.ravel(places)
+
+        limits = fit_scaling(dataset.X, ranges, np.random.default_rng(0)).limits
+        rows, lows, spans, varying = _clipped(dataset.X, limits)
+        rows, deviations = _standardised(rows @ sparse.diags(1 / spans))
+        weights = np.array(list(ordered_map(partial(_fit_label, rows, seed % 2**32), list(self.Y.T))))
+        # Toward the mean of the label's rows, which neighbours find easier.
+        smooth = (rows.T @ (self.Y - self.Y.mean(axis=0))).T * (weights != 0)
         spreads = [np.std(rows @ each.T, axis=0) for each in (weights, smooth)]
         smooth *= (spreads[0] / np.where(spreads[1] > 0, spreads[1], 1))[:, None]
-        use = np.abs(weights).sum(axis=0)
-        kept = np.sort(np.argsort(-use, kind="stable")[: np.clip(np.count_nonzero(use), 1, _MOST_CELLS // len(Y))])
-        groups, columns = np.full(dataset.n_features, -1), varying[kept]
-        groups[columns], lows = np.arange(len(kept)), dataset.X[:, columns].min(axis=0)
-        lows = np.ravel(lows.toarray()) if sparse.issparse(lows) else lows
-        scaling = Scaling(groups, np.ones(len(groups)), lows, ranges[columns], tuple(dataset.feature_names))
-        weights, smooth = ((each / deviations)[:, kept] for each in (weights, smooth))
-        return cls(scaling, dataset.X, distinct, weights, smooth, sources, Y[0], seed)
 
-    @property
-    def n_hidden(self) -> int:
-        return int(np.clip(len(self.weights), *_N_HIDDEN))
+        use = np.abs(weights).sum(axis=0)
+        kept = np.sort(np.argsort(-use, kind="stable")[: np.clip(np.count_nonzero(use), 1, _MOST_CELLS // len(self.Y))])
+        groups = np.full(dataset.n_features, -1)
+        groups[varying[kept]] = np.arange(len(kept))
+        names = tuple(dataset.feature_names)
+        self.scaling = Scaling(groups, np.ones(len(groups)), lows[kept], spans[kept], names, limits)
+        self.weights, self.smooth_weights = ((each / deviations)[:, kept] for each in (weights, smooth))
 
     def hypothesis(self, shapes: Sequence[Shape]) -> Hypothesis:
         return Hypothesis(shapes, input_scaling=self.scaling, n_hidden=self.n_hidden)
 
-    def draw_hidden(self, rng: np.random.Generator) -> np.ndarray:
-        return rng.random((len(self.Y), self.n_hidden))
+    def draw_hidden(self, seed: int) -> Floats:
+        return np.random.default_rng(seed).random((len(self.Y), self.n_hidden))
 
-    def rows(self) -> np.ndarray:
+    def rows(self) -> Floats:
         """Return the scaled inputs, beside one draw of the hidden ones."""
-        return np.hstack([self.scaling.transform(self.X), self.draw_hidden(np.random.default_rng(self.seed))])
+        return np.hstack([self.scaling.transform(self.X), self.draw_hidden(self.seed)])
 
     def blurred(self, blur: float, smoothness: float) -> list[Shape]:
         """Return half-spaces that have the labels' frequencies, but not yet their correlations.
@@ -112,14 +106,15 @@ class LabelModel:
                 shapes[label] = changed(shapes[label], "grown", -float(level))
             if linear:
                 weights = np.array([self._weights_of(shapes[label]) for label in linear])
-                levels = _levels(margins := rows[:, : -self.n_hidden] @ weights.T, shares[linear])
+                margins = rows[:, : -self.n_hidden] @ weights.T
+                levels = _levels(margins, shares[linear])
                 rng = np.random.default_rng(self.seed)
                 mixtures = _mixtures(margins - levels, self.Y[:, linear], self.n_hidden, rng)
                 for label, shape in zip(linear, _half_spaces(weights, mixtures, levels), strict=True):
                     shapes[label] = shape
         return self._for_every_label(shapes)
 
-    def _weights_of(self, shape: Any) -> np.ndarray:
+    def _weights_of(self, shape: Any) -> Floats:
         """Return a half-space's visible weights, over the deviation of its hidden part. Other shapes have none."""
         if not _is_half_space(shape):
             return np.zeros(self.scaling.n_inputs)
@@ -127,14 +122,14 @@ class LabelModel:
         return visible / max(math.hypot(*hidden) / math.sqrt(12), math.hypot(*visible) / _SHARPEST)
 
     def _distinct(self, shapes: Sequence[Shape]) -> list[Shape]:
-        return [shapes[int(np.argmax(self.sources == row))] for row in range(len(self.weights))]
+        return [shapes[int(np.argmax(self._sources == row))] for row in range(len(self.weights))]
 
     def _for_every_label(self, distinct: Sequence[Shape]) -> list[Shape]:
         width = self.scaling.n_inputs + self.n_hidden
         last = np.eye(1, width, width - 1)[0]  # a hidden input, which is never under -1 or over 2
         return [
             distinct[source] if source >= 0 else Region(last * (-1 if always else 2), last)
-            for source, always in zip(self.sources, self.first_row, strict=True)
+            for source, always in zip(self._sources, self._first_row, strict=True)
         ]
 
 
@@ -142,7 +137,7 @@ def _is_half_space(shape: Shape) -> bool:
     return isinstance(shape, Region) and shape.n_faces == 1
 
 
-def _half_spaces(weights: np.ndarray, mixtures: np.ndarray, levels: np.ndarray) -> list[Region]:
+def _half_spaces(weights: Floats, mixtures: Floats, levels: Floats) -> list[Region]:
     middle = np.append(np.zeros(weights.shape[1]), np.full(mixtures.shape[1], 0.5))
     normals = np.hstack([weights, math.sqrt(12) * mixtures])
     return [
@@ -151,19 +146,28 @@ def _half_spaces(weights: np.ndarray, mixtures: np.ndarray, levels: np.ndarray) 
     ]
 
 
-def _standardised(X: Any, ranges: np.ndarray) -> tuple[Any, np.ndarray]:
+def _clipped(X: Any, limits: Floats) -> tuple[Any, Floats, Floats, NDArray[np.intp]]:
+    """Return the columns that vary, clipped as a `Scaling` does it, with their least values, ranges and numbers."""
+    rows = sparse.csc_matrix(X, dtype=np.float64, copy=True)
+    for column, *ends in limits:
+        values = rows.data[slice(*rows.indptr[int(column) :][:2])]
+        values[:] = values.clip(*ends) - np.clip(0, *ends)
+    lows, highs = np.ravel(rows.min(axis=0).toarray()), np.ravel(rows.max(axis=0).toarray())
+    varying = np.flatnonzero(highs > lows)
+    return rows[:, varying], lows[varying], (highs - lows)[varying], varying
+
+
+def _standardised(rows: Any) -> tuple[Any, Floats]:
     """Return the rows as the fits take them, however they were stored, and the deviations that scaled them."""
-    rows = sparse.csr_matrix(X, dtype=np.float64) @ sparse.diags(1 / ranges)
     rows.eliminate_zeros()
+    means = np.ravel(rows.mean(axis=0))
+    deviations = np.sqrt(np.maximum(np.ravel(rows.power(2).mean(axis=0)) - means**2, _LEAST_DEVIATION**2))
     if rows.nnz > _SPARSE_SHARE * math.prod(rows.shape):
-        deviations = np.maximum((dense := rows.toarray()).std(axis=0), _LEAST_DEVIATION)
-        return (dense - dense.mean(axis=0)) / deviations, deviations
-    variances = np.ravel(rows.multiply(rows).mean(axis=0)) - np.ravel(rows.mean(axis=0)) ** 2
-    deviations = np.sqrt(np.maximum(variances, _LEAST_DEVIATION**2))
+        return (rows.toarray() - means) / deviations, deviations
     return (rows @ sparse.diags(1 / deviations)).tocsr().sorted_indices(), deviations
 
 
-def _fit_label(rows: Any, seed: int, y: np.ndarray) -> np.ndarray:
+def _fit_label(rows: Any, seed: int, y: Floats) -> Floats:
     """Return the weights of the fit that has the least log loss by cross-validation."""
 
     def fitted(fit: tuple[int, float], part: Any) -> Any:
@@ -180,16 +184,17 @@ def _fit_label(rows: Any, seed: int, y: np.ndarray) -> np.ndarray:
         return fitted(min(_FITS, key=loss), slice(None)).coef_[0]
 
 
-def _levels(margins: np.ndarray, shares: np.ndarray) -> np.ndarray:
+def _levels(margins: Floats, shares: Floats) -> Floats:
     """Return, by bisection, the levels at which each label is expected on its share of the rows."""
     low, high = margins.min(axis=0) - 8, margins.max(axis=0) + 8
     for _ in range(30):
-        is_low = special.ndtr(margins - (middle := (low + high) / 2)).mean(axis=0) > shares
+        middle = (low + high) / 2
+        is_low = special.ndtr(margins - middle).mean(axis=0) > shares
         low, high = np.where(is_low, middle, low), np.where(is_low, high, middle)
     return (low + high) / 2
 
 
-def _mixtures(margins: np.ndarray, Y: np.ndarray, n_hidden: int, rng: np.random.Generator) -> np.ndarray:
+def _mixtures(margins: Floats, Y: Floats, n_hidden: int, rng: np.random.Generator) -> Floats:
     """Return a unit vector for each label, such that the labels are expected to correlate as those of `Y` do.
 
     Two labels' expected correlation is a power series in that of their hidden parts (the tetrachoric series).
@@ -204,9 +209,11 @@ def _mixtures(margins: np.ndarray, Y: np.ndarray, n_hidden: int, rng: np.random.
         before, term = term, (margins * term - math.sqrt(power - 1) * before) / math.sqrt(power)
     pairs = 1 - np.eye(n_labels)
 
-    def error(flat: np.ndarray) -> tuple[float, np.ndarray]:
-        lengths = np.linalg.norm(vectors := flat.reshape(n_labels, n_hidden), axis=1, keepdims=True)
-        rho = pairs * ((units := vectors / lengths) @ units.T)
+    def error(flat: Floats) -> tuple[float, Floats]:
+        vectors = flat.reshape(n_labels, n_hidden)
+        lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
+        units = vectors / lengths
+        rho = pairs * (units @ units.T)
         miss, slope = np.zeros_like(rho), np.zeros_like(rho)
         for coefficient in reversed(series):
             miss, slope = miss * rho + coefficient, slope * rho + miss

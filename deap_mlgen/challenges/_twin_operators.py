@@ -6,10 +6,11 @@ smoothness. An evaluation takes seconds, so a mutation does not step blindly, bu
 
 import math
 import random
-from collections import deque
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..hypothesis import Hypothesis, checksum
 from ._scoring import draws_of
@@ -22,11 +23,9 @@ _SIGMAS, _GUIDED_SHARE = (0.25, 0.25), 0.3  # of a blind step, and the most of i
 _SMOOTHNESS_WEIGHT = 0.015
 
 
-def init_blurred(starts: deque[tuple[float, float]], *, model: LabelModel) -> Hypothesis:
+def init_blurred(starts: Iterator[tuple[float, float]], *, model: LabelModel) -> Hypothesis:
     """Return a hypothesis near the next of the starts, which take turns so that a few individuals span both genes."""
-    start = starts[0]
-    starts.rotate(-1)
-    return Hypothesis(_near(np.array(start), _GUIDED_SHARE, model))
+    return Hypothesis(_near(np.array(next(starts)), _GUIDED_SHARE, model))
 
 
 def mut_blur(individual: Any, *, model: LabelModel, original: tuple[float, ...]) -> tuple[Any]:
@@ -61,18 +60,18 @@ def smoothness_cost(model: LabelModel, individual: Any) -> float:
     return _SMOOTHNESS_WEIGHT * float(_genes(individual, model)[1]) ** 2
 
 
-def _genes(individual: Any, model: LabelModel) -> np.ndarray:
+def _genes(individual: Any, model: LabelModel) -> NDArray[np.float64]:
     blur, smoothness = model.blur_of(individual)
     return np.clip([math.log(blur), smoothness], *_BOUNDS)
 
 
-def _near(genes: np.ndarray, most_share: float, model: LabelModel) -> list[Any]:
+def _near(genes: NDArray[np.float64], most_share: float, model: LabelModel) -> list[Any]:
     share = random.uniform(0, most_share)
     log_blur, smoothness = np.clip(genes + [random.gauss(0, share * sigma) for sigma in _SIGMAS], *_BOUNDS)
     return model.blurred(math.exp(log_blur), smoothness)
 
 
-def _next_trial(start: np.ndarray, trials: np.ndarray, errors: np.ndarray) -> np.ndarray:
+def _next_trial(start: NDArray[np.float64], trials: NDArray[np.float64], errors: NDArray[np.float64]) -> NDArray[np.float64]:
     """Step to where a linear model of the errors is least. It is fitted mostly to the trials that came nearest."""
     sizes = np.linalg.norm(errors, axis=1, keepdims=True)
     weights, design = 1 / (sizes + sizes.min() + 0.005), np.column_stack([np.ones(len(trials)), trials - start])

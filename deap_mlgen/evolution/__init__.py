@@ -2,7 +2,8 @@
 
 from ._algorithm import run_algorithm
 from ._alias import Alias, unwrap
-from ._budget import Budget, charged, counting, note_failure
+from ._budget import Budget, charged, counting
+from ._evaluation import is_noisy, refined, refines
 from ._loop import Callback, check_rates, evolve, is_true, spent_evaluations
 from ._new_shapes import SHAPES, ShapeSource, Style, check_shape, check_style, random_shape
 from ._objective import Objective, set_fitness
@@ -13,6 +14,7 @@ from ._operators import (
     mut_mixed,
     mut_near_replica,
     mut_replace,
+    new_shapes,
     random_region,
     sel_rank_roulette,
     sel_roulette,
@@ -39,10 +41,9 @@ from ._penalties import (
 from ._recipes import RECIPES, Recipe, check_gamma, find_recipe
 from ._toolbox import build_toolbox, is_finished, make_toolbox
 from .checkpoint._checkpoint import Checkpoint
-from .checkpoint._description import describe, describe_toolbox
+from .checkpoint._description import describe
 from .checkpoint._logbook import pack_logbook, unpack_logbook
-from .parallel._batches import BatchedMap
-from .parallel._tasks import call_refine, refines
+from .parallel._batches import BatchedMap, Map
 from .refine._refine import refine as compiled_refine
 from .targets import (
     DEFAULT_TOLERANCE,

@@ -1,6 +1,6 @@
 """A user's own loop in the place of `evolve`."""
 
-import copy
+import math
 import os
 from collections.abc import Callable
 from contextlib import suppress
@@ -10,53 +10,68 @@ from typing import Any
 from deap import base, tools
 
 from .._common.checks import blaming, function_name
-from .._common.random import seeded_globals
-from ..hypothesis import Hypothesis, Shape
-from ._budget import RUNNING, Budget, Improvement, SearchEnded, counting
-from ._loop import Callback, is_true
+from ..hypothesis import Hypothesis, checksum
+from ._budget import RUNNING, Budget, Evaluation, SearchEnded, counting, is_hypothesis
+from ._evaluation import HEATS, Effort, is_noisy, plan_race, race, refined, set_scorings
+from ._loop import Callback, asks_to_end, new_logbook, record
 from .parallel._batches import BatchedMap
 
 
 def run_algorithm(
-    algorithm: Callable[[base.Toolbox], object],
+    algorithm: Callable[[base.Toolbox], Any],
     toolbox: base.Toolbox,
     budget: Budget,
     *,
     stats: tools.Statistics,
     stop: Callable[[Any], bool] | None,
     callback: Callback,
-) -> tuple[list[Shape], tools.Logbook]:
-    """Return the best shapes that the algorithm evaluated, and a logbook with a record for each improvement."""
-    logbook, logged = tools.Logbook(), [0, 0]
-    logbook.header = ["gen", "nevals", "nmoves", *stats.fields]
+) -> tuple[list[Hypothesis], tools.Logbook]:
+    """Return the best individuals that the algorithm found, and a logbook with a record for each improvement."""
+    logbook, logged = new_logbook(toolbox, stats), Effort(math.inf)
 
-    def record(found: Improvement) -> Any:
-        best = Hypothesis(found.shapes)
-        best.fitness = copy.deepcopy(found.fitness)
-        spent = {"nevals": found.n_evals - logged[0], "nmoves": found.n_moves - logged[1]}
-        logbook.record(gen=len(logbook), **spent, **stats.compile([best]))
-        logged[:] = found.n_evals, found.n_moves
-        return best
+    def log(best: Hypothesis, n_evals: int, n_moves: int) -> None:
+        record(logbook, Effort(0, n_evals - logged.nevals, n_moves - logged.nmoves), [best], stats)
+        logged.nevals, logged.nmoves = n_evals, n_moves
 
-    def is_finished(found: Improvement) -> bool:
-        best = record(found)
-        with seeded_globals(len(logbook)):  # so that watching a search does not change it
-            return is_true(callback(len(logbook) - 1, [best], logbook)) | bool(stop is not None and stop(best))
+    def is_finished(found: Evaluation) -> bool:
+        log(*found)
+        is_met = stop and not is_noisy(toolbox) and stop(found.individual)  # one lucky score proves nothing
+        return asks_to_end(callback, [found.individual.copy()], logbook) or bool(is_met)
 
-    evaluate = toolbox.evaluate
-    budget.is_finished, evaluate.run = is_finished, os.getpid()
+    evaluate, returned, what = toolbox.evaluate, None, f"the algorithm {function_name(algorithm)}"
+    budget.is_finished, budget.keeps_all, evaluate.run = is_finished, is_noisy(toolbox), os.getpid()
     toolbox.map = partial(BatchedMap(toolbox.map))  # the built-in one too, for one seed to give one result
     RUNNING.append(budget)
     try:
-        with counting(budget), suppress(SearchEnded), blaming(what := f"the algorithm {function_name(algorithm)}"):
-            algorithm(toolbox)
+        with counting(budget), suppress(SearchEnded), blaming(what):
+            returned = algorithm(toolbox)
     finally:
         RUNNING.pop()
         evaluate.run = None
-    if not budget.improvements:
+    if budget.best is None:
         raise ValueError(
             f"{what} ended without having called toolbox.evaluate on a hypothesis, so there is no best individual"
         )
-    if logged != [budget.n_evals, budget.n_moves]:
-        record(budget.improvements[-1]._replace(n_evals=budget.n_evals, n_moves=budget.n_moves))
-    return budget.improvements[-1].shapes, logbook
+    if (logged.nevals, logged.nmoves) != (budget.n_evals, budget.n_moves):
+        log(budget.best, budget.n_evals, budget.n_moves)
+    if not is_noisy(toolbox):
+        return [budget.best], logbook
+    evaluated = [found.individual for found in budget.evaluations]
+    logbook[-1]["failures"] = sum(math.isinf(each.fitness.values[0]) for each in evaluated)
+    if is_hypothesis(returned):
+        return [refined(Hypothesis(returned), toolbox.refine)], logbook
+    return _raced(evaluated, toolbox), logbook
+
+
+def _raced(evaluated: list[Hypothesis], toolbox: base.Toolbox) -> list[Hypothesis]:
+    """Return the finalists, with the winner first. The algorithm could spend all of its budget, so this is extra."""
+    repeats: dict[int, list[Hypothesis]] = {}
+    for individual in evaluated:
+        repeats.setdefault(checksum(individual), []).append(individual)
+    for same in repeats.values():
+        set_scorings(same[0], [each.fitness.values for each in same])
+    finalists = tools.selBest([same[0] for same in repeats.values()], HEATS[0])
+    for finalist in finalists:
+        finalist[:] = refined(finalist, toolbox.refine)
+    race(finalists, plan_race(len(evaluated)), toolbox, Effort(math.inf))
+    return finalists

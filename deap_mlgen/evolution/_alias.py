@@ -12,12 +12,16 @@ class Alias:
     def __init__(self, toolbox: Any, name: str) -> None:
         self.toolbox, self.name = toolbox, name
 
+    @property
+    def current(self) -> Callable[..., Any]:
+        return getattr(self.toolbox, self.name)
+
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        return getattr(self.toolbox, self.name)(*args, **kwargs)
+        return self.current(*args, **kwargs)
 
     def __reduce__(self) -> tuple[Any, ...]:
         # A worker gets the one function that it needs, and never the toolbox. A copy of the toolbox binds it again.
-        return Alias, (SimpleNamespace(**{self.name: getattr(self.toolbox, self.name)}), self.name)
+        return Alias, (SimpleNamespace(**{self.name: self.current}), self.name)
 
 
 def rebound(value: Any, aliases: Mapping[str, Any], toolbox: Any) -> Any:
@@ -36,5 +40,5 @@ def rebound(value: Any, aliases: Mapping[str, Any], toolbox: Any) -> Any:
 def unwrap(function: Callable[..., Any]) -> Callable[..., Any]:
     """Return the function behind any aliases and registrations."""
     while isinstance(function, Alias | partial):
-        function = getattr(function.toolbox, function.name) if isinstance(function, Alias) else function.func
+        function = function.current if isinstance(function, Alias) else function.func
     return function

@@ -10,20 +10,22 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
 
-from ..hypothesis import Loss, Shape
+from ..hypothesis import Hypothesis, Shape
 
 _UNCOUNTED = "evaluate was sent to another process, where it cannot be counted: use toolbox.map"
+_LOCK = threading.RLock()  # an algorithm's threads share its budget
 
 
 class SearchEnded(BaseException):
     """Ends an algorithm, or an operator, from inside `evaluate`. An `except Exception` does not stop it."""
 
 
-class Improvement(NamedTuple):
+class Evaluation(NamedTuple):
+    """An individual with its fitness, and what had been spent by then."""
+
+    individual: Hypothesis
     n_evals: int
     n_moves: int
-    shapes: list[Shape]
-    fitness: Any
 
 
 @dataclass
@@ -35,37 +37,39 @@ class _Call:
 
 
 class Budget:
-    """The evaluations and moves spent so far. With `tracking`, also each evaluation that beat all before it.
+    """The evaluations and moves spent so far.
 
-    Without `moves_count`, a call of `refine` costs 1, however many moves it makes.
+    With `tracking`, it keeps each evaluation that beat all before it, or with `keeps_all` every one. Without
+    `moves_count`, a call of `refine` costs 1, however many moves it makes.
     """
 
-    def __init__(self, limit: float, *, tracking: bool = False, moves_count: bool = True) -> None:
-        self.limit, self.tracking, self.moves_count = limit, tracking, moves_count
+    ended = False
+    best: Hypothesis | None = None
+    is_finished: Callable[[Evaluation], bool] | None = None  # asked at each improvement
+
+    def __init__(self, limit: float, tracking: bool = False, moves_count: bool = True, keeps_all: bool = False) -> None:
+        self.limit, self.tracking, self.moves_count, self.keeps_all = limit, tracking, moves_count, keeps_all
         self.spent = self.n_evals = self.n_moves = 0
-        self.improvements: list[Improvement] = []
-        self.failures: list[Any] = []  # why some evaluations gave no loss, for the report
-        self.ended = False
-        self.is_finished: Callable[[Improvement], bool] | None = None  # asked at each improvement
-        self._lock, self._process = threading.RLock(), os.getpid()
+        self.evaluations: list[Evaluation] = []
 
     @property
     def left(self) -> float:
         return 0 if self.ended else self.limit - self.spent
 
     def spend(self, n_evals: int, n_moves: int = 0, cost: int = 1) -> None:
-        if self.tracking and self._process != os.getpid():  # a forked process has only a copy
-            raise ValueError(_UNCOUNTED)
-        with self._lock:
+        with _LOCK:
             if cost > self.left:
                 self.ended = True
                 raise SearchEnded
-            self.spent, self.n_evals, self.n_moves = self.spent + cost, self.n_evals + n_evals, self.n_moves + n_moves
+            self._add(n_evals, n_moves, cost)
 
-    def note(self, found: Improvement) -> None:
-        with self._lock:
-            if not self.improvements or found.fitness.wvalues > self.improvements[-1].fitness.wvalues:
-                self.improvements.append(found)
+    def note(self, found: Evaluation) -> None:
+        with _LOCK:
+            is_better = self.best is None or found.individual.fitness > self.best.fitness
+            if is_better or self.keeps_all:
+                self.evaluations.append(found)
+            if is_better:
+                self.best = found.individual
                 if self.is_finished is not None:
                     with counting(None):
                         self.ended |= self.is_finished(found)
@@ -73,34 +77,32 @@ class Budget:
     def shares(self, n_items: int) -> list["Budget"]:
         """Divide what is left among items that may run side by side. The first get any remainder."""
         limits = [self.left if self.left == math.inf else (self.left + place) // n_items for place in range(n_items)]
-        return [Budget(limit, tracking=self.tracking, moves_count=self.moves_count) for limit in reversed(limits)]
+        return [Budget(limit, self.tracking, self.moves_count, self.keeps_all) for limit in reversed(limits)]
 
     def absorb(self, share: "Budget") -> None:
         """Count what an item did, as if it had been done here."""
-        with self._lock:
-            for found in share.improvements:
-                self.note(found._replace(n_evals=self.n_evals + found.n_evals, n_moves=self.n_moves + found.n_moves))
-            self.spent, self.n_evals = self.spent + share.spent, self.n_evals + share.n_evals
-            self.n_moves, self.ended = self.n_moves + share.n_moves, self.ended or share.ended
-            self.failures += share.failures
+        with _LOCK:
+            for individual, n_evals, n_moves in share.evaluations:
+                self.note(Evaluation(individual, self.n_evals + n_evals, self.n_moves + n_moves))
+            self._add(share.n_evals, share.n_moves, share.spent)
+            self.ended |= share.ended
 
-    def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_lock": None, "is_finished": None}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state, _lock=threading.RLock(), _process=os.getpid())
+    def _add(self, n_evals: int, n_moves: int, cost: int) -> None:
+        self.n_evals += n_evals
+        self.n_moves += n_moves
+        self.spent += cost
 
 
 RUNNING: list[Budget] = []  # of an algorithm, for any threads that it starts; a process runs one search at a time
 _NOT_SET: Any = object()
-_CURRENT: ContextVar[Budget | None] = ContextVar("budget", default=_NOT_SET)
+_CURRENT: ContextVar[tuple[Budget | None, int]] = ContextVar("budget and its process", default=(_NOT_SET, 0))
 _CALL: ContextVar[_Call | None] = ContextVar("call", default=None)
 
 
 @contextmanager
 def counting(budget: Budget | None) -> Iterator[None]:
     """Charge the evaluations of this block to `budget`, or with None, to nothing."""
-    token, call_token = _CURRENT.set(budget), _CALL.set(None)
+    token, call_token = _CURRENT.set((budget, os.getpid())), _CALL.set(None)
     try:
         yield
     finally:
@@ -109,10 +111,10 @@ def counting(budget: Budget | None) -> Iterator[None]:
 
 
 @contextmanager
-def charged(limit: int | None) -> Iterator[Budget]:
+def charged(limit: float) -> Iterator[Budget]:
     """Yield what the block spends, and end it quietly at `limit`. Inside an algorithm, its budget rules instead."""
-    own = Budget(math.inf if limit is None else limit)
-    if (outer := current_budget()) is None:
+    own, outer = Budget(limit), current_budget()
+    if outer is None:
         with counting(own), suppress(SearchEnded):
             yield own
         return
@@ -122,13 +124,8 @@ def charged(limit: int | None) -> Iterator[Budget]:
 
 
 def current_budget() -> Budget | None:
-    return None if (budget := _CURRENT.get()) is _NOT_SET else budget
-
-
-def note_failure(failure: Any) -> None:
-    """Tell an algorithm's budget, from any of its workers or threads, that an evaluation has failed."""
-    if (budget := _CURRENT.get(RUNNING[-1] if RUNNING else None)) is not None:
-        budget.failures.append(failure)
+    budget, _ = _CURRENT.get()
+    return None if budget is _NOT_SET else budget
 
 
 class CountedEvaluate(partial):
@@ -137,43 +134,42 @@ class CountedEvaluate(partial):
     run: int | None = None  # the process of the algorithm that it was given to
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
-        if (budget := _CURRENT.get()) is _NOT_SET:
-            budget = self._fallback_budget()
+        budget = self._budget()
         if budget is None:
             return super().__call__(*args, **kwargs)
-        individual: Any
-        individual, outer = args[0] if args else next(iter(kwargs.values()), None), _CALL.get() or _Call(False, False)
-        if outer.is_prepaid:
-            outer.is_prepaid = False
-        else:
+        individual, outer = [*args, *kwargs.values()][0], _CALL.get() or _Call(False, False)
+        if not outer.is_prepaid:
             budget.spend(1)
+        outer.is_prepaid = False
         # An outer call may take a vector and decode it. The outermost that takes a hypothesis says which is best.
-        judges = (
-            not outer.is_judged and isinstance(individual, Sequence) and isinstance(next(iter(individual), 0), Shape)
-        )
+        judges = budget.tracking and not outer.is_judged and is_hypothesis(individual)
         token = _CALL.set(_Call(True, outer.is_judged or judges))
         try:
             values = super().__call__(*args, **kwargs)
         finally:
             _CALL.reset(token)
-        if budget.tracking and judges:
-            fitness_class = type(individual.fitness) if hasattr(individual, "fitness") else Loss
-            fitness = fitness_class(tuple(map(float, check_values(values, len(fitness_class.weights)))))
-            budget.note(Improvement(budget.n_evals, budget.n_moves, list(individual), fitness))
+        if judges:
+            found = Hypothesis(individual, fitness_class=type(individual.fitness) if hasattr(individual, "fitness") else None)
+            found.fitness.values = tuple(map(float, check_values(values, len(found.fitness.weights))))
+            budget.note(Evaluation(found, budget.n_evals, budget.n_moves))
         return values
 
-    def _fallback_budget(self) -> Budget | None:
-        if self.run is not None and self.run != os.getpid():
+    def _budget(self) -> Budget | None:
+        budget, process = _CURRENT.get()
+        if budget is _NOT_SET:  # in a thread or a process that the algorithm started by itself
+            budget, process = RUNNING[-1] if self.run and RUNNING else None, self.run or 0
+        if self.run and process != os.getpid():  # a forked process has only a copy of the budget
             raise ValueError(_UNCOUNTED)
-        return None if self.run is None or not RUNNING else RUNNING[-1]
+        return budget
+
+
+def is_hypothesis(value: Any) -> bool:
+    return isinstance(value, Sequence) and isinstance(next(iter(value), None), Shape)
 
 
 def check_values(values: Any, n_objectives: int) -> Any:
     """Return what `evaluate` returned. NaN is refused, since it would win or lose comparisons at random."""
-    try:
-        sound = len(values) == n_objectives and not any(map(math.isnan, values))
-    except TypeError:
-        sound = False
-    if not sound:
-        raise ValueError(f"evaluate must return a tuple of {n_objectives} number(s), none of them NaN, got {values!r}")
-    return values
+    with suppress(TypeError):
+        if len(values) == n_objectives and not any(map(math.isnan, values)):
+            return values
+    raise ValueError(f"evaluate must return a tuple of {n_objectives} number(s), none of them NaN, got {values!r}")

@@ -1,5 +1,6 @@
-"""The generational loop that the recipes share."""
+"""The one generational loop."""
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -9,14 +10,16 @@ from deap import algorithms, base, tools
 from .._common.checks import check_integer, check_number, check_optional_function
 from .._common.collector import collecting_rarely
 from .._common.files import PathLike
-from .._common.random import draw_seed, seeded_globals
+from .._common.random import seeded_globals
+from ..hypothesis import Hypothesis, checksum
 from ._budget import charged
+from ._evaluation import Effort, evaluate_all, is_noisy, plan_race, race, refine_best, refines
 from ._toolbox import warn_of_selection
 from .checkpoint._checkpoint import Checkpoint
-from .checkpoint._description import describe_toolbox
-from .parallel._tasks import evaluate_all, refine_best, refines
 
 Callback = Callable[[int, list[Any], tools.Logbook], object]
+
+_N_RESCORED = 4  # of the elites, in each generation
 
 
 def evolve(
@@ -38,6 +41,10 @@ def evolve(
 
     The logbook has a record for each generation, with `gen`, `nevals`, `nmoves` (those of `refine`) and the statistics.
 
+    If `toolbox.noisy` is True, a fitness is the mean of all of an individual's scorings. Each new individual is
+    refined, at no cost, and the best four elites are scored again in each generation. The run ends with a race among
+    the best, whose winner comes first in the population and is left alone in the hall of fame.
+
     Args:
         ngen: the most generations after the first evaluation.
         n_elites: how many of the best pass unchanged into the next generation, whatever `select` does.
@@ -52,102 +59,119 @@ def evolve(
     """
     if not isinstance(population, list) or not population:
         raise ValueError(f"population must be a list of at least one individual, got {population!r}")
-    ngen, rates = check_integer("ngen", ngen, 0), check_rates(len(population), cxpb, mutpb, n_elites)
-    if max_evals is not None:
-        max_evals = check_integer("max_evals", max_evals, sum(not each.fitness.valid for each in population))
+    size, weights = len(population), population[0].fitness.weights
+    ngen, rates = check_integer("ngen", ngen, 0), check_rates(size, cxpb, mutpb, n_elites)
+    budget = math.inf if max_evals is None else check_integer("max_evals", max_evals, len(_unevaluated(population)))
     check_optional_function("callback", callback)
     check_optional_function("stop", stop)
-    warn_of_selection(getattr(toolbox, "select", tools.selBest), population[0].fitness.weights)
-    logbook = tools.Logbook()
-    logbook.header = ["gen", "nevals", "nmoves", *(stats.fields if stats else [])]
+    warn_of_selection(getattr(toolbox, "select", tools.selBest), weights)
+    logbook = new_logbook(toolbox, stats)
+    heats = plan_race(min(size, budget - size)) if is_noisy(toolbox) else []
 
-    aliases = dict(vars(toolbox))
-
-    def interrupted() -> bool:
-        with seeded_globals(draw_seed()):  # with or without a callback, so that watching a search does not change it
-            return callback is not None and is_true(callback(len(logbook) - 1, population, logbook))
-
+    is_ended = False
     if checkpoint is not None:
         checkpoint = checkpoint if isinstance(checkpoint, Checkpoint) else Checkpoint(checkpoint)
-        settings = {
-            **dict(zip(("cxpb", "mutpb", "n_elites"), rates, strict=True)),
-            "population_size": len(population),
-            "weights": list(map(float, population[0].fitness.weights)),
-            "max_evals": max_evals,
+        settings = rates | {
+            "population_size": size,
+            "weights": list(map(float, weights)),
+            "max_evals": max_evals and budget,
             "stats": logbook.header,
             "halloffame": halloffame is not None and [halloffame.maxsize],
-            **describe_toolbox(toolbox),
         }
-        if checkpoint.resume(settings, ngen, population, halloffame, logbook, toolbox.evaluate, interrupted):
-            return population, logbook
+        was_ended = checkpoint.resume(settings, ngen, toolbox, population, halloffame, logbook)
+        is_ended = was_ended and asks_to_end(callback, population, logbook)
 
-    spent = spent_evaluations(logbook)
-    for generation in range(len(logbook), ngen + 1):
-        budget = None if max_evals is None else max_evals - spent
-        if not generation:
-            (nevals, is_evaluated), nmoves = evaluate_all(population, toolbox, budget), 0
-            if not is_evaluated:
-                raise ValueError(f"max_evals leaves {budget} evaluations, too few to evaluate the first population")
-        elif budget == 0 or (stop is not None and stop(tools.selBest(population, 1)[0])):
+    left = budget - sum(heats) - spent_evaluations(logbook)
+    while len(logbook) <= ngen and not is_ended:
+        effort = Effort(left)
+        if not logbook:
+            if not evaluate_all(_unevaluated(population), toolbox, effort):
+                raise ValueError(f"max_evals leaves {left} evaluations, too few to evaluate the first population")
+        elif left <= 0 or (stop is not None and stop(tools.selBest(population, 1)[0])):
             break
         else:
-            nevals, nmoves = _breed(population, toolbox, *rates, budget)
-        spent += nevals + nmoves
-        if halloffame is not None:
-            halloffame.update(population)
-        logbook.record(gen=generation, nevals=nevals, nmoves=nmoves, **(stats.compile(population) if stats else {}))
-        ended = interrupted()
+            _breed(population, toolbox, effort, **rates)
+        left = effort.left
+        record(logbook, effort, population, stats)
+        _honour(population, halloffame, toolbox)
+        is_ended = asks_to_end(callback, population, logbook)
         if checkpoint is not None:
-            if vars(toolbox) != aliases:
-                raise ValueError(
-                    "a search with a checkpoint cannot change its toolbox, which a rerun could not restore"
-                )
-            checkpoint.save(population, halloffame, logbook, interrupted=ended)
-        if ended:
-            break
+            checkpoint.save(toolbox, population, halloffame, logbook, interrupted=is_ended)
+
+    if is_noisy(toolbox):
+        population[:] = tools.selBest(population, size)
+        if heats:
+            effort = Effort(left + sum(heats))
+            race(population, heats, toolbox, effort)
+            record(logbook, effort, population, stats)
+        _honour(population[:1], halloffame, toolbox)
     return population, logbook
 
 
 @collecting_rarely()  # a generation makes thousands of shapes, and frees as many at its end
 def _breed(
-    population: list[Any], toolbox: base.Toolbox, cxpb: float, mutpb: float, n_elites: int, budget: int | None
-) -> tuple[int, int]:
-    """Replace the population with its next generation. Return the evaluations and the moves that it took."""
+    population: list[Hypothesis], toolbox: base.Toolbox, effort: Effort, cxpb: float, mutpb: float, n_elites: int
+) -> None:
+    """Replace the population with its next generation, unless the operators use up the budget."""
     elites, n_parents = tools.selBest(population, n_elites), len(population) - n_elites
-    with charged(budget) as inside:  # what the operators evaluate by themselves
+    with charged(effort.left) as by_operators:
         parents = list(toolbox.select(population, n_parents))
         if len(parents) != n_parents:
             raise ValueError(f"select must return the {n_parents} individuals asked for, got {len(parents)}")
         offspring = algorithms.varAnd(parents, toolbox, cxpb, mutpb)
-    if inside.ended:
-        return inside.n_evals, inside.n_moves
-    budget = None if budget is None else budget - inside.n_evals - inside.n_moves
-    if budget is not None:
-        changed = [index for index, child in enumerate(offspring) if not child.fitness.valid]
-        for index in changed[budget:]:  # no evaluation is left for these, so their parents stay
-            offspring[index] = toolbox.clone(parents[index])
-    (nevals, is_evaluated), nmoves = evaluate_all(offspring, toolbox, budget), 0
-    if not is_evaluated:
-        return nevals + inside.n_evals, inside.n_moves
-    if refines(toolbox) and (budget is None or budget - nevals > 1):
-        more_evals, nmoves = refine_best(offspring, toolbox, None if budget is None else budget - nevals)
-        nevals += more_evals
-    population[:] = elites + offspring
-    return nevals + inside.n_evals, nmoves + inside.n_moves
+    if not effort.add(by_operators):
+        return
+    n_affordable = min(effort.left, len(population))
+    changed = [index for index, child in enumerate(offspring) if not child.fitness.valid]
+    for index in changed[n_affordable:]:
+        offspring[index] = toolbox.clone(parents[index])
+    due = _unevaluated(offspring) + elites[: _N_RESCORED * is_noisy(toolbox)]
+    if evaluate_all(due[:n_affordable], toolbox, effort):
+        if refines(toolbox) and not is_noisy(toolbox) and effort.left > 1:
+            refine_best(offspring, toolbox, effort)
+        population[:] = elites + offspring
 
 
-def check_rates(population_size: int, cxpb: Any, mutpb: Any, n_elites: Any) -> tuple[float, float, int]:
-    return (
-        check_number("cxpb", cxpb, 0, 1),
-        check_number("mutpb", mutpb, 0, 1),
-        check_integer("n_elites", n_elites, 0, population_size - 1, high_name="one less than the population"),
-    )
+def _unevaluated(individuals: list[Hypothesis]) -> list[Hypothesis]:
+    return [individual for individual in individuals if not individual.fitness.valid]
+
+
+def _honour(individuals: list[Hypothesis], halloffame: tools.HallOfFame | None, toolbox: base.Toolbox) -> None:
+    if halloffame is not None:
+        if is_noisy(toolbox):  # it would keep the luckiest score for ever
+            halloffame.clear()
+        halloffame.update(individuals)
+
+
+def new_logbook(toolbox: base.Toolbox, stats: Any) -> tools.Logbook:
+    logbook = tools.Logbook()
+    logbook.header = ["gen", "nevals", "nmoves", *["failures"] * is_noisy(toolbox), *(stats.fields if stats else [])]
+    return logbook
+
+
+def record(logbook: tools.Logbook, effort: Effort, population: list[Hypothesis], stats: Any) -> None:
+    counts = {name: count for name, count in vars(effort).items() if name in logbook.header}
+    logbook.record(gen=len(logbook), **counts, **(stats.compile(population) if stats else {}))
+
+
+def asks_to_end(callback: Callback | None, population: list[Hypothesis], logbook: tools.Logbook) -> bool:
+    """Call the callback. It has random numbers of its own, so that watching a search does not change it."""
+    with seeded_globals(checksum(population[0]), len(logbook)):
+        return callback is not None and is_true(callback(len(logbook) - 1, population, logbook))
+
+
+def check_rates(population_size: int, cxpb: Any, mutpb: Any, n_elites: Any) -> dict[str, Any]:
+    return {
+        "cxpb": check_number("cxpb", cxpb, 0, 1),
+        "mutpb": check_number("mutpb", mutpb, 0, 1),
+        "n_elites": check_integer("n_elites", n_elites, 0, population_size - 1, high_name="one less than the population"),
+    }
 
 
 def spent_evaluations(logbook: tools.Logbook) -> int:
-    return sum(record["nevals"] + record["nmoves"] for record in logbook)
+    return sum(logbook.select("nevals") + logbook.select("nmoves"))
 
 
 def is_true(answer: object) -> bool:
     # Not just any true value: `lambda *_: file.write(line)` must not end the run.
-    return isinstance(answer, bool | np.bool_) and bool(answer)
+    return answer is True or answer is np.True_

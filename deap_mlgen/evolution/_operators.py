@@ -3,6 +3,7 @@
 import math
 import random
 from collections.abc import Callable, MutableSequence, Sequence
+from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
@@ -11,7 +12,8 @@ from numpy.typing import ArrayLike
 
 from .._common.checks import check_integer, check_number
 from .._common.random import draw_seed
-from ..hypothesis import CompiledShape, Hypothesis, Region, Shape, changed, form_of, geometry_kernel
+from ..hypothesis import CompiledShape, Hypothesis, Region, Shape, changed, draw_regions, form_of
+from ._alias import Alias
 
 _Individual = TypeVar("_Individual", bound=MutableSequence[Any])
 
@@ -49,19 +51,26 @@ def random_region(
         angles: the range, in degrees, of the angle between the first normal and each other one.
         apex_range: the lowest and the highest corner of the box that holds the apex; the unit cube by default.
     """
-    if not (type(n_faces) is int and type(n_features) is int and 1 <= n_faces <= n_features):  # the usual case, quickly
-        n_features = check_integer("n_features", n_features, 1)
-        n_faces = check_faces(n_faces, n_features, "n_features")
-    low, high = angles
-    if not 0 < low <= high < 180:
+    return _random_regions(1, n_features, n_faces, angles, apex_range)[0]
+
+
+def _random_regions(
+    count: int, n_features: int, n_faces: int = DEFAULT_FACES, angles: Any = _ANGLES, apex_range: Any = None
+) -> list[Any]:
+    n_faces = check_faces(n_faces, check_integer("n_features", n_features, 1), "n_features")
+    if not 0 < angles[0] <= angles[1] < 180:
         raise ValueError(f"angles must be (low, high) with 0 < low <= high < 180, got {angles}")
-    shape = np.empty((n_faces + 1, n_features))
-    geometry_kernel().draw_shape(draw_seed(), float(low), float(high), shape)
-    if apex_range is not None:
-        shape[0] = (1 - shape[0]) * apex_range[0] + shape[0] * apex_range[1]
-        if not math.isfinite(shape[0].sum()):
-            raise ValueError(f"apex_range must be finite, got {apex_range}")
-    return Region._of(n_faces, shape.tobytes(), n_features)
+    if apex_range is not None and not np.isfinite(np.hstack(apex_range)).all():
+        raise ValueError(f"apex_range must be finite, got {apex_range}")
+    return draw_regions(draw_seed(), count, n_features, n_faces, angles, apex_range)
+
+
+def new_shapes(new_region: Callable[[], Shape], count: int) -> list[Shape]:
+    """Return that many shapes from a `region` alias. Those of `random_region` are drawn in one call."""
+    alias = new_region.current if isinstance(new_region, Alias) else new_region
+    if isinstance(alias, partial) and alias.func is random_region:
+        return _random_regions(count, *alias.args, **alias.keywords)
+    return [new_region() for _ in range(count)]
 
 
 def init_hypothesis(
@@ -71,10 +80,9 @@ def init_hypothesis(
     forms: Sequence[type] = (),
 ) -> Hypothesis:
     """Return a hypothesis with a new shape for each label. The labels take any classes in `forms` in turn."""
-    shapes = [
-        _of_form(new_region(), new_region, forms[label % len(forms)]) if forms else new_region()
-        for label in range(n_labels)
-    ]
+    if not forms:
+        return Hypothesis(new_shapes(new_region, n_labels), fitness_class=fitness_class)
+    shapes = [_of_form(new_region, forms[label % len(forms)]) for label in range(n_labels)]
     return Hypothesis(shapes, fitness_class=fitness_class)
 
 
@@ -85,11 +93,7 @@ def sel_roulette(individuals: Sequence[Any], k: int) -> list[Any]:
     ones. Where a value is negative or maximised, a slice grows with the lead over the worst individual instead.
     With several objectives the first decides.
     """
-    if not all(individual.fitness.valid for individual in individuals):
-        raise ValueError("sel_roulette needs a valid fitness on every individual: evaluate them first")
-    losses = [-individual.fitness.wvalues[0] for individual in individuals]
-    if any(map(math.isnan, losses)):
-        raise ValueError("sel_roulette needs losses that are numbers, got NaN")
+    losses = _losses(individuals, "sel_roulette")
     best = min(losses)
     if best == 0 or math.isinf(best) or best == max(losses):
         slices = [float(loss == best) for loss in losses]
@@ -106,10 +110,16 @@ def sel_rank_roulette(individuals: Sequence[Any], k: int) -> list[Any]:
 
     Unlike `sel_roulette`, it selects as strongly when the losses are close together as when they are far apart.
     """
-    if not all(individual.fitness.valid for individual in individuals):
-        raise ValueError("sel_rank_roulette needs a valid fitness on every individual: evaluate them first")
-    ranked = sorted(individuals, key=lambda individual: individual.fitness.wvalues, reverse=True)
+    _losses(individuals, "sel_rank_roulette")
+    ranked = tools.selBest(individuals, len(individuals))
     return random.choices(ranked, [1 / math.sqrt(rank + 1) for rank in range(len(ranked))], k=k)
+
+
+def _losses(individuals: Sequence[Any], caller: str) -> list[float]:
+    losses = [-each.fitness.wvalues[0] if each.fitness.valid else math.nan for each in individuals]
+    if any(map(math.isnan, losses)):
+        raise ValueError(f"{caller} needs a valid fitness on every individual, and no NaN: evaluate them first")
+    return losses
 
 
 def cx_one_point(first: _Individual, second: _Individual) -> tuple[_Individual, _Individual]:
@@ -128,10 +138,7 @@ def mut_near_replica(
     hypothesis: _Individual, sigma: float = _SIGMA, max_share: float = _MAX_SHARE
 ) -> tuple[_Individual]:
     """Give between one label and `max_share` of the labels another label's region, with Gaussian noise added."""
-    sigma = check_number("sigma", sigma, 0)
-    for label in _pick_labels(len(hypothesis), max_share):
-        hypothesis[label] = _near_replica(hypothesis, label, sigma)
-    return (hypothesis,)
+    return mut_mixed(hypothesis, Shape, replica_share=1, sigma=sigma, max_share=max_share)  # it draws no new shape
 
 
 def mut_mixed(
@@ -146,32 +153,30 @@ def mut_mixed(
     In a mixture of shapes, each label keeps its form.
     """
     replica_share, sigma = check_number("replica_share", replica_share, 0, 1), check_number("sigma", sigma, 0)
-    for label in _pick_labels(len(hypothesis), max_share):
+    most = max(1, int(len(hypothesis) * check_number("max_share", max_share, 0, 1)))
+    for label in random.sample(range(len(hypothesis)), random.randint(1, most)):
         if random.random() < replica_share:
             hypothesis[label] = _near_replica(hypothesis, label, sigma)
         else:
-            hypothesis[label] = _of_form(new_region(), new_region, form_of(hypothesis[label]))
+            hypothesis[label] = _of_form(new_region, form_of(hypothesis[label]))
     return (hypothesis,)
 
 
-def _pick_labels(n_labels: int, max_share: float) -> list[int]:
-    most = max(1, int(n_labels * check_number("max_share", max_share, 0, 1)))
-    return random.sample(range(n_labels), random.randint(1, most))
-
-
-def _of_form(shape: Shape, new_region: Callable[[], Shape], form: type) -> Shape:
-    """Return `shape`, or else a new one of that class, unless `new_region` seems to make none."""
-    n_draws = 1
-    while type(shape) is not form and form_of(shape) is not form and n_draws < _MOST_DRAWS:
-        shape, n_draws = new_region(), n_draws + 1
+def _of_form(new_region: Callable[[], Shape], form: type) -> Shape:
+    """Return a new shape of that class, unless `new_region` seems to make none."""
+    for _ in range(_MOST_DRAWS):
+        shape = new_region()
+        if form_of(shape) is form:
+            break
     return shape
 
 
 def _near_replica(hypothesis: Sequence[Shape], label: int, sigma: float) -> Shape:
     n_labels, form = len(hypothesis), form_of(hypothesis[label])
     other = (label + 1 + random.randrange(n_labels - 1 or 1)) % n_labels  # a lone label copies itself
-    while type(model := hypothesis[other]) is not form and form_of(model) is not form:
+    while form_of(hypothesis[other]) is not form:
         other = (other + 1) % n_labels
+    model = hypothesis[other]
     if isinstance(model, CompiledShape):
-        return model._noisy(sigma, draw_seed())
+        return model.with_noise(sigma, draw_seed())
     return changed(model, "perturbed", sigma, np.random.default_rng(draw_seed()))

@@ -166,7 +166,7 @@ def build_toolbox(
     region, evaluate = Alias(toolbox, "region"), Alias(toolbox, "evaluate")
     apex_range = _apex_range(objective.inputs, objective.recipe)
     mixture: dict[str, Any] = {}
-    if style.is_papers:
+    if style == Style(style.n_faces):  # the paper's pyramids, whose alias takes the keywords of `random_region`
         sizes = {"n_features": objective.inputs.n_features, "n_faces": style.n_faces}
         toolbox.register("region", random_region, **sizes, apex_range=apex_range)
     else:

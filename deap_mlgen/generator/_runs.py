@@ -1,15 +1,15 @@
-"""The runs of `evolve`, or of a user's algorithm, that make up one search. They share its budget and its logbook."""
+"""The one runner: the runs of `evolve`, or of a user's algorithm, that make up a search."""
 
 import copy
 import math
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
 from deap import base, tools
 
-from .._common.random import Stream, resolve_seed, seeded_globals
+from .._common.random import RandomState, resolve_seed, seeded_globals
 from ..evolution import (
     Budget,
     Callback,
@@ -22,14 +22,14 @@ from ..evolution import (
     describe,
     evolve,
     is_finished,
+    is_noisy,
     is_true,
     refines,
     run_algorithm,
     spent_evaluations,
     unwrap,
 )
-from ..hypothesis import Shape
-from ._progress import progress_bar
+from ..hypothesis import Hypothesis, Shape
 from ._request import Request
 from ._search import Search, recipe_of, settings_of
 
@@ -39,13 +39,15 @@ _OUR_FIELDS, _PREFIX = ("run", "stage", "gen", "nevals", "nmoves", "min", "avg",
 
 
 class Runs:
+    """They share the search's budget, its logbook and its checkpoint."""
+
     def __init__(
         self, search: Search, style: Style, n_stages: int, seed: int, checkpoint: Checkpoint | None, progress: bool
     ) -> None:
         self.logbook = tools.Logbook()
         self.operators: dict[str, str] = {}  # those that `configure` swapped
         self._search, self._style, self._n_stages, self._seed = search, style, n_stages, seed
-        self._checkpoint, self._progress, self._statistics = checkpoint, progress, LossStatistics(search.stats)
+        self._checkpoint, self._progress, self._statistics = checkpoint, progress, _LossStatistics(search.stats)
         self._n_runs = 0
         self._ended = False  # by the callback
 
@@ -56,62 +58,70 @@ class Runs:
         self, stage: int, objective: Objective, start: Sequence[Shape] | None = None, *, repairing: bool = False
     ) -> list[Shape]:
         """Return the best shapes of one run. A repair is one generation, with `refine` as its only operator."""
+        toolbox = build_toolbox(objective, self._style, refine=self._search.refine)
+        if repairing:
+            toolbox.register("refine", toolbox.refine, explore=False)
+        return objective.ties.apply(list(self.run_on(toolbox, stage, start, repairing)[0]))
+
+    def run_on(
+        self, toolbox: base.Toolbox, stage: int = 0, start: Sequence[Shape] | None = None, repairing: bool = False
+    ) -> list[Hypothesis]:
+        """Let the user configure the toolbox, and run it. Return the best, and under noise then the runners-up."""
         search = self._search
-        with seeded_globals(self._seed, Stream.SEARCH, self._n_runs), counting(None):
-            toolbox = self._toolbox(objective, repairing)
-            if start is not None and search.algorithm is not None:
-                toolbox.register("individual", _starting_from, toolbox.individual, start)
-            stop = None if search.tolerance is None else toolbox.stop
-            if search.algorithm is None:
-                best, logbook = self._evolve(stage, objective, toolbox, start, stop, repairing)
-            else:
-                stop = stop and copy.copy(toolbox).stop  # the algorithm may register other things, such as a decoder
-                budget = Budget(self._budget(stage), tracking=True, moves_count=search.max_evals is not None)
-                with self._watching(stage, None, repairing) as watch:
-                    best, logbook = run_algorithm(
-                        search.algorithm, toolbox, budget, stats=self._statistics, stop=stop, callback=watch
-                    )
-        self.logbook.header = ["run", "stage", *logbook.header]
-        for place, record in enumerate(logbook):
-            self.logbook.record(run=self._n_runs, stage=stage, **record)
-            for name, chapter in logbook.chapters.items():
-                users = {key.removeprefix(_PREFIX): value for key, value in chapter[place].items() if key not in record}
-                self.logbook.chapters[name].record(**{"run": self._n_runs, "gen": record["gen"]} | users)
+        with SEARCHING, seeded_globals(self._seed, "search", self._n_runs), counting(None):
+            self._configure(toolbox)
+            # An algorithm may register other things later, such as a decoder.
+            stop = None if search.tolerance is None else copy.copy(toolbox).stop
+            ngen = None if search.algorithm else self._generations(toolbox, stage, repairing)
+            with self._watching(stage, ngen, repairing) as watch:
+                shared: dict[str, Any] = {"stats": self._statistics, "stop": stop, "callback": watch}
+                if search.algorithm is None:
+                    ranked, logbook = self._evolve(toolbox, stage, start, repairing, ngen=ngen, **shared)
+                else:
+                    if start:
+                        toolbox.register("individual", _starting_from, toolbox.individual, start)
+                    budget = Budget(self._budget(stage), tracking=True, moves_count=search.max_evals is not None)
+                    ranked, logbook = run_algorithm(search.algorithm, toolbox, budget, **shared)
+        self._log(logbook, stage)
         self._n_runs += 1
-        return objective.ties.apply(best)
+        return ranked
+
+    def _configure(self, toolbox: base.Toolbox) -> None:
+        search = self._search
+        if search.map is not None:
+            toolbox.register("map", search.map)
+        own = dict(vars(toolbox))
+        returned = search.configure and search.configure(toolbox)
+        if isinstance(returned, base.Toolbox) and returned is not toolbox:
+            raise ValueError("configure must change the toolbox that it is given, and not return another")
+        if not self._n_runs:
+            swapped = [alias for alias, now in vars(toolbox).items() if now is not own.get(alias) and alias != "map"]
+            self.operators = {alias: describe(getattr(toolbox, alias)) for alias in swapped}
 
     def _evolve(
-        self, stage: int, objective: Objective, toolbox: base.Toolbox, start: Any, stop: Any, repairing: bool
-    ) -> tuple[list[Shape], tools.Logbook]:
-        search, best = self._search, tools.HallOfFame(1)
-        # Other swaps leave the schedule alone, or a comparison of operators would measure the schedule.
-        own_loss = unwrap(toolbox.evaluate) is objective and unwrap(toolbox.stop) is is_finished
-        ngen = self._generations(stage, objective, repairing, own_loss and refines(toolbox))
-        budget = None if search.max_evals is None else int(self._budget(stage))
-        with charged(budget and budget - search.population_size) as first:  # an initialiser may evaluate too
+        self, toolbox: base.Toolbox, stage: int, start: Sequence[Shape] | None, repairing: bool, **options: Any
+    ) -> tuple[list[Hypothesis], tools.Logbook]:
+        search, budget, best = self._search, self._budget(stage), tools.HallOfFame(1)
+        with charged(budget - search.population_size) as first:  # an initialiser may evaluate too
             population = list(toolbox.population(n=search.population_size))
         if first.ended:
             raise ValueError(f"max_evals leaves {budget} evaluations, too few to make the first population")
-        for individual in population if start is not None else ():
+        for individual in population if start else ():
             individual[:] = start
-        with self._watching(stage, ngen, repairing) as watch:
-            _, logbook = evolve(
-                population,
-                toolbox,
-                ngen=ngen,
-                cxpb=0 if repairing else search.cxpb,
-                mutpb=0 if repairing else search.mutpb,
-                n_elites=search.n_elites,
-                stats=self._statistics,
-                halloffame=best,
-                max_evals=budget and budget - first.n_evals - first.n_moves,
-                callback=watch,
-                checkpoint=self._checkpoint,
-                stop=stop,
-            )
+        _, logbook = evolve(
+            population,
+            toolbox,
+            cxpb=0 if repairing else search.cxpb,
+            mutpb=0 if repairing else search.mutpb,
+            n_elites=search.n_elites,
+            halloffame=best,
+            max_evals=search.max_evals and int(budget) - first.n_evals - first.n_moves,
+            checkpoint=self._checkpoint,
+            **options,
+        )
         logbook[0]["nevals"] += first.n_evals
         logbook[0]["nmoves"] += first.n_moves
-        return best[0], logbook
+        return population if is_noisy(toolbox) else list(best), logbook
 
     def _budget(self, stage: int) -> float:
         """Return the stage's even share of the evaluations that are left."""
@@ -122,28 +132,17 @@ class Runs:
             return math.inf
         return max(search.population_size * max(search.ngen, 1) // self._n_stages, 1)
 
-    def _generations(self, stage: int, objective: Objective, repairing: bool, own_loss: bool) -> int:
-        search = self._search
+    def _generations(self, toolbox: base.Toolbox, stage: int, repairing: bool) -> int:
+        search, objective = self._search, unwrap(toolbox.evaluate)
         if self._ended:
             return 0
-        plain = search.refine and search.tolerance and own_loss and objective.is_compiled
-        if self._checkpoint is not None and self._checkpoint.next_run_generation() > 1:
-            plain = False  # a stored run that went further goes on as it began
+        # Other swaps leave the schedule alone, or a comparison of operators would measure the schedule.
+        own_loss = isinstance(objective, Objective) and objective.is_compiled and unwrap(toolbox.stop) is is_finished
+        is_plain = own_loss and search.refine and refines(toolbox) and search.tolerance
         # A joint last stage makes up for an earlier one's miss, which may be unavoidable. A twin's error seldom
         # reaches the tolerance, and one long pass of `refine` does more for it than several.
-        is_brief = recipe_of(search).joint_stages and (objective.open_ended or stage < self._n_stages - 1)
-        return min(search.ngen, 1) if repairing or (plain and is_brief) else search.ngen
-
-    def _toolbox(self, objective: Objective, repairing: bool) -> base.Toolbox:
-        toolbox = build_toolbox(objective, self._style, refine=self._search.refine)
-        if repairing:
-            toolbox.register("refine", toolbox.refine, explore=False)
-        if self._search.map is not None:
-            toolbox.register("map", self._search.map)
-        swapped = apply_configure(self._search, toolbox)
-        if not self._n_runs:
-            self.operators = swapped
-        return toolbox
+        is_brief = is_plain and recipe_of(search).joint_stages and (objective.open_ended or stage < self._n_stages - 1)
+        return min(search.ngen, 1) if repairing or is_brief else search.ngen
 
     @contextmanager
     def _watching(self, stage: int, ngen: int | None, repairing: bool) -> Iterator[Callback]:
@@ -152,7 +151,7 @@ class Runs:
         title += f" stage {stage + 1} of {self._n_stages}" if self._n_stages > 1 else ""
         with progress_bar(title, ngen, shown=self._progress) as advance:
 
-            def watch(generation: int, population: list[Any], logbook: tools.Logbook) -> bool:
+            def watch(generation: int, population: list[Hypothesis], logbook: tools.Logbook) -> bool:
                 advance(generation, logbook[-1]["min"])
                 if self._search.callback is not None:
                     self._ended |= is_true(self._search.callback(generation, population, logbook))
@@ -160,8 +159,18 @@ class Runs:
 
             yield watch
 
+    def _log(self, logbook: tools.Logbook, stage: int) -> None:
+        self.logbook.header = ["run", "stage", *logbook.header]
+        for place, record in enumerate(logbook):
+            self.logbook.record(run=self._n_runs, stage=stage, **record)
+            for name, chapter in logbook.chapters.items():
+                users = {key.removeprefix(_PREFIX): value for key, value in chapter[place].items() if key not in record}
+                self.logbook.chapters[name].record(**{"run": self._n_runs, "gen": record["gen"]} | users)
 
-def open_checkpoint(request: Request, search: Search, random_state: Any, **more: Any) -> tuple[int, Checkpoint | None]:
+
+def open_checkpoint(
+    request: Request, search: Search, random_state: RandomState, **more: Any
+) -> tuple[int, Checkpoint | None]:
     """Return the seed, which an existing checkpoint supplies if the user did not, and the checkpoint."""
     if search.checkpoint is None:
         return resolve_seed(random_state), None
@@ -173,36 +182,40 @@ def open_checkpoint(request: Request, search: Search, random_state: Any, **more:
     return seed, checkpoint
 
 
-def apply_configure(search: Search, toolbox: base.Toolbox) -> dict[str, str]:
-    """Let the user's `configure` change the toolbox. Return a description of each alias that it swapped."""
-    own = dict(vars(toolbox))
-    if search.configure is not None:
-        returned = search.configure(toolbox)
-        if isinstance(returned, base.Toolbox) and returned is not toolbox:
-            raise ValueError("configure must change the toolbox that it is given, and not return another")
-    return {
-        alias: describe(now) for alias, now in vars(toolbox).items() if now is not own.get(alias) and alias != "map"
-    }
+@contextmanager
+def progress_bar(title: str, ngen: int | None, *, shown: bool) -> Iterator[Callable[[int, float], None]]:
+    """Yield a function that takes the generation reached and its best loss."""
+    if not shown:
+        yield lambda generation, loss: None
+        return
+    from tqdm import tqdm
+
+    with tqdm(total=ngen, desc=title, unit="generation", leave=False) as bar:
+
+        def advance(generation: int, loss: float) -> None:
+            bar.set_postfix(loss=f"{loss:.4g}", refresh=False)
+            bar.update(generation - bar.n)
+
+        yield advance
 
 
-def _starting_from(new_individual: Any, start: Sequence[Shape]) -> Any:
+def _starting_from(new_individual: Callable[..., Hypothesis], start: Sequence[Shape]) -> Hypothesis:
     individual = new_individual()
     individual[:] = start
     return individual
 
 
-class LossStatistics:
+class _LossStatistics:
     """The least, mean and greatest loss, and then the user's. One of theirs that has a name of ours gains a prefix."""
 
-    def __init__(self, users: Any) -> None:
+    def __init__(self, users: tools.Statistics | tools.MultiStatistics | None) -> None:
         self._users = users
-        self.fields = [*_OUR_FIELDS[-3:], *map(_free_name, getattr(users, "fields", ()))]
+        self.fields = ["min", "avg", "max", *map(_free_name, getattr(users, "fields", ()))]
 
-    def compile(self, population: list[Any]) -> dict[str, Any]:
+    def compile(self, population: list[Hypothesis]) -> dict[str, Any]:
         losses = [individual.fitness.values[0] for individual in population]
         users = {} if self._users is None else self._users.compile(population)
-        ours = {"min": min(losses), "avg": sum(losses) / len(losses), "max": max(losses)}
-        return ours | _with_free_names(users)
+        return {"min": min(losses), "avg": sum(losses) / len(losses), "max": max(losses)} | _with_free_names(users)
 
 
 def _with_free_names(record: dict[str, Any]) -> dict[str, Any]:

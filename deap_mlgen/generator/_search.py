@@ -104,11 +104,9 @@ class Search:
         values |= {name: value for name, value in chosen.defaults.items() if values[name] is None}
         size = values["population_size"]
         n_elites = min(values["n_elites"], size - 1) if given.get("n_elites") is None else given["n_elites"]
-        values["cxpb"], values["mutpb"], values["n_elites"] = check_rates(
-            size, values["cxpb"], values["mutpb"], n_elites
-        )
+        values |= check_rates(size, values["cxpb"], values["mutpb"], n_elites)
         if values["max_evals"] is not None:
-            values["max_evals"] = check_integer("max_evals", values["max_evals"], size)
+            values["max_evals"] = check_integer("max_evals", values["max_evals"], 1 if values["algorithm"] else size)
         if values["algorithm"] is not None and values["checkpoint"] is not None:
             raise ValueError("a checkpoint cannot hold the state of your own algorithm; give one or the other")
         vars(self).update(values, gamma=check_gamma(values["gamma"], chosen), _given=given)

@@ -1,20 +1,30 @@
 """The file from which a killed search continues to the very same result."""
 
 import copy
+import math
 import random
-from collections.abc import Callable, Mapping
+import re
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
-from deap import tools
+from deap import base, tools
+from numpy.typing import NDArray
 
 from ..._common.archive import Format, from_json, read_archive, reporting_damage, to_json, write_archive
 from ..._common.files import PathLike, check_path, check_writable
-from ...hypothesis import Shape, form_of, pack_shapes, shape_key, unpack_shapes
-from ..parallel._tasks import evaluate_seeded
+from ...hypothesis import Hypothesis, Shape, form_of, pack_shapes, shape_key, unpack_shapes
+from .._evaluation import Effort, evaluate_all, evaluate_seeded, is_noisy
+from ._description import captured_values, describe_toolbox
 from ._logbook import pack_logbook, unpack_logbook
 
-CHECKPOINT_FORMAT = Format("checkpoint", 2)  # 2 adds shapes other than regions, and is written only for those
+# 2 adds shapes other than regions. 3 has every setting of the job, and the values that the operators capture.
+CHECKPOINT_FORMAT = Format("checkpoint", 3)
+_ARRAYS = ("members", "sizes", "values")
+_STABLE_ALIASES = ("select", "mate", "mutate")
+# What version 2 says of the other aliases that is not a detail of ours: users' code, the targets and the inputs.
+_USERS_CODE = r"\w+#\w+"
+_TARGETS = r"|'(?:cardinality|dependency|recipe|inputs)': [^,]+|objective:\w+"
 
 
 class Checkpoint:
@@ -26,131 +36,149 @@ class Checkpoint:
     def __init__(self, path: PathLike) -> None:
         self.path = check_path("checkpoint", path)
         self.job: dict[str, Any] = {}
+        self.version = self.first_version = CHECKPOINT_FORMAT.version  # of the file, and of the one that it began as
         self._runs: list[dict[str, Any]] = []
-        self._arrays: dict[str, np.ndarray] = {}
-        self._claimed = False
+        self._arrays: dict[str, NDArray[Any]] = {}
+        self._changing: set[str] = set()  # captured values that the search itself changes, so they are no settings
         self._run = -1
-        self._settings: Mapping[str, Any] = {}
+        self._is_claimed = False
         check_writable(self.path)
         if self.path.exists() and self.path.stat().st_size:
-            with read_archive(path, CHECKPOINT_FORMAT) as (header, arrays):
-                self.job, self._runs = dict(header["job"]), list(header["runs"])
-                self._arrays = arrays
+            with read_archive(path, CHECKPOINT_FORMAT) as (header, self._arrays):
+                self.job, self._runs, self.version = dict(header["job"]), list(header["runs"]), header["format_version"]
+                self.first_version = header.get("first_version", self.version)
+                self._changing = set(header.get("changing", ()))
+                if self.version < 3:  # its repairs, which have no mutation, were on other rows; they are soon redone
+                    self._runs[1:] = [run for run in self._runs[1:2] if run["settings"]["mutpb"]]
 
     def claim(self, job: dict[str, Any]) -> None:
         """Refuse a file that another job wrote."""
-        if self._runs:
-            self._compare(self.job, job)
-        self.job, self._claimed = job, True
-
-    def next_run_generation(self) -> int:
-        """Return the generation that `resume` would continue from, or 0 if that run is not stored."""
-        with reporting_damage(self.path, CHECKPOINT_FORMAT):
-            return int(self._runs[self._run + 1]["generation"]) if self._run + 1 < len(self._runs) else 0
+        if self._runs and bool(job) != bool(self.job):
+            raise ValueError(
+                f"the checkpoint {self.path} was written by {'generate' if self.job else 'evolve'}: name another file"
+            )
+        self._compare(self.job, job, self.job | job if self._runs else ())
+        self.job, self._is_claimed = job, True
 
     def resume(
         self,
         settings: Mapping[str, Any],
         ngen: int,
-        population: list[Any],
+        toolbox: base.Toolbox,
+        population: list[Hypothesis],
         halloffame: tools.HallOfFame | None,
         logbook: tools.Logbook,
-        evaluate: Callable[[Any], Any],
-        still_interrupted: Callable[[], bool],
     ) -> bool:
-        """Begin the job's next run, from its stored state if it has one. Return True if the callback has ended it."""
-        if not self._claimed:
+        """Begin the job's next run, from its stored state if it has one. Return True if a callback had ended it."""
+        if not self._is_claimed:
             self.claim({})
-        self._run, self._settings = self._run + 1, settings
+        self._run += 1
+        self._aliases = dict(vars(toolbox))
+        self._settings = {**settings, **describe_toolbox(toolbox)}
+        self._captured = captured_values(toolbox)
         if self._run >= len(self._runs):
             return False
-        run = self._runs[self._run]
+        run, size = self._runs[self._run], len(population)
         with reporting_damage(self.path, CHECKPOINT_FORMAT):
-            stored, generation, interrupted = dict(run["settings"]), int(run["generation"]), run["interrupted"]
-        self._compare(stored, settings)
-        if generation > ngen:
+            stored, generation, was_ended = dict(run["settings"]), int(run["generation"]), run["interrupted"]
+        if "captured" in run:
+            self._compare(stored, self._settings, stored | self._settings)
+            self._compare(run["captured"], self._captured, {*run["captured"], *self._captured} - self._changing)
+        else:
+            self._compare(self._lasting(stored, toolbox), self._lasting(self._settings, toolbox), stored)
+        if generation > ngen and "captured" in run:
             raise ValueError(f"the checkpoint {self.path} is at generation {generation}, past ngen ({ngen})")
         with reporting_damage(self.path, CHECKPOINT_FORMAT):
             individuals = self._unpack_individuals(run, template=population[0])
-            unpack_logbook(run["logbook"], logbook)
-            _set_random_states(run)
-        self._check_losses(individuals[: len(population)], evaluate)
-        population[:], famous = individuals[: len(population)], individuals[len(population) :]
+            header = logbook.header
+            unpack_logbook(run["logbook"], logbook).header = header
+            random.setstate(from_json(run["python_random"]))
+            np.random.set_state(from_json(run["numpy_random"]))
+        if "captured" not in run:  # its losses are those of an earlier release
+            for individual in individuals:
+                del individual.fitness.values
+            evaluate_all(individuals, toolbox, Effort(math.inf))
+        elif not is_noisy(toolbox):
+            self._check_loss(individuals[0], toolbox)
+        population[:] = individuals[:size]
         if halloffame is not None:
             halloffame.clear()
-            for individual in reversed(famous):  # `insert` puts an individual before its equals
+            for individual in reversed(individuals[size:]):  # `insert` puts an individual before its equals
                 halloffame.insert(individual)
-        if not interrupted:
-            return False
-        ended = still_interrupted()
-        _set_random_states(run)  # the callback has had its draws for this generation already
-        return ended
+        return was_ended
 
     def save(
-        self, population: list[Any], halloffame: tools.HallOfFame | None, logbook: tools.Logbook, *, interrupted: bool
+        self,
+        toolbox: base.Toolbox,
+        population: list[Hypothesis],
+        halloffame: tools.HallOfFame | None,
+        logbook: tools.Logbook,
+        *,
+        interrupted: bool,
     ) -> None:
+        if vars(toolbox) != self._aliases:
+            raise ValueError("a search with a checkpoint cannot change its toolbox, which a rerun could not restore")
+        self._changing |= {name for name, _ in captured_values(toolbox).items() ^ self._captured.items()}
         individuals = [*population, *(halloffame or [])]
         distinct: dict[Any, tuple[int, Shape]] = {}
         shapes = (shape for individual in individuals for shape in individual)
         members = [distinct.setdefault(shape_key(shape), (len(distinct), shape))[0] for shape in shapes]
-        sizes, values, own = pack_shapes([shape for _, shape in distinct.values()])
-        for name in {stored["name"] for stored in own if stored["attributes"] is None}:
-            raise ValueError(
-                f"a checkpoint cannot hold the shape {name}: give it only numbers, text, arrays and tuples"
-            )
+        sizes, values, own_shapes = pack_shapes([shape for _, shape in distinct.values()])
+        for shape in own_shapes:
+            if shape["attributes"] is None:
+                raise ValueError(
+                    f"a checkpoint cannot hold the shape {shape['name']}: give it only numbers, text, arrays and tuples"
+                )
         run = {
             "settings": self._settings,
+            "captured": self._captured,
             "generation": len(logbook) - 1,
             "interrupted": interrupted,
-            "individuals": [_pack_attributes(individual) for individual in individuals],
+            "individuals": list(map(_pack_attributes, individuals)),
+            "own_shapes": own_shapes,
             "logbook": pack_logbook(logbook),
             "python_random": to_json(random.getstate()),
             "numpy_random": to_json(np.random.get_state(legacy=False)),
-            **({"own_shapes": own} if own else {}),
         }
-        # Later runs started from an earlier state of this one.
-        self._runs[self._run :] = [run]
-        self._arrays = {name: array for name, array in self._arrays.items() if int(name.split("_")[0]) < self._run}
-        for name, array in {"members": np.array(members, np.int64), "sizes": sizes, "values": values}.items():
+        self._runs[self._run :] = [run]  # later runs started from an earlier state of this one
+        for name, array in zip(_ARRAYS, (np.array(members), sizes, values), strict=True):
             self._arrays[f"{self._run}_{name}"] = array
-        all_regions = all((array[:, 0] > 0).all() for name, array in self._arrays.items() if name.endswith("_sizes"))
-        kind = CHECKPOINT_FORMAT._replace(version=1) if all_regions else CHECKPOINT_FORMAT
-        write_archive(self.path, kind, {"job": self.job, "runs": self._runs}, self._arrays)
+        header = {"job": self.job, "runs": self._runs, "first_version": self.first_version}
+        write_archive(self.path, CHECKPOINT_FORMAT, header | {"changing": sorted(self._changing)}, self._arrays)
 
-    def _unpack_individuals(self, run: Mapping[str, Any], template: Any) -> list[Any]:
-        members, sizes, values = (self._arrays[f"{self._run}_{name}"] for name in ("members", "sizes", "values"))
+    def _unpack_individuals(self, run: Mapping[str, Any], template: Hypothesis) -> list[Hypothesis]:
+        members, sizes, values = (self._arrays[f"{self._run}_{name}"] for name in _ARRAYS)
         classes = [*map(form_of, template), *_subclasses(Shape)]  # those that this program has defined by itself
-        regions, individuals, start = unpack_shapes(sizes, values, run.get("own_shapes", ()), classes), [], 0
+        distinct = unpack_shapes(sizes, values, run.get("own_shapes", ()), classes)
+        shapes, individuals = (distinct[index] for index in members), []
         for stored in run["individuals"]:
             individual = copy.deepcopy(template)
-            individual[:] = [regions[index] for index in members[start : start + stored["n_regions"]]]
+            individual[:] = [next(shapes) for _ in range(stored["n_regions"])]
             vars(individual).update(from_json(stored["attributes"]))
             vars(individual.fitness).update(from_json(stored["fitness"]))
             individuals.append(individual)
-            start += stored["n_regions"]
         return individuals
 
-    def _check_losses(self, population: list[Any], evaluate: Callable[[Any], Any]) -> None:
-        """Catch a change that no description shows, such as a value inside a penalty's closure."""
-        for individual in (population[0], population[-1]):
-            stored, now = individual.fitness.values, evaluate_seeded(evaluate, 0, individual)
-            if np.allclose(stored, np.add(now, 1), rtol=0, atol=1e-5):
-                continue  # release 0.1 counted an error equal to the tolerance as a miss, which costs 1
-            # A function that disagrees with itself is random, and proves nothing.
-            if not np.allclose(stored, now, rtol=1e-9, atol=0) and all(
-                np.array_equal(now, evaluate_seeded(evaluate, seed, individual)) for seed in range(1, 20)
-            ):
-                self._compare({"an individual's loss": stored}, {"an individual's loss": tuple(now)})
+    def _lasting(self, settings: Mapping[str, Any], toolbox: base.Toolbox) -> dict[str, Any]:
+        """Return a run's settings, as far as those of version 2 can be compared with them."""
+        pattern = _USERS_CODE if self.job else _USERS_CODE + _TARGETS
+        loose = vars(toolbox).keys() - (() if is_noisy(toolbox) else _STABLE_ALIASES)
+        return {name: re.findall(pattern, each) if name in loose else each for name, each in settings.items()}
 
-    def _compare(self, stored: Mapping[str, Any], wanted: Mapping[str, Any]) -> None:
-        if bool(stored) != bool(wanted):
-            differences = [f"it was written by {'generate' if stored else 'evolve'}"]
-        else:
-            differences = [
-                f"{name} was {stored.get(name)} and is now {wanted.get(name)}"
-                for name in {**stored, **wanted}
-                if stored.get(name) != wanted.get(name)
-            ]
+    def _check_loss(self, individual: Hypothesis, toolbox: base.Toolbox) -> None:
+        """Catch a change that no description shows, such as one in a file that `evaluate` reads."""
+        stored, now = individual.fitness.values, evaluate_seeded(toolbox.evaluate, 0, individual)
+        # A function that disagrees with itself is random, and proves nothing.
+        again = (evaluate_seeded(toolbox.evaluate, seed, individual) for seed in range(1, 20))
+        if not np.allclose(stored, now, rtol=1e-9, atol=0) and all(np.array_equal(now, each) for each in again):
+            self._compare({"a loss": stored}, {"a loss": tuple(now)}, ["a loss"])
+
+    def _compare(self, stored: Mapping[str, Any], wanted: Mapping[str, Any], names: Iterable[str]) -> None:
+        differences = [
+            f"{name} was {stored.get(name)} and is now {wanted.get(name)}"
+            for name in sorted(names)
+            if stored.get(name) != wanted.get(name)
+        ]
         if differences:
             raise ValueError(
                 f"the checkpoint {self.path} was made with other settings: {'; '.join(differences)}. "
@@ -163,17 +191,8 @@ def _subclasses(parent: type) -> list[type]:
     return [each for child in reversed(children) for each in (child, *_subclasses(child))]
 
 
-def _pack_attributes(individual: Any) -> dict[str, Any]:
+def _pack_attributes(individual: Hypothesis) -> dict[str, Any]:
     """Keep what a user's operators have hung on the individual, such as strategy parameters."""
-    own = ("fitness", "_stages", "_n_features")
-    attributes = {name: value for name, value in vars(individual).items() if name not in own}
-    return {
-        "n_regions": len(individual),
-        "attributes": to_json(attributes),
-        "fitness": to_json(vars(individual.fitness)),
-    }
-
-
-def _set_random_states(run: Mapping[str, Any]) -> None:
-    random.setstate(from_json(run["python_random"]))
-    np.random.set_state(from_json(run["numpy_random"]))
+    blank = vars(Hypothesis())
+    attributes = {name: value for name, value in vars(individual).items() if name not in blank}
+    return {"n_regions": len(individual), "attributes": to_json(attributes), "fitness": to_json(vars(individual.fitness))}

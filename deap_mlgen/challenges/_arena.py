@@ -1,0 +1,112 @@
+"""The toolbox of a duel or a `Difficulty`, which searches among styles and meets the label targets only roughly."""
+
+import random
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any
+
+from deap import base
+
+from .._common.random import draw_seed, seeded_globals
+from ..evolution import Alias, build_toolbox, compiled_refine, counting, unlabeled_rows
+from ..generator import SEARCHING, LearnerTarget, Request, Search, draw_splits, penalties_of, sample_objective
+from ..hypothesis import Hypothesis, Shape
+from ._operators import init_styled, mut_style, new_shape, spare_shapes
+from ._scoring import Drawn, Judge
+from ._search import register_fitness
+from ._styles import Styles
+
+_N_HIDDEN = 2  # that the labels may read, unless the caller says
+_ROWS, _ROWS_PER_LABEL = 2_000, 30
+_ROUGH_TOLERANCE = (0.015, 0.01)  # a share of the cardinality, and the dependency
+_REPAIR_EFFORT = 0.3
+_OFF_TARGET_WEIGHT = 0.1
+_UNLABELED_SLACK, _UNLABELED_WEIGHT = 0.01, 5
+_KEPT_SHARE = 0.2  # of a first population that starts from given shapes
+_TOURNAMENT_SIZE = 16
+
+
+def check_challenge(request: Request) -> None:
+    if request.X is not None:
+        raise ValueError("learners are scored on new rows, and your own X has no others; see difficulty_twin")
+    if request.conditional:
+        raise ValueError("conditional=True cannot be combined with a duel or a Difficulty; hidden inputs can")
+    if not request.n_test:
+        raise ValueError("learners are scored on the test rows, so n_test must be at least 1")
+
+
+class Arena:
+    """The problems that a search may choose among, and how each is judged. `start` gives shapes to stay near."""
+
+    def __init__(
+        self, judge: Judge, asked: Request, search: Search, seed: int, start: Sequence[Shape] | None = None
+    ) -> None:
+        self.judge, self._start = judge, start
+        self.chooses_hidden = "n_hidden" not in asked.given and start is None
+        self.request = replace(
+            asked,
+            targets=tuple(target for target in asked.targets if not isinstance(target, LearnerTarget)),
+            n_hidden=_N_HIDDEN if self.chooses_hidden else asked.n_hidden,
+        )
+        cardinality = max(asked.cardinality or 1, 0.1)
+        rough = Search(penalties=search.penalties, tolerance=(_ROUGH_TOLERANCE[0] * cardinality, _ROUGH_TOLERANCE[1]))
+        n_rows = max(_ROWS, round(_ROWS_PER_LABEL * asked.n_labels / cardinality))
+        self.objective = sample_objective(self.request, rough, seed, n_rows)
+        self.styles = Styles(self.request, self.objective)
+        self.most_unlabeled = 1.0
+        if penalties_of(search).get(unlabeled_rows):  # a gap must not be bought with more of them than `generate` leaves
+            plain = build_toolbox(self.objective, self.request.style, refine=True)
+            with SEARCHING, seeded_globals(seed, "unlabeled"), counting(None):
+                (usual,) = plain.refine(plain.individual())
+            self.most_unlabeled = self._unlabeled(usual) + _UNLABELED_SLACK
+
+    def toolbox(self, refine: bool) -> base.Toolbox:
+        toolbox = build_toolbox(self.objective, self.request.style._replace(shapes=("pyramid",)), refine=False)
+        region = Alias(toolbox, "region")
+        for alias in ("encode", "decode", "bounds"):  # a vector has one fixed style
+            toolbox.unregister(alias)
+        toolbox.register("region", new_shape, styles=self.styles)
+        if self._start is None:
+            toolbox.register("individual", init_styled, region, self.request.n_labels, self.styles)
+        else:
+            toolbox.register("individual", _near, list(self._start), Alias(toolbox, "mutate"))
+        toolbox.register("mutate", mut_style, new_region=region, styles=self.styles, keeps_forms=bool(self._start))
+        if refine:
+            toolbox.register("refine", self.restore_targets, new_region=region)
+        register_fitness(toolbox, self.judge, self._draw, self._penalty, _TOURNAMENT_SIZE)
+        return toolbox
+
+    def restore_targets(
+        self, individual: Hypothesis, seed: int | None = None, *, new_region: Callable[..., Shape]
+    ) -> tuple[Hypothesis]:
+        """The `refine` alias: meet the label targets, by moves that leave the styles as they are. It is not counted."""
+        objective, is_bare = self.objective, self._unlabeled(individual) > self.most_unlabeled
+        if objective.on_target(individual) and not is_bare:
+            return (individual,)
+        with seeded_globals(draw_seed() if seed is None else seed), counting(None):
+            spare = spare_shapes(individual, new_region, self.styles, self.styles.width)
+            options = {"objective": objective, "evaluate": objective, "new_region": spare}
+            return compiled_refine(individual, **options, effort=_REPAIR_EFFORT, explore=is_bare)
+
+    def unlabeled_cost(self, share: float) -> float:
+        return _UNLABELED_WEIGHT * max(share - self.most_unlabeled, 0)
+
+    def _unlabeled(self, shapes: Sequence[Shape]) -> float:
+        return unlabeled_rows(self.objective.labels(shapes))
+
+    def _penalty(self, shapes: Sequence[Shape]) -> float:
+        objective = self.objective
+        off_target = 0 if objective.on_target(shapes) else _OFF_TARGET_WEIGHT * objective(shapes)[0]
+        return off_target + self.unlabeled_cost(self._unlabeled(shapes))
+
+    def _draw(self, shapes: Sequence[Shape], seed: int) -> Drawn:
+        return on_new_rows(self.judge, self.request, self.objective.ties.apply(shapes), seed)
+
+
+def on_new_rows(judge: Judge, request: Request, shapes: Sequence[Shape], seed: int) -> Drawn:
+    """Return every score on one new draw of all three splits."""
+    return judge.scores(draw_splits(shapes, request, seed), seed)
+
+
+def _near(start: list[Shape], mutate: Callable[..., Any]) -> Hypothesis:
+    return Hypothesis(start) if random.random() < _KEPT_SHARE else mutate(Hypothesis(start))[0]
