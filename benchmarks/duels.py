@@ -27,6 +27,7 @@ DUELS = [
     ("mlknn", "br", "micro_f1"),
     ("lp", "br-tree", "subset_accuracy"),
     ("eccg", "brg", "subset_accuracy"),
+    ("mlknn", "lp", "micro_f1"),
 ]
 DIFFICULTIES = [("mlknn", 0.55), ("mlknn", 0.7), ("mlknn", 0.9)]
 
@@ -61,19 +62,36 @@ def difficulty(record: Any, seed: int, search: Search) -> None:
         print(record(learner=learner, value=value, seed=seed, **figures), flush=True)
 
 
+def random_search(toolbox: Any) -> None:
+    while True:
+        toolbox.evaluate(toolbox.individual())
+
+
 def random(record: Any, seed: int, search: Search) -> None:
-    """Random search is one large first generation. Both searches end with the same race, fit and confirmation."""
-    budget, pairs = search.max_evals or 108, []
-    searches = Search(max_evals=budget), Search(max_evals=budget, population_size=budget - 12, ngen=0)
-    for each in range(seed, seed + 10):
-        reports = [duel("mlknn", "lp", **PROBLEM, search=one, random_state=each).report for one in searches]
-        pairs.append([report["duel"]["gap"] for report in reports])
-        print(record(seed=each, gaps=pairs[-1], evaluations=[r["effort"]["evaluations"] for r in reports]), flush=True)
-    genetic, blind = np.transpose(pairs)
-    print(
-        f"genetic {genetic.mean():.3f}, random {blind.mean():.3f}; genetic is ahead on {np.sum(genetic > blind)} of 10"
-    )
-    print(f"Wilcoxon's p = {stats.wilcoxon(genetic, blind).pvalue:.3f}")
+    """The default against random search, on ten seeds. Both end with a race, and the same full fit.
+
+    The gaps are those on the ten confirming draws, which neither search saw. Random search gets its race for free.
+    """
+    default = search.replace(max_evals=search.max_evals or 200)
+    searches = {"default": default, "random": default.replace(algorithm=random_search)}
+    for first, second, score in DUELS:
+        found: dict[str, list[float]] = {name: [] for name in searches}
+        for each in range(seed, seed + 10):
+            for name, one in searches.items():
+                options = {"score": score, "search": one, "random_state": each}
+                benchmark, seconds = cpu_timed(duel, first, second, **PROBLEM, **options)
+                report = benchmark.report
+                found[name].append(report["duel"]["gap"])
+                figures = {"gap": found[name][-1], "converged": benchmark.converged, "seconds": seconds}
+                figures["unlabeled"] = report["fresh"]["unlabeled_share"]
+                print(record(winner=first, loser=second, search=name, seed=each, **figures), flush=True)
+        ours, blind = np.array(list(found.values()))
+        print(
+            f"{first} over {second}: default {ours.mean():.3f} (deviation {ours.std(ddof=1):.3f}), random "
+            f"{blind.mean():.3f} ({blind.std(ddof=1):.3f}); ahead on {np.sum(ours > blind)} of 10, "
+            f"Wilcoxon's p = {stats.wilcoxon(ours, blind).pvalue:.3f}",
+            flush=True,
+        )
 
 
 if __name__ == "__main__":
