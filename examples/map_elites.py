@@ -56,4 +56,6 @@ ax.set(xlabel="cardinality", ylabel="dependency", title="The gap of each cell's 
 figure.colorbar(shown, label=f"micro-F1 of {FIRST} (blue wins) less that of {SECOND} (red wins)")
 figure.savefig("map_elites.png")
 print(f"{FIRST} wins in {np.sum(gaps > 0)} cells and {SECOND} in {np.sum(gaps < 0)}; see map_elites.png")
-print(f"The mean width is {np.mean(list(widest.values())):.3f} as found, and {np.nanmean(np.abs(gaps)):.3f} on new rows")
+print(
+    f"The mean width is {np.mean(list(widest.values())):.3f} as found, and {np.nanmean(np.abs(gaps)):.3f} on new rows"
+)

@@ -116,7 +116,9 @@ def _choose(
             # More hidden weight makes a problem harder.
             steps = np.clip(np.multiply(_ANGLES_PER_SCORE, nearest.surplus), -_WIDEST_STEP, _WIDEST_STEP)
             with SEARCHING, seeded_globals(seeds[0]):
-                candidates = [[arena.styles.turned(each, step) for each in nearest.benchmark.hypothesis] for step in steps]
+                candidates = [
+                    [arena.styles.turned(each, step) for each in nearest.benchmark.hypothesis] for step in steps
+                ]
     return best.benchmark
 
 

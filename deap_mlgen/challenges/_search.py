@@ -102,7 +102,9 @@ def conclude(benchmark: Benchmark, search: Search, runs: Runs, judge: Judge, con
     logbook, report, (draws, lost) = runs.logbook, benchmark.report, confirmation
     n_evals, n_failures = sum(logbook.select("nevals")), sum(logbook.select("failures"))
     if len(draws) < 2:
-        raise lost[-1].error(f"all {n_evals} scorings" if n_failures == n_evals else "the new draws of the best problem")
+        raise lost[-1].error(
+            f"all {n_evals} scorings" if n_failures == n_evals else "the new draws of the best problem"
+        )
     report["settings"]["search"] = {**settings_of(search), "swapped": runs.operators}
     report["effort"] |= {
         "generations": len(logbook) - 1,
@@ -112,7 +114,9 @@ def conclude(benchmark: Benchmark, search: Search, runs: Runs, judge: Judge, con
     }
     on_draws = f"{len(lost)} of the {len(draws) + len(lost)} confirming draws"
     if n_failures or lost:
-        report["notes"].append(f"A learner raised an error on {n_failures} of the {n_evals} evaluations, and on {on_draws}")
+        report["notes"].append(
+            f"A learner raised an error on {n_failures} of the {n_evals} evaluations, and on {on_draws}"
+        )
     if len(lost) > len(draws):
         report["misses"].append(f"a learner failed on {on_draws}")
     for goal, own in judge.by_goal(draws):

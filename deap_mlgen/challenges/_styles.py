@@ -45,7 +45,9 @@ class Styles:
         self.n_visible, self.n_hidden, self.width = request.n_features, request.n_hidden, request.n_inputs
         n_read = self.n_inputs or self.n_visible
         if (self.n_faces or 0) > n_read:
-            raise ValueError(f"n_faces must be at most the {n_read} visible inputs that a label reads, got {style.n_faces}")
+            raise ValueError(
+                f"n_faces must be at most the {n_read} visible inputs that a label reads, got {style.n_faces}"
+            )
         self.extent = extent._replace(deviations=np.where(extent.deviations > 0, extent.deviations, 1))
         self.visible = self.extent.of(np.arange(self.n_visible))
         self._rows = objective.rows()[:_SIZING_ROWS].copy()

@@ -23,7 +23,16 @@ from ..evolution import DEFAULT_TOLERANCE, BatchedMap, correlation_error, make_t
 from ..generator import Benchmark, Request, Runs, Search, check_search, check_twin, label_own_rows, open_checkpoint
 from ..hypothesis import Shape
 from ._scoring import Draw, Drawn, Goal, Judge, Scorer, Scores
-from ._search import Tryout, conclude, draw_seeds, hidden_weight, learner_names, register_fitness, try_out, with_defaults
+from ._search import (
+    Tryout,
+    conclude,
+    draw_seeds,
+    hidden_weight,
+    learner_names,
+    register_fitness,
+    try_out,
+    with_defaults,
+)
 from ._twin_labels import LabelModel
 from ._twin_operators import FIRST_TRIALS, init_blurred, mut_blur, restore_labels, share_trials, smoothness_cost
 
@@ -142,7 +151,9 @@ def check_difficulty_twin(
         raise ValueError("learners must have at least one learner")
     goal = Likeness(scorers, check_number("tolerance", tolerance, 0))
     sizes = {"n_train": 3, "n_validation": 1, "n_test": 1} | sizes
-    return check_twin(dataset, Search(population_size=1, refine=False), X=dataset, n_faces=1, **sizes), goal
+    return check_twin(
+        dataset, Search(population_size=1, refine=False), X=dataset, n_faces=1, fit="splits", **sizes
+    ), goal
 
 
 def _toolbox(model: LabelModel, Y: NDArray[np.int32], goal: Likeness, refine: bool) -> base.Toolbox:
@@ -161,7 +172,9 @@ def _watch(model: LabelModel, callback: Any, generation: int, population: list[A
     return callback and callback(generation, population, logbook)
 
 
-def _cross_validated(judge: Judge, dataset: Dataset, model: LabelModel, shapes: Sequence[Shape] | None, seed: int) -> Drawn:
+def _cross_validated(
+    judge: Judge, dataset: Dataset, model: LabelModel, shapes: Sequence[Shape] | None, seed: int
+) -> Drawn:
     """Return the scores on the real labels, or on the shapes' under new hidden inputs, with the same folds."""
     if shapes is not None:
         dataset = copy.copy(dataset)

@@ -71,7 +71,9 @@ def _near(genes: NDArray[np.float64], most_share: float, model: LabelModel) -> l
     return model.blurred(math.exp(log_blur), smoothness)
 
 
-def _next_trial(start: NDArray[np.float64], trials: NDArray[np.float64], errors: NDArray[np.float64]) -> NDArray[np.float64]:
+def _next_trial(
+    start: NDArray[np.float64], trials: NDArray[np.float64], errors: NDArray[np.float64]
+) -> NDArray[np.float64]:
     """Step to where a linear model of the errors is least. It is fitted mostly to the trials that came nearest."""
     sizes = np.linalg.norm(errors, axis=1, keepdims=True)
     weights, design = 1 / (sizes + sizes.min() + 0.005), np.column_stack([np.ones(len(trials)), trials - start])

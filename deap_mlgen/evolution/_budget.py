@@ -149,7 +149,9 @@ class CountedEvaluate(partial):
         finally:
             _CALL.reset(token)
         if judges:
-            found = Hypothesis(individual, fitness_class=type(individual.fitness) if hasattr(individual, "fitness") else None)
+            found = Hypothesis(
+                individual, fitness_class=type(individual.fitness) if hasattr(individual, "fitness") else None
+            )
             found.fitness.values = tuple(map(float, check_values(values, len(found.fitness.weights))))
             budget.note(Evaluation(found, budget.n_evals, budget.n_moves))
         return values

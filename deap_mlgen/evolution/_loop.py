@@ -164,7 +164,9 @@ def check_rates(population_size: int, cxpb: Any, mutpb: Any, n_elites: Any) -> d
     return {
         "cxpb": check_number("cxpb", cxpb, 0, 1),
         "mutpb": check_number("mutpb", mutpb, 0, 1),
-        "n_elites": check_integer("n_elites", n_elites, 0, population_size - 1, high_name="one less than the population"),
+        "n_elites": check_integer(
+            "n_elites", n_elites, 0, population_size - 1, high_name="one less than the population"
+        ),
     }
 
 

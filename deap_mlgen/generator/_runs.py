@@ -2,6 +2,7 @@
 
 import copy
 import math
+import re
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -30,7 +31,7 @@ from ..evolution import (
     unwrap,
 )
 from ..hypothesis import Hypothesis, Shape
-from ._request import Request
+from ._request import Request, fill_settings
 from ._search import Search, recipe_of, settings_of
 
 # A search borrows the global `random`, so two threads that searched at once would draw each other's numbers.
@@ -178,8 +179,25 @@ def open_checkpoint(
     seed = resolve_seed(checkpoint.job.get("seed") if random_state is None else random_state)
     # A longer run passes through the same generations, and each run compares the operators that `configure` leaves.
     binding = {name: value for name, value in settings_of(search).items() if name not in ("ngen", "configure")}
+    binding["penalties"] = sorted(binding["penalties"])
+    if checkpoint.job and checkpoint.version < 3:
+        checkpoint.job = _upgraded(checkpoint.job)
+    if checkpoint.job.get("fit", request.fit) != request.fit:
+        stored = checkpoint.job["fit"]
+        raise ValueError(
+            f'the checkpoint {checkpoint.path} was made with fit="{stored}". To resume it, pass fit="{stored}" '
+            f"(--fit {stored}); or name another checkpoint file"
+        )
     checkpoint.claim({**request.as_json(), **binding, **more, "seed": seed})
     return seed, checkpoint
+
+
+def _upgraded(job: dict[str, Any]) -> dict[str, Any]:
+    """Return the settings in a checkpoint of release 0.1, as they are stated now."""
+    job = fill_settings(job) | {"penalties": sorted(job["penalties"])}
+    if "learners" in job:  # each was followed by a description of our code
+        job["learners"] = [re.sub(r"( by \S+) \[.*", r"\1", name) for name in job["learners"]]
+    return job
 
 
 @contextmanager

@@ -22,6 +22,7 @@ from ..evolution import (
     check_tolerance,
     describe,
     find_recipe,
+    penalties_in_force,
 )
 
 
@@ -75,7 +76,10 @@ class Search:
         None, None, "`configure(toolbox)` runs before each search: the place to swap operators", check_optional_function
     )
     penalties: Mapping[Penalty, float] | None = setting(
-        None, None, "`{function(Y): weight}`, in place of the recipe's own", check_penalties
+        None,
+        None,
+        "`{function(Y): weight}`, in place of the recipe's own; a guard stays unless it weighs 0",
+        check_penalties,
     )
     map: Callable[..., Iterable[Any]] | None = setting(
         None, None, "an ordered map, such as SCOOP's or a process pool's; it is given batches", check_optional_function
@@ -146,10 +150,11 @@ def penalties_of(search: Search) -> dict[Penalty, float]:
 
 def settings_of(search: Search) -> dict[str, Any]:
     """Return the settings as JSON, less `map`, `checkpoint` and `callback`, so that those leave no mark."""
+    in_force = penalties_in_force(penalties_of(search), recipe_of(search).penalties, [])
     return {
         **{name: getattr(search, name) for name in ("recipe", *recipe_of(search).defaults, "max_evals", "gamma")},
         "tolerance": None if search.tolerance is None else list(search.tolerance),
-        "penalties": [[describe(function), weight] for function, weight in penalties_of(search).items()],
+        "penalties": [[describe(function), weight] for function, weight in in_force.items()],
         "configure": None if search.configure is None else describe(search.configure),
         **({} if search.algorithm is None else {"algorithm": describe(search.algorithm)}),
     }

@@ -105,7 +105,7 @@ def test_any_operators_give_a_twin_with_the_originals_frequencies(small):
     assert Y.mean(axis=0) == pytest.approx(small.Y.mean(axis=0), abs=0.08)
     assert np.array_equal(Y[:, 0], Y[:, 3])
     assert twin.report["settings"]["search"]["swapped"].keys() == {"region", "individual", "mutate"}
-    assert twin.report["effort"]["evaluations"] == 6
+    assert twin.report["effort"]["evaluations"] == 7
 
 
 def test_deaps_own_loop_makes_a_twin_within_the_budget(small):
@@ -128,6 +128,14 @@ def test_a_learner_that_raises_costs_only_its_candidate(small):
     twin = short_twin(small, Fragile(), configure=configure, refine=False, ngen=1)
     assert twin.report["effort"]["failed_evaluations"] == 3
     assert twin.train.Y[:, 0].any()
+
+
+def test_one_outlier_leaves_its_column_in_the_labels():
+    X = np.random.default_rng(0).random((300, 3))
+    Y = (X[:, :2] > 0.5).astype(int)
+    X[0, 0] = 1e6
+    twin = short_twin(Dataset(X, Y), population_size=1, ngen=0)
+    assert np.mean(twin.train.Y[:, 0] == (twin.train.X[:, 0] > 0.5)) > 0.8
 
 
 def test_the_mixtures_recover_the_correlation_of_normal_noise():

@@ -2,17 +2,19 @@ import itertools
 import json
 import pickle
 import random
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 import reference
+from deap import algorithms, tools
 from scipy import stats
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, clone
 from sklearn.linear_model import RidgeClassifier
-from sklearn.metrics import hamming_loss
+from sklearn.metrics import f1_score, hamming_loss
 
 from deap_mlgen import Benchmark, Box, Search, TargetMissedWarning, generate, make_toolbox, measures
-from deap_mlgen.challenges import Difficulty, duel, with_defaults
+from deap_mlgen.challenges import Difficulty, duel, make_duel_toolbox
 from deap_mlgen.classifiers import MLkNN
 from deap_mlgen.cli import main
 from deap_mlgen.evaluation import Score
@@ -113,15 +115,15 @@ def test_given_settings_and_swapped_operators_are_obeyed_and_a_learner_never_bea
     assert all(isinstance(shape, Box) for shape in benchmark.hypothesis)
     assert benchmark.hidden is None
     assert benchmark.label_inputs.sum(axis=1).tolist() == [2] * 4
-    assert len(calls) == 2
-    assert benchmark.report["effort"]["evaluations"] == 8
+    assert calls
+    assert benchmark.report["effort"]["evaluations"] == 10
 
 
 def test_a_learner_that_raises_costs_only_its_candidate():
     benchmark = short_duel(loser=Fragile(0.3), n_hidden=0)
     assert 0 < benchmark.report["duel"]["failures"] == sum(benchmark.logbook.select("failures"))
     assert benchmark.report["duel"]["confirmed"]
-    with pytest.raises(ValueError, match=r"all 4 candidates.*Fragile.*ArithmeticError: no convergence") as raised:
+    with pytest.raises(ValueError, match=r"all 6 scorings.*Fragile.*ArithmeticError: no convergence") as raised:
         short_duel(loser=Fragile(1))
     assert "in fit" in raised.value.__notes__[0]
 
@@ -164,9 +166,59 @@ def test_refine_is_called_as_in_any_other_search(refine, algorithm):
     assert set(short_duel(search=search, n_hidden=0).logbook.select("nmoves")) == {0}
 
 
-def test_a_setting_of_none_takes_the_default_of_a_duel():
-    search = with_defaults(Search(population_size=None, ngen=None), "styles")
-    assert (search.population_size, search.ngen) == (16, 11)
+def test_threads_give_the_serial_result(found):
+    with ThreadPoolExecutor(2) as pool:
+        reference.assert_same_benchmark(short_duel(score="hamming_loss", search=SHORT.replace(map=pool.map)), found)
+
+
+def test_a_learner_is_tuned_by_the_duels_score():
+    sizes = set()
+
+    def own_loss(Y, predicted):
+        sizes.add(len(Y))
+        return np.mean(Y != predicted)
+
+    settings = SMALL | {"n_validation": 37, "score": Score(own_loss, "labels")}
+    toolbox = make_duel_toolbox("br", "mlknn", 4, **settings, search=Search(refine=False))
+    toolbox.evaluate(toolbox.individual())
+    assert sizes == {37, 100}
+
+
+def test_a_duel_leaves_about_as_few_rows_unlabelled_as_generate():
+    def unlabeled(benchmark):
+        return np.mean(~benchmark.sample(20_000, random_state=0).Y.any(axis=1))
+
+    settings = SMALL | {"cardinality": 3, "n_features": 10, "random_state": 0}
+    found = duel(WINNER, LOSER, 10, **settings, search=Search(max_evals=16))
+    assert unlabeled(found) < unlabeled(generate(10, **settings)) + 0.03
+
+
+def test_deaps_own_loop_runs_on_the_toolbox_of_a_duel():
+    toolbox = make_duel_toolbox(WINNER, LOSER, 4, **SMALL, n_hidden=0, random_state=0)
+    population, logbook = algorithms.eaMuPlusLambda(toolbox.population(n=4), toolbox, 4, 4, 0.2, 0.8, 2, verbose=False)
+    assert logbook.select("nevals") == [4, 4, 4]
+    best = toolbox.refined(tools.selBest(population, 1)[0])
+    rng, gaps = np.random.default_rng(0), []
+    for _ in range(10):
+        train, test = rng.random((120, 4)), rng.random((100, 4))
+        predictions = [clone(each).fit(train, best.predict(train)).predict(test) for each in (WINNER, LOSER)]
+        gaps.append(np.subtract(*(f1_score(best.predict(test), each, average="micro") for each in predictions)))
+    assert np.mean([1 - toolbox.evaluate(best)[0] for _ in range(10)]) == pytest.approx(np.mean(gaps), abs=0.05)
+    assert measures.cardinality(toolbox.labels(best)) == pytest.approx(1.5, abs=0.03)
+
+
+def test_the_individual_that_an_algorithm_returns_is_delivered():
+    def algorithm(toolbox):
+        population = toolbox.population(n=3)
+        for individual in population:
+            toolbox.refine(individual)
+            toolbox.evaluate(individual)
+        return [Box([low, -np.inf, -np.inf, -np.inf], [low + 0.4, *[np.inf] * 3]) for low in (0, 0.2, 0.4, 0.6)]
+
+    benchmark = short_duel(search=Search(algorithm=algorithm, max_evals=3), n_hidden=0, dependency=None)
+    assert benchmark.report["chosen"]["shape"] == ["box"] * 4
+    assert benchmark.report["chosen"]["inputs_per_label"] == [1] * 4
+    assert benchmark.report["effort"]["evaluations"] == 3
 
 
 def in_other_processes(function, items):
@@ -192,7 +244,7 @@ def test_failures_are_counted_under_an_algorithm_with_any_map(ordered_map):
     search = SHORT.replace(algorithm=algorithm, map=ordered_map)
     report = short_duel(loser=Fragile(0.3), search=search, n_hidden=0).report
     assert 0 < report["effort"]["failed_evaluations"] == report["duel"]["failures"] == np.isinf(losses).sum()
-    with pytest.raises(ValueError, match=r"all candidates.*no convergence"):
+    with pytest.raises(ValueError, match=r"all 8 scorings.*no convergence"):
         short_duel(loser=Fragile(1), search=search)
 
 

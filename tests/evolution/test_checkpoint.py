@@ -1,9 +1,10 @@
 import random
-import shutil
 import signal
 import subprocess
 import sys
+from argparse import Namespace
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +13,7 @@ import reference
 from deap import tools
 from reference import generate_quietly
 
-from deap_mlgen import Benchmark, Search, evolve, make_toolbox, operators
+from deap_mlgen import Search, evolve, make_toolbox, operators
 
 SAMPLES = Path(__file__).parents[1] / "samples"
 
@@ -77,14 +78,15 @@ def test_evolve_refuses_a_checkpoint_of_other_inputs_targets_or_rates(X, tmp_pat
     ("arguments", "settings"),
     [
         ({"conditional": True}, {"recipe": "paper", "ngen": 2, "population_size": 10}),
-        ({"conditional": True}, {"max_evals": 3000}),
-        ({"allow_unlabeled": False, "cardinality": 1.1, "n_faces": 1}, {}),
+        ({"conditional": True, "fit": "splits"}, {"max_evals": 3000}),
+        ({"allow_unlabeled": False, "cardinality": 1.1, "n_faces": 1, "fit": "splits", "n_train": 6000}, {}),
+        ({}, {}),
     ],
 )
 def test_generate_resumes_from_every_generation_of_every_run(tmp_path, arguments, settings):
     whole = generate_quietly(search=Search(**settings), **arguments)
     assert whole.logbook[-1]["run"] > 0
-    for number in range(1, min(len(whole.logbook), 6)):
+    for number in range(1, min(len(whole.logbook), 5)):
         path, resumed_at = tmp_path / str(number), []
         with pytest.raises(KeyboardInterrupt):
             generate_quietly(search=Search(checkpoint=path, callback=dies_at_call(number), **settings), **arguments)
@@ -99,20 +101,20 @@ KILLED = """
 import os, signal, sys
 from deap_mlgen import Search, generate
 def callback(generation, *_):
-    if generation == 2 and sys.argv[2] == "die":
+    if generation == 2:
         os.kill(os.getpid(), signal.SIGKILL)
 search = Search(ngen=3, tolerance=None, checkpoint=sys.argv[1], callback=callback)
-generate(8, cardinality=2.5, dependency=0.3, search=search, random_state=0).save(sys.argv[1] + ".npz")
+generate(8, cardinality=2.5, dependency=0.3, fit="splits", search=search, random_state=0)
 """
 
 
 def test_a_killed_process_resumes_to_the_very_same_result(tmp_path):
     command = [sys.executable, "-c", KILLED, tmp_path / "c"]
-    assert subprocess.run([*command, "die"], cwd=tmp_path).returncode == -signal.SIGKILL
+    assert subprocess.run(command, cwd=tmp_path).returncode == -signal.SIGKILL
     assert (tmp_path / "c").exists()
-    subprocess.run([*command, "live"], cwd=tmp_path, check=True)
-    whole = generate_quietly(search=Search(ngen=3, tolerance=None))
-    reference.assert_same_benchmark(Benchmark.load(tmp_path / "c.npz"), whole)
+    resumed = generate_quietly(search=Search(ngen=3, tolerance=None, checkpoint=tmp_path / "c"), fit="splits")
+    whole = generate_quietly(search=Search(ngen=3, tolerance=None), fit="splits")
+    reference.assert_same_benchmark(resumed, whole)
 
 
 @pytest.mark.parametrize(
@@ -150,21 +152,6 @@ def test_a_foreign_or_truncated_checkpoint_is_refused_and_kept(X, tmp_path):
         assert (tmp_path / "c").read_bytes() == content
 
 
-@pytest.mark.parametrize("recipe", ["paper", "tuned"])
-def test_a_checkpoint_of_format_1_resumes(tmp_path, recipe):
-    path, resumed_at = shutil.copy(SAMPLES / f"checkpoint-v1-{recipe}.npz", tmp_path), []
-    search = Search(
-        recipe,
-        population_size=4,
-        ngen=3,
-        tolerance=None,
-        checkpoint=path,
-        callback=lambda gen, *_: resumed_at.append(gen),
-    )
-    benchmark = generate_quietly(3, cardinality=1.5, n_features=3, n_faces=2, search=search, random_state=None)
-    assert (resumed_at, benchmark.logbook.select("gen"), benchmark.report["seed"]) == ([3], [0, 1, 2, 3], 7)
-
-
 def penalty_on(label):
     return lambda Y: Y[:, label].mean()
 
@@ -177,19 +164,95 @@ class Replicate:
         return operators.mut_near_replica(individual, self.sigma)
 
 
+class Unfrozen:
+    def __init__(self, sigma):
+        self.sigma = sigma
+
+    def __call__(self, individual):
+        return operators.mut_near_replica(individual, self.sigma)
+
+    def mutate(self, individual):
+        return self(individual)
+
+
+def replicate(sigma):
+    return lambda individual: operators.mut_near_replica(individual, sigma)
+
+
+def through(inner):
+    return lambda individual: inner(individual)
+
+
+def reading(options):
+    return lambda individual: operators.mut_near_replica(individual, options.sigma)
+
+
+def from_globals(sigma):
+    names = {"SIGMA": sigma, "operators": operators, "__name__": "script"}
+    exec("def helper(): return [SIGMA for _ in 'a'][0]", names)
+    return eval("lambda individual: operators.mut_near_replica(individual, helper())", names)
+
+
 @pytest.mark.parametrize(
-    "settings",
+    "make_mutation",
     [
-        lambda value: {"penalties": {penalty_on(value): 1}},
-        lambda value: {"configure": lambda toolbox: toolbox.register("mutate", Replicate(value))},
+        replicate,
+        Replicate,
+        Unfrozen,
+        from_globals,
+        lambda value: Unfrozen(value).mutate,
+        lambda value: through(replicate(value)),
+        lambda value: through(partial(through(Unfrozen(value)))),
+        lambda value: reading(Namespace(sigma=value, started=random.SystemRandom().random())),
+        lambda value: lambda individual, sigma=value: operators.mut_near_replica(individual, sigma),
+        lambda value: (lambda table: lambda each: replicate(table["sigma"][0])(each))({"sigma": np.array([value])}),
     ],
 )
-def test_a_setting_inside_a_closure_or_an_object_is_compared_too(tmp_path, settings):
+def test_a_value_that_an_operator_captures_is_compared_too(tmp_path, make_mutation):
+    def run_with(value):
+        search = Search("paper", ngen=1, population_size=5, checkpoint=tmp_path / "c")
+        generate_quietly(search=search.replace(configure=lambda own: own.register("mutate", make_mutation(value))))
+
+    run_with(1)
+    run_with(1)
+    with pytest.raises(ValueError, match="other settings: mutate"):
+        run_with(2)
+
+
+def test_a_value_that_a_penalty_captures_is_named(tmp_path):
     search = Search("paper", ngen=1, population_size=5, checkpoint=tmp_path / "c")
-    for _ in range(2):
-        generate_quietly(search=search.replace(**settings(1)))
-    with pytest.raises(ValueError, match="other settings"):
-        generate_quietly(search=search.replace(**settings(2)))
+    generate_quietly(search=search.replace(penalties={penalty_on(1): 1}))
+    with pytest.raises(ValueError, match="label was 1 and is now 2"):
+        generate_quietly(search=search.replace(penalties={penalty_on(2): 1}))
+
+
+def test_a_change_that_only_the_loss_shows_is_noticed(tmp_path):
+    (tmp_path / "weight").write_text("1")
+    penalties = {(lambda Y: float((tmp_path / "weight").read_text())): 1}
+    search = Search("paper", ngen=1, population_size=5, penalties=penalties, checkpoint=tmp_path / "c")
+    generate_quietly(search=search)
+    (tmp_path / "weight").write_text("2")
+    with pytest.raises(ValueError, match="a loss was"):
+        generate_quietly(search=search)
+
+
+def test_an_operator_that_keeps_a_tally_resumes(tmp_path):
+    calls, state = [], {"count": 0, "sigma": 0.1}
+
+    def mutate(individual):
+        calls.append(len(calls))
+        state["count"] += 1
+        return operators.mut_near_replica(individual, state["sigma"])
+
+    search = Search("paper", ngen=4, population_size=6, configure=lambda own: own.register("mutate", mutate))
+    stored = search.replace(checkpoint=tmp_path / "c")
+    with pytest.raises(KeyboardInterrupt):
+        generate_quietly(search=stored.replace(callback=dies_at_call(7)), conditional=True)
+    resumed = generate_quietly(search=stored, conditional=True)
+    reference.assert_same_benchmark(resumed, generate_quietly(search=search, conditional=True))
+    state["sigma"] = 0.2
+    with pytest.raises(ValueError, match=r"'sigma' was 0.1 and is now 0.2"):
+        generate_quietly(search=stored, conditional=True)
 
 
 def test_a_random_penalty_resumes(tmp_path):

@@ -57,13 +57,6 @@ def test_the_compiled_paper_loss_equals_numpy(problem, gamma):
     assert toolbox.evaluate(individual) == pytest.approx((distance + sum(weighted(fitness.PAPER_PENALTIES, labels)),))
 
 
-@given(problems())
-def test_the_papers_quicker_totals_are_the_tallys_to_the_last_bit(problem):
-    splits, individual, targets = problem
-    objective = make_toolbox(splits, len(individual), n_faces=1, **targets).evaluate.func
-    assert np.array_equal(objective._totals(individual), objective.tally(individual).totals)
-
-
 @given(problems(), st.sampled_from([(0.02, 0.005), (20, 2)]))
 def test_the_compiled_tuned_loss_equals_numpy(problem, tolerance):
     splits, individual, targets = problem

@@ -83,7 +83,7 @@ class Checkpoint:
             stored, generation, was_ended = dict(run["settings"]), int(run["generation"]), run["interrupted"]
         if "captured" in run:
             self._compare(stored, self._settings, stored | self._settings)
-            self._compare(run["captured"], self._captured, {*run["captured"], *self._captured} - self._changing)
+            self._compare(run["captured"], self._captured, run["captured"].keys() - self._changing)
         else:
             self._compare(self._lasting(stored, toolbox), self._lasting(self._settings, toolbox), stored)
         if generation > ngen and "captured" in run:
@@ -195,4 +195,8 @@ def _pack_attributes(individual: Hypothesis) -> dict[str, Any]:
     """Keep what a user's operators have hung on the individual, such as strategy parameters."""
     blank = vars(Hypothesis())
     attributes = {name: value for name, value in vars(individual).items() if name not in blank}
-    return {"n_regions": len(individual), "attributes": to_json(attributes), "fitness": to_json(vars(individual.fitness))}
+    return {
+        "n_regions": len(individual),
+        "attributes": to_json(attributes),
+        "fitness": to_json(vars(individual.fitness)),
+    }

@@ -53,7 +53,9 @@ def describe(value: Any, *, with_source: bool = False) -> str:
         case MethodType(__self__=Objective() as objective):  # binds the inputs even if `evaluate` is swapped
             return f"objective:{objective.inputs.digest}.{value.__name__}" if with_source else value.__name__
         case Hashable() if dataclasses.is_dataclass(value) and not isinstance(value, type):  # so it is frozen
-            return inner(type(value)) + inner({each.name: getattr(value, each.name) for each in dataclasses.fields(value)})
+            return inner(type(value)) + inner(
+                {each.name: getattr(value, each.name) for each in dataclasses.fields(value)}
+            )
     code = value if hasattr(value, "__qualname__") else type(value)
     with suppress(OSError, TypeError):  # typed at a prompt, or compiled
         if with_source and _package(code) not in _OURS:
@@ -123,7 +125,9 @@ def _summary(value: Any) -> str:
 
 
 def _package(value: Any) -> str:
-    return str(value.__name__ if isinstance(value, ModuleType) else getattr(value, "__module__", "builtins")).partition(".")[0]
+    return str(value.__name__ if isinstance(value, ModuleType) else getattr(value, "__module__", "builtins")).partition(
+        "."
+    )[0]
 
 
 def _is_library(value: Any) -> bool:
