@@ -54,9 +54,8 @@ class Arena:
         self.objective = sample_objective(self.request, rough, seed, n_rows)
         self.styles = Styles(self.request, self.objective)
         self.most_unlabeled = 1.0
-        if penalties_of(search).get(
-            unlabeled_rows
-        ):  # a gap must not be bought with more of them than `generate` leaves
+        # A gap must not be bought with more unlabelled rows than `generate` leaves.
+        if penalties_of(search).get(unlabeled_rows):
             plain = build_toolbox(self.objective, self.request.style, refine=True)
             with SEARCHING, seeded_globals(seed, "unlabeled"), counting(None):
                 (usual,) = plain.refine(plain.individual())

@@ -13,7 +13,7 @@ import numpy as np
 from .._common.checks import check_flag
 from .._common.random import RandomState, seeded_globals
 from ..datasets import Dataset
-from ..evolution import TUNED_PENALTIES, Checkpoint, Map, unlabeled_rows
+from ..evolution import Checkpoint, Map
 from ..generator import (
     SEARCHING,
     Benchmark,
@@ -22,14 +22,22 @@ from ..generator import (
     Search,
     TargetMissedWarning,
     build,
-    is_given,
     open_checkpoint,
 )
 from ..hypothesis import Ball, Box, Region, Shape, form_of
 from ._arena import Arena, check_challenge, on_new_rows
 from ._operators import spare_shapes
 from ._scoring import Goal, Judge
-from ._search import Tryout, conclude, draw_seeds, hidden_weight, learner_names, try_out, with_defaults
+from ._search import (
+    Tryout,
+    conclude,
+    draw_seeds,
+    hidden_weight,
+    learner_names,
+    try_out,
+    with_defaults,
+    with_first_defaults,
+)
 
 _MOST_FINALISTS, _AT_ONCE = 6, 2
 # Draws for each finalist, and for the report. A score that must be hit needs more of them than a gap does.
@@ -52,7 +60,9 @@ def build_challenge(
 ) -> Benchmark:
     """Return the benchmark that best meets these goals, and those among the request's targets."""
     check_challenge(asked)
-    search, judge = with_defaults(_as_stored(search), "styles"), judge_of(goals, asked)
+    if search.checkpoint is not None and Checkpoint(search.checkpoint).first_version < 3:
+        search = with_first_defaults(search)
+    search, judge = with_defaults(search, "styles"), judge_of(goals, asked)
     free = sorted({"shape", "n_faces", "n_hidden"} - asked.given)
     seed, checkpoint = open_checkpoint(asked, search, random_state, learners=learner_names(judge), chosen=free)
     arena = Arena(judge, asked, search, seed, start)
@@ -75,16 +85,6 @@ def build_challenge(
 
 def judge_of(goals: Sequence[Goal], request: Request) -> Judge:
     return Judge([*goals, *(target for target in request.targets if isinstance(target, Goal))])
-
-
-def _as_stored(search: Search) -> Search:
-    """A checkpoint that release 0.1 began goes on with that release's defaults."""
-    checkpoint = search.checkpoint and Checkpoint(search.checkpoint)
-    if not checkpoint or checkpoint.first_version > 2:
-        return search
-    stored = {name: checkpoint.job.get(name) for name in ("population_size", "n_elites")}
-    stored |= {"ngen": None if search.max_evals else 11, "penalties": {**TUNED_PENALTIES, unlabeled_rows: 0}}
-    return search.replace(**{name: value for name, value in stored.items() if not is_given(search, name)})
 
 
 class _Finalist(NamedTuple):

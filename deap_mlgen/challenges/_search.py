@@ -10,7 +10,7 @@ import numpy as np
 from deap import base, tools
 
 from .._common.random import seeded_globals, stream
-from ..evolution import Alias, Map, refined
+from ..evolution import TUNED_PENALTIES, Alias, Map, refined, unlabeled_rows
 from ..generator import SEARCHING, Benchmark, Runs, Search, TargetMissedWarning, is_given, settings_of
 from ..hypothesis import Hypothesis
 from ._scoring import Draw, Drawn, Evaluate, FailedDraw, Judge, draws_of
@@ -38,7 +38,19 @@ def with_defaults(search: Search, kind: str) -> Search:
     usual["n_elites"] = min(usual.get("n_elites", max(size // 2, size - _MOST_CHILDREN)), size - 1)
     if budget is not None:
         usual["ngen"] = budget // (size - usual["n_elites"])
-    return search.replace(**{name: value for name, value in usual.items() if not is_given(search, name)})
+    return _filled(search, usual)
+
+
+def with_first_defaults(search: Search) -> Search:
+    """Return a search among styles as release 0.1 completed it, for a checkpoint or an experiment that it began."""
+    search = _filled(search, {"population_size": min(16, search.max_evals or 16)})
+    size, penalties = search.population_size, {**TUNED_PENALTIES, unlabeled_rows: 0}
+    ngen = search.max_evals // size if search.max_evals else 11
+    return _filled(search, {"ngen": ngen, "n_elites": min(2, size // 2), "penalties": penalties})
+
+
+def _filled(search: Search, defaults: dict[str, Any]) -> Search:
+    return search.replace(**{name: value for name, value in defaults.items() if not is_given(search, name)})
 
 
 def register_fitness(

@@ -14,7 +14,7 @@ from deap import base, tools
 
 from .._common.random import draw_seed, seeded_globals
 from ..hypothesis import Hypothesis, checksum
-from ._alias import unwrap
+from ._alias import Alias, unwrap
 from ._budget import Budget, charged, check_values, counting
 from ._objective import Objective, set_fitness
 from .parallel._batches import Batches, Map
@@ -103,12 +103,14 @@ def refined(individual: Hypothesis, refine: Refine) -> Hypothesis:
     if hasattr(individual, "is_refined"):  # the loop is scoring it, and has done this
         return individual
     with counting(None):
-        return call_refine(refine, individual.copy(), checksum(individual))
+        return call_refine(
+            refine.current if isinstance(refine, Alias) else refine, individual.copy(), checksum(individual)
+        )
 
 
 def plan_race(n_entrants: float) -> list[int]:
-    """Return the heats that are worth running. Together they take fewer scorings than there are entrants."""
-    return [size for size in HEATS if 2 * size <= n_entrants]
+    """Return the heats that are worth running. Together they take no more scorings than there are entrants."""
+    return [size for size in HEATS if 2 * (size - 1) <= n_entrants]
 
 
 def race(ranked: list[Hypothesis], heats: list[int], toolbox: base.Toolbox, effort: Effort) -> None:

@@ -126,7 +126,7 @@ def test_a_learner_that_raises_costs_only_its_candidate(small):
         toolbox.register("mutate", emptied)
 
     twin = short_twin(small, Fragile(), configure=configure, refine=False, ngen=1)
-    assert twin.report["effort"]["failed_evaluations"] == 3
+    assert twin.report["effort"]["failed_evaluations"] == 3 + 1  # one of the children is in the race
     assert twin.train.Y[:, 0].any()
 
 

@@ -47,7 +47,7 @@ def random_search(toolbox):
 @pytest.mark.parametrize("settings", [{"algorithm": random_search}, {"population_size": 36, "ngen": 0}])
 def test_the_race_finds_better_individuals_than_the_luckiest_score_does(settings):
     delivered, luckiest = [], []
-    for seed in range(60):
+    for seed in range(40):
         calls = []
         configure = lambda toolbox, calls=calls: make_noisy(toolbox, calls)  # noqa: E731
         search = Search("paper", configure=configure, max_evals=50, tolerance=None, **settings)

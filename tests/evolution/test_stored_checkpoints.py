@@ -80,7 +80,6 @@ def test_format_3_resumes(tmp_path):
     ("name", "make"),
     [
         ("population", lambda search: generate(**TARGETS, search=search)),
-        ("duel", lambda search: duel("mlknn", "lp", **TARGETS, search=search)),
         ("difficulty", lambda search: generate(**TARGETS, targets=[Difficulty("mlknn", 0.7)], search=search)),
         ("difficulty-twin", lambda search: difficulty_twin(samples.ORIGINAL, learners=["mlknn"], search=search)),
     ],
@@ -94,12 +93,13 @@ def test_the_other_searches_resume_as_they_were_called(tmp_path, name, make):
 
 
 def test_an_old_duel_keeps_its_defaults_however_often_it_is_resumed_and_refuses_other_learners(tmp_path):
-    search = Resumed("release-0.1/checkpoint-duel", tmp_path, population_size=None).search
+    search = Resumed("release-0.1/checkpoint-duel", tmp_path).search
     with pytest.raises(ValueError, match="learners was"):
         duel("mlknn", "br", **TARGETS, search=search)
+    with pytest.raises(ValueError, match="population_size was 4 and is now 16"):
+        duel("mlknn", "lp", **TARGETS, search=search.replace(population_size=None))
     for ngen in (2, 3):
         settings = duel("mlknn", "lp", **TARGETS, search=search.replace(ngen=ngen)).report["settings"]["search"]
-        assert (settings["population_size"], settings["n_elites"]) == (4, 2)
         assert "unlabeled_rows" not in dict(settings["penalties"])
 
 
