@@ -1,6 +1,6 @@
 """One search on SCOOP's workers against one process: python benchmarks/distributed.py [--cost burn] [--milliseconds 10]
 
-It runs the stock launcher in a network namespace of its own, and so needs root, unshare and ip.
+It runs `deap-mlgen scoop` in a network namespace of its own, and so needs root, unshare and ip.
 """
 
 import argparse
@@ -12,12 +12,13 @@ import sys
 import time
 from functools import partial
 
-from _common import ISOLATED, LOOPBACK, recorder, timed, warm_up
+from _common import ISOLATED, recorder, timed, warm_up
 from deap import base
 from scoop import futures
 
 from deap_mlgen import Search, generate
 
+PROBLEM = {"cardinality": 3.25, "dependency": 0.3, "fit": "splits"}
 # The tuned recipe runs with its defaults. The paper's would take 100 s.
 SEARCHES = {"tuned": {}, "paper": {"ngen": 20}}
 
@@ -50,7 +51,7 @@ def search_once(arguments: argparse.Namespace) -> None:
     seconds = arguments.milliseconds / 1000
     configure = partial(add_cost, arguments.cost, seconds) if seconds else None
     search = Search(arguments.inside, tolerance=None, configure=configure, map=shared, **SEARCHES[arguments.inside])
-    benchmark, seconds = timed(generate, 25, cardinality=3.25, dependency=0.3, search=search, random_state=0)
+    benchmark, seconds = timed(generate, 25, **PROBLEM, search=search, random_state=0)
     digest = hashlib.sha256(f"{list(benchmark.hypothesis)} {benchmark.report}".encode()).hexdigest()
     print(json.dumps({"seconds": seconds, "digest": digest, **benchmark.report["effort"]}))
 
@@ -58,8 +59,7 @@ def search_once(arguments: argparse.Namespace) -> None:
 def launch(recipe: str, n_workers: int) -> dict:
     command = [sys.executable]
     if n_workers > 1:
-        hosts = ["--hosts", *[LOOPBACK] * n_workers, "--external-hostname", LOOPBACK]
-        command = [*ISOLATED, *command, "-m", "scoop", "--quiet", "-n", str(n_workers), *hosts]
+        command = [*ISOLATED, *command, "-m", "deap_mlgen", "scoop", "-n", str(n_workers)]
     command += [__file__, *sys.argv[1:], f"--inside={recipe}", f"--n-workers={n_workers}"]
     finished, seconds = timed(subprocess.run, command, stdout=subprocess.PIPE, check=True)
     return {**json.loads(finished.stdout), "whole_seconds": seconds}

@@ -17,7 +17,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import cache, partial
 from pathlib import Path
 
-from _common import ISOLATED, LOOPBACK, recorder, timed
+from _common import ISOLATED, recorder, timed
 
 # isort: split
 from duels import PROBLEM
@@ -54,8 +54,7 @@ def ceiling(arguments: argparse.Namespace, n_workers: int) -> tuple[float, str]:
 def search(arguments: argparse.Namespace, n_workers: int) -> tuple[float, str]:
     words = [sys.executable]
     if n_workers > 1:
-        hosts = ["--hosts", *[LOOPBACK] * n_workers, "--external-hostname", LOOPBACK]
-        words = [*ISOLATED, *words, "-m", "scoop", "--quiet", "-n", str(n_workers), *hosts]
+        words = [*ISOLATED, *words, "-m", "deap_mlgen", "scoop", "-n", str(n_workers)]
     words += [__file__, *sys.argv[1:], "--inside", f"--n-workers={n_workers}"]
     return tuple(json.loads(subprocess.run(words, stdout=subprocess.PIPE, check=True).stdout))
 

@@ -1,8 +1,8 @@
 """Experiments: two workers against one process, 100,000 tasks, and memory. Run: python benchmarks/experiments.py [PART]
 
-The parts are `speedup`, `scale` and `memory`. Every figure is of the whole command, with its start-up. To time only
-some pools against one process, name them: `speedup Dask` (or `quiet-Dask`, `shards`, `SCOOP`, `joblib`). The word
-`chains` gives the grid a slower learner, and so fewer and longer tasks.
+The parts are `speedup` (three minutes), `scale` and `memory`. Every figure is of the whole command, with its start-up.
+To time other pools against one process, name them: `speedup shards quiet-Dask`. The word `chains` gives the grid a
+slower learner, and so fewer and longer tasks.
 """
 
 import csv
@@ -18,6 +18,7 @@ from unittest import mock
 
 from _common import recorder, warm_up
 
+from deap_mlgen.experiments import load_results
 from deap_mlgen.experiments.run._experiment import Experiment
 from deap_mlgen.experiments.store._journal import DONE, Writer, read_details
 
@@ -44,7 +45,7 @@ dependency = [0.2, 0.3]
 learners = {learners}
 """
 LEARNERS = ["brg", "eccg"] if "chains" in sys.argv[1:] else ["br", "brg"]
-LEAST_SECONDS = 60
+SERIAL_SECONDS = 60
 record = recorder("experiments")
 
 
@@ -80,10 +81,11 @@ def run_as_shards(spec: Path, output: str) -> float:
 POOLS = {
     "shards": run_as_shards,
     "SCOOP": lambda spec, output: run(spec, output, "--n-jobs", "2", "--scoop")[0],
-    "joblib": lambda spec, output: run(spec, output, "--n-jobs", "2")[0],
+    "plain": lambda spec, output: run(spec, output, "--n-jobs", "2")[0],
     "Dask": run_on_dask,
     "quiet-Dask": lambda spec, output: run_on_dask(spec, output, *QUIET_DASK),
 }
+USUAL_POOLS = ("plain", "SCOOP", "Dask")
 
 
 def without_times(folder: Path) -> list[list[str]]:
@@ -91,17 +93,21 @@ def without_times(folder: Path) -> list[list[str]]:
         return [[row[name] for name in row if not name.endswith("_seconds")] for row in csv.DictReader(file)]
 
 
+def seconds_of_work(folder: Path) -> float:
+    """Return the time that the tasks report, which leaves out importing and compiling."""
+    table = load_results(folder).table
+    return table.generate_seconds.sum() / len(LEARNERS) + table.fit_seconds.sum() + table.predict_seconds.sum()
+
+
 def speedup(spec: Path) -> None:
     spec.write_text(GRID.format(repeats=1, learners=LEARNERS))
     run(spec, "warm")
-    repeats, serial = 1, run(spec, "serial-1")[0]
-    while serial < LEAST_SECONDS:
-        repeats = int(repeats * 1.4 * LEAST_SECONDS / serial) + 1
-        spec.write_text(GRID.format(repeats=repeats, learners=LEARNERS))
-        serial = run(spec, f"serial-{repeats}")[0]
-    expected = without_times(spec.parent / f"serial-{repeats}")
+    repeats = round(SERIAL_SECONDS / seconds_of_work(spec.parent / "warm")) or 1
+    spec.write_text(GRID.format(repeats=repeats, learners=LEARNERS))
+    serial = run(spec, "serial")[0]
+    expected = without_times(spec.parent / "serial")
     print(f"{len(expected)} rows, one process: {serial:.1f} s")
-    for pool in [name for name in POOLS if name in sys.argv[1:]] or POOLS:
+    for pool in [name for name in POOLS if name in sys.argv[1:]] or USUAL_POOLS:
         seconds = POOLS[pool](spec, pool)
         same = without_times(spec.parent / pool) == expected
         record(part="speedup", learners=LEARNERS, pool=pool, serial=serial, seconds=seconds, same=same)

@@ -44,7 +44,7 @@ def dask_executor(given: Any) -> Iterator[Executor]:
 
 @contextmanager
 def connect_to_dask(address: str) -> Iterator[Any]:
-    """Yield a client of the scheduler at `address`, or of the one that has written the file of that name."""
+    """For a command: yield a client of the scheduler at `address`, or of the one that has written the file of that name."""
     if os.path.isfile(address):
         address = _address_in(address)
     elif ":" not in address:
@@ -55,7 +55,7 @@ def connect_to_dask(address: str) -> Iterator[Any]:
         from distributed import Client
     except ImportError as error:
         raise ValueError(f"--dask needs Dask ({error}): install deap-mlgen with its extra, [dask]") from None
-    logging.getLogger("distributed.client").setLevel(logging.CRITICAL)  # it logs a lost scheduler with tracebacks
+    logging.disable(logging.ERROR)  # Dask and asyncio log a lost scheduler with tracebacks
     try:
         n_workers = asyncio.run(asyncio.wait_for(_count_workers(address), _connect_seconds()))
         client = Client(address, set_as_default=False)

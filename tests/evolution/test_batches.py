@@ -148,7 +148,9 @@ def test_a_scripts_function_that_uses_a_lock_travels_by_name(toolbox, monkeypatc
     assert toolbox.map(script.locked, [0]) == [False]
 
 
-def test_a_map_that_loses_the_order_is_refused(toolbox):
+def test_a_map_may_lose_the_order_but_no_result(toolbox):
     toolbox.register("map", lambda function, items: map(function, items[::-1]))
-    with pytest.raises(ValueError, match="in order"):
+    assert toolbox.map(abs, range(0, -50, -1)) == list(range(50))
+    toolbox.register("map", lambda function, items: map(function, items[1:]))
+    with pytest.raises(ValueError, match="one result for each"):
         evolve(toolbox.population(n=5), toolbox, cxpb=1, mutpb=1, ngen=0)

@@ -16,8 +16,8 @@ from deap_mlgen.cli import main
 HELD = "1.3"
 TWO = ["--n-jobs", "2"]
 STUDY = """
-repeats = 2
 [generate]
+fit = "splits"
 n_labels = 4
 cardinality = 1.5
 dependency = 0.3
@@ -70,8 +70,8 @@ def test_one_worker_and_two_of_scoops_give_identical_results(lab):
         (lab.folder / "study" / name).write_text(text)
     for output, options in {"one": [], "two": ["--scoop", *TWO]}.items():
         result = lab.finish(lab.spawn("deap-mlgen", "experiment", "study/spec.toml", "--output", output, *options))
-        assert re.search("learners: 16/16.*remaining", result.stderr)
-    assert len(lab.rows("one")) == 16
+        assert re.search("learners: 10/10.*remaining", result.stderr)
+    assert len(lab.rows("one")) == 10
     assert lab.rows("one") == lab.rows("two")
 
 
@@ -110,14 +110,14 @@ def test_an_interrupted_run_leaves_no_process_writes_what_it_has_and_says_how_to
     lab.isolate()
     lab.order("hold", HELD)
     run = lab.start(*options)
-    lab.wait_for_calls(3, run)
+    wait_for(lambda: HELD in lab.names() or run.poll() is not None)
     os.killpg(run.pid, number)
     errors = lab.finish(run, status=1).stderr
     assert not lab.processes()
     assert "to resume, run the same command again" in errors
     assert "Traceback" not in errors
     assert "Warning" not in errors
-    assert [row["cardinality"] for row in lab.rows() if row["status"] == "done"] == ["1.1", "1.2"]
+    assert {row["cardinality"] for row in lab.rows() if row["status"] == "done"} == {*lab.names()} - {HELD}
 
 
 def test_tasks_that_raise_exit_hang_or_always_crash_are_recorded_and_the_rest_finish(lab, undisturbed):

@@ -1,19 +1,27 @@
-"""Work goes through a user's `map` in batches, and comes back as plain data even when it fails."""
+"""Work goes through a user's `map` in batches, and comes back as plain data even when it fails.
 
+SCOOP and `multiprocessing.Pool` hang, or end the run in silence, on a task or a result that does not unpickle.
+"""
+
+import copyreg
+import io
 import os
+import pickle
 import sys
 from collections.abc import Callable, Iterable
 from contextlib import nullcontext, suppress
-from functools import partial
-from itertools import pairwise
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Any, NoReturn
+
+import cloudpickle
+from deap import base
 
 from ..._common.random import draw_seed, seeded_globals
 from ..._common.remote import attempt, unpack
 from .._alias import unwrap
 from .._budget import Budget, SearchEnded, counting, current_budget
 from .._objective import Objective
-from ._pickled import Pickled
 
 Map = Callable[..., Iterable[Any]]
 
@@ -29,9 +37,11 @@ class Batches:
     """
 
     def __init__(self, ordered_map: Map, function: Callable[[Any], Any], name: str, *, draws: bool = False) -> None:
-        self._map, self._function, self._draws = _without_batching(ordered_map), partial(_charge, function), draws
+        self._map = _without_batching(ordered_map)
+        self._function = partial(_charge, function)
+        self._draws = draws
         # A partial has no name, so SCOOP never decides that it is too quick to be worth sending.
-        self._task = partial(_run_batch, Pickled(self._function, name), name)
+        self._task = partial(_run_batch, _Parcel(self._function, name), name)
 
     def __call__(self, items: list[Any]) -> list[Any]:
         budget = current_budget()
@@ -48,56 +58,39 @@ class Batches:
     def _send(self, items: list[Any]) -> list[Any]:
         if self._map is map or not items:
             return list(map(self._function, items))
-        n_batches = min(len(items), _BATCHES_PER_WORKER * _count_workers(self._map))
-        cuts = [-(-len(items) * batch // n_batches) for batch in range(n_batches + 1)]
-        batches = [_Batch(start, Pickled(items[start:stop], "an individual")) for start, stop in pairwise(cuts)]
+        n_workers = _count_workers(self._map)
+        n_batches = min(len(items), _BATCHES_PER_WORKER * n_workers)
+        batches = [(first, _Parcel(items[first::n_batches], "an individual")) for first in range(n_batches)]
         # Under SCOOP this process is a worker too, and would fetch its share back from the broker.
-        n_sent = n_batches - (_is_scoops(self._map) and n_batches >= 2 * _count_workers(self._map))
-        sent = self._map(self._task, batches[:n_sent])
-        kept = [self._task(batch) for batch in batches[n_sent:]]
-        replies = [*sent, *kept]
-        if [getattr(reply, "start", None) for reply in replies] != cuts[:-1]:
-            raise ValueError(
-                f"map must return one result for each of {n_batches} items, in order and unchanged, "
-                f"got {len(replies) if len(replies) != n_batches else 'others'}"
-            )
-        return [result for reply in replies for result in unpack(reply.outcome).open()]
+        is_scoops = self._map is getattr(sys.modules.get("scoop.futures"), "map", None)
+        kept = [batches.pop()] if is_scoops and n_batches >= 2 * n_workers else []
+        sent = self._map(self._task, batches)
+        outcomes = dict([*map(self._task, kept), *sent])
+        if len(outcomes) != n_batches:
+            raise ValueError(f"map must return one result for each of its {n_batches} items, got {len(outcomes)}")
+        results = items.copy()
+        for first in range(n_batches):
+            results[first::n_batches] = unpack(outcomes[first])()
+        return results
 
 
+@dataclass(eq=False)
 class BatchedMap:
     """A user's map as a toolbox holds it, so that DEAP's own loops send batches too."""
 
-    def __init__(self, ordered_map: Map) -> None:
-        self.ordered_map = ordered_map
-
-    def serial(self) -> Map:
-        """Return the map that counts and seeds as this one does, in a single process."""
-        return partial(BatchedMap(map))
+    ordered_map: Map
 
     def __call__(self, function: Callable[..., Any], *iterables: Iterable[Any], **options: Any) -> list[Any]:
-        ordered_map = partial(self.ordered_map, **options)
-        draws = not (isinstance(own := unwrap(function), Objective) and own.is_compiled)
-        batches = Batches(
-            ordered_map, partial(_apply, function), getattr(function, "__name__", "the function"), draws=draws
-        )
+        own = unwrap(function)
+        draws = not (isinstance(own, Objective) and own.is_compiled)
+        name = getattr(function, "__name__", "the function")
+        batches = Batches(partial(self.ordered_map, **options), partial(_apply, function), name, draws=draws)
         return batches(list(zip(*iterables, strict=False)))
 
 
-class _Batch(NamedTuple):
-    start: int
-    items: Pickled[list[Any]]
-
-
-class _Reply(NamedTuple):
-    start: int
-    outcome: Any  # the pickled results, or a `Failure`
-
-
-def _run_batch(function: Pickled[Callable[[Any], Any]], name: str, batch: _Batch) -> _Reply:
-    def run() -> Pickled[list[Any]]:
-        return Pickled(list(map(function.open(), batch.items.open())), f"the result of {name}")
-
-    return _Reply(batch.start, attempt(run))
+def _run_batch(function: "_Parcel", name: str, batch: tuple[int, "_Parcel"]) -> tuple[int, Any]:
+    first, items = batch
+    return first, attempt(lambda: _Parcel(list(map(function(), items())), f"the result of {name}"))
 
 
 def _charge(function: Callable[[Any], Any], task: tuple[Any, Budget | None, int | None]) -> tuple[Any, Budget | None]:
@@ -112,20 +105,73 @@ def _apply(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
 
 
 def _without_batching(ordered_map: Map) -> Map:
-    while True:
-        if isinstance(ordered_map, BatchedMap):
-            ordered_map = ordered_map.ordered_map
-        elif isinstance(ordered_map, partial) and not (ordered_map.args or ordered_map.keywords):
-            ordered_map = ordered_map.func
-        else:
-            return ordered_map
-
-
-def _is_scoops(ordered_map: Map) -> bool:
-    return ordered_map is getattr(sys.modules.get("scoop.futures"), "map", None)
+    match ordered_map:
+        case BatchedMap(inner):
+            return _without_batching(inner)
+        case partial(args=()) if not ordered_map.keywords:
+            return _without_batching(ordered_map.func)
+    return ordered_map
 
 
 def _count_workers(ordered_map: Map) -> int:
     """Return the workers of our own executor or of SCOOP, or else this machine's cores. No result depends on it."""
     told = getattr(getattr(ordered_map, "__self__", None), "n_workers", None)
     return told or getattr(sys.modules.get("scoop"), "SIZE", None) or os.cpu_count() or 1
+
+
+@dataclass
+class _Parcel:
+    """Calling it gives the value. It is pickled once, and only if it travels; the call then raises what went wrong."""
+
+    value: Any
+    name: str
+
+    def __call__(self) -> Any:
+        return self.value
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return partial, self._call_on_arrival
+
+    @cached_property
+    def _call_on_arrival(self) -> tuple[Any, ...]:
+        try:
+            return _loads, _dumps(self.value), self.name
+        except Exception as error:
+            return _refuse, f"{self.name} cannot be pickled ({error!r})"
+
+
+class _Pickler(cloudpickle.Pickler):
+    def reducer_override(self, value: Any) -> Any:
+        if not isinstance(value, base.Toolbox):
+            return super().reducer_override(value)
+        # A user's function may call `toolbox.labels`, which takes the toolbox along. A pool cannot follow it, so it
+        # gets the map that counts and seeds in the same way in one process.
+        is_batched = isinstance(unwrap(getattr(value, "map", map)), BatchedMap)
+        aliases = vars(value) | {"map": partial(BatchedMap(map)) if is_batched else map}
+        return copyreg.__newobj__, (type(value),), aliases  # type: ignore[attr-defined]
+
+
+def _dumps(value: Any) -> bytes:
+    """Send a script's functions by value, so that a worker sees their globals as they are here, and not at import."""
+    file = io.BytesIO()
+    try:
+        _Pickler(file).dump(value)
+    except Exception:
+        with suppress(Exception):
+            return pickle.dumps(value)  # by name, for a function that uses an open file, say
+        raise
+    return file.getvalue()
+
+
+def _loads(pickled: bytes, name: str) -> Any:
+    try:
+        return pickle.loads(pickled)
+    except Exception as error:
+        _refuse(f"{name} cannot be loaded in another process ({error!r})")
+
+
+def _refuse(fault: str) -> NoReturn:
+    raise ValueError(
+        f"{fault}. What goes through map must pickle, and every worker must be able to import its modules: "
+        "open files, locks and connections inside the function, or search without map"
+    ) from None
