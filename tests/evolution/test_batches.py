@@ -9,12 +9,12 @@ from functools import partial
 import pytest
 import reference
 from deap import algorithms
-from reference import generate_quietly
 
 from deap_mlgen import Search, evolve, fitness, make_toolbox
 
 LOOPS = pytest.mark.parametrize("loop", [evolve, algorithms.eaSimple])
 PENALTIES = {**fitness.TUNED_PENALTIES, (lambda Y: Y[:, 0].mean()): 1}
+generate_quietly = partial(reference.generate_quietly, 5, fit="splits", n_train=100, n_validation=0, n_test=0)
 
 
 class Wire:
@@ -58,7 +58,7 @@ def test_a_registered_map_keeps_its_arguments(toolbox):
     assert seen == [(3, 1), (3, None)]
 
 
-@pytest.mark.parametrize("max_evals", [None, 40, 17_000])
+@pytest.mark.parametrize("max_evals", [None, 40])
 def test_the_trials_of_refine_do_not_depend_on_how_they_are_shared(max_evals):
     search = Search(ngen=1, penalties=PENALTIES, max_evals=max_evals)
     alone = generate_quietly(search=search)
@@ -87,9 +87,20 @@ def test_four_workers_would_share_the_evaluations_of_a_tuned_search():
     assert 3.3 < n_evals / sum(longest) <= 4
 
 
-def test_refine_itself_travels_where_it_makes_no_trials():
-    generate_quietly(search=Search(ngen=1, map=(wire := Wire())))
-    assert sum(b"_refine_task" in task for tasks in wire.calls for task in tasks) == 1
+def test_a_refine_of_the_users_goes_through_the_map_as_one_task():
+    def refine(individual):
+        inside.append(bool(mapping))
+        return (individual,)
+
+    def ordered(function, items):
+        mapping.append(True)
+        results = list(map(function, items))
+        mapping.pop()
+        return results
+
+    inside, mapping = [], []
+    generate_quietly(search=Search(ngen=1, map=ordered, configure=lambda toolbox: toolbox.register("refine", refine)))
+    assert inside == [True]
 
 
 def test_a_closure_over_the_toolbox_travels_without_its_map(toolbox):

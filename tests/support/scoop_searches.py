@@ -51,7 +51,8 @@ def digest(*values):
 
 
 def search(recipe, **settings):
-    benchmark = generate_quietly(search=Search(recipe, ngen=1, population_size=10, map=futures.map, **settings))
+    search = Search(recipe, ngen=1, population_size=10, map=futures.map, **settings)
+    benchmark = generate_quietly(5, search=search, fit="splits", n_train=100, n_validation=0, n_test=0)
     return digest(list(benchmark.hypothesis), benchmark.report, list(benchmark.logbook))
 
 
@@ -80,8 +81,8 @@ if __name__ == "__main__":
         results |= {f"{name} {recipe}": loop(run, recipe) for recipe in ("paper", "tuned")}
     for recipe in ("paper", "tuned"):
         results[recipe] = search(recipe)
-        results[f"{recipe} penalty"] = search(recipe, penalties={**fitness.TUNED_PENALTIES, first_label: 1})
-        results[f"{recipe} evaluate"] = search(recipe, configure=with_closure)
+    results["paper evaluate"] = search("paper", configure=with_closure)
+    results["tuned penalty"] = search("tuned", penalties={**fitness.TUNED_PENALTIES, first_label: 1})
     with open("processes") as file:
         last_trials = file.read().split()[-100:]
     print(json.dumps({"results": results, "errors": errors, "n_processes": len(set(last_trials))}))

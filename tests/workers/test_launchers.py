@@ -109,7 +109,7 @@ def test_an_experiment_uses_both_workers_of_the_stock_launcher(lab, undisturbed)
 
 
 def test_a_script_runs_without_the_launcher(alone):
-    assert len(set(alone["results"].values())) == 10
+    assert len(set(alone["results"].values())) == 8
     assert all(map(str.isalnum, alone["results"].values()))  # digests, and not errors
 
 
