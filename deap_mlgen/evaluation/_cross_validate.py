@@ -80,7 +80,7 @@ def cross_validate(
     return protocol.result(protocol.shown(folds, len(splits), "fold"), truth, unused)
 
 
-def _pooled(benchmark: Benchmark, truth: Any) -> tuple[Dataset, NDArray[np.integer], Any]:
+def _pooled(benchmark: Benchmark, truth: Any) -> tuple[Dataset, NDArray[np.int32], Any]:
     """Return all of a benchmark's rows, the labels to score against, and what the result says of those."""
     parts = [getattr(benchmark, split) for split in SPLITS]
     dataset = rebuilt(
@@ -93,7 +93,7 @@ def _pooled(benchmark: Benchmark, truth: Any) -> tuple[Dataset, NDArray[np.integ
 
 
 def _run_split(
-    protocol: Protocol, dataset: Dataset, true: NDArray[np.integer], train: RowNumbers, test: RowNumbers
+    protocol: Protocol, dataset: Dataset, true: NDArray[np.int32], train: RowNumbers, test: RowNumbers
 ) -> Fold:
     return protocol.run(dataset.take(train), None, dataset.take(test), test, true[test])
 

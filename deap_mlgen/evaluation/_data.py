@@ -43,7 +43,7 @@ def _from_pair(name: str, X: Any, Y: Any) -> Dataset:
         raise ValueError(f"{name} must be a Dataset or a pair (X, Y): {error}") from None
 
 
-def check_truth(truth: Any, dataset: Dataset, rows: str) -> NDArray[np.integer]:
+def check_truth(truth: Any, dataset: Dataset, rows: str) -> NDArray[np.int32]:
     """Return the labels to score against."""
     if truth is None:
         return dataset.Y
@@ -104,7 +104,7 @@ def _recoded(dataset: Dataset, train: Dataset) -> Dataset:
     for name, texts in dataset.categories.items():
         if texts != train.categories[name]:
             column = dataset.feature_names.index(name)
-            code_of = {text: code for code, text in enumerate(train.categories[name])}
+            code_of: dict[str | None, int] = {text: code for code, text in enumerate(train.categories[name])}
             new_codes = np.array([code_of.get(text, np.nan) for text in (*texts, None)])
             X[:, column] = new_codes[codes_of(dataset.X, column)]
     return rebuilt(dataset, X=X, categories=train.categories)

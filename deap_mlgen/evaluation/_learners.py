@@ -37,7 +37,7 @@ Params = dict[str, Any]
 
 class Examples(NamedTuple):
     X: Inputs
-    Y: NDArray[np.integer]
+    Y: NDArray[np.int32]
 
 
 class Validated(NamedTuple):

@@ -1,5 +1,7 @@
 """Imputation, encoding and scaling of the inputs, learned from training rows alone."""
 
+from typing import TypeAlias
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
@@ -9,7 +11,7 @@ from sklearn.utils.sparsefuncs import mean_variance_axis, min_max_axis
 from ..classifiers import count_missing
 from ..datasets import Dataset
 
-Inputs = NDArray[np.float64] | sparse.csr_matrix
+Inputs: TypeAlias = NDArray[np.float64] | sparse.csr_matrix
 MAX_DENSE_BYTES = 4 * 10**9
 _MOST_DENSE_INDICATORS = 20_000_000
 
@@ -17,7 +19,8 @@ _MOST_DENSE_INDICATORS = 20_000_000
 class Preparation:
     """Turns a dataset's inputs into what a learner with the given tags takes.
 
-    An input with more than two categories becomes 0/1 columns, which come last. The others stay one column each.
+    An input with more than two categories becomes 0/1 columns, which come last. The others stay one column each,
+    which is 0 if it never varied in training, and is cut off at 0 for a learner that refuses negative inputs.
     """
 
     def __init__(self, train: Dataset, tags: InputTags) -> None:
@@ -27,7 +30,7 @@ class Preparation:
         self._plain = np.flatnonzero(sizes <= 2)
         self._encoders = {
             column: _encoder(codes_of(train.X, column), sizes[column], tags.allow_nan)
-            for column in np.flatnonzero(sizes > 2)
+            for column in np.flatnonzero(sizes > 2).tolist()
         }
         n_indicators = sum(encoder.shape[1] for encoder in self._encoders.values())
         self._width = len(self._plain) + n_indicators

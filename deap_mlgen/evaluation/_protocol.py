@@ -65,10 +65,11 @@ class Protocol:
         validation: Dataset | None,
         test: Dataset,
         test_rows: NDArray[np.int64],
-        truth: NDArray[np.integer],
+        truth: NDArray[np.int32],
     ) -> Fold:
         """Tune, fit and test. Without `validation` rows, any that are needed are held out of the training rows."""
-        best, values = Validated(0, math.nan, self.threshold), []
+        best = Validated(0, math.nan, self.threshold)
+        values: list[float] = []
         tuning = None
         if self.tunes or self.threshold in CHOSEN_THRESHOLDS:
             tuning = self._hold_out(train) if validation is None else [train, validation]
@@ -76,7 +77,7 @@ class Protocol:
         with threadpool_limits(1):
             start = working_seconds()
             if tuning:
-                best, values = self._tune(*self._prepared(*tuning), train.Y)
+                best, values = self._tune(tuning, train.Y)
             params = self.learner.candidates[best.candidate]
             fitted_on, tested_on = self._prepared(train, test)
             model = best.model
@@ -141,10 +142,9 @@ class Protocol:
         prepare = Preparation(train, self.learner.tags).transform if self.preprocess else lambda X: X
         return [Examples(prepare(each.X), each.Y) for each in (train, other)]
 
-    def _tune(
-        self, train: Examples, validation: Examples, Y_train: NDArray[np.integer]
-    ) -> tuple[Validated, list[float]]:
+    def _tune(self, parts: list[Dataset], Y_train: NDArray[np.integer]) -> tuple[Validated, list[float]]:
         """Return the first of the best candidates, and every candidate's score."""
+        train, validation = self._prepared(*parts)
         criterion = {self.tune_by: self.scores[self.tune_by]} if self.tunes else {}
         judge = partial(self._judge, criterion, validation, Y_train)
         trials = self.learner.trials(train, judge, self.seed, self.n_jobs, self._wants_confidences(criterion))

@@ -28,6 +28,7 @@ class Fold:
         predictions: a row of 0 and 1 for each of them.
         n_imputed: how many missing inputs were filled in, in the training and test rows.
         fit_seconds: the time to prepare the inputs, tune and fit, less any that goes on compiling or loading kernels.
+            With `n_jobs` above 1, tuning a scikit-learn estimator includes starting joblib's processes.
         threshold: the cut that was used, or an array with each label's, in which NaN is the learner's own rule, and
             minus infinity predicts the label on every row.
         warnings: why scores are missing, or say little.

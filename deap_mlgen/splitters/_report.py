@@ -23,7 +23,8 @@ def fold_report(Y: Any, folds: Any, groups: ArrayLike | None = None) -> dict[str
       rows over negative rows) in the fold and in the whole (their LD). A fold without a negative row counts as having
       one; `full_pairs` says how often. A label on no row, or on every row, has an error of 0.
     - `empty_pairs`: fold-label pairs with no positive row. No split avoids `unavoidable_empty_pairs` of them.
-    - `problem_cases`: fold-label pairs with one positive row or none (Charte et al.).
+    - `problem_cases`: fold-label pairs with one positive row or none (Charte et al.). Spreading a rare label evenly
+      can raise this count.
     - `rare_labels`: the columns of the labels too rare to expect one row in each fold.
     - `divided_groups`, only with `groups`: how often a test part holds some of a group's rows, and not all. A splitter
       is given the groups.

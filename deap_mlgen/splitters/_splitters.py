@@ -153,7 +153,8 @@ class StratifiedHoldout(Splitter):
     """A training part and a test part with the labels' shares of the whole.
 
     `test_size` is a number of rows, or a share of them, which is rounded up to a whole row. `method` is "balanced"
-    (the swaps of `BalancedKFold`), "stratified" (ten of Charte's strata) or, for comparison, "random".
+    (the swaps of `BalancedKFold`), "stratified" (ten of Charte's strata) or, for comparison, "random". The smaller
+    part is not made to hold a label unless it expects half a row of it, or it would fill up with rare labels.
 
     Raises:
         ValueError: if a setting is out of range; from `split`, if no row is left for training.

@@ -3,7 +3,7 @@
 A unit is what must stay together: a group of rows, or else one row.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -57,7 +57,7 @@ def _cost(folds: Folds, fold: int, label: int, more: int) -> float:
 
 
 @helper
-def _cost_of_both(folds: Folds, home: int, away: int, label: int, arriving: int) -> float:
+def _cost_of_both(folds: Folds, home: int, away: int, label: Any, arriving: int) -> float:
     """Return a label's cost in two folds, once `arriving` of its rows have gone from `away` to `home`."""
     return _cost(folds, home, label, arriving) + _cost(folds, away, label, -arriving)
 
@@ -154,7 +154,7 @@ def swap_units(
         # Each label is drawn as often as any other, since LD weighs them all alike.
         label = labels[below(state, len(labels))]
         first = folds.label_starts[label]
-        unit = folds.holders[first + below(state, folds.label_starts[label + 1] - first)]
+        unit: Any = folds.holders[first + below(state, folds.label_starts[label + 1] - first)]
         home, away = folds.fold_of[unit], below(state, len(folds.sizes))
         helps = folds.removing[home, label] + folds.adding[away, label] < -slight
         if home == away or not (helps or uniform(state) < _WANDER):

@@ -1,13 +1,13 @@
 """Scores of predicted labels, from the counts of hits and errors."""
 
 import math
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-Labels = NDArray[np.integer] | sparse.csr_array
+Labels: TypeAlias = NDArray[np.integer] | sparse.csr_array
 
 
 class Counts(NamedTuple):

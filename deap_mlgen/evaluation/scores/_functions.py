@@ -43,7 +43,8 @@ def score_ranking(Y_true: Any, probabilities: Any, *, Y_train: Any = None, undef
     The keys are `ranking_loss`, `one_error`, `coverage`, `average_precision`, `micro_auc`, `macro_auc`, `log_loss` and
     `brier`, then `precision_at_K`, `ndcg_at_K` and `psp_at_K` for K = 1, 3 and 5.
 
-    In a sparse matrix of scores, the labels that are not stored come last.
+    No score depends on the order of tied labels, as those of MULAN and napkinXC do. MULAN also sums its log loss over
+    the labels, and clips at 1e-8. In a sparse matrix of scores, the labels that are not stored come last.
 
     Args:
         Y_train: the training labels, whose frequencies give the propensities. Without them `psp_at_K` is left out.

@@ -1,6 +1,7 @@
 """Scores of the order in which a learner puts the labels, and of its probabilities."""
 
 import math
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -57,7 +58,7 @@ class Ranks:
         best = weights[np.lexsort((-weights, self.rows))][places < k].sum()
         return (weights * self._in_top(k)).sum() / best if best else math.nan
 
-    def _by_row(self, values: NDArray[np.number]) -> Floats:
+    def _by_row(self, values: NDArray[np.number]) -> NDArray[Any]:
         return np.bincount(self.rows, values, len(self.n_true))
 
     def _expected(self, gains: Floats) -> Floats:
