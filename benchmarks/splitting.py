@@ -57,8 +57,8 @@ def compare_in_groups(Y: np.ndarray) -> dict[str, Any]:
     ratios = [ours["ld"] / peer["ld"] for ours, peer in zip(*runs.values(), strict=True)]
     return {
         "met": bool(max(ratios) <= 0.5),
-        "ld_ratio": round(np.mean(ratios), 3),
-        "worst_ld_ratio": round(max(ratios), 3),
+        "ld_ratio": round(float(np.mean(ratios)), 3),
+        "worst_ld_ratio": round(float(max(ratios)), 3),
         **{name: mean_of(each) for name, each in runs.items()},
     }
 

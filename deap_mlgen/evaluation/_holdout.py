@@ -58,12 +58,14 @@ def holdout(
         learner, param_grid, random_state, beta, undefined, preprocess, scores, tune_by, threshold, n_jobs, progress
     )
     if isinstance(benchmark, Benchmark):  # its labels are made from its inputs, whatever those look like
-        sets, unused = check_splits([benchmark.train, benchmark.validation, benchmark.test]), {}
+        sets = check_splits([benchmark.train, benchmark.validation, benchmark.test])
+        unused = {}
         is_clean = isinstance(truth, str) and truth == "clean"
         true = check_truth(benchmark.clean["test"] if is_clean else truth, sets["test"], "the test set")
         bounds = benchmark.bounds if np.array_equal(true, benchmark.test.Y) else None
     else:
-        sets, bounds = check_splits(benchmark), None
+        sets = check_splits(benchmark)
+        bounds = None
         true = check_truth(truth, sets["test"], "the test set")
         unused = unused_inputs(list(sets.values()), preprocess)
     if "validation" not in sets and protocol.tunes:

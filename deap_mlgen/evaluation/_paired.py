@@ -9,7 +9,8 @@ import pandas as pd
 
 Columns = str | Sequence[str]
 # A difference of two differences holds four rounded scores, each of which may come from a few operations.
-_SINGLE_ROUNDING, _DOUBLE_ROUNDING = 5e-7, 1e-12
+_SINGLE_ROUNDING = 5e-7
+_DOUBLE_ROUNDING = 1e-12
 
 
 def pair_up(results: Any, column: str, compare: str, pair_by: Columns, average_over: Columns | None) -> pd.DataFrame:
@@ -19,7 +20,8 @@ def pair_up(results: Any, column: str, compare: str, pair_by: Columns, average_o
     """
     if not isinstance(results, pd.DataFrame):
         raise ValueError(f"results must be a pandas DataFrame, got {type(results).__name__}; see pandas.read_csv")
-    pairs, averaged = _as_list(pair_by), _as_list(average_over)
+    pairs = _as_list(pair_by)
+    averaged = _as_list(average_over)
     if not pairs:
         raise ValueError("pair_by must name the column, or the columns, that tell one dataset from another")
     keys = [*pairs, *averaged, compare]
@@ -60,7 +62,8 @@ def _rounding(values: pd.Series) -> float:
 def _select(results: pd.DataFrame, keys: list[str], column: str) -> pd.DataFrame:
     """Return the key columns as plain objects, so that no unused category counts, and `column` as finite floats."""
     results = results.reset_index([name for name in results.index.names if name not in (None, *results.columns)])
-    names, available = [*keys, column], list(results.columns)
+    names = [*keys, column]
+    available = list(results.columns)
     for name in names:
         if available.count(name) != 1:
             raise ValueError(f"results must have one column named {name!r}; it has {', '.join(map(repr, available))}")

@@ -1,6 +1,6 @@
 """Imputation, encoding and scaling of the inputs, learned from training rows alone."""
 
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -96,7 +96,7 @@ def _encoder(codes: NDArray[np.int64], n_codes: int, allow_nan: bool) -> sparse.
     return sparse.vstack([rows, missing], format="csr")
 
 
-def _dense(X: Inputs) -> NDArray[np.float64]:
+def _dense(X: Any) -> NDArray[np.float64]:
     return X.toarray() if sparse.issparse(X) else X
 
 

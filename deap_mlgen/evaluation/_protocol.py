@@ -118,7 +118,7 @@ class Protocol:
             tune_by=self.tune_by,
             threshold=self.threshold,
             truth=truth if isinstance(truth, str | None) else "given",
-            higher_is_better={name: bool(way) for name, way in stated.items() if way is not None} or None,
+            higher_is_better={name: way for name, way in stated.items() if way is not None} or None,
             unused_inputs=unused or None,
         )
 

@@ -63,7 +63,8 @@ def score_ranking(Y_true: Any, probabilities: Any, *, Y_train: Any = None, undef
     confidences, gives = check_confidences("probabilities", probabilities, true.shape)
     _check_same_columns(Y_true, probabilities, "probabilities")
     check_same_order(Y_true, probabilities, "Y_true and probabilities")
-    scores, train = check_scores("", "ranking"), None
+    scores = check_scores("", "ranking")
+    train = None
     if Y_train is None:
         scores = {name: each for name, each in scores.items() if "psp" not in name}
     else:
