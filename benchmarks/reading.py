@@ -1,4 +1,4 @@
-"""Reading against liac-arff, with ten times the rows, and in memory: python benchmarks/reading.py
+"""Reading against liac-arff and pandas, with ten times the rows, and in memory: python benchmarks/reading.py
 
 The real datasets are looked for in $DEAP_MLGEN_DATA.
 """
@@ -18,6 +18,8 @@ from _common import cost_of_command, recorder
 # isort: split
 import arff
 import numpy as np
+import pandas as pd
+import pyarrow.csv
 
 from deap_mlgen.datasets import read_dataset, write_dataset
 
@@ -45,6 +47,29 @@ def compare_speed(folder: Path, record: Callable[..., Any]) -> None:
     print(record(dataset="summed", seconds=totals[0].item(), speedup=(totals[1] / totals[0]).item()))
 
 
+def compare_with_pandas(record: Callable[..., Any]) -> None:
+    """Time 200,000 rows of 100 numbers and 5 labels. Both readers may use threads, so the clock is timed too."""
+    rng = np.random.default_rng(0)
+    X, labels = rng.random((200_000, 100)), {f"y{label}": rng.integers(2, size=200_000) for label in range(5)}
+    for numbers, values in {"17 digits": X, "4 digits": X.round(4), "whole": (1000 * X).astype(int)}.items():
+        with tempfile.TemporaryDirectory() as scratch:
+            path = Path(scratch, "data.csv")
+            pyarrow.csv.write_csv(pyarrow.table({f"x{at}": each for at, each in enumerate(values.T)} | labels), path)
+            ours, theirs = map(cpu_and_clock, (partial(read_dataset, path, labels=-5), partial(pd.read_csv, path)))
+        cpu_ratio, clock_ratio = (ours / theirs).tolist()
+        print(record(csv=numbers, seconds=ours[1].item(), cpu_ratio=cpu_ratio, clock_ratio=clock_ratio), flush=True)
+
+
+def cpu_and_clock(function: Callable[[], Any]) -> np.ndarray:
+    """Return the best of three of each."""
+    times = []
+    for _ in range(3):
+        start = np.array([time.process_time(), time.perf_counter()])
+        function()
+        times.append([time.process_time(), time.perf_counter()] - start)
+    return np.min(times, axis=0)
+
+
 def compare_sizes(folder: Path, record: Callable[..., Any]) -> None:
     for name, format in (
         ("yeast", "mulan"),
@@ -68,6 +93,7 @@ def main() -> None:
         sys.exit("set DEAP_MLGEN_DATA to the folder that holds mulan/yeast.arff and the others")
     folder, record = Path(os.environ["DEAP_MLGEN_DATA"], "mulan"), recorder("reading")
     compare_speed(folder, record)
+    compare_with_pandas(record)
     compare_sizes(folder, record)
     print(record(describe_delicious_megabytes=cost_of_command("describe", folder / "delicious.arff")[1]))
 

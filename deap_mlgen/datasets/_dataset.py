@@ -1,17 +1,20 @@
 """A multilabel dataset."""
 
-import copy
-from collections import Counter
+import graphlib
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from .._common.checks import LABEL_DTYPE, as_matrix, check_choice, check_flag, check_labels, row_chunks
+from .._common.checks import LABEL_DTYPE, as_matrix, check_choice, check_flag, check_labels
 from ..measures import check_sparse_labels
-from ._matrices import csr
+from ._columns import Input, distinct, find_columns, input_arguments
+from ._matrices import Matrix, csr, is_sparse, take_columns
 
 KINDS = ("numeric", "nominal", "string", "date")
+_PARTS = "X Y groups feature_names label_names categories feature_kinds date_formats label_parents relation"
+Parents = Mapping[str, str | Sequence[str]]
 
 
 class Dataset:
@@ -24,7 +27,7 @@ class Dataset:
         feature_kinds: "numeric", "nominal", "string" or "date" for each input. By default those in `categories` are
             nominal and the others numeric. A date is a number of milliseconds since 1970 in UTC, as in Weka.
         date_formats: the pattern that an ARFF file spells a date input in, by its name.
-        label_parents: the parent of each label that has one, as in a nested MULAN XML file.
+        label_parents: `{child: parent}`, or `{child: (parents, ...)}` for a label that has several.
         groups: each row's group, such as its patient. The splitters keep a group's rows in one fold.
         relation: the name of the dataset in an ARFF file.
         sparse_labels: keep `Y` as CSR, which the measures, the splitters and the writers take at any size.
@@ -35,23 +38,23 @@ class Dataset:
 
     def __init__(
         self,
-        X: Any,
-        Y: Any,
+        X: Matrix,
+        Y: Matrix,
         *,
         feature_names: Iterable[str] | None = None,
         label_names: Iterable[str] | None = None,
         categories: Mapping[str, Iterable[str]] | None = None,
         feature_kinds: Iterable[str] | None = None,
         date_formats: Mapping[str, str] | None = None,
-        label_parents: Mapping[str, str] | None = None,
-        groups: Any = None,
+        label_parents: Parents | None = None,
+        groups: ArrayLike | None = None,
         relation: str | None = None,
         sparse_labels: bool = False,
     ) -> None:
-        self.X: Any = _as_csr(X) if hasattr(X, "tocsr") else as_matrix("X", X, dtype=np.float64)
-        is_sparse = check_flag("sparse_labels", sparse_labels)
-        Y = (check_sparse_labels if is_sparse and hasattr(Y, "tocsr") else check_labels)("Y", Y)
-        self.Y: Any = csr(Y, dtype=LABEL_DTYPE) if is_sparse else Y.astype(LABEL_DTYPE, copy=False)
+        self.X: Matrix = _as_csr(X) if is_sparse(X) else as_matrix("X", X, dtype=np.float64)
+        stays_sparse = check_flag("sparse_labels", sparse_labels) and is_sparse(Y)
+        Y = check_sparse_labels("Y", Y) if stays_sparse else check_labels("Y", Y)
+        self.Y: Matrix = csr(Y, dtype=LABEL_DTYPE) if sparse_labels else Y.astype(LABEL_DTYPE, copy=False)
         if self.X.shape[0] != self.Y.shape[0]:
             raise ValueError(f"X and Y must have the same number of rows, got {self.X.shape[0]} and {self.Y.shape[0]}")
         self.feature_names = _names("feature_names", feature_names, "x", self.n_features)
@@ -61,13 +64,13 @@ class Dataset:
         self.feature_kinds = _kinds(feature_kinds, self.feature_names, self.categories)
         dates = (name for name, kind in zip(self.feature_names, self.feature_kinds, strict=True) if kind == "date")
         self.date_formats: dict[str, str] = _keyed("date_formats", date_formats, dates, "a date input")
-        self.label_parents: dict[str, str] = _keyed("label_parents", label_parents, self.label_names, "a label")
+        self.label_parents = _parents(label_parents, self.label_names)
         self.relation = None if relation is None else str(relation)
         self.groups = None if groups is None else np.asarray(groups)
         if self.groups is not None and self.groups.shape != (self.n_samples,):
             raise ValueError(f"groups must have one value for each of {self.n_samples} rows, got {self.groups.shape}")
-        _check_tree(self.label_parents, self.label_names)
-        check_codes(self)
+        if self.categories:
+            _check_codes(self)
 
     @property
     def n_samples(self) -> int:
@@ -87,20 +90,15 @@ class Dataset:
             chosen = np.arange(self.n_samples)[rows if isinstance(rows, slice) or len(rows) else slice(0)]
         except (IndexError, TypeError) as error:
             raise ValueError(f"rows must be row numbers, a mask or a slice of {self.n_samples} rows: {error}") from None
-        if chosen.ndim != 1:
-            raise ValueError(f"rows must have one dimension, got the shape {chosen.shape}")
-        part = copy.copy(self)
-        vars(part).update({name: copy.copy(value) for name, value in vars(self).items() if name not in ("X", "Y")})
-        part.categories = {name: list(values) for name, values in self.categories.items()}
-        part.X, part.Y = self.X[chosen], self.Y[chosen]
-        part.groups = None if self.groups is None else self.groups[chosen]
-        return part
+        groups = None if self.groups is None else self.groups[chosen]
+        return rebuilt(self, X=self.X[chosen], Y=self.Y[chosen], groups=groups)
 
     def to_frame(self) -> Any:
         """Return a pandas frame of the inputs (sparse if `X` is, categories, texts and dates), then the labels."""
         from ._frame import to_frame
 
-        return to_frame(self)
+        check_distinct(rebuilt(self))  # its attributes may have been changed since they were checked
+        return to_frame(self.X, described(self), self.Y, self.label_names)
 
     @staticmethod
     def from_frame(
@@ -119,25 +117,23 @@ class Dataset:
         """
         from ._frame import from_frame
 
-        return from_frame(frame, labels, tags, tag_separator)
+        return Dataset(**from_frame(frame, labels, tags, tag_separator))
 
     def __repr__(self) -> str:
         return f"<Dataset of {self.n_samples} rows, {self.n_features} inputs and {self.n_labels} labels>"
 
 
+def frame_inputs(frame: Any) -> Dataset:
+    """Return every column as an input, but for the labels of a frame that `to_frame` made."""
+    from ._frame import inputs_of
+
+    return Dataset(Y=np.empty((len(frame), 0)), **inputs_of(frame))
+
+
 def rebuilt(dataset: Dataset, **changes: Any) -> Dataset:
     """Return the dataset checked anew, with these arguments in place of its own."""
-    details = ("feature_names", "label_names", "categories", "feature_kinds", "date_formats", "label_parents")
-    own = {name: getattr(dataset, name) for name in ("X", "Y", "groups", "relation", *details)}
-    own["sparse_labels"] = hasattr(dataset.Y, "tocsr")
-    return Dataset(**own | changes)
-
-
-class Input(NamedTuple):
-    name: str
-    kind: str = "numeric"
-    categories: list[str] | None = None
-    date_format: str | None = None
+    own = {name: getattr(dataset, name) for name in _PARTS.split()}
+    return Dataset(**own | {"sparse_labels": is_sparse(dataset.Y)} | changes)
 
 
 def described(dataset: Dataset) -> list[Input]:
@@ -145,84 +141,57 @@ def described(dataset: Dataset) -> list[Input]:
     return [Input(name, kind, dataset.categories.get(name), dataset.date_formats.get(name)) for name, kind in pairs]
 
 
-def assemble(X: Any, inputs: Sequence[Input], Y: Any = None, **details: Any) -> Dataset:
-    """Return the dataset in which `inputs` describe the columns of `X`. By default it has no labels."""
-    details["feature_names"], details["feature_kinds"] = [each.name for each in inputs], [each.kind for each in inputs]
-    details["categories"] = {each.name: each.categories for each in inputs if each.categories is not None}
-    details["date_formats"] = {each.name: each.date_format for each in inputs if each.date_format is not None}
-    return Dataset(X, np.empty((X.shape[0], 0)) if Y is None else Y, **details)
-
-
-def without_inputs(dataset: Dataset, columns: list[int], Y: Any = None, **labels: Any) -> Dataset:
-    """Return the other inputs, with these labels or with none."""
-    kept, inputs = np.delete(np.arange(dataset.n_features), columns).tolist(), described(dataset)
-    X = dataset.X[:, kept] if columns else dataset.X
-    return assemble(X, [inputs[column] for column in kept], Y, relation=dataset.relation, **labels)
+def with_inputs(dataset: Dataset, columns: Sequence[int], **changes: Any) -> Dataset:
+    """Return the dataset with these of its inputs, in this order."""
+    inputs = described(dataset)
+    return rebuilt(
+        dataset, X=take_columns(dataset.X, columns), **input_arguments([inputs[at] for at in columns]), **changes
+    )
 
 
 def with_dense_labels(dataset: Dataset) -> Dataset:
-    return rebuilt(dataset, sparse_labels=False) if hasattr(dataset.Y, "tocsr") else dataset
+    return rebuilt(dataset, sparse_labels=False) if is_sparse(dataset.Y) else dataset
+
+
+def parents_of(parents: Parents, label: str) -> tuple[str, ...]:
+    above = parents.get(label, ())
+    return tuple(above) if isinstance(above, tuple | list) else (str(above),)
 
 
 def check_distinct(dataset: Dataset) -> None:
-    if shared := set(dataset.feature_names).intersection(dataset.label_names):
+    shared = set(dataset.feature_names).intersection(dataset.label_names)
+    if shared:
         raise ValueError(f"an input and a label are both named {min(shared)!r}; rename one of them")
 
 
-def check_codes(dataset: Dataset) -> None:
+def _check_codes(dataset: Dataset) -> None:
     """Refuse a nominal or string input with a number that stands for none of its values."""
-    if not dataset.categories:
-        return
-    names, X = dataset.feature_names, dataset.X
-    sizes = np.array([len(dataset.categories[name]) if name in dataset.categories else -1 for name in names])
-    if isinstance(X, np.ndarray):
-        coded = np.flatnonzero(sizes >= 0)
-        parts: Any = ((X[rows].take(coded, axis=1), coded) for rows in row_chunks(len(X), len(coded), 1 << 14))
-    else:
-        stored = np.bincount(X.indices, minlength=len(names))
-        parts = [(X.data, X.indices), (np.where(stored < X.shape[0], 0.0, np.nan), np.arange(len(names)))]
-    for codes, columns in parts:
-        wrong = (sizes[columns] >= 0) & ((codes < 0) | (codes >= sizes[columns]) | (codes > np.floor(codes)))
-        if wrong.any():
-            column = np.broadcast_to(columns, codes.shape)[wrong][0]
-            rule = f"input {names[column]!r} has {sizes[column]} categories, so X must hold their codes (from 0) or NaN"
-            raise ValueError(f"{rule}, got {codes[wrong][0]}")
+    names = list(dataset.categories)
+    codes = csr(dataset.X[:, find_columns(dataset.feature_names, names, "categories")])
+    sizes = np.array(list(map(len, dataset.categories.values())))[codes.indices]
+    for at in np.flatnonzero((codes.data < 0) | (codes.data >= sizes) | (codes.data % 1 > 0)):
+        rule = f"input {names[codes.indices[at]]!r} has {sizes[at]} categories"
+        raise ValueError(f"{rule}, so X must hold their codes (from 0) or NaN, got {codes.data[at]}")
 
 
-def _as_csr(X: Any) -> Any:
+def _as_csr(X: Matrix) -> Matrix:
     if X.ndim != 2:
         raise ValueError(f"X must be a matrix (2 dimensions), got the shape {X.shape}")
-    matrix = X.tocsr().astype(np.float64, copy=False)
-    narrow = matrix.indices.dtype != np.int32 and max(matrix.nnz, *matrix.shape) < 2**31
-    if narrow or not matrix.has_canonical_format:
-        matrix = matrix.copy()
-        matrix.sum_duplicates()
-    if narrow:  # scikit-learn's trees and SVMs refuse 64-bit indices
-        matrix.indices, matrix.indptr = matrix.indices.astype(np.int32), matrix.indptr.astype(np.int32)
+    given = X.tocsr()
+    # Built anew, it has 32-bit indices if they fit. scikit-learn's trees and SVMs refuse others.
+    parts = given.data, given.indices, given.indptr
+    matrix = csr(parts, shape=X.shape, dtype=np.float64, copy=not given.has_canonical_format)
+    matrix.sum_duplicates()
     return matrix
 
 
 def _names(argument: str, given: Iterable[str] | None, prefix: str, count: int) -> list[str]:
     if given is None:
         return [f"{prefix}{index}" for index in range(count)]
-    names = list(given)
-    if isinstance(given, str) or len(names) != count:
-        found = repr(given) if isinstance(given, str) else len(names)
-        raise ValueError(f"{argument} must be a list of {count} names, one for each column, got {found}")
-    return distinct(argument, names)
-
-
-def distinct(argument: str, given: Iterable[str]) -> list[str]:
-    if isinstance(given, str) or not isinstance(given, Iterable):
-        raise ValueError(f"{argument} must be a list, got {given!r}")
-    texts = [str(text) for text in given]
-    if (twice := repeated(texts)) is not None:
-        raise ValueError(f"{argument} must all differ, got {twice!r} more than once")
-    return texts
-
-
-def repeated(texts: Sequence[str]) -> str | None:
-    return Counter(texts).most_common(1)[0][0] if len(set(texts)) < len(texts) else None
+    names = distinct(argument, given)
+    if len(names) != count:
+        raise ValueError(f"{argument} must be a list of {count} names, one for each column, got {len(names)}")
+    return names
 
 
 def _keyed(argument: str, given: Mapping[str, Any] | None, names: Iterable[str], what: str) -> dict[str, Any]:
@@ -230,7 +199,8 @@ def _keyed(argument: str, given: Mapping[str, Any] | None, names: Iterable[str],
         return {}
     if not isinstance(given, Mapping):
         raise ValueError(f"{argument} must be a dict, got {given!r}")
-    if unknown := set(given).difference(names):
+    unknown = set(given).difference(names)
+    if unknown:
         raise ValueError(f"{argument} has the key {min(unknown, key=str)!r}, which is not the name of {what}")
     return dict(given)
 
@@ -247,20 +217,11 @@ def _kinds(given: Iterable[str] | None, names: list[str], categories: Mapping[st
     return kinds
 
 
-def _check_tree(parents: Mapping[str, str], labels: list[str]) -> None:
-    rooted = set(labels).difference(parents)
-    for label in parents:
-        path = set()
-        while label not in rooted:
-            if label in path or label not in parents:
-                raise ValueError(f"label_parents must be a tree of labels, but {label!r} is no label, or is in a loop")
-            path.add(label)
-            label = parents[label]
-        rooted |= path
-
-
-def frame_inputs(frame: Any) -> Dataset:
-    """Return a frame's inputs. It stands here so that pandas loads only when there is a frame."""
-    from ._frame import inputs_of
-
-    return inputs_of(frame)
+def _parents(given: Parents | None, labels: list[str]) -> dict[str, str | tuple[str, ...]]:
+    listed = _keyed("label_parents", given, labels, "a label")
+    graph = {child: parents_of(listed, child) for child in listed}
+    try:
+        find_columns(labels, list(graphlib.TopologicalSorter(graph).static_order()), "label_parents")
+    except graphlib.CycleError as error:
+        raise ValueError(f"label_parents must have no loop, got {error.args[1]}") from None
+    return {child: above if len(above) > 1 else above[0] for child, above in graph.items() if above}

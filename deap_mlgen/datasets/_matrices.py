@@ -1,35 +1,61 @@
 """Dense and sparse matrices alike. SciPy is slow to load, so it is imported here, and only when it is needed."""
 
-from typing import Any
+from collections.abc import Sequence
+from itertools import chain
+from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
-from .._common.checks import LABEL_DTYPE
+from ._messages import refusal
+
+Matrix: TypeAlias = Any  # an array or one of SciPy's sparse matrices, which have no types
+Floats: TypeAlias = NDArray[np.float64]
+Integers: TypeAlias = NDArray[np.int64]
 
 
-def csr(*arguments: Any, **keywords: Any) -> Any:
+def csr(*arguments: Any, **keywords: Any) -> Matrix:
     from scipy.sparse import csr_matrix
 
     return csr_matrix(*arguments, **keywords)
 
 
-def ones_at(rows: Any, labels: Any, shape: tuple[int, int]) -> Any:
-    """Return a label matrix as CSR. A place may be given twice."""
-    places = np.asarray(rows, dtype=np.int64), np.asarray(labels, dtype=np.int64)
-    return csr((np.ones(len(places[0]), dtype=bool), places), shape=shape).astype(LABEL_DTYPE)
+def is_sparse(matrix: Matrix) -> bool:
+    return hasattr(matrix, "tocsr")
 
 
-def stack_rows(parts: list[Any]) -> Any:
-    if all(isinstance(part, np.ndarray) for part in parts):
+def ones_at(rows: Sequence[Sequence[int]], n_labels: int) -> Matrix:
+    """Return a label matrix as CSR, from the labels of each row. A row may give one twice."""
+    labels = np.fromiter(chain.from_iterable(rows), np.int64)
+    starts = np.cumsum([0, *map(len, rows)])
+    return csr((np.ones(len(labels)), labels, starts), shape=(len(rows), n_labels)) > 0
+
+
+def from_cells(values: Floats, rows: Integers, columns: Integers, lines: Integers, width: int) -> Matrix:
+    """Return the rows of a sparse file as CSR."""
+    matrix = csr((values, (rows, columns)), shape=(len(lines), width))
+    for row in np.flatnonzero(np.diff(matrix.indptr) != np.bincount(rows, minlength=len(lines))):
+        raise refusal("expected each index once, found one of them twice; 0/1 vectors need a table", lines[row])
+    matrix.eliminate_zeros()
+    return matrix
+
+
+def stack_rows(parts: Sequence[Matrix]) -> Matrix:
+    if not any(map(is_sparse, parts)):
         return np.concatenate(parts)
     from scipy import sparse
 
     return sparse.vstack(list(map(csr, parts)), format="csr")
 
 
-def stored(matrix: Any) -> np.ndarray:
-    return matrix if isinstance(matrix, np.ndarray) else matrix.data
+def stored(matrix: Matrix) -> Floats:
+    return matrix.data if is_sparse(matrix) else matrix
 
 
-def column_of(matrix: Any, column: int) -> np.ndarray:
-    return matrix[:, column] if isinstance(matrix, np.ndarray) else matrix[:, column : column + 1].toarray().ravel()
+def column_of(matrix: Matrix, column: int) -> Floats:
+    return matrix[:, [column]].toarray().ravel() if is_sparse(matrix) else matrix[:, column]
+
+
+def take_columns(matrix: Matrix, columns: ArrayLike) -> Matrix:
+    """An array stays in row order, which indexing would not keep."""
+    return matrix[:, columns] if is_sparse(matrix) else matrix.take(columns, axis=1)

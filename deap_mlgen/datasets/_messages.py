@@ -1,6 +1,7 @@
 """Errors and warnings that name the file being read, the line, and the option that settles the matter."""
 
 import inspect
+import re
 import traceback
 import warnings
 from collections.abc import Iterator
@@ -10,6 +11,9 @@ from pathlib import Path
 
 from .._common.errors import is_refusal
 
+# What a file may ask of the memory. Cells count in JSON Lines, Parquet and workbooks, where each becomes an object.
+LIMITS = {"rows": 100_000_000, "inputs": 5_000_000, "labels": 1_000_000, "cells": 100_000_000, "bytes": 4 << 30}
+_OPTION = re.compile(r"(?<= )([a-z_]{4,})=(?![^ ,;.])")  # as a message names it: "pass decimal= as ','"
 _PATH = ContextVar[Path | None]("path", default=None)
 _FLAG_PREFIX = ContextVar("flag_prefix", default="")
 
@@ -33,26 +37,29 @@ def reading(path: Path) -> Iterator[None]:
 
 
 def refusal(message: object, line: int | None = None) -> FileError:
-    """Where no file is being read, `line` is the row of a frame."""
-    if (path := _PATH.get()) is None:
-        return FileError(message if line is None else f"row {line}: {message}")
-    return FileError(f"{path}{'' if line is None else f', line {line}'}: {message}")
+    """Add the place, and the flag of each option. Where no file is being read, `line` is the row of a frame."""
+    text = _OPTION.sub(lambda name: f"{name[0]} (--{_FLAG_PREFIX.get()}{name[1].replace('_', '-')})", str(message))
+    path = _PATH.get()
+    if line is None:
+        return FileError(f"{path}: {text}" if path else text)
+    return FileError(f"{path}, line {line}: {text}" if path else f"row {line}: {text}")
 
 
 def warn(message: str, line: int | None = None) -> None:
     """Warn at the caller's line, however deep in this package we are."""
-    frames = enumerate(traceback.walk_stack(inspect.currentframe()), 1)
+    frames = enumerate(traceback.walk_stack(inspect.currentframe()), 2)
     ours = [level for level, (frame, _) in frames if frame.f_globals.get("__name__", "").startswith(__package__)]
-    warnings.warn(str(refusal(message, line)), stacklevel=ours[-1] + 1)
+    warnings.warn(str(refusal(message, line)), stacklevel=ours[-1])
+
+
+def check_counts(line: int | None = None, **counts: int) -> None:
+    for what, count in counts.items():
+        if count > LIMITS[what]:
+            raise refusal(f"{count:,} {what} are past the limit of {LIMITS[what]:,}", line)
 
 
 def show(text: str) -> str:
     return repr(text if len(text) <= 60 else f"{text[:57]}...")
-
-
-def option(name: str) -> str:
-    """Spell an option for both kinds of user."""
-    return f"{name}= (--{_FLAG_PREFIX.get()}{name.replace('_', '-')})"
 
 
 @contextmanager

@@ -1,37 +1,39 @@
 """Reading a dataset in any format, from one file or from its parts, such as a training file and a test file."""
 
+import re
 import warnings
-from collections.abc import Iterable, Mapping, Sequence
-from pathlib import Path
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from math import nan
 from typing import Any
 
 import numpy as np
 
 from .._common.files import PathLike, check_path
 from .._common.settings import takes_settings
-from ._dataset import Dataset, assemble, described, without_inputs
-from ._formats import detect_format
-from ._labels import find_columns, warn_of_lookalikes
-from ._layout import ARFF_FORMATS, ARRAY_FORMATS, LIBSVM_FORMATS, READ_FORMATS, TABLE_FORMATS, Layout
-from ._matrices import column_of, ones_at
-from ._messages import option, reading, refusal, warn
-from ._options import READ_OPTIONS, Options, check_options
-from ._source import Source
-from .arff import read_arff
-from .arrays import read_array, read_benchmark, read_matlab
-from .libsvm import read_libsvm
-from .table import read_table
+from ._benchmark import read_benchmark
+from ._cells import label_code
+from ._columns import find_columns
+from ._dataset import Dataset, rebuilt, with_inputs
+from ._file import InputFile
+from ._formats import ARFF_FORMATS, ARRAY_FORMATS, LIBSVM_FORMATS, READ_FORMATS, TABLE_FORMATS, Layout, detect_format
+from ._libsvm import read_libsvm
+from ._matrices import column_of, ones_at, stored
+from ._messages import reading, refusal, warn
+from ._options import INPUT_OPTIONS, READ_OPTIONS, Options, check_options
+from ._unlearnable import unlearnable_inputs
 
-_MATRIX_READERS = {"benchmark": read_benchmark, "matlab": read_matlab, "npy": read_array, "npz": read_array}
 _ONLY_FOR = {
     ("labels",): (*ARFF_FORMATS, *TABLE_FORMATS, *ARRAY_FORMATS, "matlab"),
     ("tags", "nominal"): TABLE_FORMATS,
     ("quoting",): ("csv", "tsv"),
     ("zero_based", "first_label"): LIBSVM_FORMATS,
     ("dimensions",): ("libsvm",),
-    ("split",): ("benchmark", "matlab"),
+    ("split",): ("benchmark", "matlab", "npz"),
     ("encoding", "delimiter", "decimal", "header_line"): READ_FORMATS,
 }
+_LABEL_NAME = re.compile(r"(label|class|target|tag|outcome)(e?s)?[\W_]?[0-9]*", re.IGNORECASE)
 
 
 @takes_settings(READ_OPTIONS)
@@ -48,107 +50,159 @@ def read_dataset(path: PathLike, **options: Any) -> Dataset:
     Raises:
         ValueError: if the file is missing, malformed, ambiguous or past a limit.
     """
-    return read_with_layout(path, options)[0]
+    return _read(path, check_options("read_dataset", options))[0]
+
+
+def read_with_layout(path: PathLike, given: Mapping[str, Any]) -> tuple[Dataset, Layout]:
+    """Read as `read_dataset` does, and say how to write more files like this one. For arrays, that is as CSV."""
+    return _read(path, replace(check_options("read_dataset", given), keeps_cells=True))
+
+
+def _read(path: PathLike, options: Options) -> tuple[Dataset, Layout]:
+    file = InputFile(check_path("path", path), options.encoding)
+    with reading(file.path):
+        format = options.format or detect_format(file, has_columns=bool(options.labels or options.tags))
+        dataset, layout = _read_format(file, replace(options, format=format))
+        # A table's reader has passed over the excluded columns, so that their cells may hold anything.
+        if not layout.delimiter:
+            _warn_of_rounding(dataset)
+        dataset = _set_aside(dataset, () if layout.delimiter else options.exclude or (), options.groups)
+        if options.missing_labels == "drop":
+            layout.kept = np.delete(np.arange(dataset.n_samples), layout.incomplete)
+            dataset = dataset.take(layout.kept)
+        return dataset, replace(layout, file=file)
+
+
+def _read_format(file: InputFile, options: Options) -> tuple[Dataset, Layout]:
+    """The readers that need Arrow or SciPy are imported here, so that importing the package stays quick."""
+    format = options.format
+    for names, formats in _ONLY_FOR.items():
+        for name in names:
+            if format not in formats and getattr(options, name) is not None:
+                raise refusal(f"{name}= does not apply to a file in the {format} format; leave it out")
+    if format in LIBSVM_FORMATS:
+        return read_libsvm(file, options)
+    if format in ARFF_FORMATS:
+        from .arff._reader import read_arff
+
+        return read_arff(file, options)
+    if format in TABLE_FORMATS:
+        from .table import read_table
+
+        return read_table(file, options)
+    from ._arrays import read_arrays
+
+    dataset = (read_benchmark if format == "benchmark" else read_arrays)(file, options)
+    return dataset, Layout("csv", has_notes=bool(dataset.categories))
+
+
+def _warn_of_rounding(dataset: Dataset) -> None:
+    """A float holds every whole number up to 2**53, and an identifier has up to 64 bits."""
+    values = stored(dataset.X)
+    for value in values[(values >= 2.0**53) & (values <= 2.0**64)][:1]:
+        warn(f"a number near {value:.0f} has too many digits to be held exactly; if it is an identifier, exclude it")
+
+
+def _set_aside(dataset: Dataset, exclude: Iterable[str], group_name: str | None) -> Dataset:
+    columns, groups = find_columns(dataset.feature_names, list(exclude), "exclude"), None
+    if group_name:
+        columns += find_columns(dataset.feature_names, [group_name], "groups")
+        groups = column_of(dataset.X, columns[-1])
+        if np.isnan(groups).any():
+            raise refusal(f"column {group_name!r} has a missing value; give every row a group")
+        if group_name in dataset.categories:
+            groups = np.take(dataset.categories[group_name], groups.astype(int))
+    return with_inputs(dataset, np.delete(range(dataset.n_features), columns), groups=groups) if columns else dataset
 
 
 def read_together(paths: Iterable[PathLike], **options: Any) -> list[Dataset]:
     """Read files that are parts of one dataset, with the options of `read_dataset`. Return a dataset for each.
 
-    They get the same inputs and labels, although a file may lack some of the others' LIBSVM indices or tags. If one
-    LIBSVM file counts its inputs from 0, all do. Each keeps its own `categories`, which `holdout` matches by text.
+    They get the same inputs and labels, although a file may lack some of the others' LIBSVM indices or tags. What one
+    file shows, such as its decimal mark or that its inputs count from 0, settles the matter for the others. Each keeps
+    its own `categories`, which `holdout` matches by text.
     """
-    if isinstance(paths, str) or not isinstance(paths, Iterable) or not (paths := list(paths)):
+    files = list(paths) if isinstance(paths, Iterable) and not isinstance(paths, str) else []
+    if not files:
         raise ValueError(f"paths must be a list of one or more paths, got {paths!r}")
-    with warnings.catch_warnings(action="ignore"):  # a first look, for what one file settles about the others
-        layouts = [read_with_layout(path, options)[1] for path in paths]
-    path_with = {layout.decimal: path for path, layout in zip(paths, layouts, strict=True)}
-    if "," in path_with and "." in path_with:
-        problem = f"{path_with[',']} is read with a decimal comma, and {path_with['.']} with a decimal point"
-        warn(f"{problem}; if its points stand between thousands, pass {option('decimal')} as ','")
-    texts = [name for layout in layouts for name in layout.settled.get("nominal", ())]
-    zero_based = any(layout.settled.get("zero_based") for layout in layouts)
-    parts, is_numbered = [], all(layout.format in LIBSVM_FORMATS for layout in layouts)
-    for path, layout in zip(paths, layouts, strict=True):
-        shared = {"nominal": texts} if layout.delimiter else {"zero_based": zero_based} if is_numbered else {}
-        parts.append(read_with_layout(path, options | shared, is_part=True)[0])
+    given = check_options("read_dataset", options)
+    shown = _first_look(files, given)
+    parts, layouts = zip(*(_read(path, shown) for path in files), strict=True)
+    are_numbered = all(layout.format in LIBSVM_FORMATS for layout in layouts)
     widest = max(parts, key=lambda part: part.n_features)
-    union = sorted({name for part in parts for name in part.label_names}, key=int if is_numbered else str)
+    union = sorted({name for part in parts for name in part.label_names}, key=int if are_numbered else str)
     label_names = parts[0].label_names if len(union) == parts[0].n_labels else union
-    has_own_labels = not is_numbered and options.get("tags") is None and layouts[0].format != "arff"
-    has_own_labels |= all(layout.has_vectors for layout in layouts)
-    for path, part in zip(paths, parts, strict=True):
-        inputs = set() if is_numbered else {*part.feature_names} ^ {*parts[0].feature_names}
-        if odd := inputs or (has_own_labels and {*part.label_names} ^ {*parts[0].label_names}):
-            raise ValueError(f"{paths[0]} and {path} must have the same columns, and only one has {min(odd)!r}")
-    if len(union) > min(part.n_labels for part in parts):
-        warn_of_lookalikes(union, "the files' joint list of labels")
-    aligned = [_aligned(part, widest, label_names) for part in parts]
-    if is_numbered and layouts[0].format == "libsvm":
-        _warn_of_label_zero(paths[0], aligned, layouts[0])
-    return aligned
+    may_lack_labels = all(layout.lists_labels for layout in layouts)
+    for path, part in zip(files, parts, strict=True):
+        odd = set() if may_lack_labels else set(part.label_names) ^ set(parts[0].label_names)
+        odd |= set() if are_numbered else set(part.feature_names) ^ set(parts[0].feature_names)
+        if odd:
+            raise ValueError(f"{files[0]} and {path} must have the same columns, and only one has {min(odd)!r}")
+    return [_aligned(part, widest, label_names) for part in parts]
+
+
+def _first_look(paths: list[PathLike], options: Options) -> Options:
+    """Return the options with what the files show. One that cannot be read alone may be readable with that."""
+    shown = replace(options)
+    for path in paths:
+        with warnings.catch_warnings(action="ignore"), suppress(ValueError):
+            dataset, layout = _read(path, options)
+            shown.known_labels = sorted({*shown.known_labels, *dataset.label_names})
+            shown.known_texts = [*shown.known_texts, *dataset.categories]
+            shown.likely_decimal = shown.likely_decimal or layout.decimal
+            shown.shows_index_0 |= bool(layout.zero_based)
+    return shown
 
 
 def _aligned(part: Dataset, widest: Dataset, labels: list[str]) -> Dataset:
-    X, inputs = part.X, described(part)
     if part.n_features < widest.n_features:  # only LIBSVM's, which are sparse
-        X.resize((part.n_samples, widest.n_features))
-        inputs = described(widest)
-    elif part.feature_names != widest.feature_names:
-        order = find_columns(part.feature_names, widest.feature_names, "the first file")
-        X, inputs = X[:, order], [inputs[column] for column in order]
-    (rows, columns), places = part.Y.nonzero(), np.array(find_columns(labels, part.label_names, "a file"))
-    Y = ones_at(rows, places[columns], (part.n_samples, len(labels)))
-    details = {"label_parents": part.label_parents, "relation": part.relation, "groups": part.groups}
-    return assemble(X, inputs, Y, label_names=labels, sparse_labels=hasattr(part.Y, "tocsr"), **details)
+        part.X.resize((part.n_samples, widest.n_features))
+        part = rebuilt(part, feature_names=None, feature_kinds=None)
+    Y = part.Y @ ones_at(np.c_[find_columns(labels, part.label_names, "a file")], len(labels))
+    return with_inputs(part, find_columns(part.feature_names, widest.feature_names, "a file"), Y=Y, label_names=labels)
 
 
-def read_with_layout(path: PathLike, given: Mapping[str, Any], is_part: bool = False) -> tuple[Dataset, Layout]:
-    """Read as `read_dataset` does, and say how to write more files like this one. For arrays, that is as CSV."""
-    options = check_options("read_dataset", given)
-    with reading(file := check_path("path", path)):
-        dataset, layout = read_file(file, options)
-        dataset = _set_aside(dataset, [] if layout.delimiter else options.exclude, options.groups)
-    if layout.format == "libsvm" and not is_part:
-        _warn_of_label_zero(path, [dataset], layout)
-    if options.missing_labels == "drop" and len(layout.incomplete):
-        kept = np.delete(np.arange(dataset.n_samples), layout.incomplete)
-        return dataset.take(kept), layout._replace(kept=kept)
-    return dataset, layout
+@takes_settings(INPUT_OPTIONS)
+def read_inputs(path: PathLike, **given: Any) -> Dataset:
+    """Return a file's inputs, with their names and categories, as a dataset with no labels.
+
+    It reads what `read_dataset` does, and leaves out the labels that the file or the options declare. It also reads
+    files with no labels: tables (with a header, or of numbers alone), plain ARFF, NumPy's "npy", and an "npz" of one
+    array or from `scipy.sparse.save_npz`. Sparse data stays sparse, and a missing value is NaN.
+
+    Columns that look like labels or row numbers are refused. `labels=0` says that no column is a label, and any value
+    of `exclude`, even an empty list, says that the other columns are inputs.
+
+    Args:
+
+    Raises:
+        ValueError: if the file is missing, malformed, ambiguous or past a limit, or has no rows or no inputs.
+    """
+    options = check_options("read_inputs", given, INPUT_OPTIONS)
+    whole, layout = _read(path, replace(options, missing_labels="zero", sparse_labels=True))
+    inputs = rebuilt(whole, Y=np.empty((whole.n_samples, 0)), label_names=None, label_parents=None, sparse_labels=False)
+    with reading(layout.file.path):
+        if not inputs.n_samples or not inputs.n_features:
+            raise refusal(f"expected rows of inputs, found {inputs.n_samples} rows and {inputs.n_features} inputs")
+        if options.labels is None and not whole.n_labels and layout.format not in LIBSVM_FORMATS:
+            _refuse_labels(inputs)
+        numbering = [name for name, held in unlearnable_inputs(inputs).items() if held == "row numbers"]
+        if numbering and options.exclude is None:
+            way_out = "name it in exclude=, or pass that option empty to keep it"
+            raise refusal(f"column {numbering[0]!r} looks like the rows' numbers; {way_out}")
+    return inputs
 
 
-def _set_aside(dataset: Dataset, exclude: Sequence[str], groups: str | None) -> Dataset:
-    columns, values = find_columns(dataset.feature_names, exclude, "exclude"), None
-    if groups is not None:
-        columns += find_columns(dataset.feature_names, [groups], "groups")
-        values = column_of(dataset.X, columns[-1])
-        if np.isnan(values).any():
-            raise refusal(f"column {groups!r} has a missing value; give every row a group")
-        if groups in dataset.categories:
-            values = np.array(dataset.categories[groups])[values.astype(int)]
-    if not columns:
-        return dataset
-    labels = {name: getattr(dataset, name) for name in ("label_names", "label_parents")}
-    return without_inputs(
-        dataset, columns, dataset.Y, groups=values, sparse_labels=hasattr(dataset.Y, "tocsr"), **labels
-    )
-
-
-def _warn_of_label_zero(path: PathLike, parts: Sequence[Dataset], layout: Layout) -> None:
-    if "first_label" not in layout.settled and not any(part.Y[:, 0].sum() for part in parts):
-        way_out = f"pass {option('first_label')} as 1, and otherwise state the {option('dimensions')}"
-        warn(f"{path}: label 0 is on no row, and still counts as a label; if the labels count from 1, {way_out}")
-
-
-def read_file(path: Path, options: Options) -> tuple[Dataset, Layout]:
-    format = options.format = detect_format(source := Source(path, options.encoding), options)
-    for name in (name for names, formats in _ONLY_FOR.items() if format not in formats for name in names):
-        if getattr(options, name) != READ_OPTIONS[name].default:
-            raise refusal(f"{option(name)} does not apply to a file in the {format} format; leave it out")
-    if format in _MATRIX_READERS:
-        dataset = _MATRIX_READERS[format](source, options)
-        return dataset, Layout(format if format in ARRAY_FORMATS else "csv", has_notes=bool(dataset.categories))
-    if source.is_archive and format != "xlsx":
-        raise refusal(f"expected {format} text, found a zip archive; unpack it, or name a workbook .xlsx")
-    reader = read_table if format in TABLE_FORMATS else read_libsvm if format in LIBSVM_FORMATS else read_arff
-    dataset, layout = reader(source, options)
-    return dataset, layout._replace(source=source)
+def _refuse_labels(inputs: Dataset) -> None:
+    """Refuse a column with a label's name, and columns of 0 and 1 that come first or last beside other numbers."""
+    names = inputs.feature_names
+    suspects = list(filter(_LABEL_NAME.fullmatch, names))
+    for name, column in ((names[-1], -1), (names[0], 0)):
+        values = inputs.categories.get(name) or map(str, np.unique(column_of(inputs.X, column)))
+        if set(map(label_code, values)) - {nan} == {0, 1} and not np.isin(stored(inputs.X), (0, 1)).all():
+            suspects.append(name)
+    if suspects:
+        raise refusal(
+            f"column {suspects[0]!r} looks like a label; leave the labels out with labels=, tags= or exclude=, or pass "
+            "labels= as 0 if the file has none"
+        )

@@ -1,11 +1,18 @@
-"""What the writers share: a dataset's rows as text, some at a time."""
+"""A dataset's rows as text, some at a time: as a table, and as the other writers need them."""
 
+import csv
+import re
 from collections.abc import Callable, Iterator, Sequence
+from itertools import chain, islice
 
 import numpy as np
 
 from .._common.checks import as_matrix, row_chunks
-from ._dataset import Dataset
+from .._common.text import quote_cell
+from ._cells import escape_name, escape_value, is_like_data, spell_iso
+from ._columns import Input
+from ._dataset import Dataset, check_distinct, described
+from ._formats import Layout
 from ._matrices import csr
 
 Speller = Callable[[float], str]
@@ -40,3 +47,29 @@ def code_speller(texts: Sequence[str]) -> Speller:
 def spell_number(value: float) -> str:
     """Return the shortest text that reads back exactly, in Java too."""
     return repr(value).removesuffix(".0").replace("inf", "Infinity").replace("nan", "NaN")
+
+
+def table_lines(dataset: Dataset, layout: Layout) -> Iterator[str]:
+    """Yield the inputs in the shortest form that reads back exactly, missing ones as empty cells, then the labels."""
+    delimiter = "\t" if layout.format == "tsv" else ","
+    check_distinct(dataset)
+    rows = dense_lines(dataset, [_cell_speller(each) for each in described(dataset)], "", delimiter, False)
+    first = list(islice(rows, 1))
+    names = header_cells(dataset.feature_names + dataset.label_names, next(csv.reader(first, delimiter=delimiter), []))
+    yield from chain([delimiter.join(map(quote_cell, names)) + "\n"], first, rows)
+
+
+def header_cells(names: list[str], first_row: list[str]) -> list[str]:
+    """Escape the names, so that no spreadsheet runs them, and so that they cannot be taken for a row."""
+    header = list(map(escape_name, names))
+    return list(map(escape_value, names)) if is_like_data(header, first_row or ["0"] * len(names)) else header
+
+
+def _cell_speller(column: Input) -> Speller:
+    texts = column.categories
+    if texts is None:
+        return repr if column.kind == "numeric" else spell_iso
+    if "\0" in "".join(texts):
+        raise ValueError(f"a table cannot hold the zero byte in the input {column.name!r}; write ARFF")
+    are_numbers = all(re.fullmatch(r"-?[0-9]+(\.[0-9]+)?", text) for text in texts)  # which are never escaped
+    return code_speller(texts if are_numbers else [quote_cell(escape_value(text)) for text in texts])

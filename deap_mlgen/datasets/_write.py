@@ -10,42 +10,60 @@ from typing import Any
 
 import numpy as np
 
-from .._common.checks import check_choice
+from .._common.checks import check_choice, check_flag
 from .._common.files import PathLike, check_path, replacing
 from ._dataset import Dataset, rebuilt
-from ._layout import ARFF_FORMATS, COMPRESSIONS, LIBSVM_FORMATS, SUFFIXES, WRITE_FORMATS, Layout, format_by_name
-from ._messages import option, warn
-from .arff import OWN_LABELS, arff_lines, xml_beside, xml_lines
-from .libsvm import libsvm_lines
-from .table import notes_beside, notes_text, table_lines
+from ._formats import ARFF_FORMATS, COMPRESSIONS, LIBSVM_FORMATS, SUFFIXES, WRITE_FORMATS, Layout, format_by_name
+from ._libsvm import libsvm_lines
+from ._matrices import Integers
+from ._mulan_xml import first_parents, read_xml, xml_beside, xml_lines
+from ._notes import notes_beside, notes_text
+from ._spelling import table_lines
+from .arff import OWN_LABELS, arff_lines
 
 Drafts = Mapping[Path, Path]  # where each of `files_to_write` goes for now
 
 
-def write_dataset(dataset: Dataset, path: PathLike, *, format: str | None = None) -> None:
-    """Write a dataset, compressed if the name ends in `.gz`, `.bz2`, `.xz` or `.zst`.
+def write_dataset(dataset: Dataset, path: PathLike, *, format: str | None = None, force: bool = False) -> None:
+    """Write a dataset, compressed if the name ends in `.gz`, `.bz2`, `.xz` or `.zst`. Its `groups` are not written.
 
     Old files are replaced only by whole ones.
 
     Args:
         format: "mulan" (ARFF, with an XML file of the same name beside it), "meka", "csv", "tsv", "libsvm" or "xmc".
             By default the suffix decides, and `.arff` is MULAN's.
+        force: replace an XML file that names other labels, although other ARFF files may rely on it.
 
     Raises:
-        ValueError: if the format cannot hold the dataset. There is a warning where it loses some meaning, or where the
-            format's own tool is known to refuse the file.
+        ValueError: if the format cannot hold the dataset, or such an XML file is in the way. There is a warning where
+            the format's own tool is known to refuse the file.
     """
     target = check_path("path", path)
+    if not isinstance(dataset, Dataset):
+        raise ValueError(f"dataset must be a Dataset, got a {type(dataset).__name__}")
     layout = _as_layout(format_to_write(target) if format is None else format)
-    layout = layout._replace(has_notes=isinstance(dataset, Dataset) and bool(dataset.categories))
+    layout.has_notes = bool(dataset.categories or dataset.label_parents)
     files = files_to_write([target], layout)
+    if layout.format == "mulan" and files[-1].is_file() and not check_flag("force", force):
+        _check_xml(files.pop(), dataset)
     with replacing(*files) as drafts:
         write_drafts([dataset], [target], layout, dict(zip(files, drafts, strict=True)))
 
 
+def _check_xml(path: Path, dataset: Dataset) -> None:
+    try:
+        names, parents = read_xml(path, path)
+    except ValueError:  # some other XML file of the user's
+        names, parents = [], {}
+    if set(names) != set(dataset.label_names) or parents != first_parents(dataset):
+        way_out = "choose another name, or pass force= (--force)"
+        raise ValueError(f"{path} does not describe these labels, and other files may rely on it; {way_out}")
+
+
 def format_to_write(path: Path) -> str:
-    if (format := format_by_name(path)) not in ("arff", *WRITE_FORMATS):
-        raise ValueError(f"the name {path} gives no format; pass {option('format')}: {', '.join(WRITE_FORMATS)}")
+    format = format_by_name(path)
+    if format not in ("arff", *WRITE_FORMATS):
+        raise ValueError(f"the name {path} gives no format; pass format= (--format): {', '.join(WRITE_FORMATS)}")
     return "mulan" if format == "arff" else str(format)
 
 
@@ -72,30 +90,22 @@ def write_drafts(datasets: Iterable[Dataset], paths: Sequence[Path], format: str
     writer = arff_lines if layout.format in ARFF_FORMATS else table_lines
     writer = libsvm_lines if layout.format in LIBSVM_FORMATS else writer
     for given, path in zip(datasets, paths, strict=True):
-        if not isinstance(given, Dataset):
-            raise ValueError(f"dataset must be a Dataset, got a {type(given).__name__}")
         if not given.n_labels:
             raise ValueError("dataset must have at least one label, got none")
         dataset = rebuilt(given)  # its attributes may have been changed since they were checked
         _save(writer(dataset, layout), dataset, path, layout, drafts, "utf-8")
 
 
-def write_folds(dataset: Dataset, layout: Layout, folds: Mapping[Path, Any], drafts: Drafts, verbatim: bool) -> int:
+def write_folds(
+    dataset: Dataset, layout: Layout, folds: Mapping[Path, Integers], drafts: Drafts, verbatim: bool
+) -> int:
     """Write each fold's rows as their file spells them. Return how many of its cells were escaped for spreadsheets."""
     n_escaped = 0
     if layout.as_table and not verbatim:
         header, rows, escaped = layout.as_table()
         n_escaped = int(escaped[layout.kept].sum())
     elif layout.lines is not None:
-        with layout.source.text(newline="" if verbatim else None) as file:
-            lines = file.readlines()
-        if lines[-1][-1] not in "\r\n":
-            lines[-1] = lines[-1].removesuffix("\x1a") + (lines[0][len(lines[0].rstrip("\r\n")) :] or "\n")
-        header = "".join(lines[: layout.n_header_lines])
-        spans = zip(layout.lines, layout.lines if layout.last_lines is None else layout.last_lines, strict=True)
-        rows = ["".join(lines[first - 1 : last]) for first, last in spans]
-        if layout.format == "meka" and not verbatim and OWN_LABELS not in header:
-            header = f"{OWN_LABELS}\n{header}"
+        header, rows = _own_lines(layout, layout.lines, verbatim)
     else:
         write_drafts(map(dataset.take, folds.values()), list(folds), layout, drafts)
         return 0
@@ -104,18 +114,23 @@ def write_folds(dataset: Dataset, layout: Layout, folds: Mapping[Path, Any], dra
         part, own = dataset.take(chosen), map(rows.__getitem__, in_file[chosen].tolist())
         if layout.format == "xmc":
             header = re.sub(r"(?m)^(\s*)[0-9]+", rf"\g<1>{len(chosen)}", header, count=1)
-        if verbatim and layout.format == "libsvm" and not _shows_edges(part, layout):
-            warn("some folds lack a first or last index or label, so read each pair of files with read_together")
         is_libsvm = layout.format in LIBSVM_FORMATS and not verbatim
         text = libsvm_lines(part, layout, own) if is_libsvm else chain([header], own)
-        _save(text, part, path, layout, drafts, layout.source.encoding if verbatim else "utf-8")
+        _save(text, part, path, layout, drafts, layout.file.encoding if verbatim else "utf-8")
     return n_escaped
 
 
-def _shows_edges(part: Dataset, layout: Layout) -> bool:
-    """Whether a reader of LIBSVM, which goes by the indices that occur, finds the same columns."""
-    first = part.X[:, :1].nnz or not layout.settled.get("zero_based")
-    return bool(first and part.X[:, -1:].nnz and part.Y[:, -1].sum())
+def _own_lines(layout: Layout, first_lines: Integers, verbatim: bool) -> tuple[str, list[str]]:
+    """Return the text of the file's header, and of each of its rows."""
+    with layout.file.text(newline="" if verbatim else None) as file:
+        lines = file.readlines()
+    if lines[-1][-1] not in "\r\n":
+        lines[-1] = lines[-1].removesuffix("\x1a") + (lines[0][len(lines[0].rstrip("\r\n")) :] or "\n")
+    header = "".join(lines[: layout.n_header_lines])
+    if layout.format == "meka" and not verbatim and OWN_LABELS not in header:
+        header = f"{OWN_LABELS}\n{header}"
+    spans = zip(first_lines, first_lines if layout.last_lines is None else layout.last_lines, strict=True)
+    return header, ["".join(lines[first - 1 : last]) for first, last in spans]
 
 
 def _as_layout(format: Any) -> Layout:
@@ -129,11 +144,14 @@ def _save(lines: Iterable[str], dataset: Dataset, path: Path, layout: Layout, dr
     encode, digest, lines = codecs.getincrementalencoder(encoding)().encode, hashlib.sha256(), iter(lines)
     try:
         with drafts[path].open("wb") as raw, xopen(raw, "wb", format=compression, threads=0) as file:
-            while block := list(islice(lines, 64)):
-                digest.update(content := encode("".join(block)))
+            for block in iter(lambda: "".join(islice(lines, 64)), ""):
+                content = encode(block)
+                digest.update(content)
                 file.write(content)
         if layout.format == "mulan":
-            drafts[xml_beside(path)].write_bytes("".join(xml_lines(dataset, layout)).encode())
+            xml = "".join(xml_lines(dataset, layout))
+            if xml_beside(path) in drafts:
+                drafts[xml_beside(path)].write_bytes(xml.encode())
         elif notes_beside(path) in drafts:
             drafts[notes_beside(path)].write_bytes(notes_text(dataset, layout, digest.hexdigest()).encode())
     except ValueError as error:

@@ -4,7 +4,7 @@ import os
 from typing import Any
 
 from .._common.files import check_path
-from ..datasets import Dataset, Source, read_dataset
+from ..datasets import Dataset, InputFile, read_dataset
 from ..generator import Benchmark
 
 
@@ -33,8 +33,8 @@ def opened(source: Any, **options: Any) -> Any:
             )
         path = path / "benchmark.npz"
     if path.suffix.lower() not in (".zip", ".xlsx", ".xlsm", ".ods"):  # `read_dataset` says what to do with those
-        file = Source(path)
-        if file.is_archive and not file.is_compressed:
+        file = InputFile(path)
+        if file.is_benchmark and not file.is_compressed:
             return Benchmark.load(path)
     return read_dataset(path, **options)
 

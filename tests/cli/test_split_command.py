@@ -195,7 +195,7 @@ SOURCES = {
         ["007,1,0\n", "1.50, 0, 1\n", "{0 1e3}\n", "2,1,1,{3}\n"],
         "--labels -2",
     ),
-    "d.libsvm": ("", ["0,1 1:007\n", "1 1:1.50\n", "0,1 1:1e3\n", "1 1:2.0\n"], ""),
+    "d.libsvm": ("", ["0,1 1:007\n", "0,1 1:1.50\n", "0,1 1:1e3\n", "0,1 1:2.0\n"], ""),
 }
 
 
@@ -209,7 +209,7 @@ def test_folds_have_the_cells_of_their_source_and_read_back_to_its_values(file):
         path, (row,) = Path("out", entry["test_file"]), entry["test_rows"]
         assert path.read_text() == header + rows[row]
         expected = read_dataset(file, **options).take([row]).to_frame()
-        np.testing.assert_array_equal(read_dataset(path, **options).to_frame().to_numpy(), expected.to_numpy())
+        assert read_dataset(path, **options).to_frame().to_csv() == expected.to_csv()
 
 
 def test_escapes_and_tabs_in_a_csv_file_are_reported(capsys):

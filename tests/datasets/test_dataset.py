@@ -37,13 +37,15 @@ def test_counting_common_rows_does_not_overflow():
         ({"Y": [[1, 0]]}, "same number of rows, got 2 and 1"),
         ({"Y": [[1, 0], [0, 3]]}, "only 0 and 1"),
         ({"label_names": ["a"]}, "2 names"),
-        ({"label_names": "ab"}, "2 names"),
+        ({"label_names": "ab"}, "must be a list"),
         ({"feature_names": ["a", "a"]}, "'a' more than once"),
         ({"categories": {"x0": ["a"]}}, "'x0' has 1 categories.*got 1.0"),
         ({"X": sparse.eye(2) / 2, "categories": {"x1": ["a", "b"]}}, "'x1' has 2 categories.*got 0.5"),
         ({"categories": {"z": ["a"]}}, "'z', which is not the name of an input"),
         ({"feature_kinds": ["string", "date"]}, "'x0' is string, so it must be in categories"),
-        ({"label_parents": {"y0": "y1", "y1": "y0"}}, "must be a tree"),
+        ({"label_parents": {"y0": "y1", "y1": "y0"}}, "must have no loop"),
+        ({"label_parents": {"y0": ("y1", "z")}}, "names 'z'"),
+        ({"groups": [1]}, "one value for each of 2 rows"),
     ],
 )
 def test_parts_that_disagree_are_refused(arguments, words):

@@ -17,24 +17,9 @@ def test_a_missing_value_in_a_list_of_tags_is_no_label():
 
 
 @pytest.mark.parametrize(
-    ("text", "options", "words"),
-    [
-        ("x,t\n1,NA\n2,a\n", {"tags": "t"}, "'NA' is read as a label"),
-        ("x,t\n1,a (b|c) d\n", {"tags": "t", "tag_separator": "|"}, "cut inside its brackets"),
-        ("id,a\n1234567890123456789,1\n", {"labels": -1}, "line 2: .*too many digits"),
-        ("x,a\n-,1\n-,1\n3.5,0\n", {"labels": -1}, "most of it is '-'"),
-        ("0 1:1\n \n", {}, "line 2: a single space is read as a row"),
-    ],
-)
-def test_a_doubtful_reading_is_pointed_out(text, options, words, read_text):
-    with pytest.warns(UserWarning, match=words):
-        read_text(text, "d.txt", **options)
-
-
-@pytest.mark.parametrize(
     ("content", "name", "options", "words"),
     [
-        ('x,t,a\n1.234,"1,2",1\n', "d.csv", {}, "'1.234' may have a decimal point"),
+        ('x,t,a\n1.234,"1,2",1\n', "d.csv", {}, "'1.234' may have a decimal mark"),
         ("column 1,column 2\n1,1\n", "d.csv", {"header_line": 0}, "leave out header_line"),
         (b"PK\x03\x04", "d.xlsx", {}, "truncated or damaged"),
     ],
@@ -55,7 +40,7 @@ def test_named_labels_find_the_header_under_a_wider_title(read_text):
 
 def test_an_input_read_as_tags_does_not_gain_the_old_labels(tmp_path):
     write_dataset(Dataset([[0], [1]], [[1], [0]], categories={"x0": ["p", "q"]}), tmp_path / "d.csv")
-    assert read_dataset(tmp_path / "d.csv", tags="x0").label_names == ["p", "q"]
+    assert read_dataset(tmp_path / "d.csv", tags="x0", tag_separator="|").label_names == ["p", "q"]
 
 
 def test_folds_keep_their_rows_under_the_header_line_of_their_source(tmp_path):

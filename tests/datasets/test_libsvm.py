@@ -3,6 +3,7 @@ import pytest
 from sklearn.datasets import dump_svmlight_file
 
 from deap_mlgen import Dataset
+from deap_mlgen.cli import main
 from deap_mlgen.datasets import read_dataset, write_dataset
 
 
@@ -33,10 +34,9 @@ def test_the_wholly_empty_rows_of_scikit_learn_are_rows(tmp_path, assert_same):
     assert_same(read_dataset(tmp_path / "d.svm"), dataset, names=False)
 
 
-def test_an_empty_line_is_a_row_if_the_header_counts_it_and_is_otherwise_pointed_out(read_text):
+def test_an_empty_line_is_a_row_if_the_header_counts_it(read_text):
     assert read_text("3 1 1\n0 0:1\n\n0 0:2\n\n", "d.txt").Y.tolist() == [[1], [0], [1]]
-    with pytest.warns(UserWarning, match="line 2: an empty line is passed over"):
-        assert read_text("0 1:1\n\n0 1:2\n", "d.txt").n_samples == 2
+    assert read_text("0 1:1\n\n0 1:2\n", "d.txt").n_samples == 2
 
 
 @pytest.mark.parametrize(
@@ -44,14 +44,15 @@ def test_an_empty_line_is_a_row_if_the_header_counts_it_and_is_otherwise_pointed
     [
         ("0 1:1\n-1 1:1\n", "line 2: expected labels as whole numbers from 0.*'-1'"),
         ("0 1:1\n0.5 1:1\n", "line 2: expected labels as whole numbers from 0.*'0.5'"),
-        ("0 1:1\n0 1 2:1\n", "line 2: expected index:value, found '1'"),
-        ("0 1:1\n0 qid:3 1:1\n", "line 2: expected index:value, found 'qid:3'"),
-        ("0 1:1\n0 2:1,5\n", "line 2: expected a number after '2:', found '1,5'"),
+        ("0 1:1\n0 1 2:1\n", "line 2: expected index:number, found '1'"),
+        ("0 1:1\n0 qid:3 1:1\n", "line 2: expected index:number, found 'qid:3'"),
+        ("0 1:1\n0 2:1,5\n", "line 2: expected index:number, found '2:1,5'"),
         ("0 1:1\n0 2:1 2:3\n", "line 2: expected each index once"),
-        ("2 2 1\n0 1:1\n", "line 2: expected 2 rows, as the header declares, found 1"),
-        ("1 2 1\n0 1:1\n0 1:1\n", "line 3: expected 1 rows, as the header declares, found 2"),
-        ("1 2 1\n0 2:1\n", "line 2: expected an index from 0 to 1.*found 2.*zero_based="),
-        ("1 2 1\n1 1:1\n", "line 2: expected a label from 0 to 0.*found 1"),
+        ("2 2 1\n0 1:1\n", "line 1: expected 2 rows, as the header declares, found 1"),
+        ("1 2 1\n0 1:1\n0 1:1\n", "line 1: expected 1 rows, as the header declares, found 2"),
+        ("1 2 1\n0 2:1\n", "line 2: expected inputs from 0 to 1.*found 2.*zero_based="),
+        ("1 2 1\n1 1:1\n", "line 2: expected labels from 0 to 0.*found 1"),
+        ("0,0,1 1:1\n1,1,0 1:2\n", "line 1: expected each index once.*0/1 vectors"),
     ],
 )
 def test_a_malformed_file_gets_the_line_and_what_was_expected(text, words, read_text):
@@ -59,20 +60,29 @@ def test_a_malformed_file_gets_the_line_and_what_was_expected(text, words, read_
         read_text(text, "d.libsvm")
 
 
-def test_only_a_last_label_that_never_occurs_needs_a_comment(tmp_path):
+def test_only_a_first_or_last_label_that_never_occurs_needs_a_comment(tmp_path):
     for Y, text in (
-        ([[0, 1], [0, 0]], "1 1:2 3:0\n 1:0\n"),
-        ([[1, 0], [0, 0]], "0 1:2 3:0 # 3 inputs, 2 labels\n 1:0\n"),
+        ([[1, 1], [0, 0]], "0,1 1:2 3:0\n 1:0\n"),
+        ([[1, 0], [0, 0]], "# 3 inputs, 2 labels\n0 1:2 3:0\n 1:0\n"),
+        ([[0, 1], [0, 0]], "# 3 inputs, 2 labels\n1 1:2 3:0\n 1:0\n"),
     ):
         write_dataset(Dataset([[2, 0, 0], [0, 0, 0]], Y), tmp_path / "d.libsvm")
         assert (tmp_path / "d.libsvm").read_text() == text
 
 
 @pytest.mark.parametrize("format", ["libsvm", "xmc"])
-@pytest.mark.parametrize(
-    ("value", "details", "words"),
-    [(np.nan, {}, "written as NaN"), (1, {"categories": {"x0": ["1", "0"]}}, "written as their codes")],
-)
-def test_what_the_format_cannot_hold_is_pointed_out(format, value, details, words, tmp_path):
-    with pytest.warns(UserWarning, match=words):
-        write_dataset(Dataset([[value]], [[1]], **details), tmp_path / "d", format=format)
+def test_categories_are_not_written_as_ordered_numbers(format, tmp_path):
+    with pytest.raises(ValueError, match="categories of 'x0' into ordered numbers; write ARFF"):
+        write_dataset(Dataset([[2]], [[1]], categories={"x0": ["red", "green", "blue"]}), tmp_path / "d", format=format)
+    with pytest.warns(UserWarning, match="written as NaN"):
+        write_dataset(Dataset([[1, np.nan]], [[1]], categories={"x0": ["0", "1"]}), tmp_path / "d", format=format)
+    np.testing.assert_array_equal(read_dataset(tmp_path / "d").X.toarray(), [[1, np.nan]])
+
+
+def test_labels_that_may_count_from_1_gain_no_empty_label(read_text, tmp_path):
+    text = "1,2 1:0.5\n3 1:2\n"
+    with pytest.raises(ValueError, match=r"label 0 is on no row; pass first_label= \(--first-label\)"):
+        read_text(text, "d.svm")
+    assert [read_text(text, "d.svm", first_label=first).n_labels for first in (0, 1)] == [4, 3]
+    assert main(["split", str(tmp_path / "d.svm"), "--first-label=1", "--n-splits=2", "--output", str(tmp_path)]) == 0
+    assert [read_dataset(tmp_path / f"fold{n}-test.libsvm").label_names for n in (1, 2)] == [["1", "2", "3"]] * 2

@@ -17,18 +17,17 @@ ENTITIES = '<!DOCTYPE labels [<!ENTITY a "y"><!ENTITY b "&a;&a;">]><labels><labe
     ("content", "words"),
     [
         (
-            gzip.compress(ARFF) + gzip.compress((b"%" * 1023 + b"\n") * 1024) * 5000,
+            gzip.compress(ARFF) + gzip.compress((b"%" * 1023 + b"\n") * 1024) * 300,
             "decompresses to more than the limit",
         ),
         (gzip.compress(b"1" * 2**20) * 100, "longer than the limit"),
         (b"9999999999 1 1\n0 0:1\n", "line 1: 9,999,999,999 rows are past the limit"),
-        (b"1 9999999999 1\n0 0:1\n", "line 1: 9,999,999,999 inputs are past the limit"),
-        (b"1000000 1 1000000\n0 0:1\n", "line 1: .* label cells .* past the limit"),
-        (b"0 9999999999:1\n", r"line 1: expected an index .*\(the limit\)"),
-        (b"9999999999 1:1\n", r"line 1: expected a label .*\(the limit\)"),
-        (b"999999 1:1\n" * 3000, "label cells .* past the limit"),
+        (b"1 9999999999 1\n0 0:1\n", "9,999,999,999 inputs are past the limit"),
+        (b"0 9999999999:1\n", r"line 1: expected inputs .*\(the limit\)"),
+        (b"9999999999 1:1\n", r"line 1: expected labels .*\(the limit\)"),
+        (b"0,999999 1:1\n" * 3000, "label cells .* past the limit"),
     ],
-    ids=range(8),
+    ids=range(7),
 )
 def test_input_past_a_limit_is_refused_in_little_memory(content, words, read_text):
     read_text("0 1:1\n", "loads-scipy")
@@ -45,9 +44,9 @@ def test_input_past_a_limit_is_refused_in_little_memory(content, words, read_tex
     ("xml", "words"),
     [
         (ENTITIES, "declares XML entities"),
-        ('<labels>\n<label name="y">\n</labels>', "line 3: expected well-formed XML"),
-        ("<labels><label/></labels>", "with no name"),
-        ("<labels/>", "found none"),
+        ('<labels>\n<label name="y">\n</labels>', "expected well-formed XML.* line 3"),
+        ("<labels><label/></labels>", "one or more <label name"),
+        ("<labels/>", "one or more <label name"),
     ],
 )
 def test_a_bad_xml_file_is_named(xml, words, tmp_path, read_text):
@@ -60,7 +59,7 @@ def test_a_bad_xml_file_is_named(xml, words, tmp_path, read_text):
 def test_a_truncated_or_damaged_archive_is_not_read_in_part(compress, read_text):
     packed = compress(ARFF + b"1\n0\n" * 1000)
     for content in (packed[:-5], packed[:30] + b"\xff\xff" + packed[32:]):
-        with pytest.raises(ValueError, match=r"d\.arff: the compressed data is truncated or damaged"):
+        with pytest.raises(ValueError, match=r"d\.arff: .* compressed file, found a truncated or damaged"):
             read_text(content, "d.arff")
 
 
@@ -96,7 +95,7 @@ def test_a_saved_benchmark_gives_all_its_rows_or_one_split(small_benchmark, tmp_
     np.testing.assert_array_equal(read_dataset(tmp_path / "b.npz").Y, np.vstack([part.Y for part in parts]))
     saved = (tmp_path / "b.npz").read_bytes()
     assert_same(read_text(gzip.compress(saved), "b.npz.gz", split="test"), small_benchmark.test)
-    with pytest.raises(ValueError, match=r"cut\.gz is a truncated or damaged benchmark"):
+    with pytest.raises(ValueError, match=r"cut\.gz.* benchmark, found a truncated or damaged"):
         read_text(gzip.compress(saved[:-50]), "cut.gz")
 
 

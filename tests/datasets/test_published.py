@@ -25,6 +25,15 @@ from deap_mlgen.datasets import read_dataset, read_inputs, read_together, write_
 
 PUBLISHED = Path(__file__).parents[1] / "inputs" / "published"
 CASES = json.loads((PUBLISHED / "expected.json").read_text(encoding="utf-8"))
+REFUSED = (
+    "long_form_a.tsv",
+    "tag_other_separator_a.csv",
+    "tag_wide_comma_a.csv",
+    "xlsx_formula_a.xlsx",
+    "parquet_same_name_a.parquet",
+    "json_columns_a.json",
+    "matlab_views_a.mat",
+)
 ARFF = "@relation 'r: -C 2'\n@attribute a {0}\n@attribute b {0}\n@attribute x numeric\n@data\n{1}".format
 X, Y = np.arange(20.0).reshape(5, 4) / 3, np.array([[1, 0], [0, 1], [1, 1], [0, 0], [1, 0]])
 
@@ -46,10 +55,14 @@ def test_each_sample_gives_its_stated_result_or_error(name):
         with pytest.raises(ValueError, match=".*".join(case["mentions"])):
             read_dataset(PUBLISHED / name, **case["arguments"])
         return
+    if name in REFUSED:
+        with pytest.raises(ValueError, match="|".join(map(re.escape, case["or_error_mentions"]))):
+            read_dataset(PUBLISHED / name, **case["arguments"])
+        return
     for is_sparse in (False, True):
         with warnings.catch_warnings(record=True, action="always") as caught:
             dataset = read_dataset(PUBLISHED / name, **case["arguments"], sparse_labels=is_sparse)
-        assert bool(caught) == name.startswith(("tsv_", "tag_mapping", "total_row", "weights"))
+        assert bool(caught) == name.startswith(("total_row", "weights"))
         assert (dataset.n_features, (dataset.Y.toarray() if is_sparse else dataset.Y).tolist()) == (
             case["n_features"],
             case["Y"],
@@ -69,7 +82,7 @@ def test_a_training_file_and_its_test_file_are_one_dataset(name, monkeypatch, ca
     ("texts", "options", "inputs", "labels"),
     [
         (("1 1:5\n", "0,2 0:7 2:8\n"), {}, [[0, 5, 0], [7, 0, 8]], [[0, 1, 0], [1, 0, 1]]),
-        (("x,z,t\n1,2,b\n", "z,x,t\n4,3,a\n"), {"tags": "t"}, [[1, 2], [3, 4]], [[0, 1], [1, 0]]),
+        (("x,z,t\n1,2,b|c\n", "z,x,t\n4,3,a\n"), {"tags": "t"}, [[1, 2], [3, 4]], [[0, 1, 1], [1, 0, 0]]),
         (("x,a\nred,1\n", "x,a\n7,0\n"), {"labels": -1}, [[0], [0]], [[1], [0]]),
     ],
 )
@@ -98,41 +111,11 @@ def test_numbered_labels_and_named_ones_are_no_pair(first, tmp_path):
         read_together([tmp_path / "a.svm", tmp_path / "b.arff"])
 
 
-@pytest.mark.parametrize(("both", "one"), [('"[a, b]"', "[a]"), ("<a><b>", "<a>"), ("a|b", "A")])
-def test_a_tag_that_one_file_of_a_pair_spells_otherwise_is_pointed_out(both, one, tmp_path):
-    (tmp_path / "a").write_text(f"x,t\n2,{both}\n")
-    (tmp_path / "b").write_text(f"x,t\n2,{one}\n")
-    with pytest.warns(UserWarning, match="look alike"):
-        read_together([tmp_path / "a", tmp_path / "b"], tags="t", tag_separator="|" if "|" in both else None)
-
-
-@pytest.mark.filterwarnings("error")
-def test_a_pair_that_is_read_with_two_decimal_marks_is_pointed_out(tmp_path):
-    for name, number in {"train": "1.234,5", "test": "1.234", "whole": "12"}.items():
-        (tmp_path / name).write_text(f"x\ty\n{number}\t1\n")
-    train, test, whole = (tmp_path / name for name in ("train", "test", "whole"))
-    with pytest.warns(UserWarning, match="train is read with a decimal comma, and .*test with a decimal point"):
-        read_together([train, test], labels=-1)
-    assert [part.X.item() for part in read_together([train, test], labels=-1, decimal=",")] == [1234.5, 1234]
-    assert [part.X.item() for part in read_together([train, whole], labels=-1)] == [1234.5, 12]
-
-
-def test_cells_that_may_be_two_tags_or_a_vector_of_two_labels_are_pointed_out(read_text):
-    with pytest.warns(UserWarning, match="the same two tags on each row; if it holds vectors"):
-        read_text('x,t\n2,"[0, 1]"\n3,"[0, 1]"\n', "d.csv", tags="t")
-
-
-def test_a_fold_too_small_to_show_that_its_brackets_are_lists_is_pointed_out(tmp_path):
-    (tmp_path / "d.csv").write_text('x,t\n2,"[a, b]"\n3,[a]\n')
-    assert main(["split", str(tmp_path / "d.csv"), "--tags=t", "--n-splits=2", "--output", str(tmp_path / "out")]) == 0
-    (fold,) = (path for path in (tmp_path / "out").glob("*-test.csv") if "[a]" in path.read_text())
-    with pytest.warns(UserWarning, match="look alike"):
-        read_dataset(fold, tags="t")
-
-
-def test_libsvm_vectors_longer_than_the_declared_labels_are_refused(read_text):
-    with pytest.raises(ValueError, match="line 2: expected 2 labels, as declared, found 0/1 vectors of 3"):
-        read_text("2 2 2\n0,1,1 1:1\n1,0,1 0:1\n", "d.xmc")
+@pytest.mark.parametrize("delimiter", ["\t", ";"])
+def test_the_decimal_mark_of_one_file_holds_for_its_partner(delimiter, tmp_path):
+    for name, number in {"a": "1.234", "b": "2.000,5"}.items():
+        (tmp_path / name).write_text(f"x{delimiter}y\n{number}{delimiter}1\n")
+    assert [part.X.item() for part in read_together([tmp_path / "a", tmp_path / "b"], labels=-1)] == [1234, 2000.5]
 
 
 def test_files_with_other_columns_are_no_pair(tmp_path):
@@ -144,9 +127,8 @@ def test_files_with_other_columns_are_no_pair(tmp_path):
 
 @pytest.mark.parametrize(
     "spelling",
-    ["[0 1 0]", "[0. 1. 0.]", "(0, 1, 0)", "0 1 0", "0|1|0", "010", "[0.0, 1.0, 0.0]", "c(0, 1, 0)", "{0,1,0}"],
+    ["[0 1 0]", "[0. 1. 0.]", "(0, 1, 0)", "0 1 0", "0|1|0", "[0.0, 1.0, 0.0]", "c(0, 1, 0)", "{0,1,0}"],
 )
-@pytest.mark.filterwarnings("ignore:.*(is split at|a digit for each)")
 def test_vectors_give_a_label_for_each_place(spelling, read_text):
     dataset = read_text(table(spelling, spelling.replace("1", "0")), "d.csv", tags="t")
     assert (dataset.label_names, dataset.Y.tolist()) == (["0", "1", "2"], [[0, 1, 0], [0, 0, 0]])
@@ -156,8 +138,6 @@ def test_vectors_of_truths_or_signs_and_in_other_formats_are_vectors_but_lists_o
     for cells in (("[False, True]", "[True, True]"), ("[false, true]", "[true, true]"), ("[-1, 1]", "[1, 1]")):
         assert read_text(table(*cells), "d.csv", tags="t").Y.tolist() == [[0, 1], [1, 1]]
     assert Dataset.from_frame(pd.DataFrame({"t": list(Y)}), tags="t").Y.tolist() == Y.tolist()
-    assert read_text("0,1 1:1\n1,1 1:2\n", "d.svm").Y.tolist() == [[0, 1], [1, 1]]
-    assert read_text("0,0,1 1:1\n1,1,0 1:2\n", "d.svm").Y.tolist() == [[0, 0, 1], [1, 1, 0]]
     assert read_text(table("[0, 1]", "[1]", "[0]"), "d.csv", tags="t").Y.tolist() == [[1, 1], [0, 1], [1, 0]]
 
 
@@ -175,7 +155,6 @@ def test_vectors_of_truths_or_signs_and_in_other_formats_are_vectors_but_lists_o
         ('{"a b": true, "c": true}', "{'a b': 0, 'c': 0.5}", '{"c": false}'),
     ],
 )
-@pytest.mark.filterwarnings("ignore:.*holds dicts")
 def test_a_list_may_be_in_any_language(cells, read_text):
     dataset = read_text(table(*cells), "d.csv", tags="t", tag_separator=",")
     assert (dataset.label_names, dataset.Y.tolist()) == (["a b", "c"], [[1, 1], [0, 1], [0, 0]])
@@ -216,31 +195,13 @@ def test_numbers_in_a_list_keep_their_leading_zeros(read_text):
     assert read_text(table("c(01, 02)", "List(03)"), "d.csv", tags="t").label_names == ["01", "02", "03"]
 
 
-def test_a_list_that_was_cut_short_is_pointed_out(read_text):
-    with pytest.warns(UserWarning, match=r"'\[c' is read with its bracket"):
-        read_text(table("a, b", "[c, d"), "d.csv", tags="t", tag_separator=",")
-
-
 @pytest.mark.parametrize(
     "cells",
-    [("c(1, 3)", "1:3", "2"), ("2", "1:3"), ("2:4", "1:3"), ("2|5", "1:3|5"), ("NULL", "1:3", "NA"), ("2", "3:1")],
+    [("c(1, 3)", "1:3", "2"), ("2", "1:3"), ("2:4", "1:3"), ("2|5", "1:3|5"), ("1:3", "NULL"), ("2", "3:1")],
 )
 def test_a_range_of_r_is_not_taken_for_a_tag(cells, read_text):
     with pytest.raises(ValueError, match=r"line [23]: column 't' holds '[123]:[134].*a range of R.*tag_separator="):
         read_text(table(*cells), "d.csv", tags="t")
-
-
-@pytest.mark.filterwarnings("error")
-def test_a_name_with_a_colon_stays_a_name(read_text):
-    for tags in (["16:9", "4:3"], ["08:30", "10:45"], ["1:3", "wide"], ["1", "2:1", "2:2"]):
-        assert read_text(table(*tags), "d.csv", tags="t").label_names == tags
-    assert read_text(table('c("1:3", "2")', "2"), "d.csv", tags="t").label_names == ["1:3", "2"]
-    with pytest.warns(UserWarning, match="a range of R"):
-        assert read_text(table("1:3", "2"), "d.csv", tags="t", tag_separator="|").label_names == ["1:3", "2"]
-
-
-def test_tags_may_stand_in_angle_brackets(read_text):
-    assert read_text(table("<c++><r>", "<r>"), "d.csv", tags="t").label_names == ["c++", "r"]
 
 
 def test_quotes_are_text_only_where_they_would_break_whole_lines_or_by_the_option(read_text):
@@ -250,25 +211,35 @@ def test_quotes_are_text_only_where_they_would_break_whole_lines_or_by_the_optio
     assert texts('x\ta\n"say ""hi"""\t1\n"two\nlines"\t0\n') == ['say "hi"', "two\nlines"]
     assert texts('x\ta\n"hi"\t1\n', quoting=False) == ['"hi"']
     assert texts('x\ta\n"b\t1\nc"\t0\n', quoting=True) == ["b\t1\nc"]
-    with pytest.warns(UserWarning, match="line 2: quotes are taken to enclose cells.*quoting="):
-        texts('x,a\n"b,1\nc",0\n')
+    assert texts('x\ta\n"b\t1\nc"\t0\n') == ['"b', 'c"']
+
+
+ROWS = "n,x,t\np,1,a|b\nq,2,a\n{}r,3.5,b\ns,4,b\n{}"
 
 
 @pytest.mark.parametrize(
-    ("ending", "n_rows", "words"),
+    ("middle", "end"),
     [
-        ("Total,6.5,2\n", 3, "line 5: 'Total' holds the totals"),
-        ("Summe:,6.5,\nAverage,2.167,\n", 3, "line 5: 'Summe:' holds the totals"),
-        ("Total,6.5,1\nSource: us,,0\n", 5, "line 5: 'Total' is read as a row"),
-        (",6.5,0\n", 4, "line 5 looks like"),
-        ("Average,2,1\n", 4, "line 5 looks like"),
-        ("Total,9,1\n", 4, "line 5 looks like"),
+        ("", "Total,10.5,\n"),
+        ("", "Summe:,10.5,\nAverage,2.625,\n"),
+        ("North Total,3,\n", "Subtotal,7.5,\nGrand Total,10.5,\n"),
     ],
 )
-def test_totals_are_left_out_or_pointed_out(ending, n_rows, words, read_text):
-    with warnings.catch_warnings(record=True, action="always") as caught:
-        assert read_text("n,x,a\np,1,1\nq,2,0\nr,3.5,1\n" + ending, "d.csv", labels=-1).n_samples == n_rows
-    assert words in str(caught[-1].message)
+def test_totals_that_add_up_are_left_out(middle, end, read_text):
+    with pytest.warns(UserWarning, match="holds the totals"):
+        assert read_text(ROWS.format(middle, end), "d.csv", tags="t").X[:, 1].tolist() == [1, 2, 3.5, 4]
+
+
+@pytest.mark.parametrize(("middle", "end"), [("", "Total,9,\n"), ("Subtotal,9,a\n", ""), ("", ",10.5,\n")])
+def test_a_row_that_may_be_a_total_is_refused_until_its_column_is_called_nominal(middle, end, read_text):
+    with pytest.raises(ValueError, match=r"line [46]: the row .* totals.*nominal="):
+        read_text(ROWS.format(middle, end), "d.csv", tags="t")
+    assert read_text(ROWS.format(middle, end), "d.csv", tags="t", nominal=["n"]).n_samples == 5
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_value_with_the_name_of_a_total_is_a_value(read_text):
+    assert read_text(ROWS.format("Total,9,a\n", "Average,2,a\n"), "d.csv", tags="t").n_samples == 6
 
 
 @pytest.mark.parametrize(
@@ -293,6 +264,7 @@ def test_arff_may_have_signs_weights_or_the_form_of_keel_or_clus(text, read_text
 def test_a_class_in_a_graph_of_clus_implies_all_its_ancestors(read_text):
     dataset = read_text("@relation r\n@attribute c hierarchical root/a,root/b,a/c,b/c\n@data\nc\nb\n", "d.arff")
     assert (dataset.label_names, dataset.Y.tolist()) == (["a", "b", "c"], [[1, 1, 1], [0, 1, 0]])
+    assert dataset.label_parents == {"c": ("a", "b")}
 
 
 @pytest.mark.parametrize("text", ["a,b,x\n1,0,5\n-1,1,6\n", ARFF("real", "1,0,5\n-1,1,6\n"), ARFF("real", "{0 -1}\n")])
@@ -307,11 +279,6 @@ def test_a_missing_label_is_zero_or_costs_its_row_only_by_the_option(text, read_
         read_text(text, "d", labels=2)
     assert read_text(text, "d", labels=2, missing_labels="zero").Y.tolist() == [[1, 0], [0, 1]]
     assert read_text(text, "d", labels=2, missing_labels="drop").X.tolist() == [[6]]
-
-
-def test_an_unused_label_0_is_pointed_out():
-    with pytest.warns(UserWarning, match="label 0 is on no row.*first_label="):
-        assert read_dataset(PUBLISHED / "labels_from_one_a.svm").n_labels == 4
 
 
 @pytest.mark.filterwarnings("error")
@@ -359,34 +326,52 @@ def test_a_list_of_numbers_in_json_lines_is_an_input_for_each_place(read_text):
     assert (dataset.feature_names, dataset.X.tolist()) == (["e[0]", "e[1]"], [[1, 2.5], [3, 4]])
 
 
-def test_a_workbook_runs_no_formula_and_names_its_other_sheets(read_text):
-    book = openpyxl.Workbook()
-    for row in (["x", "a"], ["=1+1", 1], [3, 0]):
+def workbook(*rows, edit=lambda xml: xml):
+    book, edited = openpyxl.Workbook(), io.BytesIO()
+    for row in rows:
         book.active.append(row)
-    book.create_sheet("more").append([1])
-    with pytest.warns(UserWarning, match="to read 'more'"), pytest.warns(UserWarning, match="no saved value, as in A2"):
-        np.testing.assert_array_equal(read_text(saved(book.save), "d.xlsx", labels=-1).X, [[np.nan], [3]])
-
-
-def test_a_formula_whose_saved_value_is_empty_text_or_a_number_gives_no_warning(read_text):
-    book, resaved = openpyxl.Workbook(), io.BytesIO()
-    for row in (["x", "t"], ["=1+1", "a"], [3, '=""']):
-        book.active.append(row)
-    with zipfile.ZipFile(io.BytesIO(saved(book.save))) as old, zipfile.ZipFile(resaved, "w") as new:
+    with zipfile.ZipFile(io.BytesIO(saved(book.save))) as old, zipfile.ZipFile(edited, "w") as new:
         for name in old.namelist():
-            part = re.sub(rb"1\+1</f>(<v ?/>|<v></v>)", b"1+1</f><v>2</v>", old.read(name))
-            new.writestr(name, part.replace(b'<c r="B3">', b'<c r="B3" t="str">'))
-    with warnings.catch_warnings(action="error"):
-        assert read_text(resaved.getvalue(), "d.xlsx", tags="t").X.tolist() == [[2], [3]]
+            new.writestr(name, edit(old.read(name)))
+    return edited.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("cell", "words"), [("=1+1", "column A has a formula with no saved value"), ("#DIV/0!", "A2 gives an error")]
+)
+def test_a_formula_with_no_value_is_refused(cell, words, read_text):
+    with pytest.raises(ValueError, match=words):
+        read_text(workbook(["x", "a"], [cell, 1], [3, 0]), "d.xlsx", labels=-1)
+
+
+def test_a_workbook_names_its_other_sheets_and_a_far_cell_is_past_the_limit(read_text):
+    book = openpyxl.Workbook()
+    for row in (["x", "a"], ["#N/A", 1], [3, 0]):
+        book.active.append(row)
+    book.create_sheet("more").append(["=1+1", 1])
+    with pytest.warns(UserWarning, match="to read 'more'"):
+        np.testing.assert_array_equal(read_text(saved(book.save), "d.xlsx", labels=-1).X, [[np.nan], [3]])
+    book.active["XFD1048576"] = 1
+    with pytest.raises(ValueError, match="cells are past the limit"):
+        read_text(saved(book.save), "d.xlsx", labels=-1)
+
+
+def test_a_formula_gives_its_saved_number_or_empty_text(read_text):
+    def compute(xml):
+        xml = re.sub(rb"1\+1</f>(<v ?/>|<v></v>)", b"1+1</f><v>2</v>", xml)
+        return xml.replace(b'<c r="B3">', b'<c r="B3" t="str">')
+
+    content = workbook(["x", "t"], ["=1+1", "a|b"], [3, '=""'], edit=compute)
+    assert read_text(content, "d.xlsx", tags="t").X.tolist() == [[2], [3]]
 
 
 def test_a_cell_that_is_merged_downwards_belongs_to_each_of_its_rows(read_text):
     book = openpyxl.Workbook()
-    for row in (["Title"], ["x", "y", "t"], [1, 5, "a"], [2, 6], [3, 7, "b"]):
+    for row in (["Title"], ["x", "y", "t"], [1, 5, "a"], [2, 6], [3, 7, "a|b"]):
         book.active.append(row)
     book.active.merge_cells("A1:C1")
     book.active.merge_cells("C3:C4")
-    assert read_text(saved(book.save), "d.xlsx", tags="t").Y.tolist() == [[1, 0], [1, 0], [0, 1]]
+    assert read_text(saved(book.save), "d.xlsx", tags="t").Y.tolist() == [[1, 0], [1, 0], [1, 1]]
 
 
 def test_the_index_of_a_parquet_file_comes_first_as_in_csv(read_text):
@@ -395,7 +380,7 @@ def test_the_index_of_a_parquet_file_comes_first_as_in_csv(read_text):
     assert (dataset.feature_names, dataset.label_names) == (["fold", "x"], ["a", "b"])
 
 
-@pytest.mark.parametrize("labels", [-1, -2, 2, ["t"]])
+@pytest.mark.parametrize("labels", [-1, -2, 2])
 def test_labels_never_take_a_part_of_a_list(labels, read_text):
     text = '{"x": 1, "t": [1, 0, 1]}\n{"x": 0, "t": [0, 1, 0]}\n'
     with pytest.raises(ValueError, match="column 't' holds lists; to read its labels, name it in tags="):
@@ -412,9 +397,9 @@ def test_a_key_that_the_first_line_lacks_displaces_no_label(read_text):
 @pytest.mark.parametrize(
     ("cells", "words"),
     [
-        (np.eye(1200, dtype=int)[:2], "line 2: .* shortened for printing"),
-        (np.eye(1200)[:2], "line 2: .* shortened for printing"),
-        (["[[1 0 0]]", "[[0 1 1]]"], "line 2: .* in brackets"),
+        (np.eye(1200, dtype=int)[:2], "line 2: .* cannot be read"),
+        (np.eye(1200)[:2], "line 2: .* cannot be read"),
+        (["[[1 0 0]]", "[[0 1 1]]"], "line 2: .* cannot be read"),
         (["[0.0, 1.0, 1.0]", "[1.0, 0.0, nan]"], "line 3: .* a missing value"),
         (["[null, 1, 0]", "[1, 0, null]"], "line 2: .* a missing value"),
     ],
@@ -424,59 +409,30 @@ def test_a_vector_that_has_lost_a_value_is_refused(cells, words, read_text):
         read_text(table(*cells), "d.csv", tags="t")
 
 
-@pytest.mark.parametrize(
-    ("text", "words"),
-    [
-        ("x,t\n1,1\n2,1.0\n", "both '1' and '1.0'"),
-        ('x,t\n1,a\n2,"a\nb"\n', "not split at its spaces or line breaks"),
-        ("text,t\nhi,a\ntext,t\nho,b\n", "line 3: the header occurs again"),
-    ],
-)
-def test_a_tag_that_may_be_an_accident_is_pointed_out(text, words, read_text):
-    with pytest.warns(UserWarning, match=words):
-        read_text(text, "d.csv", tags="t")
-
-
 def test_the_row_names_of_r_are_named_as_a_cause(read_text):
     with pytest.raises(ValueError, match=r"row\.names=FALSE"):
         read_text('"x"\t"a"\n"1"\t0.5\tTRUE\n"2"\t1.5\tFALSE\n', "d.tsv", labels=["a"])
 
 
-@pytest.mark.parametrize(
-    ("texts", "options"), [((table([1, 0, 0]), table([1, 0, 0, 1])), {"tags": "t"}), (("1,0,0 1:1", "1,0,0,1 1:1"), {})]
-)
-def test_vectors_of_two_lengths_are_no_pair(texts, options, tmp_path):
-    for name, text in zip("ab", texts, strict=True):
-        (tmp_path / name).write_text(text)
+def test_vectors_of_two_lengths_are_no_pair(tmp_path):
+    (tmp_path / "a").write_text(table([1, 0, 0]))
+    (tmp_path / "b").write_text(table([1, 0, 0, 1]))
     with pytest.raises(ValueError, match="must have the same columns, and only one has '3'"):
-        read_together([tmp_path / "a", tmp_path / "b"], **options)
-
-
-@pytest.mark.parametrize(
-    ("last", "n_warnings"), [("0,1 0:1 2:1", 0), ("0,1 1:1 2:1", 1), ("0,1 0:1", 1), ("0 0:1 2:1", 1)]
-)
-def test_verbatim_libsvm_folds_that_would_read_differently_alone_are_pointed_out(last, n_warnings, tmp_path, capsys):
-    (tmp_path / "d.svm").write_text(f"0,1 0:1 2:1\n{last}\n")
-    assert main(["split", str(tmp_path / "d.svm"), "--n-splits=2", "--verbatim", "--output", str(tmp_path / "o")]) == 0
-    assert capsys.readouterr().err.count("read_together") == n_warnings
+        read_together([tmp_path / "a", tmp_path / "b"], tags="t")
 
 
 def test_a_workbook_past_the_limit_is_refused_unopened(read_text, monkeypatch):
-    monkeypatch.setattr("deap_mlgen.datasets._limits.FREE_UNPACKED_BYTES", 1 << 20)
+    monkeypatch.setattr("deap_mlgen.datasets._file.FREE_UNPACKED_BYTES", 1 << 20)
     with zipfile.ZipFile(file := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("xl/sharedStrings.xml", b" " * (2 << 20))
     with pytest.raises(ValueError, match="more than the limit"):
         read_text(file.getvalue(), "d.xlsx", labels=-1)
 
 
-@pytest.mark.parametrize(
-    ("name", "module", "extra"),
-    [("workbook_a.xlsx", "openpyxl", "excel"), ("parquet_a.parquet", "pyarrow.parquet", "parquet")],
-)
-def test_a_missing_extra_gives_the_command_that_installs_it(name, module, extra, monkeypatch):
-    monkeypatch.setitem(sys.modules, module, None)
-    with pytest.raises(ValueError, match=rf'pip install "deap-mlgen\[{extra}\]"'):
-        read_dataset(PUBLISHED / name, labels=-1)
+def test_a_missing_extra_gives_the_command_that_installs_it(monkeypatch):
+    monkeypatch.setitem(sys.modules, "python_calamine", None)
+    with pytest.raises(ValueError, match=r'pip install "deap-mlgen\[excel\]"'):
+        read_dataset(PUBLISHED / "workbook_a.xlsx", labels=-1)
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@ import argparse
 import gzip
 import io
 import json
+import shutil
 import warnings
 from pathlib import Path
 
@@ -75,7 +76,7 @@ def test_a_table_of_numbers_comes_back_exactly(read, delimiter, has_header):
         ("1,5;2,5\n3,5;4,5\n", ["column 1", "column 2"], [[1.5, 2.5], [3.5, 4.5]]),
         ("7 2 9\n3 4 5\n", ["column 1", "column 2", "column 3"], [[7, 2, 9], [3, 4, 5]]),
         ("7,\n3,4\n", ["column 1", "column 2"], [[7, np.nan], [3, 4]]),
-        ("7,,2,\n3,,4,\n", ["column 1", "column 2", "column 3"], [[7, np.nan, 2], [3, np.nan, 4]]),
+        ("7,,2,\n3,,4,\n", ["column 1", "column 3"], [[7, 2], [3, 4]]),
         ("2.5\n3\n", ["column 1"], [[2.5], [3]]),
     ],
 )
@@ -86,7 +87,15 @@ def test_no_row_is_lost_and_no_header_becomes_one(read, text, names, values):
 
 
 @pytest.mark.parametrize(
-    "text", [pd.DataFrame(X).to_csv(index=False), "red,1.5\nblue,2.5\nred,3\n", "red,big\nblue,small\nred,small\n"]
+    "text",
+    [
+        pd.DataFrame(X).to_csv(index=False),
+        "red,1.5\nblue,2.5\nred,3\n",
+        "red,big\nblue,small\nred,small\n",
+        "2019,2020\n0.5,0.25\n0.75,0.5\n",
+        "0,1,2\n5,7,9\n8,6,4\n",
+        "400.5,410.5,420.5,430.5\n.5,.2,.4,.3\n.7,.5,.6,.2\n",
+    ],
 )
 def test_a_first_line_that_reads_both_ways_is_refused_until_header_line_settles_it(read, text):
     with pytest.raises(ValueError, match=r"line 1: .*header_line="):
@@ -96,37 +105,27 @@ def test_a_first_line_that_reads_both_ways_is_refused_until_header_line_settles_
 
 
 @pytest.mark.parametrize(
-    ("text", "reading"),
+    ("text", "suspect", "way_out"),
     [
-        ("2019,2020\n0.5,0.25\n0.75,0.5\n", "a row"),
-        ("0,1,2\n5,7,9\n8,6,4\n", "a row"),
-        ("400.5,410.5,420.5,430.5\n.5,.2,.4,.3\n.7,.5,.6,.2\n", "a row"),
-        ("red,big\nblue,small\ngreen,small\n", "the header"),
+        ("a,b,sad,calm\n2.5,3,0,1\n4,7,1,0\n", "calm", {"labels": -2}),
+        ("sad,a,b\nyes,2.5,3\nno,4,7\n", "sad", {"labels": 1}),
+        ("a,tags,b\n2.5,sad|calm,3\n4,sad,7\n", "tags", {"tags": "tags"}),
+        ("a,target,b\n2.5,17.5,3\n4,12,7\n", "target", {"exclude": ["target"]}),
     ],
 )
-def test_a_doubtful_first_line_is_pointed_out(read, text, reading):
-    with pytest.warns(UserWarning, match=f"line 1: .* is read as {reading}"):
-        read(text, labels=0)
-
-
-@pytest.mark.parametrize(
-    ("text", "suspects", "way_out"),
-    [
-        ("a,b,sad,calm\n2.5,3,0,1\n4,7,1,1\n", "'sad', 'calm'", {"labels": -2}),
-        ("sad,a,b\nyes,2.5,3\nno,4,7\n", "'sad'", {"labels": 1}),
-        ("a,sad,b\n2.5,0,3\n4,1,7\n", "'sad'", {"labels": ["sad"]}),
-        ("a,b,sad\n0,1,1\n1,1,0\n", "'a', 'b', 'sad'", {"labels": -1}),
-        ("a,b,y0\n0,1,1\n1,1,0\n", "'y0'", {"labels": -1}),
-        ("a,moods,b\n2.5,sad|calm,3\n4,sad,7\n", "'moods'", {"tags": "moods", "tag_separator": "|"}),
-        ("a,b,species\n2.5,3,cat\n4,7,dog\n", "'species'", {"exclude": ["species"]}),
-        ("a,target,b\n2.5,17.5,3\n4,12,7\n", "'target'", {"exclude": ["target"]}),
-    ],
-)
-def test_columns_like_labels_are_kept_only_with_a_warning(read, text, suspects, way_out):
-    with pytest.warns(UserWarning, match=f"look like labels .* in all: {suspects}\\)"):
-        kept = read(text)
-    assert kept.feature_names == read(text, labels=0).feature_names == text.split("\n")[0].split(",")
+def test_columns_like_labels_are_refused_until_an_option_settles_it(read, text, suspect, way_out):
+    with pytest.raises(ValueError, match=f"column '{suspect}' looks like a label"):
+        read(text)
+    assert read(text, labels=0).feature_names == text.split("\n")[0].split(",")
     assert read(text, **way_out).feature_names == ["a", "b"]
+
+
+def test_the_labels_of_our_own_tables_are_left_out(tmp_path):
+    write_dataset(Dataset(X, X > 0), tmp_path / "own.csv")
+    assert read_inputs(tmp_path / "own.csv").feature_names == ["x0", "x1", "x2"]
+    twin = Benchmark.load(shutil.copy(TESTS / "samples/release-0.1/benchmark-twin.npz", tmp_path / "benchmark.npz"))
+    write_dataset(twin.train, tmp_path / "train.csv")
+    np.testing.assert_array_equal(read_inputs(tmp_path / "train.csv").X, twin.train.X)
 
 
 def test_the_notes_beside_our_own_table_name_its_labels(tmp_path):
@@ -136,11 +135,12 @@ def test_the_notes_beside_our_own_table_name_its_labels(tmp_path):
     assert (inputs.X.tolist(), inputs.categories) == ([[1, 2.5], [0, 4]], {"x0": ["red", "blue"]})
 
 
-def test_row_numbers_are_pointed_out_and_can_be_left_out(read):
+def test_row_numbers_are_refused_until_they_are_left_out_or_kept(read):
     text = pd.DataFrame(X, columns=list("abc")).to_csv(index_label="n")
-    with pytest.warns(UserWarning, match="'n' looks like the rows' numbers"):
+    with pytest.raises(ValueError, match="'n' looks like the rows' numbers"):
         read(text)
     np.testing.assert_array_equal(read(text, exclude=["n"]).X, X)
+    assert read(text, exclude=[]).n_features == 4
 
 
 def test_plain_arff_keeps_names_categories_and_missing_values(read):
@@ -185,51 +185,36 @@ def test_a_sparse_matrix_stays_sparse_with_its_empty_rows_and_columns(read, kind
 
 
 @pytest.mark.parametrize("save", [np.save, lambda file, matrix: sparse.save_npz(file, sparse.csr_matrix(matrix))])
-def test_labels_in_a_saved_matrix_are_pointed_out_and_can_be_left_out(read, save):
+def test_labels_in_a_saved_matrix_are_refused_and_can_be_left_out(read, save):
     content = saved(save, np.hstack([X, X[:, :2] > 0]))
-    with pytest.warns(UserWarning, match="labels= .* as -2"):
+    with pytest.raises(ValueError, match="looks like a label"):
         read(content, "both")
     np.testing.assert_array_equal(dense(read(content, "both", labels=-2).X), X)
 
 
-@pytest.mark.parametrize("number", [LONG, -LONG])
 @pytest.mark.parametrize(
     ("name", "content"),
-    [
-        ("a.csv", "a,b\n2.5,{}\n".format),
-        ("a.arff", lambda number: f"{ARFF}2.5,red,{number}\n"),
-        ("a.arff", lambda number: f"{ARFF}{{0 2.5, 2 {number}}}\n"),
-        ("a.svm", "0 1:2.5 2:{}\n".format),
-        ("a.npy", lambda number: saved(np.save, [[2, number]])),
-        ("a.npz", lambda number: saved(sparse.save_npz, sparse.csr_matrix([[2, number]]))),
-    ],
+    [("a.arff", f"{ARFF}2.5,red,{LONG}\n"), ("a.svm", f"0 1:2.5 2:{LONG}\n"), ("a.npy", saved(np.save, [[2, LONG]]))],
 )
-def test_a_whole_number_is_rounded_only_with_a_warning(read, name, content, number):
-    with pytest.warns(UserWarning, match=f"{number}'? has too many digits"):
-        read(content(number), name)
-    assert dense(read(content(2**60), name).X)[0, -1] == 2**60
-
-
-def test_read_dataset_warns_of_rounding_in_arff_too(read_text):
-    text = f"@relation 'r: -C 1'\n@attribute sad {{0,1}}\n@attribute id numeric\n@data\n0,7\n1,{LONG}\n"
-    with pytest.warns(UserWarning, match="line 6: .* declare 'id' as a string"):
-        read_text(text, "a.arff")
+def test_a_whole_number_that_is_declared_as_one_is_rounded_with_a_warning(read, name, content):
+    with pytest.warns(UserWarning, match="too many digits"):
+        assert dense(read(content, name).X)[0, -1] == 2**53
 
 
 @pytest.mark.parametrize(
     ("content", "options", "message"),
     [
-        (saved(np.save, X[0]), {}, r"found the shape \(3,\)"),
+        (saved(np.save, X[0]), {}, "a column for each input"),
         (saved(np.save, X.astype(object)), {}, "pickled objects"),
         (saved(np.save, X.astype(complex)), {}, "real numbers"),
         (saved(np.save, X[:0]), {}, "found 0 rows"),
         (saved(np.save, X)[:-9], {}, "damaged"),
         (saved(np.save, X) * 2, {}, "more data after"),
-        (saved(np.savez, X=X, Y=X > 0), {}, r"2 arrays \(X, Y\)"),
+        (saved(np.savez, p=X, q=X), {}, "expected a pair of matrices"),
         (saved(np.savez, X)[:-30], {}, "damaged"),
         (saved(np.save, X), {"labels": -1}, "a label must be 0 or 1"),
         (saved(np.save, X), {"header_line": 1}, "does not apply"),
-        ("a,b\n2,3\n", {"format": "npy"}, "npy format"),
+        ("a,b\n2,3\n", {"format": "npy"}, "expected a NumPy file"),
         ("a,b\n", {}, "found 0 rows"),
         ("a,b\n2,3\n", {"exclude": ["a", "b"]}, "0 inputs"),
         ("a,b\n2,3\n", {"exclude": ["A"]}, "the nearest is 'a'"),
@@ -250,7 +235,7 @@ def test_the_flags_of_the_inputs_have_a_prefix_in_messages_too(tmp_path):
     path.write_text("n,m,a,sad\n7,8,2.5,0\n9,5,4,1\n")
     flags = parser.parse_args(["--labels", "3", "--inputs-labels", "-1", "--inputs-exclude", "n,m"])
     assert read_inputs_file(path, flags).X.tolist() == [[2.5], [4]]
-    with pytest.warns(UserWarning, match=r"\(--inputs-labels\) as -1"):
+    with pytest.raises(ValueError, match=r"\(--inputs-labels\)"):
         read_inputs_file(path, parser.parse_args([]))
     with pytest.raises(ValueError, match=r"\(--labels\)"):
         read_dataset(path)

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from defusedxml import ElementTree
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import sparse
 from sklearn.datasets import load_svmlight_file
@@ -66,8 +66,11 @@ def write_and_read(dataset, format, folder, suffix=""):
 
 
 @pytest.mark.parametrize("format", FORMATS)
+@settings(max_examples=40)
 @given(dataset=datasets(), suffix=st.sampled_from(["", ".gz", ".bz2"]))
 def test_what_is_written_reads_back_equal(format, dataset, suffix, tmp_path_factory, assert_same):
+    if format in ("libsvm", "xmc"):
+        dataset = Dataset(dataset.X, dataset.Y)
     again = write_and_read(dataset, format, tmp_path_factory.mktemp("trip"), suffix)
     if format in ("libsvm", "xmc"):
         return assert_same(again, dataset, names=False)

@@ -17,7 +17,7 @@ from ..._common.files import check_path
 from ..._common.learners import NAMED_LEARNERS
 from ..._common.random import resolve_seed
 from ..._common.settings import number_or_name
-from ...datasets import SPLITS, Source, format_by_name, read_dataset, read_together
+from ...datasets import SPLITS, InputFile, read_dataset, read_together
 from ...generator import Benchmark
 from .._benchmark_command import read_learner, read_score
 from .._generate_files import BENCHMARK
@@ -192,7 +192,7 @@ def _clean_labels(benchmark: Benchmark, split: str | None) -> NDArray[np.integer
 
 
 def _is_benchmark(path: Path) -> bool:
-    return Source(path, None).is_archive and format_by_name(path) != "xlsx"
+    return InputFile(path).is_benchmark
 
 
 def _parse_grid(text: str) -> Any:

@@ -25,6 +25,6 @@ def _run(arguments: argparse.Namespace) -> int:
     format = arguments.format or format_to_write(path)
     check_output(files_to_write([path], format), force=arguments.force)
     rows = load_benchmark(arguments.benchmark, arguments).sample(arguments.n_rows, random_state=seed)
-    write_dataset(rows, path, format=format)
+    write_dataset(rows, path, format=format, force=arguments.force)
     print(f"{rows.n_samples:,} new rows. Seed {seed}. Written to {path}")
     return 0

@@ -1,6 +1,4 @@
-"""ARFF, as Weka, MULAN and MEKA have it."""
+"""ARFF, as Weka, MULAN and MEKA have it. `_reader` loads Arrow, so it is imported only when a file is read."""
 
 from ._header import OWN_LABELS
-from ._mulan_xml import find_xml, read_xml, xml_beside, xml_lines
-from ._reader import read_arff
 from ._writer import arff_lines

@@ -1,65 +1,101 @@
 """The declarations of an ARFF file."""
 
+import json
 import re
-from typing import NamedTuple, TextIO
+from dataclasses import dataclass, field
+from math import nan
+from typing import TextIO
 
-from .._dataset import repeated
-from .._dates import DEFAULT_PATTERN, DatePattern
-from .._limits import check_counts
-from .._messages import refusal, show
-from ._syntax import BLANKS, text_of, tokenize, values_of
+from .._cells import label_code, parse_float
+from .._columns import DEFAULT_DATE_FORMAT, Input, distinct
+from .._dataset import Parents
+from .._messages import check_counts, refusal, show
+from ._dates import DatePattern
+from ._syntax import BLANKS, MARKS, text_of, tokenize, values_of
 
 # Our MEKA files say this, since an XML file of the same name, left by other data, would otherwise beat their -C.
 OWN_LABELS = "% The -C option below gives the labels; no XML file applies."
-MEKA_OPTION = re.compile(r"(?<![^\s:])-C\s+([-+]?[0-9]{1,18})(?![0-9])")
+# Before JSON, in our files whose hierarchy no XML file holds in full. Other tools pass over it.
+PARENTS = "% label_parents: "
+MEKA_OPTION = re.compile(r"(?<![^\s:])-C\s+([-+]?0*[1-9][0-9]{0,17})(?![0-9])")
 
 
-class Attribute(NamedTuple):
+@dataclass
+class Attribute:
     name: str
-    kind: str
+    kind: str  # that of an input, or "label"
     line: int
-    values: tuple[str, ...] = ()
+    codes: dict[str, int] = field(default_factory=dict)  # a string's grow as the rows are read
     date_pattern: DatePattern | None = None
-    classes: tuple[str, ...] | None = None  # of Clus's hierarchy: paths such as 01/02, or pairs of parent and child
+    classes: list[str] | None = None  # of Clus's hierarchy: paths such as 01/02, or pairs of parent and child
+
+    @property
+    def omits_one(self) -> bool:
+        """Whether a sparse row that leaves out this label has it, since 1 is declared first."""
+        return label_code(next(iter(self.codes), "")) == 1
+
+    def decode(self, token: str) -> float | None:
+        """Return None for a bad token. A label with declared values is 0 for the first of them, and otherwise 1."""
+        if token in ("?", "<null>"):
+            return nan
+        text = text_of(token)
+        if self.kind == "label":
+            code = label_code(text)
+            return code if code not in (-1, 0, 1) or not self.codes else (code == 1) != self.omits_one
+        if self.kind == "string" and token:
+            return self.codes.setdefault(text, len(self.codes))
+        if self.date_pattern:
+            return self.date_pattern.parse(text)
+        return parse_float(text) if self.kind == "numeric" else self.codes.get(text) if token else None
+
+    def as_input(self) -> Input:
+        categories = list(self.codes) if self.kind in ("nominal", "string") else None
+        return Input(self.name, self.kind, categories, self.date_pattern and self.date_pattern.pattern)
 
 
-class Header(NamedTuple):
-    relation: str
-    attributes: list[Attribute]
-    data_line: int
-    ignores_xml: bool
-    outputs: list[str]  # the labels, in KEEL's form
+@dataclass
+class Header:
+    relation: str = ""
+    attributes: dict[str, Attribute] = field(default_factory=dict)
+    outputs: list[str] = field(default_factory=list)  # the labels, in KEEL's form
+    parents: Parents | None = None
+    ignores_xml: bool = False
+    n_lines: int = 0
 
 
 def read_header(file: TextIO) -> Header:
     """Read up to and including the line `@data`."""
-    relation, ignores_xml, number = None, False, 0
-    attributes, outputs = dict[str, Attribute](), list[str]()
-    for number, raw in enumerate(iter(file.readline, ""), 1):
+    header = Header()
+    for raw in iter(file.readline, ""):
         line = raw.strip(BLANKS)
-        if not line or line[0] == "%":
-            ignores_xml |= line == OWN_LABELS
-            continue
-        check_counts(number, inputs=len(attributes))
+        header.n_lines += 1
+        header.ignores_xml |= line == OWN_LABELS
+        check_counts(header.n_lines, inputs=len(header.attributes))
         try:
-            first, *rest = tokenize(line)
-            keyword = first.lower()
-            if keyword == "@relation" and relation is None and not attributes:
-                relation = " ".join(map(text_of, rest))
-            elif keyword == "@attribute":
-                attribute = _parse_attribute(rest, number)
-                if (earlier := attributes.setdefault(attribute.name, attribute)) is not attribute:
-                    raise ValueError(f"expected a new name, found {attribute.name!r}, as on line {earlier.line}")
-            elif keyword in ("@inputs", "@input", "@outputs", "@output") and attributes:
-                outputs += [text_of(name) for name in rest if name != "," and "out" in keyword]
-            elif keyword == "@data" and attributes and not rest:
-                return Header(relation or "", list(attributes.values()), number, ignores_xml, outputs)
-            else:
-                expected = "@attribute or @data" if attributes else "@relation" if relation is None else "@attribute"
-                raise ValueError(f"expected {expected}, found {show(line)}")
+            if line.startswith(PARENTS):
+                header.parents = json.loads(line.removeprefix(PARENTS))
+            first, *rest = tokenize(line) or [""]
+            if first.lower() == "@data" and header.attributes and not rest:
+                return header
+            if first:
+                _declare(header, first.lower(), rest, line)
         except ValueError as error:
-            raise refusal(error, number) from None
-    raise refusal("expected an ARFF header that ends in @data, found the end of the file", max(number, 1))
+            raise refusal(error, header.n_lines) from None
+    raise refusal("expected an ARFF header that ends in @data, found the end of the file")
+
+
+def _declare(header: Header, keyword: str, tokens: list[str], line: str) -> None:
+    if keyword == "@relation" and not header.attributes:
+        header.relation = " ".join(map(text_of, tokens))
+    elif keyword == "@attribute":
+        attribute = _parse_attribute(tokens, header.n_lines)
+        earlier = header.attributes.setdefault(attribute.name, attribute)
+        if earlier is not attribute:
+            raise ValueError(f"expected a new name, found {attribute.name!r}, as on line {earlier.line}")
+    elif keyword in ("@outputs", "@output"):
+        header.outputs += map(text_of, values_of(tokens))
+    elif keyword not in ("@inputs", "@input"):
+        raise ValueError(f"expected @relation, then @attribute, then @data, found {show(line)}")
 
 
 def plain_relation(relation: str) -> str:
@@ -69,31 +105,26 @@ def plain_relation(relation: str) -> str:
 
 
 def _parse_attribute(tokens: list[str], line: int) -> Attribute:
-    if len(tokens) < 2 or tokens[0] in ("{", "}", ","):
-        raise ValueError(f"expected a name and a type after @attribute, found {show(' '.join(map(text_of, tokens)))}")
+    if len(tokens) < 2 or tokens[0] in MARKS:
+        raise ValueError("expected a name and a type after @attribute")
     name, kind, rest = text_of(tokens[0]), tokens[1].lower(), tokens[2:]
-    if rest[-3:] in (["{", "1", "}"], ["{", "1.0", "}"]):  # the default weight of an attribute
+    if "".join(rest[-3:]) in ("{1}", "{1.0}"):  # the default weight of an attribute
         rest = rest[:-3]
     if kind == "{":
         if rest[-1:] != ["}"]:
-            raise ValueError(f"expected the values of {name!r} to end in }}, found {show(text_of(tokens[-1]))}")
-        values = tuple(map(text_of, values_of(rest[:-1])))
-        if (twice := repeated(values)) is not None:
-            raise ValueError(f"expected distinct values for {name!r}, found {twice!r} twice")
-        return Attribute(name, "nominal", line, values)
+            raise ValueError(f"expected the values of {name!r} to end in }}")
+        values = distinct(f"the values of {name!r}", map(text_of, values_of(rest[:-1])))
+        return Attribute(name, "nominal", line, {value: code for code, value in enumerate(values)})
     if kind == "date" and len(rest) <= 1:
-        return Attribute(name, "date", line, date_pattern=DatePattern(text_of(rest[0]) if rest else DEFAULT_PATTERN))
+        return Attribute(name, "date", line, {}, DatePattern(text_of(rest[0]) if rest else DEFAULT_DATE_FORMAT))
     if kind == "hierarchical":
-        return Attribute(name, "string", line, classes=tuple(text_of(token) for token in rest if token != ","))
-    if ranged := re.match(r"(real|integer)(\[.*)", kind):  # KEEL may leave out the space
-        kind, rest = ranged[1], [ranged[2], *rest]
+        return Attribute(name, "string", line, classes=list(map(text_of, values_of(rest))))
+    declared = kind + "".join(rest)
+    if re.fullmatch(r"(numeric|real|integer)([\[(].*[\])])?", declared):  # Weka passes over a range
+        return Attribute(name, "numeric", line)
+    if declared in ("string", "key"):  # the second is Clus's
+        return Attribute(name, "string", line)
     if kind == "relational":
         raise ValueError(f"attribute {name!r} is relational; multi-instance data is not supported, so flatten it first")
-    has_range = re.fullmatch(r"[\[(].*[\])]", "".join(rest))  # as in "real [0, 1]", which Weka passes over
-    if kind in ("numeric", "real", "integer") and (not rest or has_range):
-        return Attribute(name, "numeric", line)
-    if kind in ("string", "key") and not rest:  # the second is Clus's
-        return Attribute(name, "string", line)
     expected = f"numeric, real, integer, string, date or {{values}} as the type of {name!r}"
-    found = show(" ".join(map(text_of, tokens[1:])))
-    raise ValueError(f"expected {expected}, found {found}; a name with spaces needs quotes")
+    raise ValueError(f"expected {expected}, found {show(text_of(tokens[1]))}; a name with spaces needs quotes")

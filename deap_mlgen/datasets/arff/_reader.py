@@ -1,122 +1,142 @@
 """ARFF, with the labels named by a MULAN XML file, MEKA's -C option, KEEL's or Clus's header, or the caller."""
 
+from itertools import accumulate, pairwise
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from .._dataset import Dataset, Input, assemble, without_inputs
-from .._labels import label_code, label_columns, wrong_label
-from .._layout import Layout
-from .._matrices import column_of, ones_at
-from .._messages import option, refusal, show, warn
+from .._cells import label_code
+from .._columns import input_arguments, label_columns
+from .._dataset import Dataset, Parents
+from .._file import InputFile
+from .._formats import Layout
+from .._labels import binary_labels
+from .._matrices import Floats, Integers, Matrix, column_of, csr, ones_at, take_columns
+from .._messages import refusal, show, warn
+from .._mulan_xml import find_xml, read_xml, xml_beside
 from .._options import Options
-from .._source import Source
 from ._header import MEKA_OPTION, Attribute, Header, plain_relation, read_header
-from ._mulan_xml import find_xml, read_xml, xml_beside
-from ._rows import RowReader
+from ._rows import read_rows
 
 
-def read_arff(source: Source, options: Options) -> tuple[Dataset, Layout]:
-    with source.text() as file:
-        header = read_header(file)
-        format, columns, parents = _find_labels(source.path, header, options)
-        attributes = list(header.attributes)
-        for column in columns:
-            attributes[column] = _as_label(attributes[column])
-        reader = RowReader(attributes, options.missing_labels is not None)
-        X, Y = reader.read(file, header.data_line)
-    inputs, labels = list[Input](), [attributes[column] for column in columns]
-    for each, group in zip(attributes, reader.group, strict=True):
-        if each.kind != "label":
-            first = _drop_unused_zero(X, len(inputs)) if each.kind == "string" else 0
-            texts = list(reader.decoders[group].codes)[first:] if each.kind in ("nominal", "string") else None
-            inputs.append(Input(each.name, each.kind, texts, each.date_pattern.pattern if each.date_pattern else None))
-    details = {"label_names": [each.name for each in labels], "label_parents": parents}
-    relation, lines = plain_relation(header.relation), np.array(reader.lines, dtype=np.int64)
-    dataset = assemble(X, inputs, Y, relation=relation, sparse_labels=options.sparse_labels, **details)
-    incomplete: Any = np.searchsorted(lines, reader.incomplete)
-    for attribute in [each for each in attributes if each.classes is not None and format == "arff"][:1]:
-        dataset, incomplete = _with_hierarchy(dataset, attribute, lines, options)
-    settled = {"has_odd_labels": any(sorted(each.values) != ["0", "1"] for each in labels)}
-    return dataset, Layout(format, settled=settled, n_header_lines=header.data_line, lines=lines, incomplete=incomplete)
+def read_arff(file: InputFile, options: Options) -> tuple[Dataset, Layout]:
+    allows_missing = options.missing_labels is not None
+    with file.text() as text:
+        header = read_header(text)
+        attributes = list(header.attributes.values())
+        format, columns, parents = _find_labels(file.path, header, options)
+        labels = [attributes[column] for column in columns]
+        is_clus = format == "arff" and not header.outputs
+        for attribute in () if is_clus else labels:
+            _make_label(attribute)
+        matrix, lines = read_rows(text, attributes, header.n_lines)
+    if is_clus:
+        graph = _class_graph(labels[0])
+        names, parents = list(graph), graph
+        Y, incomplete = _with_ancestors(column_of(matrix, columns[0]), labels[0], graph, lines, allows_missing)
+    else:
+        names = [each.name for each in labels]
+        Y, incomplete = _read_labels(matrix[:, columns], labels, lines, allows_missing)
+    if header.parents and options.labels is None:
+        parents = header.parents
+    others = np.delete(np.arange(len(attributes)), columns)
+    inputs = input_arguments([attributes[column].as_input() for column in others])
+    X, relation = take_columns(matrix, others), plain_relation(header.relation)
+    dataset = Dataset(
+        X, Y, **inputs, label_names=names, label_parents=parents, relation=relation, sparse_labels=options.sparse_labels
+    )
+    layout = Layout(format, n_header_lines=header.n_lines, lines=lines, incomplete=incomplete, lists_labels=is_clus)
+    layout.has_odd_labels = any(sorted(each.codes) != ["0", "1"] for each in labels)
+    return dataset, layout
 
 
-def _find_labels(path: Path, header: Header, options: Options) -> tuple[str, list[int], dict[str, str]]:
-    names = [attribute.name for attribute in header.attributes]
-    labels, meka = options.labels, MEKA_OPTION.search(header.relation)
-    if not options.finds_labels:
-        return "mulan", [], {}
-    if labels is None and (header.outputs or any(each.classes is not None for each in header.attributes)):
-        return "arff", label_columns(names, header.outputs, "KEEL's @outputs"), {}
-    if labels is None and options.format != "meka":
-        labels = find_xml(path)
-        if labels and meka and header.ignores_xml and options.format != "mulan":
-            warn(f"it says that -C gives its labels, so {labels.name} is not read; to use it, pass it as labels")
-            labels = None
-        elif labels is None and not meka and path.with_name("labels.xml").is_file():
-            labels = path.with_name("labels.xml")
-    if isinstance(labels, Path):
-        listed, parents = read_xml(labels, path)
-        return "mulan", label_columns(names, listed, labels.name), parents
-    if labels is not None:
-        return "meka" if meka and int(meka[1]) == labels else "mulan", label_columns(names, labels), {}
-    if meka and options.format != "mulan":
-        return "meka", label_columns(names, int(meka[1]), f"the relation's -C {meka[1]}"), {}
+def _find_labels(path: Path, header: Header, options: Options) -> tuple[str, list[int], Parents]:
+    """Return the format for the file's folds, the labels' columns, and their parents."""
+    names, labels = list(header.attributes), options.labels
+    meka = MEKA_OPTION.search(header.relation)
+    count = int(meka[1]) if meka and options.format != "mulan" else None
+    if labels is None:
+        hierarchical = [name for name in names if header.attributes[name].classes is not None]
+        if header.outputs or hierarchical:
+            return "arff", label_columns(names, header.outputs or hierarchical[:1], "KEEL's @outputs"), {}
+        labels = _find_declared(path, header, count, options)
+    if not isinstance(labels, Path):
+        return (
+            "meka" if labels == count else "mulan",
+            label_columns(names, labels, "labels or -C"),
+            {},
+        )
+    listed, parents = read_xml(labels, path)
+    if count and options.labels is None and abs(count) != len(listed):
+        way_out = "pass format= as 'mulan' to go by the XML file, or as 'meka' to go by -C"
+        raise refusal(f"{labels.name} names {len(listed)} labels, and the relation says -C {count}; {way_out}")
+    return "mulan", label_columns(names, listed, labels.name), parents
+
+
+def _find_declared(path: Path, header: Header, count: int | None, options: Options) -> Path | int:
+    xml, shared = find_xml(path), path.with_name("labels.xml")
+    if count and (not xml or options.format == "meka"):
+        return count
+    if count and xml and header.ignores_xml:
+        warn(f"it says that -C gives its labels, so {xml.name} is not read; to use it, pass it as labels")
+        return count
+    if options.format != "meka" and (xml or shared.is_file()):
+        return xml or shared
     if not options.needs_labels and options.format == "arff":
-        return "mulan", [], {}
-    lacking = {"mulan": f"no {xml_beside(path).name} beside it", "meka": "no -C option in its relation"}
-    reason = lacking.get(options.format or "") or " and ".join(lacking.values())
-    way_out = f"pass {option('labels')} as n (the first n), -n (the last n), their names or the path of an XML file"
-    raise refusal(f"cannot tell which attributes are labels: there is {reason}; {way_out}")
+        return 0
+    raise refusal(
+        f"cannot tell which attributes are labels from {xml_beside(path).name} or from -C in the relation; pass "
+        "labels= as n (the first n), -n (the last n), their names or the path of an XML file"
+    )
 
 
-def _with_hierarchy(dataset: Dataset, attribute: Attribute, lines: Any, options: Options) -> tuple[Dataset, list[int]]:
-    """Turn Clus's hierarchical attribute from an input into labels. Also return the rows in which it is missing.
-
-    An `@` parts a row's classes, and a class implies its ancestors. A tree is declared by paths, such as 01/02. A
-    graph is declared by pairs of parent and child that start from `root`, and its rows name the children alone.
-    """
-    column, texts = dataset.feature_names.index(attribute.name), dataset.categories[attribute.name]
-    paths = [value.split("/") for value in attribute.classes or "@".join(texts).split("@") if value]
-    is_graph = all(len(path) == 2 for path in paths) and any(path[0] == "root" for path in paths)
-    parents: dict[str, set[str]] = {}
-    for path in paths:
-        steps = path if is_graph else ["/".join(path[:depth]) for depth in range(1, len(path) + 1)]
-        for parent, child in zip(["root", *steps], steps, strict=False):
-            if child != "root":
-                parents.setdefault(child, set()).update({parent} - {"root"})
-    place, labels, incomplete = {name: label for label, name in enumerate(parents)}, [], []
-    for row, code in enumerate(column_of(dataset.X, column).tolist()):
-        if code != code and not options.missing_labels:
-            raise refusal(wrong_label(attribute.name, "?"), lines[row])
-        incomplete += [row] * (code != code)
-        found, pending = set[str](), set() if code != code else set(texts[int(code)].split("@")) - {"", "root"}
-        if unknown := pending - place.keys():
-            raise refusal(f"expected a class that {attribute.name!r} declares, found {show(min(unknown))}", lines[row])
-        while pending:
-            found |= pending
-            pending = set().union(*map(parents.__getitem__, pending)) - found
-        labels += [(row, place[name]) for name in found]
-    Y = ones_at([row for row, _ in labels], [label for _, label in labels], (dataset.n_samples, len(place)))
-    tree = {} if is_graph else {child: min(above) for child, above in parents.items() if above}
-    details = {"label_names": list(place), "label_parents": tree, "sparse_labels": options.sparse_labels}
-    return without_inputs(dataset, [column], Y, **details), incomplete
-
-
-def _as_label(attribute: Attribute) -> Attribute:
-    values = attribute.classes or attribute.values
-    meanings = [code == 1 if (code := label_code(value)) in (-1, 0, 1) else None for value in values]
-    if attribute.kind == "date" or None in meanings or len(set(meanings)) < len(meanings):
-        found = f"the {len(meanings)} values {show(', '.join(values))}" if meanings else "a date"
+def _make_label(attribute: Attribute) -> None:
+    values = attribute.classes or list(attribute.codes)
+    codes = set(map(label_code, values))
+    if attribute.kind == "date" or len(codes) < len(values) or not (codes <= {0, 1} or codes <= {-1, 1}):
+        found = f"the {len(values)} values {show(', '.join(values))}" if values else "a date"
         problem = f"label {attribute.name!r} is not binary: expected the values 0 and 1, found {found}"
-        raise refusal(f"{problem}; if it is not a label, pass the right ones as {option('labels')}", attribute.line)
-    return attribute._replace(kind="label")
+        raise refusal(f"{problem}; if it is not a label, pass the right ones as labels=", attribute.line)
+    attribute.kind = "label"
 
 
-def _drop_unused_zero(X: Any, column: int) -> int:
-    """Lower a string input's codes by one if no row has code 0, and return by how much they were lowered."""
-    array, cells = (X, np.s_[:, column]) if isinstance(X, np.ndarray) else (X.data, X.indices == column)
-    is_unused = np.count_nonzero(array[cells]) == X.shape[0]
-    array[cells] -= is_unused
-    return int(is_unused)
+def _read_labels(
+    codes: Matrix, labels: list[Attribute], lines: Integers, allows_missing: bool
+) -> tuple[Matrix, Integers]:
+    omits_one = [each.omits_one for each in labels]
+    if any(omits_one):
+        codes = np.abs(csr(codes).toarray() - omits_one)
+    return binary_labels(codes, [each.name for each in labels], lines, allows_missing)
+
+
+def _class_graph(attribute: Attribute) -> dict[str, list[str]]:
+    """Return the parents of each class of Clus's hierarchical attribute.
+
+    A tree is declared by paths, such as 01/02. A graph is declared by pairs of parent and child that start from `root`.
+    """
+    paths = attribute.classes or "@".join(attribute.codes).split("@")
+    if any(path.startswith("root/") for path in paths):
+        edges = [path.rpartition("/")[::2] for path in paths]
+    else:
+        edges = [edge for path in paths for edge in pairwise(["root", *accumulate(path.split("/"), "{}/{}".format)])]
+    graph: dict[str, list[str]] = {}
+    for parent, child in dict.fromkeys(edges):
+        if child not in ("", "root"):
+            graph.setdefault(child, []).extend({parent} - {"", "root"})
+    return graph
+
+
+def _with_ancestors(
+    codes: Floats, attribute: Attribute, graph: dict[str, list[str]], lines: Integers, allows_missing: bool
+) -> tuple[Matrix, Integers]:
+    """Return the labels, and the rows in which they are missing. An `@` parts a row's classes."""
+    _, incomplete = binary_labels(0 * codes[:, None], [attribute.name], lines, allows_missing)
+    texts, place, rows = [*attribute.codes, ""], {name: label for label, name in enumerate(graph)}, []
+    for line, code in zip(lines, np.nan_to_num(codes, nan=-1).astype(int), strict=True):
+        found = list(set(texts[code].split("@")) - {"", "root"})
+        for name in found:  # which grows by the ancestors
+            if name not in graph:
+                raise refusal(f"expected a class that {attribute.name!r} declares, found {show(name)}", line)
+            found += set(graph[name]).difference(found)
+        rows.append([place[name] for name in found])
+    return ones_at(rows, len(graph)), incomplete

@@ -2,10 +2,7 @@
 
 import re
 
-import numpy as np
-
 from .._messages import show
-from .._numbers import parse_float
 
 # A token that was in quotes keeps this in front, so that '?' and '{' differ from ? and {.
 QUOTED = "'"
@@ -17,13 +14,11 @@ _TOKEN = re.compile(
 )
 _BARE_TOKEN = re.compile(r"[{},]|[^ \t\f\v{},]+")
 _ESCAPE = re.compile(r"\\(u001E|[0-3][0-7]{2}|[0-7]{1,2}|.)", re.DOTALL)
-_UNESCAPED = {"n": "\n", "r": "\r", "t": "\t", "a": "\a", "b": "\b", "f": "\f", "v": "\v", "u001E": "\x1e"}
+_UNESCAPED = dict(zip([*"nrtabfv", "u001E"], "\n\r\t\a\b\f\v\x1e", strict=True))
 _ESCAPED = {code: f"\\{code:03o}" for code in range(32)} | {ord(mark): repr(mark)[1:-1] for mark in "\\\n\r\t"}
 _PLAIN = re.compile(r"[A-Za-z0-9_.+\-/:()]+")
-# Most rows have no quotes or comments, and `str.split` parts those many times faster than the tokenizer.
-_PAIR = r"""[0-9]{1,9}+ ++[^\s,{}%'"]++ *+"""
-_PLAIN_SPARSE = re.compile(rf"\{{ *+(?:{_PAIR}(?:, *+{_PAIR})*+)?\}}")
 _INDEX = re.compile("[0-9]{1,9}")
+MARKS = ("{", "}", ",")
 BLANKS = " \t\f\v\n\x1a"  # the last is the end-of-file mark of DOS
 
 
@@ -60,32 +55,21 @@ def values_of(tokens: list[str]) -> list[str]:
     return values
 
 
-def split_row(line: str, width: int) -> tuple[np.ndarray, list[str], str]:
+def split_row(line: str, width: int) -> tuple[list[int], list[str], float]:
     """Return a row's columns, its values, and the weight that Weka lets follow it."""
-    if not any(map(line.__contains__, "'\"%{}")) and len(words := line.removesuffix(",").split(",")) == width:
-        return np.arange(width), words, "1"
-    is_plain, weight = _PLAIN_SPARSE.fullmatch(line), "1"
-    tokens = line[1:-1].replace(",", " ").split() if is_plain else tokenize(line)
-    if len(tokens) > 3 and tokens[-3::2] == ["{", "}"] and parse_float(tokens[-2]) is not None:
-        tokens, weight = tokens[:-3], tokens[-2]
-    if line[0] == "{":
-        words = tokens if is_plain else _sparse_words(tokens[:-1] if tokens[-1] == "," else tokens)
-        return np.fromiter(map(int, words[::2]), np.int64), words[1::2], weight
-    if len(words := values_of(tokens)) != width:
-        raise ValueError(f"expected {width} values, one for each attribute, found {len(words)}")
-    return np.arange(width), words, weight
-
-
-def _sparse_words(tokens: list[str]) -> list[str]:
-    """Return the indices and values of a sparse row in turn."""
-    if tokens[-1] != "}":
-        raise ValueError(f"expected a sparse row to end in }}, found {show(text_of(tokens[-1]))}")
-    inner, position = tokens[1:-1], 0
-    while pair := inner[position : position + 2]:
-        if len(pair) < 2 or pair[1] == "," or not _INDEX.fullmatch(pair[0]):
-            raise ValueError(f"expected an index and a value, found {show(' '.join(map(text_of, pair)))}")
-        position += 3 if inner[position + 2 : position + 3] == [","] else 2
-    return values_of(inner)
+    tokens, weight = tokenize(line), 1.0
+    if len(tokens) > 3 and tokens[-3::2] == ["{", "}"] and re.fullmatch(r"[0-9]*\.?[0-9]+([eE]-?[0-9]+)?", tokens[-2]):
+        tokens, weight = tokens[:-3], float(tokens[-2])
+    if tokens[0] != "{":
+        words = values_of(tokens)
+        if len(words) != width:
+            raise ValueError(f"expected {width} values, one for each attribute, found {len(words)}")
+        return list(range(width)), words, weight
+    shape = "".join(token if token in MARKS else "i" if _INDEX.fullmatch(token) else "v" for token in tokens)
+    if not re.fullmatch(r"\{(i[iv],?)*\},?", shape):
+        raise ValueError(f"expected an index and a value between each two commas, and then }}, found {show(line)}")
+    words = [token for token in tokens if token not in MARKS]
+    return list(map(int, words[::2])), words[1::2], weight
 
 
 def quote(text: str) -> str:

@@ -1,12 +1,16 @@
 """ARFF for MULAN (labels last, and named by an XML file) and for MEKA (labels first, and counted by -C)."""
 
+import json
 from collections.abc import Iterator
 
-from .._dataset import Dataset, Input, check_distinct, described
-from .._dates import DEFAULT_PATTERN, DatePattern
-from .._layout import Layout
+from .._columns import DEFAULT_DATE_FORMAT, Input
+from .._dataset import Dataset, check_distinct, described
+from .._formats import Layout
+from .._matrices import is_sparse
+from .._mulan_xml import first_parents
 from .._spelling import Speller, code_speller, dense_lines, sparse_rows, spell_number
-from ._header import OWN_LABELS, plain_relation
+from ._dates import DatePattern
+from ._header import OWN_LABELS, PARENTS, plain_relation
 from ._syntax import quote
 
 
@@ -17,17 +21,22 @@ def arff_lines(dataset: Dataset, layout: Layout) -> Iterator[str]:
     if is_meka:
         yield f"{OWN_LABELS}\n"
         relation = f"{relation.replace(':', '_')}: -C {dataset.n_labels}"  # MEKA takes all after a colon for options
+    if dataset.label_parents != ({} if is_meka else first_parents(dataset)):
+        yield f"{PARENTS}{json.dumps(dataset.label_parents)}\n"
     declared = {each.name: _declare(each) for each in described(dataset)}
     inputs = [f"@attribute {quote(name)} {kind}\n" for name, (kind, _) in declared.items()]
     labels = [f"@attribute {quote(name)} {{0,1}}\n" for name in dataset.label_names]
     yield from (f"@relation {quote(relation)}\n\n", *(labels + inputs if is_meka else inputs + labels), "\n@data\n")
-    spellers, is_sparse = [speller for _, speller in declared.values()], hasattr(dataset.X, "tocsr")
-    yield from _sparse(dataset, spellers, is_meka) if is_sparse else dense_lines(dataset, spellers, "?", ",", is_meka)
+    spellers = [speller for _, speller in declared.values()]
+    if is_sparse(dataset.X):
+        yield from _sparse(dataset, spellers, is_meka)
+    else:
+        yield from dense_lines(dataset, spellers, "?", ",", is_meka)
 
 
 def _declare(column: Input) -> tuple[str, Speller]:
     if column.kind == "date":
-        pattern = DatePattern(column.date_format or DEFAULT_PATTERN)
+        pattern = DatePattern(column.date_format or DEFAULT_DATE_FORMAT)
         return f"date {quote(pattern.pattern)}", lambda value: quote(pattern.spell(value))
     if column.categories is None:
         return "numeric", spell_number

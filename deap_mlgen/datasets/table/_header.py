@@ -1,86 +1,76 @@
 """Which row of a table is its header, if any. With no labels to go by, a row is easier to lose."""
 
-import re
+from statistics import median_high
+from typing import NamedTuple
 
-from .._dates import parse_iso
-from .._messages import option, refusal, show, warn
+from .._cells import is_like_data, parse_number, sort_of, unescape
+from .._columns import folded
+from .._messages import refusal, show
 from .._options import Options
-from ._cells import are_numbers, is_like_data, parse_number, sort_of, unescape
 
-Row = tuple[int, list[str]]  # the line that it starts on, and its cells
+N_FIRST_ROWS = 50  # the header is among these
 _FEWEST_IN_A_SCALE = 4
 
 
-def find_header(start: list[Row], delimiter: str, options: Options) -> tuple[int | None, list[str], list[Row]]:
-    """Return the header's line and cells, and the rows after it. With no header, the cells are empty."""
-    if not start or start[0][0] != (options.header_line or start[0][0]):
-        expected = f"the header, as {option('header_line')} says" if options.header_line else "a table"
-        raise refusal(f"expected {expected}, found nothing", options.header_line or 1)
-    named = {options.tags} if options.tags else set(options.labels) if isinstance(options.labels, list) else set()
-    rows, is_open = [row for _, row in start], options.header_line is None
-    is_matrix = is_open and not options.needs_labels and are_numbers(rows[0])
-    at = _skip_titles(rows, named) if is_open and not is_matrix else 0
-    (line, first), below = start[at], rows[at + 1 :]
-    if is_open and (is_matrix or not _holds(first, named)):
-        is_wrong, is_doubtful = _judge_row(first, below) if is_matrix else _judge_header(first, below, options)
-        cells, way_out = show(", ".join(first)), f"pass the names' line as {option('header_line')}, or 0 for none"
-        if is_wrong:
-            raise refusal(f"expected the columns' names, found {cells}, which may be a row; {way_out}", line)
-        if is_doubtful:
-            warn(f"{cells} is read as {'a row' if is_matrix else 'the header'}; if in doubt, {way_out}", line)
-    if is_matrix or options.header_line == 0:
-        if all(re.fullmatch("column [0-9]+", cell) for cell in first):  # the folds of a table with no header
-            raise refusal(f"expected data, found a header; leave out {option('header_line')}", line)
-        return None, [""] * len(first), start
-    if not options.needs_labels and delimiter == " " and first[0] == "#" and first[1:]:  # numpy.savetxt's mark
-        first = first[1:]
+class Row(NamedTuple):
+    line: int
+    last_line: int
+    cells: list[str]
+
+
+def find_header(start: list[Row], options: Options) -> tuple[list[str], list[Row]]:
+    """Return the header's cells, which are empty if there is none, and the rows after it."""
+    if not start or start[0].line != (options.header_line or start[0].line):
+        raise refusal("expected the columns' names, found nothing", options.header_line or 1)
+    rows = [row.cells for row in start]
+    at, has_header, is_in_doubt = 0, options.header_line != 0, False
+    if options.header_line is None:
+        has_header = options.needs_labels or not are_numbers(rows[0])
+        at, is_in_doubt = _skip_titles(rows, options) if has_header else (0, _may_be_names(rows))
+    if is_in_doubt:
+        problem = f"{show(', '.join(rows[at]))} may be the columns' names or a row"
+        raise refusal(f"{problem}; pass the names' line as header_line=, or 0 for none", start[at].line)
+    if not has_header:
+        if rows[0][0] == "column 1":  # the folds of a table with no header
+            raise refusal("expected data, found a header; leave out header_line=", start[0].line)
+        return [""] * len(rows[0]), start
     # A stray final comma, in the header alone or in every line, opens no column.
-    used = max(column + 1 for row in (first, *below) for column, cell in enumerate(row) if cell.strip())
-    return line, first[:used], start[at + 1 :]
+    used = max(column + 1 for row in rows[at:] for column, cell in enumerate(row) if cell.strip())
+    return rows[at][:used], start[at + 1 :]
 
 
-def _skip_titles(rows: list[list[str]], named: set[str]) -> int:
-    """Return the header's place. A title fills fewer cells than the header does."""
-    widths = [sum(bool(cell.strip()) for cell in row) for row in rows]
-    for at, row in enumerate(rows):
-        # Under a line as wide as itself, it may be a row of data that happens to hold the name.
-        if _holds(row, named) and (widths[at] > max(widths[:at], default=0) or (at == 1 and len(rows[0]) > len(row))):
-            return at
-    usual = sorted(widths)[len(widths) // 2] if len(widths) > 4 else max(widths)
-    at = next(at for at, width in enumerate(widths) if 2 * width > usual)
-    # A row of data holds its labels, so a wider row with no number and no truth value in it is the header.
-    data = (later for later in range(at + 1, len(rows)) if {"number", "truth"} & set(map(sort_of, rows[later])))
-    return max(range(at, next(data, at + 1)), key=widths.__getitem__)
+def are_numbers(row: list[str]) -> bool:
+    return set(map(sort_of, row)) <= {"number", "missing"}
 
 
-def _holds(row: list[str], named: set[str]) -> bool:
-    return bool(named) and named <= set(map(unescape, row))
+def _skip_titles(rows: list[list[str]], options: Options) -> tuple[int, bool]:
+    """Return the header's place, and whether it may be a row of data.
+
+    A title fills fewer cells than the header does, and a comment starts with #.
+    """
+    widths = [len(list(filter(str.strip, row))) for row in rows]
+    wide = [at for at, width in enumerate(widths) if 2 * width > median_high(widths)]
+    plain = [at for at in wide if not rows[at][0].startswith("#")] or wide
+    wanted = set(map(folded, options.labels if isinstance(options.labels, list) else filter(None, [options.tags])))
+    holders = [at for at in wide if wanted and wanted <= set(map(folded, map(unescape, rows[at])))]
+    # A row of data holds its labels, so the header is above the first row with a number or a truth value.
+    data = (at for at in plain if at > wide[0] and {"number", "truth"} & set(map(sort_of, rows[at])))
+    end = next(data, plain[0] + 1)
+    above = [at for at in wide if at < end]
+    at = max(holders or above, key=lambda at: (at in plain, widths[at]))
+    header, *below = rows[at:]
+    is_in_doubt = is_like_data(header, below[0] if below else ["0"] * len(header))
+    if not options.needs_labels:
+        recurs = any(name and name == cell for row in below for name, cell in zip(header, row, strict=False))
+        is_in_doubt |= recurs or "number" in map(sort_of, header)
+    return at, is_in_doubt and not holders
 
 
-def _judge_header(header: list[str], rows: list[list[str]], options: Options) -> tuple[bool, bool]:
-    """Return whether it holds values, and whether nothing tells it from a row."""
-    is_data, stands_out = is_like_data(header, next(iter(rows), None)), options.needs_labels
-    for column, name in enumerate(() if options.needs_labels else map(str.strip, header)):
-        below = [row[column].strip() for row in rows if column < len(row)]
-        is_data |= bool(name) and (_is_value(name) or name in below)
-        stands_out |= not sort_of(name) and any(_is_value(cell) or sort_of(cell) == "truth" for cell in below)
-    return is_data, bool(rows) and not stands_out
-
-
-def _judge_row(first: list[str], rows: list[list[str]]) -> tuple[bool, bool]:
-    """Return whether a row of numbers counts the columns, as pandas does, and whether it rises, as years do."""
-    filled = [cell.strip() for cell in first if cell.strip()]
-    is_long, counts = len(filled) >= _FEWEST_IN_A_SCALE, filled == list(map(str, range(len(filled))))
-    are_whole = [all(re.fullmatch(r"\s*[-+]?[0-9]*\s*", cell) for cell in row) for row in (first, *rows)]
-    alone_is_whole = bool(rows) and are_whole[0] and sum(are_whole) == 1
-    stands_out = len(rows) > 1 and _rises(first) and (alone_is_whole or (is_long and not any(map(_rises, rows))))
-    return counts and (is_long or alone_is_whole or not first[0].strip()), counts or stands_out
-
-
-def _is_value(text: str) -> bool:
-    return sort_of(text) == "number" or parse_iso(text) is not None
-
-
-def _rises(row: list[str]) -> bool:
-    values = [number for cell in row if (number := parse_number(cell.strip(), "," if "," in cell else ".")) is not None]
-    return values == sorted(set(values))
+def _may_be_names(rows: list[list[str]]) -> bool:
+    """Whether a first row of numbers stands out by rising, as years, wavelengths and pandas' column numbers do."""
+    first, *others = ([parse_number(cell.strip().replace(",", "."), ".") or 0 for cell in row if cell] for row in rows)
+    if len(first) < 2 or not others or first != sorted(set(first)):
+        return False
+    is_scale = len(first) >= _FEWEST_IN_A_SCALE and all(row != sorted(row) for row in others)
+    has_fractions = [any(value % 1 for value in row) for row in (first, *others)]
+    return first == list(range(len(first))) or is_scale or has_fractions == [False] + [True] * len(others)

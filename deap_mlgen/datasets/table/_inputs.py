@@ -1,99 +1,123 @@
 """Whether a table's column holds numbers, dates or text, and their values."""
 
-import math
 import re
-from collections import Counter
-from collections.abc import Callable
-from functools import partial
-from itertools import accumulate
+from collections.abc import Collection
+from contextlib import suppress
+from math import nan
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
-from .._dataset import Input
-from .._dates import parse_iso, pattern_for
-from .._labels import warn_of_lookalikes
-from .._messages import option, refusal, show, warn
-from .._numbers import MISSING, MISSING_NUMBERS, first_rounded, parse_floats
-from ._cells import TO_PLAIN, looks_numeric, parse_number, unescape
-from ._rows import Table
+from .._cells import (
+    LIKE_NUMBER,
+    MISSING,
+    MISSING_NUMBERS,
+    is_missing,
+    parse_iso,
+    parse_number,
+    unescape,
+)
+from .._columns import Input, date_input, warn_of_lookalikes
+from .._labels import convert, distinct_cells
+from .._matrices import Floats, Integers
+from .._messages import refusal, show
+from ._table import Table, matches
 
+_MISSING = "(?i)" + "|".join(map(re.escape, MISSING_NUMBERS))
+_ISO_DATE = r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d.{0,20})?"
 # 01/02/2024 may be in January or in February.
-_LOCAL_DATE = re.compile(r"(\d\d?|\d{4})[-./ ](\d\d?|[A-Za-z]{3,9})[-./ ]\d{2,4}\b|[A-Za-z]{3,9}\.? \d\d?, \d{4}\b")
+_LOCAL_DATE = (
+    r"((\d\d?|\d{4})[-./ ](\d\d?|[A-Za-z]{3,9})[-./ ](\d\d|\d{4})|[A-Za-z]{3,9}\.? \d\d?, \d{4})([ T,]+\d\d?:.*)?"
+)
+_N_SAMPLED = 200
 
 
-def read_input(name: str, cells: list[str], lines: np.ndarray, decimal: str) -> tuple[Input, np.ndarray]:
-    as_text = f"name the column {name!r} in {option('nominal')}"
-
-    def convert(expected: str, parse: Callable[[str], float | None]) -> np.ndarray:
-        values: dict[str, float | None] = dict.fromkeys(cells)
-        for cell in values:
-            values[cell] = math.nan if (text := cell.strip()).lower() in MISSING_NUMBERS else parse(text)
-            if values[cell] is None:
-                has_other_mark = parse_number(text, "." if decimal == "," else ",") is not None
-                fix = f"set {option('decimal')}" if has_other_mark else "correct it"
-                raise refusal(f"expected {expected}, found {show(text)}; {fix}, or {as_text}", lines[cells.index(cell)])
-        return np.fromiter(map(values.__getitem__, cells), np.float64, len(cells))
-
-    values = parse_floats(cells) if decimal == "." else None
-    if values is not None or _mostly(filled := _filled(cells), looks_numeric):
-        values = convert("a number", partial(parse_number, decimal=decimal)) if values is None else values
-        if rounded := first_rounded(values, lambda row: cells[row].strip().translate(TO_PLAIN[decimal])):
-            warn(f"{rounded[1]}; {as_text} to keep it", lines[rounded[0]])
-        return Input(name), values
-    if _mostly(filled, lambda text: parse_iso(text) is not None):
-        return Input(name, "date", date_format=pattern_for(values := convert("a date", parse_iso))), values
-    column, values = read_texts(Input(name, "nominal"), cells)
-    warn_of_lookalikes(column.categories or [], f"column {name!r}")
-    if len(words := [text for text in filled if not looks_numeric(text)]) == 1 < len(filled):
-        way_out = f"if that is a missing number, empty those cells, or else {as_text}"
-        warn(f"column {name!r} is read as text, since most of it is {show(words[0])}; {way_out}")
-    if _mostly(filled, _LOCAL_DATE.match):
-        warn(f"column {name!r} is read as text; write dates as 2024-12-31, or {as_text}")
-    return column, values
+def find_kind(cells: pa.Array) -> str:
+    """Return "numeric", "date" or "nominal". In a column of numbers or dates, any other cell is then an error."""
+    if cells.type == pa.float64():
+        return "numeric"
+    with suppress(pa.ArrowInvalid):
+        cells.cast(pa.int64())
+        return "nominal" if _are_codes(cells) else "numeric"
+    filled = cells.filter(~matches(cells, _MISSING))
+    is_number = matches(filled, LIKE_NUMBER)
+    others = filled.filter(~is_number)
+    if not len(others):
+        return "nominal" if _are_codes(filled) and matches(filled, "[0-9]+").all() else "numeric"
+    # Numbers beside one word, or beside dashes and dots, are numbers with gaps.
+    has_gaps = is_number.any() and (len(others.unique()) == 1 or matches(others, r"[^\pL\pN]*").all())
+    if has_gaps or is_number.mean() >= 0.5:
+        return "numeric"
+    return "date" if matches(filled, f"{_ISO_DATE}|{_LOCAL_DATE}").mean() >= 0.5 else "nominal"
 
 
-def read_texts(column: Input, cells: list[str]) -> tuple[Input, np.ndarray]:
-    """The categories that the column is known to have keep their codes."""
-    texts = {cell: unescape(cell) for cell in set(cells) if cell.strip() not in MISSING}
-    categories = list(dict.fromkeys([*(column.categories or ()), *sorted(texts.values())]))
-    codes = {text: code for code, text in enumerate(categories)}
-    values = np.array([codes[texts[cell]] if cell in texts else math.nan for cell in cells], dtype=np.float64)
-    return column._replace(categories=categories), values
+def _are_codes(cells: pa.Array) -> bool:
+    """Whether whole numbers would lose digits: leading zeros, but for those of months and hours, or the 16th."""
+    values = cells.unique()
+    is_padded = matches(values, "0[0-9]").any() and matches(values, "[1-9]").any()
+    return bool(is_padded or matches(values, "0[0-9]{2,}|-?[0-9]{17,}|-?9[0-9]{15}").any())
 
 
-def find_decimal(table: Table, columns: list[int]) -> str:
-    """Go by the numbers that read in one way only, as 1,5 and 0.25 do. 1,234 reads in two."""
-    if table.delimiter != ";" and not any(table.holds(column, ",") for column in columns):
-        return "."
-    proofs, doubts = dict[str, tuple[int, str]](), []
-    for column in columns:
-        filled = _filled(table.cells(column) if table.holds(column, ",.") else [])
-        for text in filled if _mostly(filled, looks_numeric) else ():
-            point, comma = parse_number(text, "."), parse_number(text, ",")
-            if (point is None) != (comma is None):
-                proofs.setdefault("." if comma is None else ",", (column, text))
-                break  # a number that disagrees is refused when the column is read
-            doubts += [(column, text)] * (point != comma and point == point)
-
-    def refuse(column: int, text: str, problem: str) -> ValueError:
-        line = table.lines[list(map(str.strip, table.cells(column))).index(text)]
-        return refusal(f"{problem}; pass {option('decimal')} as '.' or ',', or name text in {option('nominal')}", line)
-
+def find_decimal(table: Table, names: Collection[str], likely: str | None) -> str | None:
+    """Go by the numbers that read in one way only, as 1,5 and 0.25 do. Return None if nothing settles it."""
+    proofs, doubts = {}, []
+    for name in names:
+        cells = table.columns[name]
+        if cells.type == pa.float64():
+            proofs["."] = name
+            continue
+        marked = cells.filter(pc.match_substring_regex(cells, "[.,]"))[:_N_SAMPLED].to_pylist()
+        texts = {mark: [text for text in marked if parse_number(text.strip(), mark) is not None] for mark in ".,"}
+        if texts["."] == texts[","]:
+            doubts += texts["."][:1]
+        else:  # a number that disagrees is refused when the column is read
+            mark = max(texts, key=lambda mark: len(texts[mark]))
+            proofs[mark] = name
     if len(proofs) == 2:
-        raise refuse(*proofs[","], f"expected one decimal mark, found {proofs[','][1]!r} and {proofs['.'][1]!r}")
-    for column, text in doubts:
-        if not proofs and (table.delimiter == ";" or "," in text):
-            raise refuse(column, text, f"{text!r} may have a decimal mark or a thousands separator")
-        if "," in proofs and table.delimiter in ",\t" and not table.holds(column, ","):  # that 1,2 may be a list
-            raise refuse(column, text, f"{text!r} may have a decimal point, although {proofs[','][1]!r} has a comma")
-    return next(iter(proofs), ".")
+        raise refusal(f"expected one decimal mark, found both: {proofs}; pass decimal=, or name text in nominal=")
+    decimal = next(iter(proofs), likely)
+    for text in doubts:
+        # Among commas or tabs, 1.234 has a decimal point, unless another column's 1,2 is a number and not a list.
+        is_usual = "," not in text and table.delimiter != ";"
+        if "," in proofs if is_usual else not decimal:
+            raise refusal(f"{text!r} may have a decimal mark or a thousands separator; pass decimal= as '.' or ','")
+    return decimal
 
 
-def _filled(cells: list[str]) -> dict[str, int]:
-    return {text: n for text, n in Counter(map(str.strip, cells)).items() if text.lower() not in MISSING_NUMBERS}
+def read_values(column: Input, cells: pa.Array, lines: Integers, decimal: str) -> tuple[Input, Floats]:
+    """Read numbers or dates. Arrow is far quicker with plain numbers, and Python reads all that people write."""
+    is_date = column.kind == "date"
+    with suppress(pa.ArrowInvalid):
+        plain = (
+            cells
+            if decimal == "." or cells.type == pa.float64()
+            else pc.replace_substring(pc.replace_substring(cells, ".", "?"), ",", ".")
+        )
+        return column, plain.cast(pa.float64()).to_numpy(zero_copy_only=False)
+
+    def parse(cell: str) -> float | None:
+        if is_missing(cell):
+            return nan
+        return parse_iso(cell.strip()) if is_date else parse_number(cell.strip(), decimal)
+
+    def explain(cell: str) -> str:
+        return (
+            f"expected {'a date such as 2024-12-31' if is_date else 'a number'}, found {show(cell)}; correct it "
+            f"(an empty cell is missing), set decimal=, or name the column {column.name!r} in nominal= or exclude="
+        )
+
+    values = convert(cells, lines, parse, explain)
+    return date_input(column.name, values) if is_date else column, values
 
 
-def _mostly(counts: dict[str, int], test: Callable[[str], object]) -> bool:
-    """Whether at least half of the cells pass, which makes the others typing errors rather than text."""
-    total = sum(counts.values())
-    return not total or any(2 * passed >= total for passed in accumulate(n for text, n in counts.items() if test(text)))
+def read_texts(column: Input, cells: pa.Array) -> tuple[Input, Floats]:
+    """The categories that the column is known to have keep their codes."""
+    found, places = distinct_cells(cells)
+    texts = {cell: unescape(cell) for cell in found if cell.strip() not in MISSING}
+    categories = list(dict.fromkeys([*(column.categories or ()), *sorted(texts.values())]))
+    if not column.categories:
+        warn_of_lookalikes(categories, f"column {column.name!r}")
+    codes = {text: code for code, text in enumerate(categories)}
+    values = np.array([codes[texts[cell]] if cell in texts else nan for cell in found], np.float64)
+    return column._replace(categories=categories), values[places]

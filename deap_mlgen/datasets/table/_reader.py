@@ -1,90 +1,140 @@
 """A table, with a column for each label or one column of tags."""
 
-import re
+from dataclasses import replace
 from functools import partial
 from itertools import takewhile
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from .._dataset import Dataset, Input, assemble
-from .._labels import find_columns, is_binary, label_columns, read_labels
-from .._layout import Layout
-from .._messages import option, refusal
+from .._benchmark import labels_beside
+from .._cells import label_code
+from .._columns import Input, find_columns, input_arguments, label_columns
+from .._dataset import Dataset, Parents
+from .._file import InputFile
+from .._formats import Layout
+from .._labels import distinct_cells, read_labels
+from .._matrices import Floats
+from .._messages import refusal
+from .._mulan_xml import read_xml
+from .._notes import Notes, read_notes
 from .._options import Options
-from .._source import Source
 from .._tags import read_tags
-from ..arff import read_xml
-from ._cells import unescape
-from ._inputs import find_decimal, read_input, read_texts
-from ._notes import read_notes
+from ._delimited import read_delimited
+from ._extra_rows import without_empty_rows, without_headers, without_totals
+from ._inputs import find_decimal, find_kind, read_texts, read_values
 from ._records import read_json_lines, read_parquet, read_workbook
-from ._rows import Table, read_cells
-from ._totals import without_totals
-from ._writer import own_cells
-
-_READERS = {"jsonl": read_json_lines, "parquet": read_parquet, "xlsx": read_workbook}
+from ._table import Table, own_cells
 
 
-def read_table(source: Source, options: Options) -> tuple[Dataset, Layout]:
-    notes, format = read_notes(source), str(options.format)
-    options.decimal = options.decimal or notes.get("decimal")
-    options.quoting = notes.get("quoting") if options.quoting is None else options.quoting
-    table = _READERS.get(format, read_cells)(source, options)
-    table = table if format in ("jsonl", "parquet") or notes["labels"] else without_totals(table)
-    columns, labels, found = _read_labels(table, source.path, notes, options)
-    columns += find_columns(table.names, options.exclude, "exclude")
-    places = np.delete(np.arange(len(table.names)), columns).tolist()
-    find_columns(table.names, options.nominal or (), "nominal")
-    texts = {*(options.nominal or ()), *table.texts, options.groups, *notes["categories"]}
-    decimal = options.decimal or find_decimal(table, [at for at in places if table.names[at] not in texts])
-    X, inputs = np.empty((len(table.lines), len(places))), []
-    for place, (name, cells) in enumerate((table.names[at], table.cells(at)) for at in places):
-        known = Input(name, "string" if name in notes["strings"] else "nominal", notes["categories"].get(name))
-        each, X[:, place] = read_texts(known, cells) if name in texts else read_input(name, cells, table.lines, decimal)
-        inputs.append(each)
-    dataset = assemble(X, inputs, **labels, sparse_labels=options.sparse_labels)
-    text_columns = {at for at, name in enumerate(table.names) if name in dataset.categories or name == options.tags}
-    number_columns = [at for at in places if at not in text_columns]
-    settled: dict[str, Any] = {"nominal": list(dataset.categories), "quoting": table.quoting}
-    # A fold may hold 1,234 and none of the numbers that show what its comma means.
-    marks = ",." if table.delimiter == ";" or decimal == "," else ","
-    numbers = (part for at in number_columns if table.holds(at, marks) for part in table.parts[at])
-    if any(re.search(rf"(?<![^\0 +-])\d{{1,3}}[{marks}]\d{{3}}\b", part) for part in numbers):
-        settled["decimal"] = decimal
-    layout = Layout("tsv" if format == "tsv" else "csv", bool(text_columns) or "decimal" in settled, settled)
-    as_table = partial(own_cells, table, text_columns, options.header_line or 1)
-    shown = decimal if any(table.holds(at, decimal) for at in number_columns) else None
-    layout = layout._replace(delimiter=table.delimiter, decimal=shown, as_table=as_table, **found)
-    if format in ("csv", "tsv"):
-        broken = [table.cells(at) for at in range(len(table.names)) if table.holds(at, "\r\n")]
-        last = sum((np.array([len(re.findall("\r\n?|\n", cell)) for cell in cells]) for cells in broken), table.lines)
-        layout = layout._replace(n_header_lines=int(table.lines[:1].max(initial=1)) - 1, last_lines=last)
-    return dataset, layout._replace(lines=None if format in ("parquet", "xlsx") else table.lines)
-
-
-def _read_labels(table: Table, path: Path, notes: dict[str, Any], options: Options) -> tuple[list[int], dict, Any]:
-    """Return the labels' columns, the arguments that give them to a dataset, and what the layout keeps of them."""
-    if options.tags is not None:
-        columns = find_columns(table.names, [options.tags], "tags")
-        cells = list(map(unescape, table.cells(columns[0])))
+def read_table(file: InputFile, options: Options) -> tuple[Dataset, Layout]:
+    notes, excluded = read_notes(file), options.exclude or ()
+    table = _read_cells(file, notes, options)
+    names = list(table.columns)
+    find_columns(names, options.nominal or (), "nominal")
+    find_columns(names, excluded, "exclude")
+    layout = Layout("tsv" if options.format == "tsv" else "csv", delimiter=table.delimiter, quoting=table.quoting)
+    taken, parents = _find_labels(table, file.path, notes, options)
+    cells = {name: table.columns[name] for name in taken}
+    if options.tags:
         # Notes that have this column as an input list other labels than its tags.
-        known = [] if options.tags in notes["categories"] else notes["labels"]
-        Y, names, are_vectors = read_tags(cells, table.lines, options.tags, options.tag_separator, known)
-        incomplete = [row for row, cell in enumerate(cells) if not cell]
-        return columns, {"Y": Y, "label_names": names}, {"incomplete": incomplete, "has_vectors": are_vectors}
-    if options.labels is None and options.needs_labels:
-        last = (set(table.cells(at)) or {""} for at in reversed(range(len(table.names))))
-        count = len(list(takewhile(lambda cells: all(map(is_binary, cells)), last)))
-        hint = f" (the last {count} hold only 0 and 1, so perhaps -{count})" * bool(count)
-        way_out = f"pass {option('labels')} as n (the first n), -n (the last n) or their names{hint}"
-        raise refusal(f"a table does not say which columns are labels: {way_out}, or pass {option('tags')}")
-    are_noted = options.finds_labels and set(notes["labels"]) <= set(table.names).difference(notes["categories"])
-    labels, origin, parents = options.labels or (notes["labels"] if are_noted else []), "labels", dict[str, str]()
+        known = options.tags not in notes.categories and notes.labels
+        tags = read_tags(cells[options.tags], table.lines, replace(options, known_labels=known or options.known_labels))
+        if tags.are_lone and options.needs_labels:
+            _refuse_lone_tags(table, options)
+        Y, label_names, layout.incomplete, layout.lists_labels = (
+            tags.Y,
+            tags.names,
+            tags.incomplete,
+            not tags.are_vectors,
+        )
+    else:
+        (Y, layout.incomplete), label_names = read_labels(cells, table.lines, bool(options.missing_labels)), taken
+    others = {*taken, *excluded}
+    X, inputs, layout.decimal = _read_inputs(table, [name for name in names if name not in others], notes, options)
+    parents = parents or (notes.label_parents if label_names == notes.labels else {})
+    dataset = Dataset(
+        X,
+        Y,
+        **input_arguments(inputs),
+        label_names=label_names,
+        label_parents=parents,
+        sparse_labels=options.sparse_labels,
+    )
+    # A fold may hold 1,234 and none of the numbers that show what its comma means.
+    layout.has_notes = bool(
+        dataset.categories or options.tags or parents or layout.decimal == "," or table.delimiter == ";"
+    )
+    layout.as_table = partial(own_cells, table, options.header_line or 1)
+    if options.format not in ("parquet", "xlsx") and dataset.n_samples:
+        layout.lines, layout.last_lines, layout.n_header_lines = table.lines, table.last_lines, table.lines[0] - 1
+    return dataset, layout
+
+
+def _read_cells(file: InputFile, notes: Notes, options: Options) -> Table:
+    if options.format == "jsonl":
+        return read_json_lines(file, options)
+    if options.format == "parquet":
+        return read_parquet(file, options)
+    texts = [*(options.nominal or ()), *options.known_texts, *notes.categories]
+    quoting = notes.quoting if notes.labels and options.quoting is None else options.quoting
+    reader = read_workbook if options.format == "xlsx" else read_delimited
+    table = without_empty_rows(reader(file, replace(options, nominal=texts, quoting=quoting)))
+    return table if notes.labels else without_totals(without_headers(table), options)
+
+
+def _find_labels(table: Table, path: Path, notes: Notes, options: Options) -> tuple[list[str], Parents]:
+    names, labels, origin, parents = list(table.columns), options.labels, "labels", {}
+    if options.tags:
+        labels, origin = [options.tags], "tags"
+    if labels is None and options.needs_labels:
+        last = (distinct_cells(cells)[0] for cells in reversed(table.columns.values()))
+        count = len(list(takewhile(lambda texts: set(map(label_code, texts)) <= {0, 1}, last)))
+        raise refusal(
+            "a table does not say which columns are labels: pass labels= as n (the first n), -n (the last n) or their "
+            f"names{f' (perhaps -{count}, as those hold only 0 and 1)' * bool(count)}, or pass tags="
+        )
+    if labels is None:
+        labels = notes.labels or labels_beside(path, names)
+        labels = labels if set(labels) <= set(names).difference(notes.categories) else []
     if isinstance(labels, Path):
-        origin, (labels, parents) = labels.name, read_xml(labels, path)
-    columns = label_columns(table.names, labels, origin)
-    names = [table.names[column] for column in columns]
-    Y, incomplete = read_labels(map(table.cells, columns), names, table.lines, options.missing_labels is not None)
-    return columns, {"Y": Y, "label_names": names, "label_parents": parents}, {"incomplete": incomplete}
+        origin = labels.name
+        labels, parents = read_xml(labels, path)
+    return [names[column] for column in label_columns(names, labels, origin)], parents
+
+
+def _refuse_lone_tags(table: Table, options: Options) -> None:
+    """No row has two tags. A separator that the user gave settles that, unless an item seems to have several rows."""
+    others = [name for name in table.columns if name != options.tags]
+    is_long = False
+    if others and others[0] not in (options.groups, *(options.exclude or ())):
+        items, tags = (distinct_cells(table.columns[name])[1] for name in (others[0], options.tags))
+        continues = (np.diff(items) == 0) & (np.diff(tags) != 0)
+        # The rows of an item stand together, while the values of an input come back.
+        is_long = 0 < items.max() == np.count_nonzero(np.diff(items)) and continues.mean() > 0.2
+    if is_long or not options.tag_separator:
+        raise refusal(
+            f"no row has two tags in column {options.tags!r}. If something else parts the tags, or if each row truly "
+            "has one, pass tag_separator=. If the table is in long form, with several rows for an item, join each "
+            "item's tags in one row; to keep those rows apart, also name the item's column in groups="
+        )
+
+
+def _read_inputs(
+    table: Table, names: list[str], notes: Notes, options: Options
+) -> tuple[Floats, list[Input], str | None]:
+    """Also return the decimal mark, if something settles it."""
+    texts = {*(options.nominal or ()), *options.known_texts, *table.texts, *notes.categories, options.groups}
+    kinds = {name: "nominal" if name in texts else find_kind(table.columns[name]) for name in names}
+    numeric = [name for name in names if kinds[name] == "numeric"]
+    decimal = options.decimal or notes.decimal or find_decimal(table, numeric, options.likely_decimal)
+    columns, inputs = np.empty((len(names), len(table.lines))), []
+    for place, name in enumerate(names):
+        cells = table.columns[name]
+        if kinds[name] == "nominal":
+            known = Input(name, "string" if name in notes.strings else "nominal", notes.categories.get(name))
+            each, columns[place] = read_texts(known, cells)
+        else:
+            each, columns[place] = read_values(Input(name, kinds[name]), cells, table.lines, decimal or ".")
+        inputs.append(each)
+    return np.ascontiguousarray(columns.T), inputs, decimal

@@ -1,32 +1,49 @@
 """Tables whose cells have types: JSON Lines, Parquet and Excel workbooks. They read as the same table in CSV would."""
 
-import importlib
+import io
 import json
 import re
-import warnings
 import zipfile
-from datetime import date
+from itertools import chain
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
+from defusedxml import ElementTree
+from pyarrow import parquet
 
-from .._limits import check_counts, check_unpacked
-from .._messages import option, refusal, show, warn
+from .._cells import is_missing
+from .._columns import distinct
+from .._file import InputFile
+from .._matrices import Integers
+from .._messages import check_counts, refusal, show, warn
 from .._options import Options
-from .._source import Source
-from ._rows import Table, make_table
+from .._tags import spell_typed
+from ._header import N_FIRST_ROWS, Row, find_header
+from ._table import Table, collect_rows
 
-# openpyxl shows neither of these while it streams a sheet. A formula whose value is empty text has the type "str".
-_UNSAVED = re.compile(rb'<c r="(\w+)"(?![^>]*t="str")[^>]*><f[^>]*>(?:[^<]*</f>)?(?:<v ?/>|<v></v>)?</c>')
-_MERGED = re.compile(rb'<mergeCell ref="(\w+:\w+)"')
+# calamine reads an error, and a formula with no saved value, as an empty cell.
+_ERROR = re.compile(
+    rb'<(?:\w+:)?c r="(\w+)"[^>]* t="e"[^>]*>(?:<(?:\w+:)?f[ >/][^<]*(?:</[\w:]+>)?)?<(?:\w+:)?v>#(?!N/A)'
+)
+_FORMULA = re.compile(
+    rb'<(?:\w+:)?c (?:r="([A-Z]+))?([^>]*)>\s*<(?:\w+:)?f\b[^>]*?(?:/>|>[^<]*</[\w:]+>)\s*(?:<(?:\w+:)?v>([^<]*))?'
+)
 
 
-def read_json_lines(source: Source, options: Options) -> Table:
+class _Decimal(str):
+    """A number of JSON as it is spelled, since the tags 250.10 and 250.1 differ."""
+
+
+_NUMBERS = {int, float, _Decimal}
+
+
+def read_json_lines(file: InputFile, options: Options) -> Table:
     records = {}
-    with source.text() as file:
-        for number, line in enumerate(file, 1):
+    with file.text() as text:
+        for number, line in enumerate(text, 1):
             try:
-                record = json.loads(line) if line.strip(" \t\n\x1a") else None
+                record = json.loads(line, parse_float=_Decimal) if line.strip(" \t\n\x1a") else None
             except (ValueError, RecursionError):
                 record = line
             if isinstance(record, dict):
@@ -34,86 +51,113 @@ def read_json_lines(source: Source, options: Options) -> Table:
             elif record is not None:
                 raise refusal(f"expected one JSON object on each line, found {show(line.strip())}", number)
     fullest: dict[str, Any] = max(records.values(), key=len, default={})
-    names = dict.fromkeys(name for record in (fullest, *records.values()) for name in record)
+    if len(records) == 1 and all(isinstance(value, dict | list) for value in fullest.values()):
+        way_out = 'save JSON Lines, as to_json(orient="records", lines=True) does'
+        raise refusal(f"expected an object for each row, found one object of whole columns; {way_out}")
+    names = dict.fromkeys(chain(fullest, *records.values()))
     if isinstance(options.labels, int) and len(names) > len(fullest):
-        raise refusal(f"no line has all the keys, so their order is unknown; give {option('labels')} as names")
+        raise refusal("no line has all the keys, so their order is unknown; give labels= as names")
     check_counts(cells=len(records) * len(names))
     columns = {name: [record.get(name) for record in records.values()] for name in names}
-    return _from_columns(columns, np.array(list(records), dtype=np.int64), options)
+    return _from_columns(columns, np.array(list(records), np.int64), options)
 
 
-def read_parquet(source: Source, options: Options) -> Table:
-    parquet = _extra("pyarrow.parquet", "parquet")
-    with source.binary("Parquet file") as file:
-        table = parquet.ParquetFile(file)
-        groups = list(map(table.metadata.row_group, range(table.num_row_groups)))
-        check_unpacked(sum(group.total_byte_size for group in groups), source.path.stat().st_size)
+def read_parquet(file: InputFile, options: Options) -> Table:
+    with file.binary("Parquet file"):
+        stored = parquet.ParquetFile(pa.BufferReader(file.read()))
+        groups = list(map(stored.metadata.row_group, range(stored.num_row_groups)))
+        file.check_size(sum(group.total_byte_size for group in groups))
         check_counts(cells=sum(group.column(at).num_values for group in groups for at in range(group.num_columns)))
-        columns = table.read(use_threads=False).to_pydict()
-        index = [
-            name for name in (table.schema_arrow.pandas_metadata or {}).get("index_columns", ()) if name in [*columns]
-        ]
-    columns = dict.fromkeys(index) | columns  # pandas stores its index last, and shows it first
-    columns.pop("__index_level_0__", None)  # its row numbers
-    return _from_columns(columns, np.arange(table.metadata.num_rows) + 1, options)
+        table = stored.read(use_threads=False)
+        index = (table.schema.pandas_metadata or {}).get("index_columns", [])
+    # pandas stores its index last, and shows it first. One with no name holds its row numbers.
+    names = sorted(distinct("the columns' names", table.column_names), key=lambda name: name not in index)
+    columns = {name: table[name].to_pylist() for name in names if name != "__index_level_0__"}
+    return _from_columns(columns, np.arange(table.num_rows) + 1, options)
 
 
-def read_workbook(source: Source, options: Options) -> Table:
-    """Read the first sheet that is not hidden. A formula gives the value that was saved with it."""
-    openpyxl, rows, width = _extra("openpyxl", "excel"), {}, 0
-    # Its warnings are of styles and other things that we do not read.
-    with source.binary("workbook") as file, warnings.catch_warnings(action="ignore"):
-        check_unpacked(sum(entry.file_size for entry in zipfile.ZipFile(file).infolist()), source.path.stat().st_size)
-        book = openpyxl.load_workbook(file, read_only=True, data_only=True, keep_links=False)
-        sheet, *others = [each for each in book.worksheets if each.sheet_state == "visible"]
-        sheet.reset_dimensions()  # some programs declare wrong ones
-        for line, values in enumerate(sheet.iter_rows(values_only=True), 1):
-            if line >= (options.header_line or 1) and any(map(str.strip, row := list(map(_spell, values)))):
-                rows[line], width = row, max(width, len(row))
-                check_counts(line, cells=width * len(rows))
-        with sheet._get_source() as part:
-            xml = part.read()
-        for left, top, _, bottom in (openpyxl.utils.range_boundaries(cells.decode()) for cells in _MERGED.findall(xml)):
-            for line in filter(rows.__contains__, range(top + 1, min(bottom, next(reversed(rows), 0)) + 1)):
-                if value := rows.get(top, [])[left - 1 : left]:
-                    rows[line] += [""] * (left - len(rows[line]))
-                    rows[line][left - 1 : left] = value
-        others = [other.title for other in others if any(map(any, other.iter_rows(max_row=20, values_only=True)))]
-    if unsaved := _UNSAVED.search(xml):
-        problem = f"formulas with no saved value, as in {unsaved[1].decode()}, are read as empty cells"
-        warn(f"{problem}; open the file in a spreadsheet program, and save it")
-    if others:
-        warn(f"only the sheet {sheet.title!r} is read; to read {others[0]!r}, move it to the front")
-    return make_table(((line, row + [""] * (width - len(row))) for line, row in rows.items()), ",", options)
-
-
-def _from_columns(columns: dict[str, list[Any]], lines: np.ndarray, options: Options) -> Table:
-    flat: dict[str, Any] = {}
+def _from_columns(columns: dict[str, list[Any]], lines: Integers, options: Options) -> Table:
+    flat, owners = {}, []
     for name, values in columns.items():
-        is_input = name != options.tags and all(isinstance(value, list) for value in values)
-        if is_input and len(set(map(len, values))) == 1 and {type(x) for row in values for x in row} <= {int, float}:
-            flat |= {f"{name}[{at}]": part for at, part in enumerate(zip(*values, strict=True))}  # an embedding
-        else:
-            flat[name] = values
-    owners = [name if name in columns else name.rpartition("[")[0] for name in flat]
-    labels: Any = options.labels
-    is_parted = isinstance(labels, int) and abs(labels) < len(flat) and owners[labels] == owners[labels - 1]
-    for name in [owners[labels]] if is_parted else labels if isinstance(labels, list) else ():
-        if name in columns and name not in flat:
-            raise refusal(f"column {name!r} holds lists; to read its labels, name it in {option('tags')}")
-    texts = [name for name, values in flat.items() if any(isinstance(value, str) for value in values)]
-    return Table(list(flat), lines, [["\0".join(map(_spell, values))] for values in flat.values()], texts=texts)
+        parts = {name: values} if name == options.tags else _by_place(name, values)
+        flat |= parts
+        owners += [name] * len(parts)
+    if isinstance(options.labels, int) and abs(options.labels) in range(1, len(owners)):
+        owner = owners[options.labels]
+        if owner == owners[options.labels - 1]:
+            raise refusal(f"column {owner!r} holds lists; to read its labels, name it in tags=")
+    # Beside numbers, a string is a missing value or a mistake, as in a table of text. R writes "NA".
+    types = {name: set(map(type, values)) for name, values in flat.items()}
+    texts = [name for name in flat if types[name] & {str, bytes} and not types[name] & _NUMBERS]
+    cells = {name: pa.array(map(spell_typed, values), pa.large_string()) for name, values in flat.items()}
+    return Table(cells, lines, lines, texts=texts)
 
 
-def _spell(value: Any) -> str:
-    if isinstance(value, list | dict):
-        return json.dumps(value, ensure_ascii=False, default=str)
-    text = "" if value is None or value != value else value.isoformat() if isinstance(value, date) else str(value)
-    return text.replace("\0", "\ufffd")
+def _by_place(name: str, values: list[Any]) -> dict[str, Any]:
+    """Return a column for each place of an embedding, or else the column as it is."""
+    lists = [value for value in values if isinstance(value, list) and value]
+    if not any(type(item) in _NUMBERS for item in chain(*lists)):
+        return {name: values}
+    width = len(lists[0])
+    others = (value for value in values if not isinstance(value, list))
+    if any(len(each) != width for each in lists) or not all(map(is_missing, map(spell_typed, others))):
+        return {name: values}
+    rows = [value if isinstance(value, list) and value else [None] * width for value in values]
+    return {f"{name}[{place}]": part for place, part in enumerate(zip(*rows, strict=True))}
 
 
-def _extra(module: str, extra: str) -> Any:
+def read_workbook(file: InputFile, options: Options) -> Table:
+    """Read the first sheet that is not hidden. A formula gives the value that was saved with it."""
     try:
-        return importlib.import_module(module)
+        from python_calamine import CalamineWorkbook
     except ImportError:
-        raise refusal(f'reading it needs {module.split(".")[0]}: pip install "deap-mlgen[{extra}]"') from None
+        raise refusal('reading it needs python-calamine: pip install "deap-mlgen[excel]"') from None
+    content = file.read()
+    with file.binary("workbook"), zipfile.ZipFile(io.BytesIO(content)) as archive:
+        file.check_size(sum(entry.file_size for entry in archive.infolist()))
+        sheet = CalamineWorkbook.from_filelike(io.BytesIO(content)).get_sheet_by_name(_check_sheets(archive))
+        grid = [list(map(_spell_cell, row)) for row in sheet.to_python(skip_empty_area=False)]
+    for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
+        for row in grid[top + 1 : bottom + 1]:
+            if any(row):
+                row[left : left + 1] = grid[top][left : left + 1]
+    rows = [Row(line, line, cells) for line, cells in enumerate(grid, 1) if line >= (options.header_line or 1)]
+    rows = [row for row in rows if any(map(str.strip, row.cells))]
+    header, start = find_header(rows[:N_FIRST_ROWS], options)
+    return collect_rows(header, chain(start, rows[N_FIRST_ROWS:]))
+
+
+def _spell_cell(value: object) -> str:
+    return spell_typed(value).removesuffix(".0") if isinstance(value, float) else spell_typed(value)
+
+
+def _check_sheets(archive: zipfile.ZipFile) -> str:
+    """Return the name of the sheet to read, after refusing the cells in it that have no true value."""
+    book = archive.read("xl/workbook.xml")
+    targets = {
+        each.get("Id"): each.get("Target")
+        for each in ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
+    }
+    sheets = {}
+    for sheet in ElementTree.fromstring(book).iterfind(".//{*}sheet"):
+        target = next(targets[value] for key, value in sheet.items() if key.endswith("}id"))
+        if sheet.get("state", "visible") == "visible" and "chartsheets" not in target:
+            sheets[sheet.get("name")] = archive.read("xl/" + target.removeprefix("/xl/"))
+    (name, xml), *others = sheets.items()
+    # calamine fills the rectangle up to the last cell, so one stray cell could take all the memory.
+    n_letters = max(map(len, re.findall(rb' r="([A-Z]+)', xml)), default=0)
+    check_counts(cells=max(map(int, re.findall(rb'row r="([0-9]+)', xml)), default=0) * 26**n_letters // 26)
+    for cell in _ERROR.findall(xml):
+        raise refusal(f"the formula in {cell.decode()} gives an error; correct it, or empty the cell")
+    saved: dict[bytes, set[bytes]] = {}
+    for column, attributes, value in _FORMULA.findall(xml):
+        saved.setdefault(column, set()).add(value or b"text" * (b't="str"' in attributes))
+    # XlsxWriter saves 0 for each formula, and asks the spreadsheet to compute them all.
+    is_stale = re.search(b'fullCalcOnLoad="(1|true)', book)
+    for column, values in saved.items():
+        if b"" in values or (is_stale and values == {b"0"}):
+            way_out = "open the file in a spreadsheet program, and save it"
+            raise refusal(f"column {column.decode()} has a formula with no saved value; {way_out}")
+    if others and re.search(rb"[<:](v|is)>", others[0][1]):
+        warn(f"only the sheet {name!r} is read; to read {others[0][0]!r}, move it to the front")
+    return name

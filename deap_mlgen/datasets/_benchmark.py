@@ -1,20 +1,20 @@
 """The datasets inside a saved benchmark."""
 
 import io
+import json
 import zipfile
 from collections.abc import Mapping
-from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from ..._common.archive import Format, read_archive
-from .._dataset import Dataset, rebuilt, with_dense_labels
-from .._limits import check_arrays
-from .._matrices import csr, stack_rows
-from .._messages import FileError, option, refusal
-from .._options import SPLITS, Options
-from .._source import Source
+from .._common.archive import Format, read_archive, reporting_damage
+from ._dataset import Dataset, described, rebuilt, with_dense_labels
+from ._file import InputFile
+from ._matrices import csr, stack_rows
+from ._messages import FileError, check_counts, refusal
+from ._options import SPLITS, Options
 
 BENCHMARK_FORMAT = Format("benchmark", 4)
 _SPARSE_PARTS = ("data", "indices", "indptr")
@@ -47,26 +47,33 @@ def unpack_splits(header: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -
             X.check_format()  # SciPy would follow a wrong index out of its arrays
         else:
             X = arrays[f"X_{split}"]
-        described = {name: columns.get(name) for name in _COLUMNS}
-        splits[split] = Dataset(X, Y, feature_names=names["features"], label_names=names["labels"], **described)
+        details = {name: columns.get(name) for name in _COLUMNS}
+        splits[split] = Dataset(X, Y, feature_names=names["features"], label_names=names["labels"], **details)
     return splits
 
 
-def read_benchmark(source: Source, options: Options) -> Dataset:
+def read_benchmark(file: InputFile, options: Options) -> Dataset:
     """Return one split, or by default the rows of all three in turn."""
-    size, unpacked = 0, b"".join(source.chunks()) if source.is_compressed else None
-    file = io.BytesIO(unpacked) if unpacked else source.path
-    with suppress(zipfile.BadZipFile, NotImplementedError, ValueError), zipfile.ZipFile(file) as archive:
-        size = sum(entry.file_size for entry in archive.infolist())  # `read_archive` explains any damage
-    check_arrays(size, "use Benchmark.load")
+    unpacked = file.read()
+    with file.binary("benchmark"):
+        check_counts(bytes=sum(entry.file_size for entry in zipfile.ZipFile(io.BytesIO(unpacked)).infolist()))
     try:
-        with read_archive(source.path, BENCHMARK_FORMAT, unpacked) as (header, arrays):
+        with read_archive(file.path, BENCHMARK_FORMAT, unpacked) as (header, arrays):
             splits = unpack_splits(header, arrays)
     except ValueError as error:
         raise FileError(error) from None
     parts = [splits[options.split]] if options.split else list(splits.values())
-    details = ("feature_names", "label_names", *_COLUMNS)
-    if any(getattr(part, name) != getattr(parts[0], name) for part in parts for name in details):
-        raise refusal(f"its splits have different columns; choose one with {option('split')}")
-    X, Y = (stack_rows([getattr(part, name) for part in parts]) for name in "XY")
+    if any(described(part) != described(parts[0]) or part.label_names != parts[0].label_names for part in parts):
+        raise refusal("its splits have different columns; choose one with split=")
+    X, Y = stack_rows([part.X for part in parts]), stack_rows([part.Y for part in parts])
     return rebuilt(parts[0], X=X, Y=Y, sparse_labels=options.sparse_labels)
+
+
+def labels_beside(path: Path, columns: list[str]) -> list[str]:
+    """Return the labels of a table that this package wrote: by their default names, or by the benchmark beside it."""
+    saved = path.with_name("benchmark.npz")
+    if path.stem in SPLITS and saved.is_file():
+        with reporting_damage(saved, BENCHMARK_FORMAT), np.load(saved) as arrays:
+            return json.loads(arrays["header"].tobytes())["names"][path.stem]["labels"]
+    last = columns[columns.index("y0") :] if "y0" in columns and "x0" in columns else []
+    return last if last == [f"y{label}" for label in range(len(last))] else []

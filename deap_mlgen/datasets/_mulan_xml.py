@@ -1,0 +1,96 @@
+"""MULAN's XML file, which names the labels."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from ._columns import find_columns
+from ._dataset import Dataset, parents_of
+from ._file import MAX_LINE_BYTES, InputFile
+from ._formats import COMPRESSIONS, Layout, without_compression
+from ._messages import reading, refusal, warn
+
+# One XML file serves all the parts of a dataset: birds-train, eurlex-fold1-test, emotions-5x2x1-1tra.
+_PART = r"(?i)[-_. ](train(ing)?|test(ing)?|val(id(ation)?)?|dev|sparse|dense|(fold|split|repeat)?[0-9x]*(tra|tst)?)$"
+_NOT_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+_ESCAPES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;", 9: "&#9;", 10: "&#10;", 13: "&#13;"})
+
+
+def xml_beside(path: Path) -> Path:
+    plain = without_compression(path)
+    # fold.1 and fold.2 must not share one file.
+    return plain.with_suffix(".xml") if plain.suffix[1:].isalpha() else plain.with_name(f"{plain.name}.xml")
+
+
+def find_xml(path: Path) -> Path | None:
+    stem, has_part = xml_beside(path).stem, 1
+    while stem and has_part:
+        for suffix in (".xml", ".XML", *(f".xml{each}" for each in COMPRESSIONS)):
+            candidate = path.with_name(stem + suffix)
+            if candidate.is_file():
+                return candidate
+        stem, has_part = re.subn(_PART, "", stem)
+    return None
+
+
+def read_xml(path: Path, data_path: Path) -> tuple[list[str], dict[str, str]]:
+    """Return every label's name, and the parent of each nested one. `path` may be relative to the data's folder."""
+    from defusedxml import DefusedXmlException, ElementTree
+
+    nearby = data_path.parent / path
+    file = InputFile(nearby if nearby.exists() and not path.exists() else path)
+    with reading(file.path):
+        content: bytes | str = file.read()
+        if len(content) > MAX_LINE_BYTES:
+            raise refusal("it is larger than the limit of 64 MiB for a file of labels")
+        with suppress(UnicodeError):  # an editor may save UTF-8 and leave the declaration, which counts only otherwise
+            content = bytes(content).decode(file.encoding)
+        try:
+            _, *labels = ElementTree.fromstring(content.lstrip()).iter()
+        except DefusedXmlException:
+            raise refusal("it declares XML entities, and the limit for those is none; write the names out") from None
+        except (ElementTree.ParseError, LookupError, ValueError) as error:
+            raise refusal(f"expected well-formed XML, found: {error}") from None
+        if not labels or not all(label.tag.endswith("label") and "name" in label.attrib for label in labels):
+            raise refusal('expected one or more <label name="..."> elements, and no others')
+    parents = {child.get("name"): label.get("name") for label in labels for child in label}
+    return [label.get("name") for label in labels], parents
+
+
+def first_parents(dataset: Dataset) -> dict[str, str]:
+    """XML nests a label under one parent only."""
+    return {child: parents_of(dataset.label_parents, child)[0] for child in dataset.label_parents}
+
+
+def xml_lines(dataset: Dataset, layout: Layout) -> Iterator[str]:
+    parents = first_parents(dataset)
+    _warn_of_refusal(dataset, parents, layout)
+    children: dict[str | None, list[str]] = {}
+    for name in dataset.label_names:
+        if _NOT_XML.search(name):
+            raise ValueError(f"XML cannot hold the control character in the label {name!r}; rename it, or write 'meka'")
+        children.setdefault(parents.get(name), []).append(name)
+    yield '<?xml version="1.0" encoding="utf-8"?>\n<labels xmlns="http://mulan.sourceforge.net/labels">\n'
+    pending: list[str | None] = list(reversed(children[None]))
+    while pending:
+        label = pending.pop()
+        if label is None:
+            yield "</label>\n"
+        else:
+            yield f'<label name="{label.translate(_ESCAPES)}">' + "\n" * (label in children)
+            pending += [None, *reversed(children.get(label, []))]
+    yield "</labels>\n"
+
+
+def _warn_of_refusal(dataset: Dataset, parents: dict[str, str], layout: Layout) -> None:
+    """These are the checks of MULAN's class MultiLabelInstances."""
+    if dataset.n_labels < 2:
+        warn("MULAN will refuse a file with fewer than two labels; MEKA reads one")
+    if layout.has_odd_labels:
+        warn("MULAN will refuse labels that are not declared as {0,1}; read_dataset and write_dataset convert them")
+    below, above = (
+        dataset.Y[:, find_columns(dataset.label_names, list(side), "")] for side in (parents, parents.values())
+    )
+    for place in (below > above).nonzero()[1][:1]:
+        warn(f"MULAN will refuse a row that has the label {list(parents)[place]!r} and not its parent")

@@ -1,0 +1,147 @@
+"""CSV and TSV: the delimiter, the quotes and the cells.
+
+Arrow reads a regular file, in which each line is one whole row. It would pass over a misplaced quote, and it names no
+lines, so Python's stricter and slower `csv` reads any other file.
+"""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import replace
+from itertools import chain, islice
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from .._cells import unescape
+from .._file import MAX_LINE_BYTES, InputFile
+from .._messages import FileError, refusal
+from .._options import Options
+from ._header import N_FIRST_ROWS, Row, are_numbers, find_header
+from ._table import Table, collect_rows, named_columns
+
+_DELIMITERS = "\t;,|"  # of two that fit equally well, the first is taken
+_QUOTED = re.compile(r'(?<![^\n,;\t| ])"(?:[^"]|"")*+"')
+_HINT = re.compile(r'"?sep=(.)"?\s*')  # Excel's way to name the delimiter
+_SURE_DECIMAL = re.compile(r"(?!-?[1-9][0-9]{0,2}\.[0-9]{3}$)-?[0-9]*\.[0-9]+([eE][-+]?[0-9]+)?")  # not 1.234
+_BLOCK_BYTES = 1 << 21
+
+
+class _QuoteError(FileError):
+    """The file cannot be read with quotes that enclose cells."""
+
+
+def read_delimited(file: InputFile, options: Options) -> Table:
+    delimiter = options.delimiter or _find_delimiter(file.start(), options)
+    try:
+        return _read(file, replace(options, delimiter=delimiter), quoting=options.quoting is not False)
+    except _QuoteError:
+        if delimiter != "\t" or options.quoting:
+            raise
+    return _read(file, replace(options, delimiter=delimiter), quoting=False)  # most programs write TSV with no quoting
+
+
+def _find_delimiter(start: str, options: Options) -> str:
+    """Choose the character that most lines hold equally often, outside quotes."""
+    hint = _HINT.fullmatch(start.partition("\n")[0])
+    if hint:
+        return hint[1]
+    unquoted = start if options.quoting is False else _QUOTED.sub('""', start)
+    lines = [line for line in unquoted.split("\n")[(options.header_line or 1) - 1 :] if line.strip()][:200] or [""]
+    scores = {}
+    for delimiter in _DELIMITERS:
+        counts = Counter(line.count(delimiter) for line in lines if delimiter in line and line[0] != "#")
+        if counts and (delimiter != options.tag_separator or delimiter in lines[0]):
+            scores[delimiter] = max(counts.values())
+    if not scores and not options.needs_labels and are_numbers(lines[-1].split()):  # as `numpy.savetxt` writes
+        return " "
+    return max(scores, key=scores.__getitem__, default="\t" if options.format == "tsv" else ",")
+
+
+def _read(file: InputFile, options: Options, quoting: bool) -> Table:
+    with file.text(newline="") as text:
+        rows = _rows(text, options, quoting)
+        header, start = find_header(list(islice(rows, N_FIRST_ROWS)), options)
+        table = None
+        if start and file.encoding.startswith("utf-8"):
+            with suppress(ValueError):
+                table = _read_regular(file, header, start, options, quoting)
+        table = table or collect_rows(header, chain(start, rows))
+    table = replace(table, delimiter=str(options.delimiter), quoting=quoting)
+    if options.quoting is None:
+        _refuse_stray_quotes(table, len(header))
+    return table
+
+
+def _rows(lines: Iterable[str], options: Options, quoting: bool) -> Iterator[Row]:
+    """Yield each row that is not empty."""
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_BYTES))  # the default refuses a long document in a cell
+    delimiter, n_skipped = str(options.delimiter), (options.header_line or 1) - 1
+    texts = (line.removesuffix("\x1a") for line in islice(lines, n_skipped, None))
+    if delimiter == " ":  # numpy.savetxt marks its header
+        texts = (line.removeprefix("# ") for line in texts)
+    quote = '"' if quoting else None
+    reader = csv.reader(texts, delimiter=delimiter, quotechar=quote, skipinitialspace=True, strict=True)
+    line = n_skipped + 1
+    try:
+        for cells in reader:
+            if any(map(str.strip, cells)) and not (line == 1 and _HINT.fullmatch(delimiter.join(cells))):
+                yield Row(line, n_skipped + reader.line_num, cells)
+            line = n_skipped + reader.line_num + 1
+    except csv.Error:
+        raise _quote_error(
+            f"expected a quoted cell to end in a quote and then {delimiter!r} or the line's end", line
+        ) from None
+
+
+def _quote_error(problem: str, line: int) -> _QuoteError:
+    return _QuoteError(refusal(f"{problem}; if quotes are plain text, pass quoting=False (--no-quoting)", line))
+
+
+def _refuse_stray_quotes(table: Table, width: int) -> None:
+    """Refuse a file in which every cell of several lines may instead be whole rows between two stray quotes."""
+    rows = np.flatnonzero(table.last_lines > table.lines)
+    if not len(rows) or width < 2:
+        return
+    for row in rows:
+        text = table.delimiter.join(cells[row].as_py() for cells in table.columns.values())
+        if len({line.count(table.delimiter) for line in text.splitlines() if line.strip()}) > 1:
+            return
+    way_out = "if it is one cell, pass quoting= as True"
+    raise _quote_error(f"a quote joins lines that each look like a whole row; {way_out}", table.lines[rows[0]])
+
+
+def _read_regular(file: InputFile, header: list[str], start: list[Row], options: Options, quoting: bool) -> Table:
+    """Raise a `ValueError` unless each line from the first row on is a whole row."""
+    texts = {*(options.nominal or ()), options.tags, options.groups}
+    types = {}
+    for at, name in enumerate(header):
+        has_decimals = any(_SURE_DECIMAL.fullmatch(cell) for row in start for cell in row.cells[at : at + 1])
+        is_typed = has_decimals and unescape(name) not in texts and not options.keeps_cells and options.decimal != ","
+        types[str(at)] = pa.float64() if is_typed else pa.large_string()
+    parsing = pyarrow.csv.ParseOptions(
+        delimiter=options.delimiter, quote_char=quoting and '"', ignore_empty_lines=False
+    )
+    converting = pyarrow.csv.ConvertOptions(column_types=types, null_values=["", "?", "NA"])
+    gap = re.escape(str(options.delimiter))
+    well_quoted = rf'^(?:(?:"(?:[^"\r\n]|"")*"|[^"{gap}\r\n]*)(?:[{gap}\r\n]|$))*$'
+
+    def parse(block: bytes) -> pa.Table:
+        if quoting and b'"' in block and not pc.match_substring_regex(block, well_quoted).as_py():
+            raise ValueError("a quote is out of place, or a cell has several lines")
+        reading = pyarrow.csv.ReadOptions(use_threads=False, block_size=len(block) + 1, column_names=list(types))
+        return pyarrow.csv.read_csv(pa.py_buffer(block), reading, parsing, converting)
+
+    with file.opened() as raw, ThreadPoolExecutor(pa.cpu_count()) as threads:
+        skipped = b"".join(islice(raw, start[0].line - 1))
+        if len(skipped.splitlines()) != start[0].line - 1:
+            raise ValueError("its lines do not end in a line feed")
+        blocks = iter(lambda: raw.read(_BLOCK_BYTES) + raw.readline(), b"")
+        table = pa.concat_tables(threads.map(parse, blocks))
+    lines = np.arange(table.num_rows) + start[0].line
+    return Table(named_columns(header, [cells.combine_chunks() for cells in table.columns]), lines, lines)

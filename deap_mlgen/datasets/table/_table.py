@@ -1,0 +1,99 @@
+"""A table's cells, before anything is known of their meaning."""
+
+import operator
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from ..._common.text import is_formula, quote_cell
+from .._cells import NUMBER, unescape
+from .._columns import distinct
+from .._matrices import Integers
+from .._messages import check_counts, refusal
+from .._spelling import header_cells
+from ._header import Row
+
+_WOULD_RUN = re.compile(rf"\s*(?!(?:{'|'.join(NUMBER.values())})\s*$)[-=+@]")
+_ROWS = pa.list_(pa.large_string())
+
+
+@dataclass
+class Table:
+    columns: dict[str, pa.Array]  # of strings, or of floats where the spelling does not matter
+    lines: Integers  # each row's first
+    last_lines: Integers
+    delimiter: str = ","
+    quoting: bool = True
+    texts: Sequence[str] = ()  # the columns that the file declares as text
+
+    def strings(self) -> dict[str, pa.Array]:
+        return {name: cells for name, cells in self.columns.items() if cells.type != pa.float64()}
+
+    def without(self, rows: Sequence[int]) -> "Table":
+        if not len(rows):
+            return self
+        kept = np.delete(np.arange(len(self.lines)), rows)
+        columns = {name: cells.take(kept) for name, cells in self.columns.items()}
+        return replace(self, columns=columns, lines=self.lines[kept], last_lines=self.last_lines[kept])
+
+
+def matches(cells: pa.Array, pattern: str) -> NDArray[np.bool_]:
+    """Return whether each cell is, but for white space around it, what `pattern` describes."""
+    return pc.match_substring_regex(cells, rf"^[\s\pZ]*(?:{pattern})[\s\pZ]*$").to_numpy(zero_copy_only=False)
+
+
+def named_columns(header: list[str], columns: list[pa.Array]) -> dict[str, pa.Array]:
+    """A margin has no name and no content."""
+    kept = [at for at, cells in enumerate(columns) if header[at].strip() or not is_blank(cells).all()]
+    names = [unescape(header[at]) if header[at].strip() else f"column {at + 1}" for at in kept]
+    return {name: columns[at] for name, at in zip(distinct("the columns' names", names), kept, strict=True)}
+
+
+def is_blank(cells: pa.Array) -> NDArray[np.bool_]:
+    return np.isnan(cells) if cells.type == pa.float64() else matches(cells, "")
+
+
+def collect_rows(header: list[str], rows: Iterator[Row]) -> Table:
+    width, spans, blocks = len(header), list[tuple[int, int]](), []
+    for block in iter(lambda: list(islice(rows, 4096)), []):
+        for line, last_line, cells in block:
+            if len(cells) < width or any(map(str.strip, cells[width:])):
+                raise refusal(
+                    f"expected {width} fields, as in the header, found {len(cells)}; if the header was mistaken, set "
+                    "header_line= or delimiter=, and from R pass row.names=FALSE",
+                    line,
+                )
+            spans.append((line, last_line))
+        check_counts(rows=len(spans))
+        blocks.append(pa.array([row.cells for row in block], _ROWS))
+    lists = pa.chunked_array(blocks, _ROWS)
+    columns = [pc.list_element(lists, at).combine_chunks() for at in range(width)]
+    return Table(named_columns(header, columns), *np.array(spans, np.int64).reshape(-1, 2).T)
+
+
+def own_cells(table: Table, header_line: int) -> tuple[str, list[str], Integers]:
+    """Return the header and the rows with the cells that they have, and how many of each row's had to be escaped."""
+    # Many programs take the quotes in a TSV file for text, so a cell gets them only if it needs them.
+    needs_quotes = re.compile('^"|[\t\r\n]' if table.delimiter == "\t" else f'["\r\n{re.escape(table.delimiter)}]')
+
+    def join(cells: Iterable[str]) -> str:
+        quoted = (
+            quote_cell(cell, table.delimiter) if table.quoting and needs_quotes.search(cell) else cell for cell in cells
+        )
+        return table.delimiter.join(quoted) + "\n"
+
+    rows, n_escaped, header = [], [], None
+    for batch in pa.table(table.columns).to_batches(4096):
+        for cells in zip(*batch.to_pydict().values(), strict=True):
+            header = header or header_cells(list(table.columns), list(cells))
+            safe = ["'" + cell.strip() if _WOULD_RUN.match(cell) else cell for cell in cells]
+            rows.append(join(safe))
+            n_escaped.append(sum(map(operator.ne, cells, safe)))
+    n_escaped[0] += sum(map(is_formula, table.columns))
+    return "\n" * (header_line - 1) + join(header), rows, np.array(n_escaped)  # or the option would pass over rows
