@@ -42,7 +42,7 @@ class CallTimeoutError(Exception):
 
 
 @dataclass(frozen=True)
-class _Terms:
+class _ChildSettings:
     """What the children of one executor have in common. They end when `folder` is removed, on whichever host."""
 
     folder: str
@@ -67,15 +67,15 @@ class ChildExecutor(Executor):
         self.n_workers, self.timeout = n_workers, timeout
         self._executor = executor
         own_folder = tempfile.mkdtemp(prefix="deap-mlgen-", dir=folder)
-        self._terms = _Terms(os.path.abspath(own_folder), timeout, Interpreter())
+        self._settings = _ChildSettings(os.path.abspath(own_folder), timeout, Interpreter())
 
     def submit(self, fn: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future[Any]:
         # As bytes, so that only the child imports what the call needs.
-        return self._executor.submit(_call_in_child, self._terms, pickle.dumps(partial(fn, *args, **kwargs)))
+        return self._executor.submit(_call_in_child, self._settings, pickle.dumps(partial(fn, *args, **kwargs)))
 
     def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
-        shutil.rmtree(self._terms.folder, ignore_errors=True)
-        for child in _children_under(self._terms):
+        shutil.rmtree(self._settings.folder, ignore_errors=True)
+        for child in _children_under(self._settings):
             child.end()
 
     def as_finished(
@@ -143,20 +143,20 @@ def _result_or_loss(future: Future[Any]) -> Any:
 
 
 class _Child:
-    def __init__(self, terms: _Terms) -> None:
-        self.owner = os.getpid(), terms.folder  # a forked process must leave its parent's children alone
+    def __init__(self, settings: _ChildSettings) -> None:
+        self.owner = os.getpid(), settings.folder  # a forked process must leave its parent's children alone
         self._stacks = tempfile.TemporaryFile()  # noqa: SIM115
         weakref.finalize(self, self._stacks.close)
         stacks = self._stacks.fileno()
         # What it prints goes to standard error, since a command's standard output is its result.
         self._process = Process(
-            terms.interpreter, _serve, terms.timeout, stacks, keep=[stacks], stdin=DEVNULL, stdout=2
+            settings.interpreter, _serve, settings.timeout, stacks, keep=[stacks], stdin=DEVNULL, stdout=2
         )
         self._in_use = threading.Lock()
         self._in_use.acquire()
         self._last_used = time.monotonic()
         _children.add(self)
-        threading.Thread(target=self._end_when_unneeded, args=[terms.folder], daemon=True).start()
+        threading.Thread(target=self._end_when_unneeded, args=[settings.folder], daemon=True).start()
 
     def take(self) -> bool:
         """Return whether it was idle, and is now the caller's."""
@@ -198,18 +198,18 @@ class _Child:
 _children: set[_Child] = set()
 
 
-def _children_under(terms: _Terms) -> list[_Child]:
-    return [child for child in _children.copy() if child.owner == (os.getpid(), terms.folder)]
+def _children_under(settings: _ChildSettings) -> list[_Child]:
+    return [child for child in _children.copy() if child.owner == (os.getpid(), settings.folder)]
 
 
-def _call_in_child(terms: _Terms, pickled_call: bytes) -> Any:
-    terms.check_folder()
-    child = next(filter(_Child.take, _children_under(terms)), None) or _Child(terms)
+def _call_in_child(settings: _ChildSettings, pickled_call: bytes) -> Any:
+    settings.check_folder()
+    child = next(filter(_Child.take, _children_under(settings)), None) or _Child(settings)
     try:
         outcome = child.call(pickled_call)
     except BaseException:
         child.end()
-        terms.check_folder()
+        settings.check_folder()
         raise
     return unpack(outcome)
 

@@ -74,4 +74,6 @@ def _adapter_for(executor: Any) -> Callable[[], AbstractContextManager[Executor]
         executor = executor.get_executor()
     if isinstance(executor, type) or not hasattr(executor, "submit"):
         raise ValueError(f"executor must be an instance of concurrent.futures.Executor, got {executor!r}")
-    return partial(dask_executor if type(executor).__name__ == "ClientExecutor" else nullcontext, executor)
+    if type(executor).__name__ == "ClientExecutor":
+        return partial(dask_executor, executor)
+    return partial(nullcontext, executor)

@@ -65,13 +65,13 @@ def start_and_hold(lab, options):
 def test_one_worker_and_two_of_scoops_give_identical_results(lab):
     lab.isolate()
     (lab.folder / "study").mkdir()  # not the working directory, so the module is found only by being beside the spec
-    data = "".join(f"{row},{row * 7 % 5},{row % 2},{int(row % 3 == 0)}\n" for row in range(24))
+    data = "".join(f"{row * 5 % 11},{row * 7 % 5},{row % 2},{int(row % 3 == 0)}\n" for row in range(24))
     for name, text in {"spec.toml": STUDY, "mine.py": MINE, "data.csv": f"a,b,y,z\n{data}"}.items():
         (lab.folder / "study" / name).write_text(text)
     for output, options in {"one": [], "two": ["--scoop", *TWO]}.items():
         result = lab.finish(lab.spawn("deap-mlgen", "experiment", "study/spec.toml", "--output", output, *options))
-        assert re.search("learners: 10/10.*remaining", result.stderr)
-    assert len(lab.rows("one")) == 10
+        assert re.search("learners: 8/8.*remaining", result.stderr)
+    assert len(lab.rows("one")) == 8
     assert lab.rows("one") == lab.rows("two")
 
 
