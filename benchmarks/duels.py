@@ -4,6 +4,7 @@ Scores and label measures are judged here, on new rows, and not taken from the r
 """
 
 import argparse
+import itertools
 from pathlib import Path
 from typing import Any
 
@@ -74,23 +75,20 @@ def random(record: Any, seed: int, search: Search) -> None:
     """
     default = search.replace(max_evals=search.max_evals or 200)
     searches = {"default": default, "random": default.replace(algorithm=random_search)}
-    for first, second, score in DUELS:
-        found: dict[str, list[float]] = {name: [] for name in searches}
-        for each in range(seed, seed + 10):
-            for name, one in searches.items():
-                options = {"score": score, "search": one, "random_state": each}
-                benchmark, seconds = cpu_timed(duel, first, second, **PROBLEM, **options)
-                report = benchmark.report
-                found[name].append(report["duel"]["gap"])
-                figures = {"gap": found[name][-1], "converged": benchmark.converged, "seconds": seconds}
-                figures["unlabeled"] = report["fresh"]["unlabeled_share"]
-                print(record(winner=first, loser=second, search=name, seed=each, **figures), flush=True)
-        ours, blind = np.array(list(found.values()))
+    found: dict[tuple[str, str], list[float]] = {}
+    for each, (first, second, score), name in itertools.product(range(seed, seed + 10), DUELS, searches):
+        options = {"score": score, "search": searches[name], "random_state": each}
+        benchmark, seconds = cpu_timed(duel, first, second, **PROBLEM, **options)
+        gap, unlabeled = benchmark.report["duel"]["gap"], benchmark.report["fresh"]["unlabeled_share"]
+        found.setdefault((first, second), []).append(gap)
+        figures = {"gap": gap, "unlabeled": unlabeled, "converged": benchmark.converged, "seconds": seconds}
+        print(record(winner=first, loser=second, search=name, seed=each, **figures), flush=True)
+    for (first, second), both in found.items():
+        ours, blind = np.reshape(both, (-1, 2)).T
         print(
             f"{first} over {second}: default {ours.mean():.3f} (deviation {ours.std(ddof=1):.3f}), random "
             f"{blind.mean():.3f} ({blind.std(ddof=1):.3f}); ahead on {np.sum(ours > blind)} of 10, "
-            f"Wilcoxon's p = {stats.wilcoxon(ours, blind).pvalue:.3f}",
-            flush=True,
+            f"Wilcoxon's p = {stats.wilcoxon(ours, blind).pvalue:.3f}"
         )
 
 

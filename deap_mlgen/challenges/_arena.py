@@ -3,12 +3,13 @@
 import random
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from deap import base
 
 from .._common.random import draw_seed, seeded_globals
-from ..evolution import Alias, build_toolbox, compiled_refine, counting, unlabeled_rows
+from ..evolution import Alias, build_toolbox, compiled_refine, counting, unlabeled_rows, unwrap
 from ..generator import SEARCHING, LearnerTarget, Request, Search, draw_splits, penalties_of, sample_objective
 from ..hypothesis import Hypothesis, Shape
 from ._operators import init_styled, mut_style, new_shape, spare_shapes
@@ -20,8 +21,9 @@ _N_HIDDEN = 2  # that the labels may read, unless the caller says
 _ROWS, _ROWS_PER_LABEL = 2_000, 30
 _ROUGH_TOLERANCE = (0.015, 0.01)  # a share of the cardinality, and the dependency
 _REPAIR_EFFORT = 0.3
+_EXPLORING_EFFORTS = (0, 0.03, 0.1)  # exploring covers the rows, but it wears a style down
 _OFF_TARGET_WEIGHT = 0.1
-_UNLABELED_SLACK, _UNLABELED_WEIGHT = 0.01, 5
+_UNLABELED_SLACK, _UNLABELED_WEIGHT = 0.02, 5
 _KEPT_SHARE = 0.2  # of a first population that starts from given shapes
 _TOURNAMENT_SIZE = 16
 
@@ -59,7 +61,7 @@ class Arena:
             plain = build_toolbox(self.objective, self.request.style, refine=True)
             with SEARCHING, seeded_globals(seed, "unlabeled"), counting(None):
                 (usual,) = plain.refine(plain.individual())
-            self.most_unlabeled = self._unlabeled(usual) + _UNLABELED_SLACK
+            self.most_unlabeled = unlabeled_rows(plain.labels(usual)) + _UNLABELED_SLACK
 
     def toolbox(self, refine: bool) -> base.Toolbox:
         toolbox = build_toolbox(self.objective, self.request.style._replace(shapes=("pyramid",)), refine=False)
@@ -80,25 +82,26 @@ class Arena:
     def restore_targets(
         self, individual: Hypothesis, seed: int | None = None, *, new_region: Callable[..., Shape]
     ) -> tuple[Hypothesis]:
-        """The `refine` alias: meet the label targets, by moves that leave the styles as they are. It is not counted."""
-        objective, is_bare = self.objective, self._unlabeled(individual) > self.most_unlabeled
-        if objective.on_target(individual) and not is_bare:
-            return (individual,)
+        """The `refine` alias: meet the label targets, and cover the rows, with as little change as will do."""
+        objective = self.objective
         with seeded_globals(draw_seed() if seed is None else seed), counting(None):
             spare = spare_shapes(individual, new_region, self.styles, self.styles.width)
-            options = {"objective": objective, "evaluate": objective, "new_region": spare}
-            return compiled_refine(individual, **options, effort=_REPAIR_EFFORT, explore=is_bare)
+            options = {"new_region": spare, "turn": unwrap(new_region) is new_shape}
+            anneal = partial(compiled_refine, objective=objective, evaluate=objective, **options)
+            for effort in _EXPLORING_EFFORTS:
+                if not self._penalty(individual):
+                    break
+                (individual,) = anneal(individual, effort=effort)
+                (individual,) = anneal(individual, effort=_REPAIR_EFFORT, explore=False)
+        return (individual,)
 
     def unlabeled_cost(self, share: float) -> float:
         return _UNLABELED_WEIGHT * max(share - self.most_unlabeled, 0)
 
-    def _unlabeled(self, shapes: Sequence[Shape]) -> float:
-        return unlabeled_rows(self.objective.labels(shapes))
-
     def _penalty(self, shapes: Sequence[Shape]) -> float:
         objective = self.objective
         off_target = 0 if objective.on_target(shapes) else _OFF_TARGET_WEIGHT * objective(shapes)[0]
-        return off_target + self.unlabeled_cost(self._unlabeled(shapes))
+        return off_target + self.unlabeled_cost(unlabeled_rows(objective.labels(shapes)))
 
     def _draw(self, shapes: Sequence[Shape], seed: int) -> Drawn:
         return on_new_rows(self.judge, self.request, self.objective.ties.apply(shapes), seed)

@@ -18,7 +18,7 @@ NewRegion = Callable[..., Shape]
 
 _ALL_LABELS_SHARE = 0.6  # of the mutations; a change to one label is mostly lost in the noise of a score
 _MOVE_ODDS = {"new": 0.12, "step": 0.28, "hidden": 0.25, "symmetry": 0.1, "replica": 0.08, "size": 0.17}
-_N_RELOCATIONS = 60
+_N_RELOCATIONS = 40
 _SPREADS = (0.3, 1, 2, 5)  # factors on the differences between the labels' log odds
 _REPLICA_SIGMA = 0.05
 
