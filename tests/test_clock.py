@@ -55,7 +55,7 @@ def test_a_learners_times_leave_out_compilation(work):
 
 
 def test_a_searchs_time_leaves_out_compilation(work, monkeypatch, tmp_path):
-    monkeypatch.setattr(_tasks, "build_search", lambda _: Search("paper", ngen=1, population_size=4, configure=work))
-    monkeypatch.setattr(_tasks, "load_search", lambda _: None)  # it would freeze pytest's own objects
+    monkeypatch.setattr(_tasks, "load_search", lambda _: Search("paper", ngen=1, population_size=4, configure=work))
+    monkeypatch.setattr(_tasks, "_warm_up", lambda _: None)  # it would freeze pytest's own objects
     task = Task("id", GENERATE, 0, {"n_labels": 3, "cardinality": 1, "dependency": 0.3}, None, None, ())
     assert _tasks.compute(task, Store(tmp_path), None)[0]["generate_seconds"] == 1

@@ -1,6 +1,6 @@
 """Studies of many datasets, searches and learners, from one small file, on a laptop or a cluster."""
 
-from .analysis._command import compare
+from .analysis._command import FolderComparison
 from .analysis._learners import LearnerComparison, compare_learners
 from .analysis._searches import SearchComparison, compare_searches
 from .run._experiment import Experiment

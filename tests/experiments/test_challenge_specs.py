@@ -8,7 +8,7 @@ from deap_mlgen.challenges import difficulty_twin, duel
 from deap_mlgen.classifiers import MLkNN
 from deap_mlgen.datasets import write_dataset
 from deap_mlgen.experiments import load_results, run_experiment
-from deap_mlgen.experiments.spec._spec import read_spec
+from deap_mlgen.experiments.run._experiment import Experiment
 from deap_mlgen.fitness import TUNED_PENALTIES
 from deap_mlgen.operators import mut_replace
 
@@ -32,29 +32,25 @@ def test_a_spec_gives_the_duel_of_the_function_and_keeps_a_given_default(tmp_pat
     assert 0.3 < first["fresh_difficulty"] <= 1
 
 
-def test_the_operators_that_a_duel_is_given_are_used_and_its_own_are_named(tmp_path):
-    usual = {"select": "roulette", "mutate": "mixed", "region": "random"}  # in generate, but not in a duel
-    searches = [{"population_size": 3, "ngen": 1} | operators for operators in ({}, usual)]
-    table = run_experiment({"duel": DUEL, "search": searches}, tmp_path)
-    assert table[list(usual)].to_numpy().tolist() == [["tournament(tournsize=4)", "style", "styled"], [*usual.values()]]
-    own, swapped = (load_results(tmp_path).benchmark(each).report["settings"]["search"] for each in table["dataset_id"])
-    assert (own["swapped"], swapped["swapped"].keys()) == ({}, usual.keys())
-
-
-def test_a_duel_uses_the_tuned_recipes_penalties_when_the_spec_lists_them(tmp_path):
+def test_a_duel_uses_the_operators_and_penalties_that_it_is_given_also_if_they_are_generates_own(tmp_path):
+    usual = {"select": "roulette", "mutate": "mixed", "region": "random"}
     tuned = {penalty.__name__: weight for penalty, weight in TUNED_PENALTIES.items()}
-    table = run_experiment({"duel": DUEL, "search": {"population_size": 3, "ngen": 1, "penalties": tuned}}, tmp_path)
-    used = load_results(tmp_path).benchmark(table["dataset_id"][0]).report["penalties"]
-    assert {name: each["weight"] for name, each in used.items()} == tuned
+    searches = [{"population_size": 3, "ngen": 1} | given for given in ({}, usual | {"penalties": tuned})]
+    table = run_experiment({"duel": DUEL | {"n_hidden": 0, "shape": "pyramid"}, "search": searches}, tmp_path)
+    assert table[list(usual)].fillna("").to_numpy().tolist() == [["", "", ""], [*usual.values()]]
+    own, given = (load_results(tmp_path).benchmark(each).report for each in table["dataset_id"])
+    assert (own["settings"]["search"]["swapped"], given["settings"]["search"]["swapped"].keys()) == ({}, usual.keys())
+    assert {name: each["weight"] for name, each in given["penalties"].items()} == tuned
 
 
 def test_a_twin_may_keep_its_difficulty(tmp_path):
     X = np.random.default_rng(0).random((40, 3))
     write_dataset(Dataset(X, X[:, :2] > 0.5), tmp_path / "real.arff")
     table = {"files": tmp_path / "real.arff", "difficulty": [False, True]}
-    assert [problem.sizes for problem in read_spec({"twin": table}).generated] == [(40, 40, 40), (24, 8, 8)]
+    rows = Experiment({"twin": table}, None, None).plan.rows
+    assert [row.parts[-1]["train_rows"] for row in rows] == [40, 24]
     with pytest.raises(ValueError, match="takes only n_train"):
-        read_spec({"twin": table | {"noise": 0.1}})
+        run_experiment({"twin": table | {"noise": 0.1}}, tmp_path / "out")
 
 
 def test_a_twins_difficulty_takes_the_specs_search(tmp_path):
@@ -71,7 +67,11 @@ def test_a_twins_difficulty_takes_the_specs_search(tmp_path):
     report = difficulty_twin(real, search=search, random_state=int(row["seed"])).report
     error = np.abs(np.subtract(report["difficulty"]["twin"], report["difficulty"]["original"])).max()
     assert row["difficulty_error"] == pytest.approx(error)
-    assert (row["evaluations"], row["n_features"], row["cxpb"]) == (4, 3, report["settings"]["search"]["cxpb"])
+    assert (row["evaluations"], row["n_features"], row["cxpb"]) == (
+        report["effort"]["evaluations"],
+        3,
+        report["settings"]["search"]["cxpb"],
+    )
 
 
 @pytest.mark.parametrize(
@@ -80,10 +80,10 @@ def test_a_twins_difficulty_takes_the_specs_search(tmp_path):
         ({"duel": DUEL | {"winner": "mlkn"}}, "did you mean 'mlknn'"),
         ({"duel": DUEL | {"duel_score": "f2"}}, "not the name of a score"),
         ({"duel": DATA}, "winner and loser must be given"),
-        ({"generate": DATA | {"targets": [{"learner": "lp"}]}}, "needs its value"),
+        ({"generate": DATA | {"targets": [{"learner": "lp"}]}}, "value must be given"),
         ({"generate": DATA, "vary": {"targets": [{"learner": "lp", "value": 0.5}]}}, "cannot be combined"),
     ],
 )
 def test_a_mistake_is_found_before_any_work(spec, words):
     with pytest.raises(ValueError, match=words):
-        read_spec(spec)
+        Experiment(spec, None, None)

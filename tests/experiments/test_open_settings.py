@@ -10,7 +10,6 @@ from deap_mlgen import Search, Target, generate, measures
 from deap_mlgen.cli import main
 from deap_mlgen.experiments import compare_searches, load_results, run_experiment
 from deap_mlgen.experiments.run._experiment import Experiment
-from deap_mlgen.experiments.store._details import earlier_target_error, measures_of, target_error
 from deap_mlgen.plots import off_screen, plot_learning_curve, plot_sweep
 
 pytestmark = pytest.mark.filterwarnings("ignore::deap_mlgen.TargetMissedWarning")
@@ -29,6 +28,7 @@ def sample(toolbox, size=5):
         list(map(toolbox.evaluate, toolbox.population(size)))
 """
 DATA = {"n_labels": 5, "cardinality": 2, "dependency": 0.3, "n_train": 80, "n_validation": 0, "n_test": 40}
+DATA |= {"fit": "splits"}
 SEARCH = {"population_size": 6, "ngen": 2, "refine": False}
 
 
@@ -63,13 +63,6 @@ def test_further_targets_have_columns_and_a_measure_may_be_left_free(mine):
     with open("mine.py", "a") as file:
         file.write("# edited")
     assert len(Experiment(spec, "out", None).missing) == 12
-
-
-@pytest.mark.parametrize("more", [{}, {"mean_ir": 3}, {"frequencies": [0.7, 0.5, 0.4, 0.3, 0.1], "noise": 0.1}])
-def test_a_result_of_the_first_release_has_the_same_target_error(more):
-    report = generate(**DATA, **more, search=Search(**SEARCH), random_state=0).report
-    assert earlier_target_error(DATA | more, measures_of(report)) == pytest.approx(target_error(report))
-    assert target_error(report) > 1
 
 
 def test_shapes_distributions_and_noise_are_axes_and_a_pair_or_a_mixture_is_one_value(mine):
@@ -113,7 +106,11 @@ def test_a_sweep_varies_one_base_problem_for_each_repeat_and_has_its_figure(tmp_
     assert axes.lines[1].get_ydata() == pytest.approx(scores.mean())
     top = (scores.mean() + 12.7062 * scores.sem()).max()  # Student's t with one degree of freedom
     assert axes.collections[1].get_paths()[0].vertices[:, 1].max() == pytest.approx(top, abs=1e-4)
-    assert main(["compare", "out", "--output", "report"]) == main(["plot", "sweep", "out", "--output", "a.png"]) == 0
+    assert (
+        main(["compare", "out", "--output", "report", "--missed", "keep"])
+        == main(["plot", "sweep", "out", "--output", "a.png"])
+        == 0
+    )
     assert (tmp_path / "report/figure-dependency.pdf").exists()
 
 
@@ -133,9 +130,14 @@ def test_under_the_population_fit_training_sizes_are_a_learning_curve_on_one_pro
             plot_learning_curve(table.assign(seed=table.n_train))
 
 
-def test_a_population_can_be_varied_and_its_error_agrees_with_converged(tmp_path):
-    data = {"n_labels": 6, "cardinality": 2, "dependency": 0.2, "fit": "population", "n_validation": 0, "n_test": 0}
-    table = run_experiment({"generate": data, "vary": {"dependency": [0.3]}}, tmp_path)
-    assert table.converged.tolist() == [True]
-    outcome = {"value": 2, "tolerance": 0.01, "met": False, "judged_on": ["fresh"], "reached": {"fresh": 2.015}}
-    assert target_error({"targets": {"cardinality": outcome}}) == pytest.approx(1.5)
+def test_under_the_population_fit_the_error_is_that_of_new_rows_in_the_tolerances_that_the_row_shows(tmp_path):
+    data = {"n_labels": 6, "cardinality": 3, "dependency": 0.3, "n_faces": 1, "n_validation": 0, "n_test": 0}
+    search = {"population_size": 4, "max_evals": 12, "ngen": 100, "refine": False, "cxpb": [0.1, 0.9]}
+    spec = {"repeats": 6, "generate": data, "search": search}
+    table = run_experiment(spec, tmp_path)
+    assert set(table.tolerance) == {"[0.015,0.005]"}
+    errors = np.maximum(abs(table.fresh_cardinality - 3) / 0.015, abs(table.fresh_dependency - 0.3) / 0.005)
+    comparison = compare_searches(tmp_path)
+    assert (comparison.runs.target_error >= errors - 1e-9).all()  # the cap on correlations may be missed by more
+    assert np.isclose(comparison.runs.target_error, errors).any()
+    assert "evaluations_to_target" in comparison.criteria

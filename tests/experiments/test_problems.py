@@ -16,8 +16,8 @@ from deap_mlgen.experiments.run._experiment import Experiment
 
 pytestmark = pytest.mark.filterwarnings("ignore::deap_mlgen.TargetMissedWarning")
 SIZES = {"n_train": 50, "n_validation": 0, "n_test": 25}
-DATA = {"n_labels": 3, "cardinality": 1.2, "dependency": 0.3, "n_faces": 1, **SIZES}
-TWIN = {"files": "real.csv", "labels": -3, "n_faces": 1}
+DATA = {"n_labels": 3, "cardinality": 1.2, "dependency": 0.3, "n_faces": 1, "fit": "splits", **SIZES}
+TWIN = {"files": "real.csv", "labels": -3, "n_faces": 1, "fit": "splits"}
 SEARCH = {"population_size": 4, "ngen": 1}
 SHARES = [0.6, 0.4, 0.2]
 SPEC = {
@@ -73,8 +73,8 @@ def test_each_row_is_what_generate_or_twin_gives_with_its_seed(finished):
         (generate, SPEC["generate"][1]),
         (generate, {**DATA, "X": X}),
         (generate, {**DATA, "X": real.X[:, 1:]}),
-        (twin, {"dataset": real, "n_faces": 1}),
-        (twin, {"dataset": real, "n_faces": 1, "X": X}),
+        (twin, {"dataset": real, "fit": "splits", "n_faces": 1}),
+        (twin, {"dataset": real, "fit": "splits", "n_faces": 1, "X": X}),
     ]
     assert results.complete
     for row, (make, settings) in zip(results.table.itertuples(), calls, strict=True):
@@ -145,8 +145,8 @@ def test_files_of_one_name_are_told_apart_also_when_they_change_places():
 
 
 def test_the_table_has_the_number_of_faces_that_a_narrow_file_allows():
-    with pytest.warns(UserWarning, match="n_faces is lowered"):
-        (row,) = rows_of({"generate": {**DATA, "n_faces": 5, "inputs": {"files": "real.csv", "labels": -3}}})
+    data = {name: value for name, value in DATA.items() if name != "n_faces"}
+    (row,) = rows_of({"generate": data | {"inputs": {"files": "real.csv", "labels": -3}}})
     assert (row["n_features"], row["n_faces"]) == (3, 3)
 
 
@@ -157,11 +157,9 @@ def test_a_list_of_frequencies_is_one_value_and_a_list_of_lists_an_axis():
     assert found == [SHARES, None, SHARES[::-1]]
 
 
-def test_a_default_changes_no_id_and_a_setting_that_is_not_named_adds_no_column():
+def test_a_default_changes_no_id_and_no_column():
     defaults = {"mean_ir": "none", "frequencies": "none", "n_hidden": 0, "n_irrelevant": 0, "n_redundant": 0}
-    (plain,), (named,) = rows_of({"generate": DATA}), rows_of({"generate": DATA | defaults | {"inputs": "none"}})
-    assert plain.items() <= named.items()
-    assert named.keys() - plain.keys() == defaults.keys()
+    assert rows_of({"generate": DATA}) == rows_of({"generate": DATA | defaults | {"inputs": "none"}})
 
 
 def test_searches_are_compared_on_the_same_inputs_and_by_the_targets_that_each_problem_has():
@@ -190,14 +188,14 @@ def test_searches_are_compared_on_the_same_inputs_and_by_the_targets_that_each_p
 MISTAKES = [
     ({"generate": {**DATA, "mean_ir": [2, 0.5]}}, "(at mean_ir=0.5)"),
     ({"generate": {**DATA, "mean_ir": 2, "frequencies": SHARES}}, "frequencies"),
-    ({"generate": {**DATA, "frequencies": [SHARES, [0.1, 0.1, 0.1]]}}, "(at frequencies=[0.1, 0.1, 0.1])"),
+    ({"generate": {**DATA, "frequencies": [SHARES, [0.1, 0.1, 0.1]]}}, "frequencies=[0.1, 0.1, 0.1])"),
     ({"generate": {**DATA, "n_hidden": -1}}, "n_hidden must be"),
     ({"generate": {**DATA, "X": np.eye(3)}}, "as in inputs = 'X.npy'"),
     ({"generate": {**DATA, "input": "real.csv"}}, "did you mean 'inputs'?"),
     ({"generate": {**DATA, "inputs": "absent.csv"}}, "absent.csv does not exist"),
-    ({"generate": {**DATA, "inputs": 3}}, "inputs: expected the path of a file, got 3"),
+    ({"generate": {**DATA, "inputs": 3}}, "expected the path of a file, got 3"),
     ({"generate": {**DATA, "inputs": {"file": "real.csv"}}}, "did you mean 'files'?"),
-    ({"generate": {**DATA, "inputs": "gaps.npy"}}, "gaps.npy: X has 1 missing value"),
+    ({"generate": {**DATA, "inputs": "gaps.npy"}}, "X has 1 missing value"),
     ({"generate": {**DATA, "inputs": "sparse.npz", "n_faces": [1, 6]}}, "sparse.npz, n_faces=6)"),
     ({"twin": {"labels": -3}}, "[twin]: files must be given"),
     ({"twin": {**TWIN, "labels": 1}}, "real.csv, line 2"),

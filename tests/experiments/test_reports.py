@@ -44,6 +44,7 @@ n_test = 40
 recipe = "paper"
 population_size = 6
 ngen = 2
+tolerance = [5, 5]
 [evaluate]
 learners = ["mlknn", "br-tree", {{ name = '{ODD}', factory = "mine:Never" }}]
 scores = ["coverage", "mine:gap"]
@@ -101,12 +102,12 @@ def test_means_ranks_and_tests_are_scipys(folder):
 
 
 def test_missing_cells_give_no_p_value_and_means_on_the_shared_datasets(folder):
-    with pytest.warns(ExperimentWarning, match="on 8 of the 8 datasets. A learner .* no mean or rank. Run"):
+    with pytest.warns(ExperimentWarning, match="on 8 of the 8 problems"):
         comparison = compare_learners(folder, "gap")
     assert not comparison.higher_is_better
     assert (comparison.friedman, len(comparison.tests), comparison.summary.n_datasets.tolist()) == (None, 0, [8, 8, 0])
     table = load_results(folder).table
-    with pytest.warns(ExperimentWarning, match="mlknn on 1 of the 8 datasets. The means .* 7 remain"):
+    with pytest.warns(ExperimentWarning, match="mlknn on 1 of the 8 problems"):
         summary = compare_learners(table.drop(index=0)).summary.set_index("learner")
     assert summary["mean"].to_dict() == pytest.approx(
         wide(folder, "micro_f1").drop(table.dataset_id[0]).mean().to_dict()
@@ -132,6 +133,67 @@ def test_a_file_counts_once_and_scores_of_two_definitions_are_refused():
     assert (comparison.tests.losses[0], comparison.tests.p_value[0]) == (6, 2 / 2**6)
     with pytest.raises(ValueError, match="--where beta=VALUE"):
         compare_learners(pd.DataFrame(rows).assign(beta=lambda table: table["repeat"]))
+
+
+def scores_of(datasets, gaps):
+    """Return rows in which b beats a on each dataset by its gap."""
+    return pd.DataFrame(
+        {"dataset_id": f"d{number}", "status": "done", "learner": learner, "micro_f1": 0.5 + (learner == "b") * gap}
+        | row
+        for number, (row, gap) in enumerate(zip(datasets, gaps, strict=True))
+        for learner in "ab"
+    )
+
+
+def test_the_variants_of_a_problem_count_once_with_their_mean():
+    gaps = np.add.outer([0.05, 0.04, 0.03, 0.06, -0.02, -0.01], np.arange(-4, 5) / 1000)
+    variants = [{"seed": seed, "problem_id": f"p{seed}{n}", "noise": n} for seed in range(6) for n in range(9)]
+    comparison = compare_learners(scores_of(variants, gaps.ravel()))
+    assert (len(comparison.runs), comparison.summary.n_datasets.tolist()) == (2 * 54, [6, 6])
+    assert comparison.tests.p_value[0] == stats.wilcoxon(gaps.mean(axis=1)).pvalue == 10 / 2**6
+
+
+def test_one_problem_with_six_numbers_of_added_columns_gets_no_test(tmp_path):
+    data = {"n_labels": 3, "cardinality": 1, "dependency": 0.3, "n_train": 40, "n_irrelevant": [0, 1, 2, 3, 4, 5]}
+    search = {"recipe": "paper", "population_size": 4, "max_evals": 4, "tolerance": [0, 0], "cxpb": [0.1, 0.9]}
+    with pytest.warns(ExperimentWarning, match="12 of the 12 datasets missed their targets"):
+        run_experiment({"generate": data, "search": search, "evaluate": {"learners": ["lp", "br-tree"]}}, tmp_path)
+    with pytest.raises(ValueError, match=r"12 of the 12 datasets missed.*--missed drop.*--missed keep"):
+        compare_learners(tmp_path)
+    with pytest.warns(ExperimentWarning, match="at least 6 datasets, got 1"):
+        assert compare_learners(tmp_path, missed="keep").tests.empty
+    with pytest.raises(ValueError, match="at least 6 datasets, got 1"):
+        compare_searches(tmp_path)
+
+
+def test_the_readings_of_one_file_count_once_and_twins_are_kept_apart_from_files():
+    files = [{"dataset": f"f{n // 2}", "file": f"f{n // 2}.csv", "seed": 1, "labels": n % 2} for n in range(12)]
+    twins = [{"original": f"f{n}.csv", "problem_id": f"p{n}", "seed": n} for n in range(7)]
+    table = scores_of(files + twins, np.arange(1, 20) / 100)
+    with pytest.raises(ValueError, match=r"--where original=none.*--where dataset=none"):
+        compare_learners(table)
+    counts = [compare_learners(table[table[name].isna()]).summary.n_datasets[0] for name in ("original", "dataset")]
+    assert counts == [6, 7]
+
+
+def test_datasets_that_missed_are_left_out_or_taken_as_the_user_says():
+    table = scores_of([{"seed": n, "problem_id": n, "converged": n > 0} for n in range(7)], [-0.4] + [0.1] * 6)
+    dropped, kept = (compare_learners(table, missed=way) for way in ("drop", "keep"))
+    means = [each.summary.set_index("learner")["mean"]["b"] for each in (dropped, kept)]
+    assert means == pytest.approx([0.6, 0.5 + 0.2 / 7])
+    assert dropped.notes == ("1 of the 7 datasets missed their targets, and are left out",)
+
+
+def test_results_of_a_module_that_has_changed_are_refused(folder, tmp_path, capsys):
+    copy = shutil.copytree(folder.parent, tmp_path / "copy")
+    results = load_results(copy / "out")
+    (copy / "mine.py").write_text(MINE + "# edited")
+    assert main(["compare", str(copy / "out"), "--output", str(tmp_path / "refused")]) == 2
+    assert "mine.py has changed" in capsys.readouterr().err
+    assert not (tmp_path / "refused").exists()
+    for compare in (compare_learners, compare_searches):
+        with pytest.raises(ValueError, match=r"mine\.py has changed"):
+            compare(results)
 
 
 def test_the_command_takes_some_rows_and_names_a_wrong_score(folder, capsys):

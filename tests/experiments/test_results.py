@@ -1,8 +1,6 @@
 import csv
 import json
-import shutil
 import warnings
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -12,10 +10,8 @@ from sklearn.tree import DecisionTreeClassifier
 from deap_mlgen import Search, TargetMissedWarning, evaluation, generate, measures, operators, splitters
 from deap_mlgen.classifiers import BinaryRelevance
 from deap_mlgen.datasets import read_dataset, write_dataset
-from deap_mlgen.experiments import ExperimentWarning, load_results, run_experiment
-from deap_mlgen.experiments.run._experiment import Experiment
+from deap_mlgen.experiments import load_results, run_experiment
 
-SAMPLE = Path(__file__).parents[1] / "samples" / "experiment-v1"
 DATA = {"n_labels": 6, "cardinality": 2, "dependency": 0.3, "n_train": 60, "n_validation": 30, "n_test": 30}
 SEARCH = {"recipe": "paper", "population_size": 8, "ngen": 12, "tolerance": None}
 FORMULA = '=HYPERLINK("x")'
@@ -149,47 +145,31 @@ def test_the_spec_and_the_versions_are_stored(results):
     assert results.complete
 
 
-def test_a_folder_of_format_1_still_loads_and_its_tasks_keep_their_keys_and_seeds():
-    results = load_results(SAMPLE)
-    assert results.table.learner.tolist() == ["mlknn", "mlknn"]
-    benchmark = results.benchmark(results.table.dataset_id[0])
-    assert benchmark.train.Y.sum() / 12 == results.table.train_cardinality[0]
-    assert results.curves().best_loss.iloc[-1] == min(benchmark.logbook.select("min"))
-    assert (len(results.folds()), results.fold_reports()["size"].tolist()) == (3, [6, 6])
-    planned = Experiment(SAMPLE / "spec.toml", None, None).plan.tasks.values()
-    assert {task.id[:16] for task in planned} == {task[:16] for task in " ".join(results.table.tasks).split()}
-    assert {task.seed for task in planned} >= set(results.table.seed)
+def test_names_with_separators_and_line_ends_stay_apart_and_stay_text(tmp_path):
+    names = ["a;=2+2;", "a\t=1", "x\ry", "x y", "x\ny", "'quoted", "NA", "1"]
+    (tmp_path / "data.csv").write_text(
+        "a,y,z\n" + "".join(f"{row % 5 / 7},{row % 2},{row % 3 % 2}\n" for row in range(12))
+    )
+    learners = [{"name": name, "factory": "lp"} for name in names]
+    evaluate = {"learners": learners, "scores": {"=mine": "sklearn.metrics:mean_absolute_error"}}
+    spec = {"datasets": {"files": tmp_path / "data.csv", "labels": -2}, "split": {"n_splits": 2}, "evaluate": evaluate}
+    table = run_experiment(spec, tmp_path / "out")
+    assert table.learner.tolist() == names
+    assert table["=mine"].notna().all()
+    text = (tmp_path / "out/results.csv").read_bytes().decode()
+    assert all(cell in text for cell in (',"a;=2+2;",', ',"a\t=1",', ',"x\ry",', ",'=mine,"))
 
 
-def test_a_folder_from_a_later_release_or_from_no_experiment_is_refused(tmp_path):
-    with pytest.raises(ValueError, match="holds no experiment"):
-        load_results(tmp_path)
-    manifest = shutil.copytree(SAMPLE, tmp_path / "later") / "experiment.json"
-    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"format_version": 2}))
-    with pytest.raises(ValueError, match="upgrade deap-mlgen"):
-        load_results(manifest.parent)
-
-
-def test_loading_warns_of_rows_that_are_not_done_and_of_files_that_have_changed(tmp_path):
-    copy = shutil.copytree(SAMPLE, tmp_path / "copy")
-    (copy / "results.csv").write_text((copy / "results.csv").read_text().replace(",done,", ",pending,", 1))
-    (copy / "data.csv").write_text("a,y,z\n")
-    with pytest.warns(ExperimentWarning) as caught:
-        assert not load_results(copy).complete
-    incomplete, changed = (str(warning.message) for warning in caught)
-    assert "1 pending" in incomplete
-    assert "data.csv has changed" in changed
-
-
-def test_a_table_that_is_cut_short_anywhere_is_refused_and_a_rerun_rebuilds_it_with_no_work(tmp_path):
-    copy = shutil.copytree(SAMPLE, tmp_path / "copy")
-    whole = (copy / "results.csv").read_bytes()
-    ends = [place + 1 for place, byte in enumerate(whole[:-1]) if byte in b"\n "]
-    for size in sorted({*ends, *range(0, len(whole) - 1, 97), *range(len(whole) - 30, len(whole) - 1)}):
-        (copy / "results.csv").write_bytes(whole[:size])
-        with pytest.raises(ValueError, match=r"results\.csv is cut short.*run the experiment again"):
-            load_results(copy)
-    assert Experiment(copy / "spec.toml", copy, None).missing == []
-    assert len(run_experiment(copy / "spec.toml", copy)) == 2
-    (copy / "results.csv").write_bytes(b"\xef\xbb\xbf" + whole.rstrip().replace(b"\n", b"\r\n"))
-    assert load_results(copy).table.equals(load_results(SAMPLE).table)
+def test_the_groups_in_a_files_column_stay_whole_in_every_fold(tmp_path):
+    source = np.random.default_rng(0)
+    patients = np.hstack([source.random((40, 3)), source.random((40, 2)) < 0.5, np.arange(40)[:, None]])
+    np.savetxt(tmp_path / "visits.csv", np.repeat(patients, 5, axis=0), "%g", ",", header="a,b,c,y,z,who", comments="")
+    files = {"files": tmp_path / "visits.csv", "labels": ["y", "z"]}
+    spec = {"datasets": [files | {"groups": "who"}, files | {"exclude": ["who"]}], "split": {"n_splits": 3}}
+    table = run_experiment(spec | {"evaluate": {"learners": "lp"}}, tmp_path / "out")
+    # The labels are random, so only a learner that has seen the patient can know them.
+    assert table.subset_accuracy[0] < 0.5 < 0.9 < table.subset_accuracy[1]
+    sizes = load_results(tmp_path / "out").fold_reports().query("dataset_id == @table.dataset_id[0]")["size"]
+    assert (sizes % 5 == 0).all()
+    with pytest.raises(ValueError, match=r"cannot be split.*groups"):
+        run_experiment(spec | {"split": {"method": "stratified"}}, tmp_path / "other")

@@ -9,9 +9,8 @@ from deap_mlgen.datasets import write_dataset
 from deap_mlgen.experiments import ExperimentWarning, run_experiment
 from deap_mlgen.experiments.run import _experiment
 from deap_mlgen.experiments.run._experiment import Experiment
-from deap_mlgen.experiments.spec import _sources
 
-pytestmark = pytest.mark.filterwarnings("error::deap_mlgen.experiments.ExperimentWarning")
+pytestmark = pytest.mark.filterwarnings("error::deap_mlgen.experiments.ExperimentWarning", "ignore:.* missed their")
 MODULES = {
     "mine.py": "import importlib\nfrom experiment_probes import probe as note\nfrom tools import rates\n\n"
     "computed = importlib.import_module('comp' + 'uted')\n\n"
@@ -101,16 +100,13 @@ def test_every_file_that_a_function_may_run_or_is_said_to_read_counts(copy):
     assert f"since {', '.join(names)} changed" in notice
 
 
-def test_another_release_of_ours_redoes_everything_and_of_a_library_gets_a_warning(copy, monkeypatch):
-    versions = _sources.package_versions() | {"numpy": "99"}
-    with monkeypatch.context() as patch:
-        patch.setattr(_experiment, "package_versions", lambda *_: versions)
-        with pytest.warns(ExperimentWarning, match=r"6 stored results were made with numpy \S+, and this is 99"):
-            run_experiment("spec.toml", "out")
-    monkeypatch.setattr(_sources, "__version__", "99")
-    experiment = Experiment("spec.toml", "out", None)
-    assert len(experiment.missing) == 6
-    assert "since the version of deap-mlgen changed" in experiment.notices[0]
+@pytest.mark.parametrize("package", ["numpy", "deap-mlgen"])
+def test_results_of_another_release_are_kept_with_a_warning(package, copy, monkeypatch):
+    versions = _experiment.package_versions() | {package: "99"}
+    monkeypatch.setattr(_experiment, "package_versions", lambda *_: versions)
+    with pytest.warns(ExperimentWarning, match=rf"6 stored results were made with {package} \S+, and this is 99"):
+        run_experiment("spec.toml", "out")
+    assert called() == []
 
 
 def test_a_line_that_was_cut_short_or_damaged_is_done_again(copy):
@@ -128,6 +124,16 @@ def test_the_learners_of_a_dataset_that_failed_are_marked_with_its_error(copy):
     with pytest.warns(ExperimentWarning, match="1 task failed"):
         table = run_experiment("spec.toml", "out")
     assert table[["status", "error"]].to_numpy().tolist() == [["failed", "ArithmeticError: no luck with 1.9"]] * 2
+
+
+def test_an_exceptions_text_cannot_drive_a_terminal(copy):
+    edit("mine.py", "    note(toolbox)\n", "    raise KeyboardInterrupt('\\x1b]0;title\\x07\\x1b[2J')\n")
+    edit("spec.toml", "1.1, 1.2, 1.3, 1.4, 1.5, 1.6", "1.9")
+    with pytest.warns(ExperimentWarning, match="1 task failed") as caught:
+        run_experiment("spec.toml", "out")
+    for text in (Path("out/failures.txt").read_text(), Path("out/results.csv").read_text(), str(caught[-1].message)):
+        assert r"KeyboardInterrupt: \x1b]0;title\x07\x1b[2J" in text
+        assert "\x1b" not in text
 
 
 def test_a_changed_data_file_or_label_file_is_measured_again(tmp_path, small_benchmark):

@@ -1,5 +1,4 @@
 import json
-import warnings
 
 import numpy as np
 import pytest
@@ -13,16 +12,41 @@ DATA = {"n_labels": 4, "cardinality": 2, "dependency": 0.3, "n_faces": 1, "n_tra
 SEARCH = {"recipe": "paper", "population_size": 10, "ngen": 200, "max_evals": 150, "tolerance": [0.15, 0.05]}
 
 
-def study(folder, repeats=8, data=DATA, **search):
-    run_experiment({"repeats": repeats, "generate": data, "search": SEARCH | search}, folder)
-    return load_results(folder)
+CHANGES = [
+    {"recipe": "tuned", "refine": False},
+    {"recipe": "tuned", "select": ["roulette", "tournament"]},
+    {"tolerance": [0.3, 0.1]},
+    {"stop": "operator:not_"},
+    {"penalties": {"numpy:mean": 0.001}},
+    {"ngen": 1},
+    {"max_evals": 30},
+]
+USUAL = (
+    "recipe == 'paper' and select == 'roulette' and tolerance == '[0.15,0.05]' and ngen == 200 and max_evals == 150 "
+    "and stop.isna() and penalties.isna()"
+)
 
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     path = tmp_path_factory.mktemp("study")
-    study(path, select=["roulette", "tournament"])
+    run_experiment({"repeats": 8, "generate": DATA, "search": SEARCH | {"select": ["roulette", "tournament"]}}, path)
     return path
+
+
+@pytest.fixture(scope="module")
+def some(tmp_path_factory):
+    """Return a function that gives some rows of a study of many searches."""
+    path = tmp_path_factory.mktemp("many")
+    searches = [SEARCH | change for change in [{}, *CHANGES]]
+    run_experiment({"repeats": 6, "generate": DATA, "search": searches}, path)
+
+    def rows(query):
+        results = load_results(path)
+        results.table = results.table.query(query, engine="python")
+        return results
+
+    return rows
 
 
 def test_the_summary_and_the_tests_follow_from_the_table(folder):
@@ -66,73 +90,54 @@ def test_the_command_prints_json_and_replaces_a_report_only_when_forced(folder, 
     assert "success_rate" in capsys.readouterr().out
 
 
-def test_losses_of_different_recipes_are_not_tested_against_each_other(tmp_path):
-    results = study(tmp_path, repeats=6, recipe=["paper", "tuned"], refine=False)
-    with pytest.warns(ExperimentWarning, match="differ in recipe"):
-        assert compare_searches(results).tests.criterion.tolist() == ["target_error", "evaluations_to_target"]
+@pytest.mark.parametrize(
+    ("other", "words", "criteria"),
+    [
+        ("recipe == 'tuned' and not refine", "differ in recipe", ["target_error", "evaluations_to_target"]),
+        ("tolerance == '[0.3,0.1]'", "differ in tolerance", ["target_error"]),
+        ("penalties.notna()", "differ in penalties", ["target_error"]),
+        ("ngen == 1", "missed with budget left", ["best_loss", "target_error", "evaluations_to_target"]),
+    ],
+)
+def test_searches_are_tested_only_on_what_means_the_same_for_each(other, words, criteria, some):
+    with pytest.warns(ExperimentWarning, match=words):
+        assert compare_searches(some(f"({USUAL}) or ({other})")).tests.criterion.tolist() == criteria
 
 
-def test_searches_with_different_tolerances_are_tested_on_their_errors_alone(tmp_path):
-    results = study(tmp_path, repeats=6, tolerance=[[0.05, 0.03], [0.3, 0.1]])
-    with pytest.warns(ExperimentWarning, match="differ in tolerance"):
-        assert compare_searches(results).tests.criterion.tolist() == ["target_error"]
-
-
-def test_the_loss_of_a_last_stage_is_not_tested_as_if_it_were_the_whole(tmp_path):
-    results = study(tmp_path, repeats=6, data=DATA | {"conditional": True}, tolerance="none", cxpb=[0.1, 0.9])
-    with pytest.warns(ExperimentWarning, match="starts afresh"):
-        assert compare_searches(results).tests.criterion.tolist() == ["target_error"]
-
-
-@pytest.mark.parametrize("search", [{"stop": ["none", "operator:not_"]}, {"penalties": {"numpy:mean": 0.001}}])
-def test_a_search_that_may_run_past_its_target_has_no_evaluations_to_target(search, tmp_path):
-    comparison = compare_searches(study(tmp_path, repeats=6, **{"cxpb": [0.1, 0.9]} | search))
+def test_a_search_that_may_run_past_its_target_has_no_evaluations_to_target(some):
+    comparison = compare_searches(some(f"({USUAL}) or stop.notna()"))
     assert comparison.runs.converged.any()
     assert comparison.summary.evaluations_to_target.isna().iloc[-1]
-    assert "evaluations_to_target" not in set(comparison.tests.criterion)
-
-
-def test_a_search_that_ends_with_budget_left_is_pointed_out(tmp_path):
-    results = study(tmp_path, repeats=6, ngen=[1, 2])
-    with pytest.warns(ExperimentWarning, match="missed with budget left"):
-        compare_searches(results)
+    assert "evaluations_to_target" not in comparison.criteria
 
 
 @pytest.mark.parametrize(
-    ("search", "words"), [({"max_evals": [20, 30]}, "equal budgets"), ({"cxpb": [0.1, 0.9]}, "at least 6")]
+    ("query", "words"), [("ngen == 200", "equal budgets"), ("repeat < 5 and refine", "at least 6")]
 )
-def test_an_unfair_or_too_small_study_is_refused(search, words, tmp_path):
+def test_an_unfair_or_too_small_study_is_refused(query, words, some):
     with pytest.raises(ValueError, match=words):
-        compare_searches(study(tmp_path, repeats=1, **search))
+        compare_searches(some(query))
 
 
-def test_the_report_says_that_searches_which_all_refine_hide_their_operators(folder, tmp_path):
-    study(tmp_path, repeats=6, recipe="tuned", select=["roulette", "tournament"])
+def test_searches_that_all_refine_are_said_to_hide_their_operators(some, folder):
     with pytest.warns(ExperimentWarning, match="every search uses refine"):
-        compare_searches(tmp_path)
-    assert main(["compare", str(tmp_path), "--output", str(tmp_path / "report")]) == 0
-    assert "says little about their operators" in (tmp_path / "report/report.md").read_text()
+        compare_searches(some("refine"))
     assert compare_searches(folder).notes == ()
+
+
+def test_the_loss_of_a_last_stage_is_not_tested_as_if_it_were_the_whole(tmp_path):
+    search = SEARCH | {"tolerance": "none", "cxpb": [0.1, 0.9], "max_evals": 40}
+    run_experiment({"repeats": 6, "generate": DATA | {"conditional": True}, "search": search}, tmp_path)
+    with pytest.warns(ExperimentWarning, match="starts afresh"):
+        assert compare_searches(tmp_path).tests.criterion.tolist() == ["target_error"]
 
 
 def test_an_error_exactly_at_the_tolerance_is_on_target_in_every_column(tmp_path):
     # On 25 rows the nearest cardinalities to 2.5 are 2.48 and 2.52.
-    data = DATA | {"n_labels": 10, "cardinality": 2.5, "n_faces": 5, "n_train": 25}
-    search = {"recipe": "tuned", "max_evals": 10**5, "tolerance": [0.02, 0.005], "refine": [True, False], "ngen": 2}
+    data = DATA | {"n_labels": 10, "cardinality": 2.5, "n_faces": 5, "n_train": 25, "fit": "splits"}
+    search = {"population_size": 10, "max_evals": 10**5, "refine": [True, False], "ngen": 2}
+    run_experiment({"repeats": 6, "generate": data, "search": search}, tmp_path)
     with pytest.warns(ExperimentWarning, match="budget left"):
-        runs = compare_searches(study(tmp_path, repeats=6, data=data, **search)).runs
+        runs = compare_searches(tmp_path).runs
     assert runs.target_error.min() <= 1
     assert (runs.target_error[runs.converged] <= 1).all()
-
-
-def test_under_the_population_fit_each_row_shows_the_tolerance_that_its_search_had(tmp_path):
-    data = {"n_labels": 5, "cardinality": 2, "dependency": 0.3, "n_faces": 1, "fit": "population"}
-    search = {"population_size": 4, "max_evals": 30, "ngen": 100, "refine": False, "cxpb": [0.1, 0.9]}
-    run_experiment({"repeats": 3, "generate": data, "vary": {"cardinality": [1.5, 3]}, "search": search}, tmp_path)
-    results = load_results(tmp_path)
-    assert set(results.table.tolerance) == {"[0.0075,0.005]", "[0.015,0.005]"}
-    for row in results.table.itertuples():
-        used = results.benchmark(row.dataset_id).report["targets"]["cardinality"]["tolerance"]
-        assert json.loads(row.tolerance)[0] == pytest.approx(used)
-    with warnings.catch_warnings(action="ignore"):
-        assert "evaluations_to_target" in compare_searches(results).criteria

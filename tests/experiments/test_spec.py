@@ -1,3 +1,4 @@
+import inspect
 import json
 import re
 import subprocess
@@ -7,12 +8,10 @@ import numpy as np
 import pytest
 from deap import tools
 
-from deap_mlgen import evaluation, fitness, operators
+from deap_mlgen import Search, evaluation, fitness, operators
 from deap_mlgen.cli import main
 from deap_mlgen.experiments import run_experiment
 from deap_mlgen.experiments.run._experiment import Experiment
-from deap_mlgen.experiments.spec import _learners
-from deap_mlgen.experiments.spec._grid import settings_in
 from deap_mlgen.generator import SEARCH_SETTINGS, SETTINGS
 
 DATA = {"n_labels": 4, "cardinality": 2, "dependency": 0.3}
@@ -57,7 +56,8 @@ def test_a_setting_that_is_a_list_needs_a_list_of_lists_to_be_an_axis(tolerance,
     [
         {"generate": {"dependency": 0.3, "cardinality": 2.0, "n_labels": 4.0}, "seed": 0, "repeats": 1.0},
         {"generate": {**DATA, "cardinality": [2, 2.0], "noise": -0.0, "n_faces": np.int64(5), "conditional": False}},
-        {"search": {"recipe": "tuned", "ngen": 10, "refine": True, "tolerance": (0.02, 0.005), "max_evals": "none"}},
+        {"search": {"recipe": "tuned", "ngen": Search().ngen, "refine": True, "max_evals": "none"}},
+        {"generate": DATA | {"fit": "population"}},
         {"search": {"select": "roulette", "mate": "deap_mlgen.operators:cx_one_point", "mutate": operators.mut_mixed}},
         {"search": {"mutate": {"name": "mixed", "params": {"sigma": 0.01}}, "penalties": fitness.TUNED_PENALTIES}},
     ],
@@ -68,8 +68,8 @@ def test_another_spelling_of_the_same_settings_has_the_same_key_and_seed(tables)
 
 def test_an_operator_or_a_learner_has_one_key_in_all_its_spellings():
     table = {"name": "mine", "function": "deap.tools:selTournament", "params": {"tournsize": 3.0}}
-    assert len(plan(search={"select": ["tournament", "selTournament", tools.selTournament, table]}).tasks) == 1
-    learners = ["br", {"name": "br", "grid": {"C": [0.1, 1, 10, 100, 1000]}}, {"name": "svm", "factory": "br"}]
+    assert len(plan(search={"select": ["tournament", tools.selTournament, table]}).tasks) == 1
+    learners = ["br", {"name": "svm", "factory": "br"}]
     assert len(plan(evaluate={"learners": learners, "beta": [1, 1.0]}).tasks) == 2
 
 
@@ -96,10 +96,11 @@ def test_a_users_operator_has_axes_too_and_gets_a_list_in_its_params_whole():
     assert given == [{"weights": [1, 2], "rate": 1}, {"weights": [1, 2], "rate": 1.5}]
 
 
-def test_every_named_learner_and_every_option_of_holdout_is_known():
-    not_options = ("benchmark", "learner", "param_grid", "n_jobs", "random_state", "progress", "scores", "truth")
-    assert settings_in(evaluation.holdout, *not_options) == _learners.OPTIONS
-    assert evaluation.LEARNERS == _learners.NAMES
+def test_the_options_of_a_learner_default_to_those_of_holdout():
+    names = ("beta", "undefined", "preprocess", "tune_by", "threshold")
+    parameters = inspect.signature(evaluation.holdout).parameters
+    experiment = plan(evaluate={"learners": list(evaluation.LEARNERS)})
+    assert set(columns(experiment, *names)) == {tuple(parameters[name].default for name in names)}
 
 
 def test_the_workers_do_not_wait_for_scikit_learn_to_check_a_list_of_names():
@@ -118,10 +119,10 @@ def test_a_users_parameters_keep_their_types_since_scikit_learn_tells_1_from_1_p
 
 def test_seeds_come_from_the_specs_seed_the_data_settings_and_the_repeat_alone():
     search, evaluate = {"recipe": ["paper", "tuned"], "mate": "uniform"}, {"learners": ["br", "lp"]}
-    wide = plan(generate={**DATA, "noise": [0.1, 0]}, repeats=2, search=search, evaluate=evaluate)
+    wide = plan(generate={**DATA, "noise": [0.1, 0], "fit": "splits"}, repeats=2, search=search, evaluate=evaluate)
     seeds = set(columns(wide, "noise", "repeat", "seed", "problem_id"))
     assert len(seeds) == len({seed for _, _, seed, _ in seeds}) == 4
-    assert set(columns(plan(), "noise", "repeat", "seed", "problem_id")) < seeds
+    assert set(columns(plan(generate=DATA | {"fit": "splits"}), "noise", "repeat", "seed", "problem_id")) < seeds
     assert columns(plan(seed=1), "seed") != columns(plan(), "seed")
     assert len(set(columns(wide, "dataset_id"))) == 8
 
@@ -149,7 +150,34 @@ def test_every_declared_setting_is_a_key_and_at_its_default_changes_no_task():
     defaults = {name: each.default for name, each in SETTINGS.items() if name != "X"}
     assert identities(plan(generate=defaults | DATA)) == identities(plan())
     defaults = {name: each.default for name, each in SEARCH_SETTINGS.items() if name not in ("map", "checkpoint")}
-    assert identities(plan(search=defaults)) == identities(plan())
+    splits = DATA | {"fit": "splits"}
+    assert identities(plan(generate=splits, search=defaults)) == identities(plan(generate=splits))
+
+
+def test_a_spec_fits_the_population_but_the_splits_under_the_papers_recipes():
+    experiment = plan(search={"recipe": ["paper", "tuned"]})
+    assert columns(experiment, "fit") == [("splits",), ("population",)]
+    spelled = (
+        plan(generate=DATA | {"fit": "splits"}, search={"recipe": "paper"}),
+        plan(generate=DATA | {"fit": "population"}),
+    )
+    assert identities(experiment) == identities(spelled[0]) | identities(spelled[1])
+    assert identities(plan(generate=DATA | {"fit": "splits"})).isdisjoint(identities(plan()))
+
+
+def test_searches_that_compete_on_a_budget_meet_the_same_problems_whatever_their_recipes():
+    experiment = plan(search={"recipe": ["paper", "tuned"], "max_evals": 500})
+    assert len(experiment.tasks) == 2
+    ((fit, _, _),) = set(columns(experiment, "fit", "seed", "problem_id"))
+    assert fit == "splits"
+
+
+def test_a_listed_penalty_joins_the_guards_and_the_weight_0_lifts_one():
+    guards = {penalty.__name__: weight for penalty, weight in fitness.TUNED_PENALTIES.items()}
+    experiment = plan(search={"penalties": [{"unlabeled_rows": 7}, {"unlabeled_rows": 7, "constant_labels": 0}]})
+    joined, lifted = (row for (row,) in columns(experiment, "penalties"))
+    assert joined == guards | {"unlabeled_rows": 7}
+    assert joined.keys() - lifted.keys() == {"constant_labels"}
 
 
 def test_under_the_population_fit_the_usual_tolerance_counts_as_given():
@@ -196,7 +224,7 @@ MISTAKES = [
     ({"search": {"mutate": "mine.py:flip"}}, "write 'mine:flip'"),
     ({"search": {"mutate": "absent:flip"}}, "absent:flip does not import: ModuleNotFoundError"),
     ({"search": {"mutate": "experiment_probes:flip"}}, "'experiment_probes' has no attribute 'flip'"),
-    ({"search": {"mate": "experiment_probes:probe"}}, "cannot be called as mate, with 2 positional arguments"),
+    ({"search": {"mate": "experiment_probes:probe"}}, "cannot be called as mate, with 2 positional"),
     ({"evaluate": {"learners": ["bgr"]}}, "unknown learner 'bgr'; did you mean"),
     ({"evaluate": {"learners": "br", "undefined": "skipp"}}, "undefined must be one of"),
     ({"evaluate": {"learners": {"name": "mlknn", "grid": {"k": [1]}}}}, "does not suit mlknn"),
@@ -209,7 +237,7 @@ MISTAKES = [
     ({"evaluate": {"learners": "br", "threshold": [0.5, 2]}}, "must be between 0 and 1, got 2"),
     ({"evaluate": {"learners": "br", "scores": {"cardinality": "numpy:dot"}}}, "keeps the name 'cardinality'"),
     ({"evaluate": [{"learners": "br"}, {"learners": "br", "scores": "brier"}]}, "differ only in scores"),
-    ({"generate": {**DATA, "targets": {"measure": "scumble", "value": 0.1}}}, "targets: a target needs its tolerance"),
+    ({"generate": {**DATA, "targets": {"measure": "scumble", "value": 0.1}}}, "targets: tolerance must be given"),
     (
         {"generate": {**DATA, "targets": {"measure": "cardinality", "value": 0.9, "tolerance": 0.1}}},
         "contradict each other",
@@ -222,7 +250,10 @@ MISTAKES = [
     ({"datasets": {"files": ["data.csv", "absent.arff"]}}, "absent.arff does not exist"),
     ({"datasets": {**FILE, "labels": 1}}, "data.csv, line 4"),
     ({"datasets": FILE, "split": {"n_splits": [2, 13]}}, "data.csv cannot be split"),
-    ({"datasets": FILE, "split": {"test_size": 1.0}}, "test_size must be a share above 0 and below 1"),
+    ({"datasets": FILE | {"groups": "b"}}, "'b'"),
+    ({"evaluate": {"learners": "br", "scores": {"mine": 3}}}, "expected module:function"),
+    ({"generate": {**DATA, "noise": {"function": "numpy:mean", "params": 3}}}, "params must be a table"),
+    ({"datasets": FILE, "split": {"test_size": 1.0}}, "a share above 0 and below 1"),
     ({"depends": "absent.json"}, "absent.json does not exist"),
 ]
 

@@ -83,6 +83,15 @@ def test_the_operator_study_tests_each_change_against_the_papers_operators(tmp_p
     assert tests["first"].nunique() == 3
 
 
+def test_the_tuned_recipe_follows_the_papers_conventions_and_a_spec_of_the_first_release_is_replaced(tmp_path):
+    specs, _ = write_specs("luaces", tmp_path, "quick", None)
+    for spec in specs.values():
+        assert {task.data["fit"] for task in Experiment(spec, None, None).tasks} == {"splits"}
+        spec.write_text("".join(line for line in spec.read_text().splitlines(True) if not line.startswith("fit =")))
+    write_specs("luaces", tmp_path, "quick", None)
+    assert 'fit = "splits"' in specs["table2"].read_text()
+
+
 def test_an_edited_spec_is_not_replaced(tmp_path):
     write_specs("operators", tmp_path, "full", None)
     (spec,) = write_specs("operators", tmp_path, "quick", None)[0].values()

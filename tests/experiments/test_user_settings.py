@@ -2,7 +2,7 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 
 from deap_mlgen.experiments.run._experiment import Experiment
-from deap_mlgen.experiments.spec._learners import build_learner
+from deap_mlgen.experiments.spec._learners import load_evaluation
 
 GENERATE = "[generate]\nn_labels = 4\ncardinality = 2\ndependency = 0.3\n"
 LEARNER = """
@@ -61,7 +61,7 @@ def test_whole_numbers_as_keys_reach_the_estimator_as_numbers():
     def read(weights):
         learner = {"name": "weighted", "factory": LogisticRegression, "params": {"class_weight": weights}}
         spec = {"generate": {"n_labels": 4, "cardinality": 2, "dependency": 0.3}, "evaluate": {"learners": [learner]}}
-        return build_learner(Experiment(spec, None, None).spec.learners[0].settings["learner"])[0]
+        return load_evaluation(Experiment(spec, None, None).tasks[-1].evaluation)["learner"]
 
     assert read({0: 1, 1: 5}).class_weight == {0: 1, 1: 5}
     with pytest.raises(ValueError, match="text or whole numbers"):

@@ -20,6 +20,11 @@ def add_command(commands: Any) -> None:
     parser.add_argument("--score", metavar="NAME", help="the column that learners are judged by (default: micro_f1)")
     parser.add_argument("--better", choices=("higher", "lower"), help="for a score of your own that does not say")
     parser.add_argument(
+        "--missed",
+        choices=("drop", "keep"),
+        help="leave out datasets that missed their targets, or take them as they are",
+    )
+    parser.add_argument(
         "--where",
         action="append",
         default=[],
@@ -35,19 +40,20 @@ def add_command(commands: Any) -> None:
 
 
 def _run(arguments: argparse.Namespace) -> int:
-    from ...experiments import compare
+    from ...experiments import FolderComparison
 
-    given = {"score": arguments.score, "higher_is_better": arguments.better and arguments.better == "higher"}
+    higher = arguments.better and arguments.better == "higher"
+    given = {"score": arguments.score, "higher_is_better": higher, "missed": arguments.missed}
     judging = {name: value for name, value in given.items() if value is not None}
-    options = {"control": arguments.control, "alpha": arguments.alpha}
-    output = compare(arguments.folder, arguments.of, arguments.where, judging, **options)
+    comparison = FolderComparison(
+        arguments.folder, arguments.of, arguments.where, judging, control=arguments.control, alpha=arguments.alpha
+    )
     if arguments.output is not None:
-        folder, report = check_path("--output", arguments.output), output.report()
+        folder, report = check_path("--output", arguments.output), comparison.report()
         check_output(report.paths(folder), force=arguments.force)
         report.write(folder)
     if arguments.json:
-        print(json.dumps(output.json, indent=2))
+        print(json.dumps(comparison.as_json(), indent=2))
     else:
-        tables = [format_table([list(table), *table.to_numpy().tolist()]) for table in output.tables]
-        print("\n".join(output.lines), *tables, sep="\n\n")
+        print("\n".join(comparison.lines), *map(format_table, comparison.tables()), sep="\n\n")
     return 0

@@ -50,7 +50,7 @@ def _run(arguments: argparse.Namespace) -> int:
             return 0
         with executor_of(arguments) as executor:
             experiment.run(workers_of(arguments, executor), progress=True, task_timeout=arguments.task_timeout)
-    for notice in experiment.score_warnings():
+    for notice in experiment.closing_notices():
         warn(notice)
     summary = _summary(experiment)
     print(json.dumps(summary, indent=2) if arguments.json else _summary_as_text(summary))
@@ -93,6 +93,7 @@ def _summary(experiment: "Experiment") -> dict[str, Any]:
         "results": str(experiment.store.table),
         "complete": rows["done"] == len(experiment.plan.rows),
         "rows": rows,
+        "missed_targets": experiment.count_misses(),
         "tasks": {
             "done": experiment.n_done,
             "failed": len(experiment.failed),

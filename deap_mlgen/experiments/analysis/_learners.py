@@ -2,15 +2,15 @@
 
 import warnings
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from ..._common.checks import check_choice, check_number
 from ..._common.files import PathLike
 from ..spec._grid import check_known
-from ..spec._learners import DEFINING_THE_SCORE, OPTIONS
+from ..spec._learners import OPTIONS
 from ..store._journal import DONE
-from ..store._results import SPLITTER, ExperimentWarning, Results, load_results
-from ._settings import data_settings, describe_rows, varied
+from ..store._results import SPLITTER, ExperimentWarning, Results, current_results
+from ._rows import column, data_settings, describe_rows, differing, problem_of, varied
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -25,8 +25,9 @@ class LearnerComparison:
 
     Attributes:
         score, higher_is_better, alpha: what the learners were judged by.
-        runs: a row for each learner on each dataset, with its `setting` and its score, which is NaN if it is missing.
-        summary: a row for each learner, best first, with the `mean` and `std` over the datasets and its `mean_rank`.
+        runs: a row for each learner on each dataset, with its `setting`, the independent `problem` that it is a
+            variant of, and its score, which is NaN if it is missing.
+        summary: a row for each learner, best first, with the `mean` and `std` over the problems and its `mean_rank`.
         friedman: Friedman's test, or None if there are two learners or no test.
         tests: a row for each pair of learners, as from `evaluation.post_hoc`; no rows if there is no test.
         notes: what limits the comparison, as the warnings gave it.
@@ -45,8 +46,10 @@ class LearnerComparison:
         """Draw the critical difference diagram on `ax`, or on a new figure's axes, and return them."""
         from ...plots import plot_critical_difference
 
-        options: dict[str, Any] = {"alpha": self.alpha, "higher_is_better": self.higher_is_better}
-        return plot_critical_difference(self.runs, self.score, **options, ax=ax)
+        problems = by_problem(self.runs, self.score)
+        return plot_critical_difference(
+            problems, self.score, alpha=self.alpha, higher_is_better=self.higher_is_better, ax=ax
+        )
 
 
 def compare_learners(
@@ -56,8 +59,9 @@ def compare_learners(
     control: str | None = None,
     alpha: float = 0.05,
     higher_is_better: bool | None = None,
+    missed: str | None = None,
 ) -> LearnerComparison:
-    """Compare the learners of an experiment. Each generated dataset counts once, and so does each file.
+    """Compare the learners of an experiment. Each file counts once, and each generated problem with all its variants.
 
     Args:
         folder: an experiment's folder, what `load_results` gave for it, or some rows of its `table`.
@@ -65,12 +69,15 @@ def compare_learners(
         control: a learner to test the others against; by default all pairs are tested.
         alpha: the level at which a learner is called better, after Holm's correction.
         higher_is_better: None tells from the score, and refuses one of your own that does not say.
+        missed: "drop" leaves out the datasets that missed their targets, and "keep" takes them as they are. None
+            refuses them.
 
     Raises:
-        ValueError: if there are no learners or no such score, or the rows differ in how the score is defined.
+        ValueError: if there are no learners or no such score, the rows differ in how the score is defined or mix twins
+            with real files, a dataset missed its targets, or a data file or a module has changed since the run.
 
     Warns:
-        ExperimentWarning: if results are missing or the datasets too few, so that there is no test.
+        ExperimentWarning: if results are missing or the problems too few, so that there is no test.
     """
     import pandas as pd
 
@@ -78,85 +85,113 @@ def compare_learners(
 
     alpha = check_number("alpha", alpha, 0, 1)
     if not isinstance(folder, pd.DataFrame):
-        results = folder if isinstance(folder, Results) else load_results(folder)
+        results = current_results(folder)
         folder = results.table
-        higher_is_better = results.higher_is_better.get(score) if higher_is_better is None else higher_is_better
-    notes: list[str] = []
-    runs = learner_runs(folder, [score], notes)
+        if higher_is_better is None:
+            higher_is_better = results.higher_is_better.get(score)
+    _check_comparable(folder, score)
+    table, choices = _settle_misses(folder, missed)
     try:
         higher = direction(score, higher_is_better) > 0
     except ValueError as error:
         raise ValueError(f"{error} (--better higher or lower)") from None
+    runs = learner_runs(table, [score])
     if control is not None:
         check_choice("control", control, runs["learner"].unique().tolist())
-    summary, overall = _summary(runs, score, higher), None
-    tests = pd.DataFrame(columns=["first", "second", "p_value", "p_holm", "better"])
-    if runs[score].isna().any():
-        notes.append(_describe_gaps(runs, score, summary["n_datasets"].max()))
-    else:
-        try:
-            with warnings.catch_warnings(record=True, action="always", category=UserWarning) as caught:
-                tests = post_hoc(runs, score, control=control, alpha=alpha, higher_is_better=higher)
-            notes += [str(each.message) for each in caught if each.category is UserWarning]  # the report repeats them
-            overall = friedman(runs, score, higher_is_better=higher) if len(summary) > 2 else None
-        except ValueError as refusal:
-            notes.append(f"there is no test, since {refusal}")
+    problems = by_problem(runs, score)
+    summary = _summary(problems, score, higher)
+    notes = [
+        f"a file's score is its mean over the values of {name}"
+        for name in varied(table[column(table, "splitter").notna()], SPLITTER)
+    ]
+    overall, tests = None, pd.DataFrame(columns=["first", "second", "p_value", "p_holm", "better"])
+    try:
+        _check_no_gaps(problems, score)
+        with warnings.catch_warnings(record=True, action="always", category=UserWarning) as caught:
+            tests = post_hoc(problems, score, control=control, alpha=alpha, higher_is_better=higher)
+        notes += [str(each.message) for each in caught if each.category is UserWarning]  # the report repeats them
+        if len(summary) > 2:
+            overall = friedman(problems, score, higher_is_better=higher)
+    except ValueError as refusal:
+        notes.append(f"there is no test, since {refusal}")
     for note in notes:
         warnings.warn(note, ExperimentWarning, stacklevel=2)
-    return LearnerComparison(score, higher, alpha, runs, summary, overall, tests, tuple(notes))
+    return LearnerComparison(score, higher, alpha, runs, summary, overall, tests, (*choices, *notes))
 
 
-def learner_runs(table: "pd.DataFrame", scores: list[str], notes: list[str]) -> "pd.DataFrame":
-    """Return a row for each dataset and learner. A file's scores are means over its repeats and ways to split."""
-    import pandas as pd
-
-    if not {"learner", "dataset_id", "status"} <= set(table) or table["learner"].isna().all():
+def _check_comparable(table: "pd.DataFrame", score: str) -> None:
+    if column(table, "learner").isna().all():
         raise ValueError("the experiment has no learners to compare: give its spec an [evaluate] table")
-    if not (table["status"] == DONE).any():
+    if not (column(table, "status") == DONE).any():
         raise ValueError("no learner has a result yet; run the experiment again")
-    numeric = [name for name in table if table[name].dtype.kind in "fiu" and name not in ("params", "error")]
-    for score in scores:
-        if score not in numeric:
-            first = numeric.index("micro_precision") if "micro_precision" in numeric else 0
-            check_known(score, numeric[first:], "score", "; the spec's `scores` adds more")
-    if differing := varied(table, DEFINING_THE_SCORE):
+    numbers = table.select_dtypes("number")
+    if score not in numbers:
+        scores = numbers.loc[:, "micro_precision" if "micro_precision" in numbers else None :]
+        check_known(score, scores.columns, "score", "; the spec's `scores` adds more")
+    for name in varied(table, ["beta", "undefined"]):
         raise ValueError(
-            f"the rows differ in {differing[0]}, so their scores are not on one scale; compare one value at a time, "
-            f"with --where {differing[0]}=VALUE or by passing those rows of the table"
+            f"the rows differ in {name}, so their scores are not on one scale; compare one value at a time, "
+            f"with --where {name}=VALUE or by passing those rows of the table"
         )
-    rows = table.assign(learner=_competitors(table), setting=_settings(table))
-    generated = rows["problem_id"].notna() if "problem_id" in rows else pd.Series(False, rows.index)
-    if differing := varied(rows[~generated & rows.reindex(columns=SPLITTER).notna().any(axis=1)], SPLITTER):
-        notes.append(f"a file's score is its mean over the values of {' and '.join(differing)}")
-    if rows[generated].drop_duplicates("dataset_id")["seed"].duplicated().any():
-        notes.append(
-            "some datasets are variants of one problem, with the same seed, yet the tests count each as independent; "
-            "to be strict, compare one variant at a time (--where)"
+    if column(table, "original").count() and column(table, "dataset").count():
+        raise ValueError(
+            "a twin is not independent of a real file, so they cannot be in one test; leave out the twins with "
+            "--where original=none, or the files with --where dataset=none, or pass those rows of the table"
         )
+
+
+def _settle_misses(table: "pd.DataFrame", missed: str | None) -> tuple["pd.DataFrame", list[str]]:
+    """Return the rows to compare, and a note on the datasets that missed their targets."""
+    if missed is not None:
+        check_choice("missed", missed, ("drop", "keep"))
+    off_target = column(table, "converged").eq(False)
+    if not off_target.any():
+        return table, []
+    ids = table["dataset_id"]
+    count = f"{ids[off_target].nunique()} of the {ids.nunique()} datasets missed their targets"
+    if missed == "keep":
+        return table, [f"{count}, and are taken as they are"]
+    if missed == "drop" and not off_target.all():
+        return table[~off_target], [f"{count}, and are left out"]
+    raise ValueError(
+        f"{count}, so they are not what their settings say; leave them out with --missed drop, if others remain, or "
+        'take them as they are with --missed keep (in Python, missed="drop" or "keep")'
+    )
+
+
+def learner_runs(table: "pd.DataFrame", scores: list[str]) -> "pd.DataFrame":
+    """Return a row for each dataset and learner. A file's scores are means over its repeats and ways to split."""
+    rows = table.assign(learner=_competitors(table), setting=_settings(table), problem=problem_of(table))
+    datasets = rows[["setting", "problem", "dataset_id"]].drop_duplicates("dataset_id")
+    every_pair = datasets.merge(rows["learner"].drop_duplicates(), how="cross")
+    return every_pair.merge(_means(rows, scores), how="left", on=["dataset_id", "learner"])
+
+
+def by_problem(runs: "pd.DataFrame", score: str) -> "pd.DataFrame":
+    """Return each learner's mean over the variants of each problem, which then stands as one dataset."""
+    return _means(runs.assign(dataset_id=runs["problem"]), [score])
+
+
+def _means(rows: "pd.DataFrame", scores: list[str]) -> "pd.DataFrame":
     groups = rows.groupby(["dataset_id", "learner"], sort=False)[scores]
-    means = groups.mean().where(groups.count().eq(groups.size(), axis=0))  # a mean that lacks a repeat is missing
-    every = pd.MultiIndex.from_product([rows[name].unique() for name in means.index.names], names=means.index.names)
-    runs = means.reindex(every).reset_index()
-    runs.insert(0, "setting", runs["dataset_id"].map(rows.groupby("dataset_id")["setting"].first()))
-    return runs
+    is_whole = groups.count().eq(groups.size(), axis=0)  # a mean that lacks a part is missing
+    return groups.mean().where(is_whole).reset_index()
 
 
-def _competitors(table: "pd.DataFrame") -> list[str]:
+def _competitors(table: "pd.DataFrame") -> "pd.Series":
     """Return each row's learner, with the options of `[evaluate]` if one learner was run under several."""
-    names = [name for name in OPTIONS if name in table]
-    names = [name for name in names if table.groupby("learner")[name].nunique(dropna=False).max() > 1]
-    return [" ".join(filter(None, pair)) for pair in zip(table["learner"], describe_rows(table, names), strict=True)]
+    options = differing(table, "learner", OPTIONS)
+    return table["learner"].str.cat(describe_rows(table, options), sep=" ") if options else table["learner"]
 
 
 def _settings(table: "pd.DataFrame") -> "pd.Series":
     """Return a file's name, or what a generated dataset shares with its repeats."""
-    settings = table.reindex(columns=["dataset"])["dataset"].astype(object)
-    if (ambiguous := table.groupby(settings)["dataset_id"].transform("nunique") > 1).any():
-        settings = settings.mask(ambiguous, table["dataset_id"])
+    settings = column(table, "dataset").astype(object)
+    is_ambiguous = table.groupby(settings)["dataset_id"].transform("nunique") > 1
     generated = table[settings.isna()]
     names = data_settings(generated) + varied(generated, ["search"])
     settings[settings.isna()] = [each or "generated" for each in describe_rows(generated, names)]
-    return settings
+    return settings.mask(is_ambiguous, table["dataset_id"])
 
 
 def complete_part(runs: "pd.DataFrame", score: str) -> "pd.DataFrame":
@@ -165,22 +200,22 @@ def complete_part(runs: "pd.DataFrame", score: str) -> "pd.DataFrame":
     return runs[runs[score].notna().groupby(runs["dataset_id"]).transform("all")]
 
 
-def _summary(runs: "pd.DataFrame", score: str, higher: bool) -> "pd.DataFrame":
+def _summary(problems: "pd.DataFrame", score: str, higher: bool) -> "pd.DataFrame":
     from ...evaluation import mean_ranks
 
-    part = complete_part(runs, score)
-    summary = part.groupby("learner", sort=False)[score].agg(n_datasets="size", mean="mean", std="std")
+    part = complete_part(problems, score)
+    scores = part[score].reindex(problems.index).groupby(problems["learner"], sort=False)
+    summary = scores.agg(n_datasets="count", mean="mean", std="std")
     summary["mean_rank"] = mean_ranks(part, score, higher_is_better=higher) if len(part) else float("nan")
-    summary = summary.reindex(runs["learner"].unique()).fillna({"n_datasets": 0}).astype({"n_datasets": int})
-    return summary.sort_values("mean_rank", kind="stable").rename_axis("learner").reset_index()
+    return summary.sort_values("mean_rank", kind="stable").reset_index()
 
 
-def _describe_gaps(runs: "pd.DataFrame", score: str, n_complete: int) -> str:
-    gaps, n_datasets = runs[runs[score].isna()].groupby("learner", sort=False).size(), runs["dataset_id"].nunique()
-    places = ", ".join(f"{learner} on {count}" for learner, count in gaps.items())
-    words = [f"there is no test, since {score} is missing for {places} of the {n_datasets} datasets."]
-    if (gaps == n_datasets).any():
-        words.append("A learner that never has it gets no mean or rank.")
-    if (gaps < n_datasets).any():
-        words.append(f"The means and ranks leave out each dataset with a gap, and {n_complete} remain.")
-    return " ".join([*words, "Run again if tasks are pending or failed, or choose the learners with --where"])
+def _check_no_gaps(problems: "pd.DataFrame", score: str) -> None:
+    gaps = problems.loc[problems[score].isna(), "learner"].value_counts()
+    if len(gaps):
+        places = ", ".join(f"{learner} on {count}" for learner, count in gaps.items())
+        raise ValueError(
+            f"{score} is missing for {places} of the {problems['dataset_id'].nunique()} problems. The means and ranks "
+            "leave out a learner that never has it, and then each problem with a gap. Run again if tasks are pending "
+            "or failed, or choose the learners with --where"
+        )

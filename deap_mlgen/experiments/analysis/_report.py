@@ -1,59 +1,108 @@
 """A report: a page in Markdown and in LaTeX, each table as CSV and LaTeX, and each figure as PNG and PDF."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib.figure import Figure
+from numpy.typing import ArrayLike
 
 from ..._common.files import replacing
-from ..._common.text import csv_line, escape_markdown
+from ..._common.text import csv_line, escape_markdown, escape_terminal
 from ...plots import save_figure
 from ._iohanalyzer import FOLDER
-from ._latex import document, escape_latex, fitted, tabular
 
 _ROWS_ON_A_PAGE = 50
+_STYLES = {
+    "mean": ".4f",
+    "std": ".4f",
+    "mean_rank": ".2f",
+    "success_rate": ".0%",
+    "evaluations_to_target": ",.0f",
+    "expected_evaluations": ",.0f",
+}
+_DOCUMENT = r"""\documentclass{article}
+\usepackage[margin=2cm]{geometry}
+\usepackage{booktabs, graphicx, parskip}
+\begin{document}
+
+%s
+
+\end{document}
+"""
+_TABULAR = r"""\begin{tabular}{%s}
+\toprule
+%s
+\midrule
+%s
+\bottomrule
+\end{tabular}
+"""
+# In the middle of the line, and shrunk if it is wider.
+_FITTED = r"\centerline{\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%s}}"
+_LATEX_WORDS = {
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    "`": r"\textasciigrave{}",
+    "'": r"\textquotesingle{}",
+    "±": r"$\pm$",
+    **{char: "\\" + char for char in "&%$#_{}"},
+    **{char: "{" + char + "}" for char in '[]*"'},  # after a row's end, [ and * would be read as its options
+}
 
 
 class Report:
     """All text is taken as it stands: none of it is markup."""
 
     def __init__(self, title: str) -> None:
-        self._markdown, self._latex = [f"# {escape_markdown(title)}"], [rf"\section*{{{escape_latex(title)}}}"]
-        self._files: dict[str, Any] = {}  # texts and figures
+        self.files: dict[str, str | Figure] = {}
+        self._markdown = [f"# {escape_markdown(title)}"]
+        self._latex = [rf"\section*{{{_escape_latex(title)}}}"]
 
-    def heading(self, text: str) -> None:
-        self._add(f"## {escape_markdown(text)}", rf"\subsection*{{{escape_latex(text)}}}")
+    def section(self, heading: str, *paragraphs: str) -> None:
+        self._add(f"## {escape_markdown(heading)}", rf"\subsection*{{{_escape_latex(heading)}}}")
+        self.say(*paragraphs)
 
-    def say(self, text: str) -> None:
-        self._add(escape_markdown(text), escape_latex(text))
+    def say(self, *paragraphs: str) -> None:
+        for text in paragraphs:
+            self._add(escape_markdown(text), _escape_latex(text))
 
-    def table(self, name: str, values: pd.DataFrame, shown: pd.DataFrame, best: pd.DataFrame | None = None) -> None:
+    def table(
+        self, name: str, values: pd.DataFrame, shown: pd.DataFrame | None = None, best: pd.DataFrame | None = None
+    ) -> None:
         """Add `values` as a file with every digit, and `shown` for a reader. `best` marks some of its cells as bold."""
-        header = list(map(str, shown.columns))
-        rows = [["" if pd.isna(cell) else str(cell) for cell in row] for row in shown.itertuples(index=False)]
-        marks = np.zeros(shown.shape, bool) if best is None else best.reindex(columns=shown.columns, fill_value=False)
-        bold = np.asarray(marks, bool).tolist()
-        self._files[f"{name}.csv"] = csv_text(values)
-        self._files[f"{name}.tex"] = tabular(header, rows, bold)
-        latex = fitted(rf"\input{{{name}}}") if len(rows) <= _ROWS_ON_A_PAGE else f"The table is in {name}.tex."
-        self._add(_markdown(header, rows, bold), latex)
+        texts = rounded(values if shown is None else shown)
+        bold = pd.DataFrame(best).reindex(index=texts.index, columns=texts.columns, fill_value=False).astype(bool)
 
-    def figure(self, name: str, figure: Any, caption: str) -> None:
-        self._files |= {f"{name}.png": figure, f"{name}.pdf": figure}
-        self._add(f"![{escape_markdown(caption)}]({name}.png)", fitted(rf"\includegraphics{{{name}.pdf}}"))
+        def rows(escape: Callable[[str], str], emphasis: str) -> list[Iterable[str]]:
+            cells = texts.map(escape)
+            return [map(escape, texts.columns), *cells.mask(bold, cells.map(emphasis.format)).to_numpy()]
+
+        header, *body = (f"| {' | '.join(row)} |" for row in rows(escape_markdown, "**{}**"))
+        markdown = "\n".join([header, "| --- " * texts.shape[1] + "|", *body])
+        header, *body = (" & ".join(row) + r" \\" for row in rows(_escape_latex, r"\textbf{{{}}}"))
+        sides = "".join("r" if cells.str.match(r"-$|-?\d").all() else "l" for _, cells in texts.items())
+        self.files |= {f"{name}.csv": csv_text(values), f"{name}.tex": _TABULAR % (sides, header, "\n".join(body))}
+        fits = len(body) <= _ROWS_ON_A_PAGE
+        self._add(markdown, _FITTED % rf"\input{{{name}}}" if fits else f"The table is in {name}.tex.")
+
+    def figure(self, name: str, figure: Figure, caption: str) -> None:
+        self.files |= {f"{name}.png": figure, f"{name}.pdf": figure}
+        self._add(f"![{escape_markdown(caption)}]({name}.png)", _FITTED % rf"\includegraphics{{{name}.pdf}}")
         self.say(caption)
 
-    def attach(self, files: Mapping[str, str]) -> None:
-        self._files |= files
-
     def paths(self, folder: Path) -> list[Path]:
-        return [folder / name for name in ("report.md", "report.tex", *self._files)]
+        return [folder / name for name in ("report.md", "report.tex", *self.files)]
 
     def write(self, folder: Path) -> Path:
         """Write every file or none, and return the page's path."""
-        contents = ["\n\n".join(self._markdown) + "\n", document(self._latex), *self._files.values()]
+        contents = ["\n\n".join(self._markdown) + "\n", _DOCUMENT % "\n\n".join(self._latex), *self.files.values()]
         paths = self.paths(folder)
         with replacing(*paths) as drafts:
             for path, draft, content in zip(paths, drafts, contents, strict=True):
@@ -62,7 +111,7 @@ class Report:
                 else:
                     save_figure(content, draft, dpi=110, suffix=path.suffix)
         # IOHanalyzer reads a whole folder, so it would count the runs of an earlier and larger study too.
-        for path in {*folder.glob(f"{FOLDER}/search-*/**/IOHprofiler_f*.*")} - {*paths}:
+        for path in set(folder.glob(f"{FOLDER}/search-*/**/IOHprofiler_f*.*")).difference(paths):
             path.unlink()
         return paths[0]
 
@@ -71,32 +120,31 @@ class Report:
         self._latex.append(latex)
 
 
-def _markdown(header: list[str], rows: list[list[str]], bold: list[list[bool]]) -> str:
-    body = [
-        [f"**{escape_markdown(text)}**" if best else escape_markdown(text) for text, best in zip(*pair, strict=True)]
-        for pair in zip(rows, bold, strict=True)
-    ]
-    lines = [list(map(escape_markdown, header)), ["---"] * len(header), *body]
-    return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
+def _escape_latex(text: str) -> str:
+    escaped = escape_terminal(text).translate(str.maketrans(_LATEX_WORDS))
+    without_dashes = re.sub("-(?=-)", "-{}", escaped)
+    return re.sub(r"(?<![^\s(])-(?=\d)", "$-$", without_dashes)
 
 
 def csv_text(table: pd.DataFrame) -> str:
-    cells = table.astype(object).where(table.notna(), None).itertuples(index=False)
-    return "".join(map(csv_line, [table.columns, *cells]))
+    return "".join(map(csv_line, [table.columns, *table.to_numpy(object, na_value=None)]))
 
 
-def best_of(values: pd.DataFrame, signs: Any, *, across: bool = False) -> pd.DataFrame:
+def best_of(values: pd.DataFrame, signs: ArrayLike, *, across: bool = False) -> pd.DataFrame:
     """Mark the best values of each column, or of each row, unless all tie. A sign is 1 if more is better, or -1."""
-    gains = values.to_numpy(float, na_value=np.nan) * signs
-    best = np.isclose(gains, np.fmax.reduce(gains, axis=int(across), keepdims=True), rtol=1e-12, atol=0)
-    return pd.DataFrame(best & ~best.all(axis=int(across), keepdims=True), columns=values.columns)
+    gains, axis = values.to_numpy(float, na_value=np.nan) * signs, int(across)
+    best = np.isclose(gains, np.fmax.reduce(gains, axis=axis, keepdims=True), rtol=1e-12, atol=0)
+    return pd.DataFrame(best & ~best.all(axis=axis, keepdims=True), columns=values.columns)
 
 
-def rounded(table: pd.DataFrame, styles: Mapping[str, str] = {}) -> pd.DataFrame:
+def formatted(values: pd.Series, style: str) -> pd.Series:
+    return pd.Series(["-" if pd.isna(value) else format(value, style) for value in values], values.index, object)
+
+
+def rounded(table: pd.DataFrame) -> pd.DataFrame:
     """Return the table as text for a reader."""
-
-    def spell(column: pd.Series) -> list[str]:
-        style = styles.get(str(column.name), ".3g" if column.dtype.kind == "f" else "")
-        return ["-" if pd.isna(value) else format(value, style) for value in column]
-
-    return pd.DataFrame({name: spell(table[name]) for name in table})
+    columns = {
+        name: formatted(values, _STYLES.get(name, ".3g") if values.dtype.kind == "f" else "")
+        for name, values in table.items()
+    }
+    return pd.DataFrame(columns).reset_index(drop=True)

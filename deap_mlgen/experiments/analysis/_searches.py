@@ -1,15 +1,16 @@
 """Operator studies: searches compared on equal budgets and the same problems."""
 
 import warnings
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ..._common.files import PathLike
 from ...evolution import RECIPES
-from ..store._results import ExperimentWarning, Results, load_results, target_errors
-from ._settings import data_settings, describe_rows
+from ..store._results import ExperimentWarning, Results, current_results, target_errors
+from ._rows import column, data_settings, describe_rows, differing, problem_of
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -18,7 +19,10 @@ if TYPE_CHECKING:
 # Searches that differ in one of these minimise different things, so their losses are not compared.
 _DEFINING_THE_LOSS = ("recipe", "penalties", "gamma", "evaluate", "configure", "tolerance")
 # With one of these a search may run on past its target, and when it got there is not known.
-_DECIDING_THE_END = ("evaluate", "stop", "configure")
+_DECIDING_THE_END = ["evaluate", "stop", "configure", "original"]
+_CRITERIA = ["best_loss", "target_error", "evaluations_to_target", "correlation_error"]
+_SHOWN = ["search", "problem_id", "dataset_id", "converged", "spent", *_CRITERIA]
+_SHOWN += ["stops_on_target", "setting", "n_labels", "repeat"]
 _N_POINTS = 200
 
 
@@ -48,10 +52,9 @@ class SearchComparison:
     def ecdf(self) -> "pd.DataFrame":
         """Each search's `share` of runs on target, at each number of `evaluations` at which it rises."""
         runs = self.runs[self.runs["stops_on_target"]]
-        sizes = runs.groupby("search").size()
         counts = runs.groupby(["search", "evaluations_to_target"]).size().groupby("search").cumsum()
-        shares = counts.div(sizes, level="search").rename_axis(["search", "evaluations"]).reset_index(name="share")
-        return shares.astype({"evaluations": int})
+        shares = counts.div(runs.groupby("search").size(), level="search").rename_axis(["search", "evaluations"])
+        return shares.reset_index(name="share").astype({"evaluations": int})
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """Draw the convergence curves on `ax`, or on a new figure's axes, and return them."""
@@ -65,13 +68,16 @@ def compare_searches(
 ) -> SearchComparison:
     """Compare the searches of an experiment, each of which met the same inputs and seeds.
 
+    In the tests, the variants of one problem count once.
+
     Args:
         results: an experiment's folder, or what `load_results` gave for it.
         control: a value of the column `search` to test the others against; by default all pairs are tested.
         alpha: the level at which a search is called better, after Holm's correction within a criterion.
 
     Raises:
-        ValueError: if the budgets are absent or unequal, a search is missing, or there are too few to test.
+        ValueError: if the budgets are absent or unequal, a search is missing, there are too few to test, or a data
+            file or a module has changed since the run.
 
     Warns:
         ExperimentWarning: if searches missed with budget left, all use `refine`, or their losses differ in scale.
@@ -80,110 +86,105 @@ def compare_searches(
 
     from ...evaluation import wilcoxon
 
-    results = results if isinstance(results, Results) else load_results(results)
-    notes: list[str] = []
-    points = results.curves()
-    runs, budget = _runs(results, notes)
-    criteria = ["best_loss", "target_error", "evaluations_to_target"]
-    losses = runs.assign(recipe=[RECIPES[name].targets_first for name in runs["recipe"]])  # the paper's share theirs
-    if differing := [name for name in _DEFINING_THE_LOSS if _differ(losses, name)]:
-        criteria.remove("best_loss")
-        notes.append(
-            f"the searches differ in {differing[0]}, so their losses are not on one scale: compare target_error"
-        )
-    elif points["run"].max() > 0:
-        criteria.remove("best_loss")
-        notes.append(
-            "the loss starts afresh at each conditional stage or repair, so it is not tested: compare target_error"
-        )
-    if _differ(runs, "tolerance"):
-        notes.append("the searches differ in tolerance, so success does not mean the same for each")
-    if _differ(runs, "tolerance") or not runs["stops_on_target"].all():
-        criteria.remove("evaluations_to_target")
+    results = current_results(results)
+    runs, points = _runs(results), results.curves()
+    budget = int(runs["max_evals"][0])
+    criteria, notes = _fair_criteria(runs, points)
+    notes += _limits(runs, budget)
     # A miss counts as slower than any success.
     tested = runs.fillna({"evaluations_to_target": budget + 1})
-    options: dict[str, Any] = {"compare": "search", "pair_by": "problem_id", "control": control, "alpha": alpha}
-    tests = {name: wilcoxon(tested, name, higher_is_better=False, **options) for name in criteria}
-    shown = ["search", "problem_id", "dataset_id", "converged", "spent", "best_loss", "target_error"]
-    if (twins := _is_twin(runs)).any():
-        runs = runs.assign(correlation_error=_correlation_errors(results, runs))
-        tests["correlation_error"] = wilcoxon(runs[twins], "correlation_error", higher_is_better=False, **options)
-        shown.append("correlation_error")
-    shown += ["evaluations_to_target", "stops_on_target", "setting", "n_labels", "repeat"]
+    tests = [
+        wilcoxon(
+            tested.dropna(subset=name),
+            name,
+            control=control,
+            alpha=alpha,
+            compare="search",
+            pair_by="problem",
+            average_over="problem_id",
+            higher_is_better=False,
+        )
+        for name in criteria
+    ]
     for note in notes:
         warnings.warn(note, ExperimentWarning, stacklevel=2)
     return SearchComparison(
         budget,
-        runs[shown],
+        runs.filter(_SHOWN),
         _summary(runs),
-        pd.concat(tests, names=["criterion"]).reset_index(0).reset_index(drop=True),
+        pd.concat(tests, keys=criteria, names=["criterion"]).reset_index(0).reset_index(drop=True),
         _curves(points, budget),
         tuple(notes),
-        tuple(tests),
+        tuple(criteria),
     )
 
 
-def _runs(results: Results, notes: list[str]) -> tuple["pd.DataFrame", int]:
+def _runs(results: Results) -> "pd.DataFrame":
     if "search" not in results.table:
         raise ValueError("the experiment has no searches to compare: give its spec [generate] and [search] tables")
-    runs = results.table.dropna(subset="search").drop_duplicates("dataset_id").reset_index(drop=True)
-    if missing := len(runs) - (runs["best_loss"].count() if "best_loss" in runs else 0):
-        raise ValueError(f"{missing} of the {len(runs)} searches are pending or failed; run the experiment again")
-    if runs["max_evals"].isna().any() or runs["max_evals"].nunique() > 1:
+    runs = results.table.dropna(subset="search").drop_duplicates("dataset_id", ignore_index=True)
+    if column(runs, "best_loss").hasnans:
+        raise ValueError("some of the searches are pending or failed; run the experiment again")
+    if runs["max_evals"].hasnans or runs["max_evals"].nunique() > 1:
         raise ValueError("searches are compared on equal budgets: give every [search] table the same max_evals")
-    budget = int(runs["max_evals"][0])
-    runs = runs.assign(converged=runs["converged"].astype(bool), spent=runs["evaluations"] + runs["moves"])
-    if early := (~runs["converged"] & (runs["spent"] + runs["population_size"] < budget)).sum():
+    if column(runs, "original").count():
+        twins = results.measures().query("not noisy and split == 'train'")
+        runs = runs.merge(twins[["dataset_id", "correlation_error"]], on="dataset_id")
+    converged, spent = runs["converged"].astype(bool), runs["evaluations"] + runs["moves"]
+    own_penalty = runs["penalties"].astype(str).str.contains(r"\w:\w", na=False)
+    stops = runs["tolerance"].notna() & runs.filter(_DECIDING_THE_END).isna().all(axis=1) & ~own_penalty
+    return runs.assign(
+        converged=converged,
+        spent=spent,
+        target_error=runs["dataset_id"].map(target_errors(results)),
+        evaluations_to_target=spent.where(converged & stops),
+        stops_on_target=stops,
+        setting=describe_rows(runs, data_settings(runs) or ["n_labels"]),
+        problem=problem_of(runs),
+    )
+
+
+def _fair_criteria(runs: "pd.DataFrame", points: "pd.DataFrame") -> tuple[list[str], list[str]]:
+    """Return the columns that mean the same for every search, and why others do not."""
+    criteria, notes = ["target_error"], []
+    losses = runs.assign(recipe=[RECIPES[name].targets_first for name in runs["recipe"]])  # the paper's share theirs
+    causes = differing(losses, "problem_id", _DEFINING_THE_LOSS)
+    if causes:
+        notes.append(f"the searches differ in {causes[0]}, so their losses are not on one scale: compare target_error")
+    elif points["run"].any():
         notes.append(
-            f"{early} searches missed with budget left. Raise ngen; and since the paper recipe stops when the "
-            "training rows are on target, give it n_validation = 0 and n_test = 0"
+            "the loss starts afresh at each conditional stage or repair, so it is not tested: compare target_error"
+        )
+    else:
+        criteria.insert(0, "best_loss")
+    if "tolerance" in causes:
+        notes.append("the searches differ in tolerance, so success does not mean the same for each")
+    elif runs["stops_on_target"].all():
+        criteria.append("evaluations_to_target")
+    if "correlation_error" in runs:
+        criteria.append("correlation_error")
+    return criteria, notes
+
+
+def _limits(runs: "pd.DataFrame", budget: int) -> Iterator[str]:
+    ended_early = ~runs["converged"] & (runs["spent"] + runs["population_size"] < budget)
+    if ended_early.any():
+        yield (
+            f"{ended_early.sum()} searches missed with budget left. Raise ngen; and since the paper recipe stops when "
+            "the training rows are on target, give it n_validation = 0 and n_test = 0"
         )
     if runs["refine"].nunique() == 1 and str(runs["refine"][0]) != "False":
-        notes.append(
+        yield (
             "every search uses refine, which can reach the targets alone, so the comparison says little about their "
             'operators; to compare those, set refine = false or recipe = "paper"'
         )
-    stops = _stop_on_target(runs)
-    return runs.assign(
-        target_error=runs["dataset_id"].map(target_errors(results)),
-        evaluations_to_target=runs["spent"].where(runs["converged"] & stops),
-        stops_on_target=stops,
-        setting=describe_rows(runs, data_settings(runs) or ["n_labels"]),
-    ), budget
-
-
-def _differ(runs: "pd.DataFrame", name: str) -> bool:
-    """Return whether the searches of any one problem differ in this setting."""
-    return runs.groupby("problem_id")[name].nunique(dropna=False).max() > 1
-
-
-def _stop_on_target(runs: "pd.DataFrame") -> "pd.Series":
-    own_penalty = runs["penalties"].astype(object).fillna("").astype(str).str.contains(r"\w:\w")
-    runs_on = runs[list(_DECIDING_THE_END)].notna().any(axis=1) | own_penalty | _is_twin(runs)
-    return runs["tolerance"].notna() & ~runs_on
-
-
-def _is_twin(runs: "pd.DataFrame") -> "pd.Series":
-    return runs.reindex(columns=["original"])["original"].notna()
-
-
-def _correlation_errors(results: Results, runs: "pd.DataFrame") -> "pd.Series":
-    train = results.measures().query("not noisy and split == 'train'").set_index("dataset_id")
-    return runs["dataset_id"].map(train["correlation_error"])
 
 
 def _summary(runs: "pd.DataFrame") -> "pd.DataFrame":
     searches = runs.groupby("search", sort=False)
-    summary = searches.agg(
-        n_runs=("converged", "size"),
-        success_rate=("converged", "mean"),
-        best_loss=("best_loss", "median"),
-        target_error=("target_error", "median"),
-        evaluations_to_target=("evaluations_to_target", "median"),
-    )
-    if "correlation_error" in runs:
-        summary["correlation_error"] = searches["correlation_error"].median()
-    return summary.assign(expected_evaluations=expected_evaluations(runs, ["search"])).reset_index()
+    counts = searches["converged"].agg(n_runs="size", success_rate="mean")
+    medians = searches[runs.filter(_CRITERIA).columns].median()
+    return counts.join([medians, expected_evaluations(runs, ["search"])]).reset_index()
 
 
 def expected_evaluations(runs: "pd.DataFrame", by: list[str]) -> "pd.Series":

@@ -1,21 +1,23 @@
 """One run of an experiment: the checks, the work, and the table."""
 
 import contextlib
+import json
 import time
+import warnings
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 from ..._common.checks import check_number
 from ..._common.files import PathLike, check_path
+from ...datasets import read_dataset, unlearnable_inputs
 from ...workers import Workers
-from ..spec._data_files import check_file
-from ..spec._grid import spell, within
-from ..spec._plan import SPLIT, Task, check_shard, make_plan, tasks_of_shard
+from ..spec._defaults import FIRST_RELEASE, Defaults
+from ..spec._grid import Values, spell, within
+from ..spec._plan import GENERATE, SPLIT, check_shard, make_plan, tasks_of_shard
 from ..spec._sources import package_versions
 from ..spec._spec import read_spec
-from ..spec._user_code import inspect_user_code
 from ..store._folder import Store
 from ..store._journal import Journal, read_details
 from ..store._staleness import notices
@@ -32,24 +34,51 @@ class Experiment:
 
     def __init__(self, spec: PathLike | Mapping[str, Any], output: PathLike | None, shard: Any) -> None:
         self.shard = check_shard(shard)
-        self.spec = read_spec(spec)
-        code = inspect_user_code(self.spec)
-        self.plan = make_plan(self.spec, code)
+        defaults = Defaults()
+        if output is not None:
+            self.store = Store(check_path("output", output))
+            self.store.check()
+            defaults = self.store.defaults()
+        self.spec = read_spec(spec, defaults)
+        self.plan = make_plan(self.spec)
         self.tasks = self.missing = tasks_of_shard(self.plan, self.shard)
         self.rows: Counter[str] = Counter()
         self.failed: set[str] = set()
         self.n_done = 0
         self.notices: list[str] = []
+        if defaults == FIRST_RELEASE:
+            self.notices.append(
+                f"{output} was begun by release 0.1, and keeps its defaults, such as fit = 'splits' and "
+                "undefined = 'zero'; use a new output folder for the present ones"
+            )
         if output is not None:
-            self.store = Store(check_path("output", output))
-            self.store.check()
             self.journal = Journal(self.store.journals)
-            self._context = Context(self.store.folder.absolute(), str(self.spec.root), code.packages)
-            self._versions = package_versions(*code.packages)
+            self._versions = package_versions(*self.spec.packages)
             self.missing = find_missing(self.tasks, self.journal, self.store)
             self.notices += notices(self.plan, self.missing, self.journal, self._versions)
-        with within(self.spec.name):
-            _check_files(self.missing)
+        for file in self.spec.files:
+            with within(self.spec.name):
+                self._check_file(file.arguments)
+
+    def _check_file(self, arguments: Values) -> None:
+        """Read a data file if there is work for it, and see that it can be split in each way."""
+        tasks = [task for task in self.missing if task.data is arguments]
+        if not tasks:
+            return
+        dataset = read_dataset(**arguments)
+        splits = {spell(task.method): task.method for task in tasks if task.kind == SPLIT and task.method}
+        for split in splits.values():
+            from ...splitters import make_splitter
+
+            if dataset.groups is None:
+                split = split | {"method": "random"}  # those folds have the same limits, and take no time
+            with within(f"{arguments['path']} cannot be split"), warnings.catch_warnings(action="ignore"):
+                next(make_splitter(**split, random_state=0).split(dataset.X, dataset.Y, dataset.groups))
+        for name, kind in unlearnable_inputs(dataset).items() if self.spec.learners else ():
+            message = f"the column {name!r} of {arguments['path']} holds {kind}, so learners are not given it"
+            if self.spec.defaults == FIRST_RELEASE:
+                raise ValueError(f"{message}, but those of release 0.1 were; use a new output folder")
+            self.notices.append(message)
 
     def run(self, workers: Workers, progress: bool, task_timeout: float | None = None) -> None:
         if task_timeout is not None:
@@ -70,7 +99,8 @@ class Experiment:
         # Even if this run is killed, the table then is this spec's, and says what it lacks.
         if (self.store.read_manifest() or {}).get("plan") != self.plan.digest:
             self._write()
-        runner = TaskRunner(self.missing, self._context, self.journal, self._keep_table_fresh)
+        context = Context(self.store.folder.absolute(), str(self.spec.root), tuple(self.spec.packages))
+        runner = TaskRunner(self.missing, context, self.journal, self._keep_table_fresh)
         try:
             with workers.start(scratch, timeout) as executor:
                 runner.run(executor, progress)
@@ -90,41 +120,39 @@ class Experiment:
 
     def _keep_table_fresh(self) -> None:
         # Hundreds of shards would spend their time waiting for each other.
-        if self.shard[1] == 1 and (start := time.monotonic()) > self._next_rewrite:
-            self._next_rewrite = float("inf")
+        start = time.monotonic()
+        if self.shard[1] == 1 and start > self._next_rewrite:
             self._write()
             self._next_rewrite = start + max(_REWRITE_SECONDS, 100 * (time.monotonic() - start))
 
     def _write(self) -> None:
         self.rows = write_outputs(self.store, self.spec, self.plan, self.journal, self._versions)
 
-    def score_warnings(self) -> list[str]:
-        """Return what the learners' stored results say of scores that they could not give."""
+    def count_misses(self) -> int:
+        """Return how many of the generated datasets missed their targets."""
+        made = [self.journal.done.get(task.id) for task in self.plan.tasks.values() if task.kind == GENERATE]
+        return sum(not json.loads(record.columns)["converged"] for record in made if record)
+
+    def closing_notices(self) -> Iterator[str]:
+        """Yield the count of misses, and what the learners' results say of scores that they could not give."""
+        n_missed = self.count_misses()
+        if n_missed:
+            n_datasets = len(self.spec.generations) * self.spec.repeats
+            yield f"{n_missed} of the {n_datasets} datasets missed their targets; the column converged says which"
         names = {
-            record: row.parts[-1]["learner"]
+            self.journal.done[row.tasks[-1].id]: row.parts[-1]["learner"]
             for row in self.plan.rows
-            if (row.tasks[-1].evaluation or {}).keys() & {"scores", "tune_by"}
-            and (record := self.journal.done.get(row.tasks[-1].id))
+            if row.tasks[-1].evaluation and row.tasks[-1].id in self.journal.done
         }
         found = {
-            (names[record], text) for record, details in read_details(names) for text in details.get("warnings", ())
+            f"the learner {names[record]}: {text}"
+            for record, details in read_details(names)
+            for text in details.get("warnings", ())
         }
-        return [text if name in text.split() else f"the learner {name}: {text}" for name, text in sorted(found)]
+        yield from sorted(found)
 
     def failure_message(self) -> str:
         return (
             f"{len(self.failed)} {'task' if len(self.failed) == 1 else 'tasks'} failed, one of them with "
             f"{self.journal.error_of(min(self.failed))}. See {self.store.failures}; a rerun tries again"
         )
-
-
-def _check_files(tasks: list[Task]) -> None:
-    """Read each data file that there is work for."""
-    files: dict[str, tuple[dict[str, Any], dict[str, Any]]] = {}
-    for task in tasks:
-        if "path" in task.data:
-            splits = files.setdefault(spell(task.data), (task.data, {}))[1]
-            if task.kind == SPLIT:
-                splits[spell(task.method)] = task.method
-    for arguments, splits in files.values():
-        check_file(arguments, list(splits.values()))

@@ -50,7 +50,8 @@ def run_experiment(
         OSError: if a host is out of reach, the executor breaks or a result cannot be stored. Stored ones are kept.
 
     Warns:
-        ExperimentWarning: if tasks failed, a learner cannot give a score, or stored results are out of date.
+        ExperimentWarning: if tasks failed, datasets missed their targets, a learner cannot give a score, or stored
+            results are out of date.
     """
     count = None if hostfile and n_jobs == 1 else n_jobs
     workers = choose_workers(count, scoop=scoop, hostfile=hostfile, executor=executor)
@@ -64,7 +65,7 @@ def run_experiment(
         if holds_results(output):
             interruption.add_note(f"The finished tasks are stored in {output}. To resume, make the same call again.")
         raise
-    for notice in experiment.score_warnings():
+    for notice in experiment.closing_notices():
         warnings.warn(notice, ExperimentWarning, stacklevel=2)
     if experiment.failed:
         warnings.warn(experiment.failure_message(), ExperimentWarning, stacklevel=2)

@@ -1,55 +1,54 @@
 """The work of each kind of task."""
 
+import gc
 import hashlib
-import json
+import importlib
 import warnings
-from collections.abc import Callable
-from functools import lru_cache, partial
+from functools import cache
 from typing import Any
 
 from ... import measures
-from ..._common.clock import working_seconds
+from ..._common.clock import untimed, working_seconds
+from ..._common.collector import collecting_rarely
 from ...datasets import SPLITS, Dataset
-from ...generator import SETTINGS, Benchmark, Search, TargetMissedWarning, generate, twin
-from ..spec._challenges import DIFFICULTY, challenge_columns
-from ..spec._functions import with_functions
-from ..spec._learners import build_learner, build_options, build_value
-from ..spec._plan import DESCRIBE, EVALUATE, GENERATE, SPLIT, Task
-from ..spec._problems import INPUTS, ORIGINAL, READERS
-from ..spec._searches import build_search
-from ..spec._vary import VARY
-from ..store._details import curve_of, measure_columns, measures_of, target_error
+from ...generator import Benchmark, Search, TargetMissedWarning, generate
+from ..spec._data_files import is_benchmark, read_file
+from ..spec._grid import Values
+from ..spec._learners import load_evaluation
+from ..spec._plan import DESCRIBE, GENERATE, SPLIT, Task
+from ..spec._problems import load_maker
+from ..spec._searches import load_search
+from ..store._details import bound_columns, describe_benchmark
 from ..store._folder import Store
-from ._loading import load_package, load_search
 
-Outcome = tuple[dict[str, Any], dict[str, Any]]  # the columns of results.csv, and the details
+Outcome = tuple[Values, Values]  # the columns of results.csv, and the details
+_FOLD_TOTALS = ("size_error", "label_distribution_error", "empty_pairs", "unavoidable_empty_pairs", "problem_cases")
+_TIMES = ("fit_seconds", "predict_seconds")
 
 
 class UnstoredError(Exception):
     """The output folder cannot be written, which is no fault of the task."""
 
 
-def compute(task: Task, store: Store, earlier: str | None) -> Outcome:
+def compute(task: Task, store: Store, earlier_digest: str | None) -> Outcome:
     if task.kind == GENERATE:
-        return _generate(task, store, earlier)
-    return _evaluate(task, store) if task.kind == EVALUATE else _ON_FILES[task.kind](task)
+        return _generate(task, store, earlier_digest)
+    if task.kind == DESCRIBE:
+        return measures.describe(_read(task)), {}
+    return _split(task) if task.kind == SPLIT else _evaluate(task, store)
 
 
-def _generate(task: Task, store: Store, earlier: str | None) -> Outcome:
-    search = build_search(task.method or {})
-    load_search(search.refine)
-    make = _bind(task.data)
+def _generate(task: Task, store: Store, earlier_digest: str | None) -> Outcome:
+    search = load_search(task.method or {})
+    _warm_up("tuned" if search.refine else "paper")
+    with warnings.catch_warnings(action="ignore"):  # they were shown when the spec was checked
+        make = load_maker(task.data)
     start = working_seconds()
-    with warnings.catch_warnings(action="ignore", category=TargetMissedWarning):
+    with warnings.catch_warnings(action="ignore", category=TargetMissedWarning):  # the run ends with their count
         benchmark = make(search=search, random_state=task.seed)
     seconds = working_seconds() - start
-    sets = [getattr(benchmark, split) for split in SPLITS]
-    digest = hashlib.sha256()
-    for dataset in sets:
-        X = dataset.X
-        for array in (X.indptr, X.indices, X.data, dataset.Y) if hasattr(X, "indptr") else (X, dataset.Y):
-            digest.update(array.tobytes())
-    if earlier not in (None, digest.hexdigest()):
+    digest = _digest_of_rows(benchmark)
+    if earlier_digest not in (None, digest):
         raise ValueError(
             "the dataset's file has gone, and making it again gives other rows than its stored results were made on; "
             "restore the file, or use a new output folder"
@@ -58,119 +57,88 @@ def _generate(task: Task, store: Store, earlier: str | None) -> Outcome:
         benchmark.save(store.dataset(task.id))
     except OSError as error:
         raise UnstoredError(error) from None
-    report, curve = benchmark.report, curve_of(benchmark)
-    columns = {
-        **measure_columns(report),
-        **_bound_columns(benchmark.bounds),
-        **challenge_columns(report),
-        "converged": benchmark.converged,
-        "best_loss": curve[-1][-1],
-        **{name: report["effort"][name] for name in ("generations", "evaluations", "moves")},
-        "generate_seconds": round(seconds, 6),
-    }
-    return columns, {
-        "digest": digest.hexdigest(),
-        "measures": measures_of(report),
-        "curve": curve,
-        "target_error": target_error(report),
-    }
+    columns, details = describe_benchmark(benchmark)
+    return columns | {"generate_seconds": round(seconds, 6)}, details | {"digest": digest}
 
 
-def _bind(data: dict[str, Any]) -> Callable[..., Benchmark]:
-    """Return the function that makes the benchmark, with the settings, and with the files read."""
-    settings = with_functions({name: value for name, value in data.items() if name in SETTINGS})
-    if INPUTS in data:
-        settings["X"] = _read_once(INPUTS, json.dumps(data[INPUTS]))
-    if "winner" in data:
-        from ...challenges import duel
-
-        learners = build_value([data["winner"], data["loser"]])
-        return partial(duel, *learners, score=data.get("duel_score", "micro_f1"), **settings)
-    if data.get(DIFFICULTY):
-        from ...challenges import difficulty_twin
-
-        return partial(difficulty_twin, _read_once(ORIGINAL, json.dumps(data[ORIGINAL])), **settings)
-    if ORIGINAL in data:
-        return partial(twin, _read_once(ORIGINAL, json.dumps(data[ORIGINAL])), **settings)
-    return partial(_generate_and_vary, settings, data[VARY]) if VARY in data else partial(generate, **settings)
-
-
-def _generate_and_vary(
-    settings: dict[str, Any], changes: dict[str, Any], search: Search, random_state: int
-) -> Benchmark:
-    base = generate(**settings, search=search, random_state=random_state)
-    return base.vary(**with_functions(changes), search=search, random_state=random_state)
-
-
-def _bound_columns(bounds: dict[str, float] | None) -> dict[str, float]:
-    return {f"{score}_bound": value for score, value in (bounds or {}).items()}
+def _digest_of_rows(benchmark: Benchmark) -> str:
+    digest = hashlib.sha256()
+    for split in SPLITS:
+        dataset = getattr(benchmark, split)
+        X = dataset.X
+        for array in (X.indptr, X.indices, X.data, dataset.Y) if hasattr(X, "indptr") else (X, dataset.Y):
+            digest.update(array.tobytes())
+    return digest.hexdigest()
 
 
 def _read(task: Task) -> Dataset:
-    return _read_once(ORIGINAL, json.dumps(task.data))
-
-
-@lru_cache(maxsize=len(READERS))
-def _read_once(role: str, arguments: str) -> Dataset:
     with warnings.catch_warnings(action="ignore"):  # they were shown when the file was checked
-        return READERS[role](**json.loads(arguments))
+        return read_file(task.data)
 
 
 def _splitter(task: Task) -> Any:
-    from ...splitters import make_splitter
-
-    return make_splitter(**task.method or {}, random_state=task.seed)
-
-
-def _describe(task: Task) -> Outcome:
-    return measures.describe(_read(task)), {}
+    return _package("splitters").make_splitter(**task.method or {}, random_state=task.seed)
 
 
 def _split(task: Task) -> Outcome:
-    load_package("splitters")
-    from ...splitters import fold_report
-
-    report = fold_report(_read(task).Y, _splitter(task))
-    names = ("size_error", "label_distribution_error", "empty_pairs", "unavoidable_empty_pairs", "problem_cases")
-    return {name: report[name] for name in names}, {"fold_report": report["folds"]}
-
-
-_ON_FILES = {DESCRIBE: _describe, SPLIT: _split}
+    dataset = _read(task)
+    report = _package("splitters").fold_report(dataset.Y, _splitter(task), dataset.groups)
+    return {name: report[name] for name in _FOLD_TOTALS}, {"fold_report": report["folds"]}
 
 
 def _evaluate(task: Task, store: Store) -> Outcome:
-    load_package("evaluation")
-    from ...evaluation import MissingScoreWarning, cross_validate, holdout
-
-    settings = task.evaluation or {}
-    learner, grid = build_learner(settings["learner"])
-    options: dict[str, Any] = build_options(settings) | {"param_grid": grid, "random_state": task.seed}
-    with warnings.catch_warnings(action="ignore", category=MissingScoreWarning):  # they are stored, and given once
-        if task.needs is None and task.method is not None:
-            evaluated = cross_validate(_read(task), learner, cv=_splitter(task), **options)
+    evaluation = _package("evaluation")
+    keywords = load_evaluation(task.evaluation or {}) | {"random_state": task.seed}
+    data = _data_to_learn(task, store)
+    with warnings.catch_warnings(action="ignore", category=evaluation.MissingScoreWarning):  # stored, and given once
+        warnings.filterwarnings("ignore", "these inputs are not used")  # said when the file was checked
+        if task.method and not task.needs:
+            evaluated = evaluation.cross_validate(data, cv=_splitter(task), **keywords)
         else:
-            evaluated = holdout(_load_benchmark(task, store), learner, **options)
+            evaluated = evaluation.holdout(data, **keywords)
     result = evaluated.to_dict()
-    times = ("fit_seconds", "predict_seconds")
-    columns = {
-        **result["scores"],
-        **_bound_columns(result.get("bounds")),
-        "params": result["params"] or None,
-        **{name: round(result[name], 6) for name in times},
-    }
+    columns = result["scores"] | bound_columns(result.get("bounds")) | {"params": result["params"] or None}
+    columns |= {name: round(result[name], 6) for name in _TIMES}
     folds = [
-        {"n_test": fold["n_test"], **fold["scores"], **{name: fold[name] for name in ("params", *times)}}
+        {"n_test": fold["n_test"], **fold["scores"], **{name: fold[name] for name in ("params", *_TIMES)}}
         for fold in result["folds"]
     ]
-    messages = [message for fold in evaluated.folds for message in fold.warnings]
-    further = {"warnings": list(dict.fromkeys(messages)), "higher_is_better": evaluated.higher_is_better}
-    return columns, {"folds": folds} | {name: value for name, value in further.items() if value}
+    messages = sorted({message for fold in evaluated.folds for message in fold.warnings})
+    return columns, {"folds": folds, "warnings": messages, "higher_is_better": evaluated.higher_is_better}
 
 
-def _load_benchmark(task: Task, store: Store) -> Benchmark:
+def _data_to_learn(task: Task, store: Store) -> Benchmark | Dataset:
     if task.needs is None:
-        return Benchmark.load(task.data["path"])
+        return Benchmark.load(task.data["path"]) if is_benchmark(task.data) else _read(task)
     try:
         return Benchmark.load(store.dataset(task.needs))
     except ValueError as error:
         raise ValueError(f"{error}; delete it, and the next run makes it again") from None
+
+
+@cache
+def _warm_up(recipe: str) -> None:
+    """Keep compiling and loading out of the first search's time."""
+    with collecting_rarely(), untimed(), warnings.catch_warnings(action="ignore", category=TargetMissedWarning):
+        search = Search(recipe, population_size=4, ngen=1)
+        generate(
+            2,
+            cardinality=1,
+            dependency=0.3,
+            n_train=20,
+            n_validation=0,
+            n_test=0,
+            fit="splits",
+            search=search,
+            random_state=0,
+        )
+        gc.freeze()
+
+
+@cache
+def _package(name: str) -> Any:
+    """Import one of our packages off the clock. The garbage collector would slow that, and then walk it for ever."""
+    with collecting_rarely(), untimed():
+        package = importlib.import_module(f"deap_mlgen.{name}")
+        gc.freeze()
+    return package

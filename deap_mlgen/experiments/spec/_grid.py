@@ -2,57 +2,21 @@
 
 import difflib
 import hashlib
-import inspect
 import itertools
 import json
 import math
-import re
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any, NamedTuple, get_args, get_origin
+from dataclasses import dataclass
+from typing import Any
 
-from ..._common.settings import REQUIRED
+from ..._common.settings import REQUIRED, Setting
+from ._sources import Source
 
 MAX_ROWS = 2_000_000
-_WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]*")
 
+Values = dict[str, Any]  # by name, as JSON holds them
 spell = json.JSONEncoder(sort_keys=True, separators=(",", ":")).encode
-
-
-class Setting(NamedTuple):
-    default: Any = None
-    is_list: bool = False  # then only a list of lists is an axis
-    optional: bool = False  # then "none" stands for None, which TOML lacks
-    verbatim: bool = False  # then 1 and 1.0 stay apart
-
-
-class Choice(NamedTuple):
-    """One point of a table's grid."""
-
-    settings: dict[str, Any]  # as JSON, less the defaults: a setting that a later release adds then changes no key
-    columns: dict[str, Any]  # for results.csv
-    references: tuple[str, ...] = ()  # the user's functions, as module:function
-
-
-def digest(text: str, length: int) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()[:length]
-
-
-def settings_of(declared: Mapping[str, Any], *skipped: str) -> dict[str, Setting]:
-    """Return the keys of a table, from the declared settings of `generate`, `twin` or `Search`."""
-    kept = {name: each for name, each in declared.items() if name not in skipped}
-    return {name: Setting(normal(each.default), each.is_list, each.optional) for name, each in kept.items()}
-
-
-def settings_in(function: Callable[..., Any], *skipped: str) -> dict[str, Setting]:
-    """Return the same for a reader or a splitter, whose signature declares its settings."""
-    found = {}
-    for name, parameter in inspect.signature(function, eval_str=True).parameters.items():
-        if name not in skipped:
-            kinds = {get_origin(each) for each in (parameter.annotation, *get_args(parameter.annotation))}
-            is_list = bool(kinds & {list, tuple, Iterable, Sequence})
-            found[name] = Setting(normal(parameter.default), is_list, parameter.default is None)
-    return found
 
 
 def normal(value: Any) -> Any:
@@ -64,61 +28,106 @@ def normal(value: Any) -> Any:
     return value
 
 
-def with_number_keys(value: Any) -> Any:
-    """Return a parameter in which keys such as "1" are numbers. TOML has no other way to write class weights."""
-    if isinstance(value, dict):
-        return {int(key) if _WHOLE_NUMBER.fullmatch(key) else key: with_number_keys(value[key]) for key in value}
-    return [with_number_keys(item) for item in value] if isinstance(value, list) else value
+@dataclass(frozen=True)
+class Key:
+    """What one key of a table may hold."""
+
+    default: Any = None
+    read: Callable[[Any], Iterable[Any]] = lambda entry: [normal(entry)]  # the values that one entry stands for
+    is_list: bool = False  # then only a list of lists is an axis
+    optional: bool = False  # then "none" stands for None, which TOML lacks
 
 
-def expand(table: Mapping[str, Any], known: Mapping[str, Setting]) -> Iterator[dict[str, Any]]:
-    """Yield each combination of the table's values. Axes nest in the order of `known`, the last one fastest."""
-    check_keys(table, known)
-    if absent := [name for name, setting in known.items() if setting.default is REQUIRED and name not in table]:
-        raise ValueError(f"{' and '.join(absent)} must be given")
-    axes = {name: _axis(name, table[name], setting) for name, setting in known.items() if name in table}
+def verbatim(entry: Any) -> list[Any]:
+    """Read an entry in which 1 and 1.0 may mean different things."""
+    return [entry]
+
+
+def keys_of(declared: Mapping[str, Setting], *skipped: str) -> dict[str, Key]:
+    """Return the keys for the declared settings of `generate`, `twin`, `Search` or a reader."""
+    return {
+        name: Key(normal(each.default), is_list=each.is_list, optional=each.optional)
+        for name, each in declared.items()
+        if name not in skipped
+    }
+
+
+@dataclass(frozen=True)
+class Choice:
+    """One point of a table's grid.
+
+    Attributes:
+        arguments: what a task is given.
+        identity: what a stored result is known by. It leaves out what is at its default, so that a setting that a later
+            release adds changes no id, and it knows a file by its name alone.
+        columns: for results.csv.
+        references: the user's code that it runs, as module:function.
+        sources: the data files that it reads.
+    """
+
+    arguments: Values
+    identity: Values
+    columns: Values
+    references: Collection[str] = ()
+    sources: tuple[Source, ...] = ()
+
+
+def expand(table: Values, keys: Mapping[str, Key]) -> Iterator[Values]:
+    """Yield each combination of the table's values. Axes nest in the order of `keys`, the last one fastest."""
+    check_keys(table, keys, [name for name, key in keys.items() if key.default is REQUIRED])
+    axes = {name: _axis(name, table[name], key) for name, key in keys.items() if name in table}
     check_size(math.prod(map(len, axes.values())))
-    return (dict(zip(axes, values, strict=True)) for values in itertools.product(*axes.values()))
+    for values in itertools.product(*axes.values()):
+        yield dict(zip(axes, values, strict=True))
 
 
-def _axis(name: str, value: Any, setting: Setting) -> list[Any]:
-    def is_none(item: Any) -> bool:
-        return item is None or (setting.optional and item in ("none", "None"))
-
-    if value == []:
+def _axis(name: str, value: Any, key: Key) -> list[Any]:
+    entries = as_list(value)
+    nones = [None, "none", "None"] if key.optional else [None]
+    is_axis = any(isinstance(each, list) for each in entries) or (entries and all(each in nones for each in entries))
+    if key.is_list and not is_axis:
+        entries = [value]
+    if not entries:
         raise ValueError(f"{name} is an empty list, which leaves nothing to run")
-    several = isinstance(value, list) and (
-        not setting.is_list or any(isinstance(item, list) for item in value) or all(map(is_none, value))
-    )
-    values = [None if is_none(item) else item for item in (value if several else [value])]
-    return values if setting.verbatim else normal(values)
+    values: list[Any] = []
+    with within(name):
+        for entry in entries:
+            values += [None] if entry in nones else key.read(entry)
+    return values
 
 
-def changed(given: Mapping[str, Any], known: Mapping[str, Setting]) -> dict[str, Any]:
-    """Return the settings that are not at their defaults."""
-    return {name: value for name, value in given.items() if value != known[name].default}
+def as_list(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
 
 
-def distinct(choices: Iterator[Choice] | list[Choice], *labels: str) -> list[Choice]:
-    """Return the first of each set of choices with the same settings, and the same values in the columns `labels`."""
-    first: dict[tuple[Any, ...], Choice] = {}
-    for choice in choices:
-        first.setdefault((spell(choice.settings), *map(choice.columns.get, labels)), choice)
-    return list(first.values())
+def changed(given: Values, defaults: Values) -> Values:
+    return {name: value for name, value in given.items() if value != defaults[name]}
 
 
-def check_keys(table: Any, known: Collection[str], what: str = "key") -> None:
-    if not isinstance(table, Mapping):
+def digest(text: str, length: int) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:length]
+
+
+def label_call(name: str, params: Values) -> str:
+    words = [f"{key}={spell(params[key])}" for key in sorted(params)]
+    return f"{name}({', '.join(words)})" if params else name
+
+
+def check_keys(table: Any, known: Collection[str], required: Iterable[str] = ()) -> None:
+    if not isinstance(table, dict):
         raise ValueError(f"expected a table with {', '.join(known)}, got {table!r}")
     for name in table:
-        check_known(name, known, what)
+        check_known(name, known, "key")
+    absent = [name for name in required if name not in table]
+    if absent:
+        raise ValueError(f"{' and '.join(absent)} must be given")
 
 
 def check_known(name: Any, known: Collection[str], what: str, otherwise: str = "") -> None:
     if not isinstance(name, str) or name not in known:
         nearest = difflib.get_close_matches(str(name).lower().replace("-", "_"), known, 1, 0.5)
         hint = f"did you mean {nearest[0]!r}? The" if nearest else "the"
-        raise ValueError(f"unknown {what} {name!r}; {hint} choices are {', '.join(known)}{otherwise}")
+        raise ValueError(f"unknown {what} {name!r}; {hint} choices are {', '.join(known) or 'none'}{otherwise}")
 
 
 def check_size(n_rows: int) -> None:

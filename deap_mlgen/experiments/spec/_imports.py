@@ -17,69 +17,63 @@ from ._sources import LIBRARIES, Source, source_at
 
 def trace(reference: str) -> tuple[list[Source], set[str]]:
     """Return the user's own modules that the function may run, and the other installed packages that those import."""
-    before = set(sys.modules)
     module = reference.partition(":")[0]
+    if _is_library(module):
+        return [], set()
+    for name in _local_modules():  # so that they are seen to be imported again
+        del sys.modules[name]
     # A function may be defined elsewhere than where it is named, and a module may import names that it computes.
-    waiting = {module, str(getattr(resolve(reference), "__module__", module))}
-    own_packages = {name.partition(".")[0] for name in waiting}
-    loaded = {name for name in sys.modules.keys() - before if _is_local(getattr(sys.modules[name], "__file__", None))}
-    waiting |= loaded
-    sources, packages, seen = [], set[str](), set[str]()
+    named = {module, str(getattr(resolve(reference), "__module__", module))}
+    own_packages = {name.partition(".")[0] for name in named} - sys.stdlib_module_names
+    waiting, seen = named | _local_modules(), set()
+    sources, packages = [], set()
     while waiting:
-        seen.add(name := waiting.pop())
+        name = waiting.pop()
+        seen.add(name)
         top, spec = name.partition(".")[0], None if _is_library(name) else _find(name)
-        if spec is not None and spec.origin and os.path.isfile(spec.origin):
-            if _is_local(spec.origin) or (top in own_packages and top not in sys.stdlib_module_names):
+        if spec and spec.origin and os.path.isfile(spec.origin):
+            if _is_local(spec.origin) or top in own_packages:
                 file = name.replace(".", "/") + ("/__init__" if spec.submodule_search_locations else "")
                 sources.append(source_at(file + Path(spec.origin).suffix, spec.origin))
-                waiting |= set(_imported(spec)) - seen
+                waiting.update(_imported(spec))
             elif top not in sys.stdlib_module_names:
                 packages.update(_distributions().get(top, ()))
-        waiting |= {name.rpartition(".")[0] or name} - seen
-    for name in loaded:  # so that the next reference is seen to import them too
-        if not _is_library(name) and str(sys.modules[name].__file__).endswith(".py"):
-            del sys.modules[name]
-    return sorted(sources), packages
+        waiting.add(name.rpartition(".")[0])
+        waiting -= seen
+    return sources, packages
 
 
 _distributions = cache(metadata.packages_distributions)
 
 
 def _is_library(name: str) -> bool:
-    top = name.partition(".")[0]
-    return top in LIBRARIES or top in ("deap_mlgen", "__main__", "__mp_main__", "")
+    return name.partition(".")[0] in (*LIBRARIES, "deap_mlgen", "__main__", "__mp_main__", "")
 
 
-def _is_local(path: object) -> bool:
+def _is_local(path: str) -> bool:
     """Return whether a module's file is neither Python's own nor installed."""
-    if (
-        not isinstance(path, str)
-        or not os.path.isfile(path)
-        or {"site-packages", "dist-packages"} & {*Path(path).parts}
-    ):
-        return False
-    return not Path(path).is_relative_to(Path(os.__file__).parent)
+    is_installed = {"site-packages", "dist-packages"}.intersection(Path(path).parts)
+    return not is_installed and not Path(path).is_relative_to(Path(os.__file__).parent)
+
+
+def _local_modules() -> set[str]:
+    files = {name: str(getattr(module, "__file__", None)) for name, module in sys.modules.copy().items()}
+    return {name for name, file in files.items() if file.endswith(".py") and _is_local(file) and not _is_library(name)}
 
 
 def _find(name: str) -> ModuleSpec | None:
     """Find a module without importing it, or the packages that it is in."""
-    if (spec := getattr(sys.modules.get(name), "__spec__", None)) is not None:
-        return spec
-    parent = name.rpartition(".")[0]
-    with contextlib.suppress(ImportError, ValueError, KeyError):
-        if not parent:
+    parent, _, last = name.rpartition(".")
+    if not parent or name in sys.modules:
+        with contextlib.suppress(ImportError, ValueError):
             return importlib.util.find_spec(name)
-        if (outer := _find(parent)) is not None and outer.submodule_search_locations:
-            return _find_inside(name, list(outer.submodule_search_locations))
-    return None
-
-
-def _find_inside(name: str, folders: list[str]) -> ModuleSpec | None:
+        return None
+    folders = getattr(_find(parent), "submodule_search_locations", None) or []
     with contextlib.suppress(KeyError):
-        return PathFinder.find_spec(name, folders)
+        return PathFinder.find_spec(name, list(folders))
     # The finder cannot describe a folder with no __init__.py until its parent has been imported.
     spec = ModuleSpec(name, None, is_package=True)
-    spec.submodule_search_locations = [os.path.join(folder, name.rpartition(".")[2]) for folder in folders]
+    spec.submodule_search_locations = [os.path.join(folder, last) for folder in folders]
     return spec
 
 

@@ -1,7 +1,7 @@
-"""Operators in a spec: by name, as `module:function`, or as a table with `name`, `function` and `params`."""
+"""Operators in a spec: by name, as `module:function`, or as a table with `name`, `function`, `params` and `axes`."""
 
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
@@ -9,12 +9,9 @@ from deap import base, tools
 
 from ... import operators
 from ..._common.checks import check_integer, check_number
-from ..._common.settings import check_settings
-from ...evolution import RECIPES, Alias
-from ...generator import SEARCH_SETTINGS
-from ._challenges import OWN_OPERATORS
-from ._grid import Setting, check_keys, check_known, expand, normal, spell, with_number_keys
-from ._references import check_reference, resolve, resolve_function
+from ...evolution import Alias
+from ._grid import Choice, Key, Values, changed, check_keys, check_known, expand, label_call, normal, verbatim
+from ._references import is_reference, load_params, resolve, resolve_function
 
 # The first of each is the recipes' own, except that a recipe chooses its selection.
 NAMED: dict[str, dict[str, Any]] = {
@@ -55,122 +52,95 @@ _RANGES: dict[str, Callable[..., Any]] = {
 }
 
 
-def expand_operators(alias: str, entries: Any) -> Any:
-    """Return the entries with a table for each combination of an operator's `axes`, which then hold one value each.
+def read_operator(alias: str, entry: Any) -> Iterator[Choice | bool]:
+    """Yield the operator at each combination of its `axes`.
 
     No parameter of a named operator is a list, so a list in its `params` is an axis too. A user's function gets a list
     in `params` as it is.
     """
-    expanded = []
-    for entry in entries if isinstance(entries, list) else [entries]:
-        if not isinstance(entry, dict):
-            expanded.append(entry)
-            continue
-        check_keys(entry, ("name", "function", "params", "axes"))
-        params, axes = entry.get("params", {}), entry.get("axes", {})
-        if not (isinstance(params, dict) and isinstance(axes, dict) and isinstance(entry.get("name", ""), str)):
-            raise ValueError(f"name must be text, and params and axes tables, got {entry!r}")
-        if both := params.keys() & axes.keys():
-            raise ValueError(f"{min(both)} is in both params and axes; leave it in one")
-        if _canonical(alias, entry.get("function", entry.get("name"))) in NAMED[alias]:
-            axes = axes | {name: value for name, value in params.items() if isinstance(value, list)}
-        points = expand(axes, dict.fromkeys(axes, Setting(verbatim=True)))
-        expanded += [entry | {"params": params | point, "axes": point} for point in points]
-    return expanded
-
-
-def read_operator(
-    alias: str, entry: Any, recipe: str, challenge: str | None
-) -> tuple[dict[str, Any] | None, dict[str, Any]]:
-    """Return the operator's definition, which is None for the search's own, and its columns: its label and its axes."""
-    names = [name for name, each in NAMED[alias].items() if alias != "select" or each is RECIPES[recipe].select]
-    usual = OWN_OPERATORS.get(challenge or "", {}).get(alias, next(iter(names), None))
-    if entry is None:
-        return None, {alias: usual}
+    if alias == "refine" and isinstance(entry, bool):
+        yield entry
+        return
     table = entry if isinstance(entry, dict) else {"function": entry}
-    function, axes = _canonical(alias, table.get("function", table.get("name"))), table.get("axes", {})
-    params = table.get("params", {})
-    definition: dict[str, Any] = {"function": function, "params": params}
+    check_keys(table, ("name", "function", "params", "axes"))
+    params, axes = table.get("params", {}), table.get("axes", {})
+    if not (isinstance(params, dict) and isinstance(axes, dict) and isinstance(table.get("name", ""), str)):
+        raise ValueError(f"name must be text, and params and axes tables, got {entry!r}")
+    for name in params.keys() & axes.keys():
+        raise ValueError(f"{name} is in both params and axes; leave it in one")
+    function = _short_name(alias, table.get("function", table.get("name")))
     if function in NAMED[alias]:
-        definition["params"] = params = _check_named(alias, definition)
-    has_own_name = "function" in table and "name" in table
-    label = label_call(table["name"], axes) if has_own_name else label_call(function, params | axes)
-    columns = {alias: label, **{f"{alias}_{name}": value for name, value in axes.items()}}
-    return None if function == usual and not params else definition, columns
+        axes = axes | {name: value for name, value in params.items() if isinstance(value, list)}
+    for point in expand(axes, dict.fromkeys(axes, Key(read=verbatim))):
+        chosen = _check_named(alias, function, params | point) if function in NAMED[alias] else params | point
+        has_own_name = "function" in table and "name" in table
+        label = label_call(table["name"], point) if has_own_name else label_call(function, chosen | point)
+        definition = {"function": function, "params": chosen}
+        yield Choice(definition, definition, {alias: label} | {f"{alias}_{name}": point[name] for name in point})
 
 
-def label_call(name: str, params: Mapping[str, Any]) -> str:
-    return f"{name}({', '.join(f'{key}={spell(params[key])}' for key in sorted(params))})" if params else name
+def _short_name(alias: str, function: Any) -> str:
+    """Return our name for the function, if it has one, and else its reference."""
+    if not is_reference(function):
+        check_known(function, NAMED[alias], "operator", ", or module:function")
+        return function
+    found = resolve(function) if function.startswith(("deap.", "deap_mlgen.")) else None
+    return next((name for name, each in NAMED[alias].items() if getattr(each, "func", each) is found), function)
 
 
-def _canonical(alias: str, function: Any) -> str:
-    """Return our short name for the function, if it has one in any spelling, and else its reference."""
-    named = {name: getattr(each, "func", each) for name, each in NAMED[alias].items()}
-    if not named or (isinstance(function, str) and ":" in function):
-        ours = check_reference(function).partition(":")[0].partition(".")[0] in ("deap", "deap_mlgen")
-        found = resolve(function) if ours else None
-        return next((name for name, each in named.items() if each is found), function)
-    name = next((name for name, each in named.items() if each.__name__ == function), function)
-    check_known(name, named, "operator", ", or module:function")
-    return name
-
-
-def _check_named(alias: str, definition: dict[str, Any]) -> dict[str, Any]:
+def _check_named(alias: str, function: str, params: Values) -> Values:
     """Return the parameters that are not at their defaults."""
-    parameters = inspect.signature(NAMED[alias][definition["function"]]).parameters
-    free = [name for name in list(parameters)[_N_POSITIONAL.get(alias, 1) :] if name not in _OFFERED.get(alias, ())]
-    params = {name: normal(value) for name, value in definition["params"].items()}
-    if params and not free:
-        raise ValueError(f"{definition['function']} takes no params, got {params}")
-    check_keys(params, free, "parameter")
+    parameters = list(inspect.signature(NAMED[alias][function]).parameters.values())[_N_POSITIONAL.get(alias, 1) :]
+    defaults = {each.name: each.default for each in parameters if each.name not in _OFFERED.get(alias, ())}
+    check_keys(params, defaults)
+    params = {name: normal(value) for name, value in params.items()}
     for name in params.keys() & _RANGES.keys():
         _RANGES[name](name, params[name])
-    return {name: value for name, value in params.items() if value != normal(parameters[name].default)}
+    return changed(params, defaults)
 
 
-def load_operator(alias: str, definition: Mapping[str, Any]) -> Any:
+def load_operator(alias: str, definition: Values) -> Any:
     if alias == "stats":
         return resolve(definition["function"])
     function = NAMED[alias].get(definition["function"]) or resolve_function(definition["function"])
-    return partial(function, **with_number_keys(definition["params"])) if definition["params"] else function
+    return partial(function, **load_params(definition["params"])) if definition["params"] else function
 
 
-def check_operator(alias: str, definition: Mapping[str, Any]) -> None:
+def check_operator(alias: str, definition: Values) -> None:
     """Import the operator, and see that the search could call it."""
-    if alias == "stats":
-        check_settings(SEARCH_SETTINGS, {alias: load_operator(alias, definition)})
-        return
-    function, n_positional = load_operator(alias, {**definition, "params": {}}), _N_POSITIONAL.get(alias, 1)
-    offered: tuple[str, ...] = ("seed", "max_moves") if alias == "refine" else ()
-    offered += () if alias in ("configure", "callback", "algorithm") else ("toolbox", *_OFFERED.get(alias, ()))
+    function, n_positional = load_operator(alias, definition | {"params": {}}), _N_POSITIONAL.get(alias, 1)
+    offered = [] if alias in ("configure", "callback", "algorithm") else ["toolbox", *_OFFERED.get(alias, ())]
+    if alias == "refine":
+        offered += ["seed", "max_moves"]
+    keywords = dict.fromkeys(_wanted(function, offered)) | load_params(definition["params"])
     try:
-        signature = inspect.signature(function)
-    except ValueError:  # compiled
-        return
-    try:
-        signature.bind(*range(n_positional), **_wanted(function, dict.fromkeys(offered)) | definition["params"])
+        inspect.signature(function).bind(*range(n_positional), **keywords)
+    except ValueError:  # compiled, so it has no signature
+        pass
     except TypeError as error:
         raise ValueError(
-            f"{definition['function']} cannot be called as {alias}, with {n_positional} positional "
-            f"argument{'s' * (n_positional != 1)} and its params: {error}"
+            f"{definition['function']} cannot be called as {alias}, with {n_positional} positional argument(s) and its "
+            f"params: {error}"
         ) from None
 
 
-def configure_toolbox(definitions: Mapping[str, Mapping[str, Any]], toolbox: base.Toolbox) -> Any:
+def configure_toolbox(definitions: dict[str, Values], toolbox: base.Toolbox) -> Any:
     """Register the operators, and then run the user's own `configure`."""
     offers = {"toolbox": toolbox, "new_region": Alias(toolbox, "region"), **toolbox.region.keywords}
     if "region" in definitions and "n_features" not in offers:  # its own draws shapes in another way
         offers["n_features"] = toolbox.inputs().shape[1]
     for alias in definitions.keys() - {"configure"}:
         function = load_operator(alias, definitions[alias])
-        offered = {name: offers[name] for name in ("toolbox", *_OFFERED.get(alias, ())) if name in offers}
-        toolbox.register(alias, function, **_wanted(function, offered))
+        wanted = _wanted(function, ["toolbox", *_OFFERED.get(alias, ())])
+        toolbox.register(alias, function, **{name: offers[name] for name in wanted if name in offers})
     return load_operator("configure", definitions["configure"])(toolbox) if "configure" in definitions else None
 
 
-def _wanted(function: Callable[..., Any], offered: Mapping[str, Any]) -> dict[str, Any]:
+def _wanted(function: Callable[..., Any], offered: list[str]) -> set[str]:
+    """Return those of the offered parameters that the function has, and that are not bound yet."""
     try:
-        names = inspect.signature(function).parameters
+        return set(offered).intersection(inspect.signature(function).parameters) - set(
+            getattr(function, "keywords", ())
+        )
     except ValueError:
-        return {}
-    return {name: offered[name] for name in offered if name in names and name not in getattr(function, "keywords", ())}
+        return set()

@@ -1,37 +1,43 @@
 """From a spec to the rows of results.csv, and the tasks that fill them."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from functools import cache
 from itertools import product
 from typing import Any, NamedTuple
 
-from ._data_files import DataFile, read_split
-from ._grid import Choice, digest, spell
-from ._sources import Source, fingerprint
+from ...evolution import DEFAULT_TOLERANCE
+from ._data_files import TEN_FOLDS, is_benchmark
+from ._grid import Choice, Values, digest, spell
+from ._problems import SIZES, Generation
+from ._sources import Source
 from ._spec import Spec
-from ._user_code import UserCode
 
 GENERATE, DESCRIBE, SPLIT, EVALUATE = "generate", "describe", "split", "evaluate"
 _KEY_LENGTH = 16
+_STAMP_PREFIX = {"deap-mlgen": "0.1.0"}  # a part of every stored id, which does not follow our version
+# These come after the search, and leave the seed alone, so that a study of them is of one problem.
+_AFTER_THE_SEARCH = ("vary", "n_irrelevant", "n_redundant")
+_AFTER_THE_POPULATION_FIT = (*_AFTER_THE_SEARCH, *SIZES, "noise")
+_USUAL_SPLIT = Choice(TEN_FOLDS, TEN_FOLDS, {"splitter": "balanced", **TEN_FOLDS, "n_repeats": 1, "test_size": None})
 
 
 class Task(NamedTuple):
-    """`id` is a key, made from the settings and the seed, and a stamp, made from the sources and our version."""
+    """`id` is a key, made from the settings and the seed, and a stamp, made from the sources."""
 
     id: str
     kind: str
     seed: int
-    data: dict[str, Any]  # the arguments of `generate` or `twin`, with files for matrices, or of `read_dataset`
-    method: dict[str, Any] | None  # the search, or the splitter
-    evaluation: dict[str, Any] | None
+    data: Values  # the arguments of `generate` or `twin`, with files for matrices, or of `read_dataset`
+    method: Values | None  # the search, or the splitter
+    evaluation: Values | None
     sources: tuple[Source, ...]
     needs: str | None = None  # the task that generates its dataset
 
 
 class Row(NamedTuple):
     tasks: tuple[Task, ...]
-    parts: tuple[dict[str, Any], ...]  # its columns, in dicts that rows share
+    parts: tuple[Values, ...]  # its columns, in dicts that rows share
 
 
 class Plan(NamedTuple):
@@ -40,26 +46,13 @@ class Plan(NamedTuple):
     digest: str  # equal for two plans whose rows have the same tasks
 
 
-class _Part(NamedTuple):
-    """A search or a learner, with what is computed once for all its rows."""
-
-    choice: Choice
-    text: str
-    sources: tuple[Source, ...]
-
-
 def key_of(task_id: str) -> str:
     return task_id[:_KEY_LENGTH]
 
 
-def make_plan(spec: Spec, code: UserCode) -> Plan:
-    def part(choice: Choice) -> _Part:
-        return _Part(choice, spell(choice.settings), _code_sources(spec, code, choice.references))
-
-    learners = [part(choice) for choice in spec.learners]
-    searches = {kind: list(map(part, each)) for kind, each in [(None, spec.searches), *spec.challenge_searches.items()]}
-    rows = list(_generated_rows(spec, code, searches, learners))
-    rows += [row for file in spec.files for row in _file_rows(spec, file, learners)]
+def make_plan(spec: Spec) -> Plan:
+    rows = [row for generation in spec.generations for row in _generated_rows(spec, generation)]
+    rows += [row for file in spec.files for row in _file_rows(spec, file)]
     tasks = {task.id: task for row in rows for task in row.tasks}
     return Plan(rows, tasks, digest_of_tasks(tasks))
 
@@ -68,79 +61,74 @@ def digest_of_tasks(task_ids: Iterable[str]) -> str:
     return digest("".join(sorted(set(task_ids))), _KEY_LENGTH)
 
 
-def _code_sources(spec: Spec, code: UserCode, references: tuple[str, ...]) -> tuple[Source, ...]:
-    return tuple(sorted({source for reference in references for source in (*code.sources[reference], *spec.depends)}))
-
-
 def _seed(spec: Spec, data: str, repeat: int) -> int:
     return int(digest(f"{spec.seed} {data} {repeat}", 12), 16)  # at most 15 digits, which a spreadsheet keeps
 
 
-def _stamp(sources: Sequence[Source]) -> str:
-    return digest(spell([fingerprint(()), sorted(source.digest + source.name for source in sources)]), 8)
+def _task(spec: Spec, name: str, kind: str, seed: int, *choices: Choice | None, needs: str | None = None) -> Task:
+    """Return the task that is known by `name`. The choices are its data, its method and its learner."""
+    files = [source for choice in choices if choice for source in choice.sources]
+    code = {source for choice in choices if choice for each in choice.references for source in spec.code[each]}
+    sources = (*files, *sorted(code))
+    data, method, evaluation = (choice and choice.arguments for choice in choices)
+    return Task(f"{digest(name, _KEY_LENGTH)}-{_stamp(sources)}", kind, seed, data, method, evaluation, sources, needs)
 
 
-def _generated_rows(
-    spec: Spec, code: UserCode, searches: dict[Any, list[_Part]], learners: list[_Part]
-) -> Iterator[Row]:
-    @cache
-    def stamped(files: tuple[Source, ...], challenge: str | None) -> list[Any]:
-        def part(*parts: _Part) -> tuple[_Part, tuple[Source, ...], str]:
-            sources = tuple(sorted({*files, *(source for each in parts for source in each.sources)}))
-            return parts[-1], sources, _stamp(sources)
-
-        return [(*part(search), [part(search, learner) for learner in learners]) for search in searches[challenge]]
-
-    for problem in spec.generated:
-        text, data, contents = spell(problem.settings), problem.arguments, problem.contents
-        seeding = text if len(problem.seeding) == len(problem.settings) else spell(problem.seeding)
-        seeds = [_seed(spec, seeding, repeat) for repeat in range(spec.repeats)]
-        for (search, sources, stamp, evaluations), (repeat, seed) in product(
-            stamped(problem.sources + _code_sources(spec, code, problem.references), problem.challenge),
-            enumerate(seeds),
-        ):
-            key = digest(f"{GENERATE} {text} {search.text} {seed} {repeat}", _KEY_LENGTH)
-            method = search.choice.settings
-            made = Task(f"{key}-{stamp}", GENERATE, seed, data, method, None, sources)
-            # The letters keep a spreadsheet from reading an id as a number.
-            number = seed if seeding == text else _seed(spec, text, repeat)
-            ids = {"dataset_id": f"d{key}", "problem_id": f"p{number:012x}"}
-            if contents:
-                ids = {name: f"{value}-{digest(contents, 8)}" for name, value in ids.items()}
-            searching = search.choice.columns
-            if problem.tolerance and "tolerance" not in method:
-                searching = searching | {"tolerance": problem.tolerance}
-            parts = (ids | {"repeat": repeat, "seed": seed}, problem.columns, problem.derived, searching)
-            if not learners:
-                yield Row((made,), parts)
-            for learner, used, learner_stamp in evaluations:
-                task_id = f"{digest(f'{EVALUATE} {key} {learner.text}', _KEY_LENGTH)}-{learner_stamp}"
-                task = Task(task_id, EVALUATE, seed, data, method, learner.choice.settings, used, made.id)
-                yield Row((made, task), (*parts, learner.choice.columns))
+@cache
+def _stamp(sources: tuple[Source, ...]) -> str:
+    return digest(spell([_STAMP_PREFIX, sorted(source.digest + source.name for source in sources)]), 8)
 
 
-def _file_rows(spec: Spec, file: DataFile, learners: list[_Part]) -> Iterator[Row]:
-    def task(kind: str, seed: int, split: Choice | None = None, learner: _Part | None = None) -> Task:
-        method, evaluation = split and split.settings, learner and learner.choice.settings
-        sources = file.sources + (learner.sources if learner else ())
-        key = digest(spell([kind, file.settings, method, evaluation, seed]), _KEY_LENGTH)
-        return Task(f"{key}-{_stamp(sources)}", kind, seed, data, method, evaluation, sources)
+def _generated_rows(spec: Spec, generation: Generation) -> Iterator[Row]:
+    data, search = generation.data, generation.search
+    later = _AFTER_THE_POPULATION_FIT if data.identity.get("fit") == "population" else _AFTER_THE_SEARCH
+    seeding = spell({name: value for name, value in data.identity.items() if name not in later})
+    problem, searching = spell(data.identity), dict(search.identity)
+    if data.columns["fit"] == "splits" and searching.get("tolerance") == list(DEFAULT_TOLERANCE):
+        del searching["tolerance"]
+    settings = f"{problem} {spell(searching)}"
+    contents = "".join(source.digest for source in data.sources)  # tells apart files of one name
+    suffix = contents and "-" + digest(contents, 8)
+    files = {
+        role if name == "file" else f"{role}_{name}": file.columns[name]
+        for role, file in generation.files.items()
+        for name in file.identity
+    }
+    for repeat in range(spec.repeats):
+        seed = _seed(spec, seeding, repeat)
+        made = _task(spec, f"{GENERATE} {settings} {seed} {repeat}", GENERATE, seed, data, search, None)
+        # The letters keep a spreadsheet from reading an id as a number.
+        ids = {
+            "dataset_id": f"d{key_of(made.id)}{suffix}",
+            "problem_id": f"p{_seed(spec, problem, repeat):012x}{suffix}",
+        }
+        parts = (ids | {"repeat": repeat, "seed": seed}, data.columns, files, search.columns, generation.derived)
+        if not spec.learners:
+            yield Row((made,), parts)
+        for learner in spec.learners:
+            name = f"{EVALUATE} {key_of(made.id)} {spell(learner.identity)}"
+            evaluated = _task(spec, name, EVALUATE, seed, data, search, learner, needs=made.id)
+            yield Row((made, evaluated), (*parts, learner.columns))
 
-    data = {"path": file.path, **file.options}
+
+def _file_rows(spec: Spec, file: Choice) -> Iterator[Row]:
+    def task(kind: str, seed: int, split: Choice | None = None, learner: Choice | None = None) -> Task:
+        name = spell([kind, file.identity, split and split.identity, learner and learner.identity, seed])
+        return _task(spec, name, kind, seed, file, split, learner)
+
     measured = task(DESCRIBE, 0)
-    if not learners and not spec.splits:
+    if not spec.learners and not spec.splits:
         yield Row((measured,), (file.columns, {"repeat": 0}))
         return
-    # A saved benchmark brings its own three sets.
-    splits: list[Choice | None] = [*spec.splits] or ([None] if file.is_benchmark else [*read_split({})])
-    for split, repeat in product(splits, range(spec.repeats)):
-        seed = _seed(spec, file.settings["file"], repeat)
+    usual = None if is_benchmark(file.arguments) else _USUAL_SPLIT  # a saved benchmark brings its own three sets
+    for split, repeat in product(spec.splits or [usual], range(spec.repeats)):
+        seed = _seed(spec, file.identity["file"], repeat)
         tasks = (measured, task(SPLIT, seed, split)) if split else (measured,)
         parts = (file.columns, {"repeat": repeat, "seed": seed}, split.columns if split else {})
-        if not learners:
+        if not spec.learners:
             yield Row(tasks, parts)
-        for learner in learners:
-            yield Row((*tasks, task(EVALUATE, seed, split, learner)), (*parts, learner.choice.columns))
+        for learner in spec.learners:
+            yield Row((*tasks, task(EVALUATE, seed, split, learner)), (*parts, learner.columns))
 
 
 def check_shard(shard: Any) -> tuple[int, int]:
@@ -163,12 +151,3 @@ def tasks_of_shard(plan: Plan, shard: tuple[int, int]) -> list[Task]:
     place = {task_id: index for index, (_, task_id) in enumerate(leaders[shard[0] - 1 :: shard[1]])}
     own = [task for task in plan.tasks.values() if (task.needs or task.id) in place]
     return sorted(own, key=lambda task: place[task.needs or task.id])
-
-
-def describe_task(task: Task) -> str:
-    """Return the task in words, for a message."""
-    data = {name: value for name, value in task.data.items() if name != "path"}
-    subject = [task.sources[0].name] if "path" in task.data else []
-    words = [f"{name}={spell(value)}" for name, value in (data | (task.method or {})).items()]
-    learner = [task.evaluation["learner"]["factory"], "on"] if task.evaluation else []
-    return " ".join([task.kind, *learner, *subject, *words, *[f"seed={task.seed}"] * (task.kind != DESCRIBE)])

@@ -1,228 +1,220 @@
-"""The `[generate]`, `[duel]` and `[twin]` tables. Their keys are the declared settings of `generate` and `twin`."""
+"""The tables that make benchmarks: `[generate]` with `[vary]`, `[duel]` and `[twin]`."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
+from ..._common.archive import plain_json
 from ..._common.checks import check_flag
-from ...datasets import SPLITS, Dataset, read_dataset, read_inputs
-from ...evolution import DEFAULT_TOLERANCE
+from ..._common.learners import NAMED_LEARNERS
+from ...datasets import SPLITS
+from ...evolution import DEFAULT_TOLERANCE, Target
 from ...generator import (
-    CARDINALITY_SHARE,
     SETTINGS,
-    TWIN_SETTINGS,
+    Benchmark,
+    LearnerTarget,
     Request,
     Search,
-    check_own_rows,
+    check_request,
     check_twin,
     describe_columns,
+    generate,
+    twin,
 )
-from ._challenges import DIFFICULTY, DUEL_SETTINGS, OWN_DEFAULTS, check_problem, is_challenge, read_duellists
-from ._data_files import DataFile, label_files, read_datasets
-from ._functions import TARGETS, read_targets, references_of, target_columns, with_stand_ins
-from ._grid import REQUIRED, Setting, changed, check_keys, expand, normal, settings_in, settings_of, spell, within
-from ._sources import Source
-from ._vary import VARY, released, vary_columns
+from ._data_files import read_file
+from ._defaults import FIRST_RELEASE, Defaults
+from ._grid import Choice, Values, as_list, changed, check_keys, check_known, normal, spell, within
+from ._references import is_reference, load, recording
 
-ORIGINAL, INPUTS = "original", "inputs"
-READERS: dict[str, Callable[..., Dataset]] = {ORIGINAL: read_dataset, INPUTS: read_inputs}
-_DECIDED_BY = {ORIGINAL: ("n_labels", "cardinality", "dependency"), INPUTS: ("n_features", "n_faces")}
-_ADDED_COLUMNS = ("n_irrelevant", "n_redundant")
-# Under the population fit the search does not see these, so they do not change the problem.
-_DRAWN_AFTERWARDS = ("n_train", "n_validation", "n_test", "noise")
-# Only a spec that names one of these has its column, so a stored table keeps the columns that it has.
-_ON_REQUEST = {name: normal(each.default) for name, each in SETTINGS.items() if not each.always_stored} | {
-    **dict.fromkeys((TARGETS, *DUEL_SETTINGS)),
-    DIFFICULTY: False,
+SIZES = ("n_train", "n_validation", "n_test")
+_DECIDED_BY_FILES = ("n_labels", "cardinality", "dependency", "n_features", "n_faces")
+# The defaults that each kind of search against learners has of its own. It chooses those that are None.
+_OWN_DEFAULTS: dict[str | None, Values] = {
+    None: {"fit": FIRST_RELEASE.fit},
+    "styles": {"shape": None, "n_faces": None, "n_hidden": None, "fit": "population"},
+    "twin": {"n_hidden": None},
 }
 
 
-class Problem(NamedTuple):
-    """What one benchmark is asked to be, whatever the search and the seed."""
+@dataclass(frozen=True)
+class Generation:
+    """How to make a benchmark, but for its seed."""
 
-    given: dict[str, Any]  # less the defaults: a setting that a later release adds then changes no key
-    files: dict[str, DataFile]  # by role: ORIGINAL, INPUTS
-    columns: dict[str, Any]  # for results.csv
-    derived: dict[str, Any]  # more columns, which the files decide
-    sizes: tuple[int, int, int]
-    references: tuple[str, ...]  # the user's functions, as module:function
-    tolerance: list[float] | None  # of a search that is given none, if the fit changes that
-
-    @property
-    def challenge(self) -> str | None:
-        """The kind of search against learners that it needs, if any. Each kind has defaults of its own."""
-        return "styles" if is_challenge(self.given) else "twin" if self.given.get(DIFFICULTY) else None
-
-    @property
-    def settings(self) -> dict[str, Any]:
-        """For the key, which knows a file by its name alone."""
-        return self.given | {role: file.settings for role, file in self.files.items()}
-
-    @property
-    def seeding(self) -> dict[str, Any]:
-        """For the seed. What comes after the search leaves it alone, so that a study of that is of one problem."""
-        later = (VARY, *_ADDED_COLUMNS) + _DRAWN_AFTERWARDS * (self.given.get("fit") == "population")
-        return {name: value for name, value in self.settings.items() if name not in later}
-
-    @property
-    def arguments(self) -> dict[str, Any]:
-        return self.given | {role: {"path": file.path, **file.options} for role, file in self.files.items()}
-
-    @property
-    def sources(self) -> tuple[Source, ...]:
-        # With its role, since two files of one name may change places.
-        return tuple(
-            source._replace(name=f"{source.name} ({role})")
-            for role, file in self.files.items()
-            for source in file.sources
-        )
-
-    @property
-    def contents(self) -> str:
-        """Tells problems apart whose files have one name."""
-        return "".join([source.digest for file in self.files.values() for source in file.sources])
+    data: Choice
+    search: Choice
+    files: dict[str, Choice]  # by role: "original", "inputs"
+    derived: Values  # more columns, which follow from the settings
 
 
-def read_generate(
-    table: Mapping[str, Any], searches: list[Search], root: Path, variations: list[dict[str, Any]]
-) -> Iterator[Problem]:
-    known = settings_of(SETTINGS, "X")
-    _check_keys(table, [*known, INPUTS])
-    return _read_grid(table, known, {}, check_problem, searches, root, variations)
+def read_targets(entries: Any) -> Iterator[list[Any]]:
+    """Yield the targets, each as a reference, a table with a factory, or a table of `Target`'s arguments."""
+    yield [_read_target(entry) for entry in as_list(entries)]
 
 
-def read_duel(table: Mapping[str, Any], searches: list[Search], root: Path) -> Iterator[Problem]:
-    check_keys(table, known := DUEL_SETTINGS | settings_of(SETTINGS, "X"))
-    return _read_grid(table, known, {}, check_problem, searches, root, [])
+def _read_target(entry: Any) -> Any:
+    if not isinstance(entry, dict) or "factory" in entry:
+        return entry
+    if "learner" in entry:
+        check_keys(entry, ("learner", "value", "score", "tolerance", "name"), ["value"])
+        params = entry | {"learner": _as_learner(entry["learner"])}
+        return {"factory": "deap_mlgen.challenges:Difficulty", "params": params}
+    check_keys(entry, ("measure", "value", "tolerance", "name"), ["measure", "value", "tolerance"])
+    return {name: normal(value) for name, value in entry.items()}
 
 
-def read_twin(table: Mapping[str, Any], searches: list[Search], root: Path) -> Iterator[Problem]:
-    known, reading = settings_of(TWIN_SETTINGS, "X"), {"files": Setting(REQUIRED)} | settings_in(read_dataset, "path")
-    known[DIFFICULTY] = Setting(False)
-    _check_keys(table, [*reading, *known, INPUTS])
-    for file in read_datasets({name: table[name] for name in reading if name in table}, root):
-        check = partial(_check_twin, read_dataset(file.path, **file.options))
-        yield from _read_grid(table, known, {ORIGINAL: file}, check, searches, root, [])
+def _as_learner(entry: Any) -> Any:
+    """Return a learner's name, or the table with the factory that makes it."""
+    if is_reference(entry):
+        return {"factory": entry}
+    if not isinstance(entry, dict):
+        check_known(entry, NAMED_LEARNERS, "learner", ", or module:function")
+    return entry
 
 
-def _check_twin(dataset: Dataset, search: Search, **given: Any) -> Request:
-    if check_flag(DIFFICULTY, given.pop(DIFFICULTY, False)):
+def choose_generations(
+    defaults: Defaults,
+    searches_for: Callable[[str | None], list[tuple[Choice, Search]]],
+    variations: list[Values],
+    given: Values,
+    usual: Values,
+) -> Iterator[Generation]:
+    """Yield one point of a table's grid under each variation and each search.
+
+    Args:
+        searches_for: gives the spec's searches with the defaults of one kind of challenge, or of none.
+    """
+    files = {role: given.pop(role) for role in ("original", "inputs") if role in given}
+    files = {role: file for role, file in files.items() if file}
+    given = {name: value for name, value in given.items() if value or name != "fit"}
+    learners = {role: _as_learner(given[role]) for role in ("winner", "loser") if role in given}
+    paths = {role: file.arguments for role, file in files.items()}
+    # A file goes with its role, since two of one name may change places.
+    sources = [each._replace(name=f"{each.name} ({role})") for role in files for each in files[role].sources]
+    for changes in variations or [{}]:
+        with recording() as references:
+            settings, varied = _load_settings(given | learners | paths), _load_settings(changes)
+        challenge = _challenge(settings)
+        if changes and (challenge or _challenge(varied)):
+            raise ValueError("[vary] cannot be combined with a learner's score; give each value its own [[generate]]")
+        own_defaults = usual | _OWN_DEFAULTS[challenge]
+        if defaults.fit and not challenge:
+            settings.setdefault("fit", defaults.fit)
+        searches = searches_for(challenge)
+        requests = [_check(search, **settings) for _, search in searches]
+        if changes:
+            with within(f"[vary] {spell(changes)}"):
+                requests = [_check(search, **settings | _released(changes) | varied) for _, search in searches]
+        fits = [settings.get("fit", own_defaults["fit"]) if challenge else request.fit for request in requests]
+        if "splits" in fits and all(search.max_evals for _, search in searches):
+            fits = ["splits"] * len(fits)  # searches that compete on a budget must meet the same problems
+        columns = _columns(own_defaults | given, settings, changes, varied)
+        for (search, _), request, fit in zip(searches, requests, fits, strict=True):
+            identity = changed(given | {"fit": fit}, own_defaults) | learners
+            if changes:
+                identity["vary"] = changes
+            arguments = identity | paths if challenge else identity | paths | {"fit": fit}
+            identity |= {role: file.identity for role, file in files.items()}
+            data = Choice(arguments, identity, columns | {"fit": fit}, references, tuple(sources))
+            yield Generation(data, search, files, _derived(request, fit, search, files))
+
+
+def _challenge(settings: Values) -> str | None:
+    """Return the kind of search against learners that these settings ask for, if any."""
+    if "winner" in settings or any(isinstance(each, LearnerTarget) for each in settings.get("targets", ())):
+        return "styles"
+    return "twin" if check_flag("difficulty", settings.get("difficulty", False)) else None
+
+
+def _released(changes: Values) -> Values:
+    """Return the base problem's settings that give way to the changes."""
+    if changes.get("frequencies") is not None:
+        return {"mean_ir": None, "cardinality": None}
+    return {"frequencies": None} if changes.keys() & {"cardinality", "mean_ir"} else {}
+
+
+def _columns(given: Values, settings: Values, changes: Values, varied: Values) -> Values:
+    base = given | _target_columns(settings) | {"targets": given["targets"] or None}
+    if not changes:
+        return base
+    values = {name: changes[name] for name in changes if name != "targets"} | _target_columns(varied)
+    earlier = {f"base_{name}": base.get(name) for name in values}
+    return base | _released(changes) | changes | values | {"vary": " ".join(values)} | earlier
+
+
+def _target_columns(settings: Values) -> Values:
+    return {f"target_{target.name}": normal(plain_json(target.value)) for target in settings.get("targets", ())}
+
+
+def _derived(request: Request, fit: str, search: Choice, files: dict[str, Choice]) -> Values:
+    columns = {f"{split}_rows": size for split, size in zip(SPLITS, request.sizes, strict=True)}
+    if files:
+        columns |= {name: getattr(request, name) for name in _DECIDED_BY_FILES}
+    if fit == "population" and "tolerance" not in search.arguments:
+        for target in request.all_targets():
+            if target.name == "cardinality":
+                columns["tolerance"] = [round(target.tolerance, 12), DEFAULT_TOLERANCE[1]]
+    return columns
+
+
+def _load_settings(arguments: Values) -> Values:
+    """Return the settings with their functions imported, and their files read."""
+    settings = dict(arguments)
+    for name, value in arguments.items():
+        if name == "targets":
+            settings[name] = [_load_target(entry) for entry in value]
+        elif name in ("winner", "loser") or (name in SETTINGS and SETTINGS[name].takes_function):
+            settings[name] = load(value)
+    if "original" in settings:
+        settings["dataset"] = read_file(settings.pop("original"))
+    if "inputs" in settings:
+        settings["X"] = read_file(settings.pop("inputs"), only_inputs=True)
+    if "duel_score" in settings:
+        settings["score"] = settings.pop("duel_score")
+    return settings
+
+
+def _load_target(entry: Any) -> Any:
+    if not isinstance(entry, dict) or "factory" in entry:
+        return load(entry)
+    measure = entry["measure"]
+    reference = measure.get("function") if isinstance(measure, dict) else measure
+    name = entry.get("name", str(reference).rpartition(":")[2])
+    return Target(load(measure), entry["value"], entry["tolerance"], name=name)
+
+
+def _check(search: Search, difficulty: bool = False, **settings: Any) -> Request:
+    if "winner" in settings:
+        from ...challenges import check_duel
+
+        return check_duel(search, **settings)[1]
+    if difficulty:
         from ...challenges import check_difficulty_twin
 
-        if given and given.keys() != {"n_train", "n_validation", "n_test"}:
+        if settings.keys() - {"dataset"} not in (set(), set(SIZES)):
             raise ValueError(
                 "a twin's difficulty takes only n_train, n_validation and n_test, together, as proportions"
             )
-        return check_difficulty_twin(dataset, search, **given)[0]
-    request = check_twin(dataset, search, **given)
-    if "X" in given:
-        describe_columns(request, request.X, dataset.label_names)  # refuses a label's name among the inputs
+        return check_difficulty_twin(search=search, **settings)[0]
+    if "dataset" not in settings:
+        return check_request(search, **settings)
+    request = check_twin(search=search, **settings)
+    describe_columns(request)  # refuses a label's name among the inputs
     return request
 
 
-def _check_keys(table: Mapping[str, Any], known: list[str]) -> None:
-    if "X" in table:
-        raise ValueError(f"a spec cannot hold X itself; save it, and name the file, as in {INPUTS} = 'X.npy'")
-    check_keys(table, known)
+def load_maker(arguments: Values) -> Callable[..., Benchmark]:
+    """Return the function that makes the benchmark, given a `search` and a `random_state`."""
+    settings = _load_settings(arguments)
+    if "winner" in settings:
+        from ...challenges import duel
 
+        return partial(duel, **settings)
+    if settings.pop("difficulty", False):
+        from ...challenges import difficulty_twin
 
-def _read_grid(
-    table: Mapping[str, Any],
-    known: dict[str, Setting],
-    original: dict[str, DataFile],
-    check: Callable[..., Request],
-    searches: list[Search],
-    root: Path,
-    variations: list[dict[str, Any]],
-) -> Iterator[Problem]:
-    own = {name: table[name] for name in known if name in table and name != TARGETS}
-    shown = {name: each.default for name, each in known.items() if name in own or name not in _ON_REQUEST}
-    with within(TARGETS):
-        further = {TARGETS: targets} if (targets := read_targets(table.get(TARGETS, []))) else {}
-        further_columns = further | target_columns(targets)
-    if is_challenge(own | further):  # a setting that is given is then fixed, even at the default of `generate`
-        known = known | {name: known[name]._replace(default=usual) for name, usual in OWN_DEFAULTS.items()}
-        shown |= OWN_DEFAULTS | {name: each.default for name, each in DUEL_SETTINGS.items() if name in known}
-    if any(map(is_challenge, variations)) or (variations and is_challenge(further)):
-        raise ValueError("[vary] cannot be combined with a learner's score; give each value its own [[generate]]")
-    for file in _find_inputs(table, root):
-        files, matrix = original, {}
-        if file is not None:
-            with within(INPUTS):
-                inputs = read_inputs(file.path, **file.options)
-                with within(file.path):
-                    files, matrix = original | {INPUTS: file}, {"X": check_own_rows(inputs)}
-        for given in expand(own, known):
-            try:
-                settings = with_stand_ins(given | further)
-                request, *_ = [check(search, **settings, **matrix) for search in searches]
-            except ValueError as error:
-                place = [f"{role}={each.path}" for role, each in files.items()]
-                place += [f"{name}={value}" for name, value in given.items() if isinstance(table[name], list)]
-                raise ValueError(f"{error} (at {', '.join(place)})" if place else error) from None
-            chosen, columns = changed(given, known) | further | read_duellists(given), shown | given | further_columns
-            if given.get(DIFFICULTY):
-                columns |= {"n_features": request.n_features, "n_faces": 1, "n_hidden": None}
-            derived, references = _derive(request, files), references_of(chosen)
-            base = Problem(
-                chosen, files, columns, derived, request.sizes, references, _usual_tolerance(request, chosen)
-            )
-            for changes in variations:
-                with within(f"[vary] {spell(changes)}"):
-                    varied = check(searches[0], **settings | released(changes) | with_stand_ins(changes), **matrix)
-                yield base._replace(
-                    given=chosen | {VARY: changes},
-                    columns=columns | vary_columns(columns, changes),
-                    references=references + references_of(changes),
-                    tolerance=_usual_tolerance(varied, chosen),
-                )
-            if not variations:
-                yield base
-
-
-def _find_inputs(table: Mapping[str, Any], root: Path) -> Iterator[DataFile | None]:
-    entries = [given[INPUTS] for given in expand({INPUTS: table.get(INPUTS)}, {INPUTS: Setting(optional=True)})]
-    for entry in entries:
-        if entry is None:
-            yield None
-            continue
-        with within(INPUTS):
-            files = list(read_datasets(entry if isinstance(entry, dict) else {"files": entry}, root, read_inputs))
-        yield from files
-
-
-def _derive(request: Request, files: Mapping[str, DataFile]) -> dict[str, Any]:
-    return {name: getattr(request, name) for role in files for name in _DECIDED_BY[role]}
-
-
-def _usual_tolerance(request: Request, given: Mapping[str, Any]) -> list[float] | None:
-    if not ((request.fits_population or (is_challenge(given) and "fit" not in given)) and request.cardinality):
-        return None
-    return [round(CARDINALITY_SHARE * request.cardinality, 12), DEFAULT_TOLERANCE[1]]
-
-
-def label_problems(problems: Iterable[Problem]) -> list[Problem]:
-    """Return the distinct problems, each with its files' columns, and with those that only another table asked for."""
-    first: dict[tuple[str, str], Problem] = {}
-    asked: set[str] = set()
-    for problem in problems:
-        first.setdefault((spell(problem.settings), problem.contents), problem)
-        asked.update(problem.columns, problem.files)
-    distinct, roles = list(first.values()), [role for role in READERS if role in asked]
-    for role in roles:
-        label_files([each.files[role] for each in distinct if role in each.files])
-    defaults = {name: usual for name, usual in _ON_REQUEST.items() if name in asked} | dict.fromkeys(roles)
-    for problem in distinct if defaults else ():
-        absent = {name: value for name, value in defaults.items() if name not in problem.columns}
-        problem.columns.update(absent | _columns_of(problem.files))
-        if roles:
-            problem.derived.update({f"{split}_rows": size for split, size in zip(SPLITS, problem.sizes, strict=True)})
-    return distinct
-
-
-def _columns_of(files: Mapping[str, DataFile]) -> dict[str, Any]:
-    columns: dict[str, Any] = {}
-    for role, file in files.items():
-        columns |= {role if name == "file" else f"{role}_{name}": file.columns[name] for name in file.settings}
-    return columns
+        return partial(difficulty_twin, **settings)
+    if "vary" in settings:
+        changes = _load_settings(settings.pop("vary"))
+        return lambda **run: generate(**settings, **run).vary(**changes, **run)
+    return partial(twin if "dataset" in settings else generate, **settings)

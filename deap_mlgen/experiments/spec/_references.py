@@ -1,22 +1,106 @@
-"""Functions that a spec names as `module:function`."""
+"""The user's code in a spec. Wherever it stands, it is written in one of three ways.
+
+- `module:name` is that object.
+- A table with a `function` is that function, with its `params` bound.
+- A table with a `factory` is what that returns when it is called with its `params`.
+"""
 
 import pkgutil
 import re
 import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 from ..._common.clock import untimed
+from ._grid import Values, check_keys
 
-_REFERENCE = re.compile(r"(?!\d)\w+(\.\w+)*:\w+(\.\w+)*")
+REFERENCE = re.compile(r"(?!\d)\w+(\.\w+)*:\w+(\.\w+)*")
+_WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]*")
+_recordings: list[set[str]] = []
 
 
-def check_reference(text: Any) -> str:
-    if not isinstance(text, str) or not _REFERENCE.fullmatch(text):
-        raise ValueError(f"expected module:function, as in 'my_module:my_function', got {text!r}")
-    module, _, name = text.partition(":")
-    if module.endswith(".py"):
-        raise ValueError(f"{text!r} must name a module, and not its file: write '{module[:-3]}:{name}'")
-    return text
+def is_reference(entry: Any) -> bool:
+    return isinstance(entry, str) and ":" in entry
+
+
+def check_reference(reference: Any) -> str:
+    if not isinstance(reference, str) or not REFERENCE.fullmatch(reference):
+        raise ValueError(f"expected module:function, as in 'my_module:my_function', got {reference!r}")
+    if ".py:" in reference:
+        raise ValueError(
+            f"{reference!r} must name a module, and not its file: write {reference.replace('.py:', ':')!r}"
+        )
+    return reference
+
+
+def resolve(reference: Any) -> Any:
+    """Import what `module:name` names."""
+    check_reference(reference)
+    for references in _recordings:
+        references.add(reference)
+    try:
+        with untimed():
+            return pkgutil.resolve_name(reference)
+    except (Exception, SystemExit) as error:
+        hint = "; put the module beside the spec, or install it" if isinstance(error, ModuleNotFoundError) else ""
+        raise ValueError(f"{reference} does not import: {type(error).__name__}: {error}{hint}") from error
+
+
+def resolve_function(reference: Any) -> Callable[..., Any]:
+    function = resolve(reference)
+    if not callable(function):
+        raise ValueError(f"{reference} must be a function, and is a {type(function).__name__}")
+    return function
+
+
+@contextmanager
+def recording() -> Iterator[set[str]]:
+    """Collect the references that are resolved meanwhile."""
+    _recordings.append(set())
+    try:
+        yield _recordings[-1]
+    finally:
+        _recordings.pop()
+
+
+def load(entry: Any) -> Any:
+    """Return what an entry, or each in a list, stands for. A name or a number stands for itself."""
+    if isinstance(entry, list):
+        return [load(item) for item in entry]
+    if not isinstance(entry, dict):
+        return resolve(entry) if is_reference(entry) else entry
+    check_keys(entry, ("factory" if "factory" in entry else "function", "params"))
+    params = entry.get("params", {})
+    if not isinstance(params, dict):
+        raise ValueError(f"params must be a table, got {params!r}")
+    if "factory" in entry:
+        return _call(entry["factory"], load_params(params))
+    return partial(resolve_function(entry.get("function")), **load_params(params))
+
+
+def _call(reference: str, params: Values) -> Any:
+    factory = resolve(reference)
+    try:
+        if isinstance(factory, type) or not hasattr(factory, "fit"):
+            return factory(**params)
+        from sklearn.base import clone
+
+        return clone(factory).set_params(**params)
+    except Exception as error:
+        raise ValueError(f"{reference} fails with its params: {type(error).__name__}: {error}") from error
+
+
+def load_params(value: Any) -> Any:
+    """Return parameters with what TOML cannot write: None, numbers as keys, and what a factory makes."""
+    if isinstance(value, list):
+        return [load_params(item) for item in value]
+    if not isinstance(value, dict):
+        return None if value == "None" else value
+    if "factory" in value:
+        return load(value)
+    return {int(key) if _WHOLE_NUMBER.fullmatch(key) else key: load_params(item) for key, item in value.items()}
 
 
 def reference_to(function: Any) -> str:
@@ -28,21 +112,6 @@ def reference_to(function: Any) -> str:
             "script, and give its arguments as params"
         )
     return f"{module}:{name}"
-
-
-def resolve(reference: str) -> Any:
-    try:
-        with untimed():
-            return pkgutil.resolve_name(reference)
-    except (Exception, SystemExit) as error:
-        hint = "; put the module beside the spec, or install it" * isinstance(error, ModuleNotFoundError)
-        raise ValueError(f"{reference} does not import: {type(error).__name__}: {error}{hint}") from error
-
-
-def resolve_function(reference: str) -> Any:
-    if not callable(function := resolve(reference)):
-        raise ValueError(f"{reference} must be a function, and is a {type(function).__name__}")
-    return function
 
 
 def look_in(folder: str) -> None:

@@ -4,7 +4,7 @@ import hashlib
 import os
 import platform
 from collections.abc import Iterable
-from functools import cache, lru_cache
+from functools import lru_cache
 from importlib import metadata
 from typing import NamedTuple
 
@@ -31,19 +31,17 @@ class Source(NamedTuple):
 
 def source_at(name: str, path: str | os.PathLike[str]) -> Source:
     try:
-        return Source(name, os.path.abspath(path), _digest_now(os.fspath(path)))
+        return Source(name, os.path.abspath(path), _digest(path))
     except OSError as error:
         raise ValueError(f"{path} cannot be read: {error.strerror}") from None
 
 
-def _digest_now(path: str) -> str:
+def _digest(path: str | os.PathLike[str], *_state: int) -> str:
     with open(path, "rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()[:16]
 
 
-@lru_cache(maxsize=4096)
-def _digest_once(path: str, *_state: int) -> str:
-    return _digest_now(path)
+_digest_once = lru_cache(maxsize=4096)(_digest)
 
 
 def check_unchanged(sources: Iterable[Source]) -> None:
@@ -55,10 +53,9 @@ def check_unchanged(sources: Iterable[Source]) -> None:
 
 
 def fingerprint(sources: Iterable[Source]) -> dict[str, str]:
-    return {"deap-mlgen": __version__, **{source.name: source.digest for source in sources}}
+    return {source.name: source.digest for source in sources}
 
 
-@cache
 def package_versions(*others: str) -> dict[str, str]:
     versions = {"deap-mlgen": __version__, "python": platform.python_version()}
     for package in sorted({*LIBRARIES.values(), *others}):

@@ -7,12 +7,14 @@ import shutil
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import IO, Any
 
 from ..._common.files import check_writable
+from ..spec._defaults import FIRST_RELEASE, Defaults
 
-FORMAT, FORMAT_VERSION = "deap-mlgen experiment", 1
+FORMAT, FORMAT_VERSION = "deap-mlgen experiment", 2
 _NO_LOCKS = (errno.ENOLCK, errno.ENOSYS, errno.EOPNOTSUPP)
 
 
@@ -47,6 +49,13 @@ class Store:
                 "upgrade deap-mlgen"
             )
         return manifest
+
+    def defaults(self) -> Defaults:
+        """Return the defaults that the folder was begun with. Version 1 does not record them."""
+        manifest = self.read_manifest()
+        if manifest is None:
+            return Defaults()
+        return replace(FIRST_RELEASE, **manifest.get("defaults", {}))
 
     def check(self) -> None:
         """Refuse a folder that cannot be written, or in which a file that is not ours would be replaced."""

@@ -18,6 +18,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..._common.files import PathLike
+from ..._common.text import escape_terminal
 from ._folder import Store
 
 DONE, FAILED, _WRITER = "done", "failed", "writer"
@@ -87,7 +88,7 @@ class Journal:
             self._read[path], self.n_damaged[path] = min([*damaged, offset]), len(damaged)
 
     def error_of(self, task_id: str) -> str:
-        return json.loads(self.failed[task_id].columns)["error"]
+        return escape_terminal(json.loads(self.failed[task_id].columns)["error"])
 
     def _take(self, line: bytes, path: Path, offset: int) -> None:
         _, state, task_id, columns, _ = line.split(b"\t")

@@ -1,16 +1,19 @@
 """Reading an experiment's folder. It needs neither the spec's modules nor its data files."""
 
+import contextlib
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from ..._common.files import PathLike, check_path
+from ...evolution import DEFAULT_TOLERANCE, MEAN_IR_TOLERANCE
 from ...generator import Benchmark
+from ..spec._grid import Values
 from ..spec._learners import OPTIONS
 from ..spec._plan import digest_of_tasks
 from ..spec._sources import source_at
-from ._details import CURVE, earlier_target_error
+from ._details import CURVE, in_tolerances
 from ._folder import Store
 from ._journal import DONE, Journal, read_details
 
@@ -35,8 +38,20 @@ def load_results(output: PathLike) -> "Results":
         ExperimentWarning: if rows are pending or failed, or a module or a data file has changed since.
     """
     results = Results(Store(check_path("output", output)))
-    for notice in results._notices():
+    for notice in results._changes():
         warnings.warn(notice, ExperimentWarning, stacklevel=2)
+    results._warn_if_incomplete()
+    return results
+
+
+def current_results(source: "Results | PathLike") -> "Results":
+    """Return the results to draw conclusions from, which must be those of the files as they are now."""
+    results = source
+    if not isinstance(results, Results):
+        results = Results(Store(check_path("the folder", source)))
+        results._warn_if_incomplete()
+    for change in results._changes():
+        raise ValueError(change)
     return results
 
 
@@ -65,10 +80,9 @@ class Results:
     @cached_property
     def higher_is_better(self) -> dict[str, bool]:
         """The direction of each score of your own that was given as an `evaluation.Score` with one."""
-        done = self.table.reindex(columns=["learner", "status", "tasks"]).dropna().query(f"status == '{DONE}'")
-        ids = [tasks.split()[-1] for tasks in done.drop_duplicates("learner")["tasks"]]
-        stored = read_details(filter(None, map(self._journal.done.get, ids)))
-        return {name: way for _, details in stored for name, way in details.get("higher_is_better", {}).items()}
+        done = self.table.reindex(columns=["learner", "tasks"])[self.table["status"] == DONE].drop_duplicates("learner")
+        stored = read_details(filter(None, map(self._journal.done.get, done["tasks"].str.split().str[-1])))
+        return {name: way for _, details in stored for name, way in (details.get("higher_is_better") or {}).items()}
 
     def curves(self) -> "pd.DataFrame":
         """Return each search's `best_loss` so far, at the start, at each improvement and at the end.
@@ -106,71 +120,92 @@ class Results:
     def _journal(self) -> Journal:
         return Journal(self._store.journals)
 
-    def _gather(self, ids: Iterable[str], entries: Callable[[dict[str, Any]], Iterable[Any]]) -> "pd.DataFrame":
+    def _gather(self, ids: Iterable[str], entries: Callable[[Values], Iterable[Values]]) -> "pd.DataFrame":
         """Return the entries in the stored details, each with the ids of the row that it belongs to."""
         import pandas as pd
 
-        names, done = [name for name in ids if name in self.table], self._journal.done
-        rows = self.table[[*names, "status"]].assign(task=self.table["tasks"].str.split()).explode("task")
-        if lost := set(rows.loc[rows["status"] == DONE, "task"]) - done.keys():
-            raise ValueError(f"{len(lost)} results have gone from {self._store.journals}; run the experiment again")
-        rows = rows.drop_duplicates([*names, "task"])
-        records = [done.get(task) for task in rows["task"]]
-        found = {record: list(entries(details)) for record, details in read_details(set(filter(None, records)))}
-        pairs = [(place, entry) for place, record in enumerate(records) if record for entry in found[record]]
-        keys = rows[names].iloc[[place for place, _ in pairs]].reset_index(drop=True)
-        keys = keys.dropna(axis="columns", how="all") if pairs else keys
-        return pd.concat([keys, pd.DataFrame([entry for _, entry in pairs])], axis="columns")
+        done = self._journal.done
+        rows = (
+            self.table.assign(tasks=self.table["tasks"].str.split()).filter([*ids, "status", "tasks"]).explode("tasks")
+        )
+        if not done.keys() >= set(rows["tasks"][rows.pop("status") == DONE]):
+            raise ValueError(f"results have gone from {self._store.journals}; run the experiment again")
+        tasks = {done[task]: task for task in done.keys() & rows["tasks"]}
+        found = [
+            {"tasks": tasks[record]} | entry for record, details in read_details(tasks) for entry in entries(details)
+        ]
+        if not found:
+            return rows.iloc[:0, :-1]
+        rows = rows[rows["tasks"].isin([entry["tasks"] for entry in found])].dropna(axis="columns", how="all")
+        return rows.drop_duplicates().merge(pd.DataFrame(found), on="tasks").drop(columns="tasks")
 
-    def _notices(self) -> Iterable[str]:
+    def _warn_if_incomplete(self) -> None:
         if not self.complete:
-            yield f"the experiment is incomplete: {self!r}; the column status says which rows"
+            message = f"the experiment is incomplete: {self!r}; the column status says which rows"
+            warnings.warn(message, ExperimentWarning, stacklevel=3)
+
+    def _changes(self) -> Iterator[str]:
         for name, digest in self._manifest["sources"].items():
             path = self._store.folder / name
             if path.is_file() and source_at(name, path).digest != digest:
-                yield f"{path.resolve()} has changed since these results were made; run the experiment again"
+                yield (
+                    f"{path.resolve()} has changed since these results were made; run the experiment again, or undo "
+                    "the change"
+                )
 
 
 def target_errors(results: Results) -> dict[str, float]:
     """Return the worst error of each generated dataset's targets, in tolerances."""
-    rows = results.table.dropna(subset="best_loss").drop_duplicates("dataset_id")
-    rows = rows.reindex(columns=["dataset_id", "tasks", "cardinality", "dependency", "mean_ir"]).to_dict("records")
-    settings = {results._journal.done[row["tasks"].split()[0]]: row for row in rows}
+    settings = results.table.drop_duplicates("dataset_id").set_index("dataset_id")
+    stored = results._gather(["dataset_id"], lambda details: [{"details": details}] if "curve" in details else [])
     return {
-        settings[record]["dataset_id"]: details["target_error"]
+        dataset_id: details["target_error"]
         if "target_error" in details
-        else earlier_target_error(settings[record], details["measures"])
-        for record, details in read_details(settings)
+        else _error_from_measures(settings.loc[dataset_id], details["measures"])
+        for dataset_id, details in stored.to_numpy()
     }
 
 
-def _curve_point(values: list[Any]) -> dict[str, Any]:
+def _error_from_measures(settings: "pd.Series", measures: list[Values]) -> float:
+    """The earliest results hold only the measures of their splits."""
+    clean = [entry for entry in measures if not entry["noisy"] and entry["n_rows"] and entry["split"] != "fresh"]
+    (train,) = (entry for entry in clean if entry["split"] == "train")
+    errors = [train.get("count_error", 0)]
+    if settings.get("mean_ir", 0) >= 1:
+        errors.append(abs(train["mean_ir"] / settings["mean_ir"] - 1) / MEAN_IR_TOLERANCE)
+    if "correlation_error" not in train:  # no twin
+        for name, tolerance in zip(("cardinality", "dependency"), DEFAULT_TOLERANCE, strict=True):
+            errors += [in_tolerances(abs(entry[name] - settings[name]), tolerance) for entry in clean]
+    return max(errors)
+
+
+def _curve_point(values: list[Any]) -> Values:
     point = dict(zip(CURVE, values, strict=True))
-    return {**point, "spent": point["evaluations"] + point["moves"]}
+    return point | {"spent": point["evaluations"] + point["moves"]}
 
 
-def _numbered(folds: Iterable[dict[str, Any]]) -> list[dict[str, Any]]:
+def _numbered(folds: Iterable[Values]) -> list[Values]:
     return [{"fold": number, **fold} for number, fold in enumerate(folds)]
 
 
-def _read_table(store: Store, manifest: dict[str, Any]) -> "pd.DataFrame":
+def _read_table(store: Store, manifest: Values) -> "pd.DataFrame":
     import pandas as pd
 
-    texts, n_rows = manifest["text_columns"], sum(manifest["rows"].values())
+    texts = manifest["text_columns"]
     # Only an empty cell is missing: a learner may be called "NA", or "1".
-    options: dict[str, Any] = {"keep_default_na": False, "na_values": [""], "low_memory": False}
-    if tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1):  # later ones read every digit by default
+    options: Values = {"keep_default_na": False, "na_values": [""], "low_memory": False}
+    if pd.__version__.startswith(("2.", "3.0.")):  # later ones read every digit by default
         options["float_precision"] = "round_trip"
-    remedy = "run the experiment again, which rebuilds it from the stored results"
-    try:
+    with contextlib.suppress(ValueError, KeyError):
         table = pd.read_csv(store.table, dtype=dict.fromkeys(texts, str), **options)
         tasks = table["tasks"].fillna("")  # the last column, so a row that is cut anywhere loses a part of it
-    except (ValueError, KeyError):
-        raise ValueError(f"{store.table} is cut short, or is no longer the table that was written; {remedy}") from None
-    if len(tasks) != n_rows:
-        raise ValueError(f"{store.table} is cut short or edited: it has {len(tasks):,} rows of {n_rows:,}; {remedy}")
-    if digest_of_tasks(" ".join(tasks).split()) != manifest["plan"]:
-        raise ValueError(f"{store.table} is cut short or edited: its column tasks lacks some results; {remedy}")
-    for name in table.columns.intersection(texts):
-        table[name] = table[name].str.removeprefix("'")
-    return table
+        if (
+            len(table) == sum(manifest["rows"].values())
+            and digest_of_tasks(" ".join(tasks).split()) == manifest["plan"]
+        ):
+            for name in table.columns.intersection(texts):
+                table[name] = table[name].str.removeprefix("'")
+            return table.rename(columns=lambda name: name.removeprefix("'"))
+    raise ValueError(
+        f"{store.table} is cut short or edited; run the experiment again, which rebuilds it from the stored results"
+    )

@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping
 
+from ..analysis._contents import report_searches
 from ..analysis._report import Report
-from ..analysis._search_report import report_searches
 from ..analysis._searches import compare_searches
 from ..store._results import Results
 
 
 def add_to_report(report: Report, parts: Mapping[str, Results]) -> None:
     results = parts["searches"]
-    report_searches(report, compare_searches(results, control=results.table["search"][0]), results.curves())
+    report_searches(report, compare_searches(results, control=results.table["search"][0]), results)

@@ -1,11 +1,10 @@
 """The papers' own figures, set beside ours."""
 
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
-from ..analysis._report import Report
+from ..analysis._report import Report, formatted
 
 
 def published(name: str) -> pd.DataFrame:
@@ -19,26 +18,26 @@ def with_published(ours: pd.DataFrame, name: str, on: list[str]) -> pd.DataFrame
     return ours.merge(theirs, on=on, how="left", validate="many_to_one")
 
 
-def beside(table: pd.DataFrame, column: str, style: str) -> list[str]:
+def beside(table: pd.DataFrame, column: str, style: str) -> pd.Series:
     """Return our values, each followed by the paper's in brackets."""
+    return formatted(table[column], style) + " (" + formatted(table[f"published_{column}"], style) + ")"
 
-    def spell(value: Any) -> str:
-        return "-" if pd.isna(value) else format(value, style)
 
-    pairs = zip(table[column], table[f"published_{column}"], strict=True)
-    return [f"{spell(ours)} ({spell(theirs)})" for ours, theirs in pairs]
+def side_by_side(table: pd.DataFrame, keys: list[str], styles: dict[str, str]) -> pd.DataFrame:
+    """Return the columns `keys`, and those of `styles` beside the paper's."""
+    return table[keys].assign(**{column: beside(table, column, style) for column, style in styles.items()})
 
 
 def report_measures(report: Report, measured: pd.DataFrame, name: str, styles: dict[str, str]) -> None:
     """Add a paper's Table 1, in the paper's order, and say where our values differ at its precision."""
-    order = published(name)["dataset"]
-    table = order.to_frame().merge(measured[["dataset", *styles]]).pipe(with_published, name, ["dataset"])
-    cells = {column: beside(table, column, style) for column, style in styles.items()}
-    report.table("table-1", table, pd.DataFrame({"dataset": table["dataset"], **cells}))
+    ours = published(name)[["dataset"]].merge(measured[["dataset", *styles]])
+    table = with_published(ours, name, ["dataset"])
+    report.table("table-1", table, side_by_side(table, ["dataset"], styles))
     differing = [
         f"{column} of {dataset}"
         for column, style in styles.items()
-        for dataset, ours, theirs in table[["dataset", column, f"published_{column}"]].itertuples(index=False)
-        if format(ours, style) != format(theirs, style)
+        for dataset in table["dataset"][
+            formatted(table[column], style) != formatted(table[f"published_{column}"], style)
+        ]
     ]
     report.say(f"These differ from the paper's: {', '.join(differing)}." if differing else "All equal the paper's.")

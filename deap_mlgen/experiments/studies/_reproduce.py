@@ -5,10 +5,11 @@ import json
 import re
 import sys
 import tomllib
+import warnings
 from collections.abc import Iterable
 from concurrent.futures import Executor
+from functools import partial
 from pathlib import Path
-from typing import Any
 
 from ..._common.checks import check_choice
 from ..._common.claim import claiming
@@ -39,7 +40,9 @@ _PARTS: dict[str, dict[str, tuple[str | None, ...]]] = {
     "operators": {"searches": ("quick", "full", "full")},
 }
 _TITLES = {"luaces": "Luaces et al., rerun", "charte": "Charte et al., rerun", "operators": "An operator study"}
-_FILES = re.compile(r"^files = \[.*?\]", re.MULTILINE | re.DOTALL)
+_FILES = re.compile(r"^files = \[[^]]*\]", re.MULTILINE)
+# What a spec in the output folder may differ in from a shipped one: its paths, and a line that release 0.1 implied.
+_INCIDENTAL = re.compile(r'^files = \[.*?\]$|^fit = "splits"[^\n]*\n', re.MULTILINE | re.DOTALL)
 
 
 def reproduce(
@@ -67,21 +70,39 @@ def reproduce(
         ValueError: for a bad argument, a folder that is in use, or a study of real datasets that finds none.
         OSError: if a task failed. The others are stored.
     """
-    options = {"n_jobs": n_jobs, "scoop": scoop, "hostfile": hostfile, "executor": executor}
-    with claiming(output := check_path("output", output)):  # a run of another size would replace the specs
-        specs, found = write_specs(study, output, size, data)
-        parts = {
-            part: _run_part(spec, found, **options, progress=progress, task_timeout=task_timeout)
-            for part, spec in specs.items()
-        }
-        return _report(study, size, parts, found).write(output / f"{study}-{size}-report")
+    from ..analysis._report import Report
+
+    run = partial(
+        run_experiment,
+        n_jobs=n_jobs,
+        scoop=scoop,
+        hostfile=hostfile,
+        progress=progress,
+        executor=executor,
+        task_timeout=task_timeout,
+    )
+    folder = check_path("output", output)
+    with claiming(folder):  # a run of another size would replace the specs
+        specs, found = write_specs(study, folder, size, data)
+        parts = {}
+        for part, spec in specs.items():
+            if progress:
+                print(f"deap-mlgen: {spec.name}", file=sys.stderr)
+            with warnings.catch_warnings():  # the papers take their datasets as they come
+                warnings.filterwarnings("ignore", ".* missed their targets")
+                run(spec, spec.with_suffix(""))
+            parts[part] = _load_part(spec.with_suffix(""), found)
+        report = Report(f"{_TITLES[study]}: {size}")
+        if found:
+            absent = ", ".join(name for name, path in found.items() if path is None)
+            report.say("A figure in brackets is the paper's.", f"Datasets that are absent: {absent or 'none'}.")
+        importlib.import_module(f"{__package__}._{study}").add_to_report(report, parts)
+        return report.write(folder / f"{study}-{size}-report")
 
 
-def _run_part(spec: Path, datasets: Iterable[str], **options: Any) -> Results:
-    if options["progress"]:
-        print(f"deap-mlgen: {spec.name}", file=sys.stderr)
-    run_experiment(spec, folder := spec.with_suffix(""), **options)
-    if not (results := load_results(folder)).complete:
+def _load_part(folder: Path, datasets: Iterable[str]) -> Results:
+    results = load_results(folder)
+    if not results.complete:
         raise OSError(f"there is no report, since tasks failed: see {folder / 'failures.txt'}")
     if "dataset" in results.table:  # a file's name may differ from the paper's in case
         spelling = {name.lower(): name for name in datasets}
@@ -89,58 +110,49 @@ def _run_part(spec: Path, datasets: Iterable[str], **options: Any) -> Results:
     return results
 
 
-def _report(study: str, size: str, parts: dict[str, Results], found: dict[str, Path | None]) -> Any:
-    from ..analysis._report import Report
-
-    report = Report(f"{_TITLES[study]}: {size}")
-    if found:
-        report.say("A figure in brackets is the paper's.")
-        absent = [name for name, path in found.items() if path is None]
-        report.say(f"Datasets that are absent: {', '.join(absent) or 'none'}.")
-    importlib.import_module(f"{__package__}._{study}").add_to_report(report, parts)
-    return report
-
-
 def write_specs(
     study: str, output: PathLike, size: str, data: PathLike | None
 ) -> tuple[dict[str, Path], dict[str, Path | None]]:
     """Copy the study's specs, with the paths of the datasets. Return each part's spec, and each dataset's file."""
     index = _SIZES.index(check_choice("size", size, _SIZES))
-    parts = _PARTS[check_choice("study", study, tuple(_PARTS))]
-    names = {part: each[index] for part, each in parts.items() if each[index]}
-    output, present = check_path("output", output), _arff_files(data)
-    texts, found = {}, dict[str, Path | None]()
-    for part, name in names.items():
-        text = (_SPECS / f"{study}-{name}.toml").read_text(encoding="utf-8")
-        if wanted := tomllib.loads(text).get("datasets", {}).get("files"):
-            files = {Path(file).stem: present.get(file.lower()) for file in wanted}
-            found |= files
-            if not (paths := [str(path) for path in files.values() if path]):
-                continue
-            before, after = _FILES.split(text)
-            text = f"{before}files = {json.dumps(paths, indent=4, ensure_ascii=False)}{after}"
-        texts[part] = text
-    if not texts:
+    parts, present = _PARTS[check_choice("study", study, _PARTS)], _arff_files(data)
+    specs, texts, found = {}, [], {}
+    for part, names in parts.items():
+        if not names[index]:
+            continue
+        text = (_SPECS / f"{study}-{names[index]}.toml").read_text(encoding="utf-8")
+        wanted = tomllib.loads(text).get("datasets", {}).get("files", [])
+        files = {Path(file).stem: present.get(file.lower()) for file in wanted}
+        found |= files
+        paths = [str(path) for path in files.values() if path]
+        if paths or not wanted:
+            specs[part] = Path(output, f"{study}-{part}.toml")
+            texts.append(f"files = {json.dumps(paths, indent=4, ensure_ascii=False)}".join(_FILES.split(text)))
+    if not specs:
         where = "name their folder with data (--data)" if data is None else f"{data} holds none of them"
         raise ValueError(f"the {study} study needs real datasets in ARFF, such as emotions.arff: {where}")
-    specs = {part: output / f"{study}-{part}.toml" for part in texts}
-    shipped = {_FILES.sub("", path.read_text(encoding="utf-8")) for path in _SPECS.glob(f"{study}-*.toml")}
+    shipped = set(map(_essence, _SPECS.glob("*.toml")))
     for path in specs.values():
-        if path.is_file() and _FILES.sub("", path.read_text(encoding="utf-8", errors="replace")) not in shipped:
+        if path.is_file() and _essence(path) not in shipped:
             raise ValueError(
                 f"{path} is not the shipped spec; run it with `experiment`, and move it away to go on here"
             )
     with replacing(*specs.values()) as drafts:
-        for draft, text in zip(drafts, texts.values(), strict=True):
+        for draft, text in zip(drafts, texts, strict=True):
             draft.write_text(text, encoding="utf-8")
     return specs, found
+
+
+def _essence(spec: Path) -> str:
+    return _INCIDENTAL.sub("", spec.read_text(encoding="utf-8", errors="replace"))
 
 
 def _arff_files(data: PathLike | None) -> dict[str, Path]:
     """Return the files by their names in lower case. Of several with one name, an uncompressed one is taken."""
     if data is None:
         return {}
-    if not (folder := check_path("data", data).absolute()).is_dir():
+    folder = check_path("data", data).absolute()
+    if not folder.is_dir():
         raise ValueError(f"data must be a folder of datasets, and {data} is not a folder")
     paths = sorted(folder.rglob("*.[aA][rR][fF][fF]*"), key=lambda path: (path == without_compression(path), path))
     return {without_compression(path).name.lower(): path for path in paths if path.is_file()}

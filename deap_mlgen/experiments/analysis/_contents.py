@@ -1,0 +1,134 @@
+"""What the reports on learners and on searches hold."""
+
+from contextlib import suppress
+
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from ...evaluation import direction, find_score
+from ...plots import off_screen, plot_ecdf, plot_learning_curve, plot_sweep
+from ..store._results import Results
+from ._iohanalyzer import FOLDER, iohprofiler_files
+from ._learners import LearnerComparison, by_problem, complete_part, learner_runs
+from ._report import Report, best_of, csv_text, formatted
+from ._rows import column
+from ._searches import SearchComparison, expected_evaluations
+
+
+def describe_learners(comparison: LearnerComparison) -> list[str]:
+    """Return a heading, and what the tests rest on."""
+    runs, test = comparison.runs, comparison.friedman
+    lines = [f"Learners by {comparison.score}, where {'more' if comparison.higher_is_better else 'less'} is better."]
+    n_datasets, n_problems = runs[["dataset_id", "problem"]].nunique()
+    if n_problems < n_datasets:
+        lines.append(f"The {n_datasets} datasets are variants of {n_problems} problems, each of which counts as one.")
+    if test:
+        lines.append(
+            f"Friedman's test on {test.n_datasets} datasets: chi-squared {test.statistic:.2f}, p = {test.p_value:.3g}."
+        )
+    return lines
+
+
+def report_learners(report: Report, comparison: LearnerComparison, results: Results) -> None:
+    summary, sign = comparison.summary, direction(comparison.score, comparison.higher_is_better)
+    table = results.table[results.table["dataset_id"].isin(comparison.runs["dataset_id"])]
+    report.say(*map("Warning: {}.".format, comparison.notes))
+    report.section("Means and ranks", *describe_learners(comparison), "The best is in bold.")
+    report.table("table-learners", summary, best=best_of(summary[["mean", "mean_rank"]], [sign, -1]))
+    if len(comparison.tests):
+        report.section(
+            "Tests", f"Each pair has Wilcoxon's test with Holm's correction, at the level {comparison.alpha:g}."
+        )
+        report.table("table-post-hoc", comparison.tests)
+        with off_screen():
+            figure = comparison.plot().figure
+        report.figure("figure-critical-difference", figure, "Mean ranks. Bars come from the tests of all pairs.")
+    _add_sweeps(report, comparison, table)
+    runs = complete_part(comparison.runs, comparison.score)
+    if len(runs):
+        report.section(
+            f"{comparison.score} for each file or setting",
+            "Generated datasets have the mean and the standard deviation over their repeats.",
+        )
+        _add_means(report, "table-datasets", _moments(runs, ["setting", "learner"], comparison.score), sign)
+    _add_every_score(report, table, results.higher_is_better | {comparison.score: comparison.higher_is_better})
+
+
+def _add_sweeps(report: Report, comparison: LearnerComparison, table: pd.DataFrame) -> None:
+    """Draw the score along each setting that takes several values on one problem."""
+    datasets, score = table.drop_duplicates("dataset_id").dropna(subset="seed"), comparison.score
+    for name in dict.fromkeys([*column(datasets, "vary").dropna(), "n_train", "noise"]):
+        if column(datasets, name).groupby(datasets["seed"]).nunique().min() > 1:
+            rows = comparison.runs.merge(datasets.filter(["dataset_id", "seed", "vary", name]))
+            with off_screen(), suppress(ValueError):  # no numbers, a missing score, or too many learners to tell apart
+                axes = plot_learning_curve(rows, score) if name == "n_train" else plot_sweep(rows, name, score)
+                report.section(f"{score} by {name}")
+                report.figure(f"figure-{name}", axes.figure, f"Only {name} changes within a problem.")
+
+
+def _add_every_score(report: Report, table: pd.DataFrame, directions: dict[str, bool]) -> None:
+    scores = [name for name in table if name in directions or find_score(name)]
+    runs = learner_runs(table, scores)
+    parts = {score: _moments(complete_part(by_problem(runs, score), score), ["learner"], score) for score in scores}
+    moments = pd.concat(parts, names=["score"])
+    signs = [[direction(score, directions.get(score))] for score in moments.index.unique("score")]
+    report.section("Every score", "The mean and the standard deviation over the problems.")
+    _add_means(report, "table-scores", moments, signs)
+
+
+def _moments(runs: pd.DataFrame, by: list[str], score: str) -> pd.DataFrame:
+    return runs.groupby(by, sort=False)[score].agg(n="size", mean="mean", std="std")
+
+
+def _add_means(report: Report, name: str, moments: pd.DataFrame, signs: ArrayLike) -> None:
+    texts = formatted(moments["mean"], ".4f") + " ± " + formatted(moments["std"], ".4f")
+    _add_wide(report, name, moments, moments["mean"], texts.str.removesuffix(" ± -"), signs)
+
+
+def _add_wide(
+    report: Report, name: str, stored: pd.DataFrame | pd.Series, values: pd.Series, texts: pd.Series, signs: ArrayLike
+) -> None:
+    """Add a table with a column for each competitor, which is the second level of the index."""
+    rows, columns = values.index.unique(0), values.index.unique(1)
+    wide, shown = (each.unstack().reindex(index=rows, columns=columns) for each in (values, texts))
+    shown.insert(0, "", rows)  # a heading that no competitor can have
+    report.table(name, stored.reset_index(), shown, best_of(wide, signs, across=True))
+
+
+def report_searches(report: Report, comparison: SearchComparison, results: Results) -> None:
+    summary = comparison.summary
+    report.say(*map("Warning: {}.".format, comparison.notes))
+    # The median cost of the successes alone would favour a search that seldom succeeds.
+    costs = ["expected_evaluations", *set(comparison.criteria) - {"evaluations_to_target"}]
+    best = best_of(summary[costs], -1).join(best_of(summary[["success_rate"]], 1))
+    report.section(f"Searches, on a budget of {comparison.budget:,} evaluations")
+    report.table("table-searches", summary, best=best)
+    if len(comparison.tests):
+        report.section("Wilcoxon tests, on the same problems")
+        report.table("table-wilcoxon", comparison.tests)
+    report.section("Convergence")
+    with off_screen():
+        figure = comparison.plot().figure
+    report.figure("figure-convergence", figure, "The median best loss, and the middle half of the searches.")
+    if comparison.runs["stops_on_target"].any():
+        _add_running_times(report, comparison)
+    report.files |= iohprofiler_files(comparison.runs, results.curves())
+    report.section(
+        "IOHanalyzer",
+        f"The folder {FOLDER} has every run's loss in IOHprofiler's format. That format needs a line for the first "
+        "evaluation, before any loss is known, so that line holds the worst starting loss of the setting's runs.",
+    )
+
+
+def _add_running_times(report: Report, comparison: SearchComparison) -> None:
+    runs = comparison.runs.query("stops_on_target")
+    report.section("Evaluations to target")
+    with off_screen():
+        figure = plot_ecdf(runs, budget=comparison.budget).figure
+    report.figure("figure-ecdf", figure, "The share of the runs that were on target by each evaluation (ECDF).")
+    report.files["figure-ecdf.csv"] = csv_text(comparison.ecdf)
+    report.say(
+        "The expected running time (ERT): all evaluations over the number of successes, or a dash if there is none."
+    )
+    values = expected_evaluations(runs, ["setting", "search"])
+    _add_wide(report, "table-ert", values, values, formatted(values, ",.0f"), -1)
