@@ -13,7 +13,8 @@ from ._swap_kernel import Folds, swap_units
 _BASE_WORK, _CELL_WORK, _PAIR_WORK, _MOST_CELL_WORK = 45_000_000, 20, 1500, 6000
 # Once the search outgrows the processor's caches, each step takes several times as long. So the effort grows by this
 # power of the size, and what that leaves undone goes to the rounds on the labels that a fold still lacks.
-_GROWTH = 0.6
+# On 200,000 rows of 30,000 labels, that costs a sixth more LD than an effort in proportion, in two fifths of the time.
+_GROWTH = 0.4
 # In rows of the smallest fold. While it is hot, the search can empty a pair in order to fill others.
 _HOT_SHARE, _HOT, _HOT_EMPTY_COST, _COOL = 0.7, 40, 50, 2
 _COOL_ROUNDS, _FOCUS = 10, 10  # after the first round, a label that a fold lacks gets this many times its share
