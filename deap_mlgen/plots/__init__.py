@@ -3,8 +3,8 @@
 Each function draws on `ax`, or on a new pyplot figure, and returns the axes. None needs a screen or changes rcParams.
 """
 
-from ._canvas import off_screen
-from ._convergence import plot_convergence
+from ._canvas import FIGURE_SUFFIXES, off_screen, save_figure
+from ._convergence import plot_convergence, plot_median_curves
 from ._correlations import plot_correlations
 from ._critical_difference import plot_critical_difference
 from ._duel import plot_duel
@@ -12,9 +12,7 @@ from ._ecdf import plot_ecdf
 from ._folds import plot_folds
 from ._frequencies import plot_frequencies
 from ._learners import plot_learners
-from ._median_curves import plot_median_curves
 from ._regions import plot_regions
-from ._saving import FIGURE_SUFFIXES, save_figure
 from ._scores import is_printed
 from ._sources import opened, opened_benchmark
 from ._sweep import plot_learning_curve, plot_sweep

@@ -1,19 +1,27 @@
-"""Figures, colours and the look that the pictures share."""
+"""Figures and their files, and the look that the pictures share."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Any
+from itertools import product
 
+import matplotlib
+import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.colorbar import Colorbar
+from matplotlib.cm import ScalarMappable
 from matplotlib.figure import Figure
+from numpy.typing import NDArray
+
+from .._common.files import PathLike, check_path, replacing
 
 # From Okabe and Ito's and Paul Tol's palettes for colour-blind readers. A style's own cycle may repeat after three.
 COLORS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#882255", "#999933", "#332288", "#555555")
 GREY = "#8c8c8c"
-_DASHES = ("-", "--", ":", "-.")
-N_LINE_STYLES = len(COLORS) * len(_DASHES)
+MARKERS = "os^DvP<X>*"
+LINE_STYLES = list(product(("-", "--", ":", "-."), COLORS))
+# With no date in it, the same picture is the same bytes.
+_METADATA: dict[str, dict[str, None]] = {".png": {}, ".pdf": {"CreationDate": None}, ".svg": {"Date": None}}
+FIGURE_SUFFIXES = tuple(_METADATA)
 _OFF_SCREEN = ContextVar("off_screen", default=False)
 
 
@@ -35,7 +43,7 @@ def new_figure(width: float, height: float) -> Figure:
     return plt.figure(figsize=(width, height), layout="compressed")
 
 
-def axes_for(ax: Any, width: float, height: float) -> Axes:
+def axes_for(ax: Axes | None, width: float, height: float) -> Axes:
     """Return the user's axes, or those of a new figure of this size in inches."""
     if ax is None:
         return new_figure(width, height).subplots()
@@ -44,27 +52,45 @@ def axes_for(ax: Any, width: float, height: float) -> Axes:
     return ax
 
 
-def size_in_points(ax: Axes) -> tuple[float, float]:
-    box = ax.get_window_extent()
-    return box.width * 72 / ax.figure.dpi, box.height * 72 / ax.figure.dpi
-
-
-def open_frame(ax: Axes) -> None:
+def chart_axes(ax: Axes | None, width: float, height: float = 4, legend: Sequence[str] = ()) -> Axes:
+    """Return axes with an open frame and a faint grid. New ones are tall enough for the `legend` beside them."""
+    legend_height = 0.6 + sum(0.22 + 0.15 * name.count("\n") for name in legend)
+    ax = axes_for(ax, width, max(height, legend_height))
     ax.spines[["top", "right"]].set_visible(False)
     ax.grid(axis="y", color=GREY, alpha=0.25, linewidth=0.6)
     ax.set_axisbelow(True)
+    return ax
 
 
-def add_colorbar(ax: Axes, shown: Any, **options: Any) -> Colorbar:
+def size_in_points(ax: Axes) -> NDArray[np.float64]:
+    return ax.bbox.size * 72 / ax.figure.dpi
+
+
+def use_log_scale(ax: Axes, values: NDArray[np.float64], ratio: float) -> None:
+    """Make the vertical scale logarithmic, if the largest of the values is over `ratio` times the smallest."""
+    positive = values[values > 0]
+    if (values < 0).any() or positive.max(initial=0) <= ratio * positive.min(initial=np.inf):
+        return
+    if values.all():
+        ax.set_yscale("log")
+    else:  # a log scale would hide the zeros
+        threshold = 10 ** np.floor(np.log10(positive.min()))
+        ax.set_yscale("symlog", linthresh=threshold, linscale=0.5)
+        ax.set_ylim(bottom=-0.2 * threshold)
+
+
+def add_colorbar(ax: Axes, shown: ScalarMappable, label: str, extend: str = "neither") -> None:
     """Add a bar as tall as the axes, which a fixed aspect may have made shorter than their place."""
-    return ax.figure.colorbar(shown, cax=ax.inset_axes((1.04, 0, 0.04, 1)), **options)
+    ax.figure.colorbar(shown, cax=ax.inset_axes((1.04, 0, 0.04, 1)), label=label, extend=extend)
 
 
-def line_style(number: int) -> dict[str, Any]:
-    dashes, color = divmod(number % N_LINE_STYLES, len(COLORS))
-    return {"color": COLORS[color], "linestyle": _DASHES[dashes]}
+def check_few(what: str, count: int, most: int = len(COLORS)) -> None:
+    if not 1 <= count <= most:
+        raise ValueError(f"one picture tells 1 to {most} {what} apart, got {count}")
 
 
-def check_few(what: str, count: int) -> None:
-    if not 1 <= count <= len(COLORS):
-        raise ValueError(f"one picture tells 1 to {len(COLORS)} {what} apart by colour, got {count}")
+def save_figure(figure: Figure, path: PathLike, dpi: int = 150, *, suffix: str | None = None) -> None:
+    """Write the whole file or none of it, in the format that `suffix`, or else the path's own, names."""
+    suffix = (suffix or check_path("path", path).suffix).lower()
+    with matplotlib.rc_context({"svg.hashsalt": "deap-mlgen"}), replacing(path) as (draft,):
+        figure.savefig(draft, format=suffix[1:], dpi=dpi, metadata=_METADATA[suffix], bbox_inches="tight")

@@ -1,18 +1,17 @@
 """How a search's loss falls."""
 
 import warnings
-from itertools import pairwise
+from itertools import cycle, pairwise
 from typing import Any
 
-import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
-from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 
 from .._common.checks import check_choice
-from ._canvas import COLORS, GREY, axes_for, check_few, open_frame
-from ._searches import Run, group_searches
-from ._text import add_legend, finish, legend_height, literal, wrap
+from ._canvas import COLORS, GREY, LINE_STYLES, chart_axes, check_few, use_log_scale
+from ._curves import group_curves
+from ._text import add_legend, finish, literal, wrap
 
 _MOST_MARKED = 40
 
@@ -40,68 +39,62 @@ def plot_convergence(
     Warns:
         UserWarning: if benchmarks were made by different recipes, whose losses are not on one scale.
     """
-    groups, recipes = group_searches(searches, check_choice("x", x, ("evaluations", "generations")), statistic, chapter)
+    check_choice("x", x, ("evaluations", "generations"))
+    groups, recipes = group_curves(searches, x, statistic, chapter)
     check_few("named searches", len(groups))
+    measure = "loss" if statistic in ("min", "avg") and chapter is None else f"{chapter or ''} {statistic}".strip()
     if len(recipes) > 1:
         warnings.warn("the searches differ in recipe, so their losses are not on one scale", stacklevel=2)
-    everything = [search for members in groups.values() for search in members]
-    alone = len(everything) == 1
+        measure += ", not on one scale for all recipes"
+    curves = [curve for members in groups.values() for curve in members]
+    points = pd.concat(curves)
+    is_marked = len(points) <= _MOST_MARKED
     names = wrap(["best" if statistic == "min" else statistic] if None in groups else groups)
-    ax = axes_for(ax, 6.4 if len(groups) == 1 else 8, max(4, legend_height(names)))
-    drawn, marked = [], sum(len(run.x) for search in everything for run in search) <= _MOST_MARKED
+    ax = chart_axes(ax, 6.4 if len(groups) == 1 else 8, legend=names)
+    handles, drawn = [], ["best_loss"]
     for members, color in zip(groups.values(), COLORS, strict=False):
-        style: dict[str, Any] = {"color": color} | ({"alpha": 0.6, "linewidth": 1} if len(members) > 1 else {})
-        drawn += [_draw(ax, search, statistic, style, marked) for search in members]
-    handles = [Line2D([], [], color=color) for color in COLORS[: len(groups)]]
-    if alone and statistic != "avg" and "avg" in everything[0][0].statistics:
-        style = {"color": GREY, "linewidth": 1, "zorder": 1.9}
-        drawn.append(_draw(ax, everything[0], "avg", style, marked))
-        handles, names = [*handles, Line2D([], [], **style)], [*names, "mean of the population"]
-    _choose_scale(ax, np.concatenate(drawn))
-    if alone and len(everything[0]) > 1:
-        _name_runs(ax, everything[0])
-    open_frame(ax)
-    ax.xaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]))
-    ax.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
-    measure = "loss" if statistic in ("min", "avg") and chapter is None else f"{chapter or ''} {statistic}".strip()
-    best_only = (measure, statistic, alone) == ("loss", "min", False)
-    ax.set(xlabel=x, ylabel="best loss" if best_only else literal(measure))
-    if None not in groups or len(handles) > 1:
-        add_legend(ax, handles, names, beside=len(groups) > 1, loc="best")
-    finish(ax)
-    return ax
+        alpha = 1 if len(members) == 1 else 0.6
+        lines = [_draw(ax, curve, "best_loss", is_marked, color=color, alpha=alpha) for curve in members]
+        handles.append(lines[0])
+    if len(curves) == 1:
+        if statistic in ("min", "max") and "avg" in points:
+            handles.append(_draw(ax, points, "avg", is_marked, color=GREY, linewidth=1, zorder=1.9))
+            names.append("mean of the population")
+            drawn.append("avg")
+        _mark_runs(ax, points)
+    use_log_scale(ax, points[drawn].to_numpy(float), 10)
+    ax.locator_params("x", nbins=6, integer=True, steps=[1, 2, 5, 10])
+    ax.xaxis.set_major_formatter("{x:,.0f}")
+    ax.set(xlabel=x, ylabel=literal(measure))
+    add_legend(ax, handles, names, beside=len(groups) > 1)
+    return finish(ax)
 
 
-def _draw(ax: Axes, search: list[Run], statistic: str, style: dict[str, Any], marked: bool) -> np.ndarray:
-    """Draw steps, since nothing is known of the loss between two generations. Return the values."""
-    for run in search:
-        marker = "o" if len(run.x) == 1 or marked else ""
-        ax.plot(run.x, run.statistics[statistic], drawstyle="steps-post", marker=marker, markersize=3.5, **style)
-    return np.concatenate([run.statistics[statistic] for run in search])
+def _draw(ax: Axes, curve: pd.DataFrame, column: str, is_marked: bool, **style: Any) -> Line2D:
+    """Draw steps, since nothing is known of the loss between two generations. Return the last line."""
+    for _, run in curve.groupby(["stage", "run"]):
+        marker = "o" if is_marked or len(run) == 1 else ""
+        ax.step(run["spent"], run[column], where="post", marker=marker, markersize=3.5, **style)
+    return ax.lines[-1]
 
 
-def _choose_scale(ax: Axes, values: np.ndarray) -> None:
-    values = values[np.isfinite(values)]
-    positive = values[values > 0]
-    if not len(positive) or values.min() < 0 or positive.max() < 10 * positive.min():
-        return
-    if len(positive) == len(values):
-        ax.set_yscale("log")
-    else:  # a log scale would hide a loss of 0
-        threshold = 10 ** np.floor(np.log10(positive.min()))
-        ax.set_yscale("symlog", linthresh=threshold, linscale=0.5)
-        ax.set_ylim(-0.2 * threshold, 1.5 * positive.max())
+def _mark_runs(ax: Axes, curve: pd.DataFrame) -> None:
+    """Rule off each later run, and name it."""
+    starts = curve.drop_duplicates(["stage", "run"])
+    for before, run in pairwise(starts.itertuples()):
+        ax.axvline(run.spent, color=GREY, linewidth=0.8, linestyle=":", zorder=1)
+        name = "repair" if run.stage == before.stage else f"stage {run.stage + 1:.0f}"
+        ax.text(run.spent, 1.01, name, transform=ax.get_xaxis_transform(), rotation=90, ha="center", fontsize=8)
 
 
-def _name_runs(ax: Axes, runs: list[Run]) -> None:
-    """Rule off the runs, and name each stage, and the repairs together, above the axes."""
-    starts = {"stage 1" if runs[-1].stage else "search": runs[0].x[0]}
-    for before, run in pairwise(runs):
-        border = (before.x[-1] + run.x[0]) / 2
-        ax.axvline(border, color=GREY, linewidth=0.8, linestyle=":", zorder=1)
-        starts.setdefault("repairs" if run.stage == before.stage else f"stage {run.stage + 1}", border)
-    span, line, previous = runs[-1].x[-1] - runs[0].x[0], 0, -np.inf
-    for name, start in starts.items():
-        line, previous = line + 1 if start - previous < 0.13 * span else 0, start  # a short run's name would collide
-        place: dict[str, Any] = {"xycoords": ax.get_xaxis_transform(), "textcoords": "offset points"}
-        ax.annotate(name, (start, 1), (0, 3 + 11 * line), fontsize=9, **place)
+def plot_median_curves(curves: pd.DataFrame, ax: Axes | None = None) -> Axes:
+    """Draw a `SearchComparison`'s curves: each search's median best loss, and its middle half."""
+    names, lines = wrap(curves["search"].unique()), []
+    ax = chart_axes(ax, 8, 4.4, names)
+    for (_, curve), (dashes, color) in zip(curves.groupby("search", sort=False), cycle(LINE_STYLES)):
+        lines += ax.plot(curve["spent"], curve["median"], dashes, color=color)
+        ax.fill_between("spent", "lower", "upper", data=curve, color=color, alpha=0.15, linewidth=0)
+    ax.set(xlabel="evaluations", ylabel="best loss")
+    use_log_scale(ax, curves["lower"].to_numpy(), 1)
+    add_legend(ax, lines, names)
+    return finish(ax)

@@ -7,13 +7,13 @@ from typing import Any
 import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.colors import Normalize
 from matplotlib.image import AxesImage
+from numpy.typing import NDArray
 
 from .._common.checks import MAX_LABELS, check_flag, check_number
 from ..generator import correlation_error
 from ._canvas import add_colorbar, new_figure, size_in_points
-from ._labels import Labels, check_two_names, labels_to_draw
+from ._labels import labels_to_draw
 from ._text import MOST_NAMED, add_title, counted, finish, name_ticks, room_for, shorten
 
 _BLANK = "#c8c8c8"
@@ -47,8 +47,7 @@ def plot_correlations(
     Raises:
         ValueError: if there are no rows, a label is not 0 or 1, or the two have different labels.
     """
-    sets = labels_to_draw(data, original, split)
-    titles = shorten(check_two_names(names, sets), 36)
+    sets = labels_to_draw(data, original, split, names)
     n_labels = len(sets[0].names)
     if not 2 <= n_labels <= MAX_LABELS:
         raise ValueError(f"a heat map of correlations needs 2 to {MAX_LABELS:,} labels, got {n_labels:,}")
@@ -56,93 +55,90 @@ def plot_correlations(
         raise ValueError("limit must be above 0 and at most 1, got 0")
     matrices = [each.correlations() for each in sets]
     order = _clustered(matrices[0]) if check_flag("cluster", cluster) else np.arange(n_labels)
-    ticks = np.array(shorten(sets[0].names), dtype=object)[order].tolist()
+    ticks = np.take(shorten(sets[0].names), order).tolist()
     axes = _axes_for(ax, len(sets), ticks)
-    shown = [_blanked(matrix, each)[np.ix_(order, order)] for matrix, each in zip(matrices, sets, strict=True)]
-    sizes = np.concatenate([np.abs(matrix[np.isfinite(matrix)]) for matrix in shown])
+    shown = np.array([_blanked(matrix)[order][:, order] for matrix in matrices])
+    sizes = np.abs(shown[np.isfinite(shown)])
     limit = limit or _suitable_limit(sizes, n_labels)
-    captions = _captions(sets, titles, matrices)
-    if len(axes) < len(shown):
-        shown = [np.where(np.tri(n_labels, dtype=bool), *shown)]
-        captions = [[f"below the diagonal: {captions[0][0]}", f"above: {captions[1][0]}", *captions[1][1:]]]
-    scale, numbered = Normalize(-limit, limit), "labels, clustered" if cluster else "labels"
+    captions = [f"{counted(n_labels, 'label')} on {sets[0].rows}"]
+    if len(sets) == 2:
+        captions = [f"{each.title}, {each.rows}" for each in sets]
+        captions[1] += f"\nRMS difference {correlation_error(*matrices):.4f}"
+    if len(axes) < len(sets):
+        shown = np.where(np.tri(n_labels, dtype=bool), *shown)[None]
+        captions = ["below the diagonal: {}\nabove: {}".format(*captions)]
     for panel, matrix, caption in zip(axes, shown, captions, strict=True):
-        image = _draw(panel, matrix, scale)
-        add_title(panel, *caption)
-        for side in "xy":
-            name_ticks(panel, side, ticks, numbered)
-    for panel in axes[1:]:
-        panel.tick_params(labelleft=False)
-        panel.set_ylabel("")
-    add_colorbar(axes[-1], image, label="correlation", extend="both" if (sizes > limit).any() else "neither")
-    finish(*axes)
-    return axes[0] if len(axes) == 1 else np.array(axes, dtype=object)
+        image = _draw(panel, matrix, limit)
+        add_title(panel, *caption.split("\n"))
+        for side in (0, 1):
+            name_ticks(panel, side, ticks, "labels, clustered" if cluster else "labels")
+        finish(panel)
+    add_colorbar(axes[-1], image, "correlation", "both" if (sizes > limit).any() else "neither")
+    if len(axes) == 1:
+        return axes[0]
+    axes[1].tick_params(labelleft=False)
+    axes[1].set_ylabel("")
+    return axes
 
 
-def _axes_for(ax: Any, n_sets: int, ticks: list[str]) -> list[Axes]:
+def _axes_for(ax: Any, n_sets: int, ticks: list[str]) -> NDArray[Any]:
     if ax is None:
         side = max(3.4, 0.14 * len(ticks)) if len(ticks) <= MOST_NAMED else 5
         room = room_for(ticks)
-        return list(new_figure(n_sets * side + room + 1.6, side + room + 1).subplots(1, n_sets, squeeze=False)[0])
-    axes = list(np.ravel(ax))
+        ax = new_figure(n_sets * side + room + 1.6, side + room + 1).subplots(1, n_sets)
+    axes = np.ravel(ax)
     if not 1 <= len(axes) <= n_sets or not all(isinstance(each, Axes) for each in axes):
         raise ValueError(f"ax must be one matplotlib Axes, or two if there is an original to draw too, got {ax!r}")
     return axes
 
 
-def _clustered(correlations: np.ndarray) -> np.ndarray:
+def _clustered(correlations: NDArray[np.float64]) -> NDArray[np.intp]:
+    """Return an order of the labels. The constant ones, which have 0 on the diagonal, come last."""
     from scipy.cluster import hierarchy
-    from scipy.spatial.distance import squareform
 
     varied = np.flatnonzero(correlations.diagonal())
     constant = np.flatnonzero(correlations.diagonal() == 0)
     if len(varied) > 2:
-        distances = squareform(1 - correlations[np.ix_(varied, varied)], checks=False)
+        distances = 1 - correlations[varied][:, varied][np.triu_indices(len(varied), 1)]
         # The best order of the leaves takes cubic time.
         tree = hierarchy.linkage(distances, "average", optimal_ordering=len(varied) <= 300)
         varied = varied[hierarchy.leaves_list(tree)]
-    return np.concatenate([varied, constant])
+    return np.append(varied, constant)
 
 
-def _blanked(correlations: np.ndarray, labels: Labels) -> np.ndarray:
-    matrix, constant = np.array(correlations, dtype=np.float32), np.isin(labels.frequencies, (0, 1))
+def _blanked(correlations: NDArray[np.float64]) -> NDArray[np.float32]:
+    matrix = correlations.astype(np.float32)
+    constant = correlations.diagonal() == 0
     matrix[constant] = matrix[:, constant] = np.nan
     np.fill_diagonal(matrix, np.nan)
     return matrix
 
 
-def _suitable_limit(sizes: np.ndarray, n_labels: int) -> float:
-    if not len(sizes):
-        return 1.0
+def _suitable_limit(sizes: NDArray[np.float32], n_labels: int) -> float:
     # Among many labels a few pairs are near 1, and would leave all the others white.
-    largest = float(sizes.max() if n_labels <= MOST_NAMED else np.quantile(sizes, 0.995))
-    return min(1.0, max(0.2, math.ceil(10 * largest) / 10))
+    largest = np.quantile(sizes, 1 if n_labels <= MOST_NAMED else 0.995) if len(sizes) else 1
+    return np.clip(math.ceil(10 * largest) / 10, 0.2, 1)
 
 
-def _captions(sets: list[Labels], titles: list[str], matrices: list[np.ndarray]) -> list[list[str]]:
-    n_labels = len(sets[0].names)
-    if len(sets) == 1:
-        return [[f"{counted(n_labels, 'label')} on {sets[0].rows}"]]
-    captions = [[f"{title}, {each.rows}"] for title, each in zip(titles, sets, strict=True)]
-    captions[1].append(f"RMS difference {correlation_error(*matrices):.4f}")
-    return captions
-
-
-def _draw(ax: Axes, matrix: np.ndarray, scale: Normalize) -> AxesImage:
-    count, colors = len(matrix), matplotlib.colormaps["RdBu_r"].with_extremes(bad=_BLANK)
-    # With more labels than pixels, "nearest" would drop whole labels.
-    blending = "nearest" if count <= MOST_NAMED else "antialiased"
-    edges = (0.5, count + 0.5, count + 0.5, 0.5)
+def _draw(ax: Axes, matrix: NDArray[np.float32], limit: float) -> AxesImage:
+    count = len(matrix)
     image = ax.imshow(
-        matrix, colors, scale, aspect="equal", interpolation=blending, interpolation_stage="rgba", origin="upper",
-        extent=edges,
-    )  # fmt: skip
+        matrix,
+        matplotlib.colormaps["RdBu_r"].with_extremes(bad=_BLANK),
+        vmin=-limit,
+        vmax=limit,
+        aspect="equal",
+        interpolation="antialiased",  # with more labels than pixels, "nearest" would drop whole labels
+        interpolation_stage="rgba",
+        origin="upper",
+        extent=(0.5, count + 0.5, count + 0.5, 0.5),
+    )
     ax.grid(False)
-    cell = min(size_in_points(ax)) / count
+    cell = size_in_points(ax).min() / count
     if count <= _MOST_PRINTED and cell >= 18:
         for row, column in np.argwhere(np.isfinite(matrix)):
-            value = float(matrix[row, column])
+            value = matrix[row, column]
             text = f"{value:z.2f}".replace("-", "\N{MINUS SIGN}")
-            color = "white" if abs(scale(value) - 0.5) > 0.3 else "black"
+            color = "white" if abs(value) > 0.6 * limit else "black"
             ax.text(column + 1, row + 1, text, ha="center", va="center", color=color, fontsize=min(9, cell / 3.6))
     return image

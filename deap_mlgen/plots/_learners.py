@@ -1,14 +1,17 @@
 """One learner against another (Luaces et al., Figures 2 and 3)."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
+from numpy.typing import NDArray
 
-from ._canvas import COLORS, GREY, add_colorbar, axes_for, check_few
+from ._canvas import COLORS, GREY, MARKERS, add_colorbar, axes_for, check_few
 from ._scores import as_table
-from ._text import add_legend, add_title, counted, finish, literal, shorten, wrap
+from ._text import add_legend, add_title, counted, finish, literal, one_line, wrap
 
 _MOST_LISTED = 6
 
@@ -40,86 +43,76 @@ def plot_learners(
     """
     from ..evaluation import direction, pair_up, wins_ties_losses
 
-    results, point, directions = as_table(results, None if first is None and second is None else (first, second))
-    higher_is_better = directions.get(score) if higher_is_better is None else higher_is_better
-    rows, first, second = _rows_of(results, compare, first, second)
-    table = pair_up(rows, score, compare, pair_by, average_over)
+    named = None if first is None and second is None else (first, second)
+    table, point, higher_is_better = as_table(results, named, score, higher_is_better)
+    table = table.reset_index([name for name in table.index.names if name not in (None, *table)])
+    first, second = _two_learners(_column(table, compare), named)
+    rows = table[table[compare].isin([first, second])]  # a third learner's missing result is no obstacle
+    points = pair_up(rows, score, compare, pair_by, average_over)[[first, second]]
     options: dict[str, Any] = {"compare": compare, "pair_by": pair_by, "average_over": average_over}
     tally = wins_ties_losses(rows, score, control=second, higher_is_better=higher_is_better, **options).iloc[0]
-    kinds = None if color_by is None else _kinds(rows, color_by, table.index)
+    kinds = None if color_by is None else _kinds(rows, color_by, points.index)
     ax = axes_for(ax, 4.8 if kinds is None else 6.2, 4.8)
-    x, y = table[first].to_numpy(), table[second].to_numpy()
-    _draw_points(ax, x, y, kinds)
-    low, high = min(x.min(), y.min()), max(x.max(), y.max())
-    margin = 0.12 * (high - low) or 0.05
-    limits = (low - margin, high + margin)
+    xy = points.to_numpy()
+    _draw_points(ax, xy, kinds)
+    margin = 0.12 * np.ptp(xy) or 0.05
+    limits = xy.min() - margin, xy.max() + margin
     ax.plot(limits, limits, color=GREY, linewidth=0.8, zorder=0.9)
-    ax.set(xlim=limits, ylim=limits, aspect="equal")
     ax.locator_params(nbins=6)
-    (measure,), names = shorten([score]), wrap([first, second])
-    ax.set(xlabel=literal(f"{measure} of {names[0]}"), ylabel=literal(f"{measure} of {names[1]}"))
+    names = wrap(points)
+    across, up = (literal(f"{one_line(score)} of {name}") for name in names)
+    ax.set(xlim=limits, ylim=limits, aspect="equal", xlabel=across, ylabel=up)
     verdicts = [f"{names[0]} better on {tally['wins']:,}", f"{names[1]} better on {tally['losses']:,}"]
-    below, above = verdicts[:: direction(score, higher_is_better)]
-    ax.text(0.97, 0.025, literal(below), transform=ax.transAxes, ha="right", va="bottom", fontsize=9)
-    ax.text(0.03, 0.975, literal(above), transform=ax.transAxes, ha="left", va="top", fontsize=9)
-    add_title(ax, counted(len(table), point) + (f", {counted(tally['ties'], 'tie')}" if tally["ties"] else ""))
-    finish(ax)
-    return ax
+    below, above = map(literal, verdicts[:: direction(score, higher_is_better)])
+    ax.text(0.97, 0.025, below, transform=ax.transAxes, ha="right", va="bottom", fontsize=9)
+    ax.text(0.03, 0.975, above, transform=ax.transAxes, va="top", fontsize=9)
+    add_title(ax, counted(len(points), point) + (f", {counted(tally['ties'], 'tie')}" if tally["ties"] else ""))
+    return finish(ax)
 
 
-def _rows_of(results: Any, compare: str, first: Any, second: Any) -> tuple[Any, Any, Any]:
-    """Return the two learners' rows, so that a third one's missing result is no obstacle, and their names."""
-    results = results.reset_index([name for name in results.index.names if name not in (None, *results.columns)])
-    _check_column(results, compare)
-    known = results[compare].dropna().unique().tolist()
-    listed = ", ".join(map(repr, known)) or "none"
-    if first is None and second is None and len(known) == 2:
-        first, second = known
-    for learner in (first, second):
-        if learner is None:
-            raise ValueError(f"name the two values of {compare} to draw; results has {listed}")
-        if learner not in known:
-            raise ValueError(f"results has no {compare} {learner!r}; it has {listed}")
-    if first == second:
-        raise ValueError(f"first and second must differ, got {first!r} twice")
-    return results[results[compare].isin([first, second])].reset_index(drop=True), first, second
+def _column(table: pd.DataFrame, name: str) -> pd.Series:
+    if list(table).count(name) != 1:
+        raise ValueError(f"results must have one column named {name!r}; it has {list(table)}")
+    return table[name]
 
 
-def _check_column(results: Any, name: str) -> None:
-    if list(results.columns).count(name) != 1:
-        raise ValueError(f"results must have one column named {name!r}; it has {', '.join(map(repr, results.columns))}")
+def _two_learners(column: pd.Series, named: tuple[Any, Any] | None) -> Sequence[Any]:
+    known = column.dropna().unique().tolist()
+    chosen = named or known
+    if len(chosen) != 2 or len(set(chosen).intersection(known)) != 2:
+        listed = ", ".join(map(repr, known)) or "none"
+        raise ValueError(f"name the two values of {column.name} to draw, got {named}; results has {listed}")
+    return chosen
 
 
-def _kinds(rows: Any, color_by: str, datasets: Any) -> Any:
+def _kinds(rows: pd.DataFrame, color_by: str, datasets: pd.Index) -> pd.Series:
     """Return the value of `color_by` for each of `datasets`."""
-    _check_column(rows, color_by)
-    values = rows[color_by]
-    if values.isna().any():  # an experiment leaves the cell of a setting "none" empty
-        values = values.map(lambda value: f"{value:g}" if isinstance(value, float) else str(value)).mask(
-            values.isna(), "none"
-        )
+    values = _column(rows, color_by)
+    if values.hasnans:  # an experiment leaves the cell of a setting "none" empty
+        texts = values.map(lambda value: f"{value:g}" if isinstance(value, float) else str(value))
+        values = texts.astype(object).mask(values.isna(), "none")
     groups = values.groupby([rows[name].astype(object) for name in datasets.names])
-    if (groups.nunique() > 1).any():
+    if groups.nunique().max() > 1:
         raise ValueError(f"color_by must name a column with one value for each dataset, and {color_by!r} is not one")
     kinds = groups.first().loc[datasets]
-    if kinds.dtype.kind not in "iuf":
-        check_few(f"values of {color_by}", kinds.nunique())
-    return kinds
+    if kinds.dtype.kind in "iuf":
+        return kinds
+    check_few(f"values of {color_by}", kinds.nunique())
+    return kinds.astype(str)
 
 
-def _draw_points(ax: Axes, x: np.ndarray, y: np.ndarray, kinds: Any) -> None:
-    style: dict[str, Any] = {"s": 30 if len(x) <= 100 else 12, "alpha": 0.8, "linewidths": 0}
+def _draw_points(ax: Axes, xy: NDArray[np.float64], kinds: pd.Series | None) -> None:
+    scatter = partial(ax.scatter, s=30 if len(xy) <= 100 else 12, alpha=0.8, linewidths=0)
     if kinds is None:
-        ax.scatter(x, y, color=COLORS[0], **style)
+        scatter(*xy.T, color=COLORS[0])
         return
-    title = literal(shorten([kinds.name])[0])
-    if kinds.dtype.kind in "iuf" and kinds.nunique() > _MOST_LISTED:
-        add_colorbar(ax, ax.scatter(x, y, c=kinds.to_numpy(float), cmap="viridis", **style), label=title)
+    title = literal(one_line(kinds.name))
+    values = sorted(kinds.unique())
+    if kinds.dtype.kind in "iuf" and len(values) > _MOST_LISTED:
+        add_colorbar(ax, scatter(*xy.T, c=kinds, cmap="viridis"), title)
         return
-    values = sorted(kinds.unique(), key=None if kinds.dtype.kind in "iuf" else str)
-    masks = [(kinds == value).to_numpy(bool) for value in values]
     handles = [
-        ax.scatter(x[mask], y[mask], color=color, marker=marker, **style)
-        for mask, color, marker in zip(masks, COLORS, "os^DvP<X>*", strict=False)
+        scatter(*xy[kinds == value].T, color=color, marker=marker)
+        for value, color, marker in zip(values, COLORS, MARKERS, strict=False)
     ]
-    add_legend(ax, handles, wrap(values, 24), beside=True, title=title, title_fontsize=9)
+    add_legend(ax, handles, wrap(values, 24), title=title, title_fontsize=9)

@@ -1,30 +1,36 @@
 """The labels' regions in two inputs (Luaces et al., Figure 1)."""
 
 from collections.abc import Sequence
+from functools import partial
 from numbers import Integral
 from typing import Any
 
 import numpy as np
+import pandas as pd
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.colors import to_rgba
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
-from matplotlib.ticker import FuncFormatter, MaxNLocator
+from matplotlib.ticker import MaxNLocator
+from numpy.typing import NDArray
 
 from .._common.checks import check_flag
 from ..datasets import Dataset
-from ..generator import Benchmark
+from ..generator import Benchmark, Problem
 from ..hypothesis import Hypothesis, Shape
 from ._canvas import COLORS, axes_for, check_few
 from ._labels import noise_of
 from ._plane import Plane, columns_read, dense_columns, plane_through, probabilities
 from ._sources import opened_benchmark
-from ._text import add_legend, add_title, counted, finish, literal, shorten
+from ._text import add_legend, add_title, counted, finish, literal, one_line, shorten
 
 _MOST_DOTS = 2_000
 # Points along a side, and draws of the hidden inputs at each.
-_GLANCE, _SHARP, _SAMPLED = (24, 32), (500, 1), (48, 1_024)
+_GLANCE = 24, 32
+_SHARP = 500, 1
+_SAMPLED = 48, 1_024
 _DAY = 86_400_000  # in milliseconds
 _INK = "#333333"
 
@@ -54,55 +60,54 @@ def plot_regions(
         ValueError: if there are fewer than two inputs, or a label or an input is unknown or given twice, or an input is
             redundant.
     """
-    benchmark = opened_benchmark(benchmark, "regions")
-    hypothesis, train = _hypothesis_and_rows(benchmark)
-    label_names = train.label_names if train else [f"y{label}" for label in range(len(hypothesis))]
-    feature_names = train.feature_names if train else [f"x{column}" for column in range(hypothesis.n_features)]
+    source = opened_benchmark(benchmark, "regions")
+    hypothesis, train = (source.hypothesis, source.train) if isinstance(source, Benchmark) else _without_rows(source)
+    problem = getattr(source, "problem", None)
     read = columns_read(hypothesis)
-    columns = _two_columns(features, feature_names, read)
-    _refuse_mixtures(benchmark, columns, feature_names)
-    settings = benchmark.report.get("settings", {}) if train else {}
-    in_cube = hypothesis.input_scaling is None and not {"distribution", "own_inputs"}.intersection(settings)
-    plane = plane_through(hypothesis, train.X if train else None, columns, at, in_cube)
-    chosen = _in_sight(hypothesis, plane) if labels is None else _positions("labels", labels, label_names)
+    columns = _two_columns(features, train.feature_names, read)
+    in_cube = hypothesis.input_scaling is None
+    if problem:
+        _refuse_mixtures(problem, columns, train.feature_names)
+        in_cube = problem.distribution is not None and problem.distribution.source == "uniform"
+    plane = plane_through(train.X, columns, at, in_cube, read)
+    chosen = _in_sight(hypothesis, plane) if labels is None else _positions("labels", labels, train.label_names)
     check_few("labels", len(chosen))
-    n_fixed = len(set(read) - set(columns))
-    dotted = check_flag("rows", rows) and not n_fixed
+    n_fixed = len(set(read).difference(columns))
+    is_dotted = check_flag("rows", rows) and train.n_samples and not n_fixed
+
     images = probabilities(hypothesis, chosen, plane, *(_SAMPLED if hypothesis.n_hidden else _SHARP))
-    names = shorten(label_names)
+    names = shorten(train.label_names)
     entries = [names[label] + _remark(image) for label, image in zip(chosen, images, strict=True)]
     ax = axes_for(ax, 5.8 + 0.07 * max(16, *map(len, entries)), 5.2)
     handles = _draw_regions(ax, plane, images, sampled=hypothesis.n_hidden > 0)
-    if train and dotted:
-        kinds = ["row with it" if len(chosen) == 1 else "row with any of these", "row without"]
-        for dots, kind in zip(_draw_rows(ax, train, columns, chosen), kinds, strict=True):
-            if np.size(dots.get_xdata()):
-                handles, entries = [*handles, dots], [*entries, kind]
-    across, up = (literal(name) for name in shorten([feature_names[column] for column in columns], 50))
-    ax.set(xlim=plane.ranges[0], ylim=plane.ranges[1], xlabel=across, ylabel=up, box_aspect=1)
-    ax.grid(False)
-    for axis, column in zip((ax.xaxis, ax.yaxis), columns, strict=True) if train else ():
-        _name_values(axis, train, column)
     caption = _caption(hypothesis, len(chosen), n_fixed, at is not None, in_cube)
-    if train and dotted and (noise := noise_of(benchmark, "train")):
-        caption.append(f"the rows have {noise}")
+    if is_dotted:
+        handles += _draw_rows(ax, train, columns, chosen)
+        entries += ["row with it" if len(chosen) == 1 else "row with any of these", "row without"]
+        if noise_of(source):
+            caption.append(f"the rows have {noise_of(source)}")
+    ax.set(xlim=plane.ranges[0], ylim=plane.ranges[1], box_aspect=1)
+    ax.grid(False)
+    _name_axis(ax.xaxis, train, columns[0])
+    _name_axis(ax.yaxis, train, columns[1])
     add_title(ax, *caption)
-    add_legend(ax, handles, entries, beside=True)
-    finish(ax)
-    return ax
+    add_legend(ax, handles, entries)
+    return finish(ax)
 
 
-def _hypothesis_and_rows(source: Any) -> tuple[Hypothesis, Dataset | None]:
-    if isinstance(source, Benchmark):
-        return source.hypothesis, source.train
-    regions = [source] if isinstance(source, Shape) else source
-    if not isinstance(regions, list | tuple) or not regions or not all(isinstance(each, Shape) for each in regions):
+def _without_rows(source: Any) -> tuple[Hypothesis, Dataset]:
+    """Return the hypothesis of some shapes, and a dataset of no rows that names its inputs and labels."""
+    shapes = [source] if isinstance(source, Shape) else source
+    if not isinstance(shapes, list | tuple) or not shapes or not all(isinstance(each, Shape) for each in shapes):
         raise ValueError(
             f"regions need a Benchmark, a Hypothesis, or Regions or other shapes, got {type(source).__name__}"
         )
-    hypothesis = regions if isinstance(regions, Hypothesis) else Hypothesis(regions)
-    # A user's shape does not say how many inputs it reads, and the picture has two.
-    return hypothesis if hypothesis._stages or hypothesis._width() else Hypothesis(regions, n_features=2), None
+    hypothesis = shapes if isinstance(shapes, Hypothesis) else Hypothesis(shapes)
+    if hypothesis.input_scaling is not None:
+        raise ValueError("this hypothesis reads inputs of your own, whose ranges it does not know; pass its Benchmark")
+    if not hypothesis.knows_inputs:  # a user's shape does not say how many it reads, and the picture has two
+        hypothesis = Hypothesis(shapes, n_features=2)
+    return hypothesis, Dataset(np.empty((0, hypothesis.n_features)), np.empty((0, len(shapes))))
 
 
 def _two_columns(features: Any, names: list[str], read: list[int]) -> list[int]:
@@ -110,35 +115,34 @@ def _two_columns(features: Any, names: list[str], read: list[int]) -> list[int]:
         raise ValueError(f"a picture of regions needs two inputs, and there is {len(names)}")
     if features is None:
         return list(dict.fromkeys([*read, 0, 1]))[:2]
-    if len(columns := _positions("features", features, names)) != 2:
+    columns = _positions("features", features, names)
+    if len(columns) != 2:
         raise ValueError(f"features must name two inputs, got {features!r}")
     return columns
 
 
-def _refuse_mixtures(benchmark: Any, columns: list[int], names: list[str]) -> None:
+def _refuse_mixtures(problem: Problem, columns: list[int], names: list[str]) -> None:
     """The hypothesis does not read a redundant column, so the picture would deny what the column tells."""
-    for mixture in benchmark.report.get("inputs", {}).get("mixtures", ()) if isinstance(benchmark, Benchmark) else ():
-        if mixture["column"] in columns:
-            sources = ", ".join(repr(names[source]) for source in mixture["sources"])
+    for mixture in problem.mixtures:
+        if mixture.column in columns:
+            sources = ", ".join(repr(names[source]) for source in mixture.sources)
             raise ValueError(
-                f"{names[mixture['column']]!r} is redundant, and cannot vary apart from {sources}; draw those"
+                f"{names[mixture.column]!r} is redundant, and cannot vary apart from {sources}; draw those"
             )
 
 
-def _name_values(axis: Axis, train: Any, column: int) -> None:
-    """Show categories and dates in the place of their numbers."""
-    if categories := train.categories.get(train.feature_names[column]):
-        texts = dict(enumerate(map(literal, shorten(categories, 12))))
+def _name_axis(axis: Axis, train: Dataset, column: int) -> None:
+    """Name the input, and show categories and dates in the place of their numbers."""
+    name = train.feature_names[column]
+    axis.set_label_text(literal(one_line(name, 50)))
+    if name in train.categories:
+        texts = dict(enumerate(shorten(train.categories[name], 12)))
         axis.set_major_locator(MaxNLocator(6, integer=True))
-        axis.set_major_formatter(FuncFormatter(lambda code, _: texts.get(code, "")))
+        axis.set_major_formatter(lambda code, _: literal(texts.get(code, "")))
     elif train.feature_kinds[column] == "date":
-        unit: Any = "D" if np.ptp(axis.get_view_interval()) > 10 * _DAY else "s"
+        form = "%Y-%m-%d" if np.ptp(axis.get_view_interval()) > 10 * _DAY else "%Y-%m-%d\n%H:%M:%S"
         axis.set_major_locator(MaxNLocator(3))
-        axis.set_major_formatter(
-            FuncFormatter(
-                lambda moment, _: str(np.datetime64(round(moment), "ms").astype(f"M8[{unit}]")).replace("T", "\n")
-            )
-        )
+        axis.set_major_formatter(lambda moment, _: pd.Timestamp(round(moment), unit="ms").strftime(form))
 
 
 def _positions(argument: str, given: Any, names: list[str]) -> list[int]:
@@ -159,20 +163,24 @@ def _positions(argument: str, given: Any, names: list[str]) -> list[int]:
 
 def _in_sight(hypothesis: Hypothesis, plane: Plane) -> list[int]:
     """Return the few labels that vary most over the plane."""
-    labels, n_shown = range(len(hypothesis)), 3 if hypothesis.n_hidden else 6  # graded shades blur sooner
+    labels = range(len(hypothesis))
+    n_shown = 3 if hypothesis.n_hidden else 6  # graded shades blur sooner
     if len(labels) <= n_shown:
         return list(labels)
     images = probabilities(hypothesis, labels, plane, *_GLANCE)
     return sorted(np.lexsort([~images.any(axis=(1, 2)), -images.var(axis=(1, 2))])[:n_shown].tolist())
 
 
-def _remark(image: np.ndarray) -> str:
-    return " (not in sight)" if image.max() == 0 else " (all over)" if image.min() == 1 else ""
+def _remark(image: NDArray[np.float32]) -> str:
+    if image.max() == 0:
+        return " (not in sight)"
+    return " (all over)" if image.min() == 1 else ""
 
 
-def _draw_regions(ax: Axes, plane: Plane, images: np.ndarray, *, sampled: bool) -> list[Any]:
+def _draw_regions(ax: Axes, plane: Plane, images: NDArray[np.float32], *, sampled: bool) -> list[Artist]:
     x, y = plane.ticks(images.shape[1])
-    opacity, handles = max(0.14, 0.5 / len(images) ** 0.6), []
+    opacity = max(0.14, 0.5 / len(images) ** 0.6)
+    handles: list[Artist] = []
     # Bands of probability; an exact region has one.
     levels = np.array([0.1, 0.3, 0.5, 0.7, 0.9, 1.1] if sampled else [0.5, 1.5])
     for image, color in zip(images, COLORS, strict=False):
@@ -185,9 +193,10 @@ def _draw_regions(ax: Axes, plane: Plane, images: np.ndarray, *, sampled: bool) 
 
 
 def _draw_rows(ax: Axes, train: Dataset, columns: list[int], labels: list[int]) -> list[Line2D]:
-    points, has = dense_columns(train.X[:_MOST_DOTS], columns), train.Y[:_MOST_DOTS, labels].any(axis=1)
-    style: dict[str, Any] = {"color": _INK, "markersize": 2.6, "markeredgewidth": 0.5, "alpha": 0.7, "zorder": 2.5}
-    return [*ax.plot(*points[has].T, "o", **style), *ax.plot(*points[~has].T, "o", fillstyle="none", **style)]
+    points = dense_columns(train.X[:_MOST_DOTS], columns)
+    has = train.Y[:_MOST_DOTS, labels].any(axis=1)
+    dots = partial(ax.plot, color=_INK, markersize=2.6, markeredgewidth=0.5, alpha=0.7, zorder=2.5)
+    return dots(*points[has].T, "o") + dots(*points[~has].T, "o", fillstyle="none")
 
 
 def _caption(hypothesis: Hypothesis, n_shown: int, n_fixed: int, given: bool, in_cube: bool) -> list[str]:

@@ -3,57 +3,56 @@
 from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
+import pandas as pd
 
 from ._sources import is_experiment
 
 
-def as_table(results: Any, learners: tuple[Any, Any] | None) -> tuple[Any, str, dict[str, bool]]:
-    """Return a frame with a row for each point and learner, what a point is, and which way users' scores are better."""
-    import pandas as pd
+def as_table(
+    results: Any, learners: tuple[Any, Any] | None, score: str, higher_is_better: bool | None
+) -> tuple[pd.DataFrame, str, bool | None]:
+    """Return a frame with a row for each point and learner, what a point is, and the score's direction if known."""
+    if isinstance(results, pd.DataFrame):
+        return results, "dataset", higher_is_better
+    if is_experiment(results):
+        table, point, directions = results.table, "dataset", results.higher_is_better
+    else:
+        table, point, directions = _from_evaluations(results, learners)
+    return table, point, directions.get(score) if higher_is_better is None else higher_is_better
 
-    table = results.table if is_experiment(results) else results
-    if isinstance(table, pd.DataFrame):
-        return table, "dataset", getattr(results, "higher_is_better", {}) if is_experiment(results) else {}
-    several = _by_dataset(results)
-    datasets = {name: _by_learner(each) for name, each in several.items()}
-    learners = learners or tuple(dict.fromkeys(learner for each in datasets.values() for learner in each))
-    compared = [entry for each in datasets.values() for learner, entry in each.items() if learner in learners]
+
+def _from_evaluations(results: Any, learners: tuple[Any, Any] | None) -> tuple[pd.DataFrame, str, dict[str, bool]]:
+    if isinstance(results, list | tuple):
+        results = dict(enumerate(results))
+    elif _is_evaluation(results):
+        results = {0: results}
+    if not isinstance(results, Mapping) or not results or not all(map(_is_evaluation, results.values())):
+        raise ValueError(
+            "results must be a pandas DataFrame, an experiment's load_results(folder), a dict with a Result for each "
+            f"learner, or a list or a dict of those, one for each dataset; got {type(results).__name__}"
+        )
+    entries = [
+        entry | {"dataset_id": name} for name, each in results.items() for entry in _entries(name, each, learners)
+    ]
+    compared = [entry for entry in entries if not learners or entry["learner"] in learners]
     for rule in ("beta", "undefined", "truth"):
-        if len(values := list(dict.fromkeys(entry.get(rule) for entry in compared))) > 1:
-            raise ValueError(f"the results were scored with different values of {rule}: {values[0]} and {values[1]}")
-    for name, each in several.items():
-        _check_same_rows(name, each, learners)
-    by_fold = len(datasets) == 1 and any(len(entry["folds"]) > 1 for entry in compared)
+        values = {entry.get(rule) for entry in compared}
+        if len(values) > 1:
+            raise ValueError(f"the results were scored with different values of {rule}: {sorted(values, key=str)}")
+    by_fold = len(results) == 1 and any(len(entry["folds"]) > 1 for entry in compared)
     rows = [
-        {"dataset_id": number if by_fold else name, "learner": learner, **part["scores"]}
-        for name, each in datasets.items()
-        for learner, entry in each.items()
+        {"dataset_id": number if by_fold else entry["dataset_id"], "learner": entry["learner"], **part["scores"]}
+        for entry in entries
         for number, part in enumerate(entry["folds"] if by_fold else [entry])
     ]
     directions = {name: way for entry in compared for name, way in entry.get("higher_is_better", {}).items()}
     return pd.DataFrame(rows), "fold" if by_fold else "dataset", directions
 
 
-def _by_dataset(results: Any) -> dict[Any, Mapping[Any, Any]]:
+def _is_evaluation(each: object) -> bool:
     from ..evaluation import Result
 
-    if isinstance(results, list | tuple):
-        results = dict(enumerate(results))
-    elif isinstance(results, Mapping) and (is_printed(results) or any(isinstance(r, Result) for r in results.values())):
-        results = {0: results}
-
-    def is_evaluation(each: Any) -> bool:
-        if not isinstance(each, Mapping) or not each:
-            return False
-        return is_printed(each) or all(isinstance(result, Result) for result in each.values())
-
-    if not isinstance(results, Mapping) or not results or not all(map(is_evaluation, results.values())):
-        raise ValueError(
-            "results must be a pandas DataFrame, an experiment's load_results(folder), a dict with a Result for each "
-            f"learner, or a list or a dict of those, one for each dataset; got {type(results).__name__}"
-        )
-    return dict(results)
+    return is_printed(each) or (isinstance(each, Mapping) and set(map(type, each.values())) == {Result})
 
 
 def is_printed(evaluation: Any) -> bool:
@@ -63,19 +62,16 @@ def is_printed(evaluation: Any) -> bool:
     return isinstance(entries, list) and all(isinstance(each, dict) and keys <= each.keys() for each in entries)
 
 
-def _by_learner(evaluation: Mapping[Any, Any]) -> dict[Any, dict[str, Any]]:
+def _entries(name: object, evaluation: Mapping[Any, Any], learners: tuple[Any, Any] | None) -> list[dict[str, Any]]:
+    """Return each learner's result on one dataset, as it is printed."""
     if is_printed(evaluation):
-        return {entry["learner"]: entry for entry in evaluation["results"]}
-    return {learner: result.to_dict() for learner, result in evaluation.items()}
-
-
-def _check_same_rows(name: Any, evaluation: Mapping[Any, Any], learners: tuple[Any, ...]) -> None:
-    """One command tests all its learners on the same rows, but separate calls need not have."""
-    if is_printed(evaluation) or len(learners) != 2 or not all(learner in evaluation for learner in learners):
-        return
-    first, second = ([fold.test_rows for fold in evaluation[learner].folds] for learner in learners)
-    if len(first) != len(second) or not all(map(np.array_equal, first, second)):
+        return evaluation["results"]
+    # One command tests all its learners on the same rows, but separate calls need not have.
+    compared = [learner for learner in evaluation if not learners or learner in learners]
+    tests = {tuple(tuple(fold.test_rows) for fold in evaluation[learner].folds) for learner in compared}
+    if len(tests) > 1:
         raise ValueError(
-            f"{learners[0]!r} and {learners[1]!r} were tested on different rows of dataset {name!r}; "
-            "give both the same splitter, with a whole number as its random_state"
+            f"{compared} were tested on different rows of dataset {name!r}; "
+            "give them the same splitter, with a whole number as its random_state"
         )
+    return [result.to_dict() | {"learner": learner} for learner, result in evaluation.items()]

@@ -4,11 +4,12 @@ import warnings
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 
-from ._canvas import COLORS, axes_for, check_few, open_frame
+from ._canvas import COLORS, MARKERS, chart_axes, check_few
 from ._scores import as_table
-from ._text import add_legend, add_title, counted, finish, legend_height, literal, shorten, wrap
+from ._text import add_legend, add_title, counted, finish, literal, one_line, wrap
 
 _MOST_TICKS = 12
 
@@ -30,7 +31,7 @@ def plot_sweep(results: Any, x: str | None = None, score: str = "micro_f1", *, a
 
     from ..evaluation import pair_up
 
-    table = as_table(results, None)[0]
+    table = as_table(results, None, score, None)[0]
     x = _swept(table) if x is None else x
     if x not in table or table[x].dtype.kind not in "iuf" or table[x].nunique() < 2:
         raise ValueError(f"x must name a column of the results with two numbers or more, got {x!r}")
@@ -39,27 +40,28 @@ def plot_sweep(results: Any, x: str | None = None, score: str = "micro_f1", *, a
         table = table[table["vary"] == x]
     scores = pair_up(table, score, "learner", [x, "seed", "dataset_id"], None).groupby(level=[x, "seed"]).mean()
     check_few("learners", scores.shape[1])
-    points, n_problems = scores.groupby(level=x), scores.index.get_level_values("seed").nunique()
-    if not (paired := bool((points.size() == n_problems).all())):
+    points = scores.groupby(level=x)
+    n_problems = table["seed"].nunique()
+    is_paired = points.size().min() == n_problems
+    if not is_paired:
         warnings.warn(
             f"the values of {x} were tried on different problems, so more than {x} differs between the points; "
-            'use a [vary] table, or for n_train and noise, fit = "population"',
+            "a [vary] table changes it within one problem",
             stacklevel=2,
         )
-    means, margins = points.mean(), points.sem().mul(stats.t.ppf(0.975, points.size() - 1), axis=0)
+    means = points.mean()
+    margins = points.sem().mul(stats.t.ppf(0.975, points.size() - 1), axis=0)
     names, lines = wrap(means), []
-    ax = axes_for(ax, 7.5, max(4, legend_height(names)))
-    for learner, color, marker in zip(means, COLORS, "os^DvP<X>*", strict=False):
+    ax = chart_axes(ax, 7.5, legend=names)
+    for learner, color, marker in zip(means, COLORS, MARKERS, strict=False):
         mean, margin = means[learner], margins[learner]
-        lines += ax.plot(means.index, mean, color=color, marker=marker, markersize=5)
+        lines += ax.plot(mean, color=color, marker=marker, markersize=5)
         ax.fill_between(means.index, mean - margin, mean + margin, color=color, alpha=0.15, linewidth=0)
-    ax.set(xlabel=literal(shorten([x])[0]), ylabel=literal(shorten([score])[0]))
-    open_frame(ax)
-    add_legend(ax, lines, names, beside=True)
-    subject = counted(n_problems, "problem") + (", each at every point" if paired else " in all")
-    add_title(ax, subject + "; bands are 95% intervals" * bool(np.isfinite(margins.to_numpy()).any()))
-    finish(ax)
-    return ax
+    ax.set(xlabel=literal(one_line(x)), ylabel=literal(one_line(score)))
+    add_legend(ax, lines, names)
+    subject = counted(n_problems, "problem") + (", each at every point" if is_paired else " in all")
+    add_title(ax, f"{subject}; bands are 95% intervals" if points.size().max() > 1 else subject)
+    return finish(ax)
 
 
 def plot_learning_curve(results: Any, score: str = "micro_f1", *, ax: Axes | None = None) -> Axes:
@@ -73,7 +75,7 @@ def plot_learning_curve(results: Any, score: str = "micro_f1", *, ax: Axes | Non
     return ax
 
 
-def _swept(table: Any) -> str:
+def _swept(table: pd.DataFrame) -> str:
     names = table["vary"].dropna().unique().tolist() if "vary" in table else []
     if len(names) != 1 or names[0] not in table:
         raise ValueError(f"name the setting to draw as x (--x): the spec's [vary] tables sweep {names or 'none'}")
