@@ -16,7 +16,8 @@ from .._version import __version__
 from ._output import escaped_output, tell, warn
 from .commands import COMMANDS
 
-_FAILED, _BAD_INPUT = 1, 2
+_FAILED = 1
+_BAD_INPUT = 2
 _WRITE_FOLDERS = ("generate", "twin", "duel", "split", "compare")  # an experiment's store has locks of its own
 
 

@@ -69,7 +69,7 @@ def size_in_points(ax: Axes) -> NDArray[np.float64]:
 def use_log_scale(ax: Axes, values: NDArray[np.float64], ratio: float) -> None:
     """Make the vertical scale logarithmic, if the largest of the values is over `ratio` times the smallest."""
     positive = values[values > 0]
-    if (values < 0).any() or positive.max(initial=0) <= ratio * positive.min(initial=np.inf):
+    if (values < 0).any() or not len(positive) or positive.max() <= ratio * positive.min():
         return
     if values.all():
         ax.set_yscale("log")

@@ -36,7 +36,8 @@ def plot_ecdf(runs: Any, *, budget: float | None = None, ax: Axes | None = None)
     unknown = runs.loc[counts.isna() & (runs.get("converged", 0) == 1), "search"]
     if len(unknown):
         raise ValueError(
-            f"the search {unknown.iloc[0]!r} runs on past its targets, so it is not known when it met them; leave it out"
+            f"the search {unknown.iloc[0]!r} runs on past its targets, so it is not known when it met them; "
+            "leave it out"
         )
     counts = counts.clip(lower=1)  # the axis is logarithmic
     met = counts[np.isfinite(counts)].to_numpy()

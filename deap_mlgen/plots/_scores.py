@@ -69,9 +69,9 @@ def _entries(name: object, evaluation: Mapping[Any, Any], learners: tuple[Any, A
     # One command tests all its learners on the same rows, but separate calls need not have.
     compared = [learner for learner in evaluation if not learners or learner in learners]
     tests = {tuple(tuple(fold.test_rows) for fold in evaluation[learner].folds) for learner in compared}
-    if len(tests) > 1:
+    if len(compared) == 2 == len(tests):
         raise ValueError(
-            f"{compared} were tested on different rows of dataset {name!r}; "
-            "give them the same splitter, with a whole number as its random_state"
+            f"{compared[0]!r} and {compared[1]!r} were tested on different rows of dataset {name!r}; "
+            "give both the same splitter, with a whole number as its random_state"
         )
     return [result.to_dict() | {"learner": learner} for learner, result in evaluation.items()]

@@ -1,11 +1,13 @@
 """What users have in the place of benchmarks and datasets: files, and the results of experiments."""
 
 import os
+from collections.abc import Sequence
 from typing import Any
 
 from .._common.files import check_path
 from ..datasets import Dataset, InputFile, read_dataset
 from ..generator import Benchmark
+from ..hypothesis import Shape
 
 
 def is_path(source: Any) -> bool:
@@ -17,10 +19,10 @@ def is_experiment(source: Any) -> bool:
     return callable(getattr(source, "curves", None))
 
 
-def opened(source: Any, **options: Any) -> Any:
+def opened(source: Any, shapes: Sequence[type[Shape]] = (), **options: Any) -> Any:
     """Return the benchmark or the dataset that a path leads to, and anything else as it is.
 
-    `options` are those of `read_dataset`. A saved benchmark needs none.
+    `shapes` are for `Benchmark.load`, and `options` for `read_dataset`.
     """
     if not is_path(source):
         return source
@@ -28,20 +30,20 @@ def opened(source: Any, **options: Any) -> Any:
     if path.is_dir():
         if not (path / "benchmark.npz").is_file():
             raise ValueError(
-                f"{path} is a folder with no benchmark.npz; an experiment's folder has only the pictures "
-                "convergence and learners, which in Python take load_results(folder)"
+                f"{path} is a folder with no benchmark.npz; in Python, the pictures of an experiment take "
+                "load_results(folder)"
             )
         path = path / "benchmark.npz"
     if path.suffix.lower() not in (".zip", ".xlsx", ".xlsm", ".ods"):  # `read_dataset` says what to do with those
         file = InputFile(path)
         if file.is_benchmark and not file.is_compressed:
-            return Benchmark.load(path)
+            return Benchmark.load(path, shapes=shapes)
     return read_dataset(path, **options)
 
 
-def opened_benchmark(source: Any, needed: str) -> Any:
+def opened_benchmark(source: Any, needed: str, shapes: Sequence[type[Shape]] = ()) -> Any:
     """Return the same as `opened`, but refuse a dataset, which lacks what is `needed`."""
-    found = opened(source)
+    found = opened(source, shapes)
     if isinstance(found, Dataset):
         name = source if is_path(source) else "a Dataset"
         raise ValueError(f"{name} holds rows only, and no {needed}; give a Benchmark, or its saved .npz file")

@@ -93,11 +93,11 @@ def test_a_backend_that_needs_a_screen_is_not_loaded():
         (["regions", "train.arff"], "no regions"),
         (["regions", "b.npz", "--at-row", "400"], "between 0 and 399"),
         (["regions", EXPERIMENT], "no benchmark.npz"),
-        (["convergence", "b.npz", EXPERIMENT], "draw it alone"),
-        (["convergence", EXPERIMENT, "--searches", "tuned"], "it has 'paper'"),
+        (["convergence", "b.npz", EXPERIMENT], "no benchmark.npz"),
+        (["convergence", EXPERIMENT, "--searches", "tuned"], "one of 'paper', got 'tuned'"),
         (["frequencies", "absent.npz"], "no such file"),
         (["frequencies", "b.npz", "--labels", "3"], "--labels does not apply"),
-        (["frequencies", "train.arff", "--split", "test"], "saved benchmark only"),
+        (["frequencies", "train.arff", "--split", "test"], "Benchmark only"),
         (["folds", "train.arff", "--folds", "scores.csv"], "is not JSON"),
         (["folds", "train.arff", "--folds", "x", "--seed", "0"], "--seed does not apply"),
         (["learners", "scores.csv"], "'NA', '1', 'x'"),
@@ -122,3 +122,14 @@ def test_the_critical_difference_diagram_takes_a_table_and_a_level():
     Path("many.csv").write_text("\n".join(["dataset_id,learner,coverage", *rows]))
     assert plot("critical-difference", "many.csv", "--score", "coverage", "--alpha", "0.1") == 0
     assert all(words in Path("out.svg").read_text() for words in ("0 (1.00)", "2 (3.00)", "at 0.1"))
+
+
+def test_the_diagram_of_an_experiment_counts_each_problem_once():
+    Path("spec.toml").write_text(
+        "seed = 0\nrepeats = 6\n[generate]\nn_labels = 3\ncardinality = 1.5\nn_train = [30, 60]\nn_test = 30\n"
+        '[evaluate]\nlearners = ["br-tree", "lp"]\n'
+    )
+    assert main(["experiment", "spec.toml", "--output", "study"]) == 0
+    assert plot("critical-difference", "study", "--missed", "keep") == 0
+    assert "on 6 datasets" in Path("out.svg").read_text()
+    assert plot("critical-difference", "study/results.csv", output="table.svg") == 2

@@ -34,6 +34,22 @@ def test_too_few_datasets_or_a_missing_cell_give_no_diagram(ax):
         plot_critical_difference(results(0)[1:], ax=ax)
 
 
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"seed": lambda table: table.dataset_id // 5},
+        {"converged": lambda table: table.dataset_id > 0},
+        {"original": "yeast.arff", "dataset": lambda table: table.dataset_id.map({0: "yeast.arff"})},
+    ],
+    ids=["variants", "misses", "twins"],
+)
+def test_an_experiments_datasets_count_only_as_independent_problems_on_target(columns, ax):
+    table = results(0).assign(problem_id="p", seed=lambda table: table.dataset_id, converged=True)
+    assert "30 datasets" in plot_critical_difference(table, ax=ax).get_title()
+    with pytest.raises(ValueError, match="compare_learners"):
+        plot_critical_difference(table.assign(**columns), ax=ax)
+
+
 def test_misses_keep_a_distribution_below_one(ax):
     runs = pd.DataFrame({"search": list("bbbbaa"), "evaluations_to_target": [300, None, 100, 2000, None, None]})
     first, second = plot_ecdf(runs, budget=1000, ax=ax).lines

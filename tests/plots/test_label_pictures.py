@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from matplotlib.figure import Figure
 from scipy import sparse
-from sklearn.model_selection import KFold
+from sklearn.model_selection import GroupKFold, KFold
 
 from deap_mlgen import Dataset, twin
 from deap_mlgen.datasets import write_dataset
@@ -88,6 +88,12 @@ def test_a_dot_is_a_folds_count_minus_its_even_share(folds, ax):
     plot_folds(DATASET, folds, ax=ax)
     assert ticks(ax) == ["common", "half", "rare"]
     np.testing.assert_allclose(ax.lines[-1].get_ydata(), [3 - 2.5, 1 - 1.5, 0, 2 - 2.5, 2 - 1.5, 0], atol=1e-12)
+
+
+def test_a_splitter_gets_the_datasets_groups(ax):
+    plot_folds(Dataset(DATASET.X, Y, groups=[0, 1, 1, 0, 1, 1]), GroupKFold(2), ax=ax)
+    # Rows 0 and 3 have the commonest label twice, the next never, and the rarest twice.
+    np.testing.assert_allclose(ax.lines[-1].get_ydata()[3:], [2 - 5 / 3, 0 - 1, 2 - 2 / 3])
 
 
 @pytest.mark.parametrize(
