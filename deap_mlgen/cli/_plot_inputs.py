@@ -167,15 +167,14 @@ def _evaluations(files: list[str]) -> dict[str, Any]:
 def _recorded_folds(folder: Path, dataset: Dataset, source: Path) -> dict[str, Any]:
     from ..splitters import fold_report
 
-    path = folder / RECORD if folder.is_dir() else folder
+    path = folder / RECORD
     record = _read_json(path, f"the {RECORD} that `split` writes")
     try:
         if record["format"] != FORMAT or record["format_version"] > FORMAT_VERSION:
             raise ValueError(f"{path} was not written by `split`, or by a later release of it")
         tests = [split["test_rows"] for split in record["splits"]]
         report, key = record["report"], "label_distribution_error"
-        is_alike = (report["n_samples"], record["label_names"]) == (dataset.n_samples, dataset.label_names)
-        if not is_alike or abs(fold_report(dataset.Y, tests)[key] - report[key]) > 1e-12:
+        if report["n_samples"] != dataset.n_samples or abs(fold_report(dataset.Y, tests)[key] - report[key]) > 1e-12:
             raise ValueError(f"{path} divides {record['source']}, whose labels are not those that {source} has now")
         return {record["settings"]["method"]: tests}
     except (KeyError, TypeError):

@@ -43,10 +43,12 @@ def plot_convergence(
     groups, recipes = group_curves(searches, x, statistic, chapter)
     check_few("named searches", len(groups))
     measure = "loss" if statistic in ("min", "avg") and chapter is None else f"{chapter or ''} {statistic}".strip()
+    curves = [curve for members in groups.values() for curve in members]
+    if (measure, statistic) == ("loss", "min") and len(curves) > 1:
+        measure = "best loss"
     if len(recipes) > 1:
         warnings.warn("the searches differ in recipe, so their losses are not on one scale", stacklevel=2)
         measure += ", not on one scale for all recipes"
-    curves = [curve for members in groups.values() for curve in members]
     points = pd.concat(curves)
     is_marked = len(points) <= _MOST_MARKED
     names = wrap(["best" if statistic == "min" else statistic] if None in groups else groups)

@@ -59,7 +59,7 @@ def plot_folds(data: Any, folds: Any, *, split: str = "train", ax: Axes | None =
     ax.set(ylim=limits, ylabel="rows in a test fold, minus its even share")
     marks = "a dot for each fold" if is_dotted else "from the lowest fold to the highest"
     add_title(ax, f"{counted(len(order), 'label')} on {counted(n_rows, 'row')}; {marks}")
-    add_legend(ax, handles, entries, beside=False, loc="upper right")
+    add_legend(ax, handles, entries, beside=False, loc="upper right", markerscale=2)
     return finish(ax)
 
 

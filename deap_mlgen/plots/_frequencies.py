@@ -65,6 +65,8 @@ def _draw_curves(ax: Axes, shares: NDArray[np.float64]) -> list[Any]:
         size = 3 if len(places) < 300 else 1.5
         handles += ax.plot(places, each, "o", color=COLORS[1], markersize=size, markeredgewidth=0)
     use_log_scale(ax, shares, 30)
+    if ax.get_yscale() == "linear":
+        ax.set_ylim(0, 1.25 * shares.max() or 1)
     return handles
 
 

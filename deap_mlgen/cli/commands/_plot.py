@@ -17,8 +17,7 @@ _BESIDE = "a twin's beside its original's"
 
 
 def add_command(commands: Any) -> None:
-    summary = "draw a benchmark, a dataset or results"
-    parser = commands.add_parser("plot", help=summary, description=f"{summary.capitalize()}.")
+    parser = commands.add_parser("plot", help="draw a benchmark, a dataset or results", description="Draw a picture.")
     kinds = parser.add_subparsers(title="pictures", metavar="KIND", required=True)
     pictures = {
         "regions": (_add_regions, read.regions, "where each label holds, in two inputs"),
