@@ -126,8 +126,8 @@ def test_the_critical_difference_diagram_takes_a_table_and_a_level():
 
 def test_the_diagram_of_an_experiment_counts_each_problem_once():
     Path("spec.toml").write_text(
-        "seed = 0\nrepeats = 6\n[generate]\nn_labels = 3\ncardinality = 1.5\nn_train = [30, 60]\nn_test = 30\n"
-        '[evaluate]\nlearners = ["br-tree", "lp"]\n'
+        "seed = 0\nrepeats = 6\n[generate]\nn_labels = 3\ncardinality = 1.5\ndependency = 0.3\n"
+        'n_train = [30, 60]\nn_test = 30\n[evaluate]\nlearners = ["br-tree", "lp"]\n'
     )
     assert main(["experiment", "spec.toml", "--output", "study"]) == 0
     assert plot("critical-difference", "study", "--missed", "keep") == 0

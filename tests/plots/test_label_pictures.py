@@ -67,7 +67,7 @@ def test_a_constant_label_is_blank_and_not_uncorrelated(ax):
 
 @pytest.mark.filterwarnings("ignore::deap_mlgen.TargetMissedWarning")
 def test_a_twin_brings_its_original_and_the_error_of_its_report(ax):
-    benchmark = twin(DATASET, n_train=100, random_state=0)
+    benchmark = twin(DATASET, n_train=100, fit="splits", random_state=0)
     left, right = plot_correlations(benchmark, cluster=False, ax=Figure(figsize=(10, 5)).subplots(1, 2))
     np.testing.assert_allclose(cells(left), off_diagonal(np.corrcoef(Y.T)), atol=1e-6)
     np.testing.assert_allclose(cells(right), off_diagonal(np.corrcoef(benchmark.train.Y.T)), atol=1e-6)

@@ -50,6 +50,7 @@ def pictures(benchmark):
     }
 
 
+@pytest.mark.filterwarnings("ignore:no pair can differ")
 @pytest.mark.parametrize("kind", [name.removeprefix("plot_") for name in plots.__all__])
 def test_names_are_shown_as_they_are_and_no_setting_changes(kind, small_benchmark):
     before, file = dict.copy(matplotlib.rcParams), io.BytesIO()
