@@ -23,4 +23,4 @@ def X():
 
 @pytest.fixture(scope="session")
 def small_benchmark():
-    return generate(7, cardinality=2.5, dependency=0.3, conditional=True, noise=0.02, random_state=0)
+    return generate(7, cardinality=2.5, dependency=0.3, conditional=True, noise=0.02, fit="splits", random_state=0)

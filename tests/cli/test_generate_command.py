@@ -39,7 +39,7 @@ def test_the_files_agree_with_each_other_and_with_the_function(capsys):
     assert main(FLAGS) == 0
     assert set(contents()) == {"benchmark.npz", "report.json", "train.csv", "validation.csv", "test.csv"}
     benchmark = Benchmark.load("out/benchmark.npz")
-    reference.assert_same_benchmark(benchmark, reference.generate_quietly())
+    reference.assert_same_benchmark(benchmark, reference.generate_quietly(fit=None))
     assert json.loads(Path("out/report.json").read_text()) == benchmark.report
     table = capsys.readouterr().out
     for split in reference.SPLITS:
@@ -48,6 +48,8 @@ def test_the_files_agree_with_each_other_and_with_the_function(capsys):
         assert np.array_equal(np.loadtxt(rows, delimiter=","), np.hstack([dataset.X, dataset.Y]))
         assert {cell for row in rows for cell in row.split(",")[10:]} == {"0", "1"}
         assert f"{reference.dependency(dataset.Y):.4f}" in next(line for line in table.splitlines() if split in line)
+    names = [line.split("  ")[0] for line in table.splitlines()[1:5]]
+    assert names == ["target", "new rows", "train", "train, expected"]
 
 
 def test_every_flag_reaches_the_function(capsys):
@@ -60,6 +62,7 @@ def test_every_flag_reaches_the_function(capsys):
     main([*FLAGS, *flags])
     expected = reference.generate_quietly(
         **data,
+        fit=None,
         conditional=True,
         signed=True,
         allow_unlabeled=False,

@@ -19,16 +19,15 @@ def _work_beside_a_dataset(tmp_path, monkeypatch, small_benchmark):
     write_dataset(small_benchmark.test, "real.arff")
 
 
-@pytest.mark.parametrize("workers", [[], ["--n-jobs", "2"]])
-def test_twin_writes_what_the_function_returns(capsys, workers):
+def test_twin_writes_what_the_function_returns(capsys):
     assert (
-        main(["twin", "real.arff", "--n-train", "300", "--n-irrelevant", "1", "--format", "meka", *OUTPUT, *workers])
+        main(["twin", "real.arff", "--n-train", "300", "--n-irrelevant", "1", "--format", "meka", *OUTPUT])
         == 0
     )
     expected = twin(read_dataset("real.arff"), n_train=300, n_irrelevant=1, random_state=0)
     reference.assert_same_benchmark(Benchmark.load("out/benchmark.npz"), expected)
     assert np.array_equal(read_dataset("out/train.arff").Y, expected.train.Y)
-    header, original, train, *rest = capsys.readouterr().out.splitlines()
+    header, original, _, train, *rest = capsys.readouterr().out.splitlines()
     assert "correlation error" in header
     assert original.split()[:2] == ["original", "600"]
     assert f"{expected.report['splits']['train']['correlation_error']:.4f}" in train
@@ -55,7 +54,7 @@ def test_a_table_keeps_the_categories_of_the_inputs(small_benchmark):
 @pytest.mark.parametrize("words", [["0.6", "0.4", "0.3", "0.2"], ["0.6,0.4,0.3,0.2"], ["0.6,", "0.4,", "0.3,", "0.2"]])
 def test_frequencies_take_spaces_or_commas(words):
     assert main([*GENERATE, "--frequencies", *words]) == 0
-    assert json.loads(Path("out/report.json").read_text())["target"]["label_frequencies"] == [0.6, 0.4, 0.3, 0.2]
+    assert json.loads(Path("out/report.json").read_text())["targets"]["frequencies"]["value"] == [0.6, 0.4, 0.3, 0.2]
 
 
 def test_hidden_inputs_give_a_file_of_probabilities_and_a_column_of_bounds(capsys):

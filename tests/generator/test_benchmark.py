@@ -1,5 +1,7 @@
 import json
+import pickle
 import zipfile
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -53,10 +55,20 @@ def test_a_benchmark_of_format_2_opens_whole():
     assert benchmark.original_correlations[0] == pytest.approx([1, 2 / 3, -1 / 6])
 
 
-def test_a_benchmark_that_needs_nothing_new_is_stored_as_version_1(tmp_path):
-    Benchmark.load(SAMPLE).save(tmp_path / "b.npz")
-    with np.load(SAMPLE) as old, np.load(tmp_path / "b.npz") as new:
-        np.testing.assert_equal(dict(new), dict(old))
+def test_sampling_and_varying_do_not_read_the_report(small_benchmark, tmp_path):
+    replace(small_benchmark, report={}).save(tmp_path / "b.npz")
+    loaded = Benchmark.load(tmp_path / "b.npz")
+    assert np.array_equal(loaded.clean["train"], small_benchmark.hypothesis.predict(small_benchmark.train.X))
+    assert np.array_equal(*(each.sample(9, random_state=0).Y for each in (loaded, small_benchmark)))
+    reference.assert_same_benchmark(*(each.vary(dependency=0.25, random_state=0) for each in (loaded, small_benchmark)))
+
+
+def test_a_benchmark_with_a_lambda_pickles_and_then_asks_for_it():
+    benchmark = reference.generate_quietly(distribution=lambda rng, n_rows, width: rng.random((n_rows, width)))
+    copy = pickle.loads(pickle.dumps(benchmark))
+    reference.assert_same_benchmark(copy, benchmark)
+    with pytest.raises(ValueError, match=r"needs the distribution .*<lambda>.* --distribution"):
+        copy.sample(1)
 
 
 @pytest.mark.parametrize(
@@ -103,7 +115,7 @@ def header_with(**changes):
     ("changes", "words"),
     [
         ({"header": None}, "no deap-mlgen header"),
-        ({"header": header_with(format_version=4)}, "format version 4.*upgrade"),
+        ({"header": header_with(format_version=99)}, "format version 99.*upgrade"),
         ({"Y_test": None}, "'Y_test' is missing"),
         ({"Y_test": np.zeros((2, 3))}, "same number of rows"),
         ({"X_test": np.array([{}], dtype=object)}, "pickle"),

@@ -11,6 +11,8 @@ from reference import SPLITS, assert_on_target, generate_quietly
 import deap_mlgen
 from deap_mlgen import Search, Stage, TargetMissedWarning, fitness, generate, operators
 
+NO_PENALTIES = dict.fromkeys(fitness.PAPER_PENALTIES, 0)
+
 
 @pytest.mark.parametrize(
     ("n_labels", "cardinality", "dependency", "options"),
@@ -32,19 +34,19 @@ from deap_mlgen import Search, Stage, TargetMissedWarning, fitness, generate, op
     ],
 )
 def test_the_targets_are_met_on_every_split(n_labels, cardinality, dependency, options):
-    benchmark = generate(n_labels, cardinality=cardinality, dependency=dependency, random_state=1, **options)
+    benchmark = generate(n_labels, cardinality=cardinality, dependency=dependency, fit="splits", random_state=1, **options)
     assert_on_target(benchmark, cardinality, dependency, options.get("signed", False))
     for split, default in zip(SPLITS, (400, 400, 600), strict=True):
         assert getattr(benchmark, split).Y.shape == (options.get(f"n_{split}", default), n_labels)
 
 
 def test_a_target_that_needs_uneven_labels_is_met_in_the_first_generation():
-    benchmark = generate(200, cardinality=3.4, dependency=0.1, random_state=4)
+    benchmark = generate(200, cardinality=3.4, dependency=0.1, fit="splits", random_state=4)
     assert (benchmark.converged, len(benchmark.logbook)) == (True, 2)
 
 
 def test_labels_are_even_cover_the_rows_and_are_not_overfitted():
-    report = generate(50, cardinality=3.25, dependency=0.3, random_state=0).report
+    report = generate_quietly(50, cardinality=3.25).report
     assert report["splits"]["train"]["mean_ir"] < 2
     assert report["splits"]["train"]["unlabeled_share"] < 0.01
     assert report["fresh"]["cardinality"] == pytest.approx(3.25, rel=0.06)
@@ -70,14 +72,14 @@ def test_the_paper_recipe_minimises_equation_17_on_the_training_rows_alone():
 
 
 def test_the_paper_recipe_asks_each_conditional_half_for_half_the_cardinality():
-    benchmark = generate_quietly(9, cardinality=4, conditional=True, search=Search("paper", ngen=5, penalties={}))
+    benchmark = generate_quietly(9, cardinality=4, conditional=True, search=Search("paper", ngen=5, penalties=NO_PENALTIES))
     for stage, Y in enumerate(np.hsplit(benchmark.train.Y, [5])):
         loss = min(record["min"] for record in benchmark.logbook if record["stage"] == stage)
         assert loss == pytest.approx(fitness.target_distance(Y, 2, 0.3))
 
 
 def test_noise_flips_training_and_validation_labels_after_the_search():
-    clean, noisy = (generate(20, cardinality=3, dependency=0.3, noise=noise, random_state=0) for noise in (0, 0.1))
+    clean, noisy = (generate_quietly(20, cardinality=3, noise=noise) for noise in (0, 0.1))
     assert (noisy.hypothesis, noisy.converged) == (clean.hypothesis, True)
     assert np.array_equal(noisy.test.Y, clean.test.Y)
     flips = [getattr(noisy, split).Y != getattr(clean, split).Y for split in SPLITS[:2]]
@@ -93,8 +95,8 @@ def test_noise_flips_training_and_validation_labels_after_the_search():
     [(10, 1.25, 0.3, {"n_faces": 1}), (10, 1.05, 0.1, {}), (6, 1, 0, {}), (9, 1.5, 0.3, {"conditional": True})],
 )
 def test_without_unlabeled_rows_the_targets_are_still_met(n_labels, cardinality, dependency, options):
-    benchmark = generate(
-        n_labels, cardinality=cardinality, dependency=dependency, allow_unlabeled=False, random_state=0, **options
+    benchmark = generate_quietly(
+        n_labels, cardinality=cardinality, dependency=dependency, allow_unlabeled=False, **options
     )
     assert_on_target(benchmark, cardinality, dependency)
     assert all(getattr(benchmark, split).Y.any(axis=1).all() for split in SPLITS)
@@ -132,19 +134,24 @@ def test_the_reported_settings_and_drawn_seed_repeat_the_run():
 
 
 def test_a_target_that_cannot_be_met_warns_with_target_and_actual_values():
-    with pytest.warns(TargetMissedWarning, match=r"dependency should be 0.3 within 0.005, and is 0.0000 on train"):
+    with pytest.warns(TargetMissedWarning, match=r"dependency should be 0.3 within 0.005, and is 0.0000 on fresh"):
         benchmark = generate(1, cardinality=0.4, dependency=0.3, search=Search(ngen=2), random_state=0)
     assert benchmark.converged is False
-    assert benchmark.train.Y.mean() == pytest.approx(0.4, abs=0.02)
+    assert benchmark.sample(50_000, random_state=0).Y.mean() == pytest.approx(0.4, abs=0.02)
 
 
 def test_a_guard_counts_toward_convergence_unless_it_is_switched_off():
     arguments = {"n_labels": 4, "cardinality": 3.7, "dependency": 0.3, "random_state": 0}
-    with pytest.warns(TargetMissedWarning, match="more than 90% of the rows"):
+    with pytest.warns(TargetMissedWarning, match="the cause is the guard .* 90% of the rows") as caught:
         generate(**arguments, search=Search(ngen=1))
-    assert generate(
-        **arguments, search=Search(penalties={**fitness.TUNED_PENALTIES, fitness.dominant_labels: 0})
-    ).converged
+    assert "max_correlation" not in str(caught[0].message)
+    assert generate(**arguments, search=Search(penalties={fitness.dominant_labels: 0})).converged
+
+
+def test_penalties_that_leave_out_the_guards_keep_them():
+    benchmark = generate_quietly(50, search=Search(penalties={fitness.unlabeled_rows: 1}))
+    assert benchmark.report["guards"] == ["constant_labels", "repeated_labels", "dominant_labels"]
+    assert_on_target(benchmark, 2.5, 0.3)
 
 
 def test_no_tolerance_never_stops_early():
@@ -177,7 +184,7 @@ def test_the_callers_random_states_are_untouched_even_by_a_failure():
 
 def test_threads_do_not_disturb_each_other():
     def run(seed):
-        return generate(8, cardinality=2.5, dependency=0.3, random_state=seed).hypothesis
+        return generate(8, cardinality=2.5, dependency=0.3, fit="splits", random_state=seed).hypothesis
 
     with ThreadPoolExecutor(3) as pool:
         assert list(pool.map(run, range(3))) == list(map(run, range(3)))
@@ -247,7 +254,7 @@ def test_replace_lets_unset_settings_follow_the_new_recipe():
 
 
 def test_without_refine_every_training_row_is_searched():
-    benchmark = generate_quietly(n_train=9000, search=Search("paper", ngen=1, population_size=5, penalties={}))
+    benchmark = generate_quietly(n_train=9000, search=Search("paper", ngen=1, population_size=5, penalties=NO_PENALTIES))
     assert benchmark.logbook[-1]["min"] == pytest.approx(fitness.target_distance(benchmark.train.Y, 2.5, 0.3))
     assert benchmark.report["guards"] == []
 
@@ -257,7 +264,7 @@ def test_a_callback_ends_the_whole_job():
     assert generate_quietly(conditional=True, search=search).logbook.select("gen") == [0, 1, 2, 0]
 
 
-def test_swapping_an_operator_for_itself_leaves_a_conditional_search_as_it_was(tmp_path, monkeypatch):
+def test_swapping_an_operator_for_itself_leaves_a_conditional_search_as_it_was():
     def run(**settings):
         # One label in the first stage can have no dependency, so that stage uses every generation that it is given.
         return generate_quietly(
@@ -268,8 +275,3 @@ def test_swapping_an_operator_for_itself_leaves_a_conditional_search_as_it_was(t
         toolbox.register("select", operators.sel_roulette)
 
     assert run(configure=same).logbook == run().logbook
-    with monkeypatch.context() as patch:
-        patch.setattr("deap_mlgen.generator._runs.refines", lambda toolbox: False)
-        longer = run(configure=same, ngen=3, checkpoint=tmp_path / "longer.npz").logbook
-    assert longer.select("stage").count(0) == 4
-    assert run(configure=same, ngen=3, checkpoint=tmp_path / "longer.npz").logbook == longer

@@ -8,7 +8,6 @@ from reference import SPLITS, generate_quietly
 
 from deap_mlgen import Benchmark, Hypothesis, Region, Search, Stage, TargetMissedWarning, generate
 from deap_mlgen.evaluation import holdout
-from deap_mlgen.generator.report._bounds import find_bounds
 
 
 @pytest.fixture(scope="module")
@@ -52,13 +51,14 @@ def test_the_likeliest_labelset_is_not_made_of_the_likeliest_labels():
     # By the hidden input: {0} on 30%, {0, 1} on 30%, and {1, 2} on 40%. The likeliest labels are 0 and 1.
     regions = [Region([0, 0.6], [[0, -1]]), Region([0, 0.3], [[0, 1]]), Region([0, 0.6], [[0, 1]])]
     hypothesis = Hypothesis(regions, stages=[Stage(3, (0, 1))], n_features=1, n_hidden=1)
-    X, Y = np.zeros((50, 1)), np.tile([0, 1, 1], (50, 1))
-    probabilities, entry = find_bounds(hypothesis, X, Y, np.random.default_rng(0))
-    assert probabilities.mean(axis=0) == pytest.approx([0.6, 0.7, 0.4], abs=0.005)
+    benchmark = Benchmark.from_hypothesis(hypothesis, n_test=50, random_state=0)
+    entry, Y = benchmark.report["bounds"], benchmark.test.Y
+    assert benchmark.probabilities.mean(axis=0) == pytest.approx([0.6, 0.7, 0.4], abs=0.005)
     assert entry["hamming_loss"]["best"] == pytest.approx((0.4 + 0.3 + 0.4) / 3, abs=0.005)
     assert entry["subset_accuracy"]["best"] == pytest.approx(0.4, abs=0.005)
     assert entry["subset_accuracy"]["sampling_error"] == pytest.approx(np.sqrt(0.4 * 0.6 / 50), rel=0.01)
-    assert (entry["hamming_loss"]["achieved"], entry["subset_accuracy"]["achieved"]) == (pytest.approx(2 / 3), 1)
+    assert entry["hamming_loss"]["achieved"] == pytest.approx(np.mean(np.not_equal(Y, [1, 1, 0])))
+    assert entry["subset_accuracy"]["achieved"] == pytest.approx(Y[:, 2].mean())
 
 
 def test_fresh_rows_are_calibrated(benchmark):
@@ -81,7 +81,7 @@ def test_a_test_set_that_the_search_fitted_past_its_bounds_is_drawn_again():
     # So many labels seldom come one to a row, unless they are fitted to the very rows.
     settings = {"n_features": 1, "n_hidden": 9, "allow_unlabeled": False, "n_validation": 0, "search": Search(ngen=3)}
     with pytest.warns(TargetMissedWarning, match="drawn again"):
-        benchmark = generate(100, cardinality=1.5, dependency=0.1, **settings, random_state=0)
+        benchmark = generate(100, cardinality=1.5, dependency=0.1, fit="splits", **settings, random_state=0)
     Y, stated = benchmark.test.Y, benchmark.report["bounds"]["hamming_loss"]
     assert np.array_equal(benchmark.hypothesis.predict(benchmark.test.X, benchmark.hidden["test"]), Y)
     assert Y.any(axis=1).all()

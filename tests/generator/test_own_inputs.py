@@ -5,7 +5,7 @@ import reference
 from reference import SPLITS, dense, generate_quietly
 from scipy import sparse
 
-from deap_mlgen import Benchmark, Dataset, Search, generate
+from deap_mlgen import Benchmark, Dataset, Search, Target, generate
 from deap_mlgen.datasets import read_dataset
 
 
@@ -19,7 +19,7 @@ def rows():
 
 @pytest.fixture(scope="module")
 def labelled(rows):
-    return generate(8, cardinality=2.5, dependency=0.3, X=rows, random_state=0)
+    return generate(8, cardinality=2.5, dependency=0.3, X=rows, fit="splits", random_state=0)
 
 
 def test_every_row_comes_back_once_and_unchanged_with_labels_on_target(rows, labelled):
@@ -113,19 +113,47 @@ def test_the_hypothesis_refuses_a_frame_that_it_would_misread(rows, tmp_path):
 
 def test_few_columns_lower_the_default_faces_and_a_shuffled_copy_keeps_its_kind():
     frame = pd.DataFrame({"colour": pd.Categorical(["red", "blue", "green"] * 20)})
-    with pytest.warns(UserWarning, match="n_faces is lowered from 5 to 1"):
-        benchmark = generate_quietly(2, cardinality=1, X=frame, n_irrelevant=1, search=Search(ngen=0))
+    benchmark = generate_quietly(2, cardinality=1, X=frame, n_irrelevant=1, search=Search(ngen=0))
     assert benchmark.report["settings"]["n_faces"] == benchmark.hypothesis[0].n_faces == 1
     assert benchmark.train.categories == {name: ["blue", "green", "red"] for name in ("colour", "x1")}
 
 
 @pytest.mark.parametrize("kind", [np.array, sparse.csr_array])
-def test_a_column_that_an_outlier_flattens_is_named(rows, kind):
+def test_an_outlier_leaves_its_column_an_effect_on_the_labels(rows, kind, tmp_path):
     X = rows.copy()
     X[0, 3] = 1e9
-    with pytest.warns(UserWarning, match="column 'x3' lie within 1% of the range") as caught:
-        generate_quietly(X=kind(X), search=Search(ngen=0))
-    assert caught[0].filename == reference.__file__  # the caller of generate
+    generate_quietly(X=kind(X)).save(tmp_path / "b.npz")
+    benchmark = Benchmark.load(tmp_path / "b.npz")
+    shuffled = dense(benchmark.test.X).copy()
+    shuffled[:, 3] = shuffled[::-1, 3]
+    assert np.array_equal(benchmark.hypothesis.predict(benchmark.test.X), benchmark.test.Y)
+    assert np.mean(benchmark.hypothesis.predict(shuffled) != benchmark.test.Y) > 0.02
+
+
+@pytest.mark.parametrize("more", [{}, {"n_hidden": 1, "targets": [Target("n_labelsets", 90, 3)]}])
+def test_by_default_the_rows_are_fitted_as_one_pool_whatever_the_sizes(rows, more):
+    first, second = (
+        generate(8, cardinality=2.5, dependency=0.3, X=rows, n_train=n_train, random_state=0, **more)
+        for n_train in (400, 3)
+    )
+    assert first.hypothesis == second.hypothesis
+    Y = np.vstack(list(first.clean.values()))
+    assert (Y.sum(axis=1).mean(), len(Y)) == (pytest.approx(2.5, rel=0.005), len(rows))
+    assert reference.dependency(Y) == pytest.approx(0.3, abs=0.005)
+    assert first.report["fresh"]["dependency"] == pytest.approx(reference.dependency(Y))
+    low, high = first.report["targets"]["cardinality"]["expected"]["train"]
+    error = Y.sum(axis=1).std() * np.sqrt(1 / 400 - 1 / len(Y))
+    assert (low, high) == pytest.approx((2.5 - 2 * error, 2.5 + 2 * error), abs=error / 2)
+
+
+def test_a_variant_of_a_pool_holds_its_rows_and_frequencies(rows, tmp_path):
+    base = generate(8, cardinality=2.5, dependency=0.3, X=rows, random_state=0)
+    base.save(tmp_path / "b.npz")
+    variant = Benchmark.load(tmp_path / "b.npz").vary(dependency=0.2, random_state=1)
+    Y, before = (np.vstack(list(each.clean.values())) for each in (variant, base))
+    assert np.array_equal(variant.test.X, base.test.X)
+    assert np.abs(Y.sum(axis=0) - before.sum(axis=0)).max() <= 3
+    assert reference.dependency(Y) == pytest.approx(0.2, abs=0.005)
 
 
 def with_cell(value):

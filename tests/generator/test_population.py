@@ -12,7 +12,7 @@ RELEASE = Path(__file__).parents[1] / "samples" / "release-0.1"
 
 
 def make(n_labels=8, **settings):
-    usual = {"cardinality": 2.5, "dependency": 0.3, "fit": "population", "random_state": 0}
+    usual = {"cardinality": 2.5, "dependency": 0.3, "random_state": 0}
     return generate(n_labels, **usual | settings)
 
 
@@ -103,7 +103,7 @@ def test_a_miss_names_the_cap_where_that_is_the_likely_cause():
 def test_a_twin_has_its_originals_frequencies_and_correlations_on_new_rows():
     scores = np.random.default_rng(0).normal(size=(300, 5))
     Y = scores[:, :4] + scores[:, 4:] > [0, 0.5, 1, 1.5]
-    benchmark = twin(Y, fit="population", random_state=0)
+    benchmark = twin(Y, random_state=0)
     assert "max_correlation" not in benchmark.report["targets"]
     assert (new := new_labels(benchmark)).mean(axis=0) == pytest.approx(Y.mean(axis=0), rel=0.04)
     assert reference.correlation_error(new, Y) < 0.015
@@ -127,10 +127,21 @@ def test_a_benchmark_of_the_release_can_be_sampled(name):
     )
 
 
-def test_ones_own_rows_have_no_population(X):
-    with pytest.raises(ValueError, match="your own X has no others"):
-        make(X=X)
-    with pytest.raises(ValueError, match=r"sample needs new rows, .* your own X"):
+def test_the_paper_recipes_fit_the_training_rows_unless_told_otherwise():
+    search = Search("paper", ngen=1, population_size=4)
+    fits = [reference.generate_quietly(search=search, fit=fit).settings.fit for fit in (None, "population")]
+    assert fits == ["splits", "population"]
+
+
+def test_a_cap_that_is_just_out_of_reach_is_only_just_missed():
+    benchmark = reference.generate_quietly(
+        12, cardinality=3, dependency=0.2, max_correlation=0.22, fit=None, search=Search(ngen=2)
+    )
+    assert np.triu(np.abs(np.corrcoef(new_labels(benchmark), rowvar=False)), 1).max() < 0.28
+
+
+def test_ones_own_rows_have_no_others():
+    with pytest.raises(ValueError, match=r"needs new rows, .* your own X"):
         Benchmark.load(RELEASE / "benchmark-own-inputs.npz").sample(1)
 
 
@@ -250,8 +261,8 @@ def test_a_distribution_that_ignores_its_generator_is_refused(source):
         make(distribution=lambda rng, n_rows, n_features: source().random((n_rows, n_features)))
 
 
-def test_loading_with_another_distribution_is_warned_of():
-    with pytest.warns(UserWarning, match="drawn from uniform, and is given the distribution skewed"):
+def test_a_distribution_that_did_not_draw_the_rows_is_refused():
+    with pytest.raises(ValueError, match="was not drawn by a function of yours"):
         Benchmark.load(RELEASE / "benchmark-tuned.npz", distribution=skewed)
 
 
@@ -270,5 +281,5 @@ def test_a_users_measure_is_tried_once_for_its_dependence_on_the_rows():
 def test_a_random_measure_of_a_given_hypothesis_leaves_the_global_generator_alone(base):
     target = Target(lambda Y: Y.mean() + np.random.normal(0, 0.01), 0.5, 1, name="noisy")
     before = np.random.get_state()[1:3]
-    Benchmark.from_hypothesis(base.hypothesis, fit="population", targets=[target], random_state=0)
+    Benchmark.from_hypothesis(base.hypothesis, targets=[target], random_state=0)
     np.testing.assert_equal(np.random.get_state()[1:3], before)

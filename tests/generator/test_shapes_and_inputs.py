@@ -18,7 +18,7 @@ MIXTURE = ["pyramid", "ball", "box", new_slab]
 
 
 def make(n_labels=8, **settings):
-    return generate(n_labels, **{"cardinality": 2.5, "dependency": 0.3, "random_state": 0} | settings)
+    return generate(n_labels, **{"cardinality": 2.5, "dependency": 0.3, "fit": "splits", "random_state": 0} | settings)
 
 
 def assert_on_target(benchmark):
@@ -26,10 +26,6 @@ def assert_on_target(benchmark):
         Y = getattr(benchmark, split).Y
         assert abs(Y.sum(axis=1).mean() - 2.5) < 0.02001
         assert abs(reference.dependency(Y) - 0.3) < 0.005001
-
-
-def version_of(path):
-    return int(np.load(path)["header"].tobytes().split(b'"format_version": ')[1][:1])
 
 
 @pytest.mark.parametrize(
@@ -44,7 +40,6 @@ def test_every_shape_meets_the_targets_is_saved_and_is_drawn(shape, forms, tmp_p
     assert np.array_equal(by_depth, benchmark.test.Y)
     benchmark.save(tmp_path / "b.npz")
     assert Benchmark.load(tmp_path / "b.npz", shapes=[Slab]).hypothesis == benchmark.hypothesis
-    assert version_of(tmp_path / "b.npz") == 3
     assert plot_regions(benchmark).collections
 
 
@@ -55,19 +50,13 @@ def test_a_checkpoint_of_mixed_shapes_resumes_to_the_same_result(tmp_path):
     resumed = make(shape=MIXTURE, inputs_per_label=4, search=search.replace(checkpoint=tmp_path / "c.npz"))
     whole = make(shape=MIXTURE, inputs_per_label=4, search=search)
     assert (resumed.hypothesis, list(resumed.logbook)) == (whole.hypothesis, list(whole.logbook))
-    assert version_of(tmp_path / "c.npz") == 2
 
 
-@pytest.mark.filterwarnings("ignore::deap_mlgen.TargetMissedWarning")
-def test_the_samples_of_the_formats_with_shapes_open_and_resume(tmp_path):
+def test_the_samples_of_the_formats_with_shapes_open():
     stored = Benchmark.load(SAMPLES / "benchmark-v3.npz", shapes=[Slab])
     assert list(map(type, stored.hypothesis)) == [Region, Ball, Box, Slab]
     assert np.array_equal(stored.hypothesis.predict(stored.train.X), stored.clean["train"])
     assert not np.array_equal(stored.train.Y, stored.clean["train"])
-    (path := tmp_path / "c.npz").write_bytes((SAMPLES / "checkpoint-v2.npz").read_bytes())
-    settings = {"shape": MIXTURE, "n_features": 3, "n_train": 30, "n_validation": 0, "n_test": 10, "noise": 0.1}
-    resumed = make(4, **settings, search=Search("paper", population_size=4, ngen=4, checkpoint=path))
-    assert np.array_equal(resumed.test.Y, stored.test.Y)
 
 
 def test_a_benchmark_opens_whole_without_the_users_code(tmp_path):
@@ -107,11 +96,6 @@ def test_a_conditional_label_reads_what_the_labels_that_it_reads_do():
     assert (reads[2:] >= reads[:2].any(axis=0)).all()
 
 
-def test_what_an_earlier_release_can_hold_keeps_its_format(tmp_path):
-    make(inputs_per_label=3, distribution="normal", noise=(0.1, 0)).save(tmp_path / "b.npz")
-    assert version_of(tmp_path / "b.npz") == 1
-
-
 @pytest.mark.parametrize(("distribution", "mean", "deviation"), [("normal", 0, 1), (skewed, 2 / 7, 0.16)])
 def test_every_column_has_the_distribution(distribution, mean, deviation):
     benchmark = make(distribution=distribution, n_irrelevant=1, allow_unlabeled=False)
@@ -130,7 +114,7 @@ def test_the_splits_share_their_clusters():
 def test_a_twin_can_have_other_shapes():
     scores = np.random.default_rng(0).normal(size=(200, 5))
     Y = scores[:, :4] + scores[:, 4:] > 0.5
-    benchmark = twin(Y, shape=["ball", "box"], random_state=0)
+    benchmark = twin(Y, shape=["ball", "box"], fit="splits", random_state=0)
     assert np.array_equal(benchmark.train.Y.sum(axis=0), Y.sum(axis=0))
     assert reference.correlation_error(benchmark.train.Y, Y) < 0.02
 
@@ -182,7 +166,7 @@ def test_the_default_number_of_faces_gives_way_to_few_inputs():
 
 def test_a_hypothesis_of_ones_own_becomes_a_benchmark(small_benchmark, tmp_path):
     again = Benchmark.from_hypothesis(
-        small_benchmark.hypothesis, cardinality=2.5, dependency=0.3, noise=0.02, random_state=0
+        small_benchmark.hypothesis, cardinality=2.5, dependency=0.3, noise=0.02, fit="splits", random_state=0
     )
     assert again.converged
     assert np.array_equal(again.train.Y, small_benchmark.train.Y)
@@ -208,5 +192,5 @@ def test_a_benchmark_built_by_hand_saves_loads_and_prints(small_benchmark, tmp_p
     Benchmark(**parts, report={}).save(tmp_path / "b.npz")
     loaded = Benchmark.load(tmp_path / "b.npz")
     assert (loaded.report, "converged=False" in repr(loaded), loaded.label_inputs.all()) == ({}, True, True)
-    with pytest.raises(ValueError, match="settings in the report"):
+    with pytest.raises(ValueError, match="problem and settings"):
         loaded.sample(1)

@@ -14,7 +14,7 @@ from deap_mlgen.evolution.targets._tally_kernel import LABELSETS, OVER_CAP, SCUM
 
 
 def make(n_labels=12, **settings):
-    return generate(n_labels, **{"cardinality": 2.5, "dependency": 0.3, "random_state": 0} | settings)
+    return generate(n_labels, **{"cardinality": 2.5, "dependency": 0.3, "fit": "splits", "random_state": 0} | settings)
 
 
 def labelsets(Y):
@@ -81,15 +81,15 @@ def test_a_target_on_all_labels_is_met_by_the_last_conditional_stage():
 @pytest.mark.parametrize("recipe", ["tuned", "paper"])
 def test_a_measure_that_is_left_free_is_neither_aimed_at_nor_judged(recipe, X):
     hypothesis = make_toolbox(X, 5, cardinality=2, recipe=recipe).individual()
-    Y = hypothesis.predict(X)
+    Y, no_penalties = hypothesis.predict(X), dict.fromkeys(fitness.TUNED_PENALTIES, 0)
     for free in ({"cardinality": Y.sum(axis=1).mean()}, {"dependency": reference.dependency(Y)}):
-        assert make_toolbox(X, 5, **free, recipe=recipe, penalties={}).evaluate(hypothesis)[0] < 1e-12
+        assert make_toolbox(X, 5, **free, recipe=recipe, penalties=no_penalties).evaluate(hypothesis)[0] < 1e-12
 
 
 @pytest.mark.parametrize("free", ["cardinality", "dependency"])
 def test_generate_leaves_either_measure_free(free):
     report = make(**{free: None}).report
-    assert (report["converged"], report["target"][free], free in report["targets"]) == (True, None, False)
+    assert (report["converged"], report["settings"][free], free in report["targets"]) == (True, None, False)
 
 
 def test_a_cap_holds_on_every_split():

@@ -5,8 +5,6 @@ import reference
 from reference import SPLITS
 
 from deap_mlgen import Benchmark, Dataset, Hypothesis, Search, TargetMissedWarning, measures, twin
-from deap_mlgen.generator import check_twin
-from deap_mlgen.generator.report._report import judge_targets, measure
 from deap_mlgen.operators import random_region
 
 NAMES = ["rain", "cloud", "$sun$", "wind", "never", "always", "rain again", "x0"]
@@ -23,7 +21,7 @@ def original():
 
 @pytest.fixture(scope="module")
 def benchmark(original):
-    return twin(original, random_state=0)
+    return twin(original, fit="splits", random_state=0)
 
 
 def test_a_twin_has_the_names_counts_and_correlations_and_a_true_hypothesis(original, benchmark):
@@ -64,7 +62,7 @@ def test_constant_and_repeated_labels_are_kept_on_any_row_and_named(benchmark):
 
 @pytest.mark.parametrize("n_train", [100, 3000])
 def test_other_sizes_keep_the_frequencies_and_a_label_too_rare_is_named(original, n_train):
-    benchmark = twin(original, n_train=n_train, n_validation=0, n_test=300, random_state=0)
+    benchmark = twin(original, n_train=n_train, n_validation=0, n_test=300, fit="splits", random_state=0)
     assert np.abs(benchmark.train.Y.sum(axis=0) - original.Y.mean(axis=0) * n_train).max() <= 1
     rare = ["x0"] if n_train == 100 else []
     assert benchmark.report["labels"]["too_rare"] == {"train": rare, "validation": [], "test": []}
@@ -76,26 +74,19 @@ def test_a_twin_that_was_not_searched_for_is_a_miss(original):
         toolbox.register("evaluate", lambda individual: (0.0,))
         toolbox.register("population", lambda n: [Hypothesis(random_region(10, 5) for _ in NAMES) for _ in range(n)])
 
-    with pytest.warns(TargetMissedWarning, match="within a row"):
+    with pytest.warns(TargetMissedWarning, match="frequency should be within 3%"):
         benchmark = twin(original, search=Search(ngen=0, refine=False, configure=scramble), random_state=0)
     assert not benchmark.converged
 
 
-def test_each_way_to_be_unlike_the_original_is_a_miss(original):
-    request = check_twin(original, Search())
-
-    def misses(Y):
-        entries = dict.fromkeys(SPLITS, measure(Y, request, 0, 0))
-        return judge_targets(request.all_targets(Search()), dict.fromkeys(SPLITS, Y), entries)[1]
-
-    assert misses(original.Y) == []
-    Y = original.Y.copy()
-    Y[:, [0, 1, 4]] ^= 1
-    counts, unlike, constant, repeated = misses(Y)
-    assert "within a row" in counts
-    assert constant == "1 of the original's constant labels are not so on train, validation, test"
-    assert repeated == "1 of the original's repeated labels are not so on train, validation, test"
-    assert "no better than independent" in unlike
+def test_a_twin_is_a_miss_unless_its_error_is_within_two_thirds_of_that_of_independent_labels():
+    scores = np.random.default_rng(0).normal(size=(2_000, 13))
+    Y = scores[:, :12] * 0.5 + np.repeat(scores[:, [12, 0, 1, 2]], 3, axis=1) > 0  # four factors, for one input
+    with pytest.warns(TargetMissedWarning, match="two thirds of independent labels'"):
+        report = twin(Y, n_features=2, n_faces=1, n_train=10, search=Search(ngen=1), random_state=0).report
+    outcome = report["targets"]["correlations"]
+    assert outcome["tolerance"] == pytest.approx(2 / 3 * reference.correlation_error(Y, 0 * Y), rel=0.001)
+    assert (report["converged"], outcome["met"]) == (False, False)
 
 
 def test_it_combines_with_the_other_settings_and_is_saved_whole(original, tmp_path):
@@ -115,11 +106,11 @@ def test_names_that_nobody_chose_do_not_clash(original):
 
 
 def test_no_column_is_relevant_to_constant_labels():
-    assert twin(np.zeros((60, 4)), n_redundant=1, random_state=0).feature_roles == ["irrelevant"] * 11
+    assert twin(np.zeros((60, 4)), n_redundant=1, fit="splits", random_state=0).feature_roles == ["irrelevant"] * 11
 
 
 def test_a_frame_of_labels_will_do(original, benchmark):
-    reference.assert_same_benchmark(twin(pd.DataFrame(original.Y, columns=NAMES), random_state=0), benchmark)
+    reference.assert_same_benchmark(twin(pd.DataFrame(original.Y, columns=NAMES), fit="splits", random_state=0), benchmark)
 
 
 @pytest.mark.parametrize(

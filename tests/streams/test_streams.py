@@ -1,12 +1,12 @@
 import subprocess
 import sys
-from itertools import islice
+from itertools import islice, pairwise
 
 import numpy as np
 import pytest
 import reference
 
-from deap_mlgen import Benchmark, generate
+from deap_mlgen import Ball, Benchmark, Region, generate
 from deap_mlgen.cli import main
 from deap_mlgen.datasets import read_dataset
 from deap_mlgen.streams import Change, Stream
@@ -15,7 +15,7 @@ FAR = 10**9  # a drift this wide stands still over the rows of a test
 
 
 def make(**settings):
-    return generate(6, **{"cardinality": 2, "dependency": 0.2, "fit": "population", "random_state": 0} | settings)
+    return generate(6, **{"cardinality": 2, "dependency": 0.2, "random_state": 0} | settings)
 
 
 @pytest.fixture(scope="module")
@@ -61,9 +61,7 @@ def test_a_gradual_change_follows_moas_curve(base, other):
         assert is_new.mean() == pytest.approx(1 / (1 + np.exp(-4 * offset)), abs=0.02)
 
 
-@pytest.mark.parametrize(
-    "settings", [{}, {"distribution": "normal", "inputs_per_label": 3}, {"distribution": "clusters"}]
-)
+@pytest.mark.parametrize("settings", [{}, {"distribution": "normal", "n_features": 5, "inputs_per_label": 3}])
 def test_a_boundary_drift_moves_the_labels_and_keeps_their_distribution(settings):
     benchmark = make(**settings)
     stream = Stream(benchmark, [Change(FAR, "boundary", width=FAR, incremental=True)], random_state=0)
@@ -72,8 +70,57 @@ def test_a_boundary_drift_moves_the_labels_and_keeps_their_distribution(settings
     assert micro_f1(benchmark, after) < 0.6
     for rows in (during, after):
         assert rows.Y.mean(axis=0) == pytest.approx(before.Y.mean(axis=0), abs=0.01)
-    for rows in (after,) if settings.get("distribution") == "clusters" else (during, after):
         assert reference.correlation_error(rows.Y, before.Y) < 0.01
+
+
+def assert_all_moved_and_alike(old, new):
+    """Both are the labels of the same rows."""
+    n_labels = old.shape[1]
+    correlations = np.corrcoef(old, new, rowvar=False)
+    assert np.diag(correlations, n_labels).max() < 0.92
+    assert np.abs(correlations[:n_labels, :n_labels] - correlations[n_labels:, n_labels:]).max() < 0.06
+    assert new.mean(axis=0) == pytest.approx(old.mean(axis=0), rel=0.05)
+
+
+@pytest.mark.parametrize("n_features", [1, 2, 3])
+def test_each_drift_moves_every_label_however_few_inputs_it_reads(n_features):
+    halves = [Region(np.full(n_features, 0.3 + 0.1 * n), np.eye(n_features)[[n % n_features]]) for n in range(6)]
+    benchmark = Benchmark.from_hypothesis(halves)
+    changes = [Change(at, "boundary") for at in range(3)]
+    labels = [Stream(benchmark, changes[:n], random_state=0).rows(3, 50_000).Y for n in range(4)]
+    for old, new in pairwise(labels):
+        assert_all_moved_and_alike(old, new)
+
+
+def test_an_incremental_drift_arrives_at_its_concept_without_a_jump():
+    benchmark = make(n_features=3)
+    first = Change(0, "boundary")
+    nearly, wholly = (
+        Stream(benchmark, [first, Change(FAR, "boundary", width=width, incremental=True)], random_state=0)
+        for width in (FAR, FAR - 10_000)
+    )
+    start = 3 * FAR // 2 - 5_000
+    assert np.mean(nearly.rows(start, start + 2_000).Y != wholly.rows(start, start + 2_000).Y) < 0.001
+
+
+def test_a_drift_on_clusters_is_a_twin_that_is_checked():
+    benchmark = make(distribution="clusters")
+    rows = Stream(benchmark, [Change(0, "boundary")], random_state=0).rows(0, 100_000)
+    assert_all_moved_and_alike(benchmark.hypothesis.predict(rows.X), rows.Y)
+    with pytest.raises(ValueError, match="make the change sudden or gradual"):
+        Stream(benchmark, [Change(10, "boundary", width=10, incremental=True)])
+
+
+def test_a_label_that_cannot_move_refuses_the_drift():
+    benchmark = Benchmark.from_hypothesis([Ball([0.5, 0.5], 0.4)])
+    with pytest.raises(ValueError, match="no turn moves every label"):
+        Stream(benchmark, [Change(10, "boundary", width=10, incremental=True)])
+
+
+def test_a_far_row_of_many_drifts_is_that_of_its_own_concept(base, other):
+    changes = [Change(100 * n, (base, other)[n % 2], width=2 * (n % 3)) for n in range(300)]
+    rows = Stream(base, changes, random_state=0).rows(25_130, 25_170)
+    assert np.array_equal(rows.Y, other.hypothesis.predict(rows.X))
 
 
 def test_an_incremental_change_passes_steadily_to_another_benchmark(base, other):

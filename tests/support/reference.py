@@ -71,10 +71,11 @@ def assert_same_benchmark(first, second):
 
 
 def generate_quietly(n_labels=8, **arguments):
-    """Generate a small benchmark where a missed target is beside the point."""
+    """Generate a small benchmark, by the quicker fit, where a missed target is beside the point."""
+    usual = {"cardinality": 2.5, "dependency": 0.3, "fit": "splits", "random_state": 0}
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", TargetMissedWarning)
-        return generate(n_labels, **{"cardinality": 2.5, "dependency": 0.3, "random_state": 0, **arguments})
+        return generate(n_labels, **usual | arguments)
 
 
 def random_penalty(Y):
