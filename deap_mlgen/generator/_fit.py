@@ -6,7 +6,7 @@ miss it aims off by that difference, and confirms on rows that are new again.
 """
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from .._common.random import seeded_globals, stream
 from ..evolution import Cardinality, Frequencies, Objective, Target, unlabeled_rows
 from ..hypothesis import Hypothesis, fit_scaling
 from ..measures import LabelBits
-from ._fitter import Fitter
+from ._fitter import MEASURED_ROWS, Fitter
 from ._problem import Problem, Rows
 from ._request import Request
 from ._search import Search, recipe_of
@@ -26,7 +26,7 @@ _STANDARD_ERRORS = 2.5  # of the cardinality on the confirming rows, that fit in
 _FIRST_ROWS, _FIRST_ROWS_PER_LABEL = 3_000, 30
 _GROWTH = 6
 _SEARCH_ROWS, _MOST_SEARCH_CELLS = 100_000, 20_000_000
-_MOST_ROUNDS = 5
+_MOST_ROUNDS, _MOST_STARTS = 5, 3
 _MOST_REPAIRS = 12
 _TWIN_ROWS, _TWIN_HELD_OUT_ROWS = 20_000, 2_500
 _FRESH_ROWS = 20_000  # that are reported beside a fit to the splits
@@ -42,6 +42,12 @@ class Fit:
     fresh: LabelBits | None  # the labels of rows that the search never saw; the user's own inputs have none
 
 
+class Confirmation(NamedTuple):
+    is_met: bool
+    targets: list[Target]
+    fresh: LabelBits
+
+
 def fit_population(fitter: Fitter) -> Fit:
     """Meet the targets on rows that are never delivered, and confirm them on others."""
     settings = fitter.settings
@@ -53,29 +59,17 @@ def fit_population(fitter: Fitter) -> Fit:
                 f"the target {target.name} depends on the number of rows, so n_train can be {len(rows):,} at most "
                 'under fit="population", which searches on that many; use fit="splits"'
             )
-    n_rows = min(_first_rows(settings), len(rows)) if fitter.can_repair else len(rows)
-    on_target = fitter.explore([rows[:n_rows]], fitter.before_redrawing(targets))
-    biases: list[Any] = [0.0] * len(targets)
-    while n_rows < len(rows) and on_target:
-        n_rows = len(rows) if 2 * _GROWTH * n_rows > len(rows) else _GROWTH * n_rows
-        on_target, _ = fitter.repair([rows[:n_rows]], fitter.before_redrawing(_aimed(targets, biases)))
-
-    n_confirming = _confirming_rows(fitter.problem(), rows[:_FIRST_ROWS], targets)
-    targets = [_with_tolerance_for(n_confirming, target, settings) for target in targets]
-    for attempt in range(1, _MOST_ROUNDS + 1):
-        fresh = fitter.problem().many_labels(stream(settings.seed, "confirmation", attempt), n_confirming)
-        with seeded_globals(settings.seed, "measures"):  # a user's may draw random numbers
-            reached = [target.reached(fresh) for target in targets]
-            is_met = all(target.is_met(each) for target, each in zip(targets, reached, strict=True))
-            if is_met or attempt == _MOST_ROUNDS or not on_target:
-                break
-            differences = _differences(fitter, rows, targets, reached)
-        biases = [bias + (new - bias) / attempt for bias, new in zip(biases, differences, strict=True)]
-        on_target, moved = fitter.repair([rows], _aimed(targets, biases))
-        if not (moved or on_target):  # the budget is spent, and more draws would only wait for a lucky one
+    n_first = min(_first_rows(settings), len(rows)) if fitter.can_repair else len(rows)
+    for _ in range(_MOST_STARTS):
+        is_promising = fitter.explore([rows[:n_first]], fitter.before_redrawing(targets))
+        if is_promising:
+            _repair_on_more_rows(fitter, rows, n_first, targets)
+        confirmation = _confirm(fitter, rows, targets, _MOST_ROUNDS if is_promising else 1)
+        # Shapes that met the targets only by the luck of a few rows can be a dead end, where other shapes are not.
+        if confirmation.is_met or not (is_promising and fitter.can_repair and fitter.runs.may_go_on(0)):
             break
     problem = shown_problem(fitter.problem().hypothesis, settings)
-    return Fit(problem, population_splits(problem, settings), targets, fresh)
+    return Fit(problem, population_splits(problem, settings), confirmation.targets, confirmation.fresh)
 
 
 def fit_rows(fitter: Fitter) -> Fit:
@@ -98,8 +92,9 @@ def fit_rows(fitter: Fitter) -> Fit:
     if fitter.can_repair and (is_twin or (is_stale and on_target)):
         for attempt in range(_MOST_REPAIRS):
             # Each row that a repair uncovers is redrawn, which moves the measures again; so uncovering gets dearer.
-            _, moved = fitter.repair(judged, targets, 2.0**attempt if settings.redraws else 0)
-            if not moved:
+            before = len(fitter.runs.logbook)
+            fitter.repair(judged, targets, 2.0**attempt if settings.redraws else 0)
+            if len(fitter.runs.logbook) == before:
                 break
             fitter.n_redrawn += sum(fitter.problem().redraw(part, rng) for part in inputs)
     problem = shown_problem(fitter.problem().hypothesis, settings, scaling)
@@ -124,6 +119,34 @@ def sample_objective(settings: Request, search: Search, seed: int, n_rows: int) 
     fitter = Fitter(replace(settings, tolerance=search.tolerance, seed=seed), search)
     rows = settings.inputs.draw(stream(seed, "search rows"), n_rows)
     return fitter.objective(0, [rows], fitter.before_redrawing(_on_new_rows(fitter.settings, n_rows)))
+
+
+def _repair_on_more_rows(fitter: Fitter, rows: Rows, n_rows: int, targets: list[Target]) -> None:
+    aims = fitter.before_redrawing(_aimed(targets, [0.0] * len(targets)))
+    while n_rows < len(rows):
+        n_rows = len(rows) if 2 * _GROWTH * n_rows > len(rows) else _GROWTH * n_rows
+        fitter.repair([rows[:n_rows]], aims)
+
+
+def _confirm(fitter: Fitter, rows: Rows, targets: list[Target], n_rounds: int) -> Confirmation:
+    """Judge the shapes on new rows. After a miss, aim off, repair, and judge them on others."""
+    settings, biases = fitter.settings, [0.0] * len(targets)
+    n_rows = _confirming_rows(fitter.problem(), rows[:_FIRST_ROWS], targets)
+    targets = [_with_tolerance_for(n_rows, target, settings) for target in targets]
+    for attempt in range(1, n_rounds + 1):
+        rng = stream(settings.seed, "confirmation", len(fitter.runs.logbook), attempt)
+        fresh = fitter.problem().many_labels(rng, n_rows)
+        with seeded_globals(settings.seed, "measures"):  # a user's may draw random numbers
+            reached = [target.reached(fresh) for target in targets]
+            is_met = all(target.is_met(each) for target, each in zip(targets, reached, strict=True))
+            if is_met or attempt == n_rounds:
+                break
+            differences = _differences(fitter, rows, targets, reached)
+        biases = [bias + (new - bias) / attempt for bias, new in zip(biases, differences, strict=True)]
+        before = fitter.problem().hypothesis
+        if not fitter.repair([rows], _aimed(targets, biases)) and fitter.problem().hypothesis == before:
+            break  # more draws would only wait for a lucky one
+    return Confirmation(is_met, targets, fresh)
 
 
 def _on_new_rows(settings: Request, n_rows: int = CONFIRMING_ROWS) -> list[Target]:
@@ -152,7 +175,8 @@ def _first_rows(settings: Request) -> int:
     if settings.original is not None:
         return _TWIN_ROWS
     cardinality = max(settings.cardinality or 1, 0.1)
-    return max(_FIRST_ROWS, round(_FIRST_ROWS_PER_LABEL * settings.n_labels / cardinality))
+    least = MEASURED_ROWS if settings.targets else _FIRST_ROWS
+    return max(least, round(_FIRST_ROWS_PER_LABEL * settings.n_labels / cardinality))
 
 
 def _confirming_rows(problem: Problem, sample: Rows, targets: list[Target]) -> int:

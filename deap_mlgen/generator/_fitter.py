@@ -9,7 +9,7 @@ from ._request import Request
 from ._runs import Runs
 from ._search import Search, penalties_of, recipe_of
 
-_MEASURED_ROWS = 8_000  # of a population's; a user's measure runs after each move
+MEASURED_ROWS = 8_000  # of a population's; a user's measure runs after each move
 
 
 class Fitter:
@@ -31,7 +31,7 @@ class Fitter:
 
     def explore(self, splits: list[Rows], targets: list[Target]) -> bool:
         """Search for each stage in turn. Return whether the last is on target."""
-        sizes = self.settings.stage_sizes
+        sizes, self._found = self.settings.stage_sizes, []
         for stage, size in enumerate(sizes):
             objective, first = self.objective(stage, splits, targets), sum(sizes[:stage])
             start = None if self._start is None else list(self._start[first : first + size])
@@ -43,18 +43,18 @@ class Fitter:
                 raise
         return objective.on_target(self._found[-1])
 
-    def repair(self, splits: list[Rows], targets: list[Target], more_for_unlabeled: float = 0) -> tuple[bool, bool]:
-        """Refit the shapes to rows that they were not searched on. Return whether they are on target, and moved."""
-        last, moved = len(self._found) - 1, False
+    def repair(self, splits: list[Rows], targets: list[Target], more_for_unlabeled: float = 0) -> bool:
+        """Refit the shapes to rows that they were not searched on. Return whether they are on target."""
+        last = len(self._found) - 1
         for stage, shapes in enumerate(self._found):
             objective = self.objective(stage, splits, targets, more_for_unlabeled if stage == last else 0)
             # The last stage can make up for the first one's measures, but not for its counts or its pairs.
             on_target = objective.on_target(shapes) if stage == last else objective.is_sound(shapes)
             if not on_target and self.runs.may_go_on(stage):
                 self._found[stage] = self.runs.run(stage, objective, shapes, repairing=self.can_repair)
-                on_target, moved = objective.on_target(self._found[stage]), True
+                on_target = objective.on_target(self._found[stage])
             del objective  # it holds a copy of every row
-        return on_target, moved
+        return on_target
 
     def problem(self, n_stages: int | None = None) -> Problem:
         """Return the problem so far, over the search's own columns."""
@@ -72,7 +72,7 @@ class Fitter:
         """Return the most rows on which the search calls a measure that is not compiled."""
         if not self.settings.fits_new_rows:
             return None
-        return max([_MEASURED_ROWS, *(target.block_rows for target in targets)])
+        return max([MEASURED_ROWS, *(target.block_rows for target in targets)])
 
     def objective(
         self, stage: int, splits: list[Rows], targets: list[Target], more_for_unlabeled: float = 0

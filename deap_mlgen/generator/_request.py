@@ -35,7 +35,7 @@ from .inputs._own_rows import OwnRows, check_own_rows, share_rows
 MAX_FEATURES = 5_000
 MAX_BYTES = 4 * 10**9
 PLANNED_ROWS = 20_000  # what checks and plans assume of a population, in which no split's size plays a part
-_USUAL_CAP = 0.7
+_USUAL_CAP, _CAP_BESIDE_TARGETS = 0.7, 0.9  # further targets often need labels that nest
 CARDINALITY_SHARE = 0.005  # the population fit's tolerance
 _REFINE_COPIES = 8  # about how many individuals' worth of memory `refine` works in
 _SAMPLE_ROWS = 5_000
@@ -179,7 +179,7 @@ class Request:
                 one_row = 0 if self.X is None else 1 / n_rows
                 tolerance = max(CARDINALITY_SHARE * self.cardinality, one_row), tolerance[1]
             if cap is None and self.original is None:
-                cap = max(_USUAL_CAP, (1 + abs(self.dependency or 0)) / 2)
+                cap = max(_CAP_BESIDE_TARGETS if self.targets else _USUAL_CAP, (1 + abs(self.dependency or 0)) / 2)
         names = ("cardinality", "dependency", "signed", "mean_ir", "frequencies", "original", "targets")
         asked = {name: getattr(self, name) for name in names}
         targets = list_targets(

@@ -34,7 +34,9 @@ NO_PENALTIES = dict.fromkeys(fitness.PAPER_PENALTIES, 0)
     ],
 )
 def test_the_targets_are_met_on_every_split(n_labels, cardinality, dependency, options):
-    benchmark = generate(n_labels, cardinality=cardinality, dependency=dependency, fit="splits", random_state=1, **options)
+    benchmark = generate(
+        n_labels, cardinality=cardinality, dependency=dependency, fit="splits", random_state=1, **options
+    )
     assert_on_target(benchmark, cardinality, dependency, options.get("signed", False))
     for split, default in zip(SPLITS, (400, 400, 600), strict=True):
         assert getattr(benchmark, split).Y.shape == (options.get(f"n_{split}", default), n_labels)
@@ -72,7 +74,9 @@ def test_the_paper_recipe_minimises_equation_17_on_the_training_rows_alone():
 
 
 def test_the_paper_recipe_asks_each_conditional_half_for_half_the_cardinality():
-    benchmark = generate_quietly(9, cardinality=4, conditional=True, search=Search("paper", ngen=5, penalties=NO_PENALTIES))
+    benchmark = generate_quietly(
+        9, cardinality=4, conditional=True, search=Search("paper", ngen=5, penalties=NO_PENALTIES)
+    )
     for stage, Y in enumerate(np.hsplit(benchmark.train.Y, [5])):
         loss = min(record["min"] for record in benchmark.logbook if record["stage"] == stage)
         assert loss == pytest.approx(fitness.target_distance(Y, 2, 0.3))
@@ -254,7 +258,9 @@ def test_replace_lets_unset_settings_follow_the_new_recipe():
 
 
 def test_without_refine_every_training_row_is_searched():
-    benchmark = generate_quietly(n_train=9000, search=Search("paper", ngen=1, population_size=5, penalties=NO_PENALTIES))
+    benchmark = generate_quietly(
+        n_train=9000, search=Search("paper", ngen=1, population_size=5, penalties=NO_PENALTIES)
+    )
     assert benchmark.logbook[-1]["min"] == pytest.approx(fitness.target_distance(benchmark.train.Y, 2.5, 0.3))
     assert benchmark.report["guards"] == []
 

@@ -21,7 +21,9 @@ def test_mean_ir_is_met_with_the_other_targets(mean_ir):
 
 
 def test_frequencies_are_met_in_their_order():
-    benchmark = generate(8, cardinality=2, dependency=0.3, frequencies=np.array(FREQUENCIES), fit="splits", random_state=0)
+    benchmark = generate(
+        8, cardinality=2, dependency=0.3, frequencies=np.array(FREQUENCIES), fit="splits", random_state=0
+    )
     reference.assert_on_target(benchmark, 2, 0.3)
     assert benchmark.train.Y.sum(axis=0) == pytest.approx(400 * np.array(FREQUENCIES), abs=1)
 

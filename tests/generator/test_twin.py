@@ -4,7 +4,7 @@ import pytest
 import reference
 from reference import SPLITS
 
-from deap_mlgen import Benchmark, Dataset, Hypothesis, Search, TargetMissedWarning, measures, twin
+from deap_mlgen import Benchmark, Dataset, Hypothesis, Search, Target, TargetMissedWarning, measures, twin
 from deap_mlgen.operators import random_region
 
 NAMES = ["rain", "cloud", "$sun$", "wind", "never", "always", "rain again", "x0"]
@@ -89,6 +89,14 @@ def test_a_twin_is_a_miss_unless_its_error_is_within_two_thirds_of_that_of_indep
     assert (report["converged"], outcome["met"]) == (False, False)
 
 
+def test_a_target_out_of_reach_is_missed_and_does_not_wreck_the_correlations():
+    scores = np.random.default_rng(0).normal(size=(600, 9))
+    Y = scores[:, :8] + scores[:, 8:] > 0.5
+    with pytest.warns(TargetMissedWarning, match="n_labelsets should be 12"):
+        benchmark = twin(Y, targets=[Target("n_labelsets", 12, 1)], fit="splits", random_state=0)
+    assert reference.correlation_error(benchmark.train.Y, Y) < 0.08  # independent labels have 0.33
+
+
 def test_it_combines_with_the_other_settings_and_is_saved_whole(original, tmp_path):
     benchmark = twin(original, X=original, n_validation=0, n_test=125, n_hidden=1, noise=0.01, random_state=0)
     assert benchmark.converged
@@ -110,7 +118,9 @@ def test_no_column_is_relevant_to_constant_labels():
 
 
 def test_a_frame_of_labels_will_do(original, benchmark):
-    reference.assert_same_benchmark(twin(pd.DataFrame(original.Y, columns=NAMES), fit="splits", random_state=0), benchmark)
+    reference.assert_same_benchmark(
+        twin(pd.DataFrame(original.Y, columns=NAMES), fit="splits", random_state=0), benchmark
+    )
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,6 @@ import numpy as np
 
 from ..._common.archive import plain_json
 from ...evolution import Target
-from ...hypothesis import Inputs
 from ...measures import LabelBits
 
 _N_SAMPLES, _SAMPLED_LABELS = (30, 200), 4_000  # the fewer the labels, the more samples there is time for
@@ -44,9 +43,5 @@ def _samples(population: Any, n_rows: int, is_pool: bool) -> list[Any]:
     (n_all, n_labels), rng = population.shape, np.random.default_rng(0)
     n_samples = int(np.clip(_SAMPLED_LABELS // n_labels, *_N_SAMPLES))
     if is_pool:
-        return [_packed(population[rng.choice(n_all, n_rows, replace=False)]) for _ in range(n_samples)]
-    return [_packed(population[first : first + n_rows]) for first in range(0, n_all - n_rows + 1, n_rows)[:n_samples]]
-
-
-def _packed(Y: np.ndarray) -> LabelBits:
-    return LabelBits(Inputs([Y[:, :0]]).pack([Y]), len(Y))
+        return [LabelBits.of(population[rng.choice(n_all, n_rows, replace=False)]) for _ in range(n_samples)]
+    return [LabelBits.of(population[first : first + n_rows]) for first in range(0, n_all - n_rows + 1, n_rows)[:n_samples]]
