@@ -36,7 +36,7 @@ def calibration(benchmark: Benchmark, seed: int) -> dict[str, float]:
 def main() -> None:
     record, rows = recorder("hidden"), []
     for seed, setting in enumerate(SETTINGS):
-        benchmark = generate(**setting, cardinality=3, dependency=0.3, random_state=seed)
+        benchmark = generate(**setting, cardinality=3, dependency=0.3, fit="splits", random_state=seed)
         results = [
             holdout(benchmark, learner, random_state=0).scores for learner in ("br", "brg", "ecc", "lp", "mlknn")
         ]

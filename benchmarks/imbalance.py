@@ -49,7 +49,7 @@ def main() -> None:
         rows = []
         for seed, setting in enumerate(settings):
             start = time.process_time()
-            benchmark = generate(**setting, random_state=seed)
+            benchmark = generate(**setting, fit="splits", random_state=seed)
             seconds, Y, wanted = time.process_time() - start, benchmark.train.Y, setting.get("frequencies")
             target = setting.get("mean_ir") or mean_ir(np.array([wanted]))
             fresh = benchmark.hypothesis.predict(np.random.default_rng([seed, 1]).random((20_000, 10)))

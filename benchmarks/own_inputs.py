@@ -25,7 +25,7 @@ def main() -> None:
         for n_faces, allow_unlabeled, seed in product((1, 5), (True, False), range(N_SEEDS)):
             setting = {"n_faces": n_faces, "allow_unlabeled": allow_unlabeled, "random_state": seed}
             start = time.process_time()
-            benchmark = generate(25, cardinality=3, dependency=0.3, X=X, **setting)
+            benchmark = generate(25, cardinality=3, dependency=0.3, X=X, fit="splits", **setting)
             seconds, splits = time.process_time() - start, (benchmark.train, benchmark.validation, benchmark.test)
             labeled = allow_unlabeled or all(split.Y.any(axis=1).all() for split in splits)
             rows.append(record(inputs=name, **setting, hit=labeled and on_target(benchmark, 3, 0.3), seconds=seconds))

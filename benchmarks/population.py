@@ -41,15 +41,17 @@ def random_problems(record, seed, count, lifted):
     for number, setting in enumerate(random_settings(count, seed)):
         setting |= {"n_faces": (1, 5)[number % 2]}
         cap = 1 if lifted else max(0.7, (1 + setting["dependency"]) / 2)
-        benchmark, seconds = cpu_timed(generate, **setting, fit="population", max_correlation=1 if lifted else None)
+        benchmark, seconds = cpu_timed(generate, **setting, max_correlation=1 if lifted else None)
         found = on_new_rows(benchmark)
         true = is_true(found, setting["cardinality"], setting["dependency"]) and bool(found["largest"] <= cap + 0.03)
         outcome = {"true": true, "converged": benchmark.converged, "seconds": seconds, "lifted": lifted}
-        outcome["default_seconds"] = None if lifted else cpu_timed(generate, **setting)[1]
+        outcome["splits_seconds"] = None if lifted else cpu_timed(generate, **setting, fit="splits")[1]
         rows.append(record(**setting, **outcome, found={name: found[name] for name in list(found)[:4]}))
     column = {name: [row[name] for row in rows] for name in rows[0]}
     ratio = (
-        "" if lifted else f", {median(column['seconds']) / median(column['default_seconds']):.2f} times the default's"
+        ""
+        if lifted
+        else f", {median(column['seconds']) / median(column['splits_seconds']):.2f} times a fit to the splits"
     )
     print(
         f"cap {'lifted' if lifted else 'on'}: {sum(column['true'])} of {count} true, {sum(column['converged'])} "
@@ -61,9 +63,7 @@ def random_problems(record, seed, count, lifted):
 
 
 def many_labels(record, seed, n_labels):
-    benchmark, seconds = cpu_timed(
-        generate, n_labels, cardinality=5.31, dependency=0.11, fit="population", random_state=seed
-    )
+    benchmark, seconds = cpu_timed(generate, n_labels, cardinality=5.31, dependency=0.11, random_state=seed)
     megabytes, found = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3, on_new_rows(benchmark)
     found.pop("frequencies")
     print(record(n_labels=n_labels, true=is_true(found, 5.31, 0.11), seconds=seconds, megabytes=megabytes, **found))
@@ -77,7 +77,7 @@ def test_split_bias(record, seed):
 
     gaps = []
     for setting in random_settings(24, seed + 1):
-        benchmark = generate(**setting | {"n_labels": 10 + setting["n_labels"] // 5}, fit="population")
+        benchmark = generate(**setting | {"n_labels": 10 + setting["n_labels"] // 5})
         model = BinaryRelevance(LogisticRegression(C=100, max_iter=1000)).fit(benchmark.train.X, benchmark.train.Y)
         X = np.random.default_rng(setting["random_state"]).random((PART_ROWS, 10))
         pairs = (benchmark.test.X, benchmark.test.Y), (X, benchmark.hypothesis.predict(X))
@@ -86,9 +86,23 @@ def test_split_bias(record, seed):
     print(record(part="test less new rows", mean=mean(gaps), standard_error=stdev(gaps) / len(gaps) ** 0.5))
 
 
+def growth(record, seed):
+    """A stream with a drift every 1,000 rows."""
+    from deap_mlgen.streams import Change, Stream
+
+    def read(benchmark, n_rows):
+        Stream(benchmark, [Change(at, "boundary") for at in range(1_000, n_rows, 1_000)], random_state=seed).rows(
+            0, n_rows
+        )
+
+    benchmark = generate(12, cardinality=3, dependency=0.3, random_state=seed)
+    _, short, long = (cpu_timed(read, benchmark, n_rows)[1] for n_rows in (3_000, 30_000, 300_000))
+    print(record(part="ten times the rows and drifts", seconds=[short, long], ratio=long / short))
+
+
 def varied(record, seed):
     for n_labels, run in [(n_labels, run) for n_labels in (12, 25, 50) for run in range(2)]:
-        base = generate(n_labels, cardinality=3, dependency=0.2, fit="population", random_state=seed + run)
+        base = generate(n_labels, cardinality=3, dependency=0.2, random_state=seed + run)
         shares = on_new_rows(base, 1_000_000)["frequencies"]
         for dependency in (0.1, 0.3, 0.4):
             benchmark, seconds = cpu_timed(base.vary, dependency=dependency, random_state=seed + run)
@@ -101,7 +115,7 @@ def varied(record, seed):
 def drift(record, seed):
     from deap_mlgen.streams import Change, Stream
 
-    benchmark = generate(12, cardinality=3, dependency=0.3, fit="population", random_state=seed)
+    benchmark = generate(12, cardinality=3, dependency=0.3, random_state=seed)
     for kind, options in {
         "sudden": {},
         "gradual": {"width": N_ROWS},
@@ -122,19 +136,20 @@ def drift(record, seed):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=["labels", "capped", "lifted", "bias", "vary", "drift"])
+    parser.add_argument("parts", nargs="*", default=["labels", "capped", "lifted", "bias", "vary", "drift", "growth"])
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--count", type=int, default=200, help="of random settings")
     parser.add_argument("--n-labels", type=int, default=1_000, help="of the part 'labels'")
     arguments, record = parser.parse_args(), recorder("population")
     warm_up()
-    generate(40, cardinality=2, dependency=0.3, fit="population", random_state=0)
+    generate(40, cardinality=2, dependency=0.3, random_state=0)
     parts = {
         "labels": lambda: many_labels(record, arguments.seed, arguments.n_labels),
         "capped": lambda: random_problems(record, arguments.seed, arguments.count, lifted=False),
         "lifted": lambda: random_problems(record, arguments.seed, arguments.count, lifted=True),
         "bias": lambda: test_split_bias(record, arguments.seed),
         "vary": lambda: varied(record, arguments.seed),
+        "growth": lambda: growth(record, arguments.seed),
         "drift": lambda: drift(record, arguments.seed),
     }
     for part in arguments.parts:

@@ -33,7 +33,7 @@ def main(seed: int) -> None:
         for n_labels, n_faces, cardinality, dependency in settings:
             setting = {"n_labels": n_labels, "n_faces": n_faces, "cardinality": cardinality, "dependency": dependency}
             setting |= {"conditional": suite == "conditional", "random_state": source.getrandbits(32)}
-            benchmark, seconds = timed(generate, **setting)
+            benchmark, seconds = timed(generate, **setting, fit="splits")
             counts, fresh = benchmark.train.Y.sum(axis=0), benchmark.report["fresh"]
             row = record(
                 suite=suite,

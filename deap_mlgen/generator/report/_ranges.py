@@ -44,4 +44,6 @@ def _samples(population: Any, n_rows: int, is_pool: bool) -> list[Any]:
     n_samples = int(np.clip(_SAMPLED_LABELS // n_labels, *_N_SAMPLES))
     if is_pool:
         return [LabelBits.of(population[rng.choice(n_all, n_rows, replace=False)]) for _ in range(n_samples)]
-    return [LabelBits.of(population[first : first + n_rows]) for first in range(0, n_all - n_rows + 1, n_rows)[:n_samples]]
+    return [
+        LabelBits.of(population[first : first + n_rows]) for first in range(0, n_all - n_rows + 1, n_rows)[:n_samples]
+    ]
