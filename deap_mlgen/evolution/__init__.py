@@ -51,6 +51,7 @@ from .targets import (
     MEAN_IR_TOLERANCE,
     MEASURES,
     Cardinality,
+    Correlations,
     Frequencies,
     MaxCorrelation,
     Original,

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._common.random import seeded_globals, stream
-from ..evolution import Cardinality, Frequencies, Objective, Target, unlabeled_rows
+from ..evolution import Cardinality, Correlations, Frequencies, Objective, Target, unlabeled_rows
 from ..hypothesis import Hypothesis, fit_scaling
 from ..measures import LabelBits
 from ._fitter import MEASURED_ROWS, Fitter
@@ -60,13 +60,13 @@ def fit_population(fitter: Fitter) -> Fit:
                 'under fit="population", which searches on that many; use fit="splits"'
             )
     n_first = min(_first_rows(settings), len(rows)) if fitter.can_repair else len(rows)
-    for _ in range(_MOST_STARTS):
+    for _ in range(_MOST_STARTS if fitter.can_repair and settings.original is None else 1):
         is_promising = fitter.explore([rows[:n_first]], fitter.before_redrawing(targets))
         if is_promising:
             _repair_on_more_rows(fitter, rows, n_first, targets)
         confirmation = _confirm(fitter, rows, targets, _MOST_ROUNDS if is_promising else 1)
         # Shapes that met the targets only by the luck of a few rows can be a dead end, where other shapes are not.
-        if confirmation.is_met or not (is_promising and fitter.can_repair and fitter.runs.may_go_on(0)):
+        if confirmation.is_met or not (is_promising and fitter.runs.may_go_on(0)):
             break
     problem = shown_problem(fitter.problem().hypothesis, settings)
     return Fit(problem, population_splits(problem, settings), confirmation.targets, confirmation.fresh)
@@ -133,18 +133,21 @@ def _confirm(fitter: Fitter, rows: Rows, targets: list[Target], n_rounds: int) -
     settings, biases = fitter.settings, [0.0] * len(targets)
     n_rows = _confirming_rows(fitter.problem(), rows[:_FIRST_ROWS], targets)
     targets = [_with_tolerance_for(n_rows, target, settings) for target in targets]
+    is_repaired = True
     for attempt in range(1, n_rounds + 1):
         rng = stream(settings.seed, "confirmation", len(fitter.runs.logbook), attempt)
         fresh = fitter.problem().many_labels(rng, n_rows)
         with seeded_globals(settings.seed, "measures"):  # a user's may draw random numbers
             reached = [target.reached(fresh) for target in targets]
-            is_met = all(target.is_met(each) for target, each in zip(targets, reached, strict=True))
-            if is_met or attempt == n_rounds:
+            missed = [target for target, each in zip(targets, reached, strict=True) if not target.is_met(each)]
+            is_met = all(isinstance(target, Correlations) for target in missed)  # those are as near as they get
+            if is_met or attempt == n_rounds or not is_repaired:
                 break
             differences = _differences(fitter, rows, targets, reached)
         biases = [bias + (new - bias) / attempt for bias, new in zip(biases, differences, strict=True)]
         before = fitter.problem().hypothesis
-        if not fitter.repair([rows], _aimed(targets, biases)) and fitter.problem().hypothesis == before:
+        is_repaired = fitter.repair([rows], _aimed(targets, biases))
+        if not is_repaired and fitter.problem().hypothesis == before:
             break  # more draws would only wait for a lucky one
     return Confirmation(is_met, targets, fresh)
 
