@@ -5,7 +5,6 @@ import secrets
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from enum import IntEnum
 from typing import Any
 
 import numpy as np
@@ -26,34 +25,6 @@ _INPUT_STREAMS = {
     "search rows": 18,
     "splits": 20,
 }
-
-
-class Stream(IntEnum):
-    """The independent uses of one seed. The numbers decide every result, so new streams go at the end."""
-
-    TRAIN = 0
-    VALIDATION = 1
-    TEST = 2
-    SEARCH = 3
-    NOISE = 4
-    FRESH = 5
-    CHANCE = 6
-    REDRAW = 7
-    FOLDS = 8
-    LEARNER = 9
-    HIDDEN = 10
-    OWN_ROWS = 11
-    SCALING = 12
-    REDUNDANT = 13
-    IRRELEVANT = 14
-    DRAWS = 15
-    ORIGINAL = 16
-    FREE_HIDDEN = 17
-    POPULATION_SEARCH = 18
-    CONFIRMATION = 19
-    POPULATION_SPLITS = 20
-    SAMPLE = 21
-    DRIFT = 22
 
 
 def resolve_seed(random_state: Any) -> int:

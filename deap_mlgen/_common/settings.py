@@ -21,7 +21,6 @@ class Setting(NamedTuple):
     several: bool = False  # its flag takes several words
     optional: bool = False  # None is a value, which flags and specs spell "none"
     takes_function: bool = False  # which flags and specs spell module:function
-    always_stored: bool = False
     in_twin: bool = True
     annotation: Any = REQUIRED
 

@@ -56,7 +56,7 @@ def _read_word(setting: Any, word: str) -> Any:
 
 
 def import_function(reference: str) -> Any:
-    from ..experiments import check_reference, look_in, resolve_function
+    from ..experiments import look_in, resolve_function
 
     look_in(os.getcwd())
-    return resolve_function(check_reference(reference))
+    return resolve_function(reference)

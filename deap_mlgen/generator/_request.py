@@ -36,46 +36,44 @@ MAX_FEATURES = 5_000
 MAX_BYTES = 4 * 10**9
 PLANNED_ROWS = 20_000  # what checks and plans assume of a population, in which no split's size plays a part
 _USUAL_CAP, _CAP_BESIDE_TARGETS = 0.7, 0.9  # further targets often need labels that nest
-CARDINALITY_SHARE = 0.005  # the population fit's tolerance
+_CARDINALITY_SHARE = 0.005  # the population fit's tolerance
 _REFINE_COPIES = 8  # about how many individuals' worth of memory `refine` works in
 _SAMPLE_ROWS = 5_000
 _SAMPLE_ROWS_PER_LABEL = 20
-_STORED = {"always_stored": True}
-_FIXED_IN_TWIN = {"always_stored": True, "in_twin": False}
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Request:
     """What a benchmark was asked to be. The fields' order is that of a spec's axes, so new ones go at the end."""
 
-    n_labels: int = setting(REQUIRED, int, "the number of labels", check_integer, 1, MAX_LABELS, **_FIXED_IN_TWIN)
+    n_labels: int = setting(REQUIRED, int, "the number of labels", check_integer, 1, MAX_LABELS, in_twin=False)
     cardinality: float | None = setting(
         REQUIRED,
         float,
         "the mean number of labels on a row (eq. 6); none leaves it free",
         optional=True,
-        **_FIXED_IN_TWIN,
+        in_twin=False,
     )
     dependency: float | None = setting(
         REQUIRED,
         float,
         "the mean correlation of label pairs, weighted by their common rows (eq. 8); none leaves it free",
         optional=True,
-        **_FIXED_IN_TWIN,
+        in_twin=False,
     )
-    n_features: int = setting(10, int, "the number of inputs", check_integer, 1, **_STORED)
+    n_features: int = setting(10, int, "the number of inputs", check_integer, 1)
     n_faces: int = setting(
-        DEFAULT_FACES, int, "the faces of a pyramid, at most one for each input; 1 makes the labels linear", **_STORED
+        DEFAULT_FACES, int, "the faces of a pyramid, at most one for each input; 1 makes the labels linear"
     )
-    n_train: int = setting(400, int, "training rows", check_integer, 1, **_STORED)
-    n_validation: int = setting(400, int, "validation rows", check_integer, 0, **_STORED)
-    n_test: int = setting(600, int, "test rows", check_integer, 0, **_STORED)
+    n_train: int = setting(400, int, "training rows", check_integer, 1)
+    n_validation: int = setting(400, int, "validation rows", check_integer, 0)
+    n_test: int = setting(600, int, "test rows", check_integer, 0)
     conditional: bool = setting(
         False,
         bool,
         "the second half of the labels reads the first half as further inputs",
         check_flag,
-        **_FIXED_IN_TWIN,
+        in_twin=False,
     )
     noise: Noise = setting(
         0.0,
@@ -85,12 +83,11 @@ class Request:
         check_noise,
         several=True,
         takes_function=True,
-        **_STORED,
     )
     allow_unlabeled: bool = setting(
-        True, bool, "whether a row may have no label; if not, such rows are drawn again", check_flag, **_FIXED_IN_TWIN
+        True, bool, "whether a row may have no label; if not, such rows are drawn again", check_flag, in_twin=False
     )
-    signed: bool = setting(False, bool, "count correlations with their signs", check_flag, **_FIXED_IN_TWIN)
+    signed: bool = setting(False, bool, "count correlations with their signs", check_flag, in_twin=False)
     mean_ir: float | None = setting(
         None, float, "the imbalance of the labels, met within 5%; 1 makes them even", check_mean_ir, in_twin=False
     )
@@ -177,7 +174,7 @@ class Request:
             n_rows = PLANNED_ROWS if self.X is None else sum(self.sizes)
             if self.cardinality:
                 one_row = 0 if self.X is None else 1 / n_rows
-                tolerance = max(CARDINALITY_SHARE * self.cardinality, one_row), tolerance[1]
+                tolerance = max(_CARDINALITY_SHARE * self.cardinality, one_row), tolerance[1]
             if cap is None and self.original is None:
                 cap = max(_CAP_BESIDE_TARGETS if self.targets else _USUAL_CAP, (1 + abs(self.dependency or 0)) / 2)
         names = ("cardinality", "dependency", "signed", "mean_ir", "frequencies", "original", "targets")
