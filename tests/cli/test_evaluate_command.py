@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from deap_mlgen import plots
 from deap_mlgen.cli import main
 from deap_mlgen.datasets import read_dataset, write_dataset
 from deap_mlgen.evaluation import cross_validate, holdout
@@ -118,3 +119,16 @@ def test_neither_row_numbers_nor_a_patients_other_rows_give_the_labels_away(caps
     assert "no input to learn from" in capsys.readouterr().err
     assert main([*line.split(), "--method", "stratified"]) == 2
     assert "cannot keep groups together" in capsys.readouterr().err
+
+
+def test_a_stored_result_keeps_its_rule_for_undefined_scores_and_is_not_mixed_with_another(capsys):
+    stored = json.loads((Path(__file__).parents[1] / "samples/result-v1.json").read_text())
+    zero, auto = (
+        {"results": results(capsys, f"train.arff --learner lp mlknn --cv 2 {flags}")}
+        for flags in ("--undefined zero", "")
+    )
+    assert stored["results"][0].keys() <= zero["results"][0].keys()
+    with plots.off_screen():
+        plots.plot_learners([stored, zero])
+        with pytest.raises(ValueError, match="undefined: zero and auto"):
+            plots.plot_learners([stored, auto])

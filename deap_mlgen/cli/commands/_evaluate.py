@@ -135,7 +135,7 @@ def _protocol(arguments: argparse.Namespace, seed: int) -> tuple[Callable[..., "
     path = path / BENCHMARK if path.is_dir() else path
     splitting = {name: getattr(arguments, name) for name in _SPLITTING if getattr(arguments, name) is not None}
     tested = Path(arguments.test or path)
-    benchmark = Benchmark.load(tested) if _is_benchmark(tested) else None
+    benchmark = Benchmark.load(tested) if InputFile(tested).is_benchmark else None
     if arguments.truth and not benchmark:
         raise ValueError("--truth clean needs a saved benchmark to test on: only that keeps the clean labels")
     truth = benchmark and _clean_labels(benchmark, options.get("split"))
@@ -189,10 +189,6 @@ def _clean_labels(benchmark: Benchmark, split: str | None) -> NDArray[np.integer
     if all(np.array_equal(benchmark.clean[name], getattr(benchmark, name).Y) for name in names):
         return None
     return np.vstack([benchmark.clean[name] for name in names])
-
-
-def _is_benchmark(path: Path) -> bool:
-    return InputFile(path).is_benchmark
 
 
 def _parse_grid(text: str) -> Any:
