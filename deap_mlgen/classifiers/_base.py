@@ -97,7 +97,7 @@ def input_tags(estimator: BaseEstimator) -> InputTags:
 
 
 def count_missing(X: Inputs) -> int:
-    values = X.data if sparse.issparse(X) else X
+    values = np.asarray(X.data if sparse.issparse(X) else X)
     return int(np.isnan(values).sum()) if values.dtype.kind == "f" else 0
 
 

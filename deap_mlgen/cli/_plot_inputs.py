@@ -118,7 +118,7 @@ def experiment(arguments: Namespace) -> Keywords:
 
 
 def _flag(options: Keywords) -> str:
-    return "--" + next(iter(options)).replace("_", "-")
+    return "--" + min(options).replace("_", "-")
 
 
 def _scores(arguments: Namespace) -> Any:

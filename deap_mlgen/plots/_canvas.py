@@ -63,7 +63,7 @@ def chart_axes(ax: Axes | None, width: float, height: float = 4, legend: Sequenc
 
 
 def size_in_points(ax: Axes) -> NDArray[np.float64]:
-    return ax.bbox.size * 72 / ax.figure.dpi
+    return np.multiply(ax.bbox.size, 72) / ax.figure.dpi
 
 
 def use_log_scale(ax: Axes, values: NDArray[np.float64], ratio: float) -> None:

@@ -71,5 +71,5 @@ def _draw_curves(ax: Axes, shares: NDArray[np.float64]) -> list[Any]:
 
 
 def _describe(labels: LabelSummary) -> str:
-    unused = np.count_nonzero(labels.frequencies == 0)
+    unused = (labels.frequencies == 0).sum()
     return f"{labels.rows} ({counted(unused, 'label')} on none)" if unused else labels.rows

@@ -70,7 +70,7 @@ def probabilities(
     basis[:, plane.columns] = np.eye(3, 2)
     grid = np.reshape(np.meshgrid(*plane.ticks(side), 1), (3, -1)).T
     images = np.empty((len(labels), len(grid)), dtype=np.float32)
-    for rows in row_chunks(len(grid), np.count_nonzero(basis) + len(hypothesis)):
+    for rows in row_chunks(len(grid), int(np.count_nonzero(basis)) + len(hypothesis)):
         points = csr_array(grid[rows]) @ csr_array(basis)
         # A call for each point gives them all the same draws, so the borders are smooth.
         parts = [points[[row]] for row in range(points.shape[0])] if hypothesis.n_hidden else [points]

@@ -136,7 +136,7 @@ def _name_axis(axis: Axis, train: Dataset, column: int) -> None:
     name = train.feature_names[column]
     axis.set_label_text(literal(one_line(name, 50)))
     if name in train.categories:
-        texts = dict(enumerate(shorten(train.categories[name], 12)))
+        texts: dict[float, str] = dict(enumerate(shorten(train.categories[name], 12)))
         axis.set_major_locator(MaxNLocator(6, integer=True))
         axis.set_major_formatter(lambda code, _: literal(texts.get(code, "")))
     elif train.feature_kinds[column] == "date":

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 import matplotlib
-from matplotlib.artist import Artist, setp
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.font_manager import get_font_names
 from matplotlib.text import Text
@@ -76,7 +76,7 @@ def name_ticks(ax: Axes, side: int, names: Sequence[str], numbered: str) -> None
     step = size_in_points(ax)[side] / len(names)
     if len(names) > MOST_NAMED or step < 6:
         ticks = MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]).tick_values(1, len(names))
-        axis.set_ticks([1, *ticks[(ticks > 1) & (ticks <= len(names))]])
+        axis.set_ticks([1, *(tick for tick in ticks if 1 < tick <= len(names))])
         axis.set_major_formatter("{x:,.0f}")
         axis.set_label_text(numbered)
         return
@@ -84,7 +84,8 @@ def name_ticks(ax: Axes, side: int, names: Sequence[str], numbered: str) -> None
     axis.set_ticks(range(1, len(names) + 1), list(map(literal, names)), fontsize=size)
     if side == 0 and 0.65 * size * max(map(width_of, names)) > step:
         angle, anchor = (45, "top") if step > 1.7 * size else (90, "center")
-        setp(axis.get_ticklabels(), rotation=angle, ha="right", va=anchor, rotation_mode="anchor")
+        for label in axis.get_ticklabels():
+            label.set(rotation=angle, ha="right", va=anchor, rotation_mode="anchor")
 
 
 def add_title(ax: Axes, *lines: str) -> None:
