@@ -3,6 +3,7 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
+from joblib import parallel_config
 from scipy import sparse
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import make_column_transformer
@@ -108,12 +109,12 @@ def test_votes_in_fifths_that_tie_are_not_settled_by_rounding(data):
 
 def test_one_seed_gives_one_ensemble_of_unseeded_trees_at_any_n_jobs(data):
     X, Y, new = data
-    first, second, other = (
-        EnsembleOfChains(DecisionTreeClassifier(max_features=1), n_chains=3, random_state=seed, n_jobs=n_jobs)
-        .fit(X, Y)
-        .predict_proba(new)
-        for seed, n_jobs in ((2**40, 1), (2**40, 2), (1, 1))
-    )
+    model = EnsembleOfChains(DecisionTreeClassifier(max_features=1), n_chains=3)
+    with parallel_config("threading"):  # starts sooner than processes
+        first, second, other = (
+            model.set_params(random_state=seed, n_jobs=n_jobs).fit(X, Y).predict_proba(new)
+            for seed, n_jobs in ((2**40, 1), (2**40, 2), (1, 1))
+        )
     assert (first == second).all()
     assert (first != other).any()
 
