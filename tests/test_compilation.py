@@ -26,6 +26,7 @@ def copy(tmp_path):
     package = tmp_path / "deap_mlgen"
     package.mkdir()
     shutil.copy(Path(deap_mlgen.__file__).parent / "_common" / "compile.py", package / "_compile.py")
+    shutil.copy(Path(deap_mlgen.__file__).parent / "_common" / "collector.py", package)
     files = {"__init__": "", "_one_kernel": KERNEL, "_middle": "from ._far import FROZEN", "_far": "FROZEN = 1"}
     for name, text in files.items():
         (package / f"{name}.py").write_text(text)

@@ -12,10 +12,13 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import caching, codegen, event, serialize
-from numba.extending import register_jitable
+from llvmlite import binding as llvm
+from numba.core import caching, codegen, compiler, registry, serialize
+
+from .collector import collecting_rarely
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
+_OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 @cache
@@ -29,10 +32,9 @@ def _fingerprint(path: str) -> str:
             stem = file.parents[len(dots) - 1].joinpath(*module.split("."))
             waiting |= {stem / "__init__.py" if stem.is_dir() else stem.with_suffix(".py")} - sources.keys()
     # Unlike nodes that share a home folder would otherwise write files of the same name.
-    processor = numba.config.CPU_NAME or codegen.ll.get_host_cpu_name(), codegen.get_host_cpu_features()
-    return hashlib.sha256(repr((processor, numba.config.CPU_FEATURES, sorted(sources.values()))).encode()).hexdigest()[
-        :10
-    ]
+    processor = numba.config.CPU_NAME or llvm.get_host_cpu_name(), codegen.get_host_cpu_features()
+    described = repr((processor, numba.config.CPU_FEATURES, sorted(sources.values())))
+    return hashlib.sha256(described.encode()).hexdigest()[:10]
 
 
 class _Checksummed(caching.CompileResultCacheImpl):
@@ -65,6 +67,71 @@ class _Cache(caching.FunctionCache):
             super().save_overload(signature, compiled)
 
 
+class _Linked(codegen.JITCodeLibrary):
+    """Code that is optimised as a whole, and not also function by function."""
+
+    def _optimize_functions(self, module: llvm.ModuleRef) -> None:
+        module.data_layout = self._codegen._data_layout
+
+    def _optimize_final_module(self) -> None:
+        tuning = llvm.create_pipeline_tuning_options(speed_level=2)
+        tuning.loop_vectorization = True
+        tuning.loop_unrolling = tuning.loop_interleaving = False  # they double the code, and gain nothing here
+        builder = llvm.create_pass_builder(self._codegen._tm, tuning)
+        builder.getModulePassManager().run(self._final_module, builder)
+
+
+class _Unfinished(_Linked):
+    """A helper's code. Numba would optimise it, and make machine code of it, again at each level of calls."""
+
+    def _optimize_final_module(self) -> None:
+        """That is left to the kernel that it is linked into."""
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+
+@cache
+def _explain_the_pause() -> None:
+    logging.getLogger("deap_mlgen").warning("deap-mlgen: compiling for this machine; later runs start from the cache")
+
+
+class _KernelCompiler(compiler.Compiler):
+    def compile_extra(self, function: Callable[..., Any]) -> compiler.CompileResult:
+        _explain_the_pause()
+        if not self.state.flags.nrt:  # with no references to count, numba's own passes have nothing to prune
+            self.state.library = _Linked(self.state.targetctx.codegen(), function.__qualname__)
+            self.state.library.enable_object_caching()
+        with collecting_rarely():
+            return super().compile_extra(function)
+
+
+class _HelperCompiler(compiler.Compiler):
+    def define_pipelines(self) -> list[compiler.PassManager]:
+        self.state.library = _Unfinished(self.state.targetctx.codegen(), "helper")
+        self.state.flags.no_compile = True
+        (pipeline,) = super().define_pipelines()
+        # These look for array expressions and closures, which a helper cannot have.
+        needless = compiler.NopythonRewrites, compiler.InlineClosureLikes
+        pipeline.passes = [step for step in pipeline.passes if step[0] not in needless]
+        pipeline.finalize()
+        return [pipeline]
+
+
+class _Helper(registry.CPUDispatcher):
+    def __call__(self, *arguments: Any) -> Any:
+        return self.py_func(*arguments)
+
+    def get_call_template(self, arguments: Any, keywords: Any) -> Any:
+        """Compile once for all integers, and not for each that is written out in a call."""
+        return super().get_call_template(tuple(map(numba.types.unliteral, arguments)), keywords)
+
+    def add_overload(self, compiled: compiler.CompileResult) -> None:
+        key = object()  # in place of the machine code, by which numba finds what to link
+        self.overloads[compiled.signature.args] = compiled._replace(entry_point=key)
+        self.targetctx.insert_user_function(key, compiled.fndesc, [compiled.library])
+
+
 def kernel(function: _Function, **options: bool) -> _Function:
     """Compile on first use, and keep the machine code on disk where any cache folder can be written.
 
@@ -72,7 +139,7 @@ def kernel(function: _Function, **options: bool) -> _Function:
     """
     # Numba sees only a kernel's own file change. With this name it also recompiles when an imported one has.
     function.__qualname__ += f"_{_fingerprint(function.__code__.co_filename)}"
-    compiled = numba.njit(function, error_model="numpy", no_cfunc_wrapper=True, **options)
+    compiled = numba.njit(function, pipeline_class=_KernelCompiler, **_OPTIONS, **options)
     with suppress(RuntimeError):  # a read-only install, and no home folder to write to
         compiled._cache = _Cache(function)
     return cast(_Function, compiled)
@@ -84,7 +151,7 @@ def threaded_kernel(function: _Function) -> _Function:
 
 
 def bare_kernel(function: _Function) -> _Function:
-    """Compile a kernel that allocates nothing and returns no array, so that no time goes on counting references."""
+    """Compile a kernel that allocates nothing and returns no array. It is quicker both to compile and to call."""
     return kernel(function, _nrt=False)
 
 
@@ -94,30 +161,6 @@ def entry_point(compiled: Any, arguments: tuple[Any, ...]) -> Callable[..., Any]
 
 
 def helper(function: _Function) -> _Function:
-    """Compile as a part of the kernels that call it. It cannot allocate, so no time goes on counting references."""
-    return cast(_Function, register_jitable(_nrt=False, error_model="numpy", no_cfunc_wrapper=True)(function))
-
-
-def shared_helper(function: _Function) -> _Function:
-    """Compile a large helper once. A plain one is compiled again for each kind of caller."""
-    options = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-    return cast(_Function, numba.njit(function, error_model="numpy", **options))
-
-
-class _CompilationNotice(event.Listener):
-    """Explains the pause of a first run, once."""
-
-    given = False
-
-    def on_start(self, started: Any) -> None:
-        if not self.given and str(started.data["dispatcher"].py_func.__module__).startswith("deap_mlgen."):
-            self.given = True
-            logging.getLogger("deap_mlgen").warning(
-                "deap-mlgen: compiling for this machine; later runs start from the cache"
-            )
-
-    def on_end(self, ended: Any) -> None:
-        """Numba requires both methods."""
-
-
-event.register("numba:compile", _CompilationNotice())
+    """Compile as a part of the kernels that call it. It cannot allocate. Called from Python, it runs as Python."""
+    options = _OPTIONS | {"nopython": True, "_nrt": False, "no_cpython_wrapper": True}
+    return cast(_Function, _Helper(function, targetoptions=options, pipeline_class=_HelperCompiler))

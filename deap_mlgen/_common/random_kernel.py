@@ -35,16 +35,3 @@ def normal(state: np.ndarray) -> float:
         square = x * x + y * y
         if 0 < square < 1:
             return x * math.sqrt(-2 * math.log(square) / square)
-
-
-@helper
-def fill_normal(state: np.ndarray, numbers: np.ndarray, squares: np.ndarray) -> None:
-    """Write what `normal` would return, call after call. With no branch between them, the logarithms overlap."""
-    count = 0
-    while count < len(numbers):
-        x, y = 2 * uniform(state) - 1, 2 * uniform(state) - 1
-        square = x * x + y * y
-        numbers[count], squares[count] = x, square
-        count += (square > 0) & (square < 1)
-    for index in range(count):
-        numbers[index] *= math.sqrt(-2 * math.log(squares[index]) / squares[index])

@@ -22,10 +22,6 @@ class Style(NamedTuple):
     shapes: tuple[ShapeSource, ...] = SHAPES[:1]
     inputs_per_label: int | None = None
 
-    @property
-    def is_papers(self) -> bool:
-        return self.shapes == SHAPES[:1] and self.inputs_per_label is None
-
 
 def check_shape(name: str, value: Any) -> ShapeSource | tuple[ShapeSource, ...]:
     sources = tuple(value) if isinstance(value, list | tuple) else (value,)
@@ -53,8 +49,9 @@ def random_shape(
 ) -> Shape:
     """Return a shape in that style, for rows that lie in `extent`. It reads all columns past the first `n_visible`."""
     source, rng = random.choice(style.shapes), np.random.default_rng(draw_seed())
-    columns = np.arange(n_features := len(extent.centre))
-    if (count := style.inputs_per_label) is not None:
+    n_features, count = len(extent.centre), style.inputs_per_label
+    columns = np.arange(n_features)
+    if count is not None:
         columns = np.concatenate([np.sort(rng.choice(n_visible, count, replace=False)), columns[n_visible:]])
         extent = extent.of(columns)._replace(n_needed=count if count < n_visible else 0)
         apex_range = apex_range and (apex_range[0][columns], apex_range[1][columns])
@@ -64,7 +61,8 @@ def random_shape(
     elif isinstance(source, str):
         shape = (Ball if source == "ball" else Box).random(extent, rng)
     else:
-        with blaming(what := f"the shape function {function_name(source)}"):
+        what = f"the shape function {function_name(source)}"
+        with blaming(what):
             shape = source(len(columns), rng)
         if not isinstance(shape, Shape) or width_of(shape) not in (None, len(columns)):
             raise ValueError(f"{what} must return a Shape on {len(columns)} inputs, got {shape!r:.80}")

@@ -1,12 +1,11 @@
 """The DEAP individual and its parts."""
 
 from ._columns import check_shapes, checksum, compute_columns, remembered_columns, width_of
-from ._draws import N_DRAWS
-from ._hypothesis import Hypothesis, Loss, Stage, label_draws, reads_every_input, stage_inputs
+from ._hypothesis import N_DRAWS, Hypothesis, Loss, Stage, label_draws, reads_every_input, stage_inputs
 from ._inputs import Extent, Inputs, unpack_bits
 from ._packing import pack_shapes, unpack_shapes
 from ._reading import label_inputs
-from ._scaling import ARRAYS, MAX_SCALED, SCALING_ARRAYS, Scaling, fit_scaling, with_unread_columns
+from ._scaling import MAX_SCALED, SCALING_ARRAYS, Scaling, fit_scaling, with_unread_columns
 from .shapes import (
     BALL,
     BOX,
@@ -22,7 +21,7 @@ from .shapes import (
     depth_of,
     draw_regions,
     form_of,
-    geometry_kernel,
+    near_replicas,
     shape_key,
     stack_shapes,
 )

@@ -11,11 +11,12 @@ from numpy.typing import ArrayLike, NDArray
 from .._common.checks import LABEL_DTYPE, check_flag, check_inputs, check_integer, row_chunks
 from .._common.random import resolve_seed
 from ._columns import check_shapes, compute_columns, width_of
-from ._draws import N_DRAWS, draw_labels
 from ._inputs import Inputs, check_width, unpack_bits
 from ._scaling import Scaling
 from .shapes import Shape, shape_key
 
+N_DRAWS = 2_048
+_MOST_ROUNDS = 50
 _FIXED = ("_stages", "_n_features", "_scaling", "_n_hidden", "_labeled_only")
 
 
@@ -81,9 +82,9 @@ class Hypothesis(list[Any]):
         """Which inputs and earlier labels each run of labels reads."""
         if self._stages is not None:
             return self._stages
-        if self and (width := self._width()) is None:
+        if self and not self.knows_inputs:
             raise ValueError("shapes of your own do not say how many inputs they read: pass Hypothesis(n_features=)")
-        return (Stage(len(self), tuple(range(width or 0))),) if self else ()
+        return (Stage(len(self), tuple(range(self._width() or 0))),) if self else ()
 
     @property
     def n_features(self) -> int:
@@ -183,11 +184,6 @@ class Hypothesis(list[Any]):
                 first = labels.stop
         return bits
 
-    def _by_label(self, X: np.ndarray) -> np.ndarray:
-        return np.unpackbits(self.label_bits(X).view(np.uint8), axis=1, count=len(X), bitorder="little").view(bool)
-
-    _label, _visible = label, visible_inputs
-
     def check_stages(self) -> None:
         """Raise a `ValueError` unless the stages and the shapes agree with each other and with the inputs."""
         check_shapes(self)
@@ -201,8 +197,6 @@ class Hypothesis(list[Any]):
             first += stage.n_labels
         if first != len(self):
             raise ValueError(f"the stages describe {first} labels, but the hypothesis has {len(self)} regions")
-
-    _check_stages = check_stages
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         """Share the regions, which cannot change, and copy the fitness and any attribute of the user's."""
@@ -236,12 +230,26 @@ class Hypothesis(list[Any]):
         return f"<{type(self).__name__} of {len(self)} labels, fitness {self.fitness}>"
 
 
-def label_draws(hypothesis: Hypothesis, X: Any, n_draws: int, source: np.random.Generator) -> Iterator[np.ndarray]:
-    """Yield, for each row of `X`, a matrix with its labels under each draw of the hidden inputs."""
-    sizes = hypothesis.n_hidden, len(hypothesis), n_draws
-    return draw_labels(
-        hypothesis.label, hypothesis.visible_inputs(X), *sizes, source, labeled_only=hypothesis.labeled_only
-    )
+def label_draws(
+    hypothesis: Hypothesis, X: ArrayLike, n_draws: int, source: np.random.Generator
+) -> Iterator[NDArray[np.bool_]]:
+    """Yield, for each row of `X`, a matrix with its labels under each draw of the hidden inputs.
+
+    With `labeled_only`, a draw with no label is made again. That is bounded, so a row may be left with fewer draws.
+    """
+    visible, n_labels = hypothesis.visible_inputs(X), len(hypothesis)
+    for rows in row_chunks(len(visible), n_draws * (visible.shape[1] + hypothesis.n_hidden + n_labels)):
+        seen = np.repeat(visible[rows], n_draws, axis=0)
+        Y, waiting = np.empty((len(seen), n_labels), bool), np.arange(len(seen))
+        for _ in range(_MOST_ROUNDS):
+            Y[waiting] = hypothesis.label(
+                np.hstack([seen[waiting], source.random((len(waiting), hypothesis.n_hidden))])
+            )
+            waiting = waiting[~Y[waiting].any(axis=1)]
+            if not (hypothesis.labeled_only and len(waiting)):
+                break
+        for draws in Y.reshape(-1, n_draws, n_labels):
+            yield draws[draws.any(axis=1)] if hypothesis.labeled_only else draws
 
 
 def stage_inputs(stage: Stage, X: np.ndarray, Y: np.ndarray) -> np.ndarray:

@@ -21,7 +21,7 @@ class Extent(NamedTuple):
     n_needed: int = 0  # the first inputs, which a shape that is drawn on them must really depend on
 
     def of(self, columns: np.ndarray) -> "Extent":
-        return Extent(self.centre[columns], self.deviations[columns], self.lows[columns], self.highs[columns])
+        return Extent(*(values[columns] for values in self[:4]))
 
 
 class Inputs:
@@ -35,12 +35,28 @@ class Inputs:
         self.n_features: int = splits[0].shape[1]
         self.n_rows = np.array([len(split) for split in splits], dtype=np.int64)
         self.bounds = np.concatenate([[0], np.cumsum(-(-self.n_rows // 64))])
-        cells = np.zeros(self.n_features * 64 * self.bounds[-1] + 8)
-        first = -cells.ctypes.data % 64 // 8  # a vector that straddles two cache lines takes twice as long to load
-        self.rows = cells[first : len(cells) - 8 + first].reshape(self.n_features, 64 * self.bounds[-1])
+        self.rows = np.zeros((self.n_features, 64 * self.bounds[-1]))
         for place, split in zip(self.splits, splits, strict=True):
             place[:] = split.T
-        self.real_rows = self.pack([np.ones((len(split), 1), dtype=bool) for split in splits])[0]
+        self.is_real = np.concatenate([np.arange(n + -n % 64) < n for n in self.n_rows])
+        self.real_rows = np.packbits(self.is_real, bitorder="little").view(np.uint64)
+        self.centre = self.rows.sum(axis=1) / max(self.n_rows.sum(), 1)
+
+    @cached_property
+    def centred(self) -> NDArray[np.float32]:
+        """The `rows` less their centre, in single precision."""
+        cells = np.empty(self.rows.size + 16, np.float32)
+        first = -cells.ctypes.data % 64 // 4  # a vector that straddles two cache lines takes twice as long to load
+        centred = cells[first : first + self.rows.size].reshape(self.rows.shape)
+        with np.errstate(over="ignore"):
+            np.subtract(self.rows, self.centre[:, None], out=centred)
+        centred[:, ~self.is_real] = 0
+        return centred
+
+    @cached_property
+    def reach(self) -> float:
+        """The largest size of a centred value."""
+        return float(np.abs(self.centred).max(initial=0))
 
     @cached_property
     def digest(self) -> str:
@@ -49,50 +65,35 @@ class Inputs:
         digest.update(self.rows.data)
         return digest.hexdigest()[:32]
 
-    @cached_property
-    def tag(self) -> bytes:
-        """The same in two words, which a shape keeps in front of the column that it remembers."""
-        return bytes.fromhex(self.digest)
-
     @property
     def splits(self) -> list[np.ndarray]:
         """The part of `rows` that each split fills."""
         return [self.rows[:, 64 * first : 64 * first + n] for first, n in zip(self.bounds, self.n_rows, strict=False)]
 
-    @cached_property
-    def moments(self) -> tuple[np.ndarray, np.ndarray]:
-        """Each input's mean and standard deviation."""
-        lines = (np.concatenate(parts) for parts in zip(*self.splits, strict=True))
-        means, deviations = zip(*((line.mean(), line.std()) for line in lines), strict=True)
-        return np.array(means), np.array(deviations)
+    @property
+    def moments(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+        return self.extent[:2]
 
     @cached_property
     def extent(self) -> Extent:
-        lows, highs = zip(*((split.min(axis=1), split.max(axis=1)) for split in self.splits), strict=True)
-        return Extent(*self.moments, np.min(lows, axis=0), np.max(highs, axis=0))
+        lines = (line[self.is_real] for line in self.rows)
+        return Extent(self.centre, *np.array([(line.std(), line.min(), line.max()) for line in lines]).T.copy())
 
     @cached_property
-    def places(self) -> np.ndarray:
-        """Where the rows that are not padding are."""
-        return np.flatnonzero(np.unpackbits(self.real_rows.view(np.uint8), bitorder="little"))
-
-    @cached_property
-    def matrix(self) -> np.ndarray:
-        """Those rows, as a user's shape takes them."""
-        matrix = self.rows.T[self.places]
+    def matrix(self) -> NDArray[np.float64]:
+        """The rows that are not padding, as a user's shape takes them."""
+        matrix = self.rows.T[self.is_real]
         matrix.flags.writeable = False
         return matrix
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name not in ("places", "matrix")}
+        return {name: value for name, value in vars(self).items() if name not in ("centred", "matrix")}
 
-    def pack(self, labels: Sequence[np.ndarray]) -> np.ndarray:
+    def pack(self, labels: Sequence[NDArray[Any]]) -> NDArray[np.uint64]:
         """Turn a label matrix for each split into a bitset for each label."""
-        packed = np.zeros((labels[0].shape[1], self.bounds[-1] * 8), dtype=np.uint8)
-        for matrix, first in zip(labels, self.bounds, strict=False):
-            octets = np.packbits(matrix.T, axis=1, bitorder="little")
-            packed[:, first * 8 : first * 8 + octets.shape[1]] = octets
-        return packed.view("<u8")
+        lines = np.zeros((labels[0].shape[1], len(self.is_real)), bool)
+        lines[:, self.is_real] = np.vstack(labels).T
+        return np.packbits(lines, axis=1, bitorder="little").view(np.uint64)
 
     def unpack(self, columns: np.ndarray, split: int = 0, most_rows: int | None = None) -> np.ndarray:
         """Turn a bitset for each label into the label matrix of one split, or of its first rows."""

@@ -10,8 +10,7 @@ from .._common.checks import check_stored_inputs, row_chunks
 
 # More inputs make the search slower, and its regions no more varied.
 MAX_SCALED = 128
-ARRAYS = ("groups", "divisors", "lows", "spans")
-SCALING_ARRAYS = (*ARRAYS, "limits")
+SCALING_ARRAYS = ("groups", "divisors", "lows", "spans", "limits")
 _TAIL = 0.05  # the largest share of a column's values, at either end, that can count as outliers
 
 

@@ -8,7 +8,7 @@ from ._dependency import chance_dependency, dependency, label_correlations
 from ._describe import describe
 from ._imbalance import cvir, irlbl, max_ir, mean_ir, scumble, scumble_cv
 from ._labelsets import count_labelsets, labelset_counts, n_labelsets, tcs
-from ._matrix import LabelBits, LabelRows, check_sparse_labels, frozen, label_counts, label_matrix, label_rows
+from ._matrix import LabelBits, LabelRows, check_sparse_labels, label_counts, label_matrix, label_rows
 
 __all__ = [
     "cardinality",

@@ -14,4 +14,4 @@ def cardinality(Y: Any) -> float:
 def density(Y: Any) -> float:
     """Return the share of ones in the matrix (eq. 7)."""
     labels = label_matrix(Y)
-    return int(label_counts(labels).sum()) / (labels.shape[0] * labels.shape[1])
+    return float(label_counts(labels).mean() / labels.shape[0])

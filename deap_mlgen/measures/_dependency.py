@@ -24,13 +24,9 @@ def dependency(Y: Any, *, signed: bool = False) -> float:
 def dependencies(matrix: Any, signs: tuple[bool, ...]) -> list[float]:
     """Return the dependency of a checked matrix for each of `signs`, from one count of its pairs."""
     common = _common_rows(matrix)
-    if isinstance(common, np.ndarray):
-        first, second = np.nonzero(np.triu(common, 1))
-        shared = common[first, second]
-    else:
-        pairs = common.tocoo()
-        first, second, shared = (values[pairs.row < pairs.col] for values in (pairs.row, pairs.col, pairs.data))
-    counts = common.diagonal()
+    first, second = common.nonzero()
+    first, second = first[first < second], second[first < second]
+    shared, counts = common[first, second] if len(first) else np.empty(0), common.diagonal()
     return [float(_weighted_correlation(shared, counts[first], counts[second], matrix.shape[0], s)) for s in signs]
 
 
@@ -93,12 +89,8 @@ def _common_rows(matrix: Any) -> Any:
             chunk = matrix[rows].astype(np.float32)  # exact in any order: a chunk has fewer than 2**24 rows
             common += chunk.T @ chunk
         return common
-    remembered = getattr(matrix, "_remembered", {})
-    if "common" not in remembered:
-        ones = label_rows(matrix).to_sparse().astype(np.float64)
-        remembered["common"] = ones.T.tocsr() @ ones
-        remembered["common"].sort_indices()  # pairs are then summed in a dense matrix's order, to the same last bit
-    return remembered["common"]
+    ones = label_rows(matrix).to_sparse().astype(np.float64)
+    return (ones.T.tocsr() @ ones).sorted_indices()  # pairs are then summed in a dense matrix's order
 
 
 def _weighted_correlation(

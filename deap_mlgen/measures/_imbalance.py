@@ -67,5 +67,5 @@ def _ratios(counts: np.ndarray) -> np.ndarray:
 
 
 def _defined_ratios(Y: Any) -> np.ndarray:
-    counts = label_counts(label_matrix(Y))
-    return counts.max() / counts[counts > 0]
+    ratios = irlbl(Y)
+    return ratios[ratios > 0]

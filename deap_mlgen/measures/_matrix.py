@@ -84,20 +84,13 @@ class LabelRows(NamedTuple):
 
 def label_matrix(Y: Any, name: str = "Y") -> Any:
     """Return `Y` checked: as an array of 0 and 1, or as CSR that stores its ones alone, in order."""
-    if isinstance(Y, LabelBits) or hasattr(Y, "_remembered"):
+    if isinstance(Y, LabelBits):
         return Y
     if hasattr(Y, "iloc") and Y.ndim == 2:
         Y = _from_frame(Y)
     matrix = check_sparse_labels(name, Y) if hasattr(Y, "tocsr") else check_labels(name, Y)
     if 0 in matrix.shape:
         raise ValueError(f"{name} must have at least one row and one label, got the shape {matrix.shape}")
-    return matrix
-
-
-def frozen(Y: Any) -> Any:
-    """Return `Y` checked. If it is sparse, no measure checks it or counts its pairs again, so it must not change."""
-    if not isinstance(matrix := label_matrix(Y), np.ndarray):
-        matrix._remembered = {}
     return matrix
 
 
@@ -113,13 +106,12 @@ def label_rows(matrix: Any) -> LabelRows:
     n_rows, n_labels = matrix.shape
     if hasattr(matrix, "indptr"):
         return LabelRows(matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32), n_labels)
-    lengths, labels = [np.zeros(1, dtype=np.int64)], []
-    for chunk in row_chunks(n_rows, n_labels):
-        # NumPy finds the true cells of a flat boolean array many times faster than the nonzero ones of a matrix.
-        rows, columns = np.divmod(np.flatnonzero(matrix[chunk] != 0), n_labels)
-        lengths.append(np.bincount(rows, minlength=chunk.stop - chunk.start))
-        labels.append(columns.astype(np.int32))
-    return LabelRows(np.cumsum(np.concatenate(lengths)), np.concatenate(labels), n_labels)
+    # NumPy finds the true cells of a flat boolean array many times faster than the nonzero ones of a matrix.
+    parts = [np.flatnonzero(matrix[rows] != 0) + rows.start * n_labels for rows in row_chunks(n_rows, n_labels)]
+    cells = np.concatenate(parts)
+    return LabelRows(
+        cells.searchsorted(np.arange(n_rows + 1) * n_labels), (cells % n_labels).astype(np.int32), n_labels
+    )
 
 
 def _from_frame(frame: Any) -> Any:
@@ -143,8 +135,7 @@ def check_sparse_labels(name: str, Y: Any) -> Any:
     matrix = Y.tocsr(copy=True)
     matrix.sum_duplicates()
     matrix.eliminate_zeros()
-    if len(wrong := np.flatnonzero(matrix.data != 1)):
-        at = wrong[0]
+    for at in np.flatnonzero(matrix.data != 1):
         row, column = np.searchsorted(matrix.indptr, at, side="right") - 1, matrix.indices[at]
         raise ValueError(f"{name} must hold only 0 and 1, got {matrix.data[at]} in row {row}, column {column}")
     return matrix

@@ -8,7 +8,7 @@ from annealing import new_annealer, present_shapes
 from hypothesis import given
 from hypothesis import strategies as st
 
-from deap_mlgen import Region, make_toolbox
+from deap_mlgen import Region, Search, generate, make_toolbox
 
 
 def tuned(X, n_labels=8, **options):
@@ -113,3 +113,15 @@ def test_the_trials_cope_with_infinite_losses(X):
     (start,) = toolbox.refine(toolbox.individual(), 0)
     toolbox.register("evaluate", lambda individual: (np.inf if individual[0] == start[0] else 1,))
     assert toolbox.evaluate(toolbox.refine(start, 0)[0]) == (1,)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_effort_to_reach_a_target_does_not_depend_on_a_budget_that_is_not_spent(seed):
+    def effort(max_evals):
+        search = Search(max_evals=max_evals)
+        report = generate(10, cardinality=2.5, dependency=0.3, fit="splits", search=search, random_state=seed).report
+        assert report["converged"]
+        return report["effort"]["evaluations"] + report["effort"]["moves"]
+
+    needed = effort(32_000)
+    assert effort(8_000) == effort(needed + 1) == needed < 2_000

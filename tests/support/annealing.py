@@ -13,4 +13,4 @@ def new_annealer(toolbox, seed, may_turn):
 def present_shapes(annealer):
     state, n_labels = annealer._work.state, len(annealer._work.best.kinds)
     pairs = zip(state.shapes[:n_labels], state.kinds.tolist(), strict=False)
-    return [class_of(kind)._checked(matrix[: abs(kind) + 1]) for matrix, kind in pairs]
+    return [class_of(kind).from_matrix(matrix[: abs(kind) + 1]) for matrix, kind in pairs]

@@ -7,7 +7,8 @@ import numpy as np
 
 from ..._common.compile import bare_kernel, helper
 from ..._common.random_kernel import below, log_uniform, normal, uniform
-from ...hypothesis.shapes._geometry_kernel import cut, dot
+from ..._common.reference_kernel import by_reference
+from ...hypothesis.shapes._geometry_kernel import cut
 from ..targets._loss_kernel import (
     errors,
     mean_ir_error,
@@ -18,7 +19,7 @@ from ..targets._loss_kernel import (
     twin_penalty,
     wrong_rows,
 )
-from ..targets._rows_kernel import measure_rows, summarise
+from ..targets._rows_kernel import RowSummary, measure_rows, summarise
 from ..targets._tally_kernel import (
     CONSTANT,
     DOMINANT,
@@ -36,25 +37,16 @@ from ..targets._tally_kernel import (
     withdraw,
 )
 from ..targets._terms import FREE, HELD_OUT_WEIGHT, Terms
-from ._forms_kernel import Extras, measure_form, n_idle_inputs
+from ._forms_kernel import n_idle_inputs
 from ._gradient_kernel import Gradient, note_pulls, turn_downhill
-from ._moves_kernel import SLIDE, TURN_DOWNHILL, State, load, propose
-from ._shape_kernel import (
-    Candidate,
-    copy_shape,
-    copy_values,
-    find_axis,
-    level_at,
-    level_for,
-    measure_depths,
-    slide,
-    spread,
-)
+from ._moves_kernel import SLIDE, TURN_DOWNHILL, load, propose
+from ._shape_kernel import Candidate, SearchState, copy_shape, copy_values, level_at, level_for, slide, survey
 
 MOVES_PER_VISIT = 8
 
 
-class Schedule(NamedTuple):
+@by_reference
+class CoolingStep(NamedTuple):
     """How moves are chosen and judged, for one stretch of the schedule."""
 
     temperature: float
@@ -66,6 +58,7 @@ class Schedule(NamedTuple):
     stride: float = 1.0  # scales the turns downhill
 
 
+@by_reference
 class Best(NamedTuple):
     loss: np.ndarray  # one element
     shapes: np.ndarray
@@ -74,12 +67,18 @@ class Best(NamedTuple):
 
 
 @helper
-def energy(totals: np.ndarray, n_rows: np.ndarray, terms: Terms, schedule: Schedule) -> float:
+def further_cost(squares: float, terms: Terms, schedule: CoolingStep) -> float:
+    """Return the cost of the other targets' squared errors. It must not buy a hit with a twin's correlations."""
+    return schedule.coefficients[3] * (math.log1p(squares) if terms.twin else squares)
+
+
+@helper
+def energy(totals: np.ndarray, n_rows: np.ndarray, terms: Terms, schedule: CoolingStep) -> float:
     """Return the tuned loss, with each target as a quadratic penalty whose coefficient the schedule raises."""
     wrong = schedule.guard_weight * (wrong_rows(totals, n_rows, terms) + over_cap(totals))
     labelsets, scumble = row_errors(totals, terms)
-    wrong += schedule.coefficients[3] * (labelsets[0] / max(labelsets[1], 1.0)) ** 2
-    wrong += schedule.coefficients[3] * (scumble[0] / max(scumble[1], 1e-3)) ** 2
+    squares = (labelsets[0] / max(labelsets[1], 1.0)) ** 2 + (scumble[0] / max(scumble[1], 1e-3)) ** 2
+    wrong += further_cost(squares, terms, schedule)
     if terms.twin:
         return twin_penalty(totals, n_rows, terms, schedule.held_out) + wrong
     total = soft_penalty(totals, n_rows, terms) + wrong
@@ -96,7 +95,7 @@ def energy(totals: np.ndarray, n_rows: np.ndarray, terms: Terms, schedule: Sched
 
 @helper
 def _energy_with(
-    part: np.ndarray, copies: int, tally: Tally, terms: Terms, schedule: Schedule, totals: np.ndarray
+    part: np.ndarray, copies: int, tally: Tally, terms: Terms, schedule: CoolingStep, totals: np.ndarray
 ) -> float:
     for split in range(len(totals)):
         for total in range(N_TOTALS):
@@ -141,34 +140,19 @@ def _wanted_count(rng: np.ndarray, tally: Tally, terms: Terms, label: int, count
 
 @helper
 def _choose_level(
-    label: int,
-    count: float,
-    sliding: bool,
-    state: State,
-    gradient: Gradient | None,
-    tally: Tally,
-    terms: Terms,
-    candidate: Candidate,
+    label: int, count: float, sliding: bool, rng: np.ndarray, tally: Tally, terms: Terms, candidate: Candidate
 ) -> float:
     """Return how far to slide: to the label's own number of training rows if it has one, or else to a drawn size."""
-    step = 0.1 * candidate.spread[0]
-    if gradient is not None and terms.exact_counts:
-        rounding, (least, most) = 0.5 if terms.twin else uniform(state.rng), tally.wanted.count_ranges[label]
-        wanted = int(min(max(tally.wanted.frequencies[label] * tally.n_rows[0] + rounding, least), most))
-        place = 0.1 + 0.8 * uniform(state.rng)
-        return level_at(candidate.depths[: tally.n_rows[0]], wanted, step / 8, place) if step else 0.0
-    wanted = _wanted_count(state.rng, tally, terms, label, count, sliding)
-    return level_for(candidate.depths, wanted, min(wanted // 100, len(state.ceilings) // 500), step) if step else 0.0
-
-
-@helper
-def _survey(candidate: Candidate, state: State, extras: Extras | None) -> None:
-    if extras is not None and candidate.kind[0] <= 0:
-        measure_form(candidate, extras, state.rows, state.centre, state.deviations, state.ceilings)
-        return
-    find_axis(candidate)
-    measure_depths(candidate, state.rows, state.centre, state.ceilings, state.heights)
-    candidate.spread[0] = spread(candidate, state.deviations) if dot(candidate.axis, candidate.axis) > 0 else 0.0
+    depths, step = candidate.depths, 0.1 * candidate.spread[0]
+    if not step:
+        return 0.0
+    if terms.exact_counts:
+        rounding, ranges = 0.5 if terms.twin else uniform(rng), tally.wanted.count_ranges
+        wanted = tally.wanted.frequencies[label] * tally.n_rows[0] + rounding
+        wanted = int(min(max(wanted, ranges[label, 0]), ranges[label, 1]))
+        return level_at(depths[: tally.n_rows[0]], wanted, step / 8, 0.1 + 0.8 * uniform(rng))
+    wanted = _wanted_count(rng, tally, terms, label, count, sliding)
+    return level_for(depths, wanted, min(wanted // 100, len(depths) // 500), step, step / 1000)
 
 
 @bare_kernel
@@ -176,37 +160,34 @@ def anneal(
     n_moves: int,
     labels: np.ndarray,
     stop_on_target: bool,
-    state: State,
-    gradient: Gradient | None,
-    extras: Extras | None,
+    state: SearchState,
+    gradient: Gradient,
+    summary: RowSummary,
     tally: Tally,
     terms: Terms,
-    schedule: Schedule,
-    candidates: tuple[Candidate, Candidate],
+    schedule: CoolingStep,
+    current: Candidate,
+    candidate: Candidate,
     best: Best,
 ) -> int:
-    """Make up to `n_moves` moves on `labels`, some at each visit to a label. Return the number made.
-
-    It is one function because numba optimises all that a function calls again, which takes seconds at this level.
-    """
+    """Make up to `n_moves` moves on `labels`, some at each visit to a label. Return the number made."""
     made, rng, n_labels = 0, state.rng, terms.n_labels
     while made < n_moves and not (stop_on_target and best.loss[0] < 1):
         label, batch = labels[below(rng, len(labels))], min(MOVES_PER_VISIT, n_moves - made)
         made += batch
-        part, tried, totals = state.parts[0], state.parts[1], state.parts[2]
-        (current, candidate), copies = candidates, 0
+        part, tried, totals, copies = state.parts[0], state.parts[1], state.parts[2], 0
         for other in range(n_labels - 1, label - 1, -1):  # its repeats, and last the label itself
             if state.leaders[other] == label:
                 withdraw(tally, other, current.column, part)
                 copies += 1
-        if gradient is not None and terms.twin:
+        if terms.twin:
             note_pulls(gradient, tally, label, part, schedule.held_out)
-        if extras is not None and len(extras.summary.hashes):
+        if len(summary.hashes):
             tally.totals[0, LABELSETS] = tally.totals[0, SCUMBLE] = 0.0  # the label's part holds the whole of each
-            summarise(extras.summary, tally, terms)
-            measure_rows(extras.summary, terms, current.column, copies, part)
+            summarise(summary, tally, terms)
+            measure_rows(summary, terms, current.column, copies, part)
         load(state, label, current)
-        _survey(current, state, extras)
+        survey(current, state)
         now, moved = _energy_with(part, copies, tally, terms, schedule, totals), False
         for _ in range(batch):
             move, odds = 0, uniform(rng)
@@ -214,22 +195,20 @@ def anneal(
                 move += 1
             count, chosen = _column_sum(part, POSITIVES), current
             if move != SLIDE:
-                model = propose(move, state, gradient, extras, tally, current, candidate)
-                if gradient is not None and move == TURN_DOWNHILL and current.kind[0] > 0:
-                    moments = state.centre, state.deviations
-                    turn_downhill(
-                        rng, gradient, tally, terms, state.rows, moments, count, schedule.stride, current, candidate
-                    )
+                model = propose(move, state, gradient, tally, current, candidate)
+                if move == TURN_DOWNHILL and current.kind[0] > 0 and current.spread[0]:
+                    turn_downhill(state, gradient, tally, terms, count, schedule.stride, current, candidate)
                 count = count if model < 0 else _column_sum(tally.counts, model)
-                _survey(candidate, state, extras)
+                survey(candidate, state)
                 chosen = candidate
-            level = _choose_level(label, count, move == SLIDE, state, gradient, tally, terms, chosen)
-            if extras is not None and n_idle_inputs(chosen, level, extras) > n_idle_inputs(current, 0.0, extras):
+            level = _choose_level(label, count, move == SLIDE, rng, tally, terms, chosen)
+            if n_idle_inputs(chosen, level, state) > n_idle_inputs(current, 0.0, state):
                 continue
-            cut(chosen.depths, np.float32(level), candidate.column)
+            for word in range(len(candidate.column)):
+                candidate.column[word] = cut(chosen.depths, word, np.float32(level))
             contribution(tally, label, n_labels, candidate.column, tried)
-            if extras is not None and len(extras.summary.hashes):
-                measure_rows(extras.summary, terms, candidate.column, copies, tried)
+            if len(summary.hashes):
+                measure_rows(summary, terms, candidate.column, copies, tried)
             then = _energy_with(tried, copies, tally, terms, schedule, totals)
             if then - now < -schedule.temperature * math.log(1 - uniform(rng)):
                 slide(chosen, level)
@@ -238,7 +217,7 @@ def anneal(
                 else:
                     current, candidate = candidate, current
                 now, moved, part, tried = then, True, tried, part
-                if gradient is not None and terms.twin:
+                if terms.twin:
                     note_pulls(gradient, tally, label, part, schedule.held_out)
         for other in range(label, n_labels):
             if state.leaders[other] == label:

@@ -7,14 +7,15 @@ original's structure before they fit the training rows.
 """
 
 import math
+import sys
 from collections.abc import Sequence
 
 import numpy as np
 
 from ...hypothesis import Shape
-from ..targets._loss_kernel import errors, twin_distance
+from ..targets._loss_kernel import errors, independent_error, twin_distance
 from ..targets._terms import DEFAULT_TOLERANCE, FREE, HELD_OUT_WEIGHT, MEAN_IR_TOLERANCE, Terms
-from ._anneal_kernel import MOVES_PER_VISIT, Schedule
+from ._anneal_kernel import MOVES_PER_VISIT, CoolingStep
 from ._workspace import Workspace
 
 # Chosen on a sample of the paper's settings.
@@ -28,7 +29,8 @@ _TIGHT_COEFFICIENTS = ((1e-4, 1e-2), (3e-4, 1e-2))
 _COEFFICIENT_DELAY = 1.5
 _FURTHER_FACTOR = 50  # any other target needs the labels to take a structure, which they can only while it is hot
 _MULTIPLIER_RATE = 0.5
-_REPAIR_TIGHTENING = 1e4
+_REPAIR_TIGHTENING = (1.0, 1e4)
+_WARM_TIGHTENING, _WARM_TEMPERATURE = (1e-3, 1e2), 1e-4  # a repair with a further target would otherwise freeze
 _GUARD_WEIGHT = 3e-3
 # A twin's temperature is a share of one label's part of the error, which differs a hundredfold between datasets.
 _TWIN_TEMPERATURES = (1.5, 0.06)
@@ -37,7 +39,8 @@ _TWIN_HANDOVER = 0.85  # the progress at which that weight is down to the loss's
 _TWIN_STRIDES = (1.5, 0.6)
 _MENDING_START = 0.9
 _AMPLE_MOVES = 1_000
-_TWIN_COEFFICIENTS = (1e-7, 1e-3)  # of any further targets
+_TWIN_COEFFICIENT, _LEAST_TWIN_COEFFICIENT = 0.03, 3e-4  # of further targets, as a share of independent labels' error
+_TWIN_SETTLED = 0.8  # the progress before which a state is too hot to keep, though it may hit a target by chance
 _TWIN_GUARD_WEIGHTS = (1e-4, 1.0)
 # Slide, turn at random, turn by a peer, replace, replicate, turn downhill.
 _MOVE_ODDS = (0.35, 0.15, 0.22, 0.23, 0.05, 0)
@@ -48,12 +51,17 @@ _DOWNHILL_ODDS_FOR_BARE_ROWS = 0.4
 
 
 class Annealer:
-    """One run of local search. The kernel returns after each step of the schedule, so Ctrl-C is heard."""
+    """One run of local search. The kernel returns after each step of the schedule, so Ctrl-C is heard.
 
-    def __init__(self, workspace: Workspace, shapes: Sequence[Shape], seed: int) -> None:
-        self.n_moves, self._objective, self._free = 0, workspace.objective, workspace.free
+    Whatever the schedule, it ends at `max_moves`.
+    """
+
+    def __init__(self, workspace: Workspace, shapes: Sequence[Shape], seed: int, max_moves: int = sys.maxsize) -> None:
+        self.n_moves, self._max_moves, self._objective, self._free = 0, max_moves, workspace.objective, workspace.free
+        terms = self._objective.terms
+        self._twin_coefficient = max(_TWIN_COEFFICIENT * independent_error(terms), _LEAST_TWIN_COEFFICIENT)
         self._work: Workspace = workspace.begin(seed)
-        odds = np.cumsum(_move_odds(self._objective.terms, workspace.may_turn))
+        odds = np.cumsum(_move_odds(terms, workspace.may_turn))
         self._odds = odds / odds[-1]
         self.restart(shapes)
 
@@ -65,7 +73,7 @@ class Annealer:
         self._work.restart(shapes)
         self._multipliers = np.zeros((len(self._objective.inputs.n_rows), 2))
 
-    def explore(self, n_moves: int, *, targets_first: bool = False) -> None:
+    def explore(self, n_moves: int, *, targets_first: bool = False, stop_on_target: bool = False) -> None:
         """Cool down while the targets' coefficients rise, so that the penalties shape the labels first."""
         self._multipliers[:] = 0
         for progress, moves in _steps(n_moves):
@@ -73,12 +81,12 @@ class Annealer:
                 _between(ends, progress**_COEFFICIENT_DELAY)
                 for ends in (_TIGHT_COEFFICIENTS if targets_first else _COEFFICIENTS)
             ]
-            self._step(moves, self._free, _between(_TEMPERATURES, progress), costs, stop_on_target=False)
+            self._step(moves, self._free, _between(_TEMPERATURES, progress), costs, stop_on_target=stop_on_target)
 
     def resize(self, n_moves: int) -> None:
         """Slide each label that does not have its number of training rows."""
         only_slides = np.ones_like(self._odds)
-        schedule = Schedule(math.inf, 0.0, np.zeros(4), self._multipliers, only_slides)
+        schedule = CoolingStep(math.inf, 0.0, np.zeros(4), self._multipliers, only_slides)
         for label in np.intersect1d(self._objective.miscounted(self._work.tally), self._free)[:n_moves]:
             self._anneal(1, np.array([label]), schedule, stop_on_target=False)
 
@@ -89,12 +97,14 @@ class Annealer:
         moves_share = min(max(n_moves / max(len(self._free), 1) / (1 - start) / _AMPLE_MOVES, 0.1), 1)
         for share, moves in _steps(n_moves):
             progress = start + (1 - start) * share
+            if progress < _TWIN_SETTLED and self.n_moves < self._max_moves:
+                self._work.best.loss[0] = math.inf
             held_out = _between(_TWIN_HELD_OUT, min(progress / _TWIN_HANDOVER, 1))
             error = twin_distance(tally.totals, tally.n_rows, terms, held_out) / terms.n_labels
-            schedule = Schedule(
+            schedule = CoolingStep(
                 temperature=error * _between(_TWIN_TEMPERATURES, progress) * moves_share**2,
                 guard_weight=_between(_TWIN_GUARD_WEIGHTS, progress),
-                coefficients=np.array([0, 0, 0, _between(_TWIN_COEFFICIENTS, progress)]),
+                coefficients=np.array([0, 0, 0, self._twin_coefficient]),
                 multipliers=self._multipliers,
                 move_odds=self._odds,
                 held_out=held_out,
@@ -103,13 +113,18 @@ class Annealer:
             self._anneal(moves, labels, schedule, stop_on_target=False)
 
     def repair(self, n_moves: int, keep: int | None = None) -> None:
-        """Stay cold, and raise the penalty coefficients until the targets are met. The label `keep` does not move."""
-        labels = self._free_but(keep)
+        """Stay cool, and raise the penalty coefficients until the targets are met. The label `keep` does not move."""
+        labels, terms = self._free_but(keep), self._objective.terms
+        is_warm = (self._objective.measured or terms.reads_rows) and not terms.twin
+        temperatures = _WARM_TEMPERATURE if is_warm else _TEMPERATURES[1], _TEMPERATURES[1]
         for progress, moves in _steps(n_moves):
             if self.on_target:
                 return
-            costs = [last * _REPAIR_TIGHTENING**progress for _, last in _COEFFICIENTS]
-            self._step(moves, labels, _TEMPERATURES[1], costs, stop_on_target=True)
+            costs = [
+                last * _between(_WARM_TIGHTENING if is_warm else _REPAIR_TIGHTENING, progress)
+                for _, last in _COEFFICIENTS
+            ]
+            self._step(moves, labels, _between(temperatures, progress), costs, stop_on_target=True)
 
     def mend(self, n_moves: int, keep: int | None) -> None:
         """Make up for a kick to the label `keep`. It leaves a twin on target, and spoils its correlations instead."""
@@ -138,18 +153,21 @@ class Annealer:
         self, n_moves: int, labels: np.ndarray, temperature: float, costs: list[float], *, stop_on_target: bool
     ) -> None:
         terms, tally, unit = self._objective.terms, self._work.tally, np.array(DEFAULT_TOLERANCE)
-        coefficients = np.append(costs / unit**2, [costs[0] / MEAN_IR_TOLERANCE**2, _FURTHER_FACTOR * costs[0]])
+        further = self._twin_coefficient if terms.twin else _FURTHER_FACTOR * costs[0]
+        coefficients = np.append(costs / unit**2, [costs[0] / MEAN_IR_TOLERANCE**2, further])
         coefficients[:2] *= np.less((terms.cardinality_tolerance, terms.dependency_tolerance), FREE)
         guard_weight = max(_GUARD_WEIGHT, 3 * costs[0])
-        schedule = Schedule(temperature, guard_weight, coefficients, self._multipliers, self._odds)
+        schedule = CoolingStep(temperature, guard_weight, coefficients, self._multipliers, self._odds)
         self._anneal(n_moves, labels, schedule, stop_on_target=stop_on_target)
         # The multipliers cancel the penalties' steady pull, which a quadratic penalty alone would leave as a bias.
         off = np.array([errors(tally.totals, tally.n_rows, split, terms) for split in range(len(tally.n_rows))])
         self._multipliers += _MULTIPLIER_RATE * coefficients[:2] * np.clip(off, -3 * unit, 3 * unit)
 
-    def _anneal(self, n_moves: int, labels: np.ndarray, schedule: Schedule, *, stop_on_target: bool) -> None:
+    def _anneal(self, n_moves: int, labels: np.ndarray, schedule: CoolingStep, *, stop_on_target: bool) -> None:
         if len(labels):
-            self.n_moves += self._work.move(n_moves, labels, schedule, stop_on_target)
+            self.n_moves += self._work.move(
+                min(n_moves, self._max_moves - self.n_moves), labels, schedule, stop_on_target
+            )
 
 
 def _move_odds(terms: Terms, may_turn: bool) -> tuple[float, ...]:

@@ -19,10 +19,9 @@ if TYPE_CHECKING:
 # Workers share the chains of a round. These numbers decide the result, so they must not follow the workers'.
 _N_TRIALS, _N_CHAINS, _CHAIN_LENGTH = 150, 4, 4
 _REPAIR_MOVES = 320
-MOST_CLIMB_MOVES = _N_TRIALS * (_REPAIR_MOVES + 2)
 
 
-class _Trial(NamedTuple):
+class _Attempt(NamedTuple):
     """Kick one label, or else start from `regions`; mend the targets; and ask."""
 
     kick: Kick | None = None
@@ -35,11 +34,11 @@ class _Chain(NamedTuple):
 
     regions: Sequence[Shape]
     values: tuple[float, ...]  # their fitness, if it is known
-    trials: list[_Trial]
+    trials: list[_Attempt]
     seed: int
 
 
-class _Outcome(NamedTuple):
+class _ChainEnd(NamedTuple):
     changes: dict[int, Shape]  # the other regions remember their columns, which a pickle would drop
     values: tuple[float, ...]
     gains: list[tuple[Kick, float]]
@@ -65,12 +64,14 @@ class Climb:
     def run(self, starts: list[Any]) -> Any:
         """Return the best individual that is found from the best of `starts`."""
         distinct = {tuple(map(shape_key, start)): tuple(start) for start in starts}.values()
-        best = self._ranked([_Chain(start, (), [_Trial()], self._seed()) for start in distinct])[0]
+        best = self._ranked([_Chain(start, (), [_Attempt()], self._seed()) for start in distinct])[0]
         last, merges = self.n_evals + _N_TRIALS, list[list[Shape]]()
-        while chains := self._plan(best, merges, last - self.n_evals):
+        while True:
+            chains = self._plan(best, merges, last - self.n_evals)
+            if not chains:
+                return best
             ranked = self._ranked(chains)
             best, merges = ranked[0], _merges(best, [found for found in ranked if found.fitness > best.fitness])
-        return best
 
     def _plan(self, best: Any, merges: list[list[Shape]], n_trials: int) -> list[_Chain]:
         chains = [_Chain(list(best), best.fitness.values, [], self._seed()) for _ in range(_N_CHAINS)]
@@ -80,7 +81,7 @@ class Climb:
                 break
             kick, regions = (None, merges[index]) if index < len(merges) else (self._kicks.draw(), [])
             repair_moves = min(_REPAIR_MOVES * (kick.mend if kick else self._kicks.mending_pays()), left - 2)
-            chains[index % _N_CHAINS].trials.append(_Trial(kick, regions, repair_moves))
+            chains[index % _N_CHAINS].trials.append(_Attempt(kick, regions, repair_moves))
             left -= 2 + repair_moves
         return [chain for chain in chains if chain.trials]
 
@@ -105,7 +106,8 @@ def _merges(old: Any, winners: list[Any]) -> list[list[Shape]]:
     for winner in winners[1:]:
         more = [new if _same(now, was) else now for was, now, new in zip(old, merged, winner, strict=True)]
         if not all(map(_same, more, merged)):
-            merges.append(merged := more)
+            merged = more
+            merges.append(more)
     return merges
 
 
@@ -113,7 +115,7 @@ def _same(first: Shape, second: Shape) -> bool:
     return first is second or shape_key(first) == shape_key(second)
 
 
-def _run_chain(workspace: "Workspace", template: Any, evaluate: Callable[[Any], Any], chain: _Chain) -> _Outcome:
+def _run_chain(workspace: "Workspace", template: Any, evaluate: Callable[[Any], Any], chain: _Chain) -> _ChainEnd:
     from ._annealer import Annealer
 
     best, gains = with_regions(template, chain.regions), []
@@ -134,7 +136,7 @@ def _run_chain(workspace: "Workspace", template: Any, evaluate: Callable[[Any], 
             if not best.fitness.valid or found.fitness >= best.fitness:
                 best = found
     changes = {label: region for label, region in enumerate(best) if region is not chain.regions[label]}
-    return _Outcome(changes, best.fitness.values, gains, annealer.n_moves)
+    return _ChainEnd(changes, best.fitness.values, gains, annealer.n_moves)
 
 
 def with_regions(individual: Any, regions: Sequence[Shape]) -> Any:

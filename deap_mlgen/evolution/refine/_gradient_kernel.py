@@ -8,11 +8,12 @@ import numpy as np
 from ..._common.bits_kernel import lowest_bit
 from ..._common.compile import helper
 from ..._common.random_kernel import log_uniform, uniform
-from ...hypothesis.shapes._geometry_kernel import dot
+from ..._common.reference_kernel import by_reference
+from ...hypothesis.shapes._geometry_kernel import add_scaled, cut, dot
 from ..targets._loss_kernel import split_weight
 from ..targets._tally_kernel import POSITIVES, Tally, label_scale
 from ..targets._terms import Terms
-from ._shape_kernel import Candidate, keep_read, level_for, spread, turn
+from ._shape_kernel import Candidate, SearchState, fill, keep_read, level_for, turn
 
 # Each is the range of a log-uniform draw, before the schedule's stride scales it.
 _ROWS_IN_BLUR, _LABEL_SHARE_IN_BLUR = (20, 150), (0.05, 0.6)  # the two are added
@@ -20,8 +21,9 @@ _STEPS = (0.07, 2.0)  # in widths of the blur
 _SHIFT_WEIGHT = 2.0  # against turning
 
 
+@by_reference
 class Gradient(NamedTuple):
-    """What the label being visited would gain from other rows. The arrays over rows are empty if no move reads them."""
+    """What the label being visited would gain from other rows."""
 
     shortfalls: np.ndarray  # for each other label, how much more it should correlate with this one
     pulls: np.ndarray  # (splits, labels): the gain from one more row in common with each other label
@@ -71,16 +73,14 @@ def _weigh_rows(gradient: Gradient, tally: Tally, terms: Terms, depths: np.ndarr
     for split in range(len(tally.n_rows)):
         first, pulls, mass, total = n_listed, gradient.pulls[split], 0.0, 0.0
         for word in range(tally.bounds[split], tally.bounds[split + 1]):
-            near, block = np.uint64(0), depths[64 * word : 64 * word + 64]
-            for bit in range(len(block)):
-                near |= np.uint64(abs(block[bit]) < np.float32(width)) << np.uint64(bit)
+            near = cut(depths, word, np.float32(-width)) & ~cut(depths, word, np.float32(width))
             left, start = near, n_listed
             while left:
                 bit = lowest_bit(left)
                 left &= left - np.uint64(1)
                 row = gradient.rows[n_listed] = 64 * word + bit
                 gains[row] = 0.0 if (tally.covered[word] >> np.uint64(bit)) & np.uint64(1) else bare_gain
-                nearness[row] = 1 - abs(block[bit]) / width
+                nearness[row] = 1 - abs(depths[row]) / width
                 n_listed += 1
             if near and terms.twin:
                 others = tally.bits[word]
@@ -111,10 +111,8 @@ def _find_slopes(gradient: Gradient, n_listed: int, rows: np.ndarray, centre: np
     offsets, mass = current.gram[:, 0], 1e-9
     for face in range(n_faces):
         offsets[face] = dot(current.faces[face], centre) - dot(current.faces[face], current.shape[0])
-        for feature in range(n_features + 1):
-            slopes[face, feature] = 0.0
-    for feature in range(n_features):
-        pivot[feature] = 0.0
+        fill(slopes[face], 0.0)
+    fill(pivot, 0.0)
     for row in gradient.rows[:n_listed]:
         nearest, least = 0, math.inf
         for face in range(n_faces if n_faces > 1 else 0):
@@ -138,12 +136,10 @@ def _find_slopes(gradient: Gradient, n_listed: int, rows: np.ndarray, centre: np
 
 @helper
 def turn_downhill(
-    rng: np.ndarray,
+    state: SearchState,
     gradient: Gradient,
     tally: Tally,
     terms: Terms,
-    rows: np.ndarray,
-    moments: tuple[np.ndarray, np.ndarray],
     count: float,
     stride: float,
     current: Candidate,
@@ -153,19 +149,18 @@ def turn_downhill(
 
     The blur and the step are drawn anew each time: a wide one moves the label as a whole, a narrow one trades two rows.
     """
-    centre, deviations = moments
+    rng, rows, centre, deviations = state.rng, state.rows, state.centre, state.deviations
     n_features, n_faces, slopes = len(centre), current.kind[0], gradient.slopes
     minority = min(count, rows.shape[1] - count)
     fewest, most = stride * _ROWS_IN_BLUR[0], stride * _ROWS_IN_BLUR[1]
     n_near = log_uniform(rng, fewest + _LABEL_SHARE_IN_BLUR[0] * minority, most + _LABEL_SHARE_IN_BLUR[1] * minority)
     wanted = int(count + n_near if count == minority else max(count - n_near, 1))
-    scale = spread(current, deviations)
-    width = min(abs(level_for(current.depths, wanted, int(n_near / 4), 0.1 * scale)), 3 * scale)
+    scale = current.spread[0]
+    width = min(abs(level_for(current.depths, wanted, int(n_near / 4), 0.1 * scale, scale / 1e4)), 3 * scale)
     _find_slopes(gradient, _weigh_rows(gradient, tally, terms, current.depths, width), rows, centre, current)
-    for face in range(n_faces):
-        keep_read(current, slopes[face, :n_features])
     variance, effect = dot(deviations, deviations) / n_features, 0.0
     for face in range(n_faces):
+        keep_read(current, slopes[face, :n_features])
         slopes[face, n_features] *= _SHIFT_WEIGHT * variance
         effect += slopes[face, n_features] ** 2
         for feature in range(n_features):
@@ -176,7 +171,6 @@ def turn_downhill(
     step = width * log_uniform(rng, stride**2 * _STEPS[0], stride * _STEPS[1]) / math.sqrt(effect)
     for face in range(n_faces):
         normal, slope = current.faces[face], slopes[face, :n_features]
-        for feature in range(n_features):
-            candidate.shape[0, feature] -= step * slopes[face, n_features] * normal[feature]
+        add_scaled(candidate.shape[0], -step * slopes[face, n_features], normal)
         across = math.sqrt(max(dot(slope, slope) - dot(slope, normal) ** 2 / dot(normal, normal), 0.0))
         turn(candidate, gradient.pivot, normal, slope, min(step * across, 0.5))

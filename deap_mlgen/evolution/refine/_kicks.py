@@ -38,7 +38,8 @@ class Kicks:
 
     def draw(self) -> Kick:
         source = self._random
-        if again := any(self._gains.values()) and source.random() < self._again.chance():
+        again = any(self._gains.values()) and source.random() < self._again.chance()
+        if again:
             (label,) = source.choices(list(self._gains), list(self._gains.values()))
         else:
             self._waiting = self._waiting or source.sample(range(self._n_labels), self._n_labels)

@@ -1,5 +1,7 @@
 """The `refine` alias: compiled local search on one individual."""
 
+import math
+import sys
 from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -11,14 +13,15 @@ from .._alias import unwrap
 from .._budget import counting, current_budget
 from .._new_shapes import random_shape
 from .._objective import Objective
-from .._operators import random_region
+from .._operators import new_shapes, random_region
 from ..parallel._batches import Map
-from ._climb import MOST_CLIMB_MOVES, Climb, with_regions
+from ._climb import Climb, with_regions
 
 if TYPE_CHECKING:
     from ._annealer import Annealer
 
 _BASE_MOVES, _MOVES_PER_LABEL = 10_000, 200
+_SHORTEST_PASS = 250
 _MOST_ROW_VISITS = 4_000_000_000  # a move visits every row, so this bounds the time of a call
 _WIDE_INPUTS = 2_500  # past these a move waits for memory, and the shapes are so free that fewer moves will do
 _TWIN_MOVES_PER_LABEL, _TWIN_MOVES_PER_CELL = 2_500, 10
@@ -46,7 +49,7 @@ def refine(
 
     Args:
         seed: decides the result; drawn from `random` if None.
-        max_moves: a budget for both together, which shortens the schedule.
+        max_moves: a budget for both together. Under one, the search stops as soon as it is on target.
         effort: scales the number of moves.
         explore: False only repairs, changing as little as it takes to get on target.
         turn: whether regions may be rotated. By default they are unless `region` was swapped, since a rotation could
@@ -59,12 +62,14 @@ def refine(
 
     seed = draw_seed() if seed is None else check_integer("seed", seed, 0)
     usual = round(_usual_moves(objective) * check_number("effort", effort, 0))
-    budget = 3 * usual + MOST_CLIMB_MOVES if max_moves is None else check_integer("max_moves", max_moves, 0)
-    if (account := current_budget()) is not None:
+    limit = math.inf if max_moves is None else check_integer("max_moves", max_moves, 0)
+    account = current_budget()
+    if account is not None:
         # A loop that calls nothing else must end too.
         account.spend(0, cost=2 if account.tracking and account.left < 2 else int(not account.moves_count))
         if account.moves_count:
-            budget = int(min(budget, account.left - account.tracking))  # an algorithm has yet to evaluate the result
+            limit = min(limit, account.left - account.tracking)  # an algorithm has yet to evaluate the result
+    budget = int(min(limit, sys.maxsize))
     may_turn = unwrap(new_region) in (random_region, random_shape) if turn is None else bool(turn)
     user_decides = _user_decides(objective, evaluate)
     with seeded_globals(seed), counting(None):
@@ -73,15 +78,15 @@ def refine(
         if turn is None and not any(isinstance(shape, CompiledShape) for shape in individual):
             may_turn = True  # a user's shape stays in its own family, whatever `perturbed` does to it
         workspace = (Workspace if is_compiled else StepwiseWorkspace)(individual, spares, objective, may_turn)
-        annealer = Annealer(workspace, individual, draw_seed())
+        annealer = Annealer(workspace, individual, draw_seed(), budget)
         afresh = explore and not (user_decides and annealer.on_target)
-        annealer.resize(min(usual, budget))
+        annealer.resize(usual)
         if objective.open_ended:
             _resemble(annealer, usual, budget, afresh=afresh)
         elif afresh:
-            _explore(annealer, usual, budget)
+            _explore(annealer, usual, is_counted=limit < math.inf)
         else:
-            annealer.repair(min(usual, budget - annealer.n_moves))
+            annealer.repair(usual)
         refined, n_evals, n_moves = with_regions(individual, annealer.best_shapes()), 0, annealer.n_moves
         left = budget - n_moves if account is None or account.moves_count else min(budget - n_moves, account.left - 1)
         if user_decides and left > 2:
@@ -110,11 +115,12 @@ def makes_trials(function: Callable[..., Any]) -> bool:
 
 def _draw_spares(new_region: Callable[[], Shape], may_turn: bool) -> list[Shape]:
     """A turn makes any region out of any other, so a few will do, unless they differ in their form or their inputs."""
-    check_shapes([first := new_region()])
+    first = new_region()
+    check_shapes([first])
     count = _N_SPARES if unwrap(new_region) is not random_shape else _N_VARIED_SPARES
-    n_bytes = first._matrix[1:].nbytes if isinstance(first, CompiledShape) else 1
+    n_bytes = first.matrix[1:].nbytes if isinstance(first, CompiledShape) else 1
     count = min(count if may_turn else _N_SPARES_WITHOUT_TURNS, _MOST_SPARE_BYTES // n_bytes)
-    return [first, *(new_region() for _ in range(count - 1))]
+    return [first, *new_shapes(new_region, max(count - 1, 0))]
 
 
 def _user_decides(objective: Objective, evaluate: Callable[[Any], Any]) -> bool:
@@ -137,13 +143,21 @@ def _resemble(annealer: "Annealer", usual: int, budget: int, *, afresh: bool) ->
     annealer.resemble(
         min(usual if afresh else usual // 8, (budget - annealer.n_moves) * 7 // 8), start=0 if afresh else 0.8
     )
-    annealer.repair(min(usual // 8, budget - annealer.n_moves))
+    annealer.repair(usual // 8)
 
 
-def _explore(annealer: "Annealer", usual: int, budget: int) -> None:
-    # Where the targets need uneven labels, the first pass can settle on even ones that no repair gets out of.
-    for targets_first in (False, True):
-        annealer.explore(min(usual, (budget - annealer.n_moves) * 3 // 4), targets_first=targets_first)
-        annealer.repair(min(usual // 2, budget - annealer.n_moves))
+def _explore(annealer: "Annealer", usual: int, *, is_counted: bool) -> None:
+    """Anneal until a pass ends on target. Where moves are counted, short passes come first, and the first hit ends it.
+
+    No pass is sized by the budget, so the moves that it takes to reach a target are the same under any that is enough.
+    """
+    passes, n_moves = [], _SHORTEST_PASS
+    while is_counted and n_moves < usual:
+        passes.append((n_moves, False))
+        n_moves *= 2
+    # Where the targets need uneven labels, a usual pass can settle on even ones that no repair gets out of.
+    for n_moves, targets_first in [*passes, (usual, False), (usual, True)]:
+        annealer.explore(n_moves, targets_first=targets_first, stop_on_target=is_counted)
+        annealer.repair(n_moves // 2)
         if annealer.on_target:
             return

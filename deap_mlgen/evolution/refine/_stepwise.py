@@ -13,7 +13,7 @@ import numpy as np
 from ...hypothesis import OWN, CompiledShape, Shape, changed, depth_of, form_of
 from .._objective import Objective
 from ..targets._loss_kernel import preference
-from ._anneal_kernel import MOVES_PER_VISIT, Schedule
+from ._anneal_kernel import MOVES_PER_VISIT, CoolingStep, further_cost
 from ._workspace import Workspace
 
 _MOVES_PER_MEASURE = 2
@@ -47,19 +47,19 @@ class StepwiseWorkspace(Workspace):
     def loss(self) -> float:
         return float(preference(self.tally.totals, self.tally.n_rows, self.objective.terms, self._excess))
 
-    def move(self, n_moves: int, labels: np.ndarray, schedule: Schedule, stop_on_target: bool) -> int:
+    def move(self, n_moves: int, labels: np.ndarray, schedule: CoolingStep, stop_on_target: bool) -> int:
         made, per_visit = 0, _MOVES_PER_MEASURE if self.objective.measured else MOVES_PER_VISIT
         while made < n_moves and not (stop_on_target and self.best.loss[0] < 1):
             label, batch = int(labels[self._rng.integers(len(labels))]), min(per_visit, n_moves - made)
             made += batch
-            if self._visit(label, batch, schedule) and (loss := self.loss()) < self.best.loss[0]:
-                n_labels, self.best.loss[0] = len(self.best.kinds), loss
+            if self._visit(label, batch, schedule) and self.loss() < self.best.loss[0]:
+                n_labels, self.best.loss[0] = len(self.best.kinds), self.loss()
                 self.best.shapes[:], self.best.kinds[:] = self.state.shapes[:n_labels], self.state.kinds[:n_labels]
                 own = zip(self._shapes, self._present, strict=True)
                 self._shapes = [old if isinstance(old, CompiledShape) else new for old, new in own]
         return made
 
-    def _visit(self, label: int, n_moves: int, schedule: Schedule) -> bool:
+    def _visit(self, label: int, n_moves: int, schedule: CoolingStep) -> bool:
         """Return whether the label has moved."""
         state, tally, n_labels = self.state, self.tally, len(self.best.kinds)
         offers = self._offer(label, n_moves) if state.kinds[label] == OWN else []
@@ -73,7 +73,8 @@ class StepwiseWorkspace(Workspace):
         n_words = tally.bounds[1]
         if self.objective.measured and not np.array_equal(column[:n_words], tally.bits[:n_words, label]):
             excess, squares = self._measure()
-            rise = schedule.coefficients[3] * (squares - self._squares)
+            terms = self.objective.terms
+            rise = further_cost(squares, terms, schedule) - further_cost(self._squares, terms, schedule)
             if rise > schedule.temperature * self._rng.standard_exponential():
                 for array, kept in zip(undoable, before, strict=True):
                     array[:] = kept
@@ -91,7 +92,7 @@ class StepwiseWorkspace(Workspace):
 
     def _offer(self, label: int, n_moves: int) -> list[Shape]:
         """Give the kernel the depths of the label's shape, and of those that it may become."""
-        rng, inputs, extras = self._rng, self.objective.inputs, self._extras
+        rng, inputs, state = self._rng, self.objective.inputs, self.state
         offers = [own := self._present[label - self.n_fixed]]
         spares, n_offers = self._own_spares.get(form_of(own)), math.ceil(_OFFERS_PER_MOVE * n_moves)
         for choice, place, size in rng.random((n_offers, 3)).tolist():
@@ -102,11 +103,11 @@ class StepwiseWorkspace(Workspace):
             sigma = self._scale * _SIGMAS[0] * (_SIGMAS[1] / _SIGMAS[0]) ** size
             offers.append(changed(model if form_of(model) is form_of(own) else own, "perturbed", sigma, rng))
         depths = np.clip([depth_of(shape, inputs.matrix) for shape in offers], -1e30, 1e30)
-        extras.own_depths[: len(offers), inputs.places] = depths
-        quartiles = np.sort(depths[:, :_SPREAD_ROWS])[:, [(n := min(depths.shape[1], _SPREAD_ROWS)) // 4, 3 * n // 4]]
-        spreads = quartiles[:, 1] - quartiles[:, 0]
-        extras.own_spreads[: len(offers)] = np.where((spreads > 0) & (spreads < 1e20), spreads, self._scale)
-        extras.offers[:], self.state.shapes[label, :2, 0] = (0, n_offers), 0
+        state.own_depths[: len(offers), inputs.is_real] = depths
+        ordered, n_ordered = np.sort(depths[:, :_SPREAD_ROWS]), min(depths.shape[1], _SPREAD_ROWS)
+        spreads = ordered[:, 3 * n_ordered // 4] - ordered[:, n_ordered // 4]
+        state.own_spreads[: len(offers)] = np.where((spreads > 0) & (spreads < 1e20), spreads, self._scale)
+        state.offers[:], state.shapes[label, :2, 0] = (0, n_offers), 0
         return offers
 
 

@@ -1,7 +1,8 @@
 """The arrays that the compiled local search works in."""
 
-from collections.abc import Sequence
-from typing import Any
+import copy
+from collections.abc import Callable, Sequence
+from typing import Self
 
 import numpy as np
 
@@ -11,62 +12,60 @@ from .._objective import Objective
 from ..targets._loss_kernel import preference
 from ..targets._rows_kernel import new_summary
 from ..targets._tally_kernel import N_TOTALS
-from ._anneal_kernel import MOVES_PER_VISIT, Best, Schedule, anneal
-from ._forms_kernel import Extras
+from ._anneal_kernel import MOVES_PER_VISIT, Best, CoolingStep, anneal
 from ._gradient_kernel import Gradient
-from ._moves_kernel import State
-from ._shape_kernel import Candidate
+from ._shape_kernel import Candidate, SearchState
 
-_TILE_ROWS, _TILE_FACES = 1_536, 5
+_TILE_ROWS = 512
 
 
 class Workspace:
     """Holds a hypothesis, the best one so far, and the `spares` that may replace a label's shape."""
 
     def __init__(self, shapes: Sequence[Shape], spares: Sequence[Shape], objective: Objective, may_turn: bool) -> None:
-        check_shapes([*shapes, *spares], n_features := objective.inputs.n_features)
+        n_features = objective.inputs.n_features
+        check_shapes([*shapes, *spares], n_features)
         self.objective, self.n_fixed, self.may_turn = objective, len(objective.fixed), may_turn
         self.free = self.n_fixed + objective.ties.free
-        movable = [*(shapes[label] for label in objective.ties.free.tolist()), *spares]
         self._n_rows = 1 + max([1, *(abs(_kind(shape)) for shape in [*shapes, *spares])])
         self._spares = _matrices(spares, self._n_rows, n_features)
-        self._has_own = any(_kind(shape) == OWN for shape in movable)
-        self._has_extras = objective.terms.reads_rows or not all(_is_plain(shape, may_turn) for shape in movable)
-        self._rows: dict[str, Any] = {}
+        self._has_own = OWN in map(_kind, [*shapes, *spares])
 
-    def begin(self, seed: int) -> Any:
+    def begin(self, seed: int) -> Self:
         """Return a new run to `restart`, which shares with this one only what neither of them writes."""
-        run = object.__new__(type(self))
-        self._rows = self._rows or _centred_rows(self.objective)
-        vars(run).update(vars(self))
+        run = copy.copy(self)
         run._allocate(seed)
         return run
-
-    def __getstate__(self) -> dict[str, Any]:
-        """This goes to a worker with every chain of trials, so it leaves out what `begin` can make again."""
-        return vars(self) | {"_rows": {}}
 
     def _allocate(self, seed: int) -> None:
         inputs, terms = self.objective.inputs, self.objective.terms
         n_features, n_rows = inputs.rows.shape
-        n_splits, n_faces = len(inputs.n_rows), self._n_rows - 1
-        self.state = State(
-            **self._rows,
+        n_splits, n_faces, n_own = len(inputs.n_rows), self._n_rows - 1, (1 + MOVES_PER_VISIT) * self._has_own
+        self.state = SearchState(
+            rows=inputs.centred,
             real_rows=inputs.real_rows,
-            centre=inputs.moments[0],
-            deviations=inputs.moments[1],
+            padding=np.flatnonzero(~inputs.is_real),
+            centre=inputs.centre,
+            deviations=inputs.extent.deviations,
+            lows=inputs.extent.lows,
+            highs=inputs.extent.highs,
+            n_visible=self.objective.n_visible,
             shapes=np.concatenate([np.zeros((terms.n_labels, self._n_rows, n_features)), self._spares[0]]),
             kinds=np.concatenate([np.ones(terms.n_labels, np.int64), self._spares[1]]),
             free=self.free,
             leaders=np.concatenate([np.arange(self.n_fixed), self.n_fixed + self.objective.ties.leaders]),
             may_turn=self.may_turn,
+            own_depths=np.full((n_own, n_rows), -np.inf, np.float32),
+            own_spreads=np.zeros(n_own),
+            offers=np.zeros(2, np.int64),
             rng=np.array([seed], np.uint64),
-            heights=np.zeros((_TILE_FACES, _TILE_ROWS), np.float32),
+            heights=np.zeros((n_faces, _TILE_ROWS), np.float32),
             parts=np.zeros((3, n_splits, N_TOTALS)),
-            vectors=np.zeros((2, n_features)),
+            start=np.zeros(n_features),
+            toward=np.zeros(n_features),
             words=np.zeros_like(inputs.real_rows),
         )
-        self._candidates = tuple(
+        self._candidates = [
             Candidate(
                 shape=np.zeros((n_faces + 1, n_features)),
                 kind=np.zeros(1, np.int64),
@@ -78,32 +77,19 @@ class Workspace:
                 column=np.zeros(n_rows // 64, np.uint64),
             )
             for _ in range(2)
+        ]
+        self._gradient = Gradient(
+            shortfalls=np.zeros(terms.n_labels),
+            pulls=np.zeros((n_splits, terms.n_labels)),
+            size_pulls=np.zeros(n_splits),
+            rows=np.zeros(n_rows, np.int64),
+            gains=np.zeros(n_rows),
+            nearness=np.zeros(n_rows),
+            slopes=np.zeros((n_faces, n_features + 1)),
+            pivot=np.zeros(n_features),
         )
-        self._gradient: Any = None
-        if terms.twin or terms.label_every_row or terms.exact_counts:
-            self._gradient = Gradient(
-                shortfalls=np.zeros(terms.n_labels),
-                pulls=np.zeros((n_splits, terms.n_labels)),
-                size_pulls=np.zeros(n_splits),
-                rows=np.zeros(n_rows, np.int64),
-                gains=np.zeros(n_rows),
-                nearness=np.zeros(n_rows),
-                slopes=np.zeros((n_faces, n_features + 1)),
-                pivot=np.zeros(n_features),
-            )
-        self._extras: Any = None
-        if self._has_extras:
-            n_own = (1 + MOVES_PER_VISIT) * self._has_own
-            self._extras = Extras(
-                lows=inputs.extent.lows,
-                highs=inputs.extent.highs,
-                n_visible=self.objective.n_visible,
-                own_depths=np.full((n_own, n_rows), -np.inf, np.float32),
-                own_spreads=np.zeros(n_own),
-                offers=np.zeros(2, np.int64),
-                summary=new_summary(int(inputs.n_rows[0]) * terms.reads_rows),
-            )
-        self._anneal: Any = None
+        self._summary = new_summary(int(inputs.n_rows[0]) * terms.reads_rows)
+        self._anneal: Callable[..., int] | None = None
 
     def restart(self, shapes: Sequence[Shape]) -> None:
         state, n_labels = self.state, self.objective.terms.n_labels
@@ -118,13 +104,13 @@ class Workspace:
         """Return the loss of the present hypothesis, as `refine` ranks it."""
         return float(preference(self.tally.totals, self.tally.n_rows, self.objective.terms, 0.0))
 
-    def move(self, n_moves: int, labels: np.ndarray, schedule: Schedule, stop_on_target: bool) -> int:
+    def move(self, n_moves: int, labels: np.ndarray, schedule: CoolingStep, stop_on_target: bool) -> int:
         """Make up to `n_moves` moves on `labels`, and return how many were made."""
         return self._call_kernel(n_moves, labels, schedule, stop_on_target, self.best)
 
-    def _call_kernel(self, n_moves: int, labels: np.ndarray, schedule: Schedule, stop: bool, best: Best) -> int:
-        arrays = self.state, self._gradient, self._extras, self.tally, self.objective.terms
-        arguments = (n_moves, np.array(labels, np.int64), stop, *arrays, schedule, self._candidates, best)
+    def _call_kernel(self, n_moves: int, labels: np.ndarray, schedule: CoolingStep, stop: bool, best: Best) -> int:
+        arrays = self.state, self._gradient, self._summary, self.tally, self.objective.terms
+        arguments = (n_moves, np.array(labels, np.int64), stop, *arrays, schedule, *self._candidates, best)
         self._anneal = self._anneal or entry_point(anneal, arguments)
         return self._anneal(*arguments)
 
@@ -133,20 +119,12 @@ class Workspace:
         # An unmoved shape is returned itself, since it remembers its column.
         touched = (matrices != self._first[0]).any(axis=(1, 2)) | (kinds != self._first[1])
         for label in np.flatnonzero(touched & (kinds != OWN)).tolist():
-            kind = int(kinds[label])
-            # Adding 0 clears a -0.0, as a checkpoint would, so that a resumed search has the same bytes.
-            found = class_of(kind)._of(kind, (matrices[label, : abs(kind) + 1] + 0.0).tobytes(), matrices.shape[2])
-            shapes[label] = shapes[label] if found == shapes[label] else found
+            shapes[label] = class_of(kinds[label]).from_matrix(matrices[label, : abs(kinds[label]) + 1])
         return self.objective.ties.apply(shapes)
 
 
 def _kind(shape: Shape) -> int:
-    return shape._kind if isinstance(shape, CompiledShape) else OWN
-
-
-def _is_plain(shape: Any, may_turn: bool) -> bool:
-    """Return whether it is a region, which if it is to turn reads every input."""
-    return _kind(shape) > 0 and (not may_turn or shape._reads().all())
+    return shape.kind if isinstance(shape, CompiledShape) else OWN
 
 
 def _matrices(shapes: Sequence[Shape], n_rows: int, n_features: int) -> tuple[np.ndarray, np.ndarray]:
@@ -154,13 +132,3 @@ def _matrices(shapes: Sequence[Shape], n_rows: int, n_features: int) -> tuple[np
     rows, _ = stack_shapes([shape for shape in shapes if isinstance(shape, CompiledShape)], n_features)
     matrices[np.arange(n_rows) < np.where(kinds == OWN, 0, np.abs(kinds) + 1)[:, None]] = rows
     return matrices, kinds
-
-
-def _centred_rows(objective: Objective) -> dict[str, Any]:
-    """Return the state's rows, and the ceilings that keep the padding out of every shape."""
-    inputs = objective.inputs
-    real = np.unpackbits(inputs.real_rows.view(np.uint8), bitorder="little")
-    return {
-        "rows": np.subtract(inputs.rows, inputs.moments[0][:, None], out=np.empty(inputs.rows.shape, np.float32)),
-        "ceilings": np.where(real, np.float32(np.inf), np.float32(-np.inf)),
-    }

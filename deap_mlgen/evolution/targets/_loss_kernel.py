@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ..._common.compile import helper, kernel
+from ..._common.compile import bare_kernel, helper
 from ._tally_kernel import (
     CAP_EXCESS,
     COMMON,
@@ -37,7 +37,7 @@ _MEAN_IR_WEIGHT = 0.1
 _TWIN_UNLABELED_WEIGHT = 0.01
 
 
-@kernel
+@helper
 def errors(totals: np.ndarray, n_rows: np.ndarray, split: int, terms: Terms) -> tuple[float, float]:
     """Return one split's cardinality and dependency, each less its target."""
     common = totals[split, COMMON]
@@ -46,7 +46,7 @@ def errors(totals: np.ndarray, n_rows: np.ndarray, split: int, terms: Terms) -> 
     return totals[split, POSITIVES] / rows - terms.cardinality, dependency - terms.dependency
 
 
-@kernel
+@helper
 def mean_ir_error(totals: np.ndarray, split: int, terms: Terms) -> float:
     """Return one split's MeanIR over its target, less 1. A label on no row is left out."""
     empty = totals[split, EMPTY]
@@ -64,7 +64,11 @@ def _n_pairs(terms: Terms) -> float:
     return max(terms.n_labels * (terms.n_labels - 1) / 2, 1.0)
 
 
-@kernel
+def independent_error(terms: Terms) -> float:
+    """Return the twin error of labels with no correlation."""
+    return math.sqrt(terms.squared_correlations / _n_pairs(terms))
+
+
 def twin_error(totals: np.ndarray, terms: Terms) -> float:
     """Return the root mean square error of the training labels' correlations."""
     return math.sqrt(_squared_errors(totals, 0, terms) / _n_pairs(terms))
@@ -75,7 +79,7 @@ def split_weight(n_rows: np.ndarray, split: int, held_out: float) -> float:
     return held_out * min(n_rows[split] / n_rows[0], 1.0) if split else 1.0
 
 
-@kernel
+@helper
 def twin_distance(totals: np.ndarray, n_rows: np.ndarray, terms: Terms, held_out: float) -> float:
     """Return the twin error, with the other splits' correlations and frequencies under its root."""
     squares = 0.0
@@ -176,7 +180,7 @@ def _miss(totals: np.ndarray, n_rows: np.ndarray, terms: Terms, excess: float) -
     return distance, hit
 
 
-@kernel
+@bare_kernel
 def tuned_loss(totals: np.ndarray, n_rows: np.ndarray, terms: Terms, excess: float) -> float:
     """Return a loss that is under 1 on target and over 1 off it, so that no penalty can outweigh the targets.
 
@@ -186,7 +190,7 @@ def tuned_loss(totals: np.ndarray, n_rows: np.ndarray, terms: Terms, excess: flo
     return (0.0 if hit else 1 + distance) + soft / (1 + soft)
 
 
-@kernel
+@helper
 def preference(totals: np.ndarray, n_rows: np.ndarray, terms: Terms, excess: float) -> float:
     """Return the tuned loss, but rank a hit at the very edge of a tolerance between the other hits and the misses."""
     (distance, hit), soft = _miss(totals, n_rows, terms, excess), soft_penalty(totals, n_rows, terms)
@@ -195,7 +199,7 @@ def preference(totals: np.ndarray, n_rows: np.ndarray, terms: Terms, excess: flo
     return (1 + distance if distance else 0.0) + soft / (1 + soft)
 
 
-@kernel
+@bare_kernel
 def paper_loss(totals: np.ndarray, n_rows: np.ndarray, terms: Terms, excess: float, gamma: float) -> float:
     """Return eq. 17, averaged over the splits, plus the penalties and the errors of any further targets."""
     distance = 0.0

@@ -9,11 +9,13 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._common.bits_kernel import lowest_bit, popcount
-from ..._common.compile import helper, kernel
+from ..._common.compile import bare_kernel, helper
+from ..._common.reference_kernel import by_reference
 from ._tally_kernel import LABELSETS, SCUMBLE, Tally
 from ._terms import FREE, Terms
 
 
+@by_reference
 class RowSummary(NamedTuple):
     """What the other labels make of each row."""
 
@@ -116,7 +118,7 @@ def measure_rows(summary: RowSummary, terms: Terms, column: np.ndarray, copies: 
     part[0, LABELSETS], part[0, SCUMBLE] = labelsets * block / max(n_counted, 1), scumble / n_rows
 
 
-@kernel
+@bare_kernel
 def add_row_totals(summary: RowSummary, tally: Tally, terms: Terms, no_rows: np.ndarray) -> None:
     summarise(summary, tally, terms)
     measure_rows(summary, terms, no_rows, 0, tally.totals)

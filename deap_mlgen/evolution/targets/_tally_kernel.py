@@ -10,10 +10,13 @@ import numpy as np
 
 from ..._common.bits_kernel import popcount
 from ..._common.checks import within as within_tolerance
-from ..._common.compile import helper, kernel, shared_helper
-from ._terms import LabelTerms
+from ..._common.compile import bare_kernel, helper, kernel
+from ..._common.reference_kernel import by_reference
+from ._terms import LabelTerms, Terms
 
 within = helper(within_tolerance)
+by_reference(Terms)
+by_reference(LabelTerms)
 
 # The columns of `totals`, which has a row for each split.
 POSITIVES = 0
@@ -39,9 +42,11 @@ LABELSETS = 16
 SCUMBLE = 17
 N_TOTALS = 18
 
+_CAP_BEND = 0.02  # the excess is convex, so that a miss is spread thinly over the pairs
 _MOST_UNSURE = 0.25  # 1 / sqrt(rows), for labels of 16 rows
 
 
+@by_reference
 class Tally(NamedTuple):
     bounds: np.ndarray  # the first word of each split, then the end
     n_rows: np.ndarray
@@ -119,10 +124,10 @@ def _write_part(
     part[DOMINANT] = count / n_rows > dominant_share
 
 
-@shared_helper
+@helper
 def contribution(tally: Tally, label: int, n_others: int, column: np.ndarray, part: np.ndarray) -> None:
     """Write into `part` what `column` adds to the totals as `label`, beside the first `n_others` labels."""
-    bits, counts, scales = tally.bits, tally.counts, tally.scales
+    bits, counts, scales, signed, (cap, margin) = tally.bits, tally.counts, tally.scales, tally.signed, tally.cap
     for split in range(len(tally.n_rows)):
         common, n_rows = tally.common[split], float(tally.n_rows[split])
         words = tally.bounds[split], tally.bounds[split + 1]
@@ -134,24 +139,25 @@ def contribution(tally: Tally, label: int, n_others: int, column: np.ndarray, pa
             n_equal += (common[other] == whole_count) & (sizes[other] == count) & (other != label)
         for other in range(n_others):
             covariance = n_rows * common[other] - count * sizes[other]
-            correlated += (covariance if tally.signed else abs(covariance)) * other_scales[other] * common[other]
+            correlated += (covariance if signed else abs(covariance)) * other_scales[other] * common[other]
         sums = correlated, float(n_common), float(n_equal)
         _write_part(count, n_rows, newly_labeled, sums, tally.dominant_share, part[split])
         if len(tally.wanted.frequencies):
             _wanted_part(tally, split, label, n_others, count, part[split])
-        if tally.cap[0] < 1:
+        if cap < 1:
             n_over, excess, scale = 0, 0.0, label_scale(count, n_rows)
             for other in range(n_others):
-                both = scale * scales[split, other]
-                size = abs(n_rows * common[other] - count * counts[split, other]) * both
-                size += tally.cap[1] * min(math.sqrt(n_rows * both), _MOST_UNSURE) * (size > tally.cap[0] / 2)
-                over = not within(size, tally.cap[0])
+                both = scale * other_scales[other]
+                size = abs(n_rows * common[other] - count * sizes[other]) * both
+                size += margin * min(math.sqrt(n_rows * both), _MOST_UNSURE) * (size > cap / 2)
+                over = not within(size, cap)
                 n_over += over
-                excess += over * (size - tally.cap[0])
+                past = size - cap
+                excess += over * past * (1 + past / _CAP_BEND)
             part[split, OVER_CAP], part[split, CAP_EXCESS] = n_over, excess
 
 
-@shared_helper
+@helper
 def insert(tally: Tally, label: int, column: np.ndarray, part: np.ndarray) -> None:
     """Put `column`, whose contribution is `part`, in the empty place `label`."""
     for word in range(len(column)):
@@ -184,7 +190,6 @@ def withdraw(tally: Tally, label: int, column: np.ndarray, part: np.ndarray) -> 
             tally.totals[split, total] -= part[split, total]
 
 
-@kernel
 def new_tally(
     columns: np.ndarray,
     bounds: np.ndarray,
@@ -210,13 +215,15 @@ def new_tally(
         np.zeros((len(n_rows), n_labels), np.int64),
         np.zeros((len(n_rows), N_TOTALS)),
     )
-    part, column = np.zeros((len(n_rows), N_TOTALS)), np.zeros(n_words, np.uint64)
-    for label in range(n_labels):
-        for word in range(n_words):
-            column[word] = columns[label, word]
-        contribution(tally, label, label, column, part)
-        insert(tally, label, column, part)
+    _fill(tally, np.ascontiguousarray(columns), np.zeros(tally.totals.shape))
     return tally
+
+
+@bare_kernel
+def _fill(tally: Tally, columns: np.ndarray, part: np.ndarray) -> None:
+    for label in range(len(columns)):
+        contribution(tally, label, label, columns[label], part)
+        insert(tally, label, columns[label], part)
 
 
 @kernel

@@ -13,7 +13,7 @@ from ._shape import (
     compiled_columns,
     depth_of,
     form_of,
-    geometry_kernel,
+    near_replicas,
     stack_shapes,
 )
 

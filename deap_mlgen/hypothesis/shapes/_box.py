@@ -21,6 +21,7 @@ class Box(CompiledShape):
     """
 
     __slots__ = ()
+    _UNREAD = (-np.inf,), (np.inf,)
 
     def __init__(self, low: ArrayLike, high: ArrayLike) -> None:
         lows, highs = np.asarray(low, dtype=np.float64), np.asarray(high, dtype=np.float64)
@@ -72,11 +73,6 @@ class Box(CompiledShape):
 
     def inputs_read(self) -> NDArray[np.bool_]:
         return np.any(np.isfinite(self.matrix), axis=0)
-
-    def placed(self, columns: NDArray[np.int64], n_features: int) -> "Box":
-        low, high = np.full(n_features, -np.inf), np.full(n_features, np.inf)
-        low[columns], high[columns] = self.low, self.high
-        return Box(low, high)
 
     def __repr__(self) -> str:
         return f"Box(low={self.low.tolist()}, high={self.high.tolist()})"

@@ -8,13 +8,13 @@ import math
 
 import numpy as np
 
-from ..._common.compile import helper, kernel
-from ..._common.random_kernel import fill_normal, uniform
+from ..._common.bits_kernel import lowest_bit
+from ..._common.compile import bare_kernel, helper
+from ..._common.random_kernel import normal, uniform
 from ._kinds import BALL, BOX
-from ._screen_kernel import MOST_INPUTS, round_rows, screen
 
-_TILE_WORDS = 8  # 512 rows stay in the processor's nearest cache while every region visits them
-_MOST_FACES = 64  # that are screened
+_BITS = np.uint32(1) << np.arange(32, dtype=np.uint32)
+_TINY = 1e-9  # keeps the bound on rounding clear of underflow
 
 
 @helper
@@ -26,42 +26,32 @@ def dot(first: np.ndarray, second: np.ndarray) -> float:
     return total
 
 
-def draw_shape(seed, min_angle, max_angle, shape):
-    draw_matrices(seed, min_angle, max_angle, shape[None])
-
-
-@kernel
-def draw_matrices(seed: int, min_angle: float, max_angle: float, shapes: np.ndarray) -> None:
-    state = np.full(1, seed, np.uint64)
-    for index in range(len(shapes)):
-        _draw_region(state, min_angle, max_angle, shapes[index])
+@bare_kernel
+def draw_matrices(rng: np.ndarray, min_angle: float, max_angle: float, shapes: np.ndarray) -> None:
+    """Write half-spaces or pyramids with their apexes in the unit cube (eq. 12 and 13); angles are in degrees."""
+    for shape in shapes:
+        n_faces, features, face = len(shape) - 1, range(shape.shape[1]), 1
+        for feature in features:
+            shape[0, feature] = uniform(rng)
+        while face <= n_faces:
+            for feature in features:
+                shape[face, feature] = 2 * uniform(rng) - 1
+            for earlier in range(1, face):  # Gram-Schmidt
+                add_scaled(shape[face], -dot(shape[face], shape[earlier]), shape[earlier])
+            length = math.sqrt(dot(shape[face], shape[face]))
+            if length > 1e-4:  # or else the rank fell short, and this vector is drawn again
+                for feature in features:
+                    shape[face, feature] /= length if n_faces > 1 else 1
+                face += 1
+        for face in range(2, n_faces + 1):
+            angle = math.radians(min_angle + (max_angle - min_angle) * uniform(rng))
+            add_scaled(shape[face], 1 / math.tan(angle), shape[1])  # the factor is the lambda of eq. 13
 
 
 @helper
-def _draw_region(state: np.ndarray, min_angle: float, max_angle: float, shape: np.ndarray) -> None:
-    """Write a half-space or a pyramid with its apex in the unit cube (eq. 12 and 13); angles are in degrees."""
-    n_faces, n_features = len(shape) - 1, shape.shape[1]
-    for feature in range(n_features):
-        shape[0, feature] = uniform(state)
-    face = 1
-    while face <= n_faces:
-        for feature in range(n_features):
-            shape[face, feature] = 2 * uniform(state) - 1
-        for earlier in range(1, face):  # Gram-Schmidt
-            overlap = dot(shape[face], shape[earlier])
-            for feature in range(n_features):
-                shape[face, feature] -= overlap * shape[earlier, feature]
-        length = math.sqrt(dot(shape[face], shape[face]))
-        if length < 1e-4:  # the rank fell short, so this vector is drawn again
-            continue
-        if n_faces > 1:
-            for feature in range(n_features):
-                shape[face, feature] /= length
-        face += 1
-    for face in range(2, n_faces + 1):
-        lean = 1 / math.tan(math.radians(min_angle + (max_angle - min_angle) * uniform(state)))  # lambda of eq. 13
-        for feature in range(n_features):
-            shape[face, feature] += lean * shape[1, feature]
+def add_scaled(vector: np.ndarray, factor: float, other: np.ndarray) -> None:
+    for index in range(len(vector)):
+        vector[index] += factor * other[index]
 
 
 @helper
@@ -74,96 +64,144 @@ def reads(shape: np.ndarray, kind: int, feature: int) -> bool:
     return shape[row, feature] != 0
 
 
-@kernel
-def add_noise(seed: int, values: bytes, kind: int, sigma: float, noisy: np.ndarray) -> None:
-    """Write the flat matrix of a near replica, which reads the same inputs."""
-    shape = np.frombuffer(values, np.float64).reshape(abs(kind) + 1, -1)
-    fill_normal(np.full(1, seed, np.uint64), noisy, np.empty(len(noisy)))
-    for feature in range(shape.shape[1]):
-        is_read = reads(shape, kind, feature)
-        for row in range(len(shape)):
-            moves, cell = (
-                (row == 2 and feature == 0) if kind == BALL and row else is_read,
-                row * shape.shape[1] + feature,
-            )
-            noisy[cell] = shape[row, feature] + sigma * noisy[cell] if moves else shape[row, feature]
+@bare_kernel
+def add_noise(rng: np.ndarray, shapes: np.ndarray, kinds: np.ndarray, sigma: float) -> None:
+    """Turn the matrices, which lie one below the other, into those of near replicas that read the same inputs."""
+    for kind in kinds:
+        for feature in range(shapes.shape[1]):
+            if reads(shapes, kind, feature):
+                for row in range(1 if kind == BALL else abs(kind) + 1):
+                    shapes[row, feature] += sigma * normal(rng)
+        if kind == BALL:
+            shapes[2, 0] += sigma * normal(rng)
+        shapes = shapes[abs(kind) + 1 :]
 
 
 @helper
-def cut(heights: np.ndarray, level: float | np.float32, column: np.ndarray) -> None:
-    """Set a bit of `column` for each height that reaches `level`. There are 64 for each word."""
-    for index in range(len(column)):
-        word, block = np.uint64(0), heights[64 * index :]
-        for row in range(64):
-            word |= np.uint64(block[row] >= level) << np.uint64(row)
-        column[index] = word
+def cut(depths: np.ndarray, word: int, level: np.float32) -> np.uint64:
+    """Return a bit for each of that word's 64 rows, which is set if its depth reaches `level`."""
+    block, low, high = depths[64 * word :], np.uint32(0), np.uint32(0)
+    for row in range(32):  # in halves, so that twice as many fit in a register
+        low = np.uint32(low | _BITS[row] * (block[row] >= level))
+        high = np.uint32(high | _BITS[row] * (block[row + 32] >= level))
+    return np.uint64(high) << np.uint64(32) | np.uint64(low)
 
 
 @helper
-def _measure_heights(rows: np.ndarray, start: int, apex: np.ndarray, face: np.ndarray, heights: np.ndarray) -> None:
-    """Write `face @ (x - apex)` for the rows from `start` on, summing the inputs in their order."""
-    for row in range(len(heights)):
-        heights[row] = 0.0
-    for j in range(0, len(apex) - 4, 5):  # five inputs at a time, since storing `heights` is the bottleneck
-        v, w, x, y, z = (
-            rows[j, start:],
-            rows[j + 1, start:],
-            rows[j + 2, start:],
-            rows[j + 3, start:],
-            rows[j + 4, start:],
-        )
-        a, b, c, d, e = face[j], face[j + 1], face[j + 2], face[j + 3], face[j + 4]
-        v0, w0, x0, y0, z0 = apex[j], apex[j + 1], apex[j + 2], apex[j + 3], apex[j + 4]
-        for row in range(len(heights) if a or b or c or d or e else 0):
-            height = heights[row] + a * (v[row] - v0) + b * (w[row] - w0) + c * (x[row] - x0)
-            heights[row] = height + d * (y[row] - y0) + e * (z[row] - z0)
-    for j in range(len(apex) - len(apex) % 5, len(apex)):
-        x, x_weight, x_origin = rows[j, start:], face[j], apex[j]
-        for row in range(len(heights)):
-            heights[row] += x_weight * (x[row] - x_origin)
+def measure_depths(
+    shape: np.ndarray,
+    kind: int,
+    normals: np.ndarray,
+    rows: np.ndarray,
+    centre: np.ndarray,
+    start: int,
+    depths: np.ndarray,
+    heights: np.ndarray,
+) -> None:
+    """Write the depths of the centred `rows` from `start` on, in single precision. A region's are along `normals`.
 
-
-@helper
-def _measure_round_or_square(rows: np.ndarray, start: int, shape: np.ndarray, kind: int, heights: np.ndarray) -> None:
-    """Write the depths in a ball or a box of the rows from `start` on."""
-    for row in range(len(heights)):
-        heights[row] = math.inf if kind == BOX else 0.0
-    for feature in range(len(rows)):
-        x, first, second = rows[feature, start:], shape[0, feature], shape[1, feature]
+    `heights` has a line of zeros for each face, and is left so. The indices are unsigned, or no loop would vectorise.
+    """
+    n_features, tile, first = len(centre), range(np.uint64(len(depths))), np.uint64(start)
+    for row in tile:
+        depths[row] = math.inf
+    for j in range(n_features if kind < 0 else 0):
+        low, high = np.float32(shape[0, j] - centre[j]), np.float32(shape[1, j] - centre[j])
         if kind == BOX:
-            for row in range(len(heights)):
-                heights[row] = np.minimum(heights[row], np.minimum(x[row] - first, second - x[row]))
-        elif second:
-            for row in range(len(heights)):
-                heights[row] += (x[row] - first) * (x[row] - first)
-    for row in range(len(heights) if kind == BALL else 0):
-        heights[row] = shape[2, 0] - math.sqrt(heights[row])
+            for row in tile:
+                depths[row] = _least(depths[row], _least(rows[j, first + row] - low, high - rows[j, first + row]))
+        elif shape[1, j]:
+            for row in tile:
+                heights[0, row] += (rows[j, first + row] - low) ** 2
+    if kind == BALL:
+        radius = np.float32(shape[2, 0])
+        for row in tile:
+            depths[row], heights[0, row] = radius - np.sqrt(heights[0, row]), 0
+    # Five inputs at a time, since storing is the bottleneck, and all faces together, so that each is fetched once.
+    for j in range(0, n_features - 4, 5):
+        for face in range(kind):
+            a, b, c = np.float32(normals[face, j]), np.float32(normals[face, j + 1]), np.float32(normals[face, j + 2])
+            d, e = np.float32(normals[face, j + 3]), np.float32(normals[face, j + 4])
+            if a or b or c or d or e:
+                for row in tile:
+                    at = first + row
+                    height = a * rows[j, at] + b * rows[j + 1, at] + c * rows[j + 2, at]
+                    heights[face, row] += height + (d * rows[j + 3, at] + e * rows[j + 4, at])
+    for face in range(kind):
+        for j in range(n_features - n_features % 5, n_features):
+            a = np.float32(normals[face, j])
+            for row in tile:
+                heights[face, row] += a * rows[j, first + row]
+        offset = np.float32(dot(normals[face], centre) - dot(normals[face], shape[0]))
+        for row in tile:
+            depths[row], heights[face, row] = _least(depths[row], heights[face, row] + offset), 0
 
 
-@kernel
-def label_columns(rows: np.ndarray, real_rows: np.ndarray, shapes: np.ndarray, kinds: np.ndarray) -> np.ndarray:
-    """Return each shape's column as a bitset (eq. 11). `shapes` has their matrices, one below the other."""
-    columns = np.empty((len(kinds), len(real_rows)), np.uint64)
-    heights, inside = np.empty(64 * _TILE_WORDS), np.empty(_TILE_WORDS, np.uint64)
-    screens = len(rows) <= MOST_INPUTS
-    width = len(rows) + 1 if screens else 0
-    blocks, planes = np.empty((_TILE_WORDS, width, 64), np.float32), np.empty((_MOST_FACES, width), np.float32)
-    for first in range(0, len(real_rows), _TILE_WORDS):
-        n_words, top = min(_TILE_WORDS, len(real_rows) - first), 0
-        reach = round_rows(rows, 64 * first, blocks[:n_words]) if screens else 0.0
+@helper
+def _least(first: np.float32, second: np.float32) -> np.float32:
+    return (first if first < second else second) + np.float32(0)  # without the sum, it becomes a slow masked store
+
+
+@helper
+def _rounding_error(shape: np.ndarray, kind: int, centre: np.ndarray, reach: float) -> float:
+    """Return twice the most by which `measure_depths` can be off, on rows within `reach` of the centre."""
+    heaviest, farthest = 3 * math.sqrt(len(centre)) if kind < 0 else _TINY, _TINY
+    for face in range(kind):
+        weight = 0.0
+        for entry in shape[face + 1]:
+            weight += abs(entry)
+        heaviest = max(heaviest, weight)
+    for j in range(len(centre) if kind != BOX else 0):
+        farthest = max(farthest, abs(shape[0, j] - centre[j]) + 1e-7 * abs(centre[j]))
+    return (len(centre) / 5 + 10) * 2.0**-23 * heaviest * (reach + farthest)
+
+
+@helper
+def _holds(shape: np.ndarray, kind: int, rows: np.ndarray, row: int) -> bool:
+    """Return whether the row is inside the shape, in double precision (eq. 11)."""
+    inside = True
+    for face in range(1, max(kind, 1) + 1):
+        total = 0.0
+        for j in range(len(rows)):
+            step = rows[j, row] - shape[0, j]
+            total += shape[face, j] * step * (step if kind == BALL else 1)
+            inside &= kind != BOX or shape[0, j] <= rows[j, row] <= shape[1, j]
+        inside &= kind == BOX or (math.sqrt(total) <= shape[2, 0] if kind == BALL else total >= 0)
+    return inside
+
+
+@bare_kernel
+def label_columns(
+    rows: np.ndarray,
+    centred: np.ndarray,
+    centre: np.ndarray,
+    reach: float,
+    shapes: np.ndarray,
+    kinds: np.ndarray,
+    scratch: np.ndarray,
+    columns: np.ndarray,
+) -> None:
+    """Clear the bits of the rows outside each shape. `shapes` has their matrices, one below the other.
+
+    Single precision decides all rows but those so near a boundary that rounding could have changed the answer.
+    `scratch` has zeros: a line for the depths of as many rows as are taken at a time, and one for each face.
+    """
+    for start in range(0, rows.shape[1], scratch.shape[1]):
+        depths, top = scratch[0, : rows.shape[1] - start], 0
         for label in range(len(kinds)):
-            kind, column = kinds[label], columns[label, first : first + n_words]
-            shape, top = shapes[top : top + abs(kind) + 1], top + abs(kind) + 1
-            for word in range(n_words):
-                column[word] = real_rows[first + word]
-            if screens and 0 < kind <= _MOST_FACES and screen(blocks, reach, shape, planes[:kind], column):
-                continue
-            for face in range(1, max(kind, 1) + 1):
-                if kind > 0:
-                    _measure_heights(rows, 64 * first, shape[0], shape[face], heights[: 64 * n_words])
-                else:
-                    _measure_round_or_square(rows, 64 * first, shape, kind, heights[: 64 * n_words])
-                cut(heights, 0.0, inside[:n_words])
-                for word in range(n_words):
-                    column[word] &= inside[word]
-    return columns
+            kind = kinds[label]
+            shape = shapes[top : top + abs(kind) + 1]
+            top += len(shape)
+            measure_depths(shape, kind, shape[1:], centred, centre, start, depths, scratch[1:])
+            slack = np.float32(_rounding_error(shape, kind, centre, reach))
+            for word in range(len(depths) // 64):
+                column = columns[label, start // 64 + word]
+                doubtful = column
+                if slack < 1:  # which rules out an overflow
+                    column &= cut(depths, word, -slack)
+                    doubtful = column & ~cut(depths, word, slack)
+                while doubtful:
+                    bit = lowest_bit(doubtful)
+                    doubtful &= doubtful - np.uint64(1)
+                    column ^= np.uint64(not _holds(shape, kind, rows, start + 64 * word + bit)) << np.uint64(bit)
+                columns[label, start // 64 + word] = column

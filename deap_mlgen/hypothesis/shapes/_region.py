@@ -81,11 +81,6 @@ class Region(CompiledShape):
     def inputs_read(self) -> NDArray[np.bool_]:
         return np.any(self.normals, axis=0)
 
-    def placed(self, columns: NDArray[np.int64], n_features: int) -> "Region":
-        matrix = np.zeros((self._kind + 1, n_features))
-        matrix[:, columns] = self.matrix
-        return self.from_matrix(matrix)
-
     def __repr__(self) -> str:
         return f"Region(apex={self.apex.tolist()}, normals={self.normals.tolist()})"
 
@@ -100,7 +95,7 @@ def draw_regions(
 ) -> list[Region]:
     """Return `count` regions as `random_region` makes them, from arguments that it has checked."""
     matrices = np.empty((count, n_faces + 1, n_features))
-    geometry_kernel().draw_matrices(seed, float(angles[0]), float(angles[1]), matrices)
+    geometry_kernel().draw_matrices(np.array([seed], np.uint64), float(angles[0]), float(angles[1]), matrices)
     if apex_range is not None:
         matrices[:, 0] = (1 - matrices[:, 0]) * apex_range[0] + matrices[:, 0] * apex_range[1]
     return [Region._of(n_faces, matrices[index].tobytes(), n_features) for index in range(count)]

@@ -1,16 +1,20 @@
 """What every form of label offers, what ours share, and how a user's own is called with care."""
 
+import io
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 from types import ModuleType
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ..._common.checks import blaming, check_inputs, check_number, check_returned
 from .._inputs import Inputs, check_width
+
+_NO_MEMORY = "", b""
+_TILE_ROWS = 512  # stay in the processor's nearest cache while every shape visits them
 
 
 class Shape:
@@ -90,9 +94,10 @@ class CompiledShape(Shape):
     # The matrix is held as bytes: truly immutable, and quick to hash, compare and join.
     __slots__ = ("_kind", "_memory", "_n_features", "_values")
     _kind: int
-    _memory: bytes
+    _memory: tuple[str, bytes]  # the digest of some inputs, and its column on them
     _n_features: int
     _values: bytes
+    _UNREAD: ClassVar[ArrayLike] = 0.0  # its column for an input that it does not read
 
     def __init_subclass__(cls) -> None:
         if cls.__base__ is not CompiledShape:
@@ -105,14 +110,14 @@ class CompiledShape(Shape):
 
     @classmethod
     def _of(cls, kind: int, values: bytes, n_features: int) -> Self:
-        """Build one from a kernel's output, which needs no checks."""
+        """Build one from numbers that need no checks."""
         shape = object.__new__(cls)
-        shape._kind, shape._values, shape._n_features, shape._memory = kind, values, n_features, b""
+        shape._kind, shape._values, shape._n_features, shape._memory = kind, values, n_features, _NO_MEMORY
         return shape
 
     def _hold(self, kind: int, matrix: NDArray[np.float64]) -> None:
         values = (matrix + 0.0).tobytes()  # turns -0.0 into 0.0, so equal values have equal bytes
-        self._kind, self._values, self._n_features, self._memory = kind, values, matrix.shape[1], b""
+        self._kind, self._values, self._n_features, self._memory = kind, values, matrix.shape[1], _NO_MEMORY
 
     @property
     def kind(self) -> int:
@@ -133,23 +138,15 @@ class CompiledShape(Shape):
 
     def perturbed(self, sigma: float, rng: np.random.Generator) -> Self:
         """Return a replica with Gaussian noise on its numbers. It reads the same inputs."""
-        return self.with_noise(check_number("sigma", sigma, 0), int(rng.integers(2**63)))
+        return near_replicas([self], check_number("sigma", sigma, 0), rng.integers(2**63))[0]
 
     def with_noise(self, sigma: float, seed: int) -> Self:
-        """Return the same as `perturbed`, from a seed, which is several times as quick as making a generator."""
-        noisy = np.empty(len(self._values) // 8)  # an array that a kernel makes takes longer to return than to fill
-        geometry_kernel().add_noise(seed, self._values, self._kind, sigma, noisy)
-        return self._of(self._kind, noisy.tobytes(), self._n_features)
+        return near_replicas([self], sigma, seed)[0]
 
-    _matrix, _noisy = matrix, with_noise
-    _checked = classmethod(lambda cls, matrix: cls.from_matrix(matrix))
-    _random = classmethod(lambda cls, *given: cls.random(*given))
-
-    def _reads(self):
-        return self.inputs_read()
-
-    def _placed(self, *given):
-        return self.placed(*given)
+    def placed(self, columns: NDArray[np.int64], n_features: int) -> Self:
+        matrix = np.full((len(self.matrix), n_features), self._UNREAD)
+        matrix[:, columns] = self.matrix
+        return self.from_matrix(matrix)
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, CompiledShape):
@@ -171,12 +168,29 @@ class CompiledShape(Shape):
 
 def stack_shapes(shapes: Sequence[CompiledShape], n_features: int) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
     """Return the matrices of these shapes as the rows of one, and their kinds."""
-    rows = np.frombuffer(b"".join([shape._values for shape in shapes])).reshape(-1, n_features)
+    rows = np.frombuffer(bytearray().join([shape._values for shape in shapes])).reshape(-1, n_features)
     return rows, np.array([shape._kind for shape in shapes], np.int64)
 
 
 def compiled_columns(shapes: Sequence[CompiledShape], inputs: Inputs) -> NDArray[np.uint64]:
-    return geometry_kernel().label_columns(inputs.rows, inputs.real_rows, *stack_shapes(shapes, inputs.n_features))
+    matrices, kinds = stack_shapes(shapes, inputs.n_features)
+    columns = inputs.real_rows[None].repeat(len(shapes), axis=0)
+    scratch = np.zeros((1 + kinds.max(initial=1), _TILE_ROWS), np.float32)
+    geometry_kernel().label_columns(
+        inputs.rows, inputs.centred, inputs.centre, inputs.reach, matrices, kinds, scratch, columns
+    )
+    return columns
+
+
+def near_replicas(shapes: Sequence[Any], sigma: float, seed: Any) -> list[Any]:
+    """Return what `perturbed` gives for each of some shapes on the same inputs. Ours take one call together."""
+    if not shapes or not all(isinstance(shape, CompiledShape) for shape in shapes):
+        rng = np.random.default_rng(seed)
+        return [changed(shape, "perturbed", sigma, rng) for shape in shapes]
+    matrices, kinds = stack_shapes(shapes, shapes[0].n_features)
+    geometry_kernel().add_noise(np.array([seed], np.uint64), matrices, kinds, sigma)
+    values = io.BytesIO(matrices.data)
+    return [shape._of(shape._kind, values.read(len(shape._values)), shape._n_features) for shape in shapes]
 
 
 @cache
