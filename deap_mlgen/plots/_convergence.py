@@ -1,6 +1,5 @@
 """How a search's loss falls."""
 
-import warnings
 from itertools import cycle, pairwise
 from typing import Any
 
@@ -34,21 +33,21 @@ def plot_convergence(
         chapter: the logbook's chapter that has it, if the search ran with DEAP's `MultiStatistics`.
 
     Raises:
-        ValueError: if a logbook is empty, or lacks the statistic.
-
-    Warns:
-        UserWarning: if benchmarks were made by different recipes, whose losses are not on one scale.
+        ValueError: if a logbook is empty or lacks the statistic, or if the searches differ in recipe, so that their
+            losses are not on one scale.
     """
     check_choice("x", x, ("evaluations", "generations"))
     groups, recipes = group_curves(searches, x, statistic, chapter)
+    if len(recipes) > 1:
+        raise ValueError(
+            f"the searches differ in recipe ({', '.join(sorted(recipes))}), so their losses are not on one scale; draw "
+            "one recipe at a time, as with --searches, or compare them with the picture ecdf"
+        )
     check_few("named searches", len(groups))
     measure = "loss" if statistic in ("min", "avg") and chapter is None else f"{chapter or ''} {statistic}".strip()
     curves = [curve for members in groups.values() for curve in members]
     if (measure, statistic) == ("loss", "min") and len(curves) > 1:
         measure = "best loss"
-    if len(recipes) > 1:
-        warnings.warn("the searches differ in recipe, so their losses are not on one scale", stacklevel=2)
-        measure += ", not on one scale for all recipes"
     points = pd.concat(curves)
     is_marked = len(points) <= _MOST_MARKED
     names = wrap(["best" if statistic == "min" else statistic] if None in groups else groups)

@@ -50,9 +50,9 @@ def test_an_experiments_line_ends_at_the_loss_in_its_table(ax):
     assert plot_convergence(results, ax=ax).lines[0].get_xydata()[-1].tolist() == [row["evaluations"], row["best_loss"]]
 
 
-def test_losses_of_two_recipes_come_with_a_warning(small_benchmark, ax):
+def test_losses_of_two_recipes_are_not_drawn_on_one_scale(small_benchmark, ax):
     other = replace(small_benchmark, report={"settings": {"search": {"recipe": "paper"}}})
-    with pytest.warns(UserWarning, match="differ in recipe"):
+    with pytest.raises(ValueError, match="differ in recipe"):
         plot_convergence([small_benchmark, other], ax=ax)
 
 
