@@ -1,4 +1,7 @@
-"""The decorator that compiles a kernel. Only files named `*_kernel.py` import it, since it loads numba."""
+"""The decorators that compile kernels. Only files named `*_kernel.py` import them, since they load numba.
+
+A new user waits for this, so a helper is compiled only once, and optimised only as a part of each kernel.
+"""
 
 import hashlib
 import logging

@@ -57,8 +57,8 @@ def remembered_columns(shapes: Sequence[Any], inputs: Inputs) -> NDArray[np.uint
         memories = [shape._memory for shape in shapes]
     except AttributeError:  # a user's own remembers nothing
         return compute_columns(shapes, inputs)
-    digest = inputs.digest
-    stale = [label for label, memory in enumerate(memories) if memory[0] != digest]
+    tag = inputs.digest.encode()  # four words
+    stale = [label for label, memory in enumerate(memories) if memory[:32] != tag]
     for label, column in zip(stale, compute_columns([shapes[label] for label in stale], inputs), strict=True):
-        memories[label] = shapes[label]._memory = digest, column.tobytes()
-    return np.frombuffer(bytearray().join([memory[1] for memory in memories]), np.uint64).reshape(len(shapes), -1)
+        memories[label] = shapes[label]._memory = tag + column.tobytes()
+    return np.frombuffer(b"".join(memories), np.uint64).reshape(len(shapes), -1)[:, 4:]

@@ -13,7 +13,6 @@ from numpy.typing import ArrayLike, NDArray
 from ..._common.checks import blaming, check_inputs, check_number, check_returned
 from .._inputs import Inputs, check_width
 
-_NO_MEMORY = "", b""
 _TILE_ROWS = 512  # stay in the processor's nearest cache while every shape visits them
 
 
@@ -94,7 +93,7 @@ class CompiledShape(Shape):
     # The matrix is held as bytes: truly immutable, and quick to hash, compare and join.
     __slots__ = ("_kind", "_memory", "_n_features", "_values")
     _kind: int
-    _memory: tuple[str, bytes]  # the digest of some inputs, and its column on them
+    _memory: bytes  # the digest of some inputs, and then its column on them
     _n_features: int
     _values: bytes
     _UNREAD: ClassVar[ArrayLike] = 0.0  # its column for an input that it does not read
@@ -112,12 +111,12 @@ class CompiledShape(Shape):
     def _of(cls, kind: int, values: bytes, n_features: int) -> Self:
         """Build one from numbers that need no checks."""
         shape = object.__new__(cls)
-        shape._kind, shape._values, shape._n_features, shape._memory = kind, values, n_features, _NO_MEMORY
+        shape._kind, shape._values, shape._n_features, shape._memory = kind, values, n_features, b""
         return shape
 
     def _hold(self, kind: int, matrix: NDArray[np.float64]) -> None:
         values = (matrix + 0.0).tobytes()  # turns -0.0 into 0.0, so equal values have equal bytes
-        self._kind, self._values, self._n_features, self._memory = kind, values, matrix.shape[1], _NO_MEMORY
+        self._kind, self._values, self._n_features, self._memory = kind, values, matrix.shape[1], b""
 
     @property
     def kind(self) -> int:
@@ -202,7 +201,7 @@ def geometry_kernel() -> ModuleType:
 
 
 def form_of(shape: Shape) -> type:
-    return type(shape.shape if isinstance(shape, OnInputs) else shape)
+    return type(shape.shape if type(shape) is OnInputs else shape)
 
 
 def depth_of(shape: Shape, X: NDArray[np.float64]) -> NDArray[np.float64]:
