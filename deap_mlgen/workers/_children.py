@@ -164,7 +164,7 @@ class _Child:
 
     def call(self, pickled_call: bytes) -> Any:
         connection = self._process.connection
-        with suppress(EOFError, ConnectionError):
+        with suppress(EOFError, OSError):
             connection.send_bytes(pickled_call)
             while self._is_alive():  # a process that the call forked would keep the pipe open after a death
                 if connection.poll(_POLL_SECONDS):

@@ -44,7 +44,7 @@ def dask_executor(given: Any) -> Iterator[Executor]:
 
 @contextmanager
 def connect_to_dask(address: str) -> Iterator[Any]:
-    """For a command: yield a client of the scheduler at `address`, or of the one that has written the file of that name."""
+    """For a command: yield a client of the scheduler at `address`, which may be the file that it has written."""
     if os.path.isfile(address):
         address = _address_in(address)
     elif ":" not in address:

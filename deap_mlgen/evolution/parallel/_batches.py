@@ -58,14 +58,9 @@ class Batches:
     def _send(self, items: list[Any]) -> list[Any]:
         if self._map is map or not items:
             return list(map(self._function, items))
-        n_workers = _count_workers(self._map)
-        n_batches = min(len(items), _BATCHES_PER_WORKER * n_workers)
+        n_batches = min(len(items), _BATCHES_PER_WORKER * _count_workers(self._map))
         batches = [(first, _Parcel(items[first::n_batches], "an individual")) for first in range(n_batches)]
-        # Under SCOOP this process is a worker too, and would fetch its share back from the broker.
-        is_scoops = self._map is getattr(sys.modules.get("scoop.futures"), "map", None)
-        kept = [batches.pop()] if is_scoops and n_batches >= 2 * n_workers else []
-        sent = self._map(self._task, batches)
-        outcomes = dict([*map(self._task, kept), *sent])
+        outcomes = dict(self._map(self._task, batches))
         if len(outcomes) != n_batches:
             raise ValueError(f"map must return one result for each of its {n_batches} items, got {len(outcomes)}")
         results = items.copy()
