@@ -23,7 +23,8 @@ def start_cluster(lab, n_workers, **settings):
     scheduler = lab.spawn("dask", "scheduler", *HERE, "--scheduler-file=dask.json", **settings)
     for _ in range(n_workers):
         lab.spawn("dask", "worker", ADDRESS, *HERE, "--nthreads=1", "--no-nanny")
-    wait_for((lab.folder / "dask.json").exists)
+    file = lab.folder / "dask.json"
+    wait_for(lambda: file.exists() and file.stat().st_size)
     return scheduler
 
 
