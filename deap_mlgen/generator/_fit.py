@@ -175,10 +175,8 @@ def _search_rows(fitter: Fitter) -> Rows:
 
 
 def _first_rows(settings: Request) -> int:
-    if settings.original is not None:
-        return _TWIN_ROWS
     cardinality = max(settings.cardinality or 1, 0.1)
-    least = MEASURED_ROWS if settings.targets else _FIRST_ROWS
+    least = MEASURED_ROWS if settings.targets or settings.original else _FIRST_ROWS
     return max(least, round(_FIRST_ROWS_PER_LABEL * settings.n_labels / cardinality))
 
 

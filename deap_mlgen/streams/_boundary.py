@@ -6,7 +6,17 @@ from dataclasses import replace
 import numpy as np
 
 from .. import measures
-from ..generator import CONFIRMING_ROWS, Problem, Request, Search, TargetMissedWarning, build, check_twin, style_of
+from ..generator import (
+    CONFIRMING_ROWS,
+    Problem,
+    Request,
+    Search,
+    TargetMissedWarning,
+    build,
+    check_twin,
+    origin_of,
+    style_of,
+)
 from ._concepts import Concept, Floats, Rotation
 
 _N_ROTATIONS, _N_TWINS = 30, 3  # that are tried
@@ -55,12 +65,12 @@ def _has_moved(old: Concept, new: Concept, pilot: Floats) -> bool:
 
 def _twin_of(problem: Problem, settings: Request, rng: np.random.Generator) -> Problem:
     """Return a problem with the same inputs, frequencies and correlations, whose boundaries are found anew."""
-    Y = replace(problem, labeled_only=False).many_labels(rng, CONFIRMING_ROWS)[:]
-    kept = {name: getattr(settings, name) for name in ("n_features", "n_faces", "n_hidden", "distribution")}
+    Y = problem.many_labels(rng, CONFIRMING_ROWS)[:]
+    names = ("n_features", "n_faces", "n_hidden", "distribution", "allow_unlabeled")
+    kept = {name: getattr(settings, name) for name in names}
     kept |= style_of(problem.hypothesis, settings) | {"n_train": 1, "n_validation": 0, "n_test": 0}
     with warnings.catch_warnings(action="ignore", category=TargetMissedWarning):
-        found = build(check_twin(Y, Search(), **kept), Search(), rng, False)
-    return Problem(found.hypothesis, problem.distribution, problem.labeled_only)
+        return origin_of(build(check_twin(Y, Search(), **kept), Search(), rng, False))[0]
 
 
 def _are_alike(problem: Problem, twin: Problem, rng: np.random.Generator) -> bool:

@@ -29,7 +29,7 @@ def test_frequencies_are_met_in_their_order():
 
 
 @pytest.mark.parametrize(
-    ("target", "words"), [({"mean_ir": 30}, "mean_ir should be 30"), ({"frequencies": FREQUENCIES}, "within 3%")]
+    ("target", "words"), [({"mean_ir": 300}, "mean_ir should be 300"), ({"frequencies": FREQUENCIES}, "within 3%")]
 )
 def test_a_miss_is_not_silent(target, words):
     def ignore_the_targets(toolbox):

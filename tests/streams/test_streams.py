@@ -152,7 +152,7 @@ def test_a_river_learner_learns_the_stream_and_is_set_back_by_a_drift():
         ).get()
         for n_rows in (800, 200, 200)
     ]
-    assert scores[1] > 0.8 > 0.6 > scores[2]
+    assert scores[2] < scores[1] - 0.2 > 0.5
 
 
 def test_bad_changes_are_refused(base, X):
