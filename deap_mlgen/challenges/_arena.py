@@ -10,7 +10,7 @@ from deap import base
 
 from .._common.random import draw_seed, seeded_globals
 from ..evolution import Alias, build_toolbox, compiled_refine, counting, unlabeled_rows, unwrap
-from ..generator import SEARCHING, LearnerTarget, Request, Search, draw_splits, penalties_of, sample_objective
+from ..generator import SEARCHING, LearnerTarget, Search, Settings, draw_splits, penalties_of, sample_objective
 from ..hypothesis import Hypothesis, Shape
 from ._operators import init_styled, mut_style, new_shape, spare_shapes
 from ._scoring import Drawn, Judge
@@ -28,7 +28,7 @@ _KEPT_SHARE = 0.2  # of a first population that starts from given shapes
 _TOURNAMENT_SIZE = 16
 
 
-def check_challenge(request: Request) -> None:
+def check_challenge(request: Settings) -> None:
     if request.X is not None:
         raise ValueError("learners are scored on new rows, and your own X has no others; see difficulty_twin")
     if request.conditional:
@@ -41,7 +41,7 @@ class Arena:
     """The problems that a search may choose among, and how each is judged. `start` gives shapes to stay near."""
 
     def __init__(
-        self, judge: Judge, asked: Request, search: Search, seed: int, start: Sequence[Shape] | None = None
+        self, judge: Judge, asked: Settings, search: Search, seed: int, start: Sequence[Shape] | None = None
     ) -> None:
         self.judge, self._start = judge, start
         self.chooses_hidden = "n_hidden" not in asked.given and start is None
@@ -107,7 +107,7 @@ class Arena:
         return on_new_rows(self.judge, self.request, self.objective.ties.apply(shapes), seed)
 
 
-def on_new_rows(judge: Judge, request: Request, shapes: Sequence[Shape], seed: int) -> Drawn:
+def on_new_rows(judge: Judge, request: Settings, shapes: Sequence[Shape], seed: int) -> Drawn:
     """Return every score on one new draw of all three splits."""
     return judge.scores(draw_splits(shapes, request, seed), seed)
 

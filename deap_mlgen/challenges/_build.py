@@ -17,9 +17,9 @@ from ..evolution import Checkpoint, Map
 from ..generator import (
     SEARCHING,
     Benchmark,
-    Request,
     Runs,
     Search,
+    Settings,
     TargetMissedWarning,
     build,
     open_checkpoint,
@@ -49,7 +49,7 @@ _PLURALS = {"half-space": "half-spaces", "pyramid": "pyramids", "ball": "balls",
 
 def build_challenge(
     goals: Sequence[Goal],
-    asked: Request,
+    asked: Settings,
     search: Search,
     random_state: RandomState,
     progress: bool,
@@ -83,7 +83,7 @@ def build_challenge(
     return conclude(replace(best, settings=settings), search, runs, judge, confirmation)
 
 
-def judge_of(goals: Sequence[Goal], request: Request) -> Judge:
+def judge_of(goals: Sequence[Goal], request: Settings) -> Judge:
     return Judge([*goals, *(target for target in request.targets if isinstance(target, Goal))])
 
 

@@ -7,7 +7,7 @@ from scipy import stats
 
 from .._common.random import RandomState, draw_seed, resolve_seed
 from .._common.settings import refuse_unknown
-from ..generator import SETTINGS, Benchmark, Request, Search, check_request, check_search
+from ..generator import SETTINGS, Benchmark, Search, Settings, check_search, resolve_settings
 from ._arena import Arena, check_challenge
 from ._build import build_challenge, judge_of
 from ._scoring import Goal, Scorer, Scores
@@ -124,8 +124,8 @@ def make_duel_toolbox(
 
 def check_duel(
     search: Search, winner: Any, loser: Any, score: Any = "micro_f1", **settings: Any
-) -> tuple[Gap, Request]:
+) -> tuple[Gap, Settings]:
     refuse_unknown("duel", settings, SETTINGS)
-    gap, request = Gap(winner, loser, score), check_request(search, **settings)
+    gap, request = Gap(winner, loser, score), resolve_settings(search, **settings)
     check_challenge(request)
     return gap, request

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..evolution import SHAPES, Objective, ShapeSource, Style, random_shape
-from ..generator import Request
+from ..generator import Settings
 from ..hypothesis import Ball, Box, Region, Shape, changed, depth_of, width_of
 from ._geometry import hidden_pull, more_symmetric, on_columns, with_hidden_pull
 
@@ -37,7 +37,7 @@ class LabelStyle(NamedTuple):
 class Styles:
     """The styles that a search may choose among. What the caller gave is fixed, and the rest is None."""
 
-    def __init__(self, request: Request, objective: Objective) -> None:
+    def __init__(self, request: Settings, objective: Objective) -> None:
         style, extent = request.style, objective.inputs.extent
         self.sources = style.shapes if "shape" in request.given else None
         self.n_faces = style.n_faces if "n_faces" in request.given else None

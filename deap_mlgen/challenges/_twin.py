@@ -20,7 +20,7 @@ from .._common.random import RandomState
 from ..classifiers import BinaryRelevance
 from ..datasets import Dataset, with_dense_labels
 from ..evolution import DEFAULT_TOLERANCE, BatchedMap, correlation_error, make_toolbox
-from ..generator import Benchmark, Request, Runs, Search, check_search, check_twin, label_own_rows, open_checkpoint
+from ..generator import Benchmark, Runs, Search, Settings, check_search, check_twin, label_own_rows, open_checkpoint
 from ..hypothesis import Shape
 from ._scoring import Draw, Drawn, Goal, Judge, Scorer, Scores
 from ._search import (
@@ -133,7 +133,7 @@ def difficulty_twin(
 
 def check_difficulty_twin(
     dataset: Any, search: Search, learners: Any = None, score: Any = "micro_f1", tolerance: Any = 0, **sizes: Any
-) -> tuple[Request, Likeness]:
+) -> tuple[Settings, Likeness]:
     if not isinstance(dataset, Dataset):
         raise ValueError(f"dataset must be a Dataset, with inputs and labels, got {dataset!r:.80}")
     if dataset.n_samples < _FEWEST_ROWS:
@@ -187,7 +187,7 @@ def _mean_of(draw: Draw, n_repeats: int, shapes: Sequence[Shape], seed: int) -> 
     return tryout.failures[-1] if tryout.failures else tryout.mean
 
 
-def _delivered(shapes: list[Shape], model: LabelModel, dataset: Dataset, request: Request, seed: int) -> Benchmark:
+def _delivered(shapes: list[Shape], model: LabelModel, dataset: Dataset, request: Settings, seed: int) -> Benchmark:
     """Of several draws of the hidden inputs, deliver the one whose labels correlate most as the original's do."""
     hypothesis, wanted = model.hypothesis(shapes), measures.label_correlations(dataset.Y)
 

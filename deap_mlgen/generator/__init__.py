@@ -5,9 +5,9 @@ from ._benchmark import Benchmark, LearnerTarget, TargetMissedWarning, build, ch
 from ._fit import CONFIRMING_ROWS, sample_objective
 from ._generate import generate, make_multilabel
 from ._problem import Problem
-from ._request import SETTINGS, Request, check_request, fill_settings
 from ._runs import SEARCHING, Runs, open_checkpoint, progress_bar
 from ._search import SEARCH_SETTINGS, Search, check_search, is_given, penalties_of, settings_of
+from ._settings import SETTINGS, Settings, fill_settings, resolve_settings
 from ._splits import draw_splits
 from ._twin import TWIN_SETTINGS, check_twin, twin
 from ._vary import VARIED, style_of

@@ -23,9 +23,9 @@ from ._fitter import Fitter
 from ._given import check_given
 from ._noise import add_noise
 from ._problem import Problem
-from ._request import MAX_BYTES, Request
 from ._runs import SEARCHING, open_checkpoint
 from ._search import Search, check_search, recipe_of
+from ._settings import MAX_BYTES, Settings
 from ._splits import SplitInputs, dealt
 from ._vary import check_variant, unchanged_settings
 from .inputs._columns import column_names, describe_columns
@@ -41,7 +41,7 @@ class TargetMissedWarning(UserWarning):
 class LearnerTarget(Target):
     """A target on a learner's score. Only a search that trains learners can meet it, and the subclass brings that."""
 
-    def build(self, settings: Request, search: Search, *arguments: Any, **options: Any) -> "Benchmark":
+    def build(self, settings: Settings, search: Search, *arguments: Any, **options: Any) -> "Benchmark":
         """Do what the function `build` does, given the same."""
         raise NotImplementedError
 
@@ -72,7 +72,7 @@ class Benchmark:
     original_correlations: NDArray[np.float64] | None = None
     before_noise: dict[str, NDArray[np.int32]] = field(default_factory=dict)
     problem: Problem | None = None
-    settings: Request | None = None
+    settings: Settings | None = None
 
     @property
     def converged(self) -> bool:
@@ -212,7 +212,7 @@ class Benchmark:
 
 
 def build(
-    settings: Request,
+    settings: Settings,
     search: Search,
     random_state: RandomState,
     progress: bool,
@@ -239,7 +239,7 @@ def build(
 
 
 def label_own_rows(
-    hypothesis: Hypothesis, hidden: NDArray[np.float64], settings: Request, original: Dataset, seed: int
+    hypothesis: Hypothesis, hidden: NDArray[np.float64], settings: Settings, original: Dataset, seed: int
 ) -> Benchmark:
     """Return the twin that a finished hypothesis makes of the original's rows. No target is judged."""
     settings = replace(settings, seed=seed, rows_seed=seed)
@@ -248,7 +248,7 @@ def label_own_rows(
         return _deliver(Fit(Problem.of(hypothesis, settings), splits, [], None), settings, None, original)
 
 
-def origin_of(benchmark: Benchmark) -> tuple[Problem, Request]:
+def origin_of(benchmark: Benchmark) -> tuple[Problem, Settings]:
     """Return the problem and the settings, which a benchmark that was put together by hand lacks."""
     if benchmark.problem is None or benchmark.settings is None:
         raise ValueError("this needs the benchmark's problem and settings, and it has none; see from_hypothesis")
@@ -260,7 +260,7 @@ def check_rows(benchmark: Benchmark, name: str, n_rows: object) -> int:
     return check_integer(name, n_rows, 0, MAX_BYTES // row_bytes, high_name=f"what fits in {MAX_BYTES // 10**9} GB")
 
 
-def _deliver(fit: Fit, settings: Request, fitter: Fitter | None = None, original: Dataset | None = None) -> Benchmark:
+def _deliver(fit: Fit, settings: Settings, fitter: Fitter | None = None, original: Dataset | None = None) -> Benchmark:
     """Label the splits, report on them, and warn of a miss."""
     hypothesis, shown, hidden = fit.problem.hypothesis, fit.splits.shown, fit.splits.hidden
     probabilities = bounds = None
@@ -297,14 +297,14 @@ def _deliver(fit: Fit, settings: Request, fitter: Fitter | None = None, original
     return _with_noise(benchmark, settings) if settings.noise else benchmark
 
 
-def _warn_of_miss(misses: list[str], settings: Request, fitter: Fitter | None) -> None:
+def _warn_of_miss(misses: list[str], settings: Settings, fitter: Fitter | None) -> None:
     message = f"the {'hypothesis' if fitter is None else 'search'} missed its target: {'; '.join(misses)}"
     if fitter is not None and not (settings.fits_population or recipe_of(fitter.search).all_splits):
         message += " (the paper recipe searches on the training rows alone)"
     warnings.warn(message, TargetMissedWarning, stacklevel=5)
 
 
-def _with_noise(benchmark: Benchmark, settings: Request) -> Benchmark:
+def _with_noise(benchmark: Benchmark, settings: Settings) -> Benchmark:
     """Return the same problem and the same rows, with these settings' noise in the place of any other."""
     clean = benchmark.clean
     with SEARCHING:

@@ -18,7 +18,7 @@ from ..evolution import DEFAULT_TOLERANCE, Original, describe, pack_logbook, unp
 from ..hypothesis import SCALING_ARRAYS, Hypothesis, Scaling, Shape, Stage, pack_shapes, unpack_shapes
 from ._code import MissingCode, code_from_names
 from ._problem import Problem
-from ._request import SETTINGS, Request, fill_settings
+from ._settings import SETTINGS, Settings, fill_settings
 from .inputs._columns import Mixture
 
 if TYPE_CHECKING:
@@ -102,11 +102,11 @@ def _read_hypothesis(entry: Header, arrays: Arrays, classes: list[type[Shape]], 
     )
 
 
-def _read_settings(stored: Header, fields: dict[str, Any]) -> Request:
+def _read_settings(stored: Header, fields: dict[str, Any]) -> Settings:
     values = {name: stored[name] for name in SETTINGS if name != "X"} | code_from_names(stored)
     if "source_rows" in fields:
         values["X"] = _own_inputs(fields, stored["n_features"])
-    settings = Request(**check_settings(SETTINGS, values), **{name: stored[name] for name in _RESOLVED})
+    settings = Settings(**check_settings(SETTINGS, values), **{name: stored[name] for name in _RESOLVED})
     if stored["original_frequencies"] is not None:
         original = Original.given(stored["original_frequencies"], fields["original_correlations"])
         settings = replace(settings, original=original, label_names=tuple(fields["train"].label_names))
@@ -145,7 +145,7 @@ def _migrate(header: Header, fields: dict[str, Any]) -> None:
         }
 
 
-def _with_distribution(settings: Request, distribution: Callable[..., Any], path: PathLike) -> Request:
+def _with_distribution(settings: Settings, distribution: Callable[..., Any], path: PathLike) -> Settings:
     stored, given = settings.distribution, describe(distribution)
     if not isinstance(stored, MissingCode):
         raise ValueError(f"{path} was not drawn by a function of yours, so leave out the distribution {given}")

@@ -16,8 +16,8 @@ from ..hypothesis import Hypothesis, fit_scaling
 from ..measures import LabelBits
 from ._fitter import MEASURED_ROWS, Fitter
 from ._problem import Problem, Rows
-from ._request import Request
 from ._search import Search, recipe_of
+from ._settings import Settings
 from ._splits import SplitInputs, fitted_splits, inputs_to_fit, population_splits, shown_problem
 
 CONFIRMING_ROWS = 200_000
@@ -101,7 +101,7 @@ def fit_rows(fitter: Fitter) -> Fit:
     return Fit(problem, fitted_splits(problem, inputs, settings), targets, _fresh(problem, settings, _FRESH_ROWS))
 
 
-def take_as_given(hypothesis: Hypothesis, settings: Request) -> Fit:
+def take_as_given(hypothesis: Hypothesis, settings: Settings) -> Fit:
     """Return the problem of a finished hypothesis, with no search."""
     problem = Problem.of(hypothesis, settings)
     if settings.fits_new_rows:
@@ -114,7 +114,7 @@ def take_as_given(hypothesis: Hypothesis, settings: Request) -> Fit:
     return Fit(problem, splits, settings.all_targets(), _fresh(problem, settings, _FRESH_ROWS))
 
 
-def sample_objective(settings: Request, search: Search, seed: int, n_rows: int) -> Objective:
+def sample_objective(settings: Settings, search: Search, seed: int, n_rows: int) -> Objective:
     """Return the loss on a few new rows, for a search that needs the targets only within its own tolerance."""
     fitter = Fitter(replace(settings, tolerance=search.tolerance, seed=seed), search)
     rows = settings.inputs.draw(stream(seed, "search rows"), n_rows)
@@ -152,18 +152,18 @@ def _confirm(fitter: Fitter, rows: Rows, targets: list[Target], n_rounds: int) -
     return Confirmation(is_met, targets, fresh)
 
 
-def _on_new_rows(settings: Request, n_rows: int = CONFIRMING_ROWS) -> list[Target]:
+def _on_new_rows(settings: Settings, n_rows: int = CONFIRMING_ROWS) -> list[Target]:
     with seeded_globals(settings.seed, "measures"):  # a user's is tried, and may draw random numbers
         return [target.on_new_rows(settings.n_labels, settings.n_train, n_rows) for target in settings.all_targets()]
 
 
-def _with_tolerance_for(n_rows: int, target: Target, settings: Request) -> Target:
+def _with_tolerance_for(n_rows: int, target: Target, settings: Settings) -> Target:
     """A frequency's tolerance allows for the sampling error on the confirming rows."""
     is_sampled = isinstance(target, Frequencies)
     return target.on_new_rows(settings.n_labels, settings.n_train, n_rows) if is_sampled else target
 
 
-def _fresh(problem: Problem, settings: Request, n_rows: int) -> LabelBits | None:
+def _fresh(problem: Problem, settings: Settings, n_rows: int) -> LabelBits | None:
     return None if problem.distribution is None else problem.many_labels(stream(settings.rows_seed, "fresh"), n_rows)
 
 
@@ -174,7 +174,7 @@ def _search_rows(fitter: Fitter) -> Rows:
     return settings.inputs.draw(stream(settings.seed, "search rows"), n_rows)
 
 
-def _first_rows(settings: Request) -> int:
+def _first_rows(settings: Settings) -> int:
     cardinality = max(settings.cardinality or 1, 0.1)
     least = MEASURED_ROWS if settings.targets or settings.original else _FIRST_ROWS
     return max(least, round(_FIRST_ROWS_PER_LABEL * settings.n_labels / cardinality))

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from ..evolution import Checkpoint, Frequencies, Objective, Target, stage_targets, unlabeled_rows
 from ..hypothesis import Hypothesis, Shape, stage_inputs
 from ._problem import Problem, Rows
-from ._request import Request
 from ._runs import Runs
 from ._search import Search, penalties_of, recipe_of
+from ._settings import Settings
 
 MEASURED_ROWS = 8_000  # of a population's; a user's measure runs after each move
 
@@ -17,7 +17,7 @@ class Fitter:
 
     def __init__(
         self,
-        settings: Request,
+        settings: Settings,
         search: Search,
         checkpoint: Checkpoint | None = None,
         progress: bool = False,

@@ -8,8 +8,8 @@ from .._common.checks import check_integer
 from .._common.random import RandomState
 from .._common.settings import refuse_unknown, takes_settings
 from ._benchmark import Benchmark, build
-from ._request import SETTINGS, check_request
 from ._search import Search, check_search
+from ._settings import SETTINGS, resolve_settings
 
 
 @takes_settings(SETTINGS)
@@ -39,8 +39,8 @@ def generate(
     """
     refuse_unknown("generate", settings, SETTINGS)
     search = check_search(search)
-    request = check_request(search, n_labels=n_labels, cardinality=cardinality, dependency=dependency, **settings)
-    return build(request, search, random_state, progress)
+    resolved = resolve_settings(search, n_labels=n_labels, cardinality=cardinality, dependency=dependency, **settings)
+    return build(resolved, search, random_state, progress)
 
 
 def make_multilabel(

@@ -7,8 +7,8 @@ import numpy as np
 
 from .._common.settings import refuse_unknown
 from ..hypothesis import Hypothesis, check_shapes
-from ._request import SETTINGS, Request, check_request
 from ._search import Search
+from ._settings import SETTINGS, Settings, resolve_settings
 
 _DECIDED = {
     "n_labels",
@@ -22,7 +22,7 @@ _DECIDED = {
 }
 
 
-def check_given(shapes: Any, seed: int, given: dict[str, Any]) -> tuple[Hypothesis, Request]:
+def check_given(shapes: Any, seed: int, given: dict[str, Any]) -> tuple[Hypothesis, Settings]:
     """Return a copy of the hypothesis that knows its columns, and the settings. Only what is asked for is a target."""
     refuse_unknown("from_hypothesis", given, SETTINGS.keys() - _DECIDED)
     if not isinstance(shapes, list | tuple) or not shapes:
@@ -31,7 +31,7 @@ def check_given(shapes: Any, seed: int, given: dict[str, Any]) -> tuple[Hypothes
     found = shapes if isinstance(shapes, Hypothesis) else Hypothesis(shapes)
     X = given.get("X")
     if not found.knows_inputs:
-        width = given.get("n_features", Request.n_features) if X is None else np.shape(X)[1]
+        width = given.get("n_features", Settings.n_features) if X is None else np.shape(X)[1]
     else:
         width = found.n_features
     if given.get("n_features", width) != width:
@@ -40,7 +40,7 @@ def check_given(shapes: Any, seed: int, given: dict[str, Any]) -> tuple[Hypothes
         raise ValueError("this hypothesis reads inputs of your own, so pass those as X")
     usual = {"cardinality": None, "dependency": None, "max_correlation": 1, "allow_unlabeled": not found.labeled_only}
     sizes = {"n_labels": len(found), "n_features": width, "n_hidden": found.n_hidden}
-    settings = check_request(Search(), **usual | given | sizes)
+    settings = resolve_settings(Search(), **usual | given | sizes)
     n_faces = min(max(getattr(shape, "n_faces", 1) for shape in found), settings.n_inputs)
     hypothesis = Hypothesis(
         found,

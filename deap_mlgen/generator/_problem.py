@@ -15,7 +15,7 @@ from .inputs._columns import Mixture
 from .inputs._distributions import Distribution
 
 if TYPE_CHECKING:
-    from ._request import Request
+    from ._settings import Settings
 
 _BLOCK_CELLS, _BLOCK_ROWS = 1 << 20, (128, 2_048)
 _MOST_DRAWS = 100  # of one row. A hypothesis that labels almost nothing leaves some rows with no label
@@ -45,7 +45,7 @@ class Problem:
     constant_labels: Sequence[int] = ()
 
     @classmethod
-    def of(cls, hypothesis: Hypothesis, settings: "Request", mixtures: Sequence[Mixture] = ()) -> "Problem":
+    def of(cls, hypothesis: Hypothesis, settings: "Settings", mixtures: Sequence[Mixture] = ()) -> "Problem":
         constant = [label for label, share in enumerate(settings.wanted_frequencies) if share in (0, 1)]
         return cls(hypothesis, settings.inputs if settings.X is None else None, settings.redraws, mixtures, constant)
 

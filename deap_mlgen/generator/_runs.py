@@ -31,8 +31,8 @@ from ..evolution import (
     unwrap,
 )
 from ..hypothesis import Hypothesis, Shape
-from ._request import Request, fill_settings
 from ._search import Search, recipe_of, settings_of
+from ._settings import Settings, fill_settings
 
 # A search borrows the global `random`, so two threads that searched at once would draw each other's numbers.
 SEARCHING = threading.RLock()
@@ -170,7 +170,7 @@ class Runs:
 
 
 def open_checkpoint(
-    request: Request, search: Search, random_state: RandomState, **more: Any
+    request: Settings, search: Search, random_state: RandomState, **more: Any
 ) -> tuple[int, Checkpoint | None]:
     """Return the seed, which an existing checkpoint supplies if the user did not, and the checkpoint."""
     if search.checkpoint is None:

@@ -12,7 +12,7 @@ from ..datasets import SPLITS
 from ..hypothesis import Hypothesis, Scaling, Shape, with_unread_columns
 from ._noise import add_noise
 from ._problem import Problem, Rows
-from ._request import Request
+from ._settings import Settings
 from .inputs._columns import add_columns, column_names, draw_mixtures
 from .inputs._own_rows import deal_rows
 
@@ -29,7 +29,7 @@ class SplitInputs:
         return {split: hypothesis.predict(X, hidden.get(split)) for split, X in self.shown.items()}
 
 
-def shown_problem(found: Hypothesis, settings: Request, scaling: Scaling | None = None) -> Problem:
+def shown_problem(found: Hypothesis, settings: Settings, scaling: Scaling | None = None) -> Problem:
     """Return the problem over the benchmark's columns, from a hypothesis over the search's."""
     n_added = settings.n_columns - settings.n_features
     if scaling is not None or n_added or settings.n_hidden:
@@ -49,7 +49,7 @@ def shown_problem(found: Hypothesis, settings: Request, scaling: Scaling | None 
     return replace(problem, mixtures=draw_mixtures(problem.label_inputs.any(axis=0), settings))
 
 
-def population_splits(problem: Problem, settings: Request) -> SplitInputs:
+def population_splits(problem: Problem, settings: Settings) -> SplitInputs:
     """Return plain samples of the problem."""
     splits = SplitInputs({}, {})
     for split, size in zip(SPLITS, settings.sizes, strict=True):
@@ -57,7 +57,7 @@ def population_splits(problem: Problem, settings: Request) -> SplitInputs:
     return splits
 
 
-def draw_splits(shapes: Sequence[Shape], settings: Request, seed: int) -> list[tuple[Rows, NDArray[np.int32]]]:
+def draw_splits(shapes: Sequence[Shape], settings: Settings, seed: int) -> list[tuple[Rows, NDArray[np.int32]]]:
     """Return `(X, Y)` for new splits of the problem with these shapes, as a learner would be given them."""
     settings = replace(settings, rows_seed=seed)
     problem = shown_problem(Hypothesis(shapes, stages=settings.stages), settings)
@@ -67,7 +67,7 @@ def draw_splits(shapes: Sequence[Shape], settings: Request, seed: int) -> list[t
     return [(splits.shown[split], labels[split]) for split in SPLITS]
 
 
-def inputs_to_fit(settings: Request, scale: Callable[[Any], Rows] | None) -> list[Rows]:
+def inputs_to_fit(settings: Settings, scale: Callable[[Any], Rows] | None) -> list[Rows]:
     """Return each split as the shapes read it, with the hidden inputs last. A pool of the user's rows is one split."""
     seed, parts = settings.rows_seed, []
     sizes = (sum(settings.sizes), 0, 0) if settings.fits_population else settings.sizes
@@ -81,7 +81,7 @@ def inputs_to_fit(settings: Request, scale: Callable[[Any], Rows] | None) -> lis
     return parts
 
 
-def fitted_splits(problem: Problem, inputs: list[Rows], settings: Request) -> SplitInputs:
+def fitted_splits(problem: Problem, inputs: list[Rows], settings: Settings) -> SplitInputs:
     """Return the splits that `inputs_to_fit` gave. The user's own rows are shown as they were given."""
     if settings.fits_population:
         inputs = np.split(inputs[0], np.cumsum(settings.sizes)[:-1])
@@ -94,6 +94,6 @@ def fitted_splits(problem: Problem, inputs: list[Rows], settings: Request) -> Sp
     return SplitInputs(add_columns(shown, problem.mixtures, settings), hidden)
 
 
-def dealt(X: Any, settings: Request) -> dict[str, Any]:
+def dealt(X: Any, settings: Settings) -> dict[str, Any]:
     """Return each split's part of a matrix that has a row for each of the user's own."""
     return {split: X[rows] for split, rows in deal_rows(settings.sizes, settings.rows_seed).items()}

@@ -13,8 +13,8 @@ from ..datasets import Dataset, with_dense_labels
 from ..evolution import Original
 from ..measures import label_matrix
 from ._benchmark import Benchmark, build
-from ._request import SETTINGS, Request, check_request
 from ._search import Search, check_search
+from ._settings import SETTINGS, Settings, resolve_settings
 
 _SIZES = {"n_train": "the original's", "n_validation": "as many as for training", "n_test": "as many as for training"}
 TWIN_SETTINGS = {name: each for name, each in SETTINGS.items() if each.in_twin} | {
@@ -55,14 +55,14 @@ def twin(
     return build(check_twin(original, search, **settings), search, random_state, progress, original)
 
 
-def check_twin(dataset: Any, search: Search, **given: Any) -> Request:
-    """Return the request of `twin(dataset, **given)`."""
+def check_twin(dataset: Any, search: Search, **given: Any) -> Settings:
+    """Return the settings of `twin(dataset, **given)`."""
     original = _as_dataset(dataset)
     Y = original.Y
     n_train = len(Y) if given.get("n_train") is None else given["n_train"]
     sizes = {name: n_train if given.get(name) is None else given[name] for name in _SIZES}
     measured = {"cardinality": measures.cardinality(Y), "dependency": min(measures.dependency(Y), 1)}
-    settings = check_request(search, Original.of(Y), n_labels=Y.shape[1], **given | sizes | measured)
+    settings = resolve_settings(search, Original.of(Y), n_labels=Y.shape[1], **given | sizes | measured)
     return replace(settings, label_names=tuple(original.label_names))
 
 

@@ -15,8 +15,8 @@ from ..measures import label_counts
 from ._code import MissingCode
 from ._fit import CONFIRMING_ROWS
 from ._problem import Problem
-from ._request import SETTINGS, Request, check_request
 from ._search import Search
+from ._settings import SETTINGS, Settings, resolve_settings
 
 VARIED = ("cardinality", "dependency", "mean_ir", "frequencies", "max_correlation", "targets", "noise")
 # The measures that follow from the labels' frequencies, or nearly so.
@@ -25,8 +25,8 @@ _SIGMA = 0.3  # of a far replica
 
 
 def check_variant(
-    problem: Problem, base: Request, clean: Mapping[str, NDArray[np.int32]], search: Search, changes: dict[str, Any]
-) -> Request:
+    problem: Problem, base: Settings, clean: Mapping[str, NDArray[np.int32]], search: Search, changes: dict[str, Any]
+) -> Settings:
     refuse_unknown("vary", changes, VARIED)
     if not changes:
         raise ValueError(f"vary needs a target to change: one of {', '.join(VARIED)}")
@@ -43,15 +43,15 @@ def check_variant(
             target.measure()
     values = {name: getattr(base, name) for name in SETTINGS} | style_of(problem.hypothesis, base)
     values |= _held_frequencies(problem, base, clean, changes) | changes | {"targets": list(targets.values())}
-    return replace(check_request(search, **values), own_shapes=base.own_shapes)
+    return replace(resolve_settings(search, **values), own_shapes=base.own_shapes)
 
 
-def unchanged_settings(base: Request, variant: Request) -> set[str]:
+def unchanged_settings(base: Settings, variant: Settings) -> set[str]:
     """Two functions may have one name, so further targets always count as changed."""
     return {name for name in VARIED if name != "targets" and getattr(base, name) == getattr(variant, name)}
 
 
-def style_of(hypothesis: Hypothesis, settings: Request) -> dict[str, Any]:
+def style_of(hypothesis: Hypothesis, settings: Settings) -> dict[str, Any]:
     """Return the settings for new shapes like these, whose own may have come from a user's code."""
     if settings.own_shapes or not all(source in SHAPES for source in settings.style.shapes):
         return {"shape": ShapesLike(hypothesis), "inputs_per_label": None}
@@ -72,7 +72,7 @@ class ShapesLike:
         return changed(shapes[rng.integers(len(shapes))], "perturbed", _SIGMA, rng)
 
 
-def _reads_as_generated(hypothesis: Hypothesis, settings: Request) -> bool:
+def _reads_as_generated(hypothesis: Hypothesis, settings: Settings) -> bool:
     if settings.X is not None and hypothesis.input_scaling is None:
         return False
     own = [(stage.n_labels, len(stage.features), stage.labels) for stage in hypothesis.stages]
@@ -80,7 +80,7 @@ def _reads_as_generated(hypothesis: Hypothesis, settings: Request) -> bool:
 
 
 def _held_frequencies(
-    problem: Problem, base: Request, clean: Mapping[str, NDArray[np.int32]], changes: dict[str, Any]
+    problem: Problem, base: Settings, clean: Mapping[str, NDArray[np.int32]], changes: dict[str, Any]
 ) -> dict[str, Any]:
     """Return the settings that hold each label's frequency, or that let go of it where the change concerns that."""
     if changes.get("frequencies") is not None:
@@ -99,7 +99,7 @@ def _held_frequencies(
     return {"mean_ir": None, "frequencies": shares.tolist()}
 
 
-def _measured_frequencies(problem: Problem, base: Request, clean: Mapping[str, NDArray[np.int32]]) -> NDArray:
+def _measured_frequencies(problem: Problem, base: Settings, clean: Mapping[str, NDArray[np.int32]]) -> NDArray:
     if base.fits_new_rows:
         return label_counts(problem.many_labels(stream(base.rows_seed, "held"), CONFIRMING_ROWS)) / CONFIRMING_ROWS
     return np.vstack(list(clean.values()) if base.fits_population else [clean["train"]]).mean(axis=0)

@@ -9,8 +9,8 @@ from .. import measures
 from ..generator import (
     CONFIRMING_ROWS,
     Problem,
-    Request,
     Search,
+    Settings,
     TargetMissedWarning,
     build,
     check_twin,
@@ -28,7 +28,7 @@ _STANDARD_ERRORS = 5
 
 
 def drift_boundaries(
-    old: Concept, settings: Request, rng: np.random.Generator, *, incremental: bool
+    old: Concept, settings: Settings, rng: np.random.Generator, *, incremental: bool
 ) -> tuple[Concept, Rotation | None]:
     """Return the next concept and any exact way to it. `settings` are those of the benchmark that is drifting."""
     inputs, problem = old.problem.inputs, old.problem
@@ -63,7 +63,7 @@ def _has_moved(old: Concept, new: Concept, pilot: Floats) -> bool:
     return bool(np.all((before * after).sum(axis=0) <= _MOST_ALIKE * spreads))  # a constant label has nowhere to go
 
 
-def _twin_of(problem: Problem, settings: Request, rng: np.random.Generator) -> Problem:
+def _twin_of(problem: Problem, settings: Settings, rng: np.random.Generator) -> Problem:
     """Return a problem with the same inputs, frequencies and correlations, whose boundaries are found anew."""
     Y = problem.many_labels(rng, CONFIRMING_ROWS)[:]
     names = ("n_features", "n_faces", "n_hidden", "distribution", "allow_unlabeled")

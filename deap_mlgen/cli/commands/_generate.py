@@ -4,7 +4,7 @@ import argparse
 from typing import Any
 
 from ..._common.settings import number_or_name
-from ...generator import SETTINGS, check_request, generate
+from ...generator import SETTINGS, generate, resolve_settings
 from .._benchmark_command import add_shared_flags, make, read_learner
 from .._setting_flags import read_setting_flags
 
@@ -29,4 +29,4 @@ def _run(arguments: argparse.Namespace) -> int:
 
         learner, value = arguments.difficulty
         request["targets"] = [Difficulty(read_learner(learner), number_or_name(value))]  # type: ignore[arg-type]
-    return make(generate, check_request, request, arguments)
+    return make(generate, resolve_settings, request, arguments)

@@ -14,12 +14,12 @@ from ...generator import (
     SETTINGS,
     Benchmark,
     LearnerTarget,
-    Request,
     Search,
-    check_request,
+    Settings,
     check_twin,
     describe_columns,
     generate,
+    resolve_settings,
     twin,
 )
 from ._data_files import read_file
@@ -146,7 +146,7 @@ def _target_columns(settings: Values) -> Values:
     return {f"target_{target.name}": normal(plain_json(target.value)) for target in settings.get("targets", ())}
 
 
-def _derived(request: Request, fit: str, search: Choice, files: dict[str, Choice]) -> Values:
+def _derived(request: Settings, fit: str, search: Choice, files: dict[str, Choice]) -> Values:
     columns = {f"{split}_rows": size for split, size in zip(SPLITS, request.sizes, strict=True)}
     if files:
         columns |= {name: getattr(request, name) for name in _DECIDED_BY_FILES}
@@ -183,7 +183,7 @@ def _load_target(entry: Any) -> Any:
     return Target(load(measure), entry["value"], entry["tolerance"], name=name)
 
 
-def _check(search: Search, difficulty: bool = False, **settings: Any) -> Request:
+def _check(search: Search, difficulty: bool = False, **settings: Any) -> Settings:
     if "winner" in settings:
         from ...challenges import check_duel
 
@@ -197,7 +197,7 @@ def _check(search: Search, difficulty: bool = False, **settings: Any) -> Request
             )
         return check_difficulty_twin(search=search, **settings)[0]
     if "dataset" not in settings:
-        return check_request(search, **settings)
+        return resolve_settings(search, **settings)
     request = check_twin(search=search, **settings)
     describe_columns(request)  # refuses a label's name among the inputs
     return request

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from ..._common.random import stream
 from ...datasets import stack_rows
-from .._request import Request
+from .._settings import Settings
 
 _MOST_SOURCES = 3
 
@@ -27,7 +27,7 @@ class Mixture:
         return sum(terms[1:], terms[0])
 
 
-def draw_mixtures(is_relevant: NDArray[np.bool_], settings: Request) -> list[Mixture]:
+def draw_mixtures(is_relevant: NDArray[np.bool_], settings: Settings) -> list[Mixture]:
     scales = np.ones(settings.n_features) if settings.X is None else settings.X.ranges
     candidates, mixtures = np.flatnonzero(is_relevant if is_relevant.any() else scales), []
     for number in range(settings.n_redundant):
@@ -39,7 +39,7 @@ def draw_mixtures(is_relevant: NDArray[np.bool_], settings: Request) -> list[Mix
     return mixtures
 
 
-def shuffled_columns(settings: Request) -> dict[int, tuple[int, np.random.Generator]]:
+def shuffled_columns(settings: Settings) -> dict[int, tuple[int, np.random.Generator]]:
     """Return, for each irrelevant column, the user's own column that it copies, and the generator that shuffles it.
 
     A shuffled column cannot be told from the others by its values alone.
@@ -51,7 +51,7 @@ def shuffled_columns(settings: Request) -> dict[int, tuple[int, np.random.Genera
     return {column: (int(rng.choice(varying)), rng) for column, rng in enumerate(rngs, first)}
 
 
-def add_columns(splits: dict[str, Any], mixtures: Sequence[Mixture], settings: Request) -> dict[str, Any]:
+def add_columns(splits: dict[str, Any], mixtures: Sequence[Mixture], settings: Settings) -> dict[str, Any]:
     """Return the splits with the redundant and the irrelevant columns after their own."""
     if settings.n_columns == settings.n_features:
         return splits
@@ -68,7 +68,7 @@ def add_columns(splits: dict[str, Any], mixtures: Sequence[Mixture], settings: R
     return {split: whole[end - size : end] for split, size, end in zip(splits, settings.sizes, ends, strict=True)}
 
 
-def column_names(settings: Request) -> list[str]:
+def column_names(settings: Settings) -> list[str]:
     """Return the names of the columns that are shown. One of ours gives way to one of the user's."""
     given = settings.X.inputs.feature_names if settings.X is not None and settings.X.is_named else []
     clashes = set(given).intersection(settings.label_names)
@@ -77,7 +77,7 @@ def column_names(settings: Request) -> list[str]:
     return given + _free_names("x", range(len(given), settings.n_columns), {*given, *settings.label_names})
 
 
-def describe_columns(settings: Request) -> dict[str, Any]:
+def describe_columns(settings: Settings) -> dict[str, Any]:
     """Return the names and kinds for each split's `Dataset`."""
     names = column_names(settings)
     label_names = list(settings.label_names) or _free_names("y", range(settings.n_labels), set(names))

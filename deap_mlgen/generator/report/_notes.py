@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 
 from ...datasets import SPLITS
-from .._request import Request
+from .._settings import Settings
 from ..inputs._columns import describe_columns
 
 _MOST_NAMES = 8
 
 
-def describe_labels(settings: Request, train_frequencies: Sequence[float]) -> dict[str, Any]:
+def describe_labels(settings: Settings, train_frequencies: Sequence[float]) -> dict[str, Any]:
     """Return the report's `notes`, and its `labels` where frequencies are wanted."""
     names, original = describe_columns(settings)["label_names"], settings.original
     if not settings.wanted_frequencies:

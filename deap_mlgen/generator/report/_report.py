@@ -30,8 +30,8 @@ from ...evolution import (
 )
 from .._fit import Fit
 from .._fitter import Fitter
-from .._request import Request
 from .._search import penalties_of, recipe_of, settings_of
+from .._settings import Settings
 from ..inputs._columns import shuffled_columns
 from ._notes import describe_labels
 from ._ranges import expected_ranges
@@ -48,7 +48,7 @@ Report = dict[str, Any]  # JSON
 Labels = Mapping[str, NDArray[np.int32]]  # by the split's name
 
 
-def make_report(fit: Fit, clean: Labels, settings: Request, fitter: Fitter | None) -> Report:
+def make_report(fit: Fit, clean: Labels, settings: Settings, fitter: Fitter | None) -> Report:
     """Return the report on labels with no noise. A hypothesis that was given has no `fitter`, and no guards."""
     fresh: Any = fit.fresh
     if fresh is None:  # the user's own rows are their own population
@@ -99,7 +99,7 @@ def make_report(fit: Fit, clean: Labels, settings: Request, fitter: Fitter | Non
     return report
 
 
-def report_noise(report: Report, clean: Labels, noisy: Labels, settings: Request) -> None:
+def report_noise(report: Report, clean: Labels, noisy: Labels, settings: Settings) -> None:
     """Make the report describe each split as it is delivered, with its clean labels' measures beside it."""
     report["settings"]["noise"] = settings.as_json()["noise"]
     for split, entry in report["splits"].items():
@@ -109,7 +109,7 @@ def report_noise(report: Report, clean: Labels, noisy: Labels, settings: Request
             report["splits"][split] = measure(noisy[split], settings, split) | {"flipped": n_flipped, "clean": entry}
 
 
-def measure(Y: Any, settings: Request, name: str) -> Report:
+def measure(Y: Any, settings: Settings, name: str) -> Report:
     """Return one matrix's entry. A measure that is undefined, as on no rows, is None."""
     (n_rows, n_labels), signed, chance = Y.shape, settings.signed, stream(settings.rows_seed, "chance", name)
     n_unlabeled = count_unlabeled(Y)
@@ -156,7 +156,7 @@ def _judge_targets(targets: Sequence[Target], matrices: Mapping[str, Any]) -> tu
     return outcomes, misses
 
 
-def _add_expected_ranges(outcomes: Report, targets: Sequence[Target], fresh: Any, settings: Request) -> None:
+def _add_expected_ranges(outcomes: Report, targets: Sequence[Target], fresh: Any, settings: Settings) -> None:
     sampled = [target for target in targets if not isinstance(target, MaxCorrelation)]
     ranges = {
         size: expected_ranges(sampled, fresh, size, is_pool=settings.X is not None) for size in set(settings.sizes)
@@ -180,7 +180,7 @@ def _measure_penalties(penalties: Mapping[Penalty, float], clean: Labels, search
     return plain_json(outcomes)
 
 
-def _rule_misses(entries: Report, guards: Sequence[Penalty], settings: Request) -> list[str]:
+def _rule_misses(entries: Report, guards: Sequence[Penalty], settings: Settings) -> list[str]:
     """Return a sentence for each guard that fails, and for rows that must have a label and have none."""
     split, labels = (FRESH, "labels") if settings.fits_population else ("train", "training labels")
     misses = []
@@ -196,7 +196,7 @@ def _rule_misses(entries: Report, guards: Sequence[Penalty], settings: Request) 
 
 
 def _likely_causes(
-    targets: Sequence[Target], outcomes: Report, guards: Sequence[Penalty], settings: Request
+    targets: Sequence[Target], outcomes: Report, guards: Sequence[Penalty], settings: Settings
 ) -> list[str]:
     if dominant_labels in guards and (settings.cardinality or 0) >= DOMINANT_SHARE * settings.n_labels:
         return [

@@ -43,7 +43,7 @@ _SAMPLE_ROWS_PER_LABEL = 20
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Request:
+class Settings:
     """What a benchmark was asked to be. The fields' order is that of a spec's axes, so new ones go at the end."""
 
     n_labels: int = setting(REQUIRED, int, "the number of labels", check_integer, 1, MAX_LABELS, in_twin=False)
@@ -249,7 +249,7 @@ class Request:
         return max(_SAMPLE_ROWS, round(_SAMPLE_ROWS_PER_LABEL * self.n_labels / cardinality))
 
 
-SETTINGS = declared_settings(Request)
+SETTINGS = declared_settings(Settings)
 SETTINGS["X"] = SETTINGS["X"]._replace(annotation=Any)  # callers give it unchecked
 
 
@@ -259,67 +259,67 @@ def fill_settings(stored: Mapping[str, Any]) -> dict[str, Any]:
     return plain_json(defaults) | {"fit": "splits"} | dict(stored)
 
 
-def check_request(search: Search, original: Original | None = None, **given: Any) -> Request:
-    """Return the request for these settings. Those that are left out take their defaults."""
+def resolve_settings(search: Search, original: Original | None = None, **given: Any) -> Settings:
+    """Return these arguments, checked. Those that are left out take their defaults."""
     values = check_settings(SETTINGS, given)
     values["cardinality"], values["dependency"] = check_measures(
         values["n_labels"], values["cardinality"], values["dependency"], values.get("signed", False)
     )
     values["fit"] = values.get("fit") or ("population" if recipe_of(search).targets_first else "splits")
     tolerance = search.tolerance if is_given(search, "tolerance") else None
-    request = Request(**values, original=original, tolerance=tolerance, given=frozenset(given))
-    if request.X is None:
-        check_integer("n_features", request.n_features, 1, MAX_FEATURES)
+    settings = Settings(**values, original=original, tolerance=tolerance, given=frozenset(given))
+    if settings.X is None:
+        check_integer("n_features", settings.n_features, 1, MAX_FEATURES)
     else:
-        request = _with_own_rows(request, request.X)
-    request = replace(request, n_faces=request.style.n_faces)
-    if not request.allow_unlabeled and request.cardinality is not None and request.cardinality < 1:
+        settings = _with_own_rows(settings, settings.X)
+    settings = replace(settings, n_faces=settings.style.n_faces)
+    if not settings.allow_unlabeled and settings.cardinality is not None and settings.cardinality < 1:
         raise ValueError(
-            f"with allow_unlabeled=False, cardinality must be between 1 and n_labels ({request.n_labels}), "
-            f"got {request.cardinality}"
+            f"with allow_unlabeled=False, cardinality must be between 1 and n_labels ({settings.n_labels}), "
+            f"got {settings.cardinality}"
         )
     if search.max_evals is not None and search.algorithm is None:
-        check_integer("max_evals", search.max_evals, search.population_size * len(request.stage_sizes))
-    _check_memory(request, search)
-    request.all_targets()
-    return request
+        check_integer("max_evals", search.max_evals, search.population_size * len(settings.stage_sizes))
+    _check_memory(settings, search)
+    settings.all_targets()
+    return settings
 
 
-def _with_own_rows(request: Request, own: OwnRows) -> Request:
-    """Return the request with the numbers of inputs and rows that the user's `X` decides."""
+def _with_own_rows(settings: Settings, own: OwnRows) -> Settings:
+    """Return the settings with the numbers of inputs and rows that the user's `X` decides."""
     width, n_varying = own.inputs.n_features, np.count_nonzero(own.ranges)
-    if request.n_features not in (Request.n_features, width):
-        raise ValueError(f"n_features={request.n_features} contradicts X, which has {width} columns; leave it out")
-    if request.distribution != "uniform":
+    if settings.n_features not in (Settings.n_features, width):
+        raise ValueError(f"n_features={settings.n_features} contradicts X, which has {width} columns; leave it out")
+    if settings.distribution != "uniform":
         raise ValueError("X and distribution were both given, but your own rows are not drawn; give one")
-    if request.inputs_per_label is not None and n_varying > MAX_SCALED:
+    if settings.inputs_per_label is not None and n_varying > MAX_SCALED:
         raise ValueError(
             f"inputs_per_label needs an X with at most {MAX_SCALED} columns that vary, since more are summed in "
             f"groups; this one has {n_varying:,}"
         )
-    n_train, n_validation, n_test = share_rows(own.inputs.n_samples, request.sizes)
-    return replace(request, n_features=width, n_train=n_train, n_validation=n_validation, n_test=n_test)
+    n_train, n_validation, n_test = share_rows(own.inputs.n_samples, settings.sizes)
+    return replace(settings, n_features=width, n_train=n_train, n_validation=n_validation, n_test=n_test)
 
 
-def _check_memory(request: Request, search: Search) -> None:
-    n_rows, limit = sum(request.sizes), f"the limit is {MAX_BYTES // 10**6:,} MB"
+def _check_memory(settings: Settings, search: Search) -> None:
+    n_rows, limit = sum(settings.sizes), f"the limit is {MAX_BYTES // 10**6:,} MB"
     # The second conditional stage reads the first one's labels as further inputs.
-    n_inputs = request.n_inputs + sum(request.stage_sizes[:-1])
-    n_added = request.n_irrelevant + request.n_redundant
-    needed = n_rows * (8 * (n_inputs + n_added) + 4 * request.n_labels)
+    n_inputs = settings.n_inputs + sum(settings.stage_sizes[:-1])
+    n_added = settings.n_irrelevant + settings.n_redundant
+    needed = n_rows * (8 * (n_inputs + n_added) + 4 * settings.n_labels)
     if needed > MAX_BYTES:
-        n_more = request.n_hidden + n_added
+        n_more = settings.n_hidden + n_added
         more = f", {n_more:,} hidden or added columns" if n_more else ""
         raise ValueError(
-            f"n_train + n_validation + n_test = {n_rows:,} rows, with n_features={request.n_features}{more} and "
-            f"n_labels={request.n_labels}, need {needed // 10**6:,} MB; {limit}"
+            f"n_train + n_validation + n_test = {n_rows:,} rows, with n_features={settings.n_features}{more} and "
+            f"n_labels={settings.n_labels}, need {needed // 10**6:,} MB; {limit}"
         )
-    searched_rows = sum(min(size, request.sample_rows(search)) for size in request.sizes)
+    searched_rows = sum(min(size, settings.sample_rows(search)) for size in settings.sizes)
     n_copies = search.population_size + _REFINE_COPIES * search.refine
-    shape_bytes = 8 * (request.n_faces + 1) * n_inputs + searched_rows // 8 + 200
-    needed = n_copies * max(request.stage_sizes) * shape_bytes
+    shape_bytes = 8 * (settings.n_faces + 1) * n_inputs + searched_rows // 8 + 200
+    needed = n_copies * max(settings.stage_sizes) * shape_bytes
     if needed > MAX_BYTES:
         raise ValueError(
-            f"population_size={search.population_size:,}, with n_labels={request.n_labels}, n_faces={request.n_faces} "
+            f"population_size={search.population_size:,}, with n_labels={settings.n_labels}, n_faces={settings.n_faces} "
             f"and {n_inputs} inputs, needs {needed // 10**6:,} MB; {limit}"
         )
