@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -44,6 +45,7 @@ _MOST_FINALISTS, _AT_ONCE = 6, 2
 _GAP_DRAWS, _TARGET_DRAWS = (3, 10), (12, 20)
 _MOST_ADJUSTMENTS = 2  # after each pair of finalists
 _ANGLES_PER_SCORE, _WIDEST_STEP = (2.0, 5.0), 0.4  # in radians, from the visible inputs to the hidden
+_RANK = itemgetter(0, 1, 2)
 _PLURALS = {"half-space": "half-spaces", "pyramid": "pyramids", "ball": "balls", "box": "boxes"}
 
 
@@ -88,11 +90,14 @@ def judge_of(goals: Sequence[Goal], request: Settings) -> Judge:
 
 
 class _Finalist(NamedTuple):
-    benchmark: Benchmark
-    tryout: Tryout
-    is_unsound: bool
+    """Its first three fields rank it."""
+
+    is_off_target: bool
+    has_failed: bool
     loss: float
-    surplus: float
+    benchmark: Benchmark
+    surplus: float = math.nan
+    will_do: bool = False
 
 
 def _choose(
@@ -107,11 +112,11 @@ def _choose(
             tryouts = try_out([_problem(arena.judge, each) for each in fitted], seeds, ordered_map)
             latest = list(map(partial(_finalist, arena), fitted, tryouts))
             finalists += latest
-            best, nearest = min(finalists, key=_rank), min(latest, key=_rank)
-            if not best.is_unsound and (math.isnan(best.surplus) or arena.judge.is_near(best.tryout.mean)):
+            best, nearest = min(finalists, key=_RANK), min(latest, key=_RANK)
+            if best.will_do:
                 return best.benchmark
-            may_turn = nearest.benchmark.settings.n_hidden if nearest.surplus < 0 else arena.styles.n_hidden
-            if nearest.is_unsound or math.isnan(nearest.surplus) or not may_turn:
+            n_hidden = nearest.benchmark.settings.n_hidden if nearest.surplus < 0 else arena.styles.n_hidden
+            if math.isnan(nearest.surplus) or not n_hidden:
                 break
             # More hidden weight makes a problem harder.
             steps = np.clip(np.multiply(_ANGLES_PER_SCORE, nearest.surplus), -_WIDEST_STEP, _WIDEST_STEP)
@@ -123,15 +128,13 @@ def _choose(
 
 
 def _finalist(arena: Arena, benchmark: Benchmark, tryout: Tryout) -> _Finalist:
-    if not tryout.draws:
-        return _Finalist(benchmark, tryout, True, math.inf, math.nan)
-    loss = arena.judge.loss(tryout.mean) + arena.unlabeled_cost(benchmark.report["fresh"]["unlabeled_share"])
-    is_unsound = bool(tryout.failures) or not benchmark.converged
-    return _Finalist(benchmark, tryout, is_unsound, loss, arena.judge.surplus(tryout.mean))
-
-
-def _rank(finalist: _Finalist) -> tuple[bool, bool, float]:
-    return not finalist.benchmark.converged, finalist.is_unsound, finalist.loss
+    judge, flaws = arena.judge, (not benchmark.converged, bool(tryout.failures))
+    loss = judge.loss(tryout.mean) if tryout.draws else math.inf
+    loss += arena.unlabeled_cost(benchmark.report["fresh"]["unlabeled_share"])
+    if any(flaws):
+        return _Finalist(*flaws, loss, benchmark)
+    surplus = judge.surplus(tryout.mean)
+    return _Finalist(*flaws, loss, benchmark, surplus, math.isnan(surplus) or judge.is_near(tryout.mean))
 
 
 def _fitted(

@@ -5,11 +5,10 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from ..hypothesis import Ball, Box, CompiledShape, Extent, Region, Shape, changed
+from ..hypothesis import Ball, Box, CompiledShape, Extent, Region, Shape
 
 _HIDDEN_VARIANCE = 1 / 12  # of a uniform input
 _FOURTH_MOMENT = 0.8  # the variance of a centred uniform input's square, over its own variance squared
-_OWN_SIGMA = 0.3
 
 
 def on_columns(shape: Shape, width: int, new_width: int) -> Shape:
@@ -75,28 +74,6 @@ def more_symmetric(shape: Shape, kept: float, visible: Extent) -> Shape:
         low, high = np.where(read, low + shift, -np.inf), np.where(read, high + shift, np.inf)
         return Box(np.append(low, shape.low[n:]), np.append(high, shape.high[n:]))
     return shape
-
-
-def relocated(shape: Shape, visible: Extent, rng: np.random.Generator) -> Shape:
-    """Return the shape with some of the inputs exchanged and mirrored, which leaves it as hard to learn as it was."""
-    if not isinstance(shape, CompiledShape):
-        return changed(shape, "perturbed", _OWN_SIGMA, rng)
-    n, width = len(visible.centre), shape.n_features
-    order, moved = np.arange(width), rng.permutation(n)[: rng.integers(1, n + 1)]
-    order[moved], signs = rng.permutation(moved), np.ones(width)
-    signs[moved], signs[n:] = rng.choice([-1, 1], len(moved)), rng.choice([-1, 1], width - n, p=[0.25, 0.75])
-    middle = np.append(visible.centre, np.full(width - n, 0.5))
-    deviations = np.append(visible.deviations, np.ones(width - n))
-    scales = signs * deviations / deviations[order]
-
-    def place(point: NDArray[np.float64]) -> NDArray[np.float64]:
-        return middle + (point - middle)[order] * scales
-
-    if isinstance(shape, Region):
-        return Region(place(shape.apex), shape.normals[:, order] / scales)
-    if isinstance(shape, Ball):
-        return Ball(place(shape.centre), shape.radius, np.flatnonzero(shape.inputs_read()[order]))
-    return Box(*np.sort([place(side) for side in shape.matrix], axis=0))
 
 
 def _visible_spread(ball: Ball, visible: Extent) -> float:

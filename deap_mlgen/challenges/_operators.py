@@ -5,22 +5,22 @@ import random
 from collections.abc import Callable, Sequence
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy import special
 
 from .._common.random import draw_seed
 from ..evolution import mut_near_replica, unwrap
-from ..hypothesis import Hypothesis, Shape
-from ._geometry import more_symmetric, relocated, with_hidden_pull
-from ._styles import SHARES, LabelStyle, Styles, random_asymmetry, random_pull
+from ..hypothesis import CompiledShape, Hypothesis, Shape, changed
+from ._geometry import more_symmetric
+from ._styles import LabelStyle, Styles, random_asymmetry
 
 NewRegion = Callable[..., Shape]
 
 _ALL_LABELS_SHARE = 0.6  # of the mutations; a change to one label is mostly lost in the noise of a score
 _MOVE_ODDS = {"new": 0.12, "step": 0.28, "hidden": 0.25, "symmetry": 0.1, "replica": 0.08, "size": 0.17}
-_N_RELOCATIONS = 40
-_SPREADS = (0.3, 1, 2, 5)  # factors on the differences between the labels' log odds
-_REPLICA_SIGMA = 0.05
+_N_SPARES = 40
+_SPREADS = (0.3, 1, 2, 3)  # powers of the labels' shares
+_LEAST_SHARE = 0.01
+_WIDEST_TURN = 1.5  # in radians, between the visible inputs and the hidden ones
+_REPLICA_SIGMA, _OWN_SIGMA = 0.05, 0.3
 
 
 def new_shape(style: LabelStyle | None = None, label: int = 0, *, styles: Styles) -> Shape:
@@ -42,11 +42,13 @@ def mut_style(individual: Hypothesis, *, new_region: NewRegion, styles: Styles, 
     barred = {"new": keeps_forms, "step": keeps_forms, "hidden": not styles.n_hidden}
     (move,) = random.choices(list(_MOVE_ODDS), [odds * (not barred.get(name)) for name, odds in _MOVE_ODDS.items()])
     if move == "size":
-        shares = list(_other_shares(shares))
+        shares = _other_shares(shares)
     elif move == "replica":
         mut_near_replica(individual, _REPLICA_SIGMA, max_share=0.5)
     elif move == "hidden":
-        _change_hidden(individual, labels, styles)
+        angle = random.choice([-1, 1]) * _WIDEST_TURN * random.random() ** 3  # mostly fine, at times all the way
+        for label in labels:
+            individual[label] = styles.turned(individual[label], angle)
     elif move == "symmetry":
         kept = random_asymmetry()
         for label in labels:
@@ -64,9 +66,19 @@ def spare_shapes(shapes: Sequence[Shape], new_region: NewRegion, styles: Styles,
     if unwrap(new_region) is not new_shape:
         return lambda: styles.widened(new_region(), width)
     # `refine` asks for thousands, so a few in the styles of the given ones are drawn again and again.
-    rng, count = np.random.default_rng(draw_seed()), max(_N_RELOCATIONS, 2 * len(shapes))
-    spares = [relocated(shapes[number % len(shapes)], styles.visible, rng) for number in range(count)]
+    count = max(_N_SPARES, 2 * len(shapes))
+    spares = [_relocated(shapes[number % len(shapes)], styles.n_visible) for number in range(count)]
     return lambda: random.choice(spares)
+
+
+def _relocated(shape: Shape, n_visible: int) -> Shape:
+    """Return the shape with its visible inputs exchanged, which is about as hard to learn."""
+    rng = np.random.default_rng(draw_seed())
+    if not isinstance(shape, CompiledShape):
+        return changed(shape, "perturbed", _OWN_SIGMA, rng)
+    order = np.arange(shape.n_features)
+    rng.shuffle(order[:n_visible])
+    return shape.placed(order, shape.n_features)
 
 
 def _drawn(new_region: NewRegion, style: LabelStyle, label: int, styles: Styles) -> Shape:
@@ -80,20 +92,8 @@ def _stepped(style: LabelStyle, styles: Styles) -> LabelStyle:
     return style._replace(**{gene: getattr(styles.random()._replace(n_inputs=n_inputs), gene)})
 
 
-def _other_shares(shares: list[float]) -> NDArray[np.float64]:
-    """Return the labels' shares of the rows, made more even or less so, with about the same sum."""
-    low, high = SHARES
-    logits = special.logit(np.clip(shares, low, 0.98 * high) / high)
-    logits = (logits + [random.gauss(0, 0.5) for _ in shares]) * random.choice(_SPREADS)
-    options = low + (high - low) * special.expit(logits - np.linspace(logits.min() - 4, logits.max() + 4, 400)[:, None])
-    return options[np.abs(options.sum(axis=1) - sum(shares)).argmin()]
-
-
-def _change_hidden(individual: Hypothesis, labels: list[int], styles: Styles) -> None:
-    """Scale the hidden weight, by a large step or a fine one, or remove it. A label that has none gets some."""
-    factor = math.exp(random.gauss(0, 10 ** random.uniform(-1, 0))) * (random.random() > 0.2)
-    first, n_pulling = random_pull() ** 0.5 / 2, random.randint(1, styles.n_hidden)
-    for label in labels:
-        pull = styles.pull_of(individual[label])
-        pull = pull * factor if pull.any() or not factor else first * styles.direction(n_pulling)
-        individual[label] = with_hidden_pull(individual[label], pull, styles.visible)
+def _other_shares(shares: list[float]) -> list[float]:
+    """Return the labels' shares of the rows, made more even or less so, with the same sum."""
+    power = random.choice(_SPREADS)
+    weights = [((share + _LEAST_SHARE) * random.lognormvariate(0, 0.3)) ** power for share in shares]
+    return [weight * sum(shares) / sum(weights) for weight in weights]

@@ -6,7 +6,7 @@ The genes are read off the shapes themselves, so an individual is an ordinary `H
 import math
 import random
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from typing import NamedTuple
 
 import numpy as np
@@ -20,7 +20,7 @@ from ._geometry import hidden_pull, more_symmetric, on_columns, with_hidden_pull
 _MOST_FACES = 5
 _PULLS = (0.15, 4.0)  # the hidden inputs' effect over the visible ones', where they have any
 _STEEPEST = 1.5  # in radians, from the visible inputs to the hidden
-SHARES = (0.02, 0.88)  # of the rows that a label is given; the guards refuse none, and over 90%
+_SHARES = (0.02, 0.88)  # of the rows that a label is given; the guards refuse none, and over 90%
 _SIZING_ROWS = 500
 _USUAL_SHARE = 0.3  # of the rows that a new label holds, where the cardinality is free
 
@@ -60,7 +60,7 @@ class Styles:
             source=random.choice(self.sources or ("pyramid", *SHAPES)),
             n_inputs=random.choice([1, some, some, self.n_visible]),
             n_faces=random.choice([1, 1, 2, random.randint(2, _MOST_FACES)]),
-            pull=random_pull() * (random.random() < 0.45),
+            pull=math.exp(random.uniform(*np.log(_PULLS))) * (random.random() < 0.45),
             n_pulling=random.randint(1, max(self.n_hidden, 1)),
             is_symmetric=random.random() < 0.5,
         )
@@ -123,19 +123,13 @@ class Styles:
 
     def sized(self, shape: Shape, share: float) -> Shape:
         """Return the shape, grown to hold that share of the rows."""
-        level = float(np.quantile(depth_of(shape, self._rows), 1 - np.clip(share, *SHARES), method="nearest"))
-        if not isinstance(shape, Region):
+        level = float(np.quantile(depth_of(shape, self._rows), 1 - np.clip(share, *_SHARES), method="nearest"))
+        with suppress(ValueError) if isinstance(shape, Region) else nullcontext():  # opposite faces cannot grow
             return changed(shape, "grown", -level) if math.isfinite(level) else shape
-        with suppress(ValueError):  # faces that are opposite cannot grow
-            return shape.grown(-level)
         return shape
 
     def _reads(self, shape: Shape) -> NDArray[np.bool_]:
         return np.broadcast_to(shape.inputs_read(), self.width)
-
-
-def random_pull() -> float:
-    return _PULLS[0] * (_PULLS[1] / _PULLS[0]) ** random.random()
 
 
 def random_asymmetry() -> float:

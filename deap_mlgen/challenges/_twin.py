@@ -41,7 +41,6 @@ _SCORED_POSITIVES, _MOST_REPEATS = 2_500, 4  # a small dataset is cross-validate
 _AIMED_SHARE = 0.2  # of the tolerance; the rest is left for the sampling error
 _N_DELIVERIES = 20
 _TOURNAMENT = 4
-_GENES = ("blur", "smoothness")
 
 
 @dataclass
@@ -126,7 +125,6 @@ def difficulty_twin(
     toolbox = _toolbox(model, dataset.Y, goal, search.refine)
     register_fitness(toolbox, judge, partial(_mean_of, draw, n_repeats), partial(smoothness_cost, model), _TOURNAMENT)
     shapes = model.restored(runs.run_on(toolbox)[0])  # whatever the operators were, the labels must be a twin's
-    runs.logbook.header += _GENES
     (confirmation,) = try_out([partial(draw, shapes)], seeds, ordered_map)
     return conclude(_delivered(shapes, model, dataset, request, seed), search, runs, judge, confirmation)
 
@@ -168,7 +166,6 @@ def _toolbox(model: LabelModel, Y: NDArray[np.int32], goal: Likeness, refine: bo
 
 def _watch(model: LabelModel, callback: Any, generation: int, population: list[Any], logbook: tools.Logbook) -> Any:
     share_trials(population, model)
-    logbook[-1].update(zip(_GENES, model.blur_of(tools.selBest(population, 1)[0]), strict=True))
     return callback and callback(generation, population, logbook)
 
 
@@ -199,6 +196,6 @@ def _delivered(shapes: list[Shape], model: LabelModel, dataset: Dataset, request
     benchmark.report["difficulty"] = {
         "correlation_error": error(hidden),
         "hidden_weight": hidden_weight(benchmark),
-        **dict(zip(_GENES, model.blur_of(shapes), strict=True)),
+        **dict(zip(("blur", "smoothness"), model.blur_of(shapes), strict=True)),
     }
     return benchmark

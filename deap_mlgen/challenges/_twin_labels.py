@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import optimize, sparse, special
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import StratifiedKFold
+from sklearn.model_selection import GridSearchCV, StratifiedKFold
 from threadpoolctl import threadpool_limits
 
 from ..datasets import Dataset
@@ -24,8 +24,7 @@ from ..hypothesis import Hypothesis, Region, Scaling, Shape, changed, depth_of, 
 
 Floats = NDArray[np.float64]
 
-# The share of L1 in the penalty, and C. The first serves labels that are too rare to choose by.
-_FITS = ((1, 1.0), (1, 0.15), (1, 0.03), (0, 0.03), (0, 0.003))
+_FITS = [{"C": [1.0, 0.15, 0.03]}, {"C": [0.03, 0.003], "l1_ratio": [0]}]
 _N_FOLDS = 3
 _LEAST_DEVIATION = 0.15  # of a scaled input; a rare word would otherwise escape the penalty
 _SPARSE_SHARE = 0.3
@@ -170,28 +169,22 @@ def _standardised(rows: Any) -> tuple[Any, Floats]:
 def _fit_label(rows: Any, seed: int, y: Floats) -> Floats:
     """Return the weights of the fit that has the least log loss by cross-validation."""
 
-    def fitted(fit: tuple[int, float], part: Any) -> Any:
-        options = {"solver": "liblinear", "intercept_scaling": 5, "tol": 1e-2, "random_state": seed}
-        return LogisticRegression(l1_ratio=fit[0], C=fit[1], **options).fit(rows[part], y[part])
-
-    def loss(fit: tuple[int, float]) -> float:
-        signed = (fitted(fit, train).decision_function(rows[test]) * (2 * y[test] - 1) for train, test in folds)
-        return sum(np.logaddexp(0, -each).sum() for each in signed)
-
+    model = LogisticRegression(l1_ratio=1, solver="liblinear", intercept_scaling=5, tol=1e-2, random_state=seed)
+    folds = StratifiedKFold(_N_FOLDS, shuffle=True, random_state=seed)
     with SEARCHING, threadpool_limits(1), warnings.catch_warnings(action="ignore"):  # liblinear has one generator
-        is_rare = min(y.sum(), len(y) - y.sum()) < _N_FOLDS
-        folds = [] if is_rare else list(StratifiedKFold(_N_FOLDS, shuffle=True, random_state=seed).split(y, y))
-        return fitted(min(_FITS, key=loss), slice(None)).coef_[0]
+        if np.bincount(y).min() < _N_FOLDS:  # too rare to choose by
+            return model.fit(rows, y).coef_[0]
+        return GridSearchCV(model, _FITS, scoring="neg_log_loss", cv=folds).fit(rows, y).best_estimator_.coef_[0]
 
 
 def _levels(margins: Floats, shares: Floats) -> Floats:
-    """Return, by bisection, the levels at which each label is expected on its share of the rows."""
-    low, high = margins.min(axis=0) - 8, margins.max(axis=0) + 8
-    for _ in range(30):
-        middle = (low + high) / 2
-        is_low = special.ndtr(margins - middle).mean(axis=0) > shares
-        low, high = np.where(is_low, middle, low), np.where(is_low, high, middle)
-    return (low + high) / 2
+    """Return the levels at which each label is expected on its share of the rows."""
+    reach = np.abs(margins).max() + 8
+    return np.array([optimize.brentq(_surplus, -reach, reach, each) for each in zip(margins.T, shares, strict=True)])
+
+
+def _surplus(level: float, margins: Floats, share: float) -> float:
+    return special.ndtr(margins - level).mean() - share
 
 
 def _mixtures(margins: Floats, Y: Floats, n_hidden: int, rng: np.random.Generator) -> Floats:

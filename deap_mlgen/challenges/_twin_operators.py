@@ -11,14 +11,15 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import optimize
 
 from ..hypothesis import Hypothesis, checksum
 from ._scoring import draws_of
 from ._twin_labels import LabelModel
 
 FIRST_TRIALS = ((-0.4, 0.0), (0.0, 0.0), (-0.2, 0.5), (-0.9, 0.25))
-_BOUNDS, _LONGEST_STEP = np.array([(-4.0, -0.3), (3.0, 0.7)]), (1.5, 0.5)
-_RIDGES = (1e-5, 3e-4)  # on a step in the blur, and on the smoothness itself
+_BOUNDS, _LONGEST_STEP = np.array([(-4.0, -0.3), (3.0, 0.7)]), np.array([1.5, 0.5])
+_RIDGES = (0.003, 0.017)  # on a step in the blur, and on the smoothness itself
 _SIGMAS, _GUIDED_SHARE = (0.25, 0.25), 0.3  # of a blind step, and the most of it that is added to a guided one
 _SMOOTHNESS_WEIGHT = 0.015
 
@@ -31,14 +32,14 @@ def init_blurred(starts: Iterator[tuple[float, float]], *, model: LabelModel) ->
 def mut_blur(individual: Any, *, model: LabelModel, original: tuple[float, ...]) -> tuple[Any]:
     """Move toward the genes at which the individual's `trials` predict the original's scores."""
     trials, genes = np.array(list(getattr(individual, "trials", {}).values())), _genes(individual, model)
-    if len(trials) < 3:
-        individual[:] = _near(genes, 1, model)
-    else:
-        individual[:] = _near(_next_trial(genes, trials[:, :2], trials[:, 2:] - original), _GUIDED_SHARE, model)
+    is_guided = len(trials) > 2
+    if is_guided:
+        genes = _next_trial(genes, trials[:, :2], trials[:, 2:] - original)
+    individual[:] = _near(genes, _GUIDED_SHARE if is_guided else 1, model)
     return (individual,)
 
 
-def restore_labels(individual: Any, seed: int | None = None, *, model: LabelModel) -> tuple[Any]:
+def restore_labels(individual: Hypothesis, *, model: LabelModel) -> tuple[Any]:
     """The `refine` alias: give a copy the original's frequencies and correlations, and leave what its labels read."""
     restored = individual.copy()
     restored[:] = model.restored(individual)
@@ -79,7 +80,6 @@ def _next_trial(
     weights, design = 1 / (sizes + sizes.min() + 0.005), np.column_stack([np.ones(len(trials)), trials - start])
     fitted = np.linalg.lstsq(weights * design, weights * errors, rcond=None)[0]
     error, slopes = fitted[0], fitted[1:]
-    step = -np.linalg.solve(slopes @ slopes.T + np.diag(_RIDGES), slopes @ error + [0, _RIDGES[1] * start[1]])
-    smoothness = np.clip(start[1] + np.clip(step[1], -_LONGEST_STEP[1], _LONGEST_STEP[1]), *_BOUNDS[:, 1])
-    along = -slopes[0] @ (error + slopes[1] * (smoothness - start[1])) / (slopes[0] @ slopes[0] + _RIDGES[0])
-    return np.array([start[0] + np.clip(along, -_LONGEST_STEP[0], _LONGEST_STEP[0]), smoothness])
+    limits = np.clip(_BOUNDS - start, -_LONGEST_STEP, _LONGEST_STEP)
+    wanted = np.append(-error, [0, -_RIDGES[1] * start[1]])
+    return start + optimize.lsq_linear(np.vstack([slopes.T, np.diag(_RIDGES)]), wanted, limits, "bvls").x

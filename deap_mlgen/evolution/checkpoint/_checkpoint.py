@@ -24,7 +24,7 @@ _ARRAYS = ("members", "sizes", "values")
 _STABLE_ALIASES = ("select", "mate", "mutate")
 # What version 2 says of the other aliases that is not a detail of ours: users' code, the targets and the inputs.
 _USERS_CODE = r"\w+#\w+"
-_TARGETS = r"|'(?:cardinality|dependency|recipe|inputs)': [^,]+|objective:\w+"
+_TARGETS = r"|'(?:cardinality|dependency|recipe|inputs)': [^,]+"
 
 
 class Checkpoint:

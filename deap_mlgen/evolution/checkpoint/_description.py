@@ -50,8 +50,6 @@ def describe(value: Any, *, with_source: bool = False) -> str:
             return f"toolbox.{value.name}"
         case Objective():
             return f"objective{inner(value.settings())}" if with_source else "objective"
-        case MethodType(__self__=Objective() as objective):  # binds the inputs even if `evaluate` is swapped
-            return f"objective:{objective.inputs.digest}.{value.__name__}" if with_source else value.__name__
         case Hashable() if dataclasses.is_dataclass(value) and not isinstance(value, type):  # so it is frozen
             return inner(type(value)) + inner(
                 {each.name: getattr(value, each.name) for each in dataclasses.fields(value)}
