@@ -64,7 +64,7 @@ class Arena:
             self.most_unlabeled = unlabeled_rows(plain.labels(usual)) + _UNLABELED_SLACK
 
     def toolbox(self, refine: bool) -> base.Toolbox:
-        toolbox = build_toolbox(self.objective, self.request.style._replace(shapes=("pyramid",)), refine=False)
+        toolbox = build_toolbox(self.objective, self.request.style, refine=False)
         region = Alias(toolbox, "region")
         for alias in ("encode", "decode", "bounds"):  # a vector has one fixed style
             toolbox.unregister(alias)
@@ -77,6 +77,7 @@ class Arena:
         if refine:
             toolbox.register("refine", self.restore_targets, new_region=region)
         register_fitness(toolbox, self.judge, self._draw, self._penalty, _TOURNAMENT_SIZE)
+        toolbox.functions = self.request.shape, self.request.noise, self.request.distribution  # for a checkpoint
         return toolbox
 
     def restore_targets(

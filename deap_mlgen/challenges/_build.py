@@ -34,7 +34,6 @@ from ._search import (
     conclude,
     draw_seeds,
     hidden_weight,
-    learner_names,
     try_out,
     with_defaults,
     with_first_defaults,
@@ -45,8 +44,8 @@ _MOST_FINALISTS, _AT_ONCE = 6, 2
 _GAP_DRAWS, _TARGET_DRAWS = (3, 10), (12, 20)
 _MOST_ADJUSTMENTS = 2  # after each pair of finalists
 _ANGLES_PER_SCORE, _WIDEST_STEP = (2.0, 5.0), 0.4  # in radians, from the visible inputs to the hidden
+_PLURALS = {"box": "boxes"}
 _RANK = itemgetter(0, 1, 2)
-_PLURALS = {"half-space": "half-spaces", "pyramid": "pyramids", "ball": "balls", "box": "boxes"}
 
 
 def build_challenge(
@@ -66,11 +65,12 @@ def build_challenge(
         search = with_first_defaults(search)
     search, judge = with_defaults(search, "styles"), judge_of(goals, asked)
     free = sorted({"shape", "n_faces", "n_hidden"} - asked.given)
-    seed, checkpoint = open_checkpoint(asked, search, random_state, learners=learner_names(judge), chosen=free)
+    seed, checkpoint = open_checkpoint(asked, search, random_state, learners=judge.names, chosen=free)
     arena = Arena(judge, asked, search, seed, start)
     toolbox = arena.toolbox(search.refine)
     runs = Runs(search, asked.style, 1, seed, checkpoint, check_flag("progress", progress))
-    ranked = [list(individual) for individual in runs.run_on(toolbox)[:_MOST_FINALISTS]]
+    ranked = runs.run_on(toolbox)[:_MOST_FINALISTS]
+    ranked = [each for each in ranked if math.inf not in each.fitness.values] or ranked[:1]
 
     short = Search(population_size=2, ngen=2, penalties=search.penalties)  # nothing else is sure to reach a worker
     full_fit = partial(build, random_state=seed, progress=False, original=original, rows_seed=rows_seed)
@@ -79,7 +79,7 @@ def build_challenge(
     best = _choose(ranked, arena, fit, draw_seeds(seed, "finals", n_final), toolbox.map)
     (confirmation,) = try_out([_problem(judge, best)], draw_seeds(seed, "confirmation", n_confirming), toolbox.map)
 
-    settings = replace(best.settings, targets=asked.targets, shape=asked.shape)
+    settings = replace(best.settings, targets=asked.targets)
     best.report["settings"] = settings.as_json()
     _describe_choice(best)
     return conclude(replace(best, settings=settings), search, runs, judge, confirmation)
@@ -101,7 +101,7 @@ class _Finalist(NamedTuple):
 
 
 def _choose(
-    ranked: list[list[Shape]], arena: Arena, fit: Callable[[list[Shape]], Benchmark], seeds: list[int], ordered_map: Map
+    ranked: list[Any], arena: Arena, fit: Callable[[list[Shape]], Benchmark], seeds: list[int], ordered_map: Map
 ) -> Benchmark:
     """The full fit moves the labels a little, so the best few are fitted and scored again, until one will do."""
     finalists: list[_Finalist] = []
@@ -140,7 +140,7 @@ def _finalist(arena: Arena, benchmark: Benchmark, tryout: Tryout) -> _Finalist:
 def _fitted(
     arena: Arena, new_region: Callable[..., Shape], full_fit: Any, search: Search, seed: int, shapes: list[Shape]
 ) -> Benchmark:
-    request = replace(arena.request, shape="pyramid")  # the spare shapes decide the forms
+    request, shapes = arena.request, list(shapes)
     if arena.chooses_hidden:
         shapes, n_hidden = arena.styles.without_unread_hidden(shapes)
         request = replace(request, n_hidden=n_hidden)
@@ -157,7 +157,7 @@ def _describe_choice(benchmark: Benchmark) -> None:
     """Add `chosen` to the report, and a note."""
     hypothesis, counts = benchmark.hypothesis, benchmark.label_inputs.sum(axis=1).tolist()
     forms, weight = list(map(_form, hypothesis)), hidden_weight(benchmark)
-    shapes = [f"{n} {form if n == 1 else _PLURALS.get(form, form)}" for form, n in Counter(forms).most_common()]
+    shapes = [f"{n} {form if n == 1 else _PLURALS.get(form, form + 's')}" for form, n in Counter(forms).most_common()]
     reads = " to ".join(map(str, sorted({min(counts), max(counts)})))
     hidden = f"Hidden inputs cause {weight:.1%} of their variance" if hypothesis.n_hidden else "No input is hidden"
     summary = f"The labels are {' and '.join(shapes)}, each on {reads} of the {hypothesis.n_features} inputs. {hidden}"

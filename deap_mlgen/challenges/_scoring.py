@@ -15,7 +15,7 @@ from .._common.checks import function_name
 from .._common.random import draw_seed
 from ..evaluation import Score, check_scores, cross_validate, direction, holdout, make_learner
 from ..evolution import refined
-from ..hypothesis import Hypothesis, Shape
+from ..hypothesis import Hypothesis
 
 Scores = NDArray[np.float64]
 
@@ -91,6 +91,7 @@ class Judge:
     def __init__(self, goals: Sequence[Goal]) -> None:
         self.goals = goals
         self.scorers = [scorer for goal in goals for scorer in goal.scorers]
+        self.names = [f"{scorer.name} by {scorer.score}" for scorer in self.scorers]
 
     def scores(self, data: Any, seed: int, cv: Any = None) -> Drawn:
         values = []
@@ -116,19 +117,16 @@ class Judge:
         return all(goal.is_near(own) for goal, own in self.by_goal(scores))
 
 
-class Evaluate:
+def evaluate_draw(
+    individual: Hypothesis, *, judge: Judge, draw: Draw, penalty: Callable[[Any], float], refine: Callable[..., Any]
+) -> tuple[float]:
     """The `evaluate` alias: the loss of a refined copy on one draw, whose seed comes from the global `random`."""
-
-    def __init__(self, judge: Judge, draw: Draw, penalty: Callable[[Sequence[Shape]], float]) -> None:
-        self._judge, self._draw, self._penalty = judge, draw, penalty
-
-    def __call__(self, individual: Hypothesis, refine: Callable[..., Any]) -> tuple[float]:
-        judged: Any = refined(individual, refine)
-        scores = self._draw(judged, draw_seed())
-        if isinstance(scores, FailedDraw):
-            return (math.inf,)
-        judged.draws = [*draws_of(judged), scores]
-        return (self._judge.loss(scores) + self._penalty(judged),)
+    judged: Any = refined(individual, refine)
+    scores = draw(judged, draw_seed())
+    if isinstance(scores, FailedDraw):
+        return (math.inf,)
+    judged.draws = [*draws_of(judged), scores]
+    return (judge.loss(scores) + penalty(judged),)
 
 
 def draws_of(individual: Hypothesis) -> list[list[float]]:

@@ -13,7 +13,7 @@ from .._common.random import seeded_globals, stream
 from ..evolution import TUNED_PENALTIES, Alias, Map, refined, unlabeled_rows
 from ..generator import SEARCHING, Benchmark, Runs, Search, TargetMissedWarning, is_given, settings_of
 from ..hypothesis import Hypothesis
-from ._scoring import Draw, Drawn, Evaluate, FailedDraw, Judge, draws_of
+from ._scoring import Draw, Drawn, FailedDraw, Judge, draws_of, evaluate_draw
 
 # One score's noise is as large as the differences among good styles. So the search among styles spends a third of its
 # budget on random ones, and then replaces only the worst few at a time, with children of the very best.
@@ -56,8 +56,9 @@ def _filled(search: Search, defaults: dict[str, Any]) -> Search:
 def register_fitness(
     toolbox: base.Toolbox, judge: Judge, draw: Draw, penalty: Callable[[Any], float], tournsize: int
 ) -> None:
-    toolbox.register("evaluate", Evaluate(judge, draw, penalty), refine=Alias(toolbox, "refine"))
-    toolbox.register("refined", refined, refine=Alias(toolbox, "refine"))
+    refine = Alias(toolbox, "refine")
+    toolbox.register("evaluate", evaluate_draw, judge=judge, draw=draw, penalty=penalty, refine=refine)
+    toolbox.register("refined", refined, refine=refine)
     toolbox.register("select", tools.selTournament, tournsize=tournsize)
     toolbox.register("stop", _is_finished, judge=judge, penalty=penalty)
     toolbox.noisy = True
@@ -70,10 +71,6 @@ def _is_finished(individual: Hypothesis, *, judge: Judge, penalty: Callable[[Any
     draws = draws_of(individual)
     is_near = len(draws) > 2 and judge.is_near(np.mean(draws, axis=0)) and penalty(individual) < 0.01
     return is_near or np.isinf(individual.fitness.values[0])
-
-
-def learner_names(judge: Judge) -> list[str]:
-    return [f"{scorer.name} by {scorer.score}" for scorer in judge.scorers]
 
 
 class Tryout(NamedTuple):

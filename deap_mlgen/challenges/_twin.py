@@ -28,7 +28,6 @@ from ._search import (
     conclude,
     draw_seeds,
     hidden_weight,
-    learner_names,
     register_fitness,
     try_out,
     with_defaults,
@@ -109,8 +108,7 @@ def difficulty_twin(
     sizes = {"n_train": n_train, "n_validation": n_validation, "n_test": n_test}
     request, goal = check_difficulty_twin(dataset, search, learners, score, tolerance, **sizes)
     dataset, judge, ordered_map = with_dense_labels(dataset), Judge([goal]), BatchedMap(search.map or map)
-    job = {"learners": learner_names(judge), "difficulty": goal.tolerance}
-    seed, checkpoint = open_checkpoint(request, search, random_state, **job)
+    seed, checkpoint = open_checkpoint(request, search, random_state, learners=judge.names, difficulty=goal.tolerance)
     model = LabelModel(dataset, request.X.ranges, seed, ordered_map)
     watched = search.replace(callback=partial(_watch, model, search.callback))
     runs = Runs(watched, request.style, 1, seed, checkpoint, check_flag("progress", progress))

@@ -42,7 +42,8 @@ class LabelModel:
         labels = np.flatnonzero(np.ptp(dataset.Y, axis=0))
         if not len(labels):
             raise ValueError("every label of the dataset is constant, so there is no difficulty to copy")
-        self.Y, places = np.unique(dataset.Y[:, labels], axis=1, return_inverse=True)
+        self.Y, firsts, places = np.unique(dataset.Y[:, labels], axis=1, return_index=True, return_inverse=True)
+        self._firsts = labels[firsts]
         self.X, self.seed, self._first_row = dataset.X, seed, dataset.Y[0]
         self.n_hidden = int(np.clip(self.Y.shape[1], *_N_HIDDEN))
         self._sources = np.full(dataset.n_labels, -1)  # for each of the original's labels, its row, or -1 if constant
@@ -121,7 +122,7 @@ class LabelModel:
         return visible / max(math.hypot(*hidden) / math.sqrt(12), math.hypot(*visible) / _SHARPEST)
 
     def _distinct(self, shapes: Sequence[Shape]) -> list[Shape]:
-        return [shapes[int(np.argmax(self._sources == row))] for row in range(len(self.weights))]
+        return [shapes[label] for label in self._firsts]
 
     def _for_every_label(self, distinct: Sequence[Shape]) -> list[Shape]:
         width = self.scaling.n_inputs + self.n_hidden

@@ -66,7 +66,8 @@ class Fragile(KNeighborsClassifier):
 
 @pytest.fixture(scope="module")
 def small(real):
-    return real.take(np.arange(200))
+    """It has enough positives to be cross-validated only once in each evaluation."""
+    return Dataset(real.X[:300].toarray(), np.column_stack([real.Y[:300], np.ones((300, 7))]))
 
 
 def short_twin(dataset, learner=None, **search):
@@ -86,7 +87,7 @@ def test_a_killed_twin_resumes_to_the_same_result_under_another_map(small, tmp_p
     with pytest.raises(KeyboardInterrupt):
         short_twin(small, **search, callback=kill)
     with pytest.raises(ValueError, match="original was"):
-        short_twin(small.take(np.arange(150)), **search)
+        short_twin(small.take(np.arange(290)), **search)
     resumed = short_twin(small, **search, map=backwards, callback=lambda generation, *_: seen.append(generation))
     reference.assert_same_benchmark(resumed, short_twin(small, tolerance=None))
     assert seen == [2]
@@ -100,7 +101,7 @@ def test_any_operators_give_a_twin_with_the_originals_frequencies(small):
         toolbox.register("mutate", operators.mut_near_replica)
 
     twin = short_twin(small, configure=configure, population_size=3, max_evals=7, cxpb=0.5)
-    Y = twin.hypothesis.predict(np.tile(small.X.toarray(), (20, 1)), np.random.default_rng(0).random((4000, 16)))
+    Y = twin.hypothesis.predict(np.tile(small.X, (20, 1)), np.random.default_rng(0).random((6000, 16)))
     assert all(isinstance(shape, Ball) for shape in twin.hypothesis[:4])
     assert Y.mean(axis=0) == pytest.approx(small.Y.mean(axis=0), abs=0.08)
     assert np.array_equal(Y[:, 0], Y[:, 3])

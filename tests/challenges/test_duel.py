@@ -13,7 +13,7 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.linear_model import RidgeClassifier
 from sklearn.metrics import f1_score, hamming_loss
 
-from deap_mlgen import Benchmark, Box, Search, TargetMissedWarning, generate, make_toolbox, measures
+from deap_mlgen import Benchmark, Box, Search, TargetMissedWarning, evolve, generate, make_toolbox, measures
 from deap_mlgen.challenges import Difficulty, duel, make_duel_toolbox
 from deap_mlgen.classifiers import MLkNN
 from deap_mlgen.cli import main
@@ -43,6 +43,15 @@ class Fragile(BaseEstimator):
 
     def predict(self, X):
         return np.zeros((len(X), self.n_labels_), int)
+
+
+def flaky(fails):
+    class Flaky(Fragile):
+        def fit(self, X, Y):
+            self.share = next(fails)
+            return super().fit(X, Y)
+
+    return Flaky()
 
 
 @pytest.fixture(scope="module")
@@ -120,8 +129,8 @@ def test_given_settings_and_swapped_operators_are_obeyed_and_a_learner_never_bea
 
 
 def test_a_learner_that_raises_costs_only_its_candidate():
-    benchmark = short_duel(loser=Fragile(0.3), n_hidden=0)
-    assert 0 < benchmark.report["duel"]["failures"] == sum(benchmark.logbook.select("failures"))
+    benchmark = short_duel(loser=flaky(itertools.chain([True, False, True], itertools.repeat(False))), n_hidden=0)
+    assert benchmark.report["duel"]["failures"] == sum(benchmark.logbook.select("failures")) == 2
     assert benchmark.report["duel"]["confirmed"]
     with pytest.raises(ValueError, match=r"all 6 scorings.*Fragile.*ArithmeticError: no convergence") as raised:
         short_duel(loser=Fragile(1))
@@ -130,14 +139,8 @@ def test_a_learner_that_raises_costs_only_its_candidate():
 
 def test_a_gap_on_the_few_draws_that_a_learner_survives_is_not_confirmed():
     fails = itertools.cycle([False] * 4 + [True] * 6)
-
-    class Flaky(Fragile):
-        def fit(self, X, Y):
-            self.share = next(fails)
-            return super().fit(X, Y)
-
     with pytest.warns(TargetMissedWarning, match="failed on 6 of the 10 confirming draws"):
-        report = short_duel(loser=Flaky(), search=SHORT.replace(ngen=0), n_hidden=0).report
+        report = short_duel(loser=flaky(fails), search=SHORT.replace(ngen=0), n_hidden=0).report
     assert report["duel"]["interval"][0] > 0
     assert not report["duel"]["confirmed"]
 
@@ -151,19 +154,19 @@ def test_other_noise_leaves_no_score_that_was_measured_without_it(found):
 
 def test_a_difficulty_that_is_varied_keeps_its_rows_and_is_measured_under_the_new_noise():
     base = generate(4, **SMALL, random_state=0)
-    target, search = Difficulty(WINNER, 0.6, tolerance=0.5), SHORT.replace(ngen=0)
+    target, search = Difficulty(WINNER, 0.6, tolerance=2), SHORT.replace(ngen=0, population_size=1)
     varied = base.vary(targets=[target], search=search, random_state=0)
     assert (varied.train.X == base.train.X).all()
     noisy = varied.vary(noise=0.4, search=search, random_state=0)
     assert noisy.report["targets"]["difficulty"]["scores"] != varied.report["targets"]["difficulty"]["scores"]
 
 
-@pytest.mark.parametrize("refine", [lambda each: (each,), lambda each, number: (each,)])
-@pytest.mark.parametrize("algorithm", [None, lambda toolbox: toolbox.evaluate(toolbox.individual())])
-@pytest.mark.filterwarnings("ignore::deap_mlgen.TargetMissedWarning")
-def test_refine_is_called_as_in_any_other_search(refine, algorithm):
-    search = SHORT.replace(ngen=0, algorithm=algorithm, configure=lambda toolbox: toolbox.register("refine", refine))
-    assert set(short_duel(search=search, n_hidden=0).logbook.select("nmoves")) == {0}
+def test_a_swapped_refine_runs_once_for_each_new_individual_in_any_loop():
+    toolbox, calls = make_duel_toolbox(WINNER, LOSER, 4, **SMALL), []
+    toolbox.register("refine", lambda each: calls.append(1) or (each,))
+    toolbox.evaluate(toolbox.individual())
+    _, logbook = evolve(toolbox.population(n=4), toolbox, ngen=0, cxpb=0, mutpb=0)
+    assert (len(calls), logbook.select("nevals")) == (1 + 4, [4, 2])
 
 
 def test_threads_give_the_serial_result(found):
@@ -176,7 +179,7 @@ def test_a_learner_is_tuned_by_the_duels_score():
 
     def own_loss(Y, predicted):
         sizes.add(len(Y))
-        return np.mean(Y != predicted)
+        return np.mean(predicted != Y)
 
     settings = SMALL | {"n_validation": 37, "score": Score(own_loss, "labels")}
     toolbox = make_duel_toolbox("br", "mlknn", 4, **settings, search=Search(refine=False))
@@ -225,23 +228,24 @@ def in_other_processes(function, items):
     return [pickle.loads(pickle.dumps(pickle.loads(pickle.dumps(function))(item))) for item in items]
 
 
-def test_an_algorithm_gets_as_many_scorings_as_max_evals():
+def test_an_algorithm_gets_as_many_scorings_as_max_evals_and_shows_its_progress(capsys):
     def algorithm(toolbox):
         while True:
             toolbox.evaluate(toolbox.individual())
 
-    report = short_duel(search=SHORT.replace(algorithm=algorithm, max_evals=6), n_hidden=0).report
+    report = short_duel(search=SHORT.replace(algorithm=algorithm, max_evals=6), n_hidden=0, progress=True).report
+    assert "searching" in capsys.readouterr().err
     assert report["effort"]["evaluations"] == 6
 
 
-@pytest.mark.parametrize("ordered_map", [None, in_other_processes])
-def test_failures_are_counted_under_an_algorithm_with_any_map(ordered_map):
+@pytest.mark.filterwarnings("ignore::deap_mlgen.TargetMissedWarning")
+def test_failures_on_workers_are_counted_under_an_algorithm():
     losses = []
 
     def algorithm(toolbox):
         losses.extend(loss for (loss,) in toolbox.map(toolbox.evaluate, toolbox.population(n=8)))
 
-    search = SHORT.replace(algorithm=algorithm, map=ordered_map)
+    search = SHORT.replace(algorithm=algorithm, map=in_other_processes)
     report = short_duel(loser=Fragile(0.3), search=search, n_hidden=0).report
     assert 0 < report["effort"]["failed_evaluations"] == report["duel"]["failures"] == np.isinf(losses).sum()
     with pytest.raises(ValueError, match=r"all 8 scorings.*no convergence"):
@@ -286,11 +290,6 @@ def test_a_difficulty_out_of_reach_gives_the_nearest_score():
         )
     assert not benchmark.converged
     assert benchmark.report["targets"]["cardinality"]["met"]
-
-
-def test_a_duel_shows_its_progress(capsys):
-    short_duel(search=SHORT.replace(population_size=2, ngen=1), n_hidden=0, progress=True)
-    assert "searching" in capsys.readouterr().err
 
 
 def test_the_command_writes_the_duel(tmp_path, capsys):

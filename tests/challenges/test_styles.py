@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from deap_mlgen import Ball, Box, Region
-from deap_mlgen.challenges._geometry import hidden_pull, on_columns, relocated, with_hidden_pull
+from deap_mlgen.challenges._geometry import hidden_pull, on_columns, with_hidden_pull
 from deap_mlgen.hypothesis import Extent
 
 CUBE = Extent(np.full(3, 0.5), np.full(3, 12**-0.5), np.zeros(3), np.ones(3))
@@ -20,13 +20,3 @@ def test_hidden_inputs_can_be_added_and_taken_away(shape):
     assert hidden_pull(pulled, CUBE, 2) == pytest.approx([-1.2, 0], abs=1e-6)
     assert np.corrcoef(pulled.depth(ROWS), ROWS[:, 3])[0, 1] < -0.3
     assert on_columns(with_hidden_pull(pulled, np.zeros(2), CUBE), 5, 3) == shape
-
-
-@pytest.mark.parametrize("shape", SHAPES)
-def test_a_relocated_shape_keeps_its_size_and_its_style(shape):
-    shape, rng = with_hidden_pull(on_columns(shape, 3, 5), np.array([0.6, 0]), CUBE), np.random.default_rng(0)
-    others = [relocated(shape, CUBE, rng) for _ in range(12)]
-    assert len(set(others)) > 4
-    for other in others:
-        assert other.contains(ROWS).mean() == pytest.approx(shape.contains(ROWS).mean(), abs=0.012)
-        assert np.abs(hidden_pull(other, CUBE, 2)) == pytest.approx([0.6, 0], abs=1e-6)

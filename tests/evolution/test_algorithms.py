@@ -146,6 +146,10 @@ def test_an_algorithm_that_cannot_be_counted_or_resumed_is_refused(tmp_path):
         Search(algorithm=ea_simple, checkpoint=tmp_path / "c.npz")
 
 
+def test_an_algorithm_may_have_a_budget_below_the_recipes_population():
+    assert make(algorithm=in_threads, max_evals=50).report["effort"]["evaluations"] == 50
+
+
 def test_a_toolbox_of_ones_own_is_never_ended(X):
     toolbox = make_toolbox(X, 4, cardinality=2, dependency=0.3, tolerance=(9, 9))
     with_local_search(toolbox)

@@ -24,6 +24,7 @@ _ARRAYS = ("members", "sizes", "values")
 _STABLE_ALIASES = ("select", "mate", "mutate")
 # What version 2 says of the other aliases that is not a detail of ours: users' code, the targets and the inputs.
 _USERS_CODE = r"\w+#\w+"
+_OUR_STATE = r"(Styles|LabelModel)\{.*"
 _TARGETS = r"|'(?:cardinality|dependency|recipe|inputs)': [^,]+"
 
 
@@ -163,7 +164,10 @@ class Checkpoint:
         """Return a run's settings, as far as those of version 2 can be compared with them."""
         pattern = _USERS_CODE if self.job else _USERS_CODE + _TARGETS
         loose = vars(toolbox).keys() - (() if is_noisy(toolbox) else _STABLE_ALIASES)
-        return {name: re.findall(pattern, each) if name in loose else each for name, each in settings.items()}
+        return {
+            name: re.findall(pattern, re.sub(_OUR_STATE, "", each)) if name in loose else each
+            for name, each in settings.items()
+        }
 
     def _check_loss(self, individual: Hypothesis, toolbox: base.Toolbox) -> None:
         """Catch a change that no description shows, such as one in a file that `evaluate` reads."""
