@@ -27,6 +27,7 @@ from ..generator import (
 )
 from ..hypothesis import Ball, Box, Region, Shape, form_of
 from ._arena import Arena, check_challenge, on_new_rows
+from ._geometry import on_columns
 from ._operators import spare_shapes
 from ._scoring import Goal, Judge
 from ._search import (
@@ -140,10 +141,10 @@ def _finalist(arena: Arena, benchmark: Benchmark, tryout: Tryout) -> _Finalist:
 def _fitted(
     arena: Arena, new_region: Callable[..., Shape], full_fit: Any, search: Search, seed: int, shapes: list[Shape]
 ) -> Benchmark:
-    request, shapes = arena.request, list(shapes)
-    if arena.chooses_hidden:
-        shapes, n_hidden = arena.styles.without_unread_hidden(shapes)
-        request = replace(request, n_hidden=n_hidden)
+    request = arena.request
+    if arena.chooses_hidden and not any(map(arena.styles.reads_hidden, shapes)):
+        request = replace(request, n_hidden=0)
+    shapes = [on_columns(shape, arena.styles.width, request.n_inputs) for shape in shapes]
     with SEARCHING, seeded_globals(seed), warnings.catch_warnings(action="ignore", category=TargetMissedWarning):
         spare = spare_shapes(shapes, new_region, arena.styles, request.n_inputs)
         return full_fit(request, search.replace(configure=lambda own: own.register("region", spare)), start=shapes)

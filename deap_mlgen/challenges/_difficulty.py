@@ -48,10 +48,6 @@ class Difficulty(LearnerTarget, Goal):
         self.scorers = [scorer]
         super().__init__(LearnerScore(scorer.name, scorer.score), value, tolerance, name=name)
 
-    def __repr__(self) -> str:
-        learner, score = self.measure.learner, self.measure.score
-        return f"Difficulty({learner!r}, {self.value}, score={score!r}, tolerance={self.tolerance})"
-
     def build(self, *arguments: Any, **options: Any) -> Benchmark:
         return build_challenge((), *arguments, **options)
 

@@ -87,7 +87,7 @@ def _drawn(new_region: NewRegion, style: LabelStyle, label: int, styles: Styles)
 
 def _stepped(style: LabelStyle, styles: Styles) -> LabelStyle:
     """Return the style with at most one gene changed."""
-    gene = random.choice(["n_inputs", "n_inputs", "is_symmetric", "source", "n_faces", "n_pulling"])
+    gene = random.choice(["n_inputs", "n_inputs", "is_symmetric", "source", "n_faces", "pull"])
     n_inputs = random.choice([math.ceil(style.n_inputs * 1.6), max(int(style.n_inputs * 0.6), 1)])
     return style._replace(**{gene: getattr(styles.random()._replace(n_inputs=n_inputs), gene)})
 

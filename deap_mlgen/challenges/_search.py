@@ -1,9 +1,9 @@
 """What every search against learners shares: its defaults, its noisy toolbox, and the end of its report."""
 
+import itertools
 import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -95,15 +95,14 @@ def draw_seeds(seed: int, use: str, count: int) -> list[int]:
 
 def try_out(problems: Sequence[Callable[[int], Drawn]], seeds: list[int], ordered_map: Map) -> list[Tryout]:
     """Score each problem on each seed. All go through one map, since two problems would keep only two workers busy."""
-    tasks = [(place, seed) for place in range(len(problems)) for seed in seeds]
-    outcomes = list(ordered_map(partial(_seeded, problems), tasks))
-    return [Tryout.of(outcomes[first : first + len(seeds)]) for first in range(0, len(tasks), len(seeds))]
+    outcomes = list(ordered_map(_seeded, list(itertools.product(problems, seeds))))
+    return [Tryout.of(outcomes[first : first + len(seeds)]) for first in range(0, len(outcomes), len(seeds))]
 
 
-def _seeded(problems: Sequence[Callable[[int], Drawn]], task: tuple[int, int]) -> Drawn:
-    place, seed = task
+def _seeded(task: tuple[Callable[[int], Drawn], int]) -> Drawn:
+    problem, seed = task
     with SEARCHING, seeded_globals(seed):
-        return problems[place](seed)
+        return problem(seed)
 
 
 def conclude(benchmark: Benchmark, search: Search, runs: Runs, judge: Judge, confirmation: Tryout) -> Benchmark:

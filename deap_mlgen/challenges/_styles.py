@@ -5,7 +5,6 @@ The genes are read off the shapes themselves, so an individual is an ordinary `H
 
 import math
 import random
-from collections.abc import Sequence
 from contextlib import nullcontext, suppress
 from typing import NamedTuple
 
@@ -30,7 +29,6 @@ class LabelStyle(NamedTuple):
     n_inputs: int
     n_faces: int
     pull: float
-    n_pulling: int  # the hidden inputs that it reads
     is_symmetric: bool
 
 
@@ -61,19 +59,17 @@ class Styles:
             n_inputs=random.choice([1, some, some, self.n_visible]),
             n_faces=random.choice([1, 1, 2, random.randint(2, _MOST_FACES)]),
             pull=math.exp(random.uniform(*np.log(_PULLS))) * (random.random() < 0.45),
-            n_pulling=random.randint(1, max(self.n_hidden, 1)),
             is_symmetric=random.random() < 0.5,
         )
 
     def read(self, shape: Shape) -> LabelStyle:
         """Return the shape's style. Its symmetry is a matter of degree, and is left to chance."""
-        pull, chance = self.pull_of(shape), self.random()
+        chance = self.random()
         return chance._replace(
             source={Region: "pyramid", Ball: "ball", Box: "box"}.get(type(shape), chance.source),
             n_inputs=max(int(self._reads(shape)[: self.n_visible].sum()), 1),
             n_faces=getattr(shape, "n_faces", 1),
-            pull=math.hypot(*pull),
-            n_pulling=int(np.count_nonzero(pull)) or chance.n_pulling,
+            pull=math.hypot(*hidden_pull(shape, self.visible, self.n_hidden)),
         )
 
     def draw(self, style: LabelStyle, label: int) -> Shape:
@@ -88,23 +84,15 @@ class Styles:
         shape = on_columns(random_shape(plain, extent, self.n_visible, apexes), len(extent.centre), self.width)
         if not callable(source):
             shape = more_symmetric(shape, random_asymmetry(), self.visible) if style.is_symmetric else shape
-            shape = with_hidden_pull(shape, style.pull * self.direction(style.n_pulling), self.visible)
+            shape = with_hidden_pull(shape, style.pull * self._direction(), self.visible)
         return self.sized(shape, self._share)
-
-    def pull_of(self, shape: Shape) -> NDArray[np.float64]:
-        return hidden_pull(shape, self.visible, self.n_hidden)
-
-    def direction(self, n_pulling: int) -> NDArray[np.float64]:
-        """Return a unit vector on the first hidden inputs."""
-        way = np.array([random.gauss() * (place < n_pulling) for place in range(self.n_hidden)])
-        return way / (math.hypot(*way) or 1)
 
     def turned(self, shape: Shape, angle: float) -> Shape:
         """Return the shape at the same size, turned from the visible inputs toward the hidden ones."""
         shape = self.widened(shape, self.width)
-        pull = self.pull_of(shape)
+        pull = hidden_pull(shape, self.visible, self.n_hidden)
         length = math.hypot(*pull)
-        way = pull / length if length else self.direction(self.n_hidden)
+        way = pull / length if length else self._direction()
         pull = way * math.tan(np.clip(math.atan(length) + angle, 0, _STEEPEST))
         return self.sized(with_hidden_pull(shape, pull, self.visible), self.share_of(shape))
 
@@ -112,11 +100,8 @@ class Styles:
         """Return a shape from a user's operator, which may know only the visible inputs, on that many."""
         return on_columns(shape, width_of(shape) or width, width)
 
-    def without_unread_hidden(self, shapes: Sequence[Shape]) -> tuple[list[Shape], int]:
-        """Return the shapes without the last hidden inputs that none of them reads, and how many are left."""
-        is_read = np.any(list(map(self._reads, shapes)), axis=0)
-        n_hidden = len(np.trim_zeros(is_read[self.n_visible :], "b"))
-        return [on_columns(shape, self.width, self.n_visible + n_hidden) for shape in shapes], n_hidden
+    def reads_hidden(self, shape: Shape) -> bool:
+        return bool(self._reads(shape)[self.n_visible :].any())
 
     def share_of(self, shape: Shape) -> float:
         return float(shape.contains(self._rows).mean())
@@ -127,6 +112,10 @@ class Styles:
         with suppress(ValueError) if isinstance(shape, Region) else nullcontext():  # opposite faces cannot grow
             return changed(shape, "grown", -level) if math.isfinite(level) else shape
         return shape
+
+    def _direction(self) -> NDArray[np.float64]:
+        way = np.array([random.gauss() for _ in range(self.n_hidden)])
+        return way / math.hypot(*way)
 
     def _reads(self, shape: Shape) -> NDArray[np.bool_]:
         return np.broadcast_to(shape.inputs_read(), self.width)

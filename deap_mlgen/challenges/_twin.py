@@ -153,8 +153,10 @@ def check_difficulty_twin(
 
 
 def _toolbox(model: LabelModel, Y: NDArray[np.int32], goal: Likeness, refine: bool) -> base.Toolbox:
-    targets: dict[str, Any] = {"frequencies": Y.mean(axis=0), "correlations": measures.label_correlations(Y)}
-    toolbox = make_toolbox(model.rows()[:_TOOLBOX_ROWS], Y.shape[1], **targets, n_faces=1, recipe="tuned", refine=False)
+    rows, shares, correlations = model.rows()[:_TOOLBOX_ROWS], Y.mean(axis=0), measures.label_correlations(Y)
+    toolbox = make_toolbox(
+        rows, len(shares), frequencies=shares, correlations=correlations, n_faces=1, recipe="tuned", refine=False
+    )
     toolbox.register("individual", init_blurred, itertools.cycle(FIRST_TRIALS), model=model)
     toolbox.register("mutate", mut_blur, model=model, original=goal.original)
     if refine:

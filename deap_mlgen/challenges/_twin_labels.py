@@ -12,9 +12,10 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import optimize, sparse, special
+from scipy import optimize, sparse, special, stats
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV, StratifiedKFold
+from sklearn.preprocessing import normalize
 from threadpoolctl import threadpool_limits
 
 from ..datasets import Dataset
@@ -99,17 +100,19 @@ class LabelModel:
     def restored(self, shapes: Sequence[Shape]) -> list[Shape]:
         """Return the shapes with the original's frequencies. Half-spaces also get its correlations."""
         shapes, rows, shares = self._distinct(shapes), self.rows(), self.Y.mean(axis=0)
-        linear = [label for label, shape in enumerate(shapes) if _is_half_space(shape)]
+        linear = []
         with threadpool_limits(1):
-            for label in set(range(len(shapes))).difference(linear):
-                level = np.quantile(depth_of(shapes[label], rows), 1 - shares[label], method="higher")
-                shapes[label] = changed(shapes[label], "grown", -float(level))
+            for label, shape in enumerate(shapes):
+                if _is_half_space(shape):
+                    linear.append(label)
+                else:
+                    level = np.quantile(depth_of(shape, rows), 1 - shares[label], method="higher")
+                    shapes[label] = changed(shape, "grown", -level)
             if linear:
                 weights = np.array([self._weights_of(shapes[label]) for label in linear])
                 margins = rows[:, : -self.n_hidden] @ weights.T
                 levels = _levels(margins, shares[linear])
-                rng = np.random.default_rng(self.seed)
-                mixtures = _mixtures(margins - levels, self.Y[:, linear], self.n_hidden, rng)
+                mixtures = _mixtures(margins - levels, self.Y[:, linear], self.n_hidden, self.seed)
                 for label, shape in zip(linear, _half_spaces(weights, mixtures, levels), strict=True):
                     shapes[label] = shape
         return self._for_every_label(shapes)
@@ -188,16 +191,14 @@ def _surplus(level: float, margins: Floats, share: float) -> float:
     return special.ndtr(margins - level).mean() - share
 
 
-def _mixtures(margins: Floats, Y: Floats, n_hidden: int, rng: np.random.Generator) -> Floats:
+def _mixtures(margins: Floats, Y: Floats, n_hidden: int, seed: int) -> Floats:
     """Return a unit vector for each label, such that the labels are expected to correlate as those of `Y` do.
 
     Two labels' expected correlation is a power series in that of their hidden parts (the tetrachoric series).
     """
     (n_rows, n_labels), scale = Y.shape, np.outer(Y.std(axis=0), Y.std(axis=0))
-    chances = special.ndtr(margins)
-    centred = [each - each.mean(axis=0) for each in (chances, Y)]
-    series = [(centred[0].T @ centred[0] - centred[1].T @ centred[1]) / n_rows / scale]
-    before, term = np.zeros_like(margins), np.exp(-(margins**2) / 2) / math.sqrt(2 * math.pi)
+    series = [(np.cov(special.ndtr(margins).T, bias=True) - np.cov(Y.T, bias=True)) / scale]
+    before, term = np.zeros_like(margins), stats.norm.pdf(margins)
     for power in range(1, _N_TERMS + 1):  # `term` is the density times a normalised Hermite polynomial
         series.append(term.T @ term / (power * n_rows) / scale)
         before, term = term, (margins * term - math.sqrt(power - 1) * before) / math.sqrt(power)
@@ -215,7 +216,6 @@ def _mixtures(margins: Floats, Y: Floats, n_hidden: int, rng: np.random.Generato
         gradient -= units * np.sum(gradient * units, axis=1, keepdims=True)
         return float(np.sum(pairs * miss**2 + _RIDGE * rho**2)), np.ravel(gradient / lengths)
 
-    start = rng.normal(size=n_labels * n_hidden) / math.sqrt(n_hidden)
+    start = np.random.default_rng(seed).normal(0, n_hidden**-0.5, n_labels * n_hidden)
     found = optimize.minimize(error, start, jac=True, method="L-BFGS-B", options={"maxiter": 100}).x
-    vectors = found.reshape(n_labels, n_hidden)
-    return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+    return normalize(found.reshape(n_labels, n_hidden))
