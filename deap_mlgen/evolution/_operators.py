@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from .._common.checks import check_integer, check_number
 from .._common.random import draw_seed
-from ..hypothesis import CompiledShape, Hypothesis, Region, Shape, changed, draw_regions, form_of
+from ..hypothesis import Hypothesis, Region, Shape, draw_regions, form_of, near_replicas
 from ._alias import Alias
 
 _Individual = TypeVar("_Individual", bound=MutableSequence[Any])
@@ -154,11 +154,14 @@ def mut_mixed(
     """
     replica_share, sigma = check_number("replica_share", replica_share, 0, 1), check_number("sigma", sigma, 0)
     most = max(1, int(len(hypothesis) * check_number("max_share", max_share, 0, 1)))
+    replicated: list[int] = []
+    renewed: list[int] = []
     for label in random.sample(range(len(hypothesis)), random.randint(1, most)):
-        if random.random() < replica_share:
-            hypothesis[label] = _near_replica(hypothesis, label, sigma)
-        else:
-            hypothesis[label] = _of_form(new_region, form_of(hypothesis[label]))
+        (replicated if random.random() < replica_share else renewed).append(label)
+    replicas = near_replicas([_model(hypothesis, label) for label in replicated], sigma, draw_seed())
+    for label, shape in zip(replicated + renewed, replicas + new_shapes(new_region, len(renewed)), strict=True):
+        form = form_of(hypothesis[label])
+        hypothesis[label] = shape if form_of(shape) is form else _of_form(new_region, form)
     return (hypothesis,)
 
 
@@ -171,12 +174,10 @@ def _of_form(new_region: Callable[[], Shape], form: type) -> Shape:
     return shape
 
 
-def _near_replica(hypothesis: Sequence[Shape], label: int, sigma: float) -> Shape:
+def _model(hypothesis: Sequence[Shape], label: int) -> Shape:
+    """Return the shape of another label, of the same form."""
     n_labels, form = len(hypothesis), form_of(hypothesis[label])
     other = (label + 1 + random.randrange(n_labels - 1 or 1)) % n_labels  # a lone label copies itself
     while form_of(hypothesis[other]) is not form:
         other = (other + 1) % n_labels
-    model = hypothesis[other]
-    if isinstance(model, CompiledShape):
-        return model.with_noise(sigma, draw_seed())
-    return changed(model, "perturbed", sigma, np.random.default_rng(draw_seed()))
+    return hypothesis[other]

@@ -219,7 +219,7 @@ def _check_splits(X: Any) -> list[np.ndarray]:
 
 def _apex_range(inputs: Inputs, recipe: Recipe) -> tuple[np.ndarray, np.ndarray] | None:
     if recipe.central_apexes:
-        centre, deviations = inputs.moments
+        centre, deviations = inputs.centre, inputs.extent.deviations
         return centre - deviations / 2, centre + deviations / 2
     lows, highs = inputs.extent.lows, inputs.extent.highs
     return None if lows.min() >= 0 and highs.max() <= 1 else (lows, highs)  # None is the unit cube of eq. 12

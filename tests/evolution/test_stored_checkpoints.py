@@ -5,11 +5,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import release_samples as samples
 from deap import tools
 from own_code import new_slab
 
-from deap_mlgen import Search, evolve, generate, make_toolbox
+from deap_mlgen import Dataset, Search, evolve, generate, make_toolbox, twin
 from deap_mlgen.challenges import Difficulty, difficulty_twin, duel
 
 pytestmark = pytest.mark.filterwarnings("ignore::deap_mlgen.TargetMissedWarning")
@@ -17,6 +16,26 @@ pytestmark = pytest.mark.filterwarnings("ignore::deap_mlgen.TargetMissedWarning"
 SAMPLES = Path(__file__).parents[1] / "samples"
 SIZES = {"n_features": 3, "n_faces": 2, "n_train": 30, "n_validation": 10, "n_test": 10}
 TARGETS = {"n_labels": 4, "cardinality": 1.5, "dependency": 0.3, **SIZES}
+ROWS = np.random.default_rng(0).random((40, 3))
+ORIGINAL = Dataset(ROWS, (ROWS[:, [0, 1, 2, 0]] + ROWS[:, [1, 2, 2, 0]] > [1, 1.2, 0.8, 1.4]).astype(int))
+MIXED = Dataset(
+    np.column_stack([ROWS[:, :2] * 50 - 10, np.arange(40) % 3]),
+    ORIGINAL.Y,
+    feature_names=["=size", "größe", "kind"],
+    label_names=["a b", "-c", "d,e", "f"],
+    categories={"kind": ["7", "x", "+y"]},
+)
+# How each sample was made: the function, the recipe and the settings.
+KINDS = {
+    "tuned": (generate, "tuned", TARGETS),
+    "paper": (generate, "paper", TARGETS),
+    "conditional": (generate, "tuned", TARGETS | {"conditional": True, "noise": 0.1}),
+    "mean-ir": (generate, "tuned", TARGETS | {"mean_ir": 2, "signed": True}),
+    "frequencies": (generate, "tuned", TARGETS | {"frequencies": [0.6, 0.4, 0.3, 0.2]}),
+    "hidden": (generate, "tuned", TARGETS | {"n_features": 2, "n_hidden": 1, "allow_unlabeled": False}),
+    "own-inputs": (generate, "tuned", TARGETS | {"X": MIXED, "n_irrelevant": 1, "n_redundant": 1}),
+    "twin": (twin, "tuned", SIZES | {"dataset": ORIGINAL}),
+}
 
 
 class Resumed:
@@ -31,16 +50,16 @@ class Resumed:
         self.generations.append(generation)
 
 
-@pytest.mark.parametrize("kind", samples.KINDS)
+@pytest.mark.parametrize("kind", KINDS)
 def test_a_fit_to_the_splits_resumes_as_one_on_the_same_inputs(kind, tmp_path):
-    function, recipe, settings = samples.KINDS[kind]
-    stored, settings = Resumed(f"release-0.1/checkpoint-{kind}", tmp_path, recipe), settings | {"random_state": None}
+    function, recipe, settings = KINDS[kind]
+    stored = Resumed(f"release-0.1/checkpoint-{kind}", tmp_path, recipe)
     before = stored.path.read_bytes()
     if recipe == "tuned":
         with pytest.raises(ValueError, match='pass fit="splits"'):
-            function(**settings | {"fit": None}, search=stored.search)
+            function(**settings, search=stored.search)
         assert stored.path.read_bytes() == before
-    benchmark = function(**settings | {"fit": "splits"}, search=stored.search)
+    benchmark = function(**settings, fit="splits", search=stored.search)
     assert stored.generations[:2] == [2, 3]
     assert benchmark.report["seed"] == 7
     if kind != "hidden":  # whose unlabelled rows were drawn again
@@ -48,7 +67,7 @@ def test_a_fit_to_the_splits_resumes_as_one_on_the_same_inputs(kind, tmp_path):
             benchmark.train.X[:, :2], np.load(SAMPLES / f"release-0.1/benchmark-{kind}.npz")["X_train"][:, :2]
         )
     stored.generations.clear()
-    assert function(**settings | {"fit": "splits"}, search=stored.search).hypothesis == benchmark.hypothesis
+    assert function(**settings, fit="splits", search=stored.search).hypothesis == benchmark.hypothesis
     assert not stored.generations
 
 
@@ -81,7 +100,7 @@ def test_format_3_resumes(tmp_path):
     [
         ("population", lambda search: generate(**TARGETS, search=search)),
         ("difficulty", lambda search: generate(**TARGETS, targets=[Difficulty("mlknn", 0.7)], search=search)),
-        ("difficulty-twin", lambda search: difficulty_twin(samples.ORIGINAL, learners=["mlknn"], search=search)),
+        ("difficulty-twin", lambda search: difficulty_twin(ORIGINAL, learners=["mlknn"], search=search)),
     ],
 )
 def test_the_other_searches_resume_as_they_were_called(tmp_path, name, make):
@@ -106,14 +125,14 @@ def test_an_old_duel_keeps_its_defaults_however_often_it_is_resumed_and_refuses_
 def test_a_bare_evolve_is_matched_on_its_settings_and_scored_again(tmp_path):
     stored = Resumed("release-0.1/checkpoint-evolve", tmp_path)
 
-    def run(X=samples.X, dependency=0.3, mate=None, **more):
+    def run(X=ROWS, dependency=0.3, mate=None, **more):
         toolbox = make_toolbox(X, 3, cardinality=1.5, dependency=dependency, n_faces=2, **more)
         if mate:
             toolbox.register("mate", mate)
         options = {"halloffame": tools.HallOfFame(2), "checkpoint": stored.path}
         return toolbox, *evolve(toolbox.population(n=4), toolbox, ngen=1, cxpb=0.8, mutpb=0.8, **options)
 
-    for change in ({"X": 1 - samples.X}, {"dependency": 0.2}, {"mate": tools.cxTwoPoint}):
+    for change in ({"X": 1 - ROWS}, {"dependency": 0.2}, {"mate": tools.cxTwoPoint}):
         with pytest.raises(ValueError, match="made with other settings"):
             run(**change)
     toolbox, population, logbook = run(gamma=0.9)
