@@ -4,8 +4,6 @@ The Gaussian kernel is stored less 1, and the linear kernel as minus half the sq
 to 0, so its margins are the same. Both are then functions of the distance alone, and keep their digits in float32.
 """
 
-import math
-
 import numpy as np
 from scipy.sparse import issparse
 from sklearn.metrics.pairwise import euclidean_distances
@@ -13,7 +11,7 @@ from sklearn.metrics.pairwise import euclidean_distances
 from ..._common.checks import row_chunks
 from .._base import Inputs, Labels
 from ._path_kernel import add_input
-from ._solver_kernel import Gram
+from ._solver_kernel import Floats, Gram
 
 _LARGEST_DISTANCE = 10**6  # past this, the rounding of float32 is as large as any margin
 
@@ -37,7 +35,9 @@ def kernel_matrix(rows: Inputs, columns: Inputs, gamma: float | None) -> Gram:
     return matrix
 
 
-def add_label(matrix: Gram, of_rows: Labels, of_columns: Labels, gamma: float | None) -> None:
-    """Make one label a further input, in place: the squared distance grows by 1 where two rows differ in it."""
-    scale, shift = (1.0, -0.5) if gamma is None else (math.exp(-gamma), math.expm1(-gamma))
-    add_input(matrix, of_rows, of_columns, scale, shift)
+def add_label(matrix: Gram, of_rows: Labels, of_columns: Labels | Floats, gamma: float | None) -> None:
+    """Make one label a further input, in place. The rows have its 0 or 1, and the columns may have its probability."""
+    distances = np.square([of_columns, 1 - of_columns])  # squared, from a 0 and from a 1
+    shifts = distances / -2 if gamma is None else np.expm1(-gamma * distances)
+    scales = np.ones(shifts.shape) if gamma is None else shifts + 1
+    add_input(matrix, of_rows, scales.astype(np.float32), shifts.astype(np.float32))

@@ -52,6 +52,7 @@ class SVMPath:
     costs: Sequence[float]  # those that the solver went through, up to the last of `chains`
     calibrated: bool
     latest: dict[str, Gram]  # every value of C is judged on the same rows, so `at` shares their kernel
+    chain_method: str = "predict"  # as in `EnsembleOfChains`
 
     def at(self, cost_index: int) -> "SVMPath":
         """Return the SVMs of one value of C, so that the others' memory can go."""
@@ -93,7 +94,10 @@ class SVMPath:
         probabilities = np.empty((len(order), cross.shape[1]))
         for label, svms in zip(order, chain, strict=True):
             probabilities[label] = svms[-1].probabilities(cross)
-            add_label(cross, self.labels[label], (probabilities[label] > 0.5).astype(LABEL_DTYPE), self.gamma)
+            passed_on = probabilities[label]
+            if self.chain_method == "predict":
+                passed_on = (passed_on > 0.5).astype(LABEL_DTYPE)
+            add_label(cross, self.labels[label], passed_on, self.gamma)
         return probabilities.T
 
 

@@ -95,17 +95,9 @@ def add_outputs(cross: Gram, rows: NDArray[np.int16], weights: Floats, margins: 
 
 
 @threaded_kernel
-def add_input(
-    matrix: Gram, of_rows: NDArray[np.int32], of_columns: NDArray[np.int32], scale: float, shift: float
-) -> None:
-    """Give a kernel matrix one more 0/1 input: scale and shift the entries whose row and column differ in it."""
-    scales, shifts = np.empty((2, len(of_columns)), np.float32), np.empty((2, len(of_columns)), np.float32)
-    for value in range(2):
-        for column in range(len(of_columns)):
-            differs = of_columns[column] != value
-            scales[value, column] = scale if differs else 1.0
-            shifts[value, column] = shift if differs else 0.0
+def add_input(matrix: Gram, of_rows: NDArray[np.int32], scales: Gram, shifts: Gram) -> None:
+    """Scale and shift each row of a kernel matrix, by the row of `scales` and `shifts` that its 0 or 1 picks."""
     for row in range(len(of_rows)):
         value = of_rows[row]
-        for column in range(len(of_columns)):
+        for column in range(matrix.shape[1]):
             matrix[row, column] = matrix[row, column] * scales[value, column] + shifts[value, column]
