@@ -9,10 +9,12 @@ from ._describe import describe
 from ._imbalance import cvir, irlbl, max_ir, mean_ir, scumble, scumble_cv
 from ._labelsets import count_labelsets, labelset_counts, n_labelsets, tcs
 from ._matrix import LabelBits, LabelRows, check_sparse_labels, label_counts, label_matrix, label_rows
+from ._residuals import conditional_dependency, uncertainty
 
 __all__ = [
     "cardinality",
     "chance_dependency",
+    "conditional_dependency",
     "cvir",
     "density",
     "dependency",
@@ -26,4 +28,5 @@ __all__ = [
     "scumble",
     "scumble_cv",
     "tcs",
+    "uncertainty",
 ]

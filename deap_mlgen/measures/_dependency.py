@@ -23,7 +23,7 @@ def dependency(Y: Any, *, signed: bool = False) -> float:
 
 def dependencies(matrix: Any, signs: tuple[bool, ...]) -> list[float]:
     """Return the dependency of a checked matrix for each of `signs`, from one count of its pairs."""
-    common = _common_rows(matrix)
+    common = common_rows(matrix)
     first, second = common.nonzero()
     first, second = first[first < second], second[first < second]
     shared, counts = common[first, second] if len(first) else np.empty(0), common.diagonal()
@@ -40,7 +40,7 @@ def label_correlations(Y: Any) -> np.ndarray:
         raise ValueError(
             f"the correlations of {matrix.shape[1]:,} labels are past the limit of {MAX_DENSE_CELLS:,} cells"
         )
-    common = _common_rows(matrix)
+    common = common_rows(matrix)
     common = common.copy() if isinstance(common, np.ndarray) else common.toarray()
     counts, n_rows = common.diagonal().copy(), matrix.shape[0]
     spreads = counts * (n_rows - counts)
@@ -78,7 +78,7 @@ def _shuffled(counts: np.ndarray, n_rows: int, seed: int) -> Any:
     return csc_matrix((np.ones(len(rows)), rows, np.append(0, np.cumsum(counts))), shape=(n_rows, len(counts)))
 
 
-def _common_rows(matrix: Any) -> Any:
+def common_rows(matrix: Any) -> Any:
     """Return each pair's number of common rows as floats: in sorted CSR if `matrix` is sparse or very wide."""
     if isinstance(matrix, LabelBits):
         return matrix.common_rows
