@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from .._common.checks import LABEL_DTYPE, as_matrix, check_choice, check_flag, check_labels
 from ..measures import check_sparse_labels
 from ._columns import Input, distinct, find_columns, input_arguments
-from ._matrices import Matrix, csr, is_sparse, take_columns
+from ._matrices import Matrix, csr, is_sparse
 
 KINDS = ("numeric", "nominal", "string", "date")
 _PARTS = "X Y groups feature_names label_names categories feature_kinds date_formats label_parents relation"
@@ -144,9 +144,7 @@ def described(dataset: Dataset) -> list[Input]:
 def with_inputs(dataset: Dataset, columns: Sequence[int], **changes: Any) -> Dataset:
     """Return the dataset with these of its inputs, in this order."""
     inputs = described(dataset)
-    return rebuilt(
-        dataset, X=take_columns(dataset.X, columns), **input_arguments([inputs[at] for at in columns]), **changes
-    )
+    return rebuilt(dataset, X=dataset.X[:, columns], **input_arguments([inputs[at] for at in columns]), **changes)
 
 
 def with_dense_labels(dataset: Dataset) -> Dataset:

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from ._cells import is_missing, label_code
 from ._matrices import Floats, Integers, Matrix, csr
@@ -14,8 +15,9 @@ from ._messages import refusal, show
 
 def distinct_cells(cells: pa.Array) -> tuple[list[str], Integers]:
     """Return a column's texts in the order in which they appear, and each row's place among them."""
-    encoded = cells.cast(pa.large_string()).fill_null("").dictionary_encode()
-    return encoded.dictionary.to_pylist(), encoded.indices.to_numpy()
+    found = cells.unique()
+    texts = found.cast(pa.large_string()).fill_null("")
+    return texts.to_pylist(), np.asarray(pc.index_in(cells, found))
 
 
 def convert(

@@ -54,8 +54,3 @@ def stored(matrix: Matrix) -> Floats:
 
 def column_of(matrix: Matrix, column: int) -> Floats:
     return matrix[:, [column]].toarray().ravel() if is_sparse(matrix) else matrix[:, column]
-
-
-def take_columns(matrix: Matrix, columns: ArrayLike) -> Matrix:
-    """An array stays in row order, which indexing would not keep."""
-    return matrix[:, columns] if is_sparse(matrix) else matrix.take(columns, axis=1)

@@ -11,7 +11,7 @@ from .._dataset import Dataset, Parents
 from .._file import InputFile
 from .._formats import Layout
 from .._labels import binary_labels
-from .._matrices import Floats, Integers, Matrix, column_of, csr, ones_at, take_columns
+from .._matrices import Floats, Integers, Matrix, column_of, csr, ones_at
 from .._messages import refusal, show, warn
 from .._mulan_xml import find_xml, read_xml, xml_beside
 from .._options import Options
@@ -41,7 +41,7 @@ def read_arff(file: InputFile, options: Options) -> tuple[Dataset, Layout]:
         parents = header.parents
     others = np.delete(np.arange(len(attributes)), columns)
     inputs = input_arguments([attributes[column].as_input() for column in others])
-    X, relation = take_columns(matrix, others), plain_relation(header.relation)
+    X, relation = matrix[:, others], plain_relation(header.relation)
     dataset = Dataset(
         X, Y, **inputs, label_names=names, label_parents=parents, relation=relation, sparse_labels=options.sparse_labels
     )

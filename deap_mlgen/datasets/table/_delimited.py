@@ -28,8 +28,9 @@ from ._table import Table, collect_rows, named_columns
 _DELIMITERS = "\t;,|"  # of two that fit equally well, the first is taken
 _QUOTED = re.compile(r'(?<![^\n,;\t| ])"(?:[^"]|"")*+"')
 _HINT = re.compile(r'"?sep=(.)"?\s*')  # Excel's way to name the delimiter
-_SURE_DECIMAL = re.compile(r"(?!-?[1-9][0-9]{0,2}\.[0-9]{3}$)-?[0-9]*\.[0-9]+([eE][-+]?[0-9]+)?")  # not 1.234
-_BLOCK_BYTES = 1 << 21
+_SURE_DECIMAL = re.compile(r"(?m)^(?!-?[1-9][0-9]{0,2}\.[0-9]{3}$)-?[0-9]*\.[0-9]+([eE][-+]?[0-9]+)?$")  # not 1.234
+_PADDED = "(^|[^0-9.])0[0-9xX]|(^|[^0-9.])[0-9]{16}"
+_BLOCK_BYTES = 1 << 22
 
 
 class _QuoteError(FileError):
@@ -118,30 +119,46 @@ def _refuse_stray_quotes(table: Table, width: int) -> None:
 
 def _read_regular(file: InputFile, header: list[str], start: list[Row], options: Options, quoting: bool) -> Table:
     """Raise a `ValueError` unless each line from the first row on is a whole row."""
-    texts = {*(options.nominal or ()), options.tags, options.groups}
-    types = {}
-    for at, name in enumerate(header):
-        has_decimals = any(_SURE_DECIMAL.fullmatch(cell) for row in start for cell in row.cells[at : at + 1])
-        is_typed = has_decimals and unescape(name) not in texts and not options.keeps_cells and options.decimal != ","
-        types[str(at)] = pa.float64() if is_typed else pa.large_string()
-    parsing = pyarrow.csv.ParseOptions(
-        delimiter=options.delimiter, quote_char=quoting and '"', ignore_empty_lines=False
-    )
+    types = _column_types(header, start, options)
     converting = pyarrow.csv.ConvertOptions(column_types=types, null_values=["", "?", "NA"])
+    reading = pyarrow.csv.ReadOptions(use_threads=False, block_size=2 * _BLOCK_BYTES, column_names=list(types))
     gap = re.escape(str(options.delimiter))
     well_quoted = rf'^(?:(?:"(?:[^"\r\n]|"")*"|[^"{gap}\r\n]*)(?:[{gap}\r\n]|$))*$'
 
     def parse(block: bytes) -> pa.Table:
-        if quoting and b'"' in block and not pc.match_substring_regex(block, well_quoted).as_py():
+        has_quotes = quoting and b'"' in block  # Arrow is quicker if it need not look for them
+        if has_quotes and not pc.match_substring_regex(block, well_quoted).as_py():
             raise ValueError("a quote is out of place, or a cell has several lines")
-        reading = pyarrow.csv.ReadOptions(use_threads=False, block_size=len(block) + 1, column_names=list(types))
+        if pa.int64() in types.values() and pc.match_substring_regex(block, _PADDED).as_py():
+            raise ValueError("a whole number may be a code")
+        parsing = pyarrow.csv.ParseOptions(
+            delimiter=options.delimiter, quote_char=has_quotes and '"', ignore_empty_lines=False
+        )
         return pyarrow.csv.read_csv(pa.py_buffer(block), reading, parsing, converting)
 
     with file.opened() as raw, ThreadPoolExecutor(pa.cpu_count()) as threads:
-        skipped = b"".join(islice(raw, start[0].line - 1))
-        if len(skipped.splitlines()) != start[0].line - 1:
+        if len(b"".join(islice(raw, start[0].line - 1)).splitlines()) != start[0].line - 1:
             raise ValueError("its lines do not end in a line feed")
         blocks = iter(lambda: raw.read(_BLOCK_BYTES) + raw.readline(), b"")
-        table = pa.concat_tables(threads.map(parse, blocks))
+        # A few at a time, so that their memory is used again.
+        rounds = iter(lambda: list(threads.map(parse, islice(blocks, pa.cpu_count()))), [])
+        table = pa.concat_tables(chain.from_iterable(rounds))
     lines = np.arange(table.num_rows) + start[0].line
-    return Table(named_columns(header, [cells.combine_chunks() for cells in table.columns]), lines, lines)
+    return Table(named_columns(header, table.columns), lines, lines)
+
+
+def _column_types(header: list[str], start: list[Row], options: Options) -> dict[str, pa.DataType]:
+    """Let Arrow parse the columns whose first cells are plain numbers. The others stay text for now."""
+    texts = {*(options.nominal or ()), options.tags, options.groups}
+    columns = list(map("\n".join, zip(*(row.cells for row in start), strict=False)))
+    # The search for leading zeros takes time, which pays only if most columns are whole numbers.
+    types_whole = 2 * sum("." in each for each in columns) < len(header) and not re.search(_PADDED, "\n".join(columns))
+    types = dict.fromkeys(map(str, range(len(header))), pa.large_string())
+    for key, name, cells in zip(types, header, columns, strict=False):
+        if unescape(name) in texts or options.keeps_cells or options.decimal == ",":
+            continue
+        if _SURE_DECIMAL.search(cells):
+            types[key] = pa.float64()
+        elif types_whole and re.fullmatch("[0-9\n]+", cells):
+            types[key] = pa.int64()
+    return types

@@ -49,7 +49,8 @@ def without_headers(table: Table) -> Table:
 def without_totals(table: Table, options: Options) -> Table:
     """Leave out rows that both a word and their numbers mark as totals, and refuse those that may be totals."""
     for name, cells in list(table.strings().items())[:_N_NAMING_COLUMNS]:
-        rows = np.flatnonzero(matches(cells, _TOTAL))
+        texts = cells.unique()
+        rows = np.flatnonzero(pc.is_in(cells, texts.filter(matches(texts, _TOTAL))))
         if not len(rows) and name == next(iter(table.columns)) and is_blank(cells[-1:]).any():
             rows = np.array([len(cells) - 1])  # a total may have no name
         if name in (options.nominal or ()) or not len(rows):

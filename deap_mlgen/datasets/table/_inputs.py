@@ -22,7 +22,7 @@ from .._columns import Input, date_input, warn_of_lookalikes
 from .._labels import convert, distinct_cells
 from .._matrices import Floats, Integers
 from .._messages import refusal, show
-from ._table import Table, matches
+from ._table import Table, is_text, matches
 
 _MISSING = "(?i)" + "|".join(map(re.escape, MISSING_NUMBERS))
 _ISO_DATE = r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d.{0,20})?"
@@ -35,11 +35,8 @@ _N_SAMPLED = 200
 
 def find_kind(cells: pa.Array) -> str:
     """Return "numeric", "date" or "nominal". In a column of numbers or dates, any other cell is then an error."""
-    if cells.type == pa.float64():
+    if not is_text(cells):
         return "numeric"
-    with suppress(pa.ArrowInvalid):
-        cells.cast(pa.int64())
-        return "nominal" if _are_codes(cells) else "numeric"
     filled = cells.filter(~matches(cells, _MISSING))
     is_number = matches(filled, LIKE_NUMBER)
     others = filled.filter(~is_number)
@@ -66,6 +63,7 @@ def find_decimal(table: Table, names: Collection[str], likely: str | None) -> st
         cells = table.columns[name]
         if cells.type == pa.float64():
             proofs["."] = name
+        if not is_text(cells):
             continue
         marked = cells.filter(pc.match_substring_regex(cells, "[.,]"))[:_N_SAMPLED].to_pylist()
         texts = {mark: [text for text in marked if parse_number(text.strip(), mark) is not None] for mark in ".,"}
@@ -91,10 +89,10 @@ def read_values(column: Input, cells: pa.Array, lines: Integers, decimal: str) -
     with suppress(pa.ArrowInvalid):
         plain = (
             cells
-            if decimal == "." or cells.type == pa.float64()
+            if decimal == "." or not is_text(cells)
             else pc.replace_substring(pc.replace_substring(cells, ".", "?"), ",", ".")
         )
-        return column, plain.cast(pa.float64()).to_numpy(zero_copy_only=False)
+        return column, np.asarray(plain.cast(pa.float64()))
 
     def parse(cell: str) -> float | None:
         if is_missing(cell):

@@ -137,4 +137,4 @@ def _read_inputs(
         else:
             each, columns[place] = read_values(Input(name, kinds[name]), cells, table.lines, decimal or ".")
         inputs.append(each)
-    return np.ascontiguousarray(columns.T), inputs, decimal
+    return columns.T, inputs, decimal

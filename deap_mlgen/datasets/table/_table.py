@@ -25,7 +25,7 @@ _ROWS = pa.list_(pa.large_string())
 
 @dataclass
 class Table:
-    columns: dict[str, pa.Array]  # of strings, or of floats where the spelling does not matter
+    columns: dict[str, pa.Array]  # of strings, or of numbers where the spelling does not matter
     lines: Integers  # each row's first
     last_lines: Integers
     delimiter: str = ","
@@ -33,7 +33,7 @@ class Table:
     texts: Sequence[str] = ()  # the columns that the file declares as text
 
     def strings(self) -> dict[str, pa.Array]:
-        return {name: cells for name, cells in self.columns.items() if cells.type != pa.float64()}
+        return {name: cells for name, cells in self.columns.items() if is_text(cells)}
 
     def without(self, rows: Sequence[int]) -> "Table":
         if not len(rows):
@@ -45,7 +45,7 @@ class Table:
 
 def matches(cells: pa.Array, pattern: str) -> NDArray[np.bool_]:
     """Return whether each cell is, but for white space around it, what `pattern` describes."""
-    return pc.match_substring_regex(cells, rf"^[\s\pZ]*(?:{pattern})[\s\pZ]*$").to_numpy(zero_copy_only=False)
+    return np.asarray(pc.match_substring_regex(cells, rf"^[\s\pZ]*(?:{pattern})[\s\pZ]*$"))
 
 
 def named_columns(header: list[str], columns: list[pa.Array]) -> dict[str, pa.Array]:
@@ -55,8 +55,12 @@ def named_columns(header: list[str], columns: list[pa.Array]) -> dict[str, pa.Ar
     return {name: columns[at] for name, at in zip(distinct("the columns' names", names), kept, strict=True)}
 
 
+def is_text(cells: pa.Array) -> bool:
+    return cells.type == pa.large_string()
+
+
 def is_blank(cells: pa.Array) -> NDArray[np.bool_]:
-    return np.isnan(cells) if cells.type == pa.float64() else matches(cells, "")
+    return matches(cells, "") if is_text(cells) else np.asarray(cells.is_null())
 
 
 def collect_rows(header: list[str], rows: Iterator[Row]) -> Table:
@@ -73,7 +77,7 @@ def collect_rows(header: list[str], rows: Iterator[Row]) -> Table:
         check_counts(rows=len(spans))
         blocks.append(pa.array([row.cells for row in block], _ROWS))
     lists = pa.chunked_array(blocks, _ROWS)
-    columns = [pc.list_element(lists, at).combine_chunks() for at in range(width)]
+    columns = [pc.list_element(lists, at) for at in range(width)]
     return Table(named_columns(header, columns), *np.array(spans, np.int64).reshape(-1, 2).T)
 
 
