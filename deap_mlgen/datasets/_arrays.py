@@ -37,13 +37,16 @@ def read_arrays(file: InputFile, options: Options) -> Dataset:
         X, Y = whole[:, np.delete(range(whole.shape[1]), columns)], whole[:, columns]
     else:
         matrices = {name: each for name, each in matrices.items() if max(each.shape) > 1}
-        inputs, labels = zip(
-            *(_oriented(matrices[x], matrices[y], y) for x, y in _choose(matrices, options)), strict=True
-        )
-        if len({(X.shape[1], Y.shape[1]) for X, Y in zip(inputs, labels, strict=True)}) > 1:
-            raise refusal("its splits have different columns; choose one with split=")
-        X, Y = stack_rows(inputs), stack_rows(labels)
-    check_counts(rows=X.shape[0], inputs=X.shape[1], labels=Y.shape[1], bytes=8 * X.size)
+        if set(_named(variables, _INPUTS, "")).difference(matrices):
+            raise refusal(
+                "its inputs are not one matrix; if they are a cell array of views, join them, as [data{:}] does"
+            )
+        pairs = [_oriented(matrices[x], matrices[y], y) for x, y in _choose(matrices, options)]
+        try:
+            X, Y = map(stack_rows, zip(*pairs, strict=True))
+        except ValueError:
+            raise refusal("its splits have different columns; choose one with split=") from None
+    check_counts(inputs=X.shape[1], labels=Y.shape[1], bytes=8 * X.size)
     Y, _ = binary_labels(Y.astype(np.float32), range(Y.shape[1]), [None] * Y.shape[0], not options.needs_labels)
     return Dataset(X, Y, sparse_labels=options.sparse_labels)
 
@@ -87,8 +90,7 @@ def _choose(matrices: dict[str, Matrix], options: Options) -> list[tuple[str, st
     if not chosen:
         raise refusal(
             f"expected {options.split or 'a pair of'} matrices with names such as data and target, or X and Y, found "
-            f"{list(matrices)}; name the matrix of labels in labels=, or make a Dataset(X, Y) in Python. If the inputs "
-            "are a cell array of views, join them first, as [data{:}] does"
+            f"{list(matrices)}; name the matrix of labels in labels=, or make a Dataset(X, Y) in Python"
         )
     return chosen
 

@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 import zipfile
 from collections.abc import Mapping
 from pathlib import Path
@@ -10,10 +11,10 @@ from typing import Any
 import numpy as np
 
 from .._common.archive import Format, read_archive, reporting_damage
-from ._dataset import Dataset, described, rebuilt, with_dense_labels
+from ._dataset import Dataset, rebuilt, with_dense_labels
 from ._file import InputFile
-from ._matrices import csr, stack_rows
-from ._messages import FileError, check_counts, refusal
+from ._matrices import csr, is_sparse, stack_rows
+from ._messages import FileError, check_counts
 from ._options import SPLITS, Options
 
 BENCHMARK_FORMAT = Format("benchmark", 4)
@@ -22,19 +23,17 @@ _COLUMNS = ("feature_kinds", "categories", "date_formats")
 
 
 def pack_splits(splits: Mapping[str, Dataset]) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
-    """Return the entries for the header, and the arrays. "columns" is there only if version 1 could not hold them."""
-    names, columns, arrays = {}, {}, dict[str, np.ndarray]()
+    """Return the entries for the header, and the arrays."""
+    names, columns, arrays = {}, {}, {}
     for split, dataset in splits.items():
         names[split] = {"features": dataset.feature_names, "labels": dataset.label_names}
-        is_sparse = not isinstance(dataset.X, np.ndarray)
-        if is_sparse:
+        columns[split] = {name: getattr(dataset, name) for name in _COLUMNS} | {"sparse": is_sparse(dataset.X)}
+        if is_sparse(dataset.X):
             arrays |= {f"X_{split}_{part}": getattr(dataset.X, part) for part in _SPARSE_PARTS}
         else:
             arrays[f"X_{split}"] = dataset.X
         arrays[f"Y_{split}"] = with_dense_labels(dataset).Y
-        if is_sparse or set(dataset.feature_kinds) - {"numeric"}:
-            columns[split] = {"sparse": is_sparse, **{name: getattr(dataset, name) for name in _COLUMNS}}
-    return {"names": names} | ({"columns": columns} if columns else {}), arrays
+    return {"names": names, "columns": columns}, arrays
 
 
 def unpack_splits(header: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> dict[str, Dataset]:
@@ -63,8 +62,6 @@ def read_benchmark(file: InputFile, options: Options) -> Dataset:
     except ValueError as error:
         raise FileError(error) from None
     parts = [splits[options.split]] if options.split else list(splits.values())
-    if any(described(part) != described(parts[0]) or part.label_names != parts[0].label_names for part in parts):
-        raise refusal("its splits have different columns; choose one with split=")
     X, Y = stack_rows([part.X for part in parts]), stack_rows([part.Y for part in parts])
     return rebuilt(parts[0], X=X, Y=Y, sparse_labels=options.sparse_labels)
 
@@ -75,5 +72,4 @@ def labels_beside(path: Path, columns: list[str]) -> list[str]:
     if path.stem in SPLITS and saved.is_file():
         with reporting_damage(saved, BENCHMARK_FORMAT), np.load(saved) as arrays:
             return json.loads(arrays["header"].tobytes())["names"][path.stem]["labels"]
-    last = columns[columns.index("y0") :] if "y0" in columns and "x0" in columns else []
-    return last if last == [f"y{label}" for label in range(len(last))] else []
+    return list(filter(re.compile("y[0-9]+").fullmatch, columns)) if columns[0] == "x0" else []

@@ -1,13 +1,11 @@
 """A dataset's columns: what describes an input, and which columns the user has named."""
 
-import difflib
-import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from difflib import SequenceMatcher
 from typing import Any, NamedTuple
 
 from ._matrices import Floats
-from ._messages import show, warn
 
 DEFAULT_DATE_FORMAT = "yyyy-MM-dd'T'HH:mm:ss"
 
@@ -48,29 +46,20 @@ def label_columns(names: Sequence[str], labels: Any, origin: str = "labels") -> 
         return sorted(find_columns(names, distinct(f"the names in {origin}", labels), origin))
     if abs(labels) > len(names):
         raise ValueError(f"{origin} asks for {abs(labels)} labels, and there are {len(names)} columns")
-    places = list(range(len(names)))
-    return places[labels:] if labels < 0 else places[:labels]
+    places = range(len(names))
+    return list(places[labels:] if labels < 0 else places[:labels])
 
 
 def find_columns(names: Sequence[str], wanted: Sequence[str], origin: str) -> list[int]:
     place = {name: column for column, name in enumerate(names)}
     for name in wanted:
         if name not in place:
-            close = difflib.get_close_matches(name, names[:20_000] or [""], 1, cutoff=0)
-            close = [other for other in names if folded(other) == folded(name)] or close
-            raise ValueError(f"{origin} names {name!r}, which is not one of the columns; the nearest is {close[0]!r}")
+            close = max(
+                names[:5000], key=lambda other: SequenceMatcher(None, folded(other), folded(name)).ratio(), default=""
+            )
+            raise ValueError(f"{origin} names {name!r}, which is not one of the columns; the nearest is {close!r}")
     return [place[name] for name in wanted]
 
 
-def warn_of_lookalikes(texts: Sequence[str], where: str) -> None:
-    """Point out two spellings of what may be one value. Merging them would be a guess."""
-    seen: dict[str, str] = {}
-    for text in texts:
-        other = seen.setdefault(folded(text), text)
-        if other != text:
-            return warn(f"{where} has both {show(other)} and {show(text)}, which look alike and are kept apart")
-
-
-def folded(text: str) -> str:
-    plain = " ".join(unicodedata.normalize("NFKC", text).casefold().split())
-    return plain.strip("[]{}<>").removesuffix(".0")
+def folded(name: object) -> str:
+    return str(name).casefold()

@@ -7,12 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._common.checks import LABEL_DTYPE, as_matrix, check_choice, check_flag, check_labels
+from .._common.checks import LABEL_DTYPE, as_matrix, check_flag, check_labels
 from ..measures import check_sparse_labels
 from ._columns import Input, distinct, find_columns, input_arguments
 from ._matrices import Matrix, csr, is_sparse
 
-KINDS = ("numeric", "nominal", "string", "date")
 _PARTS = "X Y groups feature_names label_names categories feature_kinds date_formats label_parents relation"
 Parents = Mapping[str, str | Sequence[str]]
 
@@ -59,11 +58,10 @@ class Dataset:
             raise ValueError(f"X and Y must have the same number of rows, got {self.X.shape[0]} and {self.Y.shape[0]}")
         self.feature_names = _names("feature_names", feature_names, "x", self.n_features)
         self.label_names = _names("label_names", label_names, "y", self.n_labels)
-        listed = _keyed("categories", categories, self.feature_names, "an input")
+        listed = _keyed("categories", categories, self.feature_names)
         self.categories = {name: distinct(f"categories[{name!r}]", values) for name, values in listed.items()}
         self.feature_kinds = _kinds(feature_kinds, self.feature_names, self.categories)
-        dates = (name for name, kind in zip(self.feature_names, self.feature_kinds, strict=True) if kind == "date")
-        self.date_formats: dict[str, str] = _keyed("date_formats", date_formats, dates, "a date input")
+        self.date_formats: dict[str, str] = _keyed("date_formats", date_formats, self.feature_names)
         self.label_parents = _parents(label_parents, self.label_names)
         self.relation = None if relation is None else str(relation)
         self.groups = None if groups is None else np.asarray(groups)
@@ -192,31 +190,31 @@ def _names(argument: str, given: Iterable[str] | None, prefix: str, count: int) 
     return names
 
 
-def _keyed(argument: str, given: Mapping[str, Any] | None, names: Iterable[str], what: str) -> dict[str, Any]:
-    if given is None:
-        return {}
-    if not isinstance(given, Mapping):
+def _keyed(argument: str, given: Mapping[str, Any] | None, names: list[str]) -> dict[str, Any]:
+    if not isinstance(given, Mapping | None):
         raise ValueError(f"{argument} must be a dict, got {given!r}")
-    unknown = set(given).difference(names)
-    if unknown:
-        raise ValueError(f"{argument} has the key {min(unknown, key=str)!r}, which is not the name of {what}")
-    return dict(given)
+    if given:
+        find_columns(names, list(given), argument)
+    return dict(given or {})
 
 
 def _kinds(given: Iterable[str] | None, names: list[str], categories: Mapping[str, list[str]]) -> list[str]:
     if given is None:
         return ["nominal" if name in categories else "numeric" for name in names]
-    kinds = [check_choice("each of feature_kinds", kind, KINDS) for kind in given]
+    kinds = list(given)
     if len(kinds) != len(names):
         raise ValueError(f"feature_kinds must be a list of {len(names)} kinds, one for each input, got {len(kinds)}")
     for name, kind in zip(names, kinds, strict=True):
-        if (kind in ("nominal", "string")) != (name in categories):
-            raise ValueError(f"input {name!r} is {kind}, so it must {'not ' * (name in categories)}be in categories")
+        if kind not in (("nominal", "string") if name in categories else ("numeric", "date")):
+            raise ValueError(
+                f"input {name!r} has the kind {kind!r}; it must be nominal or string if it is in categories, and "
+                "otherwise numeric or date"
+            )
     return kinds
 
 
 def _parents(given: Parents | None, labels: list[str]) -> dict[str, str | tuple[str, ...]]:
-    listed = _keyed("label_parents", given, labels, "a label")
+    listed = _keyed("label_parents", given, labels)
     graph = {child: parents_of(listed, child) for child in listed}
     try:
         find_columns(labels, list(graphlib.TopologicalSorter(graph).static_order()), "label_parents")

@@ -22,9 +22,9 @@ _MAGIC = {
     rb"PAR1\x15": "parquet",
     rb"MATLAB 5\.0 MAT": "matlab",
     rb"\x93NUMPY": "npy",
-    rb"PK\x03\x04.{26}header\.npy": "benchmark",
-    rb"PK\x03\x04.{26}[^\0/]+\.npy": "npz",
-    rb"PK\x03\x04.*(xl/|\[Content_Types\])": "xlsx",
+    rb"(?s)PK\x03\x04.{26}header\.npy": "benchmark",
+    rb"(?s)PK\x03\x04.{26}[^\0/]+\.npy": "npz",
+    rb"(?s)PK\x03\x04.*(xl/|\[Content_Types\])": "xlsx",
 }
 _FOREIGN_BYTES = {
     rb"MATLAB 7\.3 MAT": "a MATLAB 7.3 file, which is HDF5; save it again with -v7",
@@ -32,12 +32,12 @@ _FOREIGN_BYTES = {
     rb"\x80[\x02-\x05]": "a pickle, which is never loaded; save the data as CSV",
     rb"(RD[XA][23]\n)?X\n\0\0": "an R data file; save the data as CSV",
     rb"\xd0\xcf\x11\xe0": "an old Excel workbook (.xls) or one with a password; save it as plain .xlsx",
-    rb"PK\x03\x04.{26}mimetype": "an OpenDocument file; save it as .xlsx",
+    rb"(?s)PK\x03\x04.{26}mimetype": "an OpenDocument file; save it as .xlsx",
     rb"ARROW1\0|FEA1\0|\xff{4}": "an Arrow or Feather file; save it as Parquet",
     rb"SQLite format 3": "an SQLite database; save the data as CSV",
     rb"\$FL[23]|<stata_dta>|\0{12}\xc2\xea\x81\x60": "an SPSS, Stata or SAS file; save the data as CSV",
     rb"%PDF-\d": "a PDF document",
-    rb"7z\xbc\xaf|Rar!\x1a|.{257}ustar(\0|  \0)": "a tar, RAR or 7z archive; unpack it",
+    rb"(?s)7z\xbc\xaf|Rar!\x1a|.{257}ustar(\0|  \0)": "a tar, RAR or 7z archive; unpack it",
 }
 _FOREIGN_TEXT = {
     r"\Z": "an empty file",
@@ -72,7 +72,7 @@ class Layout:
     n_header_lines: int = 0
     lines: Integers | None = None  # each row's first line, from 1; None unless the file is text
     last_lines: Integers | None = None  # where a row may have several
-    as_table: Callable[[], tuple[str, list[str], Integers]] | None = None  # header, rows, and each row's escapes
+    as_table: Callable[[], tuple[list[str], int]] | None = None  # the header and rows, and the number of escapes
     incomplete: Sequence[int] = ()  # the rows with a missing label
     kept: Any = ...  # the file's rows that the dataset has
     file: Any = None
@@ -90,13 +90,13 @@ def format_by_name(path: Path) -> str | None:
 def detect_format(file: InputFile, has_columns: bool) -> str:
     """Go by the content before the name. `has_columns` says that the options name some, as only a table's can."""
     _refuse_foreign(_FOREIGN_BYTES, file.first_bytes)
-    named, binary = format_by_name(file.path), _first_match(_MAGIC, file.first_bytes, re.DOTALL)
+    named, binary = format_by_name(file.path), _first_match(_MAGIC, file.first_bytes)
     if binary or named in ("benchmark", "xlsx", "parquet"):
         return binary or str(named)
     if file.first_bytes.startswith(b"PK\x03\x04"):
         raise refusal("expected a dataset, found a zip archive; unpack it")
     start = file.start().strip()
-    _refuse_foreign(_FOREIGN_TEXT, start, 0)
+    _refuse_foreign(_FOREIGN_TEXT, start)
     declared = _first_match(_OPENINGS, start)
     if declared:
         return declared
@@ -105,11 +105,11 @@ def detect_format(file: InputFile, has_columns: bool) -> str:
     return named or ("libsvm" if _LIBSVM_ROW.search(start) and not has_columns else "csv")
 
 
-def _first_match(patterns: dict[Any, str], start: str | bytes, flags: int = 0) -> str | None:
-    return next((found for pattern, found in patterns.items() if re.match(pattern, start, flags)), None)
+def _first_match(patterns: dict[Any, str], start: str | bytes) -> str | None:
+    return next((found for pattern, found in patterns.items() if re.match(pattern, start)), None)
 
 
-def _refuse_foreign(patterns: dict[Any, str], start: str | bytes, flags: int = re.DOTALL) -> None:
-    found = _first_match(patterns, start, flags)
+def _refuse_foreign(patterns: dict[Any, str], start: str | bytes) -> None:
+    found = _first_match(patterns, start)
     if found:
         raise refusal(f"expected a dataset, found {found}")

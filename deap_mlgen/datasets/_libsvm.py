@@ -5,9 +5,7 @@ scikit-learn's loader names no line in its errors, and refuses indices that are 
 
 import re
 from array import array
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from itertools import islice
+from collections.abc import Iterable, Iterator
 from typing import TextIO
 
 import numpy as np
@@ -30,76 +28,63 @@ _NOTE = re.compile(r"\s*([0-9]{1,18}) inputs, ([0-9]{1,18}) labels( from 1)?\s*"
 _HEADER = re.compile(r"([0-9]{1,18})\s+([0-9]{1,18})\s+([0-9]{1,18})\s*")
 
 
-@dataclass
-class _Declared:
-    """What the options, xmc's header or our own comment say of a file."""
+class _Content:
+    """What a file's lines hold, in arrays, which are far smaller than lists."""
 
-    widths: Sequence[int] | None
-    first_label: int | None
-    header_line: int = 0
+    def __init__(self, file: TextIO, options: Options) -> None:
+        self.widths, self.first_label = options.dimensions, options.first_label
+        self.header_line = self.n_rows = 0
+        self.labels, self.pairs = array("d"), array("d")
+        self._counts = array("q")  # each line's number, numbers of inputs and labels, and whether it is one space
+        for number, line in enumerate(file, 1):
+            text, mark, comment = line.rstrip("\n\x1a").partition("#")
+            note = _NOTE.fullmatch(comment)
+            if note and not self.widths:
+                self.widths, self.first_label = (int(note[1]), int(note[2])), 1 if note[3] else self.first_label
+            if options.format == "xmc" and not self.header_line:
+                self._read_header(text.strip(), number)
+            elif text.strip() or not mark:
+                listed, words = _split_row(text if options.needs_labels else _TARGET.sub("0", text), number)
+                self.labels.extend(map(float, listed))
+                self.pairs.extend(map(float, words))
+                self._counts.extend((number, len(words) // 2, len(listed), text == " "))
+
+    def _read_header(self, text: str, line: int) -> None:
+        if _HEADER.fullmatch(text):
+            self.header_line, self.n_rows, *self.widths = line, *map(int, text.split())
+        elif text:
+            raise refusal(f"expected the numbers of rows, inputs and labels, found {show(text)}", line)
+
+    def rows(self) -> Integers:
+        """Return the rows' lines, and their numbers of inputs and labels. An empty line is a row if xmc counts it."""
+        counts = np.asarray(self._counts).reshape(-1, 4)
+        is_filled = counts[:, 1:3].any(axis=1)
+        # scikit-learn writes one space for a row with no label and no input.
+        for is_row in (counts[:, 1:].any(axis=1), is_filled, is_filled | (np.arange(len(counts)) < self.n_rows)):
+            if not self.header_line or is_row.sum() == self.n_rows:
+                return counts[is_row, :3].T
+        raise refusal(f"expected {self.n_rows} rows, as the header declares, found {is_filled.sum()}", self.header_line)
 
 
 def read_libsvm(file: InputFile, options: Options) -> tuple[Dataset, Layout]:
-    declared = _Declared(options.dimensions, options.first_label)
     with file.text() as text:
-        rows = _find_rows(text, declared, options.format == "xmc")
-    # Arrays are far smaller than lists.
-    labels, pairs, counts = array("d"), array("d"), array("q")
-    for line, row in rows.items():
-        listed, words = _split_row(row if options.needs_labels else _TARGET.sub("", row), line)
-        labels.extend(map(float, listed))
-        pairs.extend(map(float, words))
-        counts.extend((len(words) // 2, len(listed)))
-    (n_pairs, n_listed), (columns, values) = np.asarray(counts).reshape(-1, 2).T, np.asarray(pairs).reshape(-1, 2).T
+        content = _Content(text, options)
+    lines, n_pairs, n_listed = content.rows()
+    columns, values = np.asarray(content.pairs).reshape(-1, 2).T
+    labels, first_label = np.asarray(content.labels), content.first_label or 0
     zero_based = options.zero_based
     if zero_based is None:
-        zero_based = bool(declared.header_line or options.shows_index_0 or 0 in columns)
-    lines, first_label = np.fromiter(rows, np.int64), declared.first_label or 0
-    n_features, n_labels = declared.widths or (None, None)
+        zero_based = bool(content.header_line or options.shows_index_0 or 0 in columns)
+    n_features, n_labels = content.widths or (None, None)
     X = _matrix(lines, n_pairs, columns, values, 1 - zero_based, n_features, "inputs")
-    Y = _matrix(lines, n_listed, np.asarray(labels), np.ones(len(labels)), first_label, n_labels, "labels")
-    is_settled = declared.widths or declared.first_label is not None or "0" in options.known_labels
+    Y = _matrix(lines, n_listed, labels, np.ones_like(labels), first_label, n_labels, "labels")
+    is_settled = content.widths or content.first_label is not None or "0" in options.known_labels
     if options.needs_labels and not is_settled and 0 not in labels:
-        raise refusal(
-            "label 0 is on no row; pass first_label= as 1 if the labels count from 1, or as 0 if it is a label"
-        )
-    names = map(str, range(first_label, first_label + Y.shape[1]))
+        raise refusal("label 0 is on no row; pass first_label= as 1 if the labels count from 1, or as 0 if it is one")
     layout = Layout(str(options.format), zero_based=zero_based, first_label=first_label, lines=lines, lists_labels=True)
-    return Dataset(X, Y > 0, label_names=names, sparse_labels=options.sparse_labels), replace(
-        layout, n_header_lines=declared.header_line
-    )
-
-
-def _find_rows(file: TextIO, declared: _Declared, has_header: bool) -> dict[int, str]:
-    """Return the text of each row by its line. An empty line is a row if the header's count needs it."""
-    texts = {}
-    for number, line in enumerate(file, 1):
-        text, mark, comment = line.rstrip("\n\x1a").partition("#")
-        note = _NOTE.fullmatch(comment)
-        if note and not declared.widths:
-            declared.widths = int(note[1]), int(note[2])
-            declared.first_label = 1 if note[3] else declared.first_label
-        if has_header and not declared.header_line:
-            if text.strip():
-                declared.header_line, n_rows = number, _read_header(text.strip(), number, declared)
-        elif text.strip() or not mark:
-            texts[number] = text
-    filled = {number: text for number, text in texts.items() if text.strip()}
-    with_spaces = {number: text for number, text in texts.items() if text.strip() or text == " "}
-    if not declared.header_line:
-        return with_spaces  # scikit-learn writes one space for a row with no label and no input
-    for rows in (filled, with_spaces, dict(islice(texts.items(), n_rows))):
-        if len(rows) == n_rows and filled.keys() <= rows.keys():
-            return rows
-    raise refusal(f"expected {n_rows} rows, as the header declares, found {len(filled)}", declared.header_line)
-
-
-def _read_header(text: str, line: int, declared: _Declared) -> int:
-    if not _HEADER.fullmatch(text):
-        raise refusal(f"expected the numbers of rows, inputs and labels, found {show(text)}", line)
-    n_rows, *declared.widths = map(int, text.split())
-    check_counts(line, rows=n_rows)
-    return n_rows
+    layout.n_header_lines = content.header_line
+    names = map(str, range(first_label, first_label + Y.shape[1]))
+    return Dataset(X, Y, label_names=names, sparse_labels=options.sparse_labels), layout
 
 
 def _matrix(
@@ -107,14 +92,17 @@ def _matrix(
 ) -> Matrix:
     """Return the inputs or the labels, given how many each row has, and the index and value of each."""
     check_counts(**{what: width or 0})
-    rows, end = np.repeat(np.arange(len(lines)), counts), first + (LIMITS[what] if width is None else width)
+    rows, end = (
+        np.repeat(np.arange(len(lines), dtype=np.int32), counts),
+        first + (LIMITS[what] if width is None else width),
+    )
     for cell in np.flatnonzero((indices < first) | (indices >= end)):
         raise refusal(
-            f"expected {what} from {first} to {end - 1} ({'the limit' if width is None else 'as declared'}), found "
-            f"{indices[cell]:.0f}; if they count otherwise, set zero_based= for inputs or first_label= for labels",
+            f"expected {what} from {first} to {end - 1} (as declared, or the limit), found {indices[cell]:.0f}; if "
+            "they count otherwise, set zero_based= for inputs or first_label= for labels",
             lines[rows[cell]],
         )
-    columns = (indices - first).astype(np.int64)
+    columns = indices.astype(np.int32) - first
     return from_cells(values, rows, columns, lines, width or columns.max(initial=-1) + 1)
 
 
@@ -132,7 +120,7 @@ def libsvm_lines(dataset: Dataset, layout: Layout, own_rows: Iterable[str] | Non
     """`own_rows` are the rows as a file spelled them."""
     is_xmc = layout.format == "xmc"
     first = int(not (is_xmc if layout.zero_based is None else layout.zero_based))
-    rows = (row.partition("#")[0].rstrip("\r\n\x1a") for row in own_rows or _spelled(dataset, layout.format, first))
+    rows = (row.partition("#")[0].rstrip("\r\n\x1a") for row in own_rows or _spelled(dataset, first))
     # Other readers pass over a blank line.
     rows = (f" {first}:0" if dataset.n_features and not row.strip() else row for row in rows)
     if is_xmc:
@@ -159,13 +147,15 @@ def _first_row(row: str, dataset: Dataset, first_input: int, first_label: int) -
     return note + f"{text}\n" * bool(dataset.n_samples)
 
 
-def _spelled(dataset: Dataset, format: str, first: int) -> Iterator[str]:
+def _spelled(dataset: Dataset, first: int) -> Iterator[str]:
     for name, texts in dataset.categories.items():
         if list(map(parse_float, texts)) != list(range(len(texts))):
-            way_out = "write ARFF or CSV, or give each category a column of 0 and 1"
-            raise ValueError(f"{format} would turn the categories of {name!r} into ordered numbers; {way_out}")
+            raise ValueError(
+                f"it would turn the categories of {name!r} into ordered numbers; write ARFF or CSV, or give each "
+                "category a column of 0 and 1"
+            )
     if np.isnan(stored(dataset.X)).any():
-        warn(f"{format} has no missing values, so they are written as NaN, which other tools may refuse")
+        warn("LIBSVM has no missing values, so they are written as NaN, which other tools may refuse")
     for columns, values, labels in sparse_rows(dataset):
         pairs = (f"{column + first}:{spell_number(value)}" for column, value in zip(columns, values, strict=True))
         yield f"{','.join(map(str, labels))} {' '.join(pairs)}"

@@ -1,8 +1,6 @@
 """Errors and warnings that name the file being read, the line, and the option that settles the matter."""
 
-import inspect
 import re
-import traceback
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -46,10 +44,7 @@ def refusal(message: object, line: int | None = None) -> FileError:
 
 
 def warn(message: str, line: int | None = None) -> None:
-    """Warn at the caller's line, however deep in this package we are."""
-    frames = enumerate(traceback.walk_stack(inspect.currentframe()), 2)
-    ours = [level for level, (frame, _) in frames if frame.f_globals.get("__name__", "").startswith(__package__)]
-    warnings.warn(str(refusal(message, line)), stacklevel=ours[-1])
+    warnings.warn(str(refusal(message, line)), stacklevel=2)
 
 
 def check_counts(line: int | None = None, **counts: int) -> None:

@@ -1,9 +1,9 @@
 """MULAN's XML file, which names the labels."""
 
 import re
-from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
+from xml.etree.ElementTree import Element, indent, tostring
 
 from ._columns import find_columns
 from ._dataset import Dataset, parents_of
@@ -14,7 +14,6 @@ from ._messages import reading, refusal, warn
 # One XML file serves all the parts of a dataset: birds-train, eurlex-fold1-test, emotions-5x2x1-1tra.
 _PART = r"(?i)[-_. ](train(ing)?|test(ing)?|val(id(ation)?)?|dev|sparse|dense|(fold|split|repeat)?[0-9x]*(tra|tst)?)$"
 _NOT_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
-_ESCAPES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;", 9: "&#9;", 10: "&#10;", 13: "&#13;"})
 
 
 def xml_beside(path: Path) -> Path:
@@ -36,7 +35,7 @@ def find_xml(path: Path) -> Path | None:
 
 def read_xml(path: Path, data_path: Path) -> tuple[list[str], dict[str, str]]:
     """Return every label's name, and the parent of each nested one. `path` may be relative to the data's folder."""
-    from defusedxml import DefusedXmlException, ElementTree
+    from defusedxml import ElementTree
 
     nearby = data_path.parent / path
     file = InputFile(nearby if nearby.exists() and not path.exists() else path)
@@ -48,10 +47,8 @@ def read_xml(path: Path, data_path: Path) -> tuple[list[str], dict[str, str]]:
             content = bytes(content).decode(file.encoding)
         try:
             _, *labels = ElementTree.fromstring(content.lstrip()).iter()
-        except DefusedXmlException:
-            raise refusal("it declares XML entities, and the limit for those is none; write the names out") from None
         except (ElementTree.ParseError, LookupError, ValueError) as error:
-            raise refusal(f"expected well-formed XML, found: {error}") from None
+            raise refusal(f"expected well-formed XML that declares no entities, found: {error}") from None
         if not labels or not all(label.tag.endswith("label") and "name" in label.attrib for label in labels):
             raise refusal('expected one or more <label name="..."> elements, and no others')
     parents = {child.get("name"): label.get("name") for label in labels for child in label}
@@ -63,24 +60,17 @@ def first_parents(dataset: Dataset) -> dict[str, str]:
     return {child: parents_of(dataset.label_parents, child)[0] for child in dataset.label_parents}
 
 
-def xml_lines(dataset: Dataset, layout: Layout) -> Iterator[str]:
+def xml_text(dataset: Dataset, layout: Layout) -> str:
     parents = first_parents(dataset)
     _warn_of_refusal(dataset, parents, layout)
-    children: dict[str | None, list[str]] = {}
-    for name in dataset.label_names:
+    root = Element("labels", xmlns="http://mulan.sourceforge.net/labels")
+    elements = {name: Element("label", name=name) for name in dataset.label_names}
+    for name, element in elements.items():
         if _NOT_XML.search(name):
             raise ValueError(f"XML cannot hold the control character in the label {name!r}; rename it, or write 'meka'")
-        children.setdefault(parents.get(name), []).append(name)
-    yield '<?xml version="1.0" encoding="utf-8"?>\n<labels xmlns="http://mulan.sourceforge.net/labels">\n'
-    pending: list[str | None] = list(reversed(children[None]))
-    while pending:
-        label = pending.pop()
-        if label is None:
-            yield "</label>\n"
-        else:
-            yield f'<label name="{label.translate(_ESCAPES)}">' + "\n" * (label in children)
-            pending += [None, *reversed(children.get(label, []))]
-    yield "</labels>\n"
+        (elements[parents[name]] if name in parents else root).append(element)
+    indent(root)
+    return f'<?xml version="1.0" encoding="utf-8"?>\n{tostring(root, "unicode", short_empty_elements=False)}\n'
 
 
 def _warn_of_refusal(dataset: Dataset, parents: dict[str, str], layout: Layout) -> None:
@@ -92,5 +82,5 @@ def _warn_of_refusal(dataset: Dataset, parents: dict[str, str], layout: Layout) 
     below, above = (
         dataset.Y[:, find_columns(dataset.label_names, list(side), "")] for side in (parents, parents.values())
     )
-    for place in (below > above).nonzero()[1][:1]:
-        warn(f"MULAN will refuse a row that has the label {list(parents)[place]!r} and not its parent")
+    if (below > above).sum():
+        warn("MULAN will refuse a row that has a label and not its parent")

@@ -5,8 +5,10 @@ A table shows only the values that occur in it, in no order. Without the list, t
 
 import hashlib
 import json
-from dataclasses import asdict, dataclass, field
+from collections.abc import Mapping, Sequence
+from itertools import chain
 from pathlib import Path
+from typing import NamedTuple
 
 from ._dataset import Dataset, Parents, described
 from ._file import InputFile
@@ -16,15 +18,14 @@ from ._messages import reading, refusal, warn
 _FORMAT, _VERSION = "deap-mlgen columns", 2
 
 
-@dataclass
-class Notes:
+class Notes(NamedTuple):
     format: str = _FORMAT
     format_version: int = _VERSION
     sha256: str = ""
-    categories: dict[str, list[str]] = field(default_factory=dict)
-    strings: list[str] = field(default_factory=list)
-    labels: list[str] = field(default_factory=list)
-    label_parents: Parents = field(default_factory=dict)  # since version 2
+    categories: Mapping[str, list[str]] = {}
+    strings: Sequence[str] = ()
+    labels: Sequence[str] = ()
+    label_parents: Parents = {}  # since version 2  # noqa: RUF012
     decimal: str | None = None
     quoting: bool = True
 
@@ -36,7 +37,7 @@ def notes_beside(path: Path) -> Path:
 def notes_text(dataset: Dataset, layout: Layout, digest: str) -> str:
     strings = [each.name for each in described(dataset) if each.kind == "string"]
     columns = dataset.categories, strings, dataset.label_names, dataset.label_parents
-    return json.dumps(asdict(Notes(_FORMAT, _VERSION, digest, *columns, layout.decimal, layout.quoting))) + "\n"
+    return json.dumps(Notes(_FORMAT, _VERSION, digest, *columns, layout.decimal, layout.quoting)._asdict()) + "\n"
 
 
 def read_notes(table: InputFile) -> Notes:
@@ -49,9 +50,8 @@ def read_notes(table: InputFile) -> Notes:
         if stored["format_version"] > _VERSION:
             raise refusal(f"it is newer than format version {_VERSION}, the last that we read: upgrade deap-mlgen")
         notes = Notes(**stored)
-        texts = [text for each in (*notes.categories.values(), notes.strings, notes.labels) for text in each]
-        if notes.format != _FORMAT or set(map(type, texts)) - {str} or notes.decimal not in (None, ".", ","):
-            raise refusal(f"expected a list of the columns of {table.path.name}, found something else; delete it")
+        if set(map(type, chain(*notes.categories.values(), notes.strings, notes.labels))) != {str}:
+            raise ValueError("its names are not texts")
     with table.opened() as file:
         if hashlib.file_digest(file, "sha256").hexdigest() == notes.sha256:
             return notes

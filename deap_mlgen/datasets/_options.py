@@ -1,19 +1,22 @@
 """The options of `read_dataset` and `read_inputs`, and their checks."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from numbers import Integral
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from .._common.checks import check_choice, check_flag, check_integer
 from .._common.files import PathLike
 from .._common.settings import Setting, check_settings, declared_settings, refuse_unknown, setting
 from ._formats import ARRAY_FORMATS, READ_FORMATS
-from ._messages import LIMITS
 
 SPLITS = ("train", "validation", "test")
+_option = partial(setting, None, None)  # by default None, and with flags of its own
 _LABELS = "n (the first n columns), -n (the last n), a list of names, or the path of a MULAN XML file"
 
 
@@ -53,68 +56,61 @@ def _check_encoding(name: str, text: Any) -> str:
     return text
 
 
-def _check_dimensions(name: str, dimensions: Any) -> tuple[int, int]:
-    if not isinstance(dimensions, tuple | list) or len(dimensions) != 2:
+def _check_dimensions(name: str, dimensions: Any) -> list[int]:
+    if np.shape(dimensions) != (2,):
         raise ValueError(f"{name} must be two numbers, of inputs and of labels, got {dimensions!r}")
-    n_inputs = check_integer(f"the inputs in {name}", dimensions[0], 0, LIMITS["inputs"])
-    return n_inputs, check_integer(f"the labels in {name}", dimensions[1], 1, LIMITS["labels"])
+    return [check_integer(f"each of {name}", count, 0) for count in dimensions]
 
 
 @dataclass
 class Options:
-    labels: int | Sequence[str] | PathLike | None = setting(None, None, _LABELS, _check_labels, is_list=True)
-    tags: str | None = setting(None, None, "the column of a table that lists each row's labels", _check_text)
-    tag_separator: str | None = setting(
-        None, None, "what stands between two tags; by default a bar, semicolon or comma", _check_text
+    labels: int | Sequence[str] | PathLike | None = _option(_LABELS, _check_labels, is_list=True)  # noqa: RUF009
+    tags: str | None = _option("the column of a table that lists each row's labels", _check_text)
+    tag_separator: str | None = _option(
+        "what stands between two tags; by default a bar, semicolon or comma", _check_text
     )
-    format: str | None = setting(None, None, "by default it is found from content and name", check_choice, READ_FORMATS)
-    encoding: str | None = setting(None, None, "by default the byte-order mark's, or else UTF-8", _check_encoding)
-    delimiter: str | None = setting(
-        None, None, "what parts a table's cells; by default a comma, semicolon, tab or bar", _check_delimiter
+    format: str | None = _option("by default it is found from content and name", check_choice, READ_FORMATS)
+    encoding: str | None = _option("by default the byte-order mark's, or else UTF-8", _check_encoding)
+    delimiter: str | None = _option(
+        "what parts a table's cells; by default a comma, semicolon, tab or bar", _check_delimiter
     )
-    decimal: str | None = setting(None, None, "a table's decimal mark, '.' or ','", check_choice, (".", ","))
-    header_line: int | None = setting(
-        None, None, "the line (from 1) with a table's column names, or 0 if there is none", check_integer, 0
+    decimal: str | None = _option("a table's decimal mark, '.' or ','", check_choice, (".", ","))
+    header_line: int | None = _option(
+        "the line (from 1) with a table's column names, or 0 if there is none", check_integer, 0
     )
-    nominal: Sequence[str] | None = setting(
-        None, None, "columns of a table that hold text, not numbers", _check_names, is_list=True
+    nominal: Sequence[str] | None = _option(
+        "columns of a table that hold text, not numbers", _check_names, is_list=True
     )
-    zero_based: bool | None = setting(
-        None, None, "whether LIBSVM inputs count from 0. By default they do only if an index 0 occurs", check_flag
+    zero_based: bool | None = _option(
+        "whether LIBSVM inputs count from 0. By default they do only if an index 0 occurs", check_flag
     )
-    dimensions: tuple[int, int] | None = setting(
-        None,
-        None,
+    dimensions: tuple[int, int] | None = _option(
         "a LIBSVM file's numbers of inputs and labels, if the last ones never occur",
         _check_dimensions,
         is_list=True,
     )
-    split: str | None = setting(
-        None, None, "the part of a saved benchmark or MATLAB file; by default all, in order", check_choice, SPLITS
+    split: str | None = _option(
+        "the part of a saved benchmark or MATLAB file; by default all, in order", check_choice, SPLITS
     )
     sparse_labels: bool = setting(False, None, "return `Y` as CSR, where a dense array is too large", check_flag)
-    missing_labels: str | None = setting(
-        None, None, "'zero' reads a missing label as 0, and 'drop' leaves out its row", check_choice, ("zero", "drop")
+    missing_labels: str | None = _option(
+        "'zero' reads a missing label as 0, and 'drop' leaves out its row", check_choice, ("zero", "drop")
     )
-    first_label: int | None = setting(
-        None, None, "whether a LIBSVM file counts its labels from 0 or 1, if no row has label 0", check_integer, 0, 1
+    first_label: int | None = _option(
+        "whether a LIBSVM file counts its labels from 0 or 1, if no row has label 0", check_integer, 0, 1
     )
-    quoting: bool | None = setting(
-        None,
-        None,
+    quoting: bool | None = _option(
         "whether a table's quotes enclose cells, or are plain text. By default, as the file shows",
         check_flag,
     )
-    exclude: Sequence[str] | None = setting(
-        None, None, "columns to leave out, such as an identifier", _check_names, is_list=True
-    )
-    groups: str | None = setting(None, None, "the column that names each row's group. It is not an input", _check_text)
+    exclude: Sequence[str] | None = _option("columns to leave out, such as an identifier", _check_names, is_list=True)
+    groups: str | None = _option("the column that names each row's group. It is not an input", _check_text)
     needs_labels: bool = True  # false for `read_inputs`
     keeps_cells: bool = False  # whether a table's numbers keep their spelling, for its folds
     # What the other parts of a dataset have shown.
     known_labels: Sequence[str] = ()
     likely_decimal: str | None = None
-    known_texts: Sequence[str] = ()
+    known_texts: Collection[str | None] = ()
     shows_index_0: bool = False
 
 

@@ -1,11 +1,13 @@
 """Reading a dataset in any format, from one file or from its parts, such as a training file and a test file."""
 
+import os
 import re
 import warnings
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from math import nan
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -20,7 +22,7 @@ from ._file import InputFile
 from ._formats import ARFF_FORMATS, ARRAY_FORMATS, LIBSVM_FORMATS, READ_FORMATS, TABLE_FORMATS, Layout, detect_format
 from ._libsvm import read_libsvm
 from ._matrices import column_of, ones_at, stored
-from ._messages import reading, refusal, warn
+from ._messages import check_counts, reading, refusal, warn
 from ._options import INPUT_OPTIONS, READ_OPTIONS, Options, check_options
 from ._unlearnable import unlearnable_inputs
 
@@ -63,6 +65,7 @@ def _read(path: PathLike, options: Options) -> tuple[Dataset, Layout]:
     with reading(file.path):
         format = options.format or detect_format(file, has_columns=bool(options.labels or options.tags))
         dataset, layout = _read_format(file, replace(options, format=format))
+        check_counts(rows=dataset.n_samples, inputs=dataset.n_features, labels=dataset.n_labels)
         # A table's reader has passed over the excluded columns, so that their cells may hold anything.
         if not layout.delimiter:
             _warn_of_rounding(dataset)
@@ -122,23 +125,20 @@ def read_together(paths: Iterable[PathLike], **options: Any) -> list[Dataset]:
     file shows, such as its decimal mark or that its inputs count from 0, settles the matter for the others. Each keeps
     its own `categories`, which `holdout` matches by text.
     """
-    files = list(paths) if isinstance(paths, Iterable) and not isinstance(paths, str) else []
+    files = [] if isinstance(paths, str | os.PathLike) else list(paths)
     if not files:
         raise ValueError(f"paths must be a list of one or more paths, got {paths!r}")
-    given = check_options("read_dataset", options)
-    shown = _first_look(files, given)
+    shown = _first_look(files, check_options("read_dataset", options))
     parts, layouts = zip(*(_read(path, shown) for path in files), strict=True)
     are_numbered = all(layout.format in LIBSVM_FORMATS for layout in layouts)
-    widest = max(parts, key=lambda part: part.n_features)
+    first, widest = parts[0], max(parts, key=attrgetter("n_features"))
     union = sorted({name for part in parts for name in part.label_names}, key=int if are_numbered else str)
-    label_names = parts[0].label_names if len(union) == parts[0].n_labels else union
-    may_lack_labels = all(layout.lists_labels for layout in layouts)
-    for path, part in zip(files, parts, strict=True):
-        odd = set() if may_lack_labels else set(part.label_names) ^ set(parts[0].label_names)
-        odd |= set() if are_numbered else set(part.feature_names) ^ set(parts[0].feature_names)
+    for path, part, layout in zip(files, parts, layouts, strict=True):
+        odd = set() if layout.lists_labels else set(part.label_names).symmetric_difference(union)
+        odd |= set() if are_numbered else set(part.feature_names).symmetric_difference(first.feature_names)
         if odd:
-            raise ValueError(f"{files[0]} and {path} must have the same columns, and only one has {min(odd)!r}")
-    return [_aligned(part, widest, label_names) for part in parts]
+            raise ValueError(f"{path} and the other files must have the same columns, and only one has {min(odd)!r}")
+    return [_aligned(part, widest, first.label_names if len(union) == first.n_labels else union) for part in parts]
 
 
 def _first_look(paths: list[PathLike], options: Options) -> Options:
@@ -182,8 +182,8 @@ def read_inputs(path: PathLike, **given: Any) -> Dataset:
     whole, layout = _read(path, replace(options, missing_labels="zero", sparse_labels=True))
     inputs = rebuilt(whole, Y=np.empty((whole.n_samples, 0)), label_names=None, label_parents=None, sparse_labels=False)
     with reading(layout.file.path):
-        if not inputs.n_samples or not inputs.n_features:
-            raise refusal(f"expected rows of inputs, found {inputs.n_samples} rows and {inputs.n_features} inputs")
+        if 0 in inputs.X.shape:
+            raise refusal(f"expected rows of inputs, found {inputs}")
         if options.labels is None and not whole.n_labels and layout.format not in LIBSVM_FORMATS:
             _refuse_labels(inputs)
         numbering = [name for name, held in unlearnable_inputs(inputs).items() if held == "row numbers"]

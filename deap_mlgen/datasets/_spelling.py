@@ -23,21 +23,17 @@ def dense_lines(dataset: Dataset, spellers: Sequence[Speller], missing: str, gap
     for rows in row_chunks(dataset.n_samples, dataset.n_features + dataset.n_labels, cells=1 << 18):
         X, Y = as_matrix("X", dataset.X[rows]), as_matrix("Y", dataset.Y[rows])
         # Labels are most of the cells, and NumPy spells them far faster than a loop does.
-        labels = np.full((len(Y), 2 * Y.shape[1] - 1), ord(gap), dtype=np.uint8)
-        labels[:, ::2] = Y + ord("0")
-        for row, text in zip(X.tolist(), labels, strict=True):
+        for row, digits in zip(X.tolist(), (Y + ord("0")).astype(np.uint8), strict=True):
             cells = [spell(value) if value == value else missing for spell, value in zip(spellers, row, strict=True)]
-            cells.insert(0 if is_meka else len(cells), text.tobytes().decode())
+            cells.insert(0 if is_meka else len(cells), gap.join(digits.tobytes().decode()))
             yield gap.join(cells) + "\n"
 
 
 def sparse_rows(dataset: Dataset) -> Iterator[tuple[list[int], list[float], list[int]]]:
     """Yield each row's inputs that are not zero (their columns, and their values), and the labels that it has."""
-    for start in range(0, dataset.n_samples, 1024):
-        X, Y = (csr(matrix[start : start + 1024], copy=True) for matrix in (dataset.X, dataset.Y))
-        X.eliminate_zeros()
-        inputs = X.tolil()
-        yield from zip(inputs.rows, inputs.data, Y.tolil().rows, strict=True)
+    for rows in row_chunks(dataset.n_samples, 1, cells=1024):
+        X = csr(dataset.X[rows]).tolil()
+        yield from zip(X.rows, X.data, csr(dataset.Y[rows]).tolil().rows, strict=True)
 
 
 def code_speller(texts: Sequence[str]) -> Speller:

@@ -8,13 +8,13 @@ from itertools import chain, compress
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 
 from ._cells import is_missing, label_code, unescape
-from ._columns import warn_of_lookalikes
 from ._labels import distinct_cells
 from ._matrices import Integers, Matrix, ones_at
-from ._messages import check_counts, refusal, show
+from ._messages import refusal, show
 from ._options import Options
 
 Items = list[str | None]  # None is a missing value inside a list
@@ -29,10 +29,10 @@ _COLLECTION = re.compile(
 _BRACKETED = re.compile(r"(?s)(?:String|Any|Int64)?\[(.*)\]|\{(.*)\}|\((.*,.*)\)")
 _MAPPING = re.compile(rf"\{{\s*(?:{_LITERAL})\s*:")
 # What is left of a list that was cut short, of a key and its value, or of a way of quoting that is not read.
-_OPENING = re.compile(r"""[\w.]*[\[({]+\s*(\\?["']|[\[{]|\w+\(?\w*=)|[\[{][^]}]*$""")
+_OPENING = re.compile(r"""<[^<>]+><|"[^"]*$|['"]?[\w.]*[\[({]+\s*(\\?["']|[\[{]|\w+\(?\w*=)|[\[{][^]}]*$""")
 _FRAGMENT = re.compile(r"""[\[{:<'"\u2018\u201c]|b'|.*(\.\.\.|=|->)|.*"|\w+\s*:\s+[-\d.]+$|[01] [01] """)
 _RANGE = re.compile("[1-9][0-9]*:[1-9][0-9]*")
-_BRACKETS = r"\(\w(?:[^()]|\([^()]*\))*+\)|\[\w[^][]*+\]|\{\w[^{}]*+\}"
+_BRACKETS = r"\( ?\w(?:[^()]|\([^()]*\))*+\)|\[ ?\w[^][]*+\]|\{ ?\w[^{}]*+\}|\uff08[^\uff08\uff09]*+\uff09"
 _NUMERAL = re.compile(r"(?i)true|false|-?[0-9]*\.?[0-9]+(e[-+]?[0-9]+)?|-?[0-9]+\.")
 _SCORE = re.compile(r"(0?|-[0-9]*)\.0*[1-9]|.*[eE]-")  # a code such as 250.1 is above 1
 _SEPARATORS = "|;,"
@@ -42,7 +42,7 @@ class Tags(NamedTuple):
     Y: Matrix
     names: list[str]  # the known ones, then the others sorted
     incomplete: Integers  # the rows whose cell is empty
-    are_vectors: bool
+    are_names: bool  # and not the places of a vector
     are_lone: bool  # whether every cell is plain text with one tag at most
 
 
@@ -52,7 +52,7 @@ class _BadCell(Exception):
 
 def spell_typed(value: Any) -> str:
     """Spell a cell that has a type as a table would hold it. Lists become JSON."""
-    if isinstance(value, dict | list | tuple | set | frozenset | np.ndarray):
+    if pd.api.types.is_list_like(value):
         return json.dumps(value if isinstance(value, dict) else list(value), ensure_ascii=False, default=spell_typed)
     if isinstance(value, bytes):
         return value.decode(errors="backslashreplace")
@@ -76,16 +76,14 @@ def read_tags(cells: pa.Array, lines: Integers, options: Options) -> Tags:
         rows = {text: compress(names, (label_code(item) == 1 for item in rows[text])) for text in rows}
     else:
         names = list(dict.fromkeys([*options.known_labels, *sorted(set(filter(None, chain(*rows.values()))))]))
-        warn_of_lookalikes(names, f"column {options.tags!r}")
     if texts and not names:
         raise refusal(f"expected some tags in column {options.tags!r}, found none")
-    check_counts(labels=len(names))
     place = {name: label for label, name in enumerate(names)}
     labels = {text: [place[tag] for tag in tags if tag] for text, tags in rows.items()}
     Y = ones_at(list(map(labels.get, texts)), len(names))[places]
     incomplete = np.flatnonzero(np.take([plain.get(text) == [] for text in texts], places))
     are_lone = not listed and not options.known_labels and max(map(len, plain.values()), default=0) == 1
-    return Tags(Y, names, incomplete, bool(width), are_lone)
+    return Tags(Y, names, incomplete, not width, are_lone)
 
 
 def _lists(texts: list[str], separator: str | None) -> dict[str, Items]:
@@ -102,7 +100,7 @@ def _lists(texts: list[str], separator: str | None) -> dict[str, Items]:
         try:
             if _MAPPING.match(text):
                 lists[text] = _keys(text)
-            elif not _ITEM.sub("", inner).strip() and (match or re.match(_QUOTED, text)):
+            elif not _ITEM.sub("", inner).strip() and (match or re.match("['\"][^[]", text)):
                 lists[text] = list(map(_literal, _ITEM.findall(inner)))
             elif call or are_bare:
                 lists[text] = _bare_items(inner, separator or ",")
@@ -154,7 +152,7 @@ def _split(texts: list[str], options: Options, has_lists: bool) -> dict[str, Any
             raise _BadCell(
                 text, "which may be a range of R; write its numbers out, or else quote it or pass tag_separator="
             )
-        if tags and is_missing(text) and text not in shared:
+        if tags and is_missing(text.strip("-.")) and text not in shared:
             if not options.missing_labels:
                 raise _BadCell(
                     text,
@@ -182,7 +180,7 @@ def _vector_width(rows: dict[str, Items], allows_missing: bool) -> int:
     is_even = width > 1 and set(map(len, filled)) == {width}
     codes = set(map(label_code, words))
     if None in codes:
-        if is_even and any(map(_SCORE.match, words)):
+        if (any if is_even else all)(map(_SCORE.match, words)):
             raise _BadCell(first, "which looks like scores, and not like tags; make them 0 and 1")
         return 0
     if all(items == sorted(set(items), key=str) for items in filled):

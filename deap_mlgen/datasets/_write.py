@@ -10,13 +10,13 @@ from typing import Any
 
 import numpy as np
 
-from .._common.checks import check_choice, check_flag
+from .._common.checks import check_choice
 from .._common.files import PathLike, check_path, replacing
 from ._dataset import Dataset, rebuilt
 from ._formats import ARFF_FORMATS, COMPRESSIONS, LIBSVM_FORMATS, SUFFIXES, WRITE_FORMATS, Layout, format_by_name
 from ._libsvm import libsvm_lines
 from ._matrices import Integers
-from ._mulan_xml import first_parents, read_xml, xml_beside, xml_lines
+from ._mulan_xml import first_parents, read_xml, xml_beside, xml_text
 from ._notes import notes_beside, notes_text
 from ._spelling import table_lines
 from .arff import OWN_LABELS, arff_lines
@@ -44,8 +44,8 @@ def write_dataset(dataset: Dataset, path: PathLike, *, format: str | None = None
     layout = _as_layout(format_to_write(target) if format is None else format)
     layout.has_notes = bool(dataset.categories or dataset.label_parents)
     files = files_to_write([target], layout)
-    if layout.format == "mulan" and files[-1].is_file() and not check_flag("force", force):
-        _check_xml(files.pop(), dataset)
+    if layout.format == "mulan" and files[-1].is_file() and not force:
+        _check_xml(files.pop(), dataset)  # one that fits stays as it is
     with replacing(*files) as drafts:
         write_drafts([dataset], [target], layout, dict(zip(files, drafts, strict=True)))
 
@@ -56,8 +56,10 @@ def _check_xml(path: Path, dataset: Dataset) -> None:
     except ValueError:  # some other XML file of the user's
         names, parents = [], {}
     if set(names) != set(dataset.label_names) or parents != first_parents(dataset):
-        way_out = "choose another name, or pass force= (--force)"
-        raise ValueError(f"{path} does not describe these labels, and other files may rely on it; {way_out}")
+        raise ValueError(
+            f"{path} does not describe these labels, and other files may rely on it; choose another name, or pass "
+            "force=True (--force)"
+        )
 
 
 def format_to_write(path: Path) -> str:
@@ -102,8 +104,7 @@ def write_folds(
     """Write each fold's rows as their file spells them. Return how many of its cells were escaped for spreadsheets."""
     n_escaped = 0
     if layout.as_table and not verbatim:
-        header, rows, escaped = layout.as_table()
-        n_escaped = int(escaped[layout.kept].sum())
+        (header, *rows), n_escaped = layout.as_table()
     elif layout.lines is not None:
         header, rows = _own_lines(layout, layout.lines, verbatim)
     else:
@@ -124,8 +125,8 @@ def _own_lines(layout: Layout, first_lines: Integers, verbatim: bool) -> tuple[s
     """Return the text of the file's header, and of each of its rows."""
     with layout.file.text(newline="" if verbatim else None) as file:
         lines = file.readlines()
-    if lines[-1][-1] not in "\r\n":
-        lines[-1] = lines[-1].removesuffix("\x1a") + (lines[0][len(lines[0].rstrip("\r\n")) :] or "\n")
+    ending = lines[0][len(lines[0].rstrip("\r\n")) :] or "\n"
+    lines[-1] = lines[-1].rstrip("\r\n\x1a") + ending
     header = "".join(lines[: layout.n_header_lines])
     if layout.format == "meka" and not verbatim and OWN_LABELS not in header:
         header = f"{OWN_LABELS}\n{header}"
@@ -148,11 +149,9 @@ def _save(lines: Iterable[str], dataset: Dataset, path: Path, layout: Layout, dr
                 content = encode(block)
                 digest.update(content)
                 file.write(content)
-        if layout.format == "mulan":
-            xml = "".join(xml_lines(dataset, layout))
-            if xml_beside(path) in drafts:
-                drafts[xml_beside(path)].write_bytes(xml.encode())
+        if layout.format == "mulan" and xml_beside(path) in drafts:
+            drafts[xml_beside(path)].write_text(xml_text(dataset, layout), "utf-8")
         elif notes_beside(path) in drafts:
-            drafts[notes_beside(path)].write_bytes(notes_text(dataset, layout, digest.hexdigest()).encode())
+            drafts[notes_beside(path)].write_text(notes_text(dataset, layout, digest.hexdigest()))
     except ValueError as error:
         raise ValueError(f"{path} cannot be written: {error}") from None

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from deap_mlgen.cli import main
 from deap_mlgen.datasets import Dataset, read_dataset, read_together, unlearnable_inputs
 
 TEXTS = {
@@ -32,3 +33,16 @@ def test_row_numbers_and_free_text_are_found_also_across_folds():
     order = rng.permutation(40)
     expected = {"k": "row numbers", "text": "free text"}
     assert unlearnable_inputs(whole) == unlearnable_inputs(whole.take(order[:30]), whole.take(order[30:])) == expected
+
+
+def test_the_index_of_some_rows_of_a_frame_is_row_numbers(read_text):
+    dataset = read_text(",x,y\n70,1.5,1\n2,2,0\n31,3,1\n", "d.csv", labels=-1)
+    assert unlearnable_inputs(dataset) == {"column 1": "row numbers"}
+
+
+def test_folds_keep_the_groups_and_the_excluded_columns(tmp_path):
+    (tmp_path / "a.csv").write_text(TEXTS["a.csv"])
+    flags = ["--labels=-2", "--exclude=id", "--groups=patient", "--n-splits=2", "--output", str(tmp_path)]
+    assert main(["split", str(tmp_path / "a.csv"), *flags]) == 0
+    lines = {line for path in tmp_path.glob("fold*.csv") for line in path.read_text().splitlines()}
+    assert lines == set(TEXTS["a.csv"].splitlines())

@@ -21,10 +21,10 @@ ENTITIES = '<!DOCTYPE labels [<!ENTITY a "y"><!ENTITY b "&a;&a;">]><labels><labe
             "decompresses to more than the limit",
         ),
         (gzip.compress(b"1" * 2**20) * 100, "longer than the limit"),
-        (b"9999999999 1 1\n0 0:1\n", "line 1: 9,999,999,999 rows are past the limit"),
+        (b"9999999999 1 1\n0 0:1\n", "line 1: expected 9999999999 rows"),
         (b"1 9999999999 1\n0 0:1\n", "9,999,999,999 inputs are past the limit"),
-        (b"0 9999999999:1\n", r"line 1: expected inputs .*\(the limit\)"),
-        (b"9999999999 1:1\n", r"line 1: expected labels .*\(the limit\)"),
+        (b"0 9999999999:1\n", r"line 1: expected inputs .*the limit\)"),
+        (b"9999999999 1:1\n", r"line 1: expected labels .*the limit\)"),
         (b"0,999999 1:1\n" * 3000, "label cells .* past the limit"),
     ],
     ids=range(7),
@@ -43,7 +43,7 @@ def test_input_past_a_limit_is_refused_in_little_memory(content, words, read_tex
 @pytest.mark.parametrize(
     ("xml", "words"),
     [
-        (ENTITIES, "declares XML entities"),
+        (ENTITIES, "declares no entities"),
         ('<labels>\n<label name="y">\n</labels>', "expected well-formed XML.* line 3"),
         ("<labels><label/></labels>", "one or more <label name"),
         ("<labels/>", "one or more <label name"),

@@ -121,7 +121,7 @@ def test_the_decimal_mark_of_one_file_holds_for_its_partner(delimiter, tmp_path)
 def test_files_with_other_columns_are_no_pair(tmp_path):
     (tmp_path / "a").write_text("x,a\n2,1\n")
     (tmp_path / "b").write_text("x,b\n2,1\n")
-    with pytest.raises(ValueError, match="only one has 'a'"):
+    with pytest.raises(ValueError, match="only one has 'b'"):
         read_together([tmp_path / "a", tmp_path / "b"], labels=-1)
 
 
@@ -456,7 +456,12 @@ def test_a_format_that_is_not_read_is_named(content, words, read_text):
     ("labels", "details", "name", "words"),
     [
         ([[1]], {}, "d.arff", "MULAN will refuse a file with fewer than two labels"),
-        ([[0, 1]], {"label_parents": {"y1": "y0"}}, "d.arff", "MULAN will refuse a row that has the label 'y1'"),
+        (
+            [[0, 1]],
+            {"label_parents": {"y1": "y0"}},
+            "d.arff",
+            "MULAN will refuse a row that has a label and not its parent",
+        ),
         ([[1, 0]], {}, "d.svm", "LibMultiLabel will refuse .* comment"),
     ],
 )

@@ -66,6 +66,8 @@ def test_doubtful_tags_are_refused_until_an_option_settles_them(cells, words, se
         (("[0.9, 0.1, 0.2]", "[0.3, 0.8, 1e-05]"), "scores"),
         (("0.9|0.1", "0.3|0.8"), "scores"),
         (("[2.5 -1.25]", "[3.5 4.5]"), "scores"),
+        (("[0.9, 0.1]", "[0.3]"), "scores"),
+        (('"Smith, J",Lee', "Lee"), "cannot be read"),
         (("[0, 1]", "[0, 1]"), "tags or a vector"),
         (("a, b", "[c, d"), "cannot be read"),
     ],
@@ -163,3 +165,21 @@ def test_a_large_sparse_matrix_of_truths_is_read_from_matlab(tmp_path):
     savemat(tmp_path / "d.mat", {"X": truths, "Y": truths})
     dataset = read_dataset(tmp_path / "d.mat", sparse_labels=True)
     assert (dataset.X.shape, dataset.X.nnz, dataset.Y.nnz) == ((30_000, 20_000), 20_000, 20_000)
+
+
+def test_a_vector_beside_a_cell_array_of_views_is_not_taken_for_the_inputs(tmp_path):
+    views = np.empty(2, object)
+    views[:] = np.ones((3, 2)), np.ones((3, 4))
+    savemat(tmp_path / "d.mat", {"data": views, "target": np.eye(2, 3), "order": np.array([[3, 1, 2]])})
+    with pytest.raises(ValueError, match="cell array of views"):
+        read_dataset(tmp_path / "d.mat")
+
+
+@pytest.mark.parametrize("mark", ["#", "%", "//"])
+def test_comments_as_wide_as_the_header_are_skipped(mark, read_text):
+    dataset = read_text(f"{mark} by us, today\n{mark} rows, 2\nx,y\n4,1\n5,0\n", "d.csv", labels=-1)
+    assert (dataset.feature_names, dataset.X.tolist()) == (["x"], [[4], [5]])
+
+
+def test_a_quoted_cell_of_two_lines_is_one_cell(read_text):
+    assert read_text('x,text,y\n5,"Dear\nBob",1\n', "d.csv", labels=-1).categories == {"text": ["Dear\nBob"]}

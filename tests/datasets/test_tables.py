@@ -98,20 +98,8 @@ def test_a_malformed_table_gets_the_line(text, words, read_text):
 
 
 def test_labels_are_never_guessed(read_text):
-    with pytest.raises(ValueError, match=r"labels= \(--labels\).*perhaps -2.*tags="):
+    with pytest.raises(ValueError, match=r"labels= \(--labels\).*tags="):
         read_text(CLEAN, "t.csv")
-
-
-@pytest.mark.parametrize(
-    ("text", "options", "words"),
-    [
-        ("x,y\ntea,1\nTea,0\n", {"labels": -1}, "'Tea' and 'tea', which look alike"),
-        ("x,t\n1,a b|a\xa0b\n", {"tags": "t", "tag_separator": "|"}, "look alike"),
-    ],
-)
-def test_a_doubtful_reading_is_pointed_out(text, options, words, read_text):
-    with pytest.warns(UserWarning, match=words):
-        read_text(text, "t.csv", **options)
 
 
 def test_tags_may_be_lists_as_pandas_saves_them(read_text):

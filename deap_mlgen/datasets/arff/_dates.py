@@ -22,7 +22,6 @@ _FIELDS = {
     "m": "%M",
     "s": "%S",
     "S": "%f",
-    "z": "%z",
     "Z": "%z",
     "X": "%z",
 }
@@ -41,11 +40,9 @@ class DatePattern:
         for letters, field in _FIELDS.items():
             if piece[0].startswith(letters):
                 return field
-        raise ValueError(f"expected a date pattern of the letters yMdEHhamsSzZX and quotes, found {self.pattern!r}")
+        raise ValueError(f"expected a date pattern of the letters yMdEHhamsSZX and quotes, found {self.pattern!r}")
 
     def parse(self, text: str) -> float | None:
-        if "%z" in self._format:
-            text = re.sub("(?:UTC|GMT)(?=[-+])|(UTC|GMT)", lambda zone: "Z" * bool(zone[1]), text)
         try:
             return to_milliseconds(datetime.strptime(text, self._format))
         except (ValueError, re.error):

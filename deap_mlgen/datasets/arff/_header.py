@@ -9,7 +9,7 @@ from typing import TextIO
 from .._cells import label_code, parse_float
 from .._columns import DEFAULT_DATE_FORMAT, Input, distinct
 from .._dataset import Parents
-from .._messages import check_counts, refusal, show
+from .._messages import refusal, show
 from ._dates import DatePattern
 from ._syntax import BLANKS, MARKS, text_of, tokenize, values_of
 
@@ -70,7 +70,6 @@ def read_header(file: TextIO) -> Header:
         line = raw.strip(BLANKS)
         header.n_lines += 1
         header.ignores_xml |= line == OWN_LABELS
-        check_counts(header.n_lines, inputs=len(header.attributes))
         try:
             if line.startswith(PARENTS):
                 header.parents = json.loads(line.removeprefix(PARENTS))
@@ -108,8 +107,6 @@ def _parse_attribute(tokens: list[str], line: int) -> Attribute:
     if len(tokens) < 2 or tokens[0] in MARKS:
         raise ValueError("expected a name and a type after @attribute")
     name, kind, rest = text_of(tokens[0]), tokens[1].lower(), tokens[2:]
-    if "".join(rest[-3:]) in ("{1}", "{1.0}"):  # the default weight of an attribute
-        rest = rest[:-3]
     if kind == "{":
         if rest[-1:] != ["}"]:
             raise ValueError(f"expected the values of {name!r} to end in }}")
@@ -124,7 +121,7 @@ def _parse_attribute(tokens: list[str], line: int) -> Attribute:
         return Attribute(name, "numeric", line)
     if declared in ("string", "key"):  # the second is Clus's
         return Attribute(name, "string", line)
-    if kind == "relational":
-        raise ValueError(f"attribute {name!r} is relational; multi-instance data is not supported, so flatten it first")
-    expected = f"numeric, real, integer, string, date or {{values}} as the type of {name!r}"
-    raise ValueError(f"expected {expected}, found {show(text_of(tokens[1]))}; a name with spaces needs quotes")
+    raise ValueError(
+        f"expected numeric, real, integer, string, date or {{values}} as the type of {name!r}, found "
+        f"{show(declared)}; a name with spaces needs quotes, and relational data must be flattened"
+    )

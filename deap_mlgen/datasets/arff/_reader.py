@@ -35,15 +35,26 @@ def read_arff(file: InputFile, options: Options) -> tuple[Dataset, Layout]:
         names, parents = list(graph), graph
         Y, incomplete = _with_ancestors(column_of(matrix, columns[0]), labels[0], graph, lines, allows_missing)
     else:
-        names = [each.name for each in labels]
-        Y, incomplete = _read_labels(matrix[:, columns], labels, lines, allows_missing)
+        names, codes, omits_one = (
+            [each.name for each in labels],
+            matrix[:, columns],
+            [each.omits_one for each in labels],
+        )
+        if any(omits_one):
+            codes = np.abs(csr(codes).toarray() - omits_one)
+        Y, incomplete = binary_labels(codes, names, lines, allows_missing)
     if header.parents and options.labels is None:
         parents = header.parents
     others = np.delete(np.arange(len(attributes)), columns)
     inputs = input_arguments([attributes[column].as_input() for column in others])
-    X, relation = matrix[:, others], plain_relation(header.relation)
     dataset = Dataset(
-        X, Y, **inputs, label_names=names, label_parents=parents, relation=relation, sparse_labels=options.sparse_labels
+        matrix[:, others],
+        Y,
+        **inputs,
+        label_names=names,
+        label_parents=parents,
+        relation=plain_relation(header.relation),
+        sparse_labels=options.sparse_labels,
     )
     layout = Layout(format, n_header_lines=header.n_lines, lines=lines, incomplete=incomplete, lists_labels=is_clus)
     layout.has_odd_labels = any(sorted(each.codes) != ["0", "1"] for each in labels)
@@ -61,15 +72,13 @@ def _find_labels(path: Path, header: Header, options: Options) -> tuple[str, lis
             return "arff", label_columns(names, header.outputs or hierarchical[:1], "KEEL's @outputs"), {}
         labels = _find_declared(path, header, count, options)
     if not isinstance(labels, Path):
-        return (
-            "meka" if labels == count else "mulan",
-            label_columns(names, labels, "labels or -C"),
-            {},
-        )
+        return "meka" if labels == count else "mulan", label_columns(names, labels, "labels or -C"), {}
     listed, parents = read_xml(labels, path)
     if count and options.labels is None and abs(count) != len(listed):
-        way_out = "pass format= as 'mulan' to go by the XML file, or as 'meka' to go by -C"
-        raise refusal(f"{labels.name} names {len(listed)} labels, and the relation says -C {count}; {way_out}")
+        raise refusal(
+            f"{labels.name} names {len(listed)} labels, and the relation says -C {count}; pass format= as 'mulan' to "
+            "go by the XML file, or as 'meka' to go by -C"
+        )
     return "mulan", label_columns(names, listed, labels.name), parents
 
 
@@ -94,19 +103,12 @@ def _make_label(attribute: Attribute) -> None:
     values = attribute.classes or list(attribute.codes)
     codes = set(map(label_code, values))
     if attribute.kind == "date" or len(codes) < len(values) or not (codes <= {0, 1} or codes <= {-1, 1}):
-        found = f"the {len(values)} values {show(', '.join(values))}" if values else "a date"
-        problem = f"label {attribute.name!r} is not binary: expected the values 0 and 1, found {found}"
-        raise refusal(f"{problem}; if it is not a label, pass the right ones as labels=", attribute.line)
+        raise refusal(
+            f"label {attribute.name!r} is not binary: expected the values 0 and 1, found {values[:5] or 'a date'}; "
+            "if it is not a label, pass the right ones as labels=",
+            attribute.line,
+        )
     attribute.kind = "label"
-
-
-def _read_labels(
-    codes: Matrix, labels: list[Attribute], lines: Integers, allows_missing: bool
-) -> tuple[Matrix, Integers]:
-    omits_one = [each.omits_one for each in labels]
-    if any(omits_one):
-        codes = np.abs(csr(codes).toarray() - omits_one)
-    return binary_labels(codes, [each.name for each in labels], lines, allows_missing)
 
 
 def _class_graph(attribute: Attribute) -> dict[str, list[str]]:

@@ -12,12 +12,12 @@ import pyarrow.compute as pc
 
 from .._labels import wrong_label
 from .._matrices import Floats, Integers, Matrix, from_cells, stack_rows
-from .._messages import check_counts, refusal, show, warn
+from .._messages import refusal, show, warn
 from ._header import Attribute
 from ._syntax import BLANKS, QUOTED, split_row, text_of
 
 _PAIR = r"""[0-9]{1,9} [^\s,{}%'"]+"""
-_PLAIN_SPARSE = rf"^\{{{_PAIR}(, ?{_PAIR})*\}}$"
+_PLAIN_SPARSE = rf"^\{{ *{_PAIR}( *, *{_PAIR})* *\}}$"
 
 
 class _Cells(NamedTuple):
@@ -29,13 +29,12 @@ class _Cells(NamedTuple):
 def read_rows(file: TextIO, attributes: list[Attribute], n_lines: int) -> tuple[Matrix, Integers]:
     """Return a column for each attribute, in a sparse matrix if any row is sparse, and each row's line."""
     width = len(attributes)
-    parts, all_lines = [np.empty((0, width))], list[int]()
+    parts, all_lines = [np.empty((0, width))], []
     for block in iter(lambda: file.readlines(1 << 21), []):
         texts = enumerate((raw.strip(BLANKS) for raw in block), n_lines + 1)
         rows = {number: text for number, text in texts if text.lstrip(BLANKS + ",") and text[0] != "%"}
         n_lines += len(block)
         all_lines += rows
-        check_counts(n_lines, rows=len(all_lines))
         if rows:
             parts.append(_read_block(rows, attributes))
     return stack_rows(parts), np.array(all_lines, dtype=np.int64)
@@ -48,7 +47,7 @@ def _read_block(rows: dict[int, str], attributes: list[Attribute]) -> Matrix:
     for cell in np.flatnonzero(cells.columns >= width):
         raise refusal(f"expected an index from 0 to {width - 1}, found {cells.columns[cell]}", lines[cells.rows[cell]])
     values = _decode(cells, attributes, lines)
-    if any(text[0] == "{" for text in texts):
+    if "{" in (text[0] for text in texts):
         return from_cells(values, cells.rows, cells.columns, lines, width)
     return values.reshape(-1, width)
 
@@ -63,14 +62,14 @@ def _split_dense(texts: list[str], width: int) -> _Cells | None:
 def _split_sparse(texts: list[str]) -> _Cells | None:
     if not pc.all(pc.match_substring_regex(texts, _PLAIN_SPARSE)).as_py():
         return None
-    lists = pc.ascii_split_whitespace([text[1:-1].replace(",", " ") for text in texts])
+    lists = pc.ascii_split_whitespace([text.strip("{ }").replace(",", " ") for text in texts])
     words, indices = lists.flatten(), np.arange(0, len(lists.values), 2)
     columns = words.take(indices).cast(pa.int64()).to_numpy()
     return _Cells(lists.value_parent_indices().to_numpy()[::2], columns, words.take(indices + 1))
 
 
 def _tokenize(rows: dict[int, str], width: int, strings: list[int]) -> _Cells:
-    counts, columns, tokens, weighted = [], list[int](), list[str](), []
+    counts, columns, tokens, weighted = [], [], [], []
     for line, text in rows.items():
         try:
             own_columns, words, weight = split_row(text, width)
@@ -90,21 +89,21 @@ def _tokenize(rows: dict[int, str], width: int, strings: list[int]) -> _Cells:
 def _decode(cells: _Cells, attributes: list[Attribute], lines: Integers) -> Floats:
     values = np.empty(len(cells.tokens))
     is_numeric = np.array([each.kind == "numeric" for each in attributes])[cells.columns]
-    is_numeric &= pc.not_equal(cells.tokens, "?").to_numpy(zero_copy_only=False)
+    is_numeric &= np.asarray(pc.not_equal(cells.tokens, "?"))
     try:
         values[is_numeric] = cells.tokens.filter(is_numeric).cast(pa.float64())
     except pa.ArrowInvalid:
         is_numeric[:] = False
-    others = np.flatnonzero(~is_numeric)
-    words = cells.tokens.take(others).dictionary_encode()
+    others = ~is_numeric
+    words = cells.tokens.filter(others).dictionary_encode()
     pairs = pc.dictionary_encode(words.indices.to_numpy() * np.int64(len(attributes)) + cells.columns[others])
     tokens, places, decoded = words.dictionary.to_pylist(), pairs.indices.to_numpy(), []
     for pair in pairs.dictionary.to_pylist():
         word, column = divmod(pair, len(attributes))
         value = attributes[column].decode(tokens[word])
         if value is None:
-            cell = others[np.argmax(places == len(decoded))]
-            raise refusal(_explain(attributes[column], text_of(tokens[word])), lines[cells.rows[cell]])
+            row = cells.rows[others][np.argmax(places == len(decoded))]
+            raise refusal(_explain(attributes[column], text_of(tokens[word])), lines[row])
         decoded.append(value)
     values[others] = np.take(decoded, places)
     return values

@@ -15,7 +15,7 @@ _TOKEN = re.compile(
 _BARE_TOKEN = re.compile(r"[{},]|[^ \t\f\v{},]+")
 _ESCAPE = re.compile(r"\\(u001E|[0-3][0-7]{2}|[0-7]{1,2}|.)", re.DOTALL)
 _UNESCAPED = dict(zip([*"nrtabfv", "u001E"], "\n\r\t\a\b\f\v\x1e", strict=True))
-_ESCAPED = {code: f"\\{code:03o}" for code in range(32)} | {ord(mark): repr(mark)[1:-1] for mark in "\\\n\r\t"}
+_ESCAPED = {code: f"\\{code:03o}" for code in range(32)} | {9: r"\t", 10: r"\n", 13: r"\r", ord("\\"): r"\\"}
 _PLAIN = re.compile(r"[A-Za-z0-9_.+\-/:()]+")
 _INDEX = re.compile("[0-9]{1,9}")
 MARKS = ("{", "}", ",")

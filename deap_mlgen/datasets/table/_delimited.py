@@ -22,14 +22,14 @@ from .._cells import unescape
 from .._file import MAX_LINE_BYTES, InputFile
 from .._messages import FileError, refusal
 from .._options import Options
-from ._header import N_FIRST_ROWS, Row, are_numbers, find_header
+from ._header import Row, are_numbers, find_header
 from ._table import Table, collect_rows, named_columns
 
 _DELIMITERS = "\t;,|"  # of two that fit equally well, the first is taken
 _QUOTED = re.compile(r'(?<![^\n,;\t| ])"(?:[^"]|"")*+"')
-_HINT = re.compile(r'"?sep=(.)"?\s*')  # Excel's way to name the delimiter
 _SURE_DECIMAL = re.compile(r"(?m)^(?!-?[1-9][0-9]{0,2}\.[0-9]{3}$)-?[0-9]*\.[0-9]+([eE][-+]?[0-9]+)?$")  # not 1.234
 _PADDED = "(^|[^0-9.])0[0-9xX]|(^|[^0-9.])[0-9]{16}"
+_NO_QUOTING = "if quotes are plain text, pass quoting=False (--no-quoting)"
 _BLOCK_BYTES = 1 << 22
 
 
@@ -38,22 +38,20 @@ class _QuoteError(FileError):
 
 
 def read_delimited(file: InputFile, options: Options) -> Table:
-    delimiter = options.delimiter or _find_delimiter(file.start(), options)
+    start = file.start()
+    options = replace(options, delimiter=options.delimiter or _find_delimiter(start, options))
     try:
-        return _read(file, replace(options, delimiter=delimiter), quoting=options.quoting is not False)
+        return _read(file, options)
     except _QuoteError:
-        if delimiter != "\t" or options.quoting:
+        # Most programs write TSV with no quoting, but one that quotes a name quotes the cells too.
+        if options.delimiter != "\t" or options.quoting or '"' in start.partition("\n")[0]:
             raise
-    return _read(file, replace(options, delimiter=delimiter), quoting=False)  # most programs write TSV with no quoting
+    return _read(file, replace(options, quoting=False))
 
 
 def _find_delimiter(start: str, options: Options) -> str:
     """Choose the character that most lines hold equally often, outside quotes."""
-    hint = _HINT.fullmatch(start.partition("\n")[0])
-    if hint:
-        return hint[1]
-    unquoted = start if options.quoting is False else _QUOTED.sub('""', start)
-    lines = [line for line in unquoted.split("\n")[(options.header_line or 1) - 1 :] if line.strip()][:200] or [""]
+    lines = _QUOTED.sub('""', start).strip().split("\n")[:200]
     scores = {}
     for delimiter in _DELIMITERS:
         counts = Counter(line.count(delimiter) for line in lines if delimiter in line and line[0] != "#")
@@ -64,60 +62,49 @@ def _find_delimiter(start: str, options: Options) -> str:
     return max(scores, key=scores.__getitem__, default="\t" if options.format == "tsv" else ",")
 
 
-def _read(file: InputFile, options: Options, quoting: bool) -> Table:
+def _read(file: InputFile, options: Options) -> Table:
     with file.text(newline="") as text:
-        rows = _rows(text, options, quoting)
-        header, start = find_header(list(islice(rows, N_FIRST_ROWS)), options)
+        rows = _rows(text, options)
+        header, start = find_header(rows, options)
         table = None
         if start and file.encoding.startswith("utf-8"):
             with suppress(ValueError):
-                table = _read_regular(file, header, start, options, quoting)
+                table = _read_regular(file, header, start, options)
         table = table or collect_rows(header, chain(start, rows))
-    table = replace(table, delimiter=str(options.delimiter), quoting=quoting)
+    table = replace(table, delimiter=str(options.delimiter), quoting=options.quoting is not False)
     if options.quoting is None:
-        _refuse_stray_quotes(table, len(header))
+        _refuse_stray_quotes(table)
     return table
 
 
-def _rows(lines: Iterable[str], options: Options, quoting: bool) -> Iterator[Row]:
+def _rows(lines: Iterable[str], options: Options) -> Iterator[Row]:
     """Yield each row that is not empty."""
-    csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_BYTES))  # the default refuses a long document in a cell
+    csv.field_size_limit(MAX_LINE_BYTES)  # the default refuses a long document in a cell
     delimiter, n_skipped = str(options.delimiter), (options.header_line or 1) - 1
     texts = (line.removesuffix("\x1a") for line in islice(lines, n_skipped, None))
-    if delimiter == " ":  # numpy.savetxt marks its header
-        texts = (line.removeprefix("# ") for line in texts)
-    quote = '"' if quoting else None
+    quote = None if options.quoting is False else '"'
     reader = csv.reader(texts, delimiter=delimiter, quotechar=quote, skipinitialspace=True, strict=True)
     line = n_skipped + 1
     try:
         for cells in reader:
-            if any(map(str.strip, cells)) and not (line == 1 and _HINT.fullmatch(delimiter.join(cells))):
+            if any(map(str.strip, cells)):
                 yield Row(line, n_skipped + reader.line_num, cells)
             line = n_skipped + reader.line_num + 1
     except csv.Error:
-        raise _quote_error(
-            f"expected a quoted cell to end in a quote and then {delimiter!r} or the line's end", line
-        ) from None
+        raise _QuoteError(refusal(f"expected a quoted cell to end with its quote; {_NO_QUOTING}", line)) from None
 
 
-def _quote_error(problem: str, line: int) -> _QuoteError:
-    return _QuoteError(refusal(f"{problem}; if quotes are plain text, pass quoting=False (--no-quoting)", line))
-
-
-def _refuse_stray_quotes(table: Table, width: int) -> None:
+def _refuse_stray_quotes(table: Table) -> None:
     """Refuse a file in which every cell of several lines may instead be whole rows between two stray quotes."""
     rows = np.flatnonzero(table.last_lines > table.lines)
-    if not len(rows) or width < 2:
-        return
-    for row in rows:
-        text = table.delimiter.join(cells[row].as_py() for cells in table.columns.values())
-        if len({line.count(table.delimiter) for line in text.splitlines() if line.strip()}) > 1:
-            return
-    way_out = "if it is one cell, pass quoting= as True"
-    raise _quote_error(f"a quote joins lines that each look like a whole row; {way_out}", table.lines[rows[0]])
+    texts = (table.delimiter.join(str(cells[row]) for cells in table.columns.values()) for row in rows)
+    counts = (line.count(table.delimiter) for text in texts for line in text.splitlines() if line)
+    if len(rows) and all(0 < count == len(table.columns) - 1 for count in counts):
+        problem = f"a quote joins lines that each look like a whole row; {_NO_QUOTING}, and otherwise quoting= as True"
+        raise _QuoteError(refusal(problem, table.lines[rows[0]]))
 
 
-def _read_regular(file: InputFile, header: list[str], start: list[Row], options: Options, quoting: bool) -> Table:
+def _read_regular(file: InputFile, header: list[str], start: list[Row], options: Options) -> Table:
     """Raise a `ValueError` unless each line from the first row on is a whole row."""
     types = _column_types(header, start, options)
     converting = pyarrow.csv.ConvertOptions(column_types=types, null_values=["", "?", "NA"])
@@ -126,7 +113,7 @@ def _read_regular(file: InputFile, header: list[str], start: list[Row], options:
     well_quoted = rf'^(?:(?:"(?:[^"\r\n]|"")*"|[^"{gap}\r\n]*)(?:[{gap}\r\n]|$))*$'
 
     def parse(block: bytes) -> pa.Table:
-        has_quotes = quoting and b'"' in block  # Arrow is quicker if it need not look for them
+        has_quotes = options.quoting is not False and b'"' in block  # Arrow is quicker if it need not look for them
         if has_quotes and not pc.match_substring_regex(block, well_quoted).as_py():
             raise ValueError("a quote is out of place, or a cell has several lines")
         if pa.int64() in types.values() and pc.match_substring_regex(block, _PADDED).as_py():
@@ -149,13 +136,12 @@ def _read_regular(file: InputFile, header: list[str], start: list[Row], options:
 
 def _column_types(header: list[str], start: list[Row], options: Options) -> dict[str, pa.DataType]:
     """Let Arrow parse the columns whose first cells are plain numbers. The others stay text for now."""
-    texts = {*(options.nominal or ()), options.tags, options.groups}
     columns = list(map("\n".join, zip(*(row.cells for row in start), strict=False)))
     # The search for leading zeros takes time, which pays only if most columns are whole numbers.
     types_whole = 2 * sum("." in each for each in columns) < len(header) and not re.search(_PADDED, "\n".join(columns))
     types = dict.fromkeys(map(str, range(len(header))), pa.large_string())
     for key, name, cells in zip(types, header, columns, strict=False):
-        if unescape(name) in texts or options.keeps_cells or options.decimal == ",":
+        if unescape(name) in options.known_texts or options.keeps_cells or options.decimal == ",":
             continue
         if _SURE_DECIMAL.search(cells):
             types[key] = pa.float64()

@@ -1,13 +1,12 @@
 """Rows of a table that are no data: empty ones, the header once more, and a spreadsheet's totals."""
 
-from itertools import islice, pairwise
+from itertools import islice
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from .._cells import is_missing, parse_number
+from .._cells import parse_number
 from .._labels import convert
 from .._matrices import Integers
 from .._messages import refusal, warn
@@ -19,7 +18,7 @@ _N_NAMING_COLUMNS = 3  # a total is named in one of the first
 _N_CHECKED = 10  # columns; a large table would take long, and a few sums are proof enough
 _WORDS = "totals?|totale|totaal|sum|summe|somme|suma|gesamt\\w*|ergebnis|average|mean|итого|合[计計]|总计"
 _SURE_TOTAL = "(?i)(grand |sub-? ?)totals?.*|zwischensumme.*|sous-total.*"
-_TOTAL = rf"{_SURE_TOTAL}|({_WORDS})( general| général)?( \(.*\))? ?:?|\S+( \S+)? (sub)?total|total:? \S+"
+_TOTAL = rf"{_SURE_TOTAL}|({_WORDS})( general| général)?( \(.*\))? ?:?|\S+( \S+)? (sub)?total|(total|sum|summe):? \S+"
 
 
 def without_empty_rows(table: Table) -> Table:
@@ -32,17 +31,15 @@ def without_empty_rows(table: Table) -> Table:
 def without_headers(table: Table) -> Table:
     """Leave out the header where it occurs again, as it does in files that were joined."""
     names = [name for name in table.strings() if not name.startswith("column ")]
+    if len(names) < 2 or are_numbers(names):
+        return table
     repeats = []
-    for row in (
-        np.flatnonzero(pc.is_in(table.columns[names[-1]], pa.array(names)))
-        if names[1:] and not are_numbers(names)
-        else ()
-    ):
+    for row in np.flatnonzero(pc.is_in(pc.utf8_trim_whitespace(table.columns[names[-1]]), pa.array(names))):
         cells = [str(table.columns[name][row]).strip(' \ufeff"') for name in names]
-        if sorted(cells) == sorted(names):
-            if cells != names:
-                raise refusal("the header occurs again in another order; give the columns one order", table.lines[row])
+        if cells == names:
             repeats.append(row)
+        elif set(cells) == set(names):
+            raise refusal("the header occurs again in another order; give the columns one order", table.lines[row])
     return table.without(repeats)
 
 
@@ -59,29 +56,31 @@ def without_totals(table: Table, options: Options) -> Table:
         if min(shares) == 1 and word:
             warn(f"{word!r} holds the totals of other rows, and is left out ({len(rows)} in all)", line)
             return table.without(rows)
-        closes = word and line == table.lines[-1] and any(is_blank(each[-1:])[0] for each in table.columns.values())
-        if closes or np.median(shares) > 0 or matches(cells, _SURE_TOTAL).any():
+        has_gap = "total" in word.lower() and any(is_blank(each.take(rows)).all() for each in table.columns.values())
+        if has_gap or np.median(shares) > 0 or matches(cells, _SURE_TOTAL).any():
             raise refusal(
-                f"the row {word!r} may hold a spreadsheet's totals; delete such rows, or if they are data, name {name!r} "
-                "in nominal=",
+                f"the row {word!r} may hold a spreadsheet's totals; delete such rows, or if they are data, name "
+                f"{name!r} in nominal=",
                 line,
             )
     return table
 
 
 def _shares_that_add_up(table: Table, totals: Integers) -> list[float]:
-    """Return the share of each total's numbers that are the sum or mean of all rows, or of those just above."""
+    """Return the share of each total's numbers that are the sum of all other rows, or of those just above it."""
     columns = islice(table.columns.values(), _N_CHECKED)
     values = np.column_stack([convert(cells, table.lines, _number, str) for cells in columns])
-    numbers = pd.DataFrame(values).drop(totals)
-    overall, shares = numbers.agg(["sum", "mean"]), []
-    for start, row in pairwise([0, *totals[: 10 * _N_CHECKED]]):
-        expected = np.vstack([overall, numbers.loc[start:row].agg(["sum", "mean"])])
-        fits = np.isclose(values[row], expected, rtol=2e-3).any(axis=0)
-        is_telling = ~np.isin(np.nan_to_num(values[row]), (0, 1))  # those add up by chance
+    stated = values[totals]
+    values[totals] = 0
+    overall, shares = values.sum(axis=0), []
+    # Only closing rows may hold a mean, since "Average" is also a rating.
+    mean = overall / max(totals[0], 1) if totals[0] + len(totals) == len(values) else overall
+    for numbers, above in zip(stated, np.split(values, totals), strict=False):
+        fits = np.isclose(numbers, [overall, above.sum(axis=0), mean], rtol=1e-4, atol=0.005).any(axis=0)
+        is_telling = ~np.isin(numbers, (0, 1))  # those add up by chance
         shares.append(fits[is_telling].sum() / max(is_telling.sum(), 1))
     return shares
 
 
 def _number(cell: str) -> float:
-    return parse_number(cell.strip(), ".") or parse_number(cell.strip(), ",") or (np.nan if is_missing(cell) else 0)
+    return parse_number(cell.strip(), ".") or parse_number(cell.strip(), ",") or 0

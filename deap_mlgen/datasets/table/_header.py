@@ -1,14 +1,18 @@
 """Which row of a table is its header, if any. With no labels to go by, a row is easier to lose."""
 
+from collections.abc import Iterator
+from itertools import islice
 from statistics import median_high
 from typing import NamedTuple
+
+import numpy as np
 
 from .._cells import is_like_data, parse_number, sort_of, unescape
 from .._columns import folded
 from .._messages import refusal, show
 from .._options import Options
 
-N_FIRST_ROWS = 50  # the header is among these
+_N_FIRST_ROWS = 50  # the header is among these
 _FEWEST_IN_A_SCALE = 4
 
 
@@ -18,8 +22,9 @@ class Row(NamedTuple):
     cells: list[str]
 
 
-def find_header(start: list[Row], options: Options) -> tuple[list[str], list[Row]]:
-    """Return the header's cells, which are empty if there is none, and the rows after it."""
+def find_header(all_rows: Iterator[Row], options: Options) -> tuple[list[str], list[Row]]:
+    """Return the header's cells, which are empty if there is none, and the rows after it that were looked at."""
+    start = list(islice(all_rows, _N_FIRST_ROWS))
     if not start or start[0].line != (options.header_line or start[0].line):
         raise refusal("expected the columns' names, found nothing", options.header_line or 1)
     rows = [row.cells for row in start]
@@ -32,8 +37,10 @@ def find_header(start: list[Row], options: Options) -> tuple[list[str], list[Row
         raise refusal(f"{problem}; pass the names' line as header_line=, or 0 for none", start[at].line)
     if not has_header:
         if rows[0][0] == "column 1":  # the folds of a table with no header
-            raise refusal("expected data, found a header; leave out header_line=", start[0].line)
+            raise refusal("expected data, found a header; leave out header_line=")
         return [""] * len(rows[0]), start
+    if rows[at][0] == "#" and options.delimiter == " ":  # numpy.savetxt marks its header
+        del rows[at][0]
     # A stray final comma, in the header alone or in every line, opens no column.
     used = max(column + 1 for row in rows[at:] for column, cell in enumerate(row) if cell.strip())
     return rows[at][:used], start[at + 1 :]
@@ -46,15 +53,15 @@ def are_numbers(row: list[str]) -> bool:
 def _skip_titles(rows: list[list[str]], options: Options) -> tuple[int, bool]:
     """Return the header's place, and whether it may be a row of data.
 
-    A title fills fewer cells than the header does, and a comment starts with #.
+    A title fills fewer cells than the header does, and a comment starts with #, % or //.
     """
     widths = [len(list(filter(str.strip, row))) for row in rows]
     wide = [at for at, width in enumerate(widths) if 2 * width > median_high(widths)]
-    plain = [at for at in wide if not rows[at][0].startswith("#")] or wide
+    plain = [at for at in wide if not rows[at][0].startswith(("#", "%", "//"))] or wide
     wanted = set(map(folded, options.labels if isinstance(options.labels, list) else filter(None, [options.tags])))
     holders = [at for at in wide if wanted and wanted <= set(map(folded, map(unescape, rows[at])))]
-    # A row of data holds its labels, so the header is above the first row with a number or a truth value.
-    data = (at for at in plain if at > wide[0] and {"number", "truth"} & set(map(sort_of, rows[at])))
+    # The header is above the first row with a number.
+    data = (at for at in plain if at > wide[0] and "number" in map(sort_of, rows[at]))
     end = next(data, plain[0] + 1)
     above = [at for at in wide if at < end]
     at = max(holders or above, key=lambda at: (at in plain, widths[at]))
@@ -71,6 +78,6 @@ def _may_be_names(rows: list[list[str]]) -> bool:
     first, *others = ([parse_number(cell.strip().replace(",", "."), ".") or 0 for cell in row if cell] for row in rows)
     if len(first) < 2 or not others or first != sorted(set(first)):
         return False
-    is_scale = len(first) >= _FEWEST_IN_A_SCALE and all(row != sorted(row) for row in others)
-    has_fractions = [any(value % 1 for value in row) for row in (first, *others)]
-    return first == list(range(len(first))) or is_scale or has_fractions == [False] + [True] * len(others)
+    if len(first) >= _FEWEST_IN_A_SCALE:
+        return all(row != sorted(row) for row in others) or first[:3] == [0, 1, 2]
+    return not np.mod(first, 1).any() and (first[:2] == [0, 1] or np.mod(others[0], 1).any())

@@ -18,7 +18,7 @@ from .._cells import (
     parse_number,
     unescape,
 )
-from .._columns import Input, date_input, warn_of_lookalikes
+from .._columns import Input, date_input
 from .._labels import convert, distinct_cells
 from .._matrices import Floats, Integers
 from .._messages import refusal, show
@@ -114,8 +114,6 @@ def read_texts(column: Input, cells: pa.Array) -> tuple[Input, Floats]:
     found, places = distinct_cells(cells)
     texts = {cell: unescape(cell) for cell in found if cell.strip() not in MISSING}
     categories = list(dict.fromkeys([*(column.categories or ()), *sorted(texts.values())]))
-    if not column.categories:
-        warn_of_lookalikes(categories, f"column {column.name!r}")
     codes = {text: code for code, text in enumerate(categories)}
     values = np.array([codes[texts[cell]] if cell in texts else nan for cell in found], np.float64)
     return column._replace(categories=categories), values[places]

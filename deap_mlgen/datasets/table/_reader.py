@@ -2,13 +2,11 @@
 
 from dataclasses import replace
 from functools import partial
-from itertools import takewhile
 from pathlib import Path
 
 import numpy as np
 
 from .._benchmark import labels_beside
-from .._cells import label_code
 from .._columns import Input, find_columns, input_arguments, label_columns
 from .._dataset import Dataset, Parents
 from .._file import InputFile
@@ -29,6 +27,8 @@ from ._table import Table, own_cells
 
 def read_table(file: InputFile, options: Options) -> tuple[Dataset, Layout]:
     notes, excluded = read_notes(file), options.exclude or ()
+    texts = {*(options.nominal or ()), *options.known_texts, *notes.categories, options.tags, options.groups}
+    options = replace(options, known_texts=texts)
     table = _read_cells(file, notes, options)
     names = list(table.columns)
     find_columns(names, options.nominal or (), "nominal")
@@ -39,17 +39,15 @@ def read_table(file: InputFile, options: Options) -> tuple[Dataset, Layout]:
     if options.tags:
         # Notes that have this column as an input list other labels than its tags.
         known = options.tags not in notes.categories and notes.labels
-        tags = read_tags(cells[options.tags], table.lines, replace(options, known_labels=known or options.known_labels))
-        if tags.are_lone and options.needs_labels:
-            _refuse_lone_tags(table, options)
-        Y, label_names, layout.incomplete, layout.lists_labels = (
-            tags.Y,
-            tags.names,
-            tags.incomplete,
-            not tags.are_vectors,
+        tagging = replace(options, known_labels=known or options.known_labels)
+        Y, label_names, layout.incomplete, layout.lists_labels, are_lone = read_tags(
+            *cells.values(), table.lines, tagging
         )
+        if are_lone and options.needs_labels:
+            _refuse_lone_tags(table, options)
     else:
-        (Y, layout.incomplete), label_names = read_labels(cells, table.lines, bool(options.missing_labels)), taken
+        label_names = taken
+        Y, layout.incomplete = read_labels(cells, table.lines, bool(options.missing_labels))
     others = {*taken, *excluded}
     X, inputs, layout.decimal = _read_inputs(table, [name for name in names if name not in others], notes, options)
     parents = parents or (notes.label_parents if label_names == notes.labels else {})
@@ -76,10 +74,9 @@ def _read_cells(file: InputFile, notes: Notes, options: Options) -> Table:
         return read_json_lines(file, options)
     if options.format == "parquet":
         return read_parquet(file, options)
-    texts = [*(options.nominal or ()), *options.known_texts, *notes.categories]
     quoting = notes.quoting if notes.labels and options.quoting is None else options.quoting
     reader = read_workbook if options.format == "xlsx" else read_delimited
-    table = without_empty_rows(reader(file, replace(options, nominal=texts, quoting=quoting)))
+    table = without_empty_rows(reader(file, replace(options, quoting=quoting)))
     return table if notes.labels else without_totals(without_headers(table), options)
 
 
@@ -88,11 +85,9 @@ def _find_labels(table: Table, path: Path, notes: Notes, options: Options) -> tu
     if options.tags:
         labels, origin = [options.tags], "tags"
     if labels is None and options.needs_labels:
-        last = (distinct_cells(cells)[0] for cells in reversed(table.columns.values()))
-        count = len(list(takewhile(lambda texts: set(map(label_code, texts)) <= {0, 1}, last)))
         raise refusal(
             "a table does not say which columns are labels: pass labels= as n (the first n), -n (the last n) or their "
-            f"names{f' (perhaps -{count}, as those hold only 0 and 1)' * bool(count)}, or pass tags="
+            "names, or pass tags="
         )
     if labels is None:
         labels = notes.labels or labels_beside(path, names)
@@ -105,13 +100,11 @@ def _find_labels(table: Table, path: Path, notes: Notes, options: Options) -> tu
 
 def _refuse_lone_tags(table: Table, options: Options) -> None:
     """No row has two tags. A separator that the user gave settles that, unless an item seems to have several rows."""
-    others = [name for name in table.columns if name != options.tags]
-    is_long = False
-    if others and others[0] not in (options.groups, *(options.exclude or ())):
-        items, tags = (distinct_cells(table.columns[name])[1] for name in (others[0], options.tags))
-        continues = (np.diff(items) == 0) & (np.diff(tags) != 0)
+    first, is_long = next(iter(table.columns)), False
+    if first not in (options.tags, options.groups, *(options.exclude or ())):
+        items, tags = (np.diff(distinct_cells(table.columns[name])[1]) for name in (first, options.tags))
         # The rows of an item stand together, while the values of an input come back.
-        is_long = 0 < items.max() == np.count_nonzero(np.diff(items)) and continues.mean() > 0.2
+        is_long = set(items) == {0, 1} and tags[items == 0].all()
     if is_long or not options.tag_separator:
         raise refusal(
             f"no row has two tags in column {options.tags!r}. If something else parts the tags, or if each row truly "
@@ -124,7 +117,7 @@ def _read_inputs(
     table: Table, names: list[str], notes: Notes, options: Options
 ) -> tuple[Floats, list[Input], str | None]:
     """Also return the decimal mark, if something settles it."""
-    texts = {*(options.nominal or ()), *options.known_texts, *table.texts, *notes.categories, options.groups}
+    texts = {*options.known_texts, *table.texts}
     kinds = {name: "nominal" if name in texts else find_kind(table.columns[name]) for name in names}
     numeric = [name for name in names if kinds[name] == "numeric"]
     decimal = options.decimal or notes.decimal or find_decimal(table, numeric, options.likely_decimal)

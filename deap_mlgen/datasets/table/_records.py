@@ -4,7 +4,7 @@ import io
 import json
 import re
 import zipfile
-from itertools import chain
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
@@ -12,14 +12,13 @@ import pyarrow as pa
 from defusedxml import ElementTree
 from pyarrow import parquet
 
-from .._cells import is_missing
 from .._columns import distinct
 from .._file import InputFile
 from .._matrices import Integers
 from .._messages import check_counts, refusal, show, warn
 from .._options import Options
 from .._tags import spell_typed
-from ._header import N_FIRST_ROWS, Row, find_header
+from ._header import Row, find_header
 from ._table import Table, collect_rows
 
 # calamine reads an error, and a formula with no saved value, as an empty cell.
@@ -52,8 +51,10 @@ def read_json_lines(file: InputFile, options: Options) -> Table:
                 raise refusal(f"expected one JSON object on each line, found {show(line.strip())}", number)
     fullest: dict[str, Any] = max(records.values(), key=len, default={})
     if len(records) == 1 and all(isinstance(value, dict | list) for value in fullest.values()):
-        way_out = 'save JSON Lines, as to_json(orient="records", lines=True) does'
-        raise refusal(f"expected an object for each row, found one object of whole columns; {way_out}")
+        raise refusal(
+            "expected an object for each row, found one object of whole columns; save JSON Lines, as "
+            'to_json(orient="records", lines=True) does'
+        )
     names = dict.fromkeys(chain(fullest, *records.values()))
     if isinstance(options.labels, int) and len(names) > len(fullest):
         raise refusal("no line has all the keys, so their order is unknown; give labels= as names")
@@ -96,13 +97,10 @@ def _from_columns(columns: dict[str, list[Any]], lines: Integers, options: Optio
 def _by_place(name: str, values: list[Any]) -> dict[str, Any]:
     """Return a column for each place of an embedding, or else the column as it is."""
     lists = [value for value in values if isinstance(value, list) and value]
-    if not any(type(item) in _NUMBERS for item in chain(*lists)):
+    if len(set(map(len, lists))) != 1 or _NUMBERS.isdisjoint(map(type, chain(*lists))):
         return {name: values}
-    width = len(lists[0])
-    others = (value for value in values if not isinstance(value, list))
-    if any(len(each) != width for each in lists) or not all(map(is_missing, map(spell_typed, others))):
-        return {name: values}
-    rows = [value if isinstance(value, list) and value else [None] * width for value in values]
+    # Where there is no list, the value stands in each place: most likely it is a missing one.
+    rows = [value if isinstance(value, list) and value else [value or None] * len(lists[0]) for value in values]
     return {f"{name}[{place}]": part for place, part in enumerate(zip(*rows, strict=True))}
 
 
@@ -121,10 +119,10 @@ def read_workbook(file: InputFile, options: Options) -> Table:
         for row in grid[top + 1 : bottom + 1]:
             if any(row):
                 row[left : left + 1] = grid[top][left : left + 1]
-    rows = [Row(line, line, cells) for line, cells in enumerate(grid, 1) if line >= (options.header_line or 1)]
-    rows = [row for row in rows if any(map(str.strip, row.cells))]
-    header, start = find_header(rows[:N_FIRST_ROWS], options)
-    return collect_rows(header, chain(start, rows[N_FIRST_ROWS:]))
+    numbered = islice(enumerate(grid, 1), (options.header_line or 1) - 1, None)
+    rows = (Row(line, line, cells) for line, cells in numbered if any(map(str.strip, cells)))
+    header, start = find_header(rows, options)
+    return collect_rows(header, chain(start, rows))
 
 
 def _spell_cell(value: object) -> str:
@@ -156,8 +154,7 @@ def _check_sheets(archive: zipfile.ZipFile) -> str:
     is_stale = re.search(b'fullCalcOnLoad="(1|true)', book)
     for column, values in saved.items():
         if b"" in values or (is_stale and values == {b"0"}):
-            way_out = "open the file in a spreadsheet program, and save it"
-            raise refusal(f"column {column.decode()} has a formula with no saved value; {way_out}")
+            raise refusal(f"column {column.decode()} has a formula with no saved value; save the file in a spreadsheet")
     if others and re.search(rb"[<:](v|is)>", others[0][1]):
         warn(f"only the sheet {name!r} is read; to read {others[0][0]!r}, move it to the front")
     return name

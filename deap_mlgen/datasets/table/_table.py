@@ -15,7 +15,7 @@ from ..._common.text import is_formula, quote_cell
 from .._cells import NUMBER, unescape
 from .._columns import distinct
 from .._matrices import Integers
-from .._messages import check_counts, refusal
+from .._messages import refusal
 from .._spelling import header_cells
 from ._header import Row
 
@@ -74,15 +74,14 @@ def collect_rows(header: list[str], rows: Iterator[Row]) -> Table:
                     line,
                 )
             spans.append((line, last_line))
-        check_counts(rows=len(spans))
         blocks.append(pa.array([row.cells for row in block], _ROWS))
     lists = pa.chunked_array(blocks, _ROWS)
     columns = [pc.list_element(lists, at) for at in range(width)]
     return Table(named_columns(header, columns), *np.array(spans, np.int64).reshape(-1, 2).T)
 
 
-def own_cells(table: Table, header_line: int) -> tuple[str, list[str], Integers]:
-    """Return the header and the rows with the cells that they have, and how many of each row's had to be escaped."""
+def own_cells(table: Table, header_line: int) -> tuple[list[str], int]:
+    """Return the header and the rows with the cells that they have, and how many of those had to be escaped."""
     # Many programs take the quotes in a TSV file for text, so a cell gets them only if it needs them.
     needs_quotes = re.compile('^"|[\t\r\n]' if table.delimiter == "\t" else f'["\r\n{re.escape(table.delimiter)}]')
 
@@ -92,12 +91,12 @@ def own_cells(table: Table, header_line: int) -> tuple[str, list[str], Integers]
         )
         return table.delimiter.join(quoted) + "\n"
 
-    rows, n_escaped, header = [], [], None
+    names = header_cells(list(table.columns), [str(cells[0]) for cells in table.columns.values()])
+    lines = ["\n" * (header_line - 1) + join(names)]  # or the original's option would pass over rows
+    n_escaped = sum(map(is_formula, table.columns))
     for batch in pa.table(table.columns).to_batches(4096):
         for cells in zip(*batch.to_pydict().values(), strict=True):
-            header = header or header_cells(list(table.columns), list(cells))
             safe = ["'" + cell.strip() if _WOULD_RUN.match(cell) else cell for cell in cells]
-            rows.append(join(safe))
-            n_escaped.append(sum(map(operator.ne, cells, safe)))
-    n_escaped[0] += sum(map(is_formula, table.columns))
-    return "\n" * (header_line - 1) + join(header), rows, np.array(n_escaped)  # or the option would pass over rows
+            lines.append(join(safe))
+            n_escaped += sum(map(operator.ne, cells, safe))
+    return lines, n_escaped
