@@ -48,26 +48,26 @@ def compare_speed(folder: Path, record: Callable[..., Any]) -> None:
 
 
 def compare_with_pandas(record: Callable[..., Any]) -> None:
-    """Time 200,000 rows of 100 numbers and 5 labels. Both readers may use threads, so the clock is timed too."""
+    """Time 200,000 rows of 100 numbers and 5 labels. We parse blocks on threads, so the clock is timed too."""
     rng = np.random.default_rng(0)
     X, labels = rng.random((200_000, 100)), {f"y{label}": rng.integers(2, size=200_000) for label in range(5)}
     for numbers, values in {"17 digits": X, "4 digits": X.round(4), "whole": (1000 * X).astype(int)}.items():
         with tempfile.TemporaryDirectory() as scratch:
             path = Path(scratch, "data.csv")
             pyarrow.csv.write_csv(pyarrow.table({f"x{at}": each for at, each in enumerate(values.T)} | labels), path)
-            ours, theirs = map(cpu_and_clock, (partial(read_dataset, path, labels=-5), partial(pd.read_csv, path)))
-        cpu_ratio, clock_ratio = (ours / theirs).tolist()
-        print(record(csv=numbers, seconds=ours[1].item(), cpu_ratio=cpu_ratio, clock_ratio=clock_ratio), flush=True)
+            for n_threads in (1, 2):
+                pyarrow.set_cpu_count(n_threads)
+                readers = partial(read_dataset, path, labels=-5), partial(pd.read_csv, path)
+                ours, theirs = np.min([list(map(cpu_and_clock, readers)) for _ in range(3)], axis=0)
+                ratios = dict(zip(("cpu_ratio", "clock_ratio"), (ours / theirs).tolist(), strict=True))
+                print(record(csv=numbers, threads=n_threads, seconds=ours[1].item(), **ratios), flush=True)
+    pyarrow.set_cpu_count(1)
 
 
-def cpu_and_clock(function: Callable[[], Any]) -> np.ndarray:
-    """Return the best of three of each."""
-    times = []
-    for _ in range(3):
-        start = np.array([time.process_time(), time.perf_counter()])
-        function()
-        times.append([time.process_time(), time.perf_counter()] - start)
-    return np.min(times, axis=0)
+def cpu_and_clock(function: Callable[[], Any]) -> tuple[float, float]:
+    cpu, clock = time.process_time(), time.perf_counter()
+    function()
+    return time.process_time() - cpu, time.perf_counter() - clock
 
 
 def compare_sizes(folder: Path, record: Callable[..., Any]) -> None:

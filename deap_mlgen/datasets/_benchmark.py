@@ -24,7 +24,8 @@ _COLUMNS = ("feature_kinds", "categories", "date_formats")
 
 def pack_splits(splits: Mapping[str, Dataset]) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
     """Return the entries for the header, and the arrays."""
-    names, columns, arrays = {}, {}, {}
+    names, columns = {}, {}
+    arrays: dict[str, np.ndarray] = {}
     for split, dataset in splits.items():
         names[split] = {"features": dataset.feature_names, "labels": dataset.label_names}
         columns[split] = {name: getattr(dataset, name) for name in _COLUMNS} | {"sparse": is_sparse(dataset.X)}

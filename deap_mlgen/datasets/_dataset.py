@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from .._common.checks import LABEL_DTYPE, as_matrix, check_flag, check_labels
 from ..measures import check_sparse_labels
 from ._columns import Input, distinct, find_columns, input_arguments
-from ._matrices import Matrix, csr, is_sparse
+from ._matrices import Matrix, Places, csr, is_sparse
 
 _PARTS = "X Y groups feature_names label_names categories feature_kinds date_formats label_parents relation"
 Parents = Mapping[str, str | Sequence[str]]
@@ -130,8 +130,9 @@ def frame_inputs(frame: Any) -> Dataset:
 
 def rebuilt(dataset: Dataset, **changes: Any) -> Dataset:
     """Return the dataset checked anew, with these arguments in place of its own."""
-    own = {name: getattr(dataset, name) for name in _PARTS.split()}
-    return Dataset(**own | {"sparse_labels": is_sparse(dataset.Y)} | changes)
+    own: dict[str, Any] = {name: getattr(dataset, name) for name in _PARTS.split()}
+    own["sparse_labels"] = is_sparse(dataset.Y)
+    return Dataset(**own | changes)
 
 
 def described(dataset: Dataset) -> list[Input]:
@@ -139,7 +140,7 @@ def described(dataset: Dataset) -> list[Input]:
     return [Input(name, kind, dataset.categories.get(name), dataset.date_formats.get(name)) for name, kind in pairs]
 
 
-def with_inputs(dataset: Dataset, columns: Sequence[int], **changes: Any) -> Dataset:
+def with_inputs(dataset: Dataset, columns: Places, **changes: Any) -> Dataset:
     """Return the dataset with these of its inputs, in this order."""
     inputs = described(dataset)
     return rebuilt(dataset, X=dataset.X[:, columns], **input_arguments([inputs[at] for at in columns]), **changes)

@@ -1,13 +1,13 @@
 """The formats, which of them a file has, and how it arranges a dataset."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from ._file import InputFile
-from ._matrices import Integers
+from ._matrices import Integers, Places
 from ._messages import refusal
 
 SUFFIXES = {"mulan": ".arff", "meka": ".arff", "csv": ".csv", "tsv": ".tsv", "libsvm": ".libsvm", "xmc": ".txt"}
@@ -73,7 +73,7 @@ class Layout:
     lines: Integers | None = None  # each row's first line, from 1; None unless the file is text
     last_lines: Integers | None = None  # where a row may have several
     as_table: Callable[[], tuple[list[str], int]] | None = None  # the header and rows, and the number of escapes
-    incomplete: Sequence[int] = ()  # the rows with a missing label
+    incomplete: Places = ()  # the rows with a missing label
     kept: Any = ...  # the file's rows that the dataset has
     file: Any = None
 

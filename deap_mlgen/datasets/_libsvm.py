@@ -5,7 +5,7 @@ scikit-learn's loader names no line in its errors, and refuses indices that are 
 
 import re
 from array import array
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TextIO
 
 import numpy as np
@@ -32,7 +32,8 @@ class _Content:
     """What a file's lines hold, in arrays, which are far smaller than lists."""
 
     def __init__(self, file: TextIO, options: Options) -> None:
-        self.widths, self.first_label = options.dimensions, options.first_label
+        self.widths: Sequence[int] | None = options.dimensions
+        self.first_label = options.first_label
         self.header_line = self.n_rows = 0
         self.labels, self.pairs = array("d"), array("d")
         self._counts = array("q")  # each line's number, numbers of inputs and labels, and whether it is one space

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import chain
-from typing import Any, TypeAlias
+from typing import Any, SupportsIndex, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +11,8 @@ from ._messages import refusal
 
 Matrix: TypeAlias = Any  # an array or one of SciPy's sparse matrices, which have no types
 Floats: TypeAlias = NDArray[np.float64]
-Integers: TypeAlias = NDArray[np.int64]
+Integers: TypeAlias = NDArray[Any]  # of 32 or 64 bits
+Places: TypeAlias = Sequence[int] | Integers
 
 
 def csr(*arguments: Any, **keywords: Any) -> Matrix:
@@ -52,5 +53,5 @@ def stored(matrix: Matrix) -> Floats:
     return matrix.data if is_sparse(matrix) else matrix
 
 
-def column_of(matrix: Matrix, column: int) -> Floats:
+def column_of(matrix: Matrix, column: SupportsIndex) -> Floats:
     return matrix[:, [column]].toarray().ravel() if is_sparse(matrix) else matrix[:, column]

@@ -3,6 +3,7 @@
 import re
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 from xml.etree.ElementTree import Element, indent, tostring
 
 from ._columns import find_columns
@@ -40,11 +41,11 @@ def read_xml(path: Path, data_path: Path) -> tuple[list[str], dict[str, str]]:
     nearby = data_path.parent / path
     file = InputFile(nearby if nearby.exists() and not path.exists() else path)
     with reading(file.path):
-        content: bytes | str = file.read()
+        content: Any = file.read()
         if len(content) > MAX_LINE_BYTES:
             raise refusal("it is larger than the limit of 64 MiB for a file of labels")
         with suppress(UnicodeError):  # an editor may save UTF-8 and leave the declaration, which counts only otherwise
-            content = bytes(content).decode(file.encoding)
+            content = content.decode(file.encoding)
         try:
             _, *labels = ElementTree.fromstring(content.lstrip()).iter()
         except (ElementTree.ParseError, LookupError, ValueError) as error:

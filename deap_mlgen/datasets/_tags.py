@@ -80,7 +80,7 @@ def read_tags(cells: pa.Array, lines: Integers, options: Options) -> Tags:
         raise refusal(f"expected some tags in column {options.tags!r}, found none")
     place = {name: label for label, name in enumerate(names)}
     labels = {text: [place[tag] for tag in tags if tag] for text, tags in rows.items()}
-    Y = ones_at(list(map(labels.get, texts)), len(names))[places]
+    Y = ones_at(list(map(labels.__getitem__, texts)), len(names))[places]
     incomplete = np.flatnonzero(np.take([plain.get(text) == [] for text in texts], places))
     are_lone = not listed and not options.known_labels and max(map(len, plain.values()), default=0) == 1
     return Tags(Y, names, incomplete, not width, are_lone)

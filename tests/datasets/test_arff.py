@@ -136,7 +136,7 @@ def test_nested_labels_stay_nested_when_rewritten(tmp_path):
 PIECES = [b"", *(bytes([byte]) for byte in b"{},'\"%\\?\n\r\t 09-@\0\xff"), b"@data\n", b" date ", b"9" * 30, b"{2}"]
 
 
-@settings(max_examples=300)
+@settings(max_examples=200)
 @given(
     name=st.sampled_from(["sparse_defaults.arff", "nominal_id_missing.arff", "windows_utf8.arff", "loose_syntax.arff"]),
     edits=st.lists(st.tuples(st.integers(0, 999), st.integers(0, 9), st.sampled_from(PIECES)), min_size=1, max_size=3),

@@ -2,10 +2,12 @@ import argparse
 import bz2
 import gzip
 import tracemalloc
+from pathlib import Path
 
 import numpy as np
 import pytest
 
+from deap_mlgen import Benchmark
 from deap_mlgen.cli._reading import add_reading_flags, reading_options
 from deap_mlgen.datasets import read_dataset
 
@@ -89,12 +91,13 @@ def test_an_option_that_cannot_apply_is_refused(options, words, read_text):
         read_text(ARFF, "d.arff", **options)
 
 
-def test_a_saved_benchmark_gives_all_its_rows_or_one_split(small_benchmark, tmp_path, read_text, assert_same):
-    small_benchmark.save(tmp_path / "b.npz")
-    parts = (small_benchmark.train, small_benchmark.validation, small_benchmark.test)
+def test_a_saved_benchmark_gives_all_its_rows_or_one_split(tmp_path, read_text, assert_same):
+    benchmark = Benchmark.load(Path(__file__).parents[1] / "samples/benchmark-v3.npz")
+    benchmark.save(tmp_path / "b.npz")
+    parts = (benchmark.train, benchmark.validation, benchmark.test)
     np.testing.assert_array_equal(read_dataset(tmp_path / "b.npz").Y, np.vstack([part.Y for part in parts]))
     saved = (tmp_path / "b.npz").read_bytes()
-    assert_same(read_text(gzip.compress(saved), "b.npz.gz", split="test"), small_benchmark.test)
+    assert_same(read_text(gzip.compress(saved), "b.npz.gz", split="test"), benchmark.test)
     with pytest.raises(ValueError, match=r"cut\.gz.* benchmark, found a truncated or damaged"):
         read_text(gzip.compress(saved[:-50]), "cut.gz")
 

@@ -22,6 +22,7 @@ _FIELDS = {
     "m": "%M",
     "s": "%S",
     "S": "%f",
+    "z": "UTC",
     "Z": "%z",
     "X": "%z",
 }
@@ -40,7 +41,7 @@ class DatePattern:
         for letters, field in _FIELDS.items():
             if piece[0].startswith(letters):
                 return field
-        raise ValueError(f"expected a date pattern of the letters yMdEHhamsSZX and quotes, found {self.pattern!r}")
+        raise ValueError(f"expected a date pattern of the letters yMdEHhamsSzZX and quotes, found {self.pattern!r}")
 
     def parse(self, text: str) -> float | None:
         try:

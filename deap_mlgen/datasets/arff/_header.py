@@ -50,7 +50,7 @@ class Attribute:
 
     def as_input(self) -> Input:
         categories = list(self.codes) if self.kind in ("nominal", "string") else None
-        return Input(self.name, self.kind, categories, self.date_pattern and self.date_pattern.pattern)
+        return Input(self.name, self.kind, categories, self.date_pattern.pattern if self.date_pattern else None)
 
 
 @dataclass

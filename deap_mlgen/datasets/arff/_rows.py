@@ -29,7 +29,8 @@ class _Cells(NamedTuple):
 def read_rows(file: TextIO, attributes: list[Attribute], n_lines: int) -> tuple[Matrix, Integers]:
     """Return a column for each attribute, in a sparse matrix if any row is sparse, and each row's line."""
     width = len(attributes)
-    parts, all_lines = [np.empty((0, width))], []
+    parts = [np.empty((0, width))]
+    all_lines: list[int] = []
     for block in iter(lambda: file.readlines(1 << 21), []):
         texts = enumerate((raw.strip(BLANKS) for raw in block), n_lines + 1)
         rows = {number: text for number, text in texts if text.lstrip(BLANKS + ",") and text[0] != "%"}
@@ -56,7 +57,8 @@ def _split_dense(texts: list[str], width: int) -> _Cells | None:
     if any(text.count(",") != width - 1 for text in texts) or any(map("".join(texts).__contains__, "'\"%{}")):
         return None
     words = pc.ascii_trim_whitespace(pc.split_pattern(texts, ",").flatten())
-    return _Cells(*np.indices((len(texts), width)).reshape(2, -1), words)
+    rows, columns = np.indices((len(texts), width)).reshape(2, -1)
+    return _Cells(rows, columns, words)
 
 
 def _split_sparse(texts: list[str]) -> _Cells | None:
@@ -97,7 +99,8 @@ def _decode(cells: _Cells, attributes: list[Attribute], lines: Integers) -> Floa
     others = ~is_numeric
     words = cells.tokens.filter(others).dictionary_encode()
     pairs = pc.dictionary_encode(words.indices.to_numpy() * np.int64(len(attributes)) + cells.columns[others])
-    tokens, places, decoded = words.dictionary.to_pylist(), pairs.indices.to_numpy(), []
+    tokens, places = words.dictionary.to_pylist(), pairs.indices.to_numpy()
+    decoded: list[float] = []
     for pair in pairs.dictionary.to_pylist():
         word, column = divmod(pair, len(attributes))
         value = attributes[column].decode(tokens[word])

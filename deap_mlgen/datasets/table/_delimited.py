@@ -22,7 +22,7 @@ from .._cells import unescape
 from .._file import MAX_LINE_BYTES, InputFile
 from .._messages import FileError, refusal
 from .._options import Options
-from ._header import Row, are_numbers, find_header
+from ._header import TableRow, are_numbers, find_header
 from ._table import Table, collect_rows, named_columns
 
 _DELIMITERS = "\t;,|"  # of two that fit equally well, the first is taken
@@ -77,7 +77,7 @@ def _read(file: InputFile, options: Options) -> Table:
     return table
 
 
-def _rows(lines: Iterable[str], options: Options) -> Iterator[Row]:
+def _rows(lines: Iterable[str], options: Options) -> Iterator[TableRow]:
     """Yield each row that is not empty."""
     csv.field_size_limit(MAX_LINE_BYTES)  # the default refuses a long document in a cell
     delimiter, n_skipped = str(options.delimiter), (options.header_line or 1) - 1
@@ -88,7 +88,7 @@ def _rows(lines: Iterable[str], options: Options) -> Iterator[Row]:
     try:
         for cells in reader:
             if any(map(str.strip, cells)):
-                yield Row(line, n_skipped + reader.line_num, cells)
+                yield TableRow(line, n_skipped + reader.line_num, cells)
             line = n_skipped + reader.line_num + 1
     except csv.Error:
         raise _QuoteError(refusal(f"expected a quoted cell to end with its quote; {_NO_QUOTING}", line)) from None
@@ -104,7 +104,7 @@ def _refuse_stray_quotes(table: Table) -> None:
         raise _QuoteError(refusal(problem, table.lines[rows[0]]))
 
 
-def _read_regular(file: InputFile, header: list[str], start: list[Row], options: Options) -> Table:
+def _read_regular(file: InputFile, header: list[str], start: list[TableRow], options: Options) -> Table:
     """Raise a `ValueError` unless each line from the first row on is a whole row."""
     types = _column_types(header, start, options)
     converting = pyarrow.csv.ConvertOptions(column_types=types, null_values=["", "?", "NA"])
@@ -134,7 +134,7 @@ def _read_regular(file: InputFile, header: list[str], start: list[Row], options:
     return Table(named_columns(header, table.columns), lines, lines)
 
 
-def _column_types(header: list[str], start: list[Row], options: Options) -> dict[str, pa.DataType]:
+def _column_types(header: list[str], start: list[TableRow], options: Options) -> dict[str, pa.DataType]:
     """Let Arrow parse the columns whose first cells are plain numbers. The others stay text for now."""
     columns = list(map("\n".join, zip(*(row.cells for row in start), strict=False)))
     # The search for leading zeros takes time, which pays only if most columns are whole numbers.

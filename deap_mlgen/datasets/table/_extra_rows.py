@@ -1,6 +1,7 @@
 """Rows of a table that are no data: empty ones, the header once more, and a spreadsheet's totals."""
 
 from itertools import islice
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -33,7 +34,7 @@ def without_headers(table: Table) -> Table:
     names = [name for name in table.strings() if not name.startswith("column ")]
     if len(names) < 2 or are_numbers(names):
         return table
-    repeats = []
+    repeats: list[Any] = []
     for row in np.flatnonzero(pc.is_in(pc.utf8_trim_whitespace(table.columns[names[-1]]), pa.array(names))):
         cells = [str(table.columns[name][row]).strip(' \ufeff"') for name in names]
         if cells == names:
@@ -76,7 +77,7 @@ def _shares_that_add_up(table: Table, totals: Integers) -> list[float]:
     # Only closing rows may hold a mean, since "Average" is also a rating.
     mean = overall / max(totals[0], 1) if totals[0] + len(totals) == len(values) else overall
     for numbers, above in zip(stated, np.split(values, totals), strict=False):
-        fits = np.isclose(numbers, [overall, above.sum(axis=0), mean], rtol=1e-4, atol=0.005).any(axis=0)
+        fits: Any = np.isclose(numbers, [overall, above.sum(axis=0), mean], rtol=1e-4, atol=0.005).any(axis=0)
         is_telling = ~np.isin(numbers, (0, 1))  # those add up by chance
         shares.append(fits[is_telling].sum() / max(is_telling.sum(), 1))
     return shares

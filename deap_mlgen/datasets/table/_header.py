@@ -16,13 +16,13 @@ _N_FIRST_ROWS = 50  # the header is among these
 _FEWEST_IN_A_SCALE = 4
 
 
-class Row(NamedTuple):
+class TableRow(NamedTuple):
     line: int
     last_line: int
     cells: list[str]
 
 
-def find_header(all_rows: Iterator[Row], options: Options) -> tuple[list[str], list[Row]]:
+def find_header(all_rows: Iterator[TableRow], options: Options) -> tuple[list[str], list[TableRow]]:
     """Return the header's cells, which are empty if there is none, and the rows after it that were looked at."""
     start = list(islice(all_rows, _N_FIRST_ROWS))
     if not start or start[0].line != (options.header_line or start[0].line):
@@ -80,4 +80,4 @@ def _may_be_names(rows: list[list[str]]) -> bool:
         return False
     if len(first) >= _FEWEST_IN_A_SCALE:
         return all(row != sorted(row) for row in others) or first[:3] == [0, 1, 2]
-    return not np.mod(first, 1).any() and (first[:2] == [0, 1] or np.mod(others[0], 1).any())
+    return not np.mod(first, 1).any() and (first[:2] == [0, 1] or any(np.mod(others[0], 1)))

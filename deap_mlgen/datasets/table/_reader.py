@@ -41,10 +41,10 @@ def read_table(file: InputFile, options: Options) -> tuple[Dataset, Layout]:
         known = options.tags not in notes.categories and notes.labels
         tagging = replace(options, known_labels=known or options.known_labels)
         Y, label_names, layout.incomplete, layout.lists_labels, are_lone = read_tags(
-            *cells.values(), table.lines, tagging
+            cells[options.tags], table.lines, tagging
         )
         if are_lone and options.needs_labels:
-            _refuse_lone_tags(table, options)
+            _refuse_lone_tags(table, options.tags, options)
     else:
         label_names = taken
         Y, layout.incomplete = read_labels(cells, table.lines, bool(options.missing_labels))
@@ -81,7 +81,8 @@ def _read_cells(file: InputFile, notes: Notes, options: Options) -> Table:
 
 
 def _find_labels(table: Table, path: Path, notes: Notes, options: Options) -> tuple[list[str], Parents]:
-    names, labels, origin, parents = list(table.columns), options.labels, "labels", {}
+    names, labels, origin = list(table.columns), options.labels, "labels"
+    parents: Parents = {}
     if options.tags:
         labels, origin = [options.tags], "tags"
     if labels is None and options.needs_labels:
@@ -98,16 +99,16 @@ def _find_labels(table: Table, path: Path, notes: Notes, options: Options) -> tu
     return [names[column] for column in label_columns(names, labels, origin)], parents
 
 
-def _refuse_lone_tags(table: Table, options: Options) -> None:
+def _refuse_lone_tags(table: Table, column: str, options: Options) -> None:
     """No row has two tags. A separator that the user gave settles that, unless an item seems to have several rows."""
     first, is_long = next(iter(table.columns)), False
-    if first not in (options.tags, options.groups, *(options.exclude or ())):
-        items, tags = (np.diff(distinct_cells(table.columns[name])[1]) for name in (first, options.tags))
+    if first not in (column, options.groups, *(options.exclude or ())):
+        items, tags = (np.diff(distinct_cells(table.columns[name])[1]) for name in (first, column))
         # The rows of an item stand together, while the values of an input come back.
         is_long = set(items) == {0, 1} and tags[items == 0].all()
     if is_long or not options.tag_separator:
         raise refusal(
-            f"no row has two tags in column {options.tags!r}. If something else parts the tags, or if each row truly "
+            f"no row has two tags in column {column!r}. If something else parts the tags, or if each row truly "
             "has one, pass tag_separator=. If the table is in long form, with several rows for an item, join each "
             "item's tags in one row; to keep those rows apart, also name the item's column in groups="
         )

@@ -18,7 +18,7 @@ from .._matrices import Integers
 from .._messages import check_counts, refusal, show, warn
 from .._options import Options
 from .._tags import spell_typed
-from ._header import Row, find_header
+from ._header import TableRow, find_header
 from ._table import Table, collect_rows
 
 # calamine reads an error, and a formula with no saved value, as an empty cell.
@@ -78,7 +78,8 @@ def read_parquet(file: InputFile, options: Options) -> Table:
 
 
 def _from_columns(columns: dict[str, list[Any]], lines: Integers, options: Options) -> Table:
-    flat, owners = {}, []
+    flat: dict[str, Any] = {}
+    owners = []
     for name, values in columns.items():
         parts = {name: values} if name == options.tags else _by_place(name, values)
         flat |= parts
@@ -120,7 +121,7 @@ def read_workbook(file: InputFile, options: Options) -> Table:
             if any(row):
                 row[left : left + 1] = grid[top][left : left + 1]
     numbered = islice(enumerate(grid, 1), (options.header_line or 1) - 1, None)
-    rows = (Row(line, line, cells) for line, cells in numbered if any(map(str.strip, cells)))
+    rows = (TableRow(line, line, cells) for line, cells in numbered if any(map(str.strip, cells)))
     header, start = find_header(rows, options)
     return collect_rows(header, chain(start, rows))
 

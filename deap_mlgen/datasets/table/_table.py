@@ -14,10 +14,10 @@ from numpy.typing import NDArray
 from ..._common.text import is_formula, quote_cell
 from .._cells import NUMBER, unescape
 from .._columns import distinct
-from .._matrices import Integers
+from .._matrices import Integers, Places
 from .._messages import refusal
 from .._spelling import header_cells
-from ._header import Row
+from ._header import TableRow
 
 _WOULD_RUN = re.compile(rf"\s*(?!(?:{'|'.join(NUMBER.values())})\s*$)[-=+@]")
 _ROWS = pa.list_(pa.large_string())
@@ -35,7 +35,7 @@ class Table:
     def strings(self) -> dict[str, pa.Array]:
         return {name: cells for name, cells in self.columns.items() if is_text(cells)}
 
-    def without(self, rows: Sequence[int]) -> "Table":
+    def without(self, rows: Places) -> "Table":
         if not len(rows):
             return self
         kept = np.delete(np.arange(len(self.lines)), rows)
@@ -63,7 +63,7 @@ def is_blank(cells: pa.Array) -> NDArray[np.bool_]:
     return matches(cells, "") if is_text(cells) else np.asarray(cells.is_null())
 
 
-def collect_rows(header: list[str], rows: Iterator[Row]) -> Table:
+def collect_rows(header: list[str], rows: Iterator[TableRow]) -> Table:
     width, spans, blocks = len(header), list[tuple[int, int]](), []
     for block in iter(lambda: list(islice(rows, 4096)), []):
         for line, last_line, cells in block:
