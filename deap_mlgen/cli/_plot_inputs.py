@@ -11,6 +11,7 @@ from .._common.checks import check_choice, check_integer
 from .._common.files import check_path
 from .._common.random import resolve_seed
 from ..datasets import Dataset, read_dataset
+from ._benchmark_command import read_learner
 from ._generate_files import BENCHMARK
 from ._reading import reading_options
 from ._setting_flags import import_function
@@ -25,6 +26,10 @@ def given(arguments: Namespace, names: Container[str]) -> Keywords:
 
 def benchmark(arguments: Namespace) -> Keywords:
     return {"benchmark": arguments.file}
+
+
+def probabilities(arguments: Namespace) -> Keywords:
+    return {"benchmark": arguments.file, "learner": read_learner(arguments.learner)}
 
 
 def regions(arguments: Namespace) -> Keywords:

@@ -47,14 +47,16 @@ def summarise(benchmark: Benchmark, folder: Path) -> str:
     if "inputs" in report:
         roles = ", ".join(f"{count} {role}" for role, count in Counter(benchmark.feature_roles).most_common())
         lines.append(f"Columns: {roles}; {REPORT} says which.")
-    bounds = benchmark.bounds
+    bounds = report.get("bounds")
     if bounds:
         lines.append(
-            f"The best that a learner can expect on the test set: Hamming loss {bounds['hamming_loss']:.4f}, subset "
-            f"accuracy {bounds['subset_accuracy']:.4f}."
+            "The best that a learner can expect on the test set: Hamming loss {hamming_loss[best]:.4f}, subset "
+            "accuracy {subset_accuracy[best]:.4f}.".format_map(bounds)
         )
-        error = report["bounds"]["probability_error"]
-        lines.append(f"{PROBABILITIES} has the true probabilities, each with a standard error of at most {error:.3f}.")
+    if benchmark.probabilities is not None:
+        error = bounds and bounds["probability_error"]
+        accuracy = f", each with a standard error of at most {error:.3f}" if error else ""
+        lines.append(f"{PROBABILITIES} has the true probabilities{accuracy}.")
     verdict = "On target" if benchmark.converged else "NOT on target"
     return "\n".join([_table(report, fresh_name), "", *lines, f"{verdict}. Seed {report['seed']}. Written to {folder}"])
 

@@ -63,7 +63,10 @@ def cross_validate(
         learner, param_grid, random_state, beta, undefined, preprocess, scores, tune_by, threshold, n_jobs, progress
     )
     if isinstance(dataset, Benchmark):
+        hypothesis = dataset.hypothesis
         dataset, true, truth = _pooled(dataset, truth)
+        if hypothesis.is_uncertain and isinstance(truth, str | None):
+            protocol = replace(protocol, hypothesis=hypothesis)
         unused = {}
     else:
         dataset = check_dataset("dataset", dataset)
@@ -77,7 +80,7 @@ def cross_validate(
     outer, inner = (protocol.n_jobs, 1) if len(splits) > 1 else (1, protocol.n_jobs)
     one_split = delayed(partial(_run_split, replace(protocol, n_jobs=inner, progress=False), dataset, true))
     folds = Parallel(outer, return_as="generator")(starmap(one_split, splits))
-    return protocol.result(protocol.shown(folds, len(splits), "fold"), truth, unused)
+    return protocol.result(protocol.shown(folds, len(splits), "fold"), truth, unused, dataset.X)
 
 
 def _pooled(benchmark: Benchmark, truth: Any) -> tuple[Dataset, NDArray[np.int32], Any]:

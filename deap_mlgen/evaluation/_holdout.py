@@ -1,10 +1,11 @@
 """The protocol of Luaces et al.: fit on train, choose on validation, score on test."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from ..generator import Benchmark
+from ..generator import Benchmark, reported_bounds
 from ._data import check_splits, check_truth, unused_inputs, without_inputs
 from ._protocol import check_protocol
 from ._result import Result
@@ -57,15 +58,17 @@ def holdout(
     protocol = check_protocol(
         learner, param_grid, random_state, beta, undefined, preprocess, scores, tune_by, threshold, n_jobs, progress
     )
+    reported = {}
     if isinstance(benchmark, Benchmark):  # its labels are made from its inputs, whatever those look like
         sets = check_splits([benchmark.train, benchmark.validation, benchmark.test])
         unused = {}
         is_clean = isinstance(truth, str) and truth == "clean"
         true = check_truth(benchmark.clean["test"] if is_clean else truth, sets["test"], "the test set")
-        bounds = benchmark.bounds if np.array_equal(true, benchmark.test.Y) else None
+        if benchmark.hypothesis.is_uncertain and np.array_equal(true, benchmark.test.Y):
+            protocol = replace(protocol, hypothesis=benchmark.hypothesis)
+            reported = reported_bounds(benchmark.report)
     else:
         sets = check_splits(benchmark)
-        bounds = None
         true = check_truth(truth, sets["test"], "the test set")
         unused = unused_inputs(list(sets.values()), preprocess)
     if "validation" not in sets and protocol.tunes:
@@ -75,4 +78,5 @@ def holdout(
         )
     sets = {split: without_inputs(dataset, unused) for split, dataset in sets.items()}
     fold = protocol.run(sets["train"], sets.get("validation"), sets["test"], np.arange(len(true)), true)
-    return protocol.result([fold], truth, unused, bounds)
+    result = protocol.result([fold], truth, unused, sets["test"].X)
+    return replace(result, bounds=(result.bounds or {}) | reported or None)

@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
+from statistics import fmean
 from typing import Any, TypeVar
 
 import numpy as np
@@ -18,6 +19,8 @@ from .._common.clock import working_seconds
 from .._common.random import resolve_seed
 from ..classifiers import count_missing
 from ..datasets import Dataset
+from ..generator import bounds_and_regret
+from ..hypothesis import Hypothesis
 from ..splitters import StratifiedHoldout
 from ._learners import EstimatorLearner, Examples, Validated, make_learner
 from ._preparation import Preparation
@@ -54,6 +57,7 @@ class Protocol:
     threshold: float | str | None
     n_jobs: int
     progress: bool
+    hypothesis: Hypothesis | None = None  # of a benchmark whose uncertain labels are scored against
 
     @property
     def tunes(self) -> bool:
@@ -87,6 +91,7 @@ class Protocol:
             prediction = apply_cuts(best.cuts, self._predict(model, Examples(tested_on.X, truth), train.Y, self.scores))
             predicted = working_seconds()
             scores = compute(self.scores, prediction)
+            probabilities = self._probabilities(model, tested_on, prediction)
         imputes = self.preprocess and not self.learner.tags.allow_nan
         return Fold(
             scores=scores,
@@ -99,22 +104,24 @@ class Protocol:
             predict_seconds=predicted - fitted,
             threshold=best.cuts,
             warnings=tuple(self._warnings(prediction)),
+            probabilities=probabilities,
         )
 
-    def result(
-        self, folds: Iterable[Fold], truth: object, unused: dict[str, str], bounds: dict[str, float] | None = None
-    ) -> Result:
+    def result(self, folds: Iterable[Fold], truth: object, unused: dict[str, str], X: Any) -> Result:
+        """Return the result of folds whose `test_rows` are rows of `X`."""
         folds = list(folds)
         for message in dict.fromkeys(message for fold in folds for message in fold.warnings):
             warnings.warn(message, MissingScoreWarning, stacklevel=3)
         stated = {name: each.higher_is_better for name, each in self.scores.items() if type(each) is Score}
+        bounds, regret = self._bounds_and_regret(folds, X)
         return Result(
             learner=self.learner.name,
             folds=folds,
             seed=self.seed,
             beta=self.beta,
             undefined=self.undefined,
-            bounds=bounds,
+            bounds=bounds or None,
+            regret=regret or None,
             tune_by=self.tune_by,
             threshold=self.threshold,
             truth=truth if isinstance(truth, str | None) else "given",
@@ -125,6 +132,30 @@ class Protocol:
     def shown(self, items: Iterable[_Item], total: int, unit: str) -> Iterable[_Item]:
         """Return the items, behind a progress bar if that was asked for."""
         return tqdm(items, total=total, desc=self.learner.name, unit=unit, leave=False) if self.progress else items
+
+    def _probabilities(self, model: Any, rows: Examples, prediction: Prediction) -> NDArray[np.float64] | None:
+        """Return the learner's, if there are true ones to compare them with, even where no score has needed them."""
+        if self.hypothesis is None:
+            return None
+        confidences, gives = prediction.confidences, prediction.gives
+        if confidences is None:
+            confidences, gives = self.learner.confidences(model, rows, self.seed)
+        return confidences if gives == "probabilities" else None
+
+    def _bounds_and_regret(self, folds: list[Fold], X: Any) -> list[dict[str, float]]:
+        """Return the means of both over the folds."""
+        if self.hypothesis is None:
+            return [{}, {}]
+        found = [
+            bounds_and_regret(self.hypothesis, X[fold.test_rows], fold.predictions, fold.probabilities)
+            for fold in folds
+        ]
+        # The best F1 is known only where an empty prediction of an empty row counts as 1.
+        unknown = "example_f1" if self.undefined in ("zero", "skip") else None
+        return [
+            {name: fmean(each.get(name, math.nan) for each in by_fold) for name in by_fold[0] if name != unknown}
+            for by_fold in zip(*found, strict=True)
+        ]
 
     def _hold_out(self, train: Dataset) -> list[Dataset]:
         """Return the rows to fit on, and a third to judge on, in whole groups if there are any."""

@@ -26,6 +26,7 @@ class Fold:
         validation_scores: each setting that was tried, with its score by `tune_by` on the validation rows.
         test_rows: the numbers of the rows that were tested, from 0.
         predictions: a row of 0 and 1 for each of them.
+        probabilities: the learner's, for the same rows, on a benchmark with uncertain labels.
         n_imputed: how many missing inputs were filled in, in the training and test rows.
         fit_seconds: the time to prepare the inputs, tune and fit, less any that goes on compiling or loading kernels.
             With `n_jobs` above 1, tuning a scikit-learn estimator includes starting joblib's processes.
@@ -44,6 +45,7 @@ class Fold:
     predict_seconds: float
     threshold: float | NDArray[np.float64] | None = None
     warnings: tuple[str, ...] = ()
+    probabilities: NDArray[np.float64] | None = None
 
     def __repr__(self) -> str:
         return (
@@ -55,7 +57,8 @@ class Fold:
 class Result:
     """A learner's folds (one, from `holdout`), and the seed and the scoring rules that they were made with.
 
-    `bounds` has the best Hamming loss and subset accuracy that a learner can expect, if inputs are hidden.
+    On a benchmark with uncertain labels, `bounds` has the best scores that any learner can expect on the test inputs,
+    and `regret` has how far this learner's expected scores are behind them.
     `truth` is "clean" or "given" if other labels than the test rows' own were scored against. `higher_is_better` holds
     the direction of each `Score` of your own that states one. `unused_inputs` names the inputs that were kept from the
     learner, each with what it holds: "row numbers" or "free text".
@@ -67,6 +70,7 @@ class Result:
     beta: float
     undefined: str
     bounds: dict[str, float] | None = None
+    regret: dict[str, float] | None = None
     tune_by: str = "micro_f1"
     threshold: float | str | None = None
     truth: str | None = None
@@ -108,7 +112,7 @@ class Result:
             for fold in self.folds
         ]
         rules = _given(self, "learner", "seed", "beta", "undefined", "tune_by", "threshold", "truth")
-        found = _given(self, *_SHARED, "std", "bounds", "higher_is_better", "unused_inputs")
+        found = _given(self, *_SHARED, "std", "bounds", "regret", "higher_is_better", "unused_inputs")
         return plain_json({"format_version": RESULT_VERSION, "version": __version__, **rules, **found, "folds": folds})
 
     def _over_folds(self, statistic: Callable[[list[float]], float], fewest: int) -> dict[str, float]:

@@ -13,5 +13,6 @@ from ._twin import TWIN_SETTINGS, check_twin, twin
 from ._vary import VARIED, style_of
 from .inputs._columns import describe_columns
 from .inputs._own_rows import check_own_rows
+from .report._bounds import bounds_and_regret, reported_bounds
 
 __all__ = ["Benchmark", "Search", "TargetMissedWarning", "generate", "make_multilabel", "twin"]

@@ -4,6 +4,7 @@ import copy
 import warnings
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -30,7 +31,7 @@ from ._splits import SplitInputs, dealt
 from ._vary import check_variant, unchanged_settings
 from .inputs._columns import column_names, describe_columns
 from .inputs._own_rows import deal_rows
-from .report._bounds import bound_test
+from .report._bounds import bound_test, bounds_and_regret, reported_bounds
 from .report._report import Report, make_report, measure, report_noise
 
 
@@ -79,11 +80,10 @@ class Benchmark:
         """Whether every target is met, before any noise. False if the report does not say."""
         return self.report.get("converged", False)
 
-    @property
+    @cached_property
     def bounds(self) -> dict[str, float] | None:
-        """With `n_hidden`, the best Hamming loss and subset accuracy that a learner can expect on the test rows."""
-        entry = self.report.get("bounds")
-        return entry and {score: entry[score]["best"] for score in ("hamming_loss", "subset_accuracy")}
+        """With uncertain labels, the best scores that a learner can expect on the test rows, by the score's name."""
+        return bounds_and_regret(self.hypothesis, self.test.X)[0] | reported_bounds(self.report) or None
 
     @property
     def clean(self) -> dict[str, NDArray[np.int32]]:

@@ -3,6 +3,7 @@
 from ._columns import check_shapes, checksum, compute_columns, remembered_columns, width_of
 from ._hypothesis import N_DRAWS, Hypothesis, Loss, Stage, label_draws, reads_every_input, stage_inputs
 from ._inputs import Extent, Inputs, unpack_bits
+from ._labelsets import BEST_SCORES, DrawnLabelsets, Labelsets
 from ._packing import pack_shapes, unpack_shapes
 from ._reading import label_inputs
 from ._scaling import MAX_SCALED, SCALING_ARRAYS, Scaling, fit_scaling, with_unread_columns

@@ -8,12 +8,13 @@ import numpy as np
 from deap import base
 from numpy.typing import ArrayLike, NDArray
 
-from .._common.checks import LABEL_DTYPE, check_flag, check_inputs, check_integer, row_chunks
+from .._common.checks import LABEL_DTYPE, check_choice, check_flag, check_inputs, check_integer, row_chunks
 from .._common.random import resolve_seed
 from ._columns import check_shapes, compute_columns, width_of
 from ._inputs import Inputs, check_width, unpack_bits
+from ._labelsets import BEST_SCORES, DrawnLabelsets, Labelsets
 from ._scaling import Scaling
-from .shapes import Shape, shape_key
+from .shapes import Shape, StoredShape, form_of, shape_key
 
 N_DRAWS = 2_048
 _MOST_ROUNDS = 50
@@ -197,6 +198,33 @@ class Hypothesis(list[Any]):
             first += stage.n_labels
         if first != len(self):
             raise ValueError(f"the stages describe {first} labels, but the hypothesis has {len(self)} regions")
+
+    def best_prediction(
+        self, X: ArrayLike, score: str, *, n_draws: int = N_DRAWS, random_state: Any = 0
+    ) -> NDArray[np.int32]:
+        """Return each row's labels with the best expected `score`: "hamming_loss", "subset_accuracy" or "example_f1".
+
+        An empty prediction of an empty row has an F1 of 1. With plain jitter, no labelset's expected score is better
+        by more than 1e-6. Where it takes draws, that error is `3 / sqrt(n_draws)`, and on most rows it is 0.
+        """
+        check_choice("score", score, BEST_SCORES)
+        if not self.is_uncertain:
+            return self.predict(X)
+        rows = self.labelsets(X, check_integer("n_draws", n_draws, 1), resolve_seed(random_state))
+        return np.array([row.best(score) for row in rows], LABEL_DTYPE).reshape(-1, len(self))
+
+    def labelsets(self, X: ArrayLike, n_draws: int, seed: int = 0) -> Iterator[Labelsets]:
+        """Yield the distribution of each row's labelsets. Any draws are those of `predict_proba` with that seed."""
+        return map(DrawnLabelsets.of, label_draws(self, X, n_draws, np.random.default_rng(seed)))
+
+    @property
+    def can_label(self) -> bool:
+        """Whether every shape has its code, which one of your own lacks if it was loaded without its class."""
+        return StoredShape not in map(form_of, self)
+
+    @property
+    def is_uncertain(self) -> bool:
+        return self._n_hidden > 0
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         """Share the regions, which cannot change, and copy the fitness and any attribute of the user's."""

@@ -12,6 +12,7 @@ from ._ecdf import plot_ecdf
 from ._folds import plot_folds
 from ._frequencies import plot_frequencies
 from ._learners import plot_learners
+from ._probabilities import plot_probabilities
 from ._regions import plot_regions
 from ._scores import is_printed
 from ._sources import opened, opened_benchmark
@@ -27,6 +28,7 @@ __all__ = [
     "plot_frequencies",
     "plot_learners",
     "plot_learning_curve",
+    "plot_probabilities",
     "plot_regions",
     "plot_sweep",
 ]

@@ -94,6 +94,8 @@ def test_the_table_has_the_measures_reached_and_the_bounds_beside_the_scores(fin
     assert table.hamming_loss_bound.dropna().to_dict() == {2: hidden.bounds["hamming_loss"]}
     assert table.subset_accuracy_bound.dropna().to_dict() == {2: hidden.bounds["subset_accuracy"]}
     assert "subset_accuracy,hamming_loss_bound,subset_accuracy_bound" in ",".join(table)
+    assert table.example_f1_bound.dropna().to_dict() == {2: hidden.bounds["example_f1"]}
+    assert table.subset_accuracy_regret.dropna().gt(0).to_dict() == {2: True}
     assert table.test_count_error[2] == pytest.approx(abs(hidden.test.Y.sum(axis=0) - np.multiply(SHARES, 25)).max())
     gaps = (np.corrcoef(copy.test.Y.T) - np.corrcoef(real.T))[np.triu_indices(3, 1)]
     assert table.test_correlation_error[5] == pytest.approx(np.sqrt(np.mean(gaps**2)))

@@ -18,7 +18,7 @@ from ..._common.learners import NAMED_LEARNERS
 from ..._common.random import resolve_seed
 from ..._common.settings import number_or_name
 from ...datasets import SPLITS, InputFile, read_dataset, read_together
-from ...generator import Benchmark
+from ...generator import Benchmark, reported_bounds
 from .._benchmark_command import read_learner, read_score
 from .._generate_files import BENCHMARK
 from .._output import format_table
@@ -146,12 +146,15 @@ def _protocol(arguments: argparse.Namespace, seed: int) -> tuple[Callable[..., "
         return partial(holdout, splits, truth=truth), f"Scored on {arguments.test}.", _CHARTE
     if arguments.validation:
         raise ValueError("--validation needs --test; cross-validation tunes on a part of each fold's training rows")
-    if benchmark and not splitting and options.keys() <= {"format"}:
+    is_whole = options.keys() <= {"format"}
+    if benchmark and is_whole and not splitting:
         return partial(holdout, benchmark), _describe_holdout(benchmark), _LUACES
     cv = make_splitter(**splitting, random_state=seed)
     dataset = read_dataset(path, **options)
     protocol = f"Mean of {cv.get_n_splits()} {cv.method} splits" if cv.get_n_splits() > 1 else f"1 {cv.method} split"
     protocol += "." if dataset.groups is None else ", with each group kept whole."
+    if benchmark and is_whole:
+        return partial(cross_validate, benchmark, cv=cv), protocol, _CHARTE
     return partial(cross_validate, dataset, cv=cv, truth=truth), protocol, _CHARTE
 
 
@@ -165,7 +168,7 @@ def _read_splits(train: Path, validation: str | None, test: Path, options: dict[
 
 def _describe_holdout(benchmark: Benchmark) -> str:
     text = "Tuned on the validation set, scored on the test set."
-    for name in benchmark.bounds or ():
+    for name in reported_bounds(benchmark.report):
         error = benchmark.report["bounds"][name]["sampling_error"]
         text += f" The best possible {name} is an expectation, with a standard error of {error:.4f}."
     return text
@@ -177,6 +180,8 @@ def _rules(result: "Result") -> Iterator[str]:
         yield f"Settings chosen by {result.tune_by}."
     if result.threshold is not None:
         yield f"Threshold: {result.threshold}."
+    if result.regret:
+        yield "A regret is how far the expected score is behind the best possible one."
     if result.truth:
         yield "Scored against the labels before noise."
     for name, holds in (result.unused_inputs or {}).items():
@@ -211,6 +216,7 @@ def _column(result: "Result") -> dict[str, str]:
     cells = _figures(
         {name: value for name, value in result.scores.items() if result.beta != 1 or not name.endswith("fbeta")}
     )
+    cells |= _figures({f"{name}_regret": value for name, value in (result.regret or {}).items()})
     cells["seconds"] = f"{result.fit_seconds + result.predict_seconds:.2f}"
     if result.folds[0].n_imputed:
         cells["inputs imputed"] = str(result.folds[0].n_imputed)

@@ -25,6 +25,7 @@ def add_command(commands: Any) -> None:
         "frequencies": (_add_labels, read.label_sets, f"each label's share of the rows; {_BESIDE}"),
         "correlations": (_add_correlations, read.label_sets, f"a heat map of the labels' correlations; {_BESIDE}"),
         "duel": (_add_benchmark, read.benchmark, "both learners' scores on the new draws that judged a duel"),
+        "probabilities": (_add_learner, read.probabilities, "a learner's probabilities against the true ones"),
         "folds": (_add_folds, read.folds, "how evenly folds share out each label"),
         "learners": (_add_learners, read.learners, "one learner's scores against another's"),
         "critical-difference": (_add_ranks, read.ranks, "the learners' mean ranks, and which of them do not differ"),
@@ -43,6 +44,12 @@ def add_command(commands: Any) -> None:
 
 def _add_benchmark(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", metavar="FILE", help=_BENCHMARK)
+
+
+def _add_learner(parser: argparse.ArgumentParser) -> None:
+    _add_benchmark(parser)
+    parser.add_argument("--learner", default="br", metavar="NAME", help="as in `evaluate` (default: br)")
+    parser.add_argument("--seed", type=int, dest="random_state", metavar="N", help="the learner's (default: 0)")
 
 
 def _add_regions(parser: argparse.ArgumentParser) -> None:

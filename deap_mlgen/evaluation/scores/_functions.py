@@ -40,8 +40,8 @@ def score(Y_true: Any, Y_predicted: Any, *, beta: float = 1.0, undefined: str = 
 def score_ranking(Y_true: Any, probabilities: Any, *, Y_train: Any = None, undefined: str = "auto") -> dict[str, float]:
     """Return the scores of a matrix of probabilities, or of any numbers that are higher for likelier labels.
 
-    The keys are `ranking_loss`, `one_error`, `coverage`, `average_precision`, `micro_auc`, `macro_auc`, `log_loss` and
-    `brier`, then `precision_at_K`, `ndcg_at_K` and `psp_at_K` for K = 1, 3 and 5.
+    The keys are `ranking_loss`, `one_error`, `coverage`, `average_precision`, `micro_auc`, `macro_auc`, `log_loss`,
+    `brier` and `calibration_error`, then `precision_at_K`, `ndcg_at_K` and `psp_at_K` for K = 1, 3 and 5.
 
     No score depends on the order of tied labels, as those of MULAN and napkinXC do. MULAN also sums its log loss over
     the labels, and clips at 1e-8. In a sparse matrix of scores, the labels that are not stored come last.
@@ -56,7 +56,7 @@ def score_ranking(Y_true: Any, probabilities: Any, *, Y_train: Any = None, undef
         ValueError: if a label is not 0 or 1, a probability is NaN, or the matrices are empty or do not line up.
 
     Warns:
-        MissingScoreWarning: if a number is outside 0 to 1. `log_loss` and `brier` are then NaN.
+        MissingScoreWarning: if a number is outside 0 to 1. `log_loss`, `brier` and `calibration_error` are then NaN.
     """
     check_choice("undefined", undefined, UNDEFINED_RULES)
     true = label_matrix(check_labels("Y_true", Y_true), "Y_true")
@@ -73,7 +73,7 @@ def score_ranking(Y_true: Any, probabilities: Any, *, Y_train: Any = None, undef
             raise ValueError(f"Y_train must have the {true.shape[1]} labels of Y_true, got {train.shape[1]}")
         _check_same_columns(Y_true, Y_train, "Y_train")
     if gives != "probabilities":
-        message = "probabilities has numbers outside 0 to 1, so log_loss and brier are NaN"
+        message = "probabilities has numbers outside 0 to 1, so calibration_error, log_loss and brier are NaN"
         warnings.warn(message, MissingScoreWarning, stacklevel=2)
     return compute(scores, Prediction(true, None, confidences, gives, train, undefined=undefined))
 

@@ -98,5 +98,11 @@ def log_loss(true: NDArray[np.integer], probabilities: Floats) -> float:
     return -np.log(given.clip(_EPSILON, 1 - _EPSILON)).mean()
 
 
+def calibration_error(true: NDArray[np.integer], probabilities: Floats) -> float:
+    """Return the gap between the mean probability and the share of ones, in ten equal bins, weighted by their cells."""
+    bins = np.minimum(probabilities * 10, 9).astype(int)
+    return np.abs(np.bincount(bins.ravel(), (probabilities - true).ravel())).sum() / true.size
+
+
 def brier(true: NDArray[np.integer], probabilities: Floats) -> float:
     return np.mean((probabilities - true) ** 2)

@@ -10,11 +10,11 @@ from typing import Any
 
 from ..._common.checks import blaming, check_choice, check_flag
 from ._prediction import NEEDS, Prediction
-from ._ranking import brier, log_loss, macro_auc, micro_auc
+from ._ranking import brier, calibration_error, log_loss, macro_auc, micro_auc
 
 # Whether higher is better, by the last word of a name.
 _LAST_WORDS = dict.fromkeys(["precision", "recall", "f1", "fbeta", "accuracy"], True)
-_LAST_WORDS |= dict.fromkeys(["loss", "error", "seconds"], False)
+_LAST_WORDS |= dict.fromkeys(["loss", "error", "regret", "seconds"], False)
 
 
 class MissingScoreWarning(UserWarning):
@@ -82,6 +82,7 @@ _FURTHER_SCORES: dict[str, Score] = {
     "macro_auc": _Ours(lambda p: macro_auc(p.true, p.confidences), "ranking", True),
     "log_loss": _Ours(lambda p: log_loss(p.true, p.confidences), "probabilities", False),
     "brier": _Ours(lambda p: brier(p.true, p.confidences), "probabilities", False),
+    "calibration_error": _Ours(lambda p: calibration_error(p.true, p.confidences), "probabilities", False),
 }
 # Each is named with "_at_" and a number after it. All need a ranking, and higher is better.
 _AT_K: dict[str, Callable[[int, Prediction], float]] = {

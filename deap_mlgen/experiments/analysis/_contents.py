@@ -67,7 +67,7 @@ def _add_sweeps(report: Report, comparison: LearnerComparison, table: pd.DataFra
 
 
 def _add_every_score(report: Report, table: pd.DataFrame, directions: dict[str, bool]) -> None:
-    scores = [name for name in table if name in directions or find_score(name)]
+    scores = [name for name in table if name in directions or find_score(name.removesuffix("_regret"))]
     runs = learner_runs(table, scores)
     parts = {score: _moments(complete_part(by_problem(runs, score), score), ["learner"], score) for score in scores}
     moments = pd.concat(parts, names=["score"])

@@ -97,7 +97,9 @@ def _evaluate(task: Task, store: Store) -> Outcome:
         else:
             evaluated = evaluation.holdout(data, **keywords)
     result = evaluated.to_dict()
-    columns = result["scores"] | bound_columns(result.get("bounds")) | {"params": result["params"] or None}
+    columns = result["scores"] | bound_columns(result.get("bounds"))
+    columns |= {f"{score}_regret": value for score, value in result.get("regret", {}).items()}
+    columns |= {"params": result["params"] or None}
     columns |= {name: round(result[name], 6) for name in _TIMES}
     folds = [
         {"n_test": fold["n_test"], **fold["scores"], **{name: fold[name] for name in ("params", *_TIMES)}}

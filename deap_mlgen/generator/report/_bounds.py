@@ -1,27 +1,76 @@
-"""With hidden inputs: each test row's label probabilities, and the best scores that a learner can expect."""
+"""With uncertain labels: the best scores that a learner can expect, and how far its own are behind them."""
 
 import math
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
 
 from ..._common.random import stream
-from ...hypothesis import N_DRAWS, Hypothesis, label_draws
+from ...hypothesis import BEST_SCORES, N_DRAWS, DrawnLabelsets, Hypothesis, Labelsets
 from .._problem import Rows, redraw_unlabeled
 
 _FEWEST_DRAWS = 256
 _MOST_ERRORS = 3  # sampling errors by which luck may take a score past its bound
 _MOST_CELLS = 1 << 28  # of rows, labels and draws together: some seconds of work
+_EPSILON = np.finfo(float).eps  # where the score `log_loss` clips
+_REPORTED = ("hamming_loss", "subset_accuracy")
+
+Scores = dict[str, float]
+
+
+def bounds_and_regret(
+    hypothesis: Hypothesis, X: Any, predicted: NDArray[np.integer] | None = None, stated: Rows | None = None
+) -> tuple[Scores, Scores]:
+    """Return these rows' best expected scores, and the regret of any `predicted` labels and `stated` probabilities.
+
+    A row's best prediction and the learner's are judged by one distribution, even where that comes from draws. So
+    only rounding could make a regret negative.
+    """
+    if not (hypothesis.is_uncertain and hypothesis.can_label and X.shape[0]):
+        return {}, {}
+    true = np.empty((X.shape[0], len(hypothesis)))
+    best, own = np.zeros((2, len(true), len(BEST_SCORES)))
+    with threadpool_limits(1):  # how BLAS rounds depends on its threads
+        for row, labelsets in enumerate(hypothesis.labelsets(X, _n_draws(true.size))):
+            true[row] = labelsets.probabilities
+            best[row] = [labelsets.expected(score, labelsets.best(score)) for score in BEST_SCORES]
+            if predicted is not None:
+                own[row] = [labelsets.expected(score, predicted[row] == 1) for score in BEST_SCORES]
+    bounds = dict(zip(BEST_SCORES, best.mean(axis=0).tolist(), strict=True)) | _expected_losses(true, true)
+    expected = {} if predicted is None else dict(zip(BEST_SCORES, own.mean(axis=0).tolist(), strict=True))
+    if stated is not None:
+        expected |= _expected_losses(true, stated)
+    signs = {score: BEST_SCORES.get(score, -1) for score in expected}
+    return bounds, {score: max(0.0, sign * (bounds[score] - expected[score])) for score, sign in signs.items()}
+
+
+def reported_bounds(report: dict[str, Any]) -> Scores:
+    """Return the bounds that a report has. They stand, though a stored benchmark's draws would be others today."""
+    return {score: report["bounds"][score]["best"] for score in _REPORTED} if report.get("bounds") else {}
+
+
+def _expected_losses(true: Rows, stated: Rows) -> Scores:
+    present, absent = np.log(np.clip([stated, 1 - stated], _EPSILON, 1 - _EPSILON))
+    return {
+        "log_loss": float(-np.mean(true * present + (1 - true) * absent)),
+        "brier": float(np.mean((stated - true) ** 2 + true * (1 - true))),
+    }
+
+
+def _n_draws(n_cells: int) -> int:
+    return min(max(_MOST_CELLS // n_cells, _FEWEST_DRAWS), N_DRAWS)
 
 
 def bound_test(
     hypothesis: Hypothesis, X: Any, hidden: Rows, seed: int, *, is_fitted: bool
-) -> tuple[np.ndarray, dict[str, Any] | None]:
+) -> tuple[Rows, dict[str, Any] | None]:
     """Return the probabilities, and the report's entry. Their truth comes before the targets.
 
     So hidden inputs that the search has fitted until the labels beat the bounds are drawn again, in place.
     """
-    probabilities, entry = _find_bounds(hypothesis, X, hypothesis.predict(X, hidden), stream(seed, "draws"))
+    probabilities, entry = _find_bounds(hypothesis, X, hypothesis.predict(X, hidden))
     if entry is None or not (is_fitted and _is_beaten(entry)):
         return probabilities, entry and entry | {"drawn_again": False}
     rng = stream(seed, "free hidden")
@@ -36,64 +85,47 @@ def bound_test(
     return probabilities, entry and entry | {"drawn_again": True}
 
 
-def _find_bounds(
-    hypothesis: Hypothesis, X: Any, Y: np.ndarray, source: np.random.Generator
-) -> tuple[np.ndarray, dict[str, Any] | None]:
-    """Return the probabilities, and the report's entry, which is None with no test rows.
+def _find_bounds(hypothesis: Hypothesis, X: Any, Y: NDArray[np.integer]) -> tuple[Rows, dict[str, Any] | None]:
+    """Return the probabilities, and the report's entry, which is None with no test rows."""
+    probabilities = np.zeros(Y.shape)
+    if not len(Y):
+        return probabilities, None
+    n_draws, fewest = _n_draws(Y.size), math.inf
+    rows = {score: np.empty((len(Y), 5)) for score in _REPORTED}
+    for row, labelsets in enumerate(hypothesis.labelsets(X, n_draws)):
+        probabilities[row] = labelsets.probabilities
+        fewest = min(fewest, labelsets.n_draws)
+        for score in _REPORTED:
+            rows[score][row] = _row_figures(labelsets, score, Y[row] == 1)
+    entry = {"n_draws": n_draws if fewest < math.inf else 0, "probability_error": 0.5 / math.sqrt(fewest)}
+    return probabilities, entry | {score: _summary(*columns.T) for score, columns in rows.items()}
+
+
+def _row_figures(labelsets: Labelsets, score: str, truth: NDArray[np.bool_]) -> tuple[float, ...]:
+    """Return the arguments of `_summary` for one row.
 
     Choosing the best prediction and scoring it on the same draws flatters it, so the bound errs on the safe side.
     Scoring it on other draws does the opposite. The true value is expected between the two.
     """
-    probabilities = np.zeros(Y.shape)
-    if not len(Y):
-        return probabilities, None
-    n_draws = min(max(_MOST_CELLS // Y.size, _FEWEST_DRAWS), N_DRAWS)
-    fewest, rows = n_draws, {score: np.empty((len(Y), 5)) for score in ("hamming_loss", "subset_accuracy")}
-    for row, (draws, truth) in enumerate(zip(label_draws(hypothesis, X, n_draws, source), Y == 1, strict=True)):
-        fewest = min(fewest, len(draws))
-        if len(draws) < 2:  # nearly every draw left the row unlabelled; its own labels are the one draw that is known
-            draws = np.array([truth, truth])
-        probabilities[row] = np.count_nonzero(draws, axis=0) / len(draws)
-        rows["hamming_loss"][row] = _hamming_loss(draws, truth)
-        rows["subset_accuracy"][row] = _subset_accuracy(draws, truth)
-    entry = {"n_draws": n_draws, "probability_error": 0.5 / math.sqrt(max(fewest, 1))}
-    return probabilities, entry | {score: _summary(*columns.T) for score, columns in rows.items()}
+    prediction = labelsets.best(score)
+    crossed = best = labelsets.expected(score, prediction)
+    if isinstance(labelsets, DrawnLabelsets):
+        first, second = labelsets.halves()
+        crossed = (first.expected(score, second.best(score)) + second.expected(score, first.best(score))) / 2
+    achieved = np.mean(prediction != truth) if score == "hamming_loss" else np.all(prediction == truth)
+    return best, crossed, labelsets.variance(score, prediction), float(achieved), labelsets.n_draws
 
 
 def _is_beaten(entry: dict[str, Any]) -> bool:
     """Return whether the test labels are easier than the probabilities allow, as the search's fit can make them."""
     return any(
-        sign * (entry[score]["achieved"] - entry[score]["best"])
+        BEST_SCORES[score] * (entry[score]["achieved"] - entry[score]["best"])
         > _MOST_ERRORS * entry[score]["sampling_error"] + entry[score]["draw_error"] + 1e-12
-        for score, sign in (("hamming_loss", -1), ("subset_accuracy", 1))
+        for score in _REPORTED
     )
 
 
-def _hamming_loss(draws: np.ndarray, truth: np.ndarray) -> tuple[float, ...]:
-    """The best prediction has each label that is likelier than not."""
-    halves = draws[::2], draws[1::2]
-    counts = [np.count_nonzero(half, axis=0) for half in halves]
-    shares = [count / len(half) for count, half in zip(counts, halves, strict=True)]
-    crossed = sum(np.abs((mine > 0.5) - other).mean() for mine, other in (shares, shares[::-1])) / 2
-    best = 2 * (counts[0] + counts[1]) > len(draws)
-    losses = np.count_nonzero(draws != best, axis=1) / len(best)
-    return losses.mean(), crossed, losses.var(), np.mean(best != truth), len(draws)
-
-
-def _subset_accuracy(draws: np.ndarray, truth: np.ndarray) -> tuple[float, ...]:
-    """The best prediction is the likeliest labelset, which need not be made of the likeliest labels."""
-    packed = np.ascontiguousarray(np.packbits(draws, axis=1))
-    _, firsts, labelsets = np.unique(packed.view(f"V{packed.shape[1]}").ravel(), return_index=True, return_inverse=True)
-    halves = [np.bincount(half, minlength=len(firsts)) for half in (labelsets[::2], labelsets[1::2])]
-    crossed = sum(other[mine.argmax()] / other.sum() for mine, other in (halves, halves[::-1])) / 2
-    counts = halves[0] + halves[1]
-    share = counts.max() / len(draws)
-    return share, crossed, share * (1 - share), np.array_equal(draws[firsts[counts.argmax()]], truth), len(draws)
-
-
-def _summary(
-    best: np.ndarray, crossed: np.ndarray, variances: np.ndarray, achieved: np.ndarray, n_draws: np.ndarray
-) -> dict[str, float]:
+def _summary(best: Rows, crossed: Rows, variances: Rows, achieved: Rows, n_draws: Rows) -> Scores:
     return {
         "best": float(best.mean()),
         "draw_error": abs(float(best.mean() - crossed.mean())) + math.sqrt((variances / n_draws).sum()) / len(best),

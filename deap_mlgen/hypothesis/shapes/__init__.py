@@ -9,6 +9,7 @@ from ._shape import (
     CompiledShape,
     OnInputs,
     Shape,
+    StoredShape,
     changed,
     compiled_columns,
     depth_of,
