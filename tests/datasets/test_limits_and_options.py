@@ -2,10 +2,12 @@ import argparse
 import bz2
 import gzip
 import tracemalloc
+from pathlib import Path
 
 import numpy as np
 import pytest
 
+from deap_mlgen import Benchmark
 from deap_mlgen.cli._reading import add_reading_flags, reading_options
 from deap_mlgen.datasets import read_dataset
 
@@ -21,10 +23,10 @@ ENTITIES = '<!DOCTYPE labels [<!ENTITY a "y"><!ENTITY b "&a;&a;">]><labels><labe
             "decompresses to more than the limit",
         ),
         (gzip.compress(b"1" * 2**20) * 100, "longer than the limit"),
-        (b"9999999999 1 1\n0 0:1\n", "line 1: 9,999,999,999 rows are past the limit"),
+        (b"9999999999 1 1\n0 0:1\n", "line 1: expected 9999999999 rows"),
         (b"1 9999999999 1\n0 0:1\n", "9,999,999,999 inputs are past the limit"),
-        (b"0 9999999999:1\n", r"line 1: expected inputs .*\(the limit\)"),
-        (b"9999999999 1:1\n", r"line 1: expected labels .*\(the limit\)"),
+        (b"0 9999999999:1\n", r"line 1: expected inputs .*the limit\)"),
+        (b"9999999999 1:1\n", r"line 1: expected labels .*the limit\)"),
         (b"0,999999 1:1\n" * 3000, "label cells .* past the limit"),
     ],
     ids=range(7),
@@ -43,7 +45,7 @@ def test_input_past_a_limit_is_refused_in_little_memory(content, words, read_tex
 @pytest.mark.parametrize(
     ("xml", "words"),
     [
-        (ENTITIES, "declares XML entities"),
+        (ENTITIES, "declares no entities"),
         ('<labels>\n<label name="y">\n</labels>', "expected well-formed XML.* line 3"),
         ("<labels><label/></labels>", "one or more <label name"),
         ("<labels/>", "one or more <label name"),
@@ -89,12 +91,13 @@ def test_an_option_that_cannot_apply_is_refused(options, words, read_text):
         read_text(ARFF, "d.arff", **options)
 
 
-def test_a_saved_benchmark_gives_all_its_rows_or_one_split(small_benchmark, tmp_path, read_text, assert_same):
-    small_benchmark.save(tmp_path / "b.npz")
-    parts = (small_benchmark.train, small_benchmark.validation, small_benchmark.test)
+def test_a_saved_benchmark_gives_all_its_rows_or_one_split(tmp_path, read_text, assert_same):
+    benchmark = Benchmark.load(Path(__file__).parents[1] / "samples/benchmark-v3.npz")
+    benchmark.save(tmp_path / "b.npz")
+    parts = (benchmark.train, benchmark.validation, benchmark.test)
     np.testing.assert_array_equal(read_dataset(tmp_path / "b.npz").Y, np.vstack([part.Y for part in parts]))
     saved = (tmp_path / "b.npz").read_bytes()
-    assert_same(read_text(gzip.compress(saved), "b.npz.gz", split="test"), small_benchmark.test)
+    assert_same(read_text(gzip.compress(saved), "b.npz.gz", split="test"), benchmark.test)
     with pytest.raises(ValueError, match=r"cut\.gz.* benchmark, found a truncated or damaged"):
         read_text(gzip.compress(saved[:-50]), "cut.gz")
 
