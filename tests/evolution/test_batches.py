@@ -40,7 +40,8 @@ def toolbox(X):
 @LOOPS
 def test_the_inputs_travel_once_for_each_batch(toolbox, X, monkeypatch, loop):
     monkeypatch.setattr(os, "cpu_count", lambda: 2)
-    toolbox.register("map", wire := Wire())
+    wire = Wire()
+    toolbox.register("map", wire)
     population, _ = loop(toolbox.population(n=100), toolbox, cxpb=1, mutpb=1, ngen=0)
     assert b"".join(*wire.calls).count(X[:, 0].tobytes()) == 8
     assert [individual.fitness.values for individual in population] == list(map(toolbox.evaluate, population))
@@ -154,7 +155,8 @@ def test_a_failure_comes_back_as_data_and_is_raised_here(toolbox, loop, evaluate
 
 
 def test_a_scripts_function_that_uses_a_lock_travels_by_name(toolbox, monkeypatch):
-    monkeypatch.setitem(sys.modules, "__main__", script := types.ModuleType("__main__"))
+    script = types.ModuleType("__main__")
+    monkeypatch.setitem(sys.modules, "__main__", script)
     exec("import threading\nlock = threading.Lock()\ndef locked(item): return lock.locked()", vars(script))
     assert toolbox.map(script.locked, [0]) == [False]
 

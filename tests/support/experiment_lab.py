@@ -59,10 +59,12 @@ def blocks_of_the_manual(language):
 
 def wait_for(condition, seconds=PATIENCE):
     deadline = time.monotonic() + seconds
-    while not (result := condition()):
+    while True:
+        result = condition()
+        if result:
+            return result
         assert time.monotonic() < deadline, "the wait timed out"
         time.sleep(0.02)
-    return result
 
 
 class Lab:

@@ -112,7 +112,8 @@ def test_finished_tasks_are_spoken_of_only_if_there_are_any(tmp_path):
             raise OSError("a fault")
         return str(caught.value)
 
-    (journals := tmp_path / "part/store/results").mkdir(parents=True)
+    journals = tmp_path / "part/store/results"
+    journals.mkdir(parents=True)
     Writer(journals, {}).add("failed", "one", {}, {})
     assert fault() == "a fault"
     Writer(journals, {}).add("done", "two", {}, {})
@@ -120,7 +121,8 @@ def test_finished_tasks_are_spoken_of_only_if_there_are_any(tmp_path):
 
 
 def test_an_executor_that_is_shut_down_and_a_bad_address_get_a_message(tmp_path, capsys):
-    (pool := ThreadPoolExecutor()).shutdown()
+    pool = ThreadPoolExecutor()
+    pool.shutdown()
     with pytest.raises(OSError, match=r"the executor cannot go on.*shutdown"):
         run_experiment(SPEC, tmp_path, executor=pool)
     assert main(["reproduce", "operators", "--output", str(tmp_path), "--dask", "absent.json"]) == 2
