@@ -76,4 +76,4 @@ def _adapter_for(executor: Any) -> Callable[[], AbstractContextManager[Executor]
         raise ValueError(f"executor must be an instance of concurrent.futures.Executor, got {executor!r}")
     if type(executor).__name__ == "ClientExecutor":
         return partial(dask_executor, executor)
-    return partial(nullcontext, executor)
+    return lambda: nullcontext(executor)
