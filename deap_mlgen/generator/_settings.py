@@ -320,6 +320,6 @@ def _check_memory(settings: Settings, search: Search) -> None:
     needed = n_copies * max(settings.stage_sizes) * shape_bytes
     if needed > MAX_BYTES:
         raise ValueError(
-            f"population_size={search.population_size:,}, with n_labels={settings.n_labels}, n_faces={settings.n_faces} "
-            f"and {n_inputs} inputs, needs {needed // 10**6:,} MB; {limit}"
+            f"population_size={search.population_size:,}, with n_labels={settings.n_labels}, "
+            f"n_faces={settings.n_faces} and {n_inputs} inputs, needs {needed // 10**6:,} MB; {limit}"
         )
