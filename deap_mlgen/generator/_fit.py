@@ -26,6 +26,7 @@ _STANDARD_ERRORS = 2.5  # of the cardinality on the confirming rows, that fit in
 _FIRST_ROWS, _FIRST_ROWS_PER_LABEL = 3_000, 30
 _GROWTH = 6
 _SEARCH_ROWS, _MOST_SEARCH_CELLS = 100_000, 20_000_000
+_FURTHER_TARGETS_ROWS = 16_000  # their measures read every row again after each move
 _MOST_ROUNDS, _MOST_STARTS = 5, 3
 _MOST_REPAIRS = 12
 _TWIN_ROWS, _TWIN_HELD_OUT_ROWS = 20_000, 2_500
@@ -51,8 +52,8 @@ class Confirmation(NamedTuple):
 def fit_population(fitter: Fitter) -> Fit:
     """Meet the targets on rows that are never delivered, and confirm them on others."""
     settings = fitter.settings
-    rows = _search_rows(fitter)
     targets = _on_new_rows(settings)
+    rows = _search_rows(fitter, max([0, *(target.block_rows for target in targets)]))
     for target in targets:
         if target.block_rows > len(rows):
             raise ValueError(
@@ -167,9 +168,10 @@ def _fresh(problem: Problem, settings: Settings, n_rows: int) -> LabelBits | Non
     return None if problem.distribution is None else problem.many_labels(stream(settings.rows_seed, "fresh"), n_rows)
 
 
-def _search_rows(fitter: Fitter) -> Rows:
+def _search_rows(fitter: Fitter, block_rows: int) -> Rows:
     settings = fitter.settings
-    n_rows = max(_SEARCH_ROWS, _first_rows(settings)) if fitter.can_repair else settings.sample_rows(fitter.search)
+    n_rows = min(max(_FURTHER_TARGETS_ROWS, block_rows), _SEARCH_ROWS) if settings.targets else _SEARCH_ROWS
+    n_rows = max(n_rows, _first_rows(settings)) if fitter.can_repair else settings.sample_rows(fitter.search)
     n_rows = min(n_rows, _MOST_SEARCH_CELLS // (settings.n_inputs + sum(settings.stage_sizes[:-1])))
     return settings.inputs.draw(stream(settings.seed, "search rows"), n_rows)
 
