@@ -23,14 +23,13 @@ def fit_sigmoid(margins: NDArray[np.float64], labels: NDArray[np.int32], interce
     for row in range(n_rows):
         n_positive += labels[row]
         centre += intercept * margins[row] / n_rows
-    targets = np.empty(n_rows)
+    targets = 1 / (n_rows - n_positive + 2), (n_positive + 1) / (n_positive + 2)  # Platt's, for 0 and for 1
     for row in range(n_rows):
-        targets[row] = (n_positive + 1) / (n_positive + 2) if labels[row] else 1 / (n_rows - n_positive + 2)  # Platt's
-        share += targets[row] / n_rows
+        share += targets[labels[row]] / n_rows
         spread = max(spread, abs(margins[row] - centre))
     prior = intercept * math.log(share / (1 - share))
     spread = spread or 1.0
-    slope, offset = _minimise_loss(margins, centre, 1 / spread, targets, prior, intercept)
+    slope, offset = _minimise_loss(margins, labels, centre, 1 / spread, targets, prior, intercept)
     if not intercept:
         return max(slope, _LEAST_SLOPE) / spread, 0.0
     if slope <= 0:
@@ -41,9 +40,10 @@ def fit_sigmoid(margins: NDArray[np.float64], labels: NDArray[np.int32], interce
 @helper
 def _minimise_loss(
     margins: NDArray[np.float64],
+    labels: NDArray[np.int32],
     centre: float,
     scale: float,
-    targets: NDArray[np.float64],
+    targets: tuple[float, float],
     offset: float,
     intercept: bool,
 ) -> tuple[float, float]:
@@ -56,15 +56,16 @@ def _minimise_loss(
         product = 1.0
         for row in range(len(margins)):
             margin = (margins[row] - centre) * scale
+            target = targets[1] if labels[row] else targets[0]
             logit = (slope + slope_step) * margin + offset + offset_step
             small = math.exp(-abs(logit))
             probability = (1.0 if logit > 0 else small) / (1 + small)
-            loss += ((logit > 0) - targets[row]) * logit
+            loss += ((logit > 0) - target) * logit
             product *= 1 + small  # one logarithm serves hundreds of rows
             if product > 1e300:
                 loss += math.log(product)
                 product = 1.0
-            error = probability - targets[row]
+            error = probability - target
             weight = probability * (1 - probability)
             d_slope += error * margin
             d_slope2 += weight * margin * margin

@@ -14,7 +14,7 @@ from .._base import Inputs, Labels, refuse_missing, settle_ties
 from .._calibration import Sigmoid, calibration_folds, sigmoid_of
 from ._gram import add_label, kernel_matrix
 from ._path_kernel import add_outputs, fit_path
-from ._solver_kernel import MAX_ROWS, Floats, Gram
+from ._solver_kernel import MAX_ROWS, Floats, Gram, new_scratch
 
 _ROUNDING = 2.0**-25  # relative, of a float32, on average
 _MOST_MARGIN_ERROR = 0.1
@@ -163,7 +163,7 @@ def solve_path(gram: Gram, y: Labels, costs: Floats, folds: NDArray[np.int64]) -
     weights, margins = np.empty((2, len(costs), len(y)))
     biases = np.empty(len(costs))
     solutions, outputs = np.zeros((2, folds.max() + 2, len(y)))
-    fit_path(gram, 2.0 * y - 1, costs, folds, solutions, outputs, weights, biases, margins)
+    fit_path(gram, 2.0 * y - 1, costs, folds, solutions, outputs, weights, biases, margins, new_scratch(len(y)))
     return weights, biases, margins
 
 

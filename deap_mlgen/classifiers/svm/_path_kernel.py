@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..._common.compile import helper, threaded_kernel
-from ._solver_kernel import Floats, Gram, add_rows, solve, track
+from ._solver_kernel import Floats, Gram, Scratch, add_rows, solve, track
 
 
 @threaded_kernel
@@ -18,6 +18,7 @@ def fit_path(
     weights: Floats,
     biases: Floats,
     margins: Floats,
+    scratch: Scratch,
 ) -> None:
     """Fill a row of `weights`, `biases` and `margins` for each of the rising `costs`.
 
@@ -26,9 +27,8 @@ def fit_path(
     which is solved first.
     """
     n_rows, n_folds = len(signs), len(solutions) - 1
-    low, high, before = np.empty(n_rows), np.empty(n_rows), np.empty(n_rows)
-    rows, changes = np.empty(n_rows, np.int64), np.empty(n_rows)
-    peaks, n_bounded = np.empty(n_folds + 1), 1
+    low, high, peaks = scratch.low, scratch.high, scratch.peaks
+    n_bounded = 1
     for index in range(len(costs)):
         cost = costs[index]
         from_whole, was_unbounded = False, n_bounded == 0
@@ -45,13 +45,13 @@ def fit_path(
                 low[row], high[row] = min(bound, 0.0), max(bound, 0.0)
             if from_whole:
                 for row in range(n_rows):
-                    solution[row] = before[row] = weights[index, row]
+                    solution[row] = scratch.before[row] = weights[index, row]
                     output[row] = outputs[n_folds, row]
                 _hold_out(solution, low, high)
-                track(gram, solution, before, output, rows, changes)
+                track(gram, solution, output, scratch)
             elif index:
                 _raise_cost(solution, output, costs[index - 1], cost)
-            bias, peaks[fold] = solve(gram, signs, low, high, solution, output)
+            bias, peaks[fold] = solve(gram, signs, low, high, solution, output, scratch)
             if fold == n_folds:
                 biases[index], n_bounded, n_support = bias, 0, 0
                 for row in range(n_rows):
@@ -99,13 +99,9 @@ def add_input(
     matrix: Gram, of_rows: NDArray[np.int32], of_columns: NDArray[np.int32], scale: float, shift: float
 ) -> None:
     """Give a kernel matrix one more 0/1 input: scale and shift the entries whose row and column differ in it."""
-    scales, shifts = np.empty((2, len(of_columns)), np.float32), np.empty((2, len(of_columns)), np.float32)
-    for value in range(2):
-        for column in range(len(of_columns)):
-            differs = of_columns[column] != value
-            scales[value, column] = scale if differs else 1.0
-            shifts[value, column] = shift if differs else 0.0
     for row in range(len(of_rows)):
-        value = of_rows[row]
-        for column in range(len(of_columns)):
-            matrix[row, column] = matrix[row, column] * scales[value, column] + shifts[value, column]
+        value, entries = of_rows[row], matrix[row]
+        for column in range(len(entries)):
+            differs = of_columns[column] != value
+            factor = np.float32(scale) if differs else np.float32(1)
+            entries[column] = entries[column] * factor + np.float32(shift) * np.float32(differs)

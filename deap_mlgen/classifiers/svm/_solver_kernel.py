@@ -7,12 +7,12 @@ Steps on pairs of rows (SMO, with the second-order choice of Fan, Chen and Lin, 
 They converge slowly when C is large, so between runs of them a Newton step solves for all of those rows at once.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..._common.compile import helper, threaded_kernel
+from ..._common.compile import helper
 
 Floats = NDArray[np.float64]
 Gram = NDArray[np.float32]
@@ -25,21 +25,42 @@ _LEAST_CURVATURE = np.float32(1e-12)
 _RIDGE = 2e-6  # relative; above the rounding of a float32 kernel, which could make a singular matrix indefinite
 _LEAST_RUN = 40
 _MOST_RUNS = 20_000
+_MOST_FREE = 2_048  # rows in a Newton step, whose two matrices then take 64 MB
 _LANES = 4  # rows of whole vectors leave the compiled loops no remainder
 
 
-@threaded_kernel
+class Scratch(NamedTuple):
+    """Room to work in, since code that allocates takes much longer to compile. All but `spare` have an entry a row."""
+
+    low: Floats
+    high: Floats
+    peaks: Floats
+    before: Floats
+    changes: Floats
+    rows: NDArray[np.int64]
+    slopes: NDArray[np.float32]
+    may_rise: NDArray[np.float32]
+    may_fall: NDArray[np.float32]
+    spare: Floats
+
+
+def new_scratch(n_rows: int) -> Scratch:
+    spare = np.empty(2 * (min(n_rows, _MOST_FREE) + _LANES) ** 2)
+    return Scratch(*np.empty((5, n_rows)), np.empty(n_rows, np.int64), *np.empty((3, n_rows), np.float32), spare)
+
+
+@helper
 def solve(
-    gram: Gram, signs: Floats, low: Floats, high: Floats, weights: Floats, outputs: Floats
+    gram: Gram, signs: Floats, low: Floats, high: Floats, weights: Floats, outputs: Floats, scratch: Scratch
 ) -> tuple[float, float]:
     """Optimise `weights` in place, keeping `outputs == gram @ weights`.
 
     Return the bias, or NaN if it gives up, and the largest size that a step gave to any weight.
     """
     n_rows = len(signs)
-    work = np.empty((3, n_rows), np.float32)
-    slopes, may_rise, may_fall = work[0], work[1], work[2]
-    before, free, changes = weights.copy(), np.empty(n_rows, np.int64), np.empty(n_rows)
+    free, slopes, may_rise, may_fall = scratch.rows, scratch.slopes, scratch.may_rise, scratch.may_fall
+    for row in range(n_rows):
+        scratch.before[row] = weights[row]
     effort, peak = 0, 0.0
     for _ in range(_MOST_RUNS):
         gap, bias, n_free = _inspect(signs, low, high, weights, outputs, free)
@@ -47,8 +68,8 @@ def solve(
             return bias, peak
         # Each kind of step gets about the same time, so neither can cost much where the other would have done.
         newton_cost = n_free**3 // (2 * n_rows)
-        if n_free > 2 and effort > newton_cost:
-            peak = max(peak, _newton_steps(gram, signs, low, high, weights, outputs, free[:n_free]))
+        if 2 < n_free <= _MOST_FREE and effort > newton_cost:
+            peak = max(peak, _newton_steps(gram, signs, low, high, weights, outputs, free[:n_free], scratch.spare))
             effort = 0
         else:
             for row in range(n_rows):
@@ -58,23 +79,14 @@ def solve(
             run = max(_LEAST_RUN, newton_cost // 2)
             peak = max(peak, _pair_steps(gram, low, high, weights, slopes, may_rise, may_fall, run))
             effort += run
-        track(gram, weights, before, outputs, free, changes)
+        track(gram, weights, outputs, scratch)
     return np.nan, np.inf
 
 
 @helper
-def track(
-    gram: Gram,
-    weights: Floats,
-    before: Floats,
-    outputs: Floats,
-    rows: NDArray[np.int64],
-    changes: Floats,
-) -> None:
-    """Bring `outputs` and `before` up to `weights`, in double precision, so that no step's rounding builds up.
-
-    `rows` and `changes` are room to work in.
-    """
+def track(gram: Gram, weights: Floats, outputs: Floats, scratch: Scratch) -> None:
+    """Bring `outputs` and `scratch.before` up to `weights`, in double precision, so that no rounding builds up."""
+    before, changes, rows = scratch.before, scratch.changes, scratch.rows
     count = np.uint64(0)
     for row in range(len(weights)):
         change = weights[row] - before[row]
@@ -183,7 +195,7 @@ def _pair_steps(
     return peak
 
 
-@threaded_kernel
+@helper
 def _newton_steps(
     gram: Gram,
     signs: Floats,
@@ -192,10 +204,14 @@ def _newton_steps(
     weights: Floats,
     outputs: Floats,
     free: NDArray[np.int64],
+    spare: Floats,
 ) -> float:
     """Move the free rows toward their joint optimum. One that meets its bound stays there, and the rest go on."""
     size, peak = len(free), 0.0
-    work = np.zeros((2 * size + 4, size + -size % _LANES))  # the columns past `size` stay 0
+    height, width = 2 * size + 4, size + -size % _LANES
+    for cell in range(height * width):
+        spare[cell] = 0  # the columns past `size` stay so
+    work = spare[: height * width].reshape(height, width)
     block, inverse = work[:size], work[size : 2 * size]
     slopes, direction, bend, moving = work[-1], work[-2], work[-3], work[-4]
     for a in range(size):
