@@ -166,7 +166,7 @@ def _check_codes(dataset: Dataset) -> None:
     names = list(dataset.categories)
     codes = csr(dataset.X[:, find_columns(dataset.feature_names, names, "categories")])
     sizes = np.array(list(map(len, dataset.categories.values())))[codes.indices]
-    for at in np.flatnonzero((codes.data < 0) | (codes.data >= sizes) | (codes.data % 1 > 0)):
+    for at in np.flatnonzero((codes.data < 0) | (codes.data >= sizes) | (codes.data > np.floor(codes.data))):
         rule = f"input {names[codes.indices[at]]!r} has {sizes[at]} categories"
         raise ValueError(f"{rule}, so X must hold their codes (from 0) or NaN, got {codes.data[at]}")
 

@@ -108,7 +108,7 @@ def _read_regular(file: InputFile, header: list[str], start: list[TableRow], opt
     """Raise a `ValueError` unless each line from the first row on is a whole row."""
     types = _column_types(header, start, options)
     converting = pyarrow.csv.ConvertOptions(column_types=types, null_values=["", "?", "NA"])
-    reading = pyarrow.csv.ReadOptions(use_threads=False, block_size=2 * _BLOCK_BYTES, column_names=list(types))
+    reading = pyarrow.csv.ReadOptions(use_threads=False, column_names=list(types))
     gap = re.escape(str(options.delimiter))
     well_quoted = rf'^(?:(?:"(?:[^"\r\n]|"")*"|[^"{gap}\r\n]*)(?:[{gap}\r\n]|$))*$'
 
