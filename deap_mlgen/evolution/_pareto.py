@@ -1,7 +1,6 @@
 """A toolbox whose fitness keeps the two errors and the penalties apart."""
 
 import copy
-import random
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -9,7 +8,7 @@ import numpy as np
 from deap import base, tools
 
 from .._common.checks import check_flag, check_integer
-from .._common.random import draw_seed, seeded_globals
+from .._common.random import draw_seed, stream
 from ..hypothesis import Hypothesis, Shape
 from ._alias import Alias, unwrap
 from ._objective import Objective
@@ -106,8 +105,7 @@ def refine_toward_front(
     point. The arguments are those of the usual `refine`, such as `effort`.
     """
     seed = draw_seed() if seed is None else check_integer("seed", seed, 0)
-    with seeded_globals(seed):
-        kept, seed = np.clip([random.uniform(*_KEPT_SHARES) for _ in range(2)], 0, 1), draw_seed()
+    kept = stream(seed, "front").uniform(*_KEPT_SHARES, 2).clip(0, 1)
     offsets = (kept * _errors(objective.tally(individual).totals, objective).mean(axis=0)).tolist()
     terms, aimed = objective.terms, copy.copy(objective)
     aimed.terms = terms._replace(cardinality=terms.cardinality + offsets[0], dependency=terms.dependency + offsets[1])

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 from deap import base, tools
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from .._common.checks import MAX_LABELS, check_flag, check_inputs, check_integer, check_number
 from .._common.random import seeded_globals
@@ -203,11 +203,9 @@ def is_finished(individual: Any, *, objective: Objective, evaluate: Callable[[An
     return fitness.valid and max(fitness.weights) < 0 and not any(fitness.values)
 
 
-def _check_splits(X: Any) -> list[np.ndarray]:
+def _check_splits(X: Any) -> list[NDArray[np.float64]]:
     several = isinstance(X, list | tuple) and len(X) > 0 and np.ndim(X[0]) == 2
-    splits = (
-        [check_inputs(f"X[{index}]", split) for index, split in enumerate(X)] if several else [check_inputs("X", X)]
-    )
+    splits = [check_inputs(f"X[{index}]", part) for index, part in enumerate(X)] if several else [check_inputs("X", X)]
     if not splits[0].size:
         raise ValueError(f"X must have at least one training row and one column, got the shape {splits[0].shape}")
     if len({split.shape[1] for split in splits}) > 1:
@@ -217,7 +215,7 @@ def _check_splits(X: Any) -> list[np.ndarray]:
     return [split for split in splits if len(split)]
 
 
-def _apex_range(inputs: Inputs, recipe: Recipe) -> tuple[np.ndarray, np.ndarray] | None:
+def _apex_range(inputs: Inputs, recipe: Recipe) -> tuple[NDArray[np.float64], NDArray[np.float64]] | None:
     if recipe.central_apexes:
         centre, deviations = inputs.centre, inputs.extent.deviations
         return centre - deviations / 2, centre + deviations / 2

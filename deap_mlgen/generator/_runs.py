@@ -180,7 +180,7 @@ def open_checkpoint(
     # A longer run passes through the same generations, and each run compares the operators that `configure` leaves.
     binding = {name: value for name, value in settings_of(search).items() if name not in ("ngen", "configure")}
     binding["penalties"] = sorted(binding["penalties"])
-    if checkpoint.job and checkpoint.version < 3:
+    if checkpoint.job:
         checkpoint.job = _upgraded(checkpoint.job)
     if checkpoint.job.get("fit", request.fit) != request.fit:
         stored = checkpoint.job["fit"]
@@ -193,9 +193,9 @@ def open_checkpoint(
 
 
 def _upgraded(job: dict[str, Any]) -> dict[str, Any]:
-    """Return the settings in a checkpoint of release 0.1, as they are stated now."""
+    """Return the settings in a checkpoint as they are stated now. Release 0.1 left out those at their defaults."""
     job = fill_settings(job) | {"penalties": sorted(job["penalties"])}
-    if "learners" in job:  # each was followed by a description of our code
+    if "learners" in job:  # there, each was followed by a description of our code
         job["learners"] = [re.sub(r"( by \S+) \[.*", r"\1", name) for name in job["learners"]]
     return job
 

@@ -37,7 +37,7 @@ class Checkpoint:
     def __init__(self, path: PathLike) -> None:
         self.path = check_path("checkpoint", path)
         self.job: dict[str, Any] = {}
-        self.version = self.first_version = CHECKPOINT_FORMAT.version  # of the file, and of the one that it began as
+        self.first_version = CHECKPOINT_FORMAT.version  # of the file that it began as
         self._runs: list[dict[str, Any]] = []
         self._arrays: dict[str, NDArray[Any]] = {}
         self._changing: set[str] = set()  # captured values that the search itself changes, so they are no settings
@@ -46,10 +46,10 @@ class Checkpoint:
         check_writable(self.path)
         if self.path.exists() and self.path.stat().st_size:
             with read_archive(path, CHECKPOINT_FORMAT) as (header, self._arrays):
-                self.job, self._runs, self.version = dict(header["job"]), list(header["runs"]), header["format_version"]
-                self.first_version = header.get("first_version", self.version)
+                self.job, self._runs, version = dict(header["job"]), list(header["runs"]), header["format_version"]
+                self.first_version = header.get("first_version", version)
                 self._changing = set(header.get("changing", ()))
-                if self.version < 3:  # its repairs, which have no mutation, were on other rows; they are soon redone
+                if version < 3:  # its repairs, which have no mutation, were on other rows; they are soon redone
                     self._runs[1:] = [run for run in self._runs[1:2] if run["settings"]["mutpb"]]
 
     def claim(self, job: dict[str, Any]) -> None:

@@ -9,6 +9,7 @@ import sys
 from collections.abc import Hashable, Iterator, Mapping, Set
 from contextlib import suppress
 from functools import partial
+from itertools import islice
 from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
@@ -20,7 +21,7 @@ from .._objective import Objective
 
 _LOOK_UPS = ("map", "inputs", "encode", "decode", "bounds")  # the aliases that cannot change a result
 _OURS = ("deap", "deap_mlgen", "copy", "builtins")
-_MOST_ITEMS = 100  # of a list, that are searched for functions and objects
+_MOST_MEMBERS = 200  # that are looked into; the digest of a list or a dict covers the rest
 
 
 def describe_toolbox(toolbox: base.Toolbox) -> dict[str, str]:
@@ -71,7 +72,7 @@ def captured_values(toolbox: base.Toolbox) -> dict[str, str]:
     for path, value in waiting:
         if id(value) not in seen:
             seen[id(value)] = value
-            for name, member in _members(value):
+            for name, member in islice(_members(value), _MOST_MEMBERS):
                 found[f"{path}.{name}"] = _summary(member)
                 waiting.append((f"{path}.{name}", member))
     return found
@@ -80,7 +81,7 @@ def captured_values(toolbox: base.Toolbox) -> dict[str, str]:
 def _members(value: Any) -> Iterator[tuple[Any, Any]]:
     match value:
         case list() | tuple():
-            yield from enumerate(value[:_MOST_ITEMS])
+            yield from enumerate(value)
         case dict():
             yield from ((describe(key), item) for key, item in value.items())
         case partial():
@@ -99,7 +100,10 @@ def _members(value: Any) -> Iterator[tuple[Any, Any]]:
 
 def _read_by(function: FunctionType) -> Iterator[tuple[str, Any]]:
     names = _names_in(function.__code__)
-    read = {"defaults": (function.__defaults__, function.__kwdefaults__), **inspect.getclosurevars(function).nonlocals}
+    read: dict[str, Any] = {"defaults": (function.__defaults__, function.__kwdefaults__)}
+    for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
+        with suppress(ValueError):  # it is not assigned yet
+            read[name] = cell.cell_contents
     if not _is_library(function):
         read |= {name: function.__globals__[name] for name in names if name in function.__globals__}
     for name, value in read.items():
