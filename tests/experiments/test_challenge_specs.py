@@ -77,7 +77,7 @@ def test_a_twins_difficulty_takes_the_specs_search(tmp_path):
 @pytest.mark.parametrize(
     ("spec", "words"),
     [
-        ({"duel": DUEL | {"winner": "mlkn"}}, "did you mean 'mlknn'"),
+        ({"duel": DUEL | {"winner": "mlkn"}}, "'mlknn'.* got 'mlkn'"),
         ({"duel": DUEL | {"duel_score": "f2"}}, "not the name of a score"),
         ({"duel": DATA}, "winner and loser must be given"),
         ({"generate": DATA | {"targets": [{"learner": "lp"}]}}, "value must be given"),

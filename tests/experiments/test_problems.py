@@ -86,14 +86,13 @@ def test_each_row_is_what_generate_or_twin_gives_with_its_seed(finished):
         assert row.n_features + row.n_irrelevant + row.n_redundant == direct.train.n_features
 
 
-def test_the_table_has_the_measures_reached_and_the_bounds_beside_the_scores(finished):
+def test_the_table_has_the_measures_reached_and_the_bounds(finished):
     results, real = load_results(finished), read_dataset("real.csv", labels=-3).Y
     table = results.table
     hidden, copy = (results.benchmark(table.dataset_id[row]) for row in (2, 5))
     assert table.mean_ir.dropna().to_dict() == {1: 2}
     assert table.hamming_loss_bound.dropna().to_dict() == {2: hidden.bounds["hamming_loss"]}
     assert table.subset_accuracy_bound.dropna().to_dict() == {2: hidden.bounds["subset_accuracy"]}
-    assert "subset_accuracy,hamming_loss_bound,subset_accuracy_bound" in ",".join(table)
     assert table.test_count_error[2] == pytest.approx(abs(hidden.test.Y.sum(axis=0) - np.multiply(SHARES, 25)).max())
     gaps = (np.corrcoef(copy.test.Y.T) - np.corrcoef(real.T))[np.triu_indices(3, 1)]
     assert table.test_correlation_error[5] == pytest.approx(np.sqrt(np.mean(gaps**2)))

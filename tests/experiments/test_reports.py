@@ -224,7 +224,7 @@ def test_the_best_is_bold_each_in_its_own_direction(folder, report):
 def test_nothing_is_bold_where_all_tie():
     values = pd.DataFrame({"success_rate": [0, 0, 0], "some_tie": [1, 0, 1], "alone": [np.nan, 5, np.nan]})
     marks = [[False, True, False], [False, False, True], [False, True, False]]
-    assert best_of(values, 1).to_numpy().tolist() == best_of(values.T, 1, across=True).to_numpy().T.tolist() == marks
+    assert best_of(values, 1).to_numpy().tolist() == best_of(values.T, 1, axis=1).to_numpy().T.tolist() == marks
 
 
 def test_the_latex_compiles_and_shows_a_name_as_it_is(report):

@@ -143,7 +143,7 @@ def test_a_changed_data_file_or_label_file_is_measured_again(tmp_path, small_ben
     edit(tmp_path / "real.xml", f'<label name="{small_benchmark.train.label_names[0]}"></label>', "")
     with pytest.warns(ExperimentWarning, match="since real.xml changed"):
         assert run_experiment(spec, tmp_path / "out").n_labels[0] == 6
-    write_dataset(small_benchmark.test, tmp_path / "real.arff", format="mulan")
+    write_dataset(small_benchmark.test, tmp_path / "real.arff", format="mulan", force=True)
     with warnings.catch_warnings(record=True, action="always") as caught:
         assert run_experiment(spec, tmp_path / "out").n_samples[0] == 600
     assert "real.arff" in str(caught[0].message)

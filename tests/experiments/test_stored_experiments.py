@@ -29,6 +29,7 @@ def work_in(tmp_path, monkeypatch):
         ("experiment-v1", "spec.toml", "."),
         ("release-0.1", "experiment/spec.toml", "experiment/whole"),
         ("experiment-v1-defaults", "spec.toml", "out"),
+        ("experiment-v2", "spec.toml", "."),
     ],
 )
 def test_a_finished_folder_opens_and_a_rerun_does_no_work_and_changes_no_cell(sample, spec, output, work_in, capsys):

@@ -11,7 +11,13 @@ from deap_mlgen.cli import main
 from deap_mlgen.datasets import write_dataset
 from deap_mlgen.experiments import load_results, reproduce
 from deap_mlgen.experiments.run._experiment import Experiment
+from deap_mlgen.experiments.studies import _reproduce
 from deap_mlgen.experiments.studies._reproduce import write_specs
+
+SMALL_GRIDS = """[
+    { name = "br", params = { C = 1 } }, { name = "brg", params = { C = 1, gamma = 1 } },
+    { name = "ecc", factory = "lp" }, { name = "eccg", factory = "mlknn" },
+]"""
 
 
 @pytest.fixture(scope="module")
@@ -24,6 +30,25 @@ def data(tmp_path_factory):
         X = source.random((40, 8))
         write_dataset(Dataset(X, X[:, :n_labels] > np.linspace(0.4, 0.9, n_labels)), folder / name, format="meka")
     return folder
+
+
+@pytest.fixture
+def small_specs(tmp_path_factory, monkeypatch):
+    """The shipped specs with fewer rows, generations and folds."""
+    folder = tmp_path_factory.mktemp("specs")
+    cheaper = {
+        "[[generate]]\n": "[[generate]]\nn_train = 60\nn_validation = 30\nn_test = 30\n",
+        "\n[search]\n": "\n[search]\npopulation_size = 4\nngen = 1\nrefine = false\n",
+        '["br", "brg", "ecc", "eccg"]': SMALL_GRIDS,
+        "n_splits = 10": "n_splits = 2",
+        "max_evals = 1000": "max_evals = 200",
+    }
+    for path in _reproduce._SPECS.iterdir():
+        text = path.read_text()
+        for old, new in cheaper.items():
+            text = text.replace(old, new)
+        (folder / path.name).write_text(text)
+    monkeypatch.setattr(_reproduce, "_SPECS", folder)
 
 
 @pytest.mark.parametrize(
@@ -48,8 +73,9 @@ def test_a_sample_is_a_part_of_the_full_study(study, tmp_path):
     assert tasks("sample") <= tasks("full")
 
 
+@pytest.mark.usefixtures("small_specs")
 def test_luaces_tables_are_means_of_the_results_beside_the_papers_figures(tmp_path):
-    page = reproduce("luaces", tmp_path, n_jobs=2)
+    page = reproduce("luaces", tmp_path)
     rows = load_results(tmp_path / "luaces-learners").table.query("n_faces == 1 and noise == 0 and learner == 'brg'")
     assert f"| {100 * rows.micro_f1.mean():.2f} (97.19) |" in page.read_text()
     rows = load_results(tmp_path / "luaces-table2").table.query("conditional and n_labels == 25 and recipe == 'paper'")
@@ -60,6 +86,7 @@ def test_luaces_tables_are_means_of_the_results_beside_the_papers_figures(tmp_pa
     assert page.with_name("figure-2-3-tuned.png").stat().st_size
 
 
+@pytest.mark.usefixtures("small_specs")
 def test_charte_uses_the_datasets_that_are_present_and_lists_the_others(data, tmp_path, capsys):
     assert main(["reproduce", "charte", "--size", "sample", "--data", str(data), "--output", str(tmp_path)]) == 0
     printed, folder = capsys.readouterr().out, tmp_path / "charte-sample-report"
@@ -77,6 +104,7 @@ def test_charte_uses_the_datasets_that_are_present_and_lists_the_others(data, tm
     assert cases.problem_cases.sum() == rows.query("dataset == 'Yeast' and splitter == 'random'").problem_cases.iloc[0]
 
 
+@pytest.mark.usefixtures("small_specs")
 def test_the_operator_study_tests_each_change_against_the_papers_operators(tmp_path):
     tests = pd.read_csv(reproduce("operators", tmp_path).with_name("table-wilcoxon.csv"))
     assert set(tests["second"]) == {"select=roulette mutate=mixed"}

@@ -7,7 +7,7 @@ from ..._common.files import PathLike
 from ..spec._grid import check_known
 from ..store._results import current_results
 from ._learners import LearnerComparison, compare_learners
-from ._rows import as_typed, column
+from ._rows import as_typed
 from ._searches import SearchComparison, compare_searches
 
 if TYPE_CHECKING:
@@ -32,8 +32,8 @@ class FolderComparison:
 
         self.results = current_results(folder)
         self.results.table = table = _select(self.results.table, where)
-        searches = table[column(table, "search").notna()]
-        is_operator_study = column(searches, "search").nunique() > 1 and not searches["max_evals"].hasnans
+        searches = table.reindex(columns=["search", "max_evals"]).dropna(subset="search")
+        is_operator_study = searches["search"].nunique() > 1 and not searches["max_evals"].hasnans
         if of == "searches" and judging:
             raise ValueError("--score, --better and --missed apply to learners, and not to searches")
         self.found: LearnerComparison | SearchComparison

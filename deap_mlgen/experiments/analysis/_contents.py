@@ -29,6 +29,7 @@ def describe_learners(comparison: LearnerComparison) -> list[str]:
     return lines
 
 
+@off_screen()
 def report_learners(report: Report, comparison: LearnerComparison, results: Results) -> None:
     summary, sign = comparison.summary, direction(comparison.score, comparison.higher_is_better)
     table = results.table[results.table["dataset_id"].isin(comparison.runs["dataset_id"])]
@@ -40,9 +41,9 @@ def report_learners(report: Report, comparison: LearnerComparison, results: Resu
             "Tests", f"Each pair has Wilcoxon's test with Holm's correction, at the level {comparison.alpha:g}."
         )
         report.table("table-post-hoc", comparison.tests)
-        with off_screen():
-            figure = comparison.plot().figure
-        report.figure("figure-critical-difference", figure, "Mean ranks. Bars come from the tests of all pairs.")
+        report.figure(
+            "figure-critical-difference", comparison.plot().figure, "Mean ranks. Bars come from the tests of all pairs."
+        )
     _add_sweeps(report, comparison, table)
     runs = complete_part(comparison.runs, comparison.score)
     if len(runs):
@@ -60,7 +61,7 @@ def _add_sweeps(report: Report, comparison: LearnerComparison, table: pd.DataFra
     for name in dict.fromkeys([*column(datasets, "vary").dropna(), "n_train", "noise"]):
         if column(datasets, name).groupby(datasets["seed"]).nunique().min() > 1:
             rows = comparison.runs.merge(datasets.filter(["dataset_id", "seed", "vary", name]))
-            with off_screen(), suppress(ValueError):  # no numbers, a missing score, or too many learners to tell apart
+            with suppress(ValueError):  # no numbers, a missing score, or too many learners to tell apart
                 axes = plot_learning_curve(rows, score) if name == "n_train" else plot_sweep(rows, name, score)
                 report.section(f"{score} by {name}")
                 report.figure(f"figure-{name}", axes.figure, f"Only {name} changes within a problem.")
@@ -92,9 +93,10 @@ def _add_wide(
     rows, columns = values.index.unique(0), values.index.unique(1)
     wide, shown = (each.unstack().reindex(index=rows, columns=columns) for each in (values, texts))
     shown.insert(0, "", rows)  # a heading that no competitor can have
-    report.table(name, stored.reset_index(), shown, best_of(wide, signs, across=True))
+    report.table(name, stored.reset_index(), shown, best_of(wide, signs, axis=1))
 
 
+@off_screen()
 def report_searches(report: Report, comparison: SearchComparison, results: Results) -> None:
     summary = comparison.summary
     report.say(*map("Warning: {}.".format, comparison.notes))
@@ -107,9 +109,9 @@ def report_searches(report: Report, comparison: SearchComparison, results: Resul
         report.section("Wilcoxon tests, on the same problems")
         report.table("table-wilcoxon", comparison.tests)
     report.section("Convergence")
-    with off_screen():
-        figure = comparison.plot().figure
-    report.figure("figure-convergence", figure, "The median best loss, and the middle half of the searches.")
+    report.figure(
+        "figure-convergence", comparison.plot().figure, "The median best loss, and the middle half of the searches."
+    )
     if comparison.runs["stops_on_target"].any():
         _add_running_times(report, comparison)
     report.files |= iohprofiler_files(comparison.runs, results.curves())
@@ -123,8 +125,7 @@ def report_searches(report: Report, comparison: SearchComparison, results: Resul
 def _add_running_times(report: Report, comparison: SearchComparison) -> None:
     runs = comparison.runs.query("stops_on_target")
     report.section("Evaluations to target")
-    with off_screen():
-        figure = plot_ecdf(runs, budget=comparison.budget).figure
+    figure = plot_ecdf(runs, budget=comparison.budget).figure
     report.figure("figure-ecdf", figure, "The share of the runs that were on target by each evaluation (ECDF).")
     report.files["figure-ecdf.csv"] = csv_text(comparison.ecdf)
     report.say(

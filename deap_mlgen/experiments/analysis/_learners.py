@@ -9,7 +9,7 @@ from ..._common.files import PathLike
 from ..spec._grid import check_known
 from ..spec._learners import OPTIONS
 from ..store._journal import DONE
-from ..store._results import SPLITTER, ExperimentWarning, Results, current_results
+from ..store._results import ExperimentWarning, Results, current_results
 from ._rows import column, data_settings, describe_rows, differing, problem_of, varied
 
 if TYPE_CHECKING:
@@ -100,10 +100,7 @@ def compare_learners(
         check_choice("control", control, runs["learner"].unique().tolist())
     problems = by_problem(runs, score)
     summary = _summary(problems, score, higher)
-    notes = [
-        f"a file's score is its mean over the values of {name}"
-        for name in varied(table[column(table, "splitter").notna()], SPLITTER)
-    ]
+    notes = []
     overall, tests = None, pd.DataFrame(columns=["first", "second", "p_value", "p_holm", "better"])
     try:
         _check_no_gaps(problems, score)

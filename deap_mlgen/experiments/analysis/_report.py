@@ -3,10 +3,11 @@
 import re
 from collections.abc import Callable, Iterable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from matplotlib.figure import Figure
+from matplotlib.figure import FigureBase
 from numpy.typing import ArrayLike
 
 from ..._common.files import replacing
@@ -61,7 +62,7 @@ class Report:
     """All text is taken as it stands: none of it is markup."""
 
     def __init__(self, title: str) -> None:
-        self.files: dict[str, str | Figure] = {}
+        self.files: dict[str, Any] = {}  # texts and figures
         self._markdown = [f"# {escape_markdown(title)}"]
         self._latex = [rf"\section*{{{_escape_latex(title)}}}"]
 
@@ -92,7 +93,7 @@ class Report:
         fits = len(body) <= _ROWS_ON_A_PAGE
         self._add(markdown, _FITTED % rf"\input{{{name}}}" if fits else f"The table is in {name}.tex.")
 
-    def figure(self, name: str, figure: Figure, caption: str) -> None:
+    def figure(self, name: str, figure: FigureBase, caption: str) -> None:
         self.files |= {f"{name}.png": figure, f"{name}.pdf": figure}
         self._add(f"![{escape_markdown(caption)}]({name}.png)", _FITTED % rf"\includegraphics{{{name}.pdf}}")
         self.say(caption)
@@ -130,9 +131,9 @@ def csv_text(table: pd.DataFrame) -> str:
     return "".join(map(csv_line, [table.columns, *table.to_numpy(object, na_value=None)]))
 
 
-def best_of(values: pd.DataFrame, signs: ArrayLike, *, across: bool = False) -> pd.DataFrame:
-    """Mark the best values of each column, or of each row, unless all tie. A sign is 1 if more is better, or -1."""
-    gains, axis = values.to_numpy(float, na_value=np.nan) * signs, int(across)
+def best_of(values: pd.DataFrame, signs: ArrayLike, axis: int = 0) -> pd.DataFrame:
+    """Mark the best values of each column, or with axis 1 each row, unless all tie. A sign of -1 favours less."""
+    gains = values.to_numpy(float, na_value=np.nan) * signs
     best = np.isclose(gains, np.fmax.reduce(gains, axis=axis, keepdims=True), rtol=1e-12, atol=0)
     return pd.DataFrame(best & ~best.all(axis=axis, keepdims=True), columns=values.columns)
 

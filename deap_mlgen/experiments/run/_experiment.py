@@ -15,9 +15,9 @@ from ...datasets import read_dataset, unlearnable_inputs
 from ...workers import Workers
 from ..spec._defaults import FIRST_RELEASE, Defaults
 from ..spec._grid import Values, spell, within
-from ..spec._plan import GENERATE, SPLIT, check_shard, make_plan, tasks_of_shard
+from ..spec._plan import SPLIT, check_shard, make_plan, tasks_of_shard
+from ..spec._reading import read_spec
 from ..spec._sources import package_versions
-from ..spec._spec import read_spec
 from ..store._folder import Store
 from ..store._journal import Journal, read_details
 from ..store._staleness import notices
@@ -57,8 +57,7 @@ class Experiment:
             self.missing = find_missing(self.tasks, self.journal, self.store)
             self.notices += notices(self.plan, self.missing, self.journal, self._versions)
         for file in self.spec.files:
-            with within(self.spec.name):
-                self._check_file(file.arguments)
+            self._check_file(file.arguments)
 
     def _check_file(self, arguments: Values) -> None:
         """Read a data file if there is work for it, and see that it can be split in each way."""
@@ -93,9 +92,9 @@ class Experiment:
 
     def _work(self, workers: Workers, scratch: Path, progress: bool, timeout: float | None) -> None:
         own = {task.id for task in self.missing}
-        for name in self.store.dataset_files():
-            if name.endswith(".tmp") and name.split(".")[1] in own:  # a killed worker's draft
-                (self.store.datasets / name).unlink(missing_ok=True)
+        for draft in self.store.datasets.glob(".*.tmp"):  # a killed worker's
+            if draft.name.split(".")[1] in own:
+                draft.unlink(missing_ok=True)
         # Even if this run is killed, the table then is this spec's, and says what it lacks.
         if (self.store.read_manifest() or {}).get("plan") != self.plan.digest:
             self._write()
@@ -109,14 +108,12 @@ class Experiment:
                 self._write()
             raise
         self.failed, self.n_done = runner.failed, len(runner.done)
-        deadline = time.monotonic() + _SHARED_DISK_SECONDS
-        while True:
+        for _ in range(_SHARED_DISK_SECONDS):
             self.journal.refresh()
             if runner.done <= self.journal.done.keys() and runner.failed <= self.journal.failed.keys():
                 return
-            if time.monotonic() > deadline:
-                raise OSError(f"results that workers stored are not in {self.store.journals}; is that folder shared?")
             time.sleep(1)
+        raise OSError(f"results that workers stored are not in {self.store.journals}; is that folder shared?")
 
     def _keep_table_fresh(self) -> None:
         # Hundreds of shards would spend their time waiting for each other.
@@ -130,8 +127,8 @@ class Experiment:
 
     def count_misses(self) -> int:
         """Return how many of the generated datasets missed their targets."""
-        made = [self.journal.done.get(task.id) for task in self.plan.tasks.values() if task.kind == GENERATE]
-        return sum(not json.loads(record.columns)["converged"] for record in made if record)
+        stored = self.plan.tasks.keys() & self.journal.done.keys()
+        return sum(json.loads(self.journal.done[task_id].columns).get("converged") is False for task_id in stored)
 
     def closing_notices(self) -> Iterator[str]:
         """Yield the count of misses, and what the learners' results say of scores that they could not give."""

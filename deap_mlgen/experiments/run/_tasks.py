@@ -10,7 +10,7 @@ from typing import Any
 from ... import measures
 from ..._common.clock import untimed, working_seconds
 from ..._common.collector import collecting_rarely
-from ...datasets import SPLITS, Dataset
+from ...datasets import Dataset
 from ...generator import Benchmark, Search, TargetMissedWarning, generate
 from ..spec._data_files import is_benchmark, read_file
 from ..spec._grid import Values
@@ -63,8 +63,7 @@ def _generate(task: Task, store: Store, earlier_digest: str | None) -> Outcome:
 
 def _digest_of_rows(benchmark: Benchmark) -> str:
     digest = hashlib.sha256()
-    for split in SPLITS:
-        dataset = getattr(benchmark, split)
+    for dataset in (benchmark.train, benchmark.validation, benchmark.test):
         X = dataset.X
         for array in (X.indptr, X.indices, X.data, dataset.Y) if hasattr(X, "indptr") else (X, dataset.Y):
             digest.update(array.tobytes())

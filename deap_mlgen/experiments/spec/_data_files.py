@@ -3,7 +3,7 @@
 import glob
 import json
 import os
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
@@ -58,15 +58,15 @@ def choose_file(root: Path, given: Values, usual: Values) -> Iterator[Choice]:
 
 
 def label_files(files: list[Choice]) -> None:
-    """Tell files of one name apart by as few of their folders as it takes."""
-    paths = [Path(file.arguments["path"]) for file in files]
-    for depth in range(2, max((len(path.parts) for path in paths), default=0)):
-        names = {path: file.columns["file"] for path, file in zip(paths, files, strict=True)}
-        counts = Counter(names.values())
-        for path, file in zip(paths, files, strict=True):
-            if counts[names[path]] > 1:
-                end = Path(*path.parts[-depth:])
-                file.columns.update(file=end.as_posix(), dataset=without_compression(end).with_suffix("").as_posix())
+    """Tell files of one name apart by the folders in which they differ."""
+    namesakes = defaultdict(set)
+    for file in files:
+        namesakes[file.identity["file"]].add(os.path.normpath(file.arguments["path"]))
+    for file in files:
+        paths = namesakes[file.identity["file"]]
+        if len(paths) > 1:
+            end = Path(os.path.relpath(file.arguments["path"], os.path.commonpath(list(paths))))
+            file.columns.update(file=str(end), dataset=str(without_compression(end).with_suffix("")))
 
 
 def is_benchmark(arguments: Values) -> bool:

@@ -71,6 +71,9 @@ class Choice:
     references: Collection[str] = ()
     sources: tuple[Source, ...] = ()
 
+    def __str__(self) -> str:
+        return str(self.arguments.get("path") or next(iter(self.columns.values())))
+
 
 def expand(table: Values, keys: Mapping[str, Key]) -> Iterator[Values]:
     """Yield each combination of the table's values. Axes nest in the order of `keys`, the last one fastest."""

@@ -26,7 +26,8 @@ def trace(reference: str) -> tuple[list[Source], set[str]]:
     named = {module, str(getattr(resolve(reference), "__module__", module))}
     own_packages = {name.partition(".")[0] for name in named} - sys.stdlib_module_names
     waiting, seen = named | _local_modules(), set()
-    sources, packages = [], set()
+    sources: list[Source] = []
+    packages: set[str] = set()
     while waiting:
         name = waiting.pop()
         seen.add(name)

@@ -1,7 +1,7 @@
 """From a spec to the rows of results.csv, and the tasks that fill them."""
 
-import re
-from collections.abc import Iterable, Iterator
+import contextlib
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from itertools import product
 from typing import Any, NamedTuple
@@ -35,13 +35,13 @@ class Task(NamedTuple):
     needs: str | None = None  # the task that generates its dataset
 
 
-class Row(NamedTuple):
+class PlannedRow(NamedTuple):
     tasks: tuple[Task, ...]
     parts: tuple[Values, ...]  # its columns, in dicts that rows share
 
 
 class Plan(NamedTuple):
-    rows: list[Row]
+    rows: list[PlannedRow]
     tasks: dict[str, Task]
     digest: str  # equal for two plans whose rows have the same tasks
 
@@ -65,13 +65,16 @@ def _seed(spec: Spec, data: str, repeat: int) -> int:
     return int(digest(f"{spec.seed} {data} {repeat}", 12), 16)  # at most 15 digits, which a spreadsheet keeps
 
 
-def _task(spec: Spec, name: str, kind: str, seed: int, *choices: Choice | None, needs: str | None = None) -> Task:
-    """Return the task that is known by `name`. The choices are its data, its method and its learner."""
-    files = [source for choice in choices if choice for source in choice.sources]
-    code = {source for choice in choices if choice for each in choice.references for source in spec.code[each]}
-    sources = (*files, *sorted(code))
-    data, method, evaluation = (choice and choice.arguments for choice in choices)
-    return Task(f"{digest(name, _KEY_LENGTH)}-{_stamp(sources)}", kind, seed, data, method, evaluation, sources, needs)
+def _task(
+    spec: Spec, name: str, kind: str, seed: int, data: Choice, *others: Choice | None, needs: str | None = None
+) -> Task:
+    """Return the task that is known by `name`. The `others` are its method and its learner."""
+    code = {source for choice in (data, *others) if choice for each in choice.references for source in spec.code[each]}
+    sources = (*data.sources, *sorted(code))
+    method, evaluation = (choice.arguments if choice else None for choice in others)
+    return Task(
+        f"{digest(name, _KEY_LENGTH)}-{_stamp(sources)}", kind, seed, data.arguments, method, evaluation, sources, needs
+    )
 
 
 @cache
@@ -79,7 +82,7 @@ def _stamp(sources: tuple[Source, ...]) -> str:
     return digest(spell([_STAMP_PREFIX, sorted(source.digest + source.name for source in sources)]), 8)
 
 
-def _generated_rows(spec: Spec, generation: Generation) -> Iterator[Row]:
+def _generated_rows(spec: Spec, generation: Generation) -> Iterator[PlannedRow]:
     data, search = generation.data, generation.search
     later = _AFTER_THE_POPULATION_FIT if data.identity.get("fit") == "population" else _AFTER_THE_SEARCH
     seeding = spell({name: value for name, value in data.identity.items() if name not in later})
@@ -104,41 +107,43 @@ def _generated_rows(spec: Spec, generation: Generation) -> Iterator[Row]:
         }
         parts = (ids | {"repeat": repeat, "seed": seed}, data.columns, files, search.columns, generation.derived)
         if not spec.learners:
-            yield Row((made,), parts)
+            yield PlannedRow((made,), parts)
         for learner in spec.learners:
             name = f"{EVALUATE} {key_of(made.id)} {spell(learner.identity)}"
             evaluated = _task(spec, name, EVALUATE, seed, data, search, learner, needs=made.id)
-            yield Row((made, evaluated), (*parts, learner.columns))
+            yield PlannedRow((made, evaluated), (*parts, learner.columns))
 
 
-def _file_rows(spec: Spec, file: Choice) -> Iterator[Row]:
+def _file_rows(spec: Spec, file: Choice) -> Iterator[PlannedRow]:
     def task(kind: str, seed: int, split: Choice | None = None, learner: Choice | None = None) -> Task:
         name = spell([kind, file.identity, split and split.identity, learner and learner.identity, seed])
         return _task(spec, name, kind, seed, file, split, learner)
 
     measured = task(DESCRIBE, 0)
     if not spec.learners and not spec.splits:
-        yield Row((measured,), (file.columns, {"repeat": 0}))
+        yield PlannedRow((measured,), (file.columns, {"repeat": 0}))
         return
     usual = None if is_benchmark(file.arguments) else _USUAL_SPLIT  # a saved benchmark brings its own three sets
-    for split, repeat in product(spec.splits or [usual], range(spec.repeats)):
+    splits: Sequence[Choice | None] = spec.splits or (usual,)
+    for split, repeat in product(splits, range(spec.repeats)):
         seed = _seed(spec, file.identity["file"], repeat)
         tasks = (measured, task(SPLIT, seed, split)) if split else (measured,)
         parts = (file.columns, {"repeat": repeat, "seed": seed}, split.columns if split else {})
         if not spec.learners:
-            yield Row(tasks, parts)
+            yield PlannedRow(tasks, parts)
         for learner in spec.learners:
-            yield Row((*tasks, task(EVALUATE, seed, split, learner)), (*parts, learner.columns))
+            yield PlannedRow((*tasks, task(EVALUATE, seed, split, learner)), (*parts, learner.columns))
 
 
 def check_shard(shard: Any) -> tuple[int, int]:
     if shard is None:
         return 1, 1
-    text = "{}/{}".format(*shard) if isinstance(shard, tuple | list) and len(shard) == 2 else str(shard)
-    match = re.fullmatch(r"([0-9]{1,9})/([0-9]{1,9})", text)
-    if not match or not 1 <= int(match[1]) <= int(match[2]):
-        raise ValueError(f"shard must be I/N with I from 1 to N, such as 1/4 to 4/4, got {text}")
-    return int(match[1]), int(match[2])
+    text = "/".join(map(str, shard)) if isinstance(shard, tuple | list) else str(shard)
+    with contextlib.suppress(ValueError):
+        index, count = map(int, text.split("/"))
+        if 1 <= index <= count:
+            return index, count
+    raise ValueError(f"shard must be I/N with I from 1 to N, such as 1/4 to 4/4, got {text}")
 
 
 def tasks_of_shard(plan: Plan, shard: tuple[int, int]) -> list[Task]:
@@ -148,6 +153,9 @@ def tasks_of_shard(plan: Plan, shard: tuple[int, int]) -> list[Task]:
     done tell how long the others will take.
     """
     leaders = sorted((task.kind, task.id) for task in plan.tasks.values() if task.needs is None)
-    place = {task_id: index for index, (_, task_id) in enumerate(leaders[shard[0] - 1 :: shard[1]])}
-    own = [task for task in plan.tasks.values() if (task.needs or task.id) in place]
-    return sorted(own, key=lambda task: place[task.needs or task.id])
+    own = {task_id for _, task_id in leaders[shard[0] - 1 :: shard[1]]}
+    return sorted((task for task in plan.tasks.values() if _leader(task) in own), key=_leader)
+
+
+def _leader(task: Task) -> str:
+    return task.needs or task.id

@@ -7,7 +7,6 @@ from typing import Any
 
 from ..._common.archive import plain_json
 from ..._common.checks import check_flag
-from ..._common.learners import NAMED_LEARNERS
 from ...datasets import SPLITS
 from ...evolution import DEFAULT_TOLERANCE, Target
 from ...generator import (
@@ -24,7 +23,7 @@ from ...generator import (
 )
 from ._data_files import read_file
 from ._defaults import FIRST_RELEASE, Defaults
-from ._grid import Choice, Values, as_list, changed, check_keys, check_known, normal, spell, within
+from ._grid import Choice, Values, as_list, changed, check_keys, normal, spell, within
 from ._references import is_reference, load, recording
 
 SIZES = ("n_train", "n_validation", "n_test")
@@ -33,7 +32,7 @@ _DECIDED_BY_FILES = ("n_labels", "cardinality", "dependency", "n_features", "n_f
 _OWN_DEFAULTS: dict[str | None, Values] = {
     None: {"fit": FIRST_RELEASE.fit},
     "styles": {"shape": None, "n_faces": None, "n_hidden": None, "fit": "population"},
-    "twin": {"n_hidden": None},
+    "twin": {"n_hidden": None, "fit": "splits"},
 }
 
 
@@ -65,11 +64,14 @@ def _read_target(entry: Any) -> Any:
 
 def _as_learner(entry: Any) -> Any:
     """Return a learner's name, or the table with the factory that makes it."""
-    if is_reference(entry):
-        return {"factory": entry}
-    if not isinstance(entry, dict):
-        check_known(entry, NAMED_LEARNERS, "learner", ", or module:function")
-    return entry
+    return {"factory": entry} if is_reference(entry) else entry
+
+
+def choose_variation(given: Values, _usual: Values) -> Iterator[Values]:
+    changes = {name: value for name, value in given.items() if value != []}
+    if not changes:
+        raise ValueError("name a target and its values, as in dependency = [0.1, 0.2, 0.3]")
+    yield changes
 
 
 def choose_generations(
@@ -84,9 +86,8 @@ def choose_generations(
     Args:
         searches_for: gives the spec's searches with the defaults of one kind of challenge, or of none.
     """
-    files = {role: given.pop(role) for role in ("original", "inputs") if role in given}
-    files = {role: file for role, file in files.items() if file}
-    given = {name: value for name, value in given.items() if value or name != "fit"}
+    files = {role: given.pop(role) for role in ("original", "inputs") if given.get(role)}
+    given = {name: value for name, value in given.items() if value is not None or name not in ("fit", "inputs")}
     learners = {role: _as_learner(given[role]) for role in ("winner", "loser") if role in given}
     paths = {role: file.arguments for role, file in files.items()}
     # A file goes with its role, since two of one name may change places.
@@ -105,11 +106,13 @@ def choose_generations(
         if changes:
             with within(f"[vary] {spell(changes)}"):
                 requests = [_check(search, **settings | _released(changes) | varied) for _, search in searches]
-        fits = [settings.get("fit", own_defaults["fit"]) if challenge else request.fit for request in requests]
-        if "splits" in fits and all(search.max_evals for _, search in searches):
-            fits = ["splits"] * len(fits)  # searches that compete on a budget must meet the same problems
+        # Searches that compete on a budget must meet the same problems.
+        share_splits = not all(each.fits_population for each in requests) and all(
+            search.max_evals for _, search in searches
+        )
         columns = _columns(own_defaults | given, settings, changes, varied)
-        for (search, _), request, fit in zip(searches, requests, fits, strict=True):
+        for (search, _), request in zip(searches, requests, strict=True):
+            fit = "splits" if share_splits else request.fit
             identity = changed(given | {"fit": fit}, own_defaults) | learners
             if changes:
                 identity["vary"] = changes
@@ -146,8 +149,8 @@ def _target_columns(settings: Values) -> Values:
     return {f"target_{target.name}": normal(plain_json(target.value)) for target in settings.get("targets", ())}
 
 
-def _derived(request: Settings, fit: str, search: Choice, files: dict[str, Choice]) -> Values:
-    columns = {f"{split}_rows": size for split, size in zip(SPLITS, request.sizes, strict=True)}
+def _derived(request: Settings, fit: str | None, search: Choice, files: dict[str, Choice]) -> Values:
+    columns: Values = {f"{split}_rows": size for split, size in zip(SPLITS, request.sizes, strict=True)}
     if files:
         columns |= {name: getattr(request, name) for name in _DECIDED_BY_FILES}
     if fit == "population" and "tolerance" not in search.arguments:

@@ -25,19 +25,14 @@ def is_reference(entry: Any) -> bool:
     return isinstance(entry, str) and ":" in entry
 
 
-def check_reference(reference: Any) -> str:
+def resolve(reference: Any) -> Any:
+    """Import what `module:name` names."""
     if not isinstance(reference, str) or not REFERENCE.fullmatch(reference):
         raise ValueError(f"expected module:function, as in 'my_module:my_function', got {reference!r}")
     if ".py:" in reference:
         raise ValueError(
             f"{reference!r} must name a module, and not its file: write {reference.replace('.py:', ':')!r}"
         )
-    return reference
-
-
-def resolve(reference: Any) -> Any:
-    """Import what `module:name` names."""
-    check_reference(reference)
     for references in _recordings:
         references.add(reference)
     try:

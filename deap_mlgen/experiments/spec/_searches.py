@@ -8,7 +8,7 @@ from ..._common.checks import check_number
 from ...evolution import BUILT_IN, RECIPES, Penalty
 from ...generator import Search
 from ._defaults import Defaults
-from ._grid import Choice, Values, changed, check_known, normal, spell
+from ._grid import Choice, Values, check_known, normal, spell
 from ._operators import NAMED, check_operator, configure_toolbox, load_operator
 from ._references import is_reference, recording, resolve_function
 
@@ -23,19 +23,19 @@ def read_penalties(table: Any) -> Iterator[Values]:
         raise ValueError(f"expected a table of weights, as in {{ unlabeled_rows = 1 }}, got {table!r}")
     weights = {}
     for name, weight in table.items():
+        if name.startswith("deap_mlgen."):
+            name = name.rpartition(":")[2]
         if not is_reference(name):
             check_known(name, _PENALTIES, "penalty", ", or module:function")
-        elif name.startswith("deap_mlgen.") and resolve_function(name) in BUILT_IN:
-            name = name.rpartition(":")[2]
         weights[name] = normal(check_number(f"the weight of {name}", weight, 0))
     yield weights
 
 
 def choose_search(defaults: Defaults, challenge: str | None, given: Values, usual: Values) -> Iterator[Choice]:
     """`challenge` is the kind of search against learners that it is for, if any."""
-    operators = {alias: given[alias] for alias in NAMED if isinstance(given.get(alias), Choice)}
     plain = [name for name in usual if name == "refine" or name not in (*NAMED, "penalties")]
-    arguments = {name: name in operators or given[name] for name in plain if name in given}  # own refine turns it on
+    # A `refine` of the user's own is an operator, and turns the setting on.
+    arguments: Values = {name: isinstance(given[name], Choice) or given[name] for name in plain if name in given}
     search = Search(**arguments)
     if challenge:
         from ...challenges import with_defaults, with_first_defaults
@@ -44,31 +44,36 @@ def choose_search(defaults: Defaults, challenge: str | None, given: Values, usua
             search = with_first_defaults(search)
             arguments["penalties"] = _by_name(search.penalties or {})
         search = with_defaults(search, challenge)
-    columns, of_recipe = (
-        {name: normal(getattr(each, name)) for name in plain} for each in (search, Search(search.recipe))
-    )
+
     # The population fit has another tolerance by default, so one that is given always counts.
-    always = ["recipe", *arguments.keys() & {"tolerance"}, *(_OWN_SETTINGS if challenge else ())]
-    identity = changed(columns, of_recipe) | {name: columns[name] for name in always}
+    always = ["recipe", *given.keys() & {"tolerance"}, *(_OWN_SETTINGS if challenge else ())]
+    columns = {name: normal(getattr(search, name)) for name in plain}
+    of_recipe = Search(search.recipe)
+    identity = {
+        name: value for name, value in columns.items() if name in always or value != normal(getattr(of_recipe, name))
+    }
     arguments |= identity
-    columns["penalties"] = None
+
     if given.get("penalties") is not None:
         guards = _by_name(RECIPES[search.recipe].penalties)
         weights = given["penalties"] if defaults.keeps_guards else dict.fromkeys(_PENALTIES, 0) | given["penalties"]
         in_force = {name: normal(weight) for name, weight in (guards | weights).items() if weight}
         arguments["penalties"] = weights
         if challenge or in_force != guards:
-            identity["penalties"] = columns["penalties"] = in_force
+            identity["penalties"] = in_force
+    columns["penalties"] = identity.get("penalties")
+
     swapped = {}
     for alias in NAMED:
-        own = None if challenge else _own_operator(alias, search.recipe)
+        own, operator = None if challenge else _own_operator(alias, search.recipe), given.get(alias)
         columns.setdefault(alias, own)
-        if alias in operators:
-            columns |= operators[alias].columns
-            if operators[alias].arguments != {"function": own, "params": {}}:
-                swapped[alias] = operators[alias].arguments
+        if isinstance(operator, Choice):
+            columns |= operator.columns
+            if operator.arguments != {"function": own, "params": {}}:
+                swapped[alias] = operator.arguments
     if swapped:
         arguments["operators"] = identity["operators"] = swapped
+
     with recording() as references:
         load_search(arguments)
         for alias in swapped.keys() - {"stats"}:
@@ -100,10 +105,7 @@ def load_search(arguments: Values) -> Search:
 
 def label_searches(searches: list[Choice], named: set[str]) -> list[Choice]:
     """Return the distinct searches, each with the column `search`: those of the `named` keys in which they differ."""
-    distinct: dict[str, Choice] = {}
-    for search in searches:
-        distinct.setdefault(spell(search.identity), search)
-    searches = list(distinct.values())
+    searches = list({spell(search.identity): search for search in searches}.values())
     names = [name for name in searches[0].columns if name in named]
     varied = [name for name in names if len({spell(each.columns[name]) for each in searches}) > 1] or ["recipe"]
     labels = set()

@@ -33,7 +33,7 @@ def describe_benchmark(benchmark: Benchmark) -> tuple[Values, Values]:
             if split in (*SPLITS, *target["judged_on"]) and not name.startswith(_SUMMARIZED):
                 columns.setdefault(f"{split}_{name}", reached)
     columns |= bound_columns(benchmark.bounds) | _challenge_columns(report)
-    columns |= {"converged": benchmark.converged, "best_loss": curve[-1][-1]}
+    columns.update(converged=benchmark.converged, best_loss=curve[-1][-1])
     columns |= {name: report["effort"][name] for name in ("generations", "evaluations", "moves")}
     return columns, {"measures": measures, "curve": curve, "target_error": _target_error(benchmark)}
 
@@ -91,7 +91,7 @@ def _challenge_columns(report: Values) -> Values:
 def _target_error(benchmark: Benchmark) -> float:
     """Return the worst error of any target, in tolerances: up to 1 is on target."""
     # Searches may differ in their own tolerances, so those cannot be the scale of their errors.
-    targets = replace(benchmark.settings, tolerance=None).all_targets()
+    targets = replace(benchmark.settings, tolerance=None).all_targets() if benchmark.settings else []
     usual = {target.name: target.tolerance for target in targets if target.name in ("cardinality", "dependency")}
     errors = [0.0]
     for name, target in benchmark.report["targets"].items():

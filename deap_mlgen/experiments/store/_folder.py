@@ -1,6 +1,5 @@
 """The output folder, and its locks. The kernel holds those, so a killed run leaves none in the way."""
 
-import errno
 import json
 import os
 import shutil
@@ -14,17 +13,20 @@ from typing import IO, Any
 from ..._common.files import check_writable
 from ..spec._defaults import FIRST_RELEASE, Defaults
 
-FORMAT, FORMAT_VERSION = "deap-mlgen experiment", 2
-_NO_LOCKS = (errno.ENOLCK, errno.ENOSYS, errno.EOPNOTSUPP)
+FORMAT = "deap-mlgen experiment"
+FORMAT_VERSION = 2
 
 
 class Store:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self.table, self.manifest = folder / "results.csv", folder / "experiment.json"
-        self.failures, self.spec = folder / "failures.txt", folder / "store" / "spec.toml"
-        self.journals, self.datasets = folder / "store" / "results", folder / "store" / "datasets"
-        self._runs = folder / "store" / "runs"
+        self.table = folder / "results.csv"
+        self.manifest = folder / "experiment.json"
+        self.failures = folder / "failures.txt"
+        self.spec = folder / "store/spec.toml"
+        self.journals = folder / "store/results"
+        self.datasets = folder / "store/datasets"
+        self._runs = folder / "store/runs"
 
     def dataset(self, task_id: str) -> Path:
         return self.datasets / f"{task_id}.npz"
@@ -34,20 +36,17 @@ class Store:
 
     def read_manifest(self) -> dict[str, Any] | None:
         """Return what the last run wrote of itself, or None if there is no such file."""
+        if not self.manifest.is_file():
+            return None
         try:
             manifest = json.loads(self.manifest.read_bytes())
-            kind, version = manifest["format"], manifest["format_version"]
-        except (FileNotFoundError, NotADirectoryError):
-            return None
+            is_ours, version = manifest["format"] == FORMAT, manifest["format_version"]
         except (ValueError, TypeError, KeyError):
-            kind = version = None
-        if kind != FORMAT:
+            is_ours = False
+        if not is_ours:
             raise ValueError(f"{self.manifest} is damaged, or is not ours; move it away, or choose another folder")
         if version not in range(1, FORMAT_VERSION + 1):
-            raise ValueError(
-                f"{self.folder} has format version {version}, and this release reads up to {FORMAT_VERSION}: "
-                "upgrade deap-mlgen"
-            )
+            raise ValueError(f"{self.folder} has format version {version}, which is too new: upgrade deap-mlgen")
         return manifest
 
     def defaults(self) -> Defaults:
@@ -61,10 +60,9 @@ class Store:
         """Refuse a folder that cannot be written, or in which a file that is not ours would be replaced."""
         for path in (self.table, self.manifest, self.failures, self.spec):
             check_writable(path)
-        if self.read_manifest() is None:
-            for path in (self.table, self.failures, self.spec):
-                if path.exists() and not self.journals.is_dir():
-                    raise ValueError(f"{path} exists, and no experiment wrote it; choose another output folder")
+        if self.read_manifest() is None and not self.journals.is_dir():
+            for path in filter(Path.exists, (self.table, self.failures, self.spec)):
+                raise ValueError(f"{path} exists, and no experiment wrote it; choose another output folder")
 
     @contextmanager
     def turn(self) -> Iterator[None]:
@@ -79,20 +77,13 @@ class Store:
         for folder in (self.journals, self.datasets, self._runs):
             folder.mkdir(parents=True, exist_ok=True)
         scratch = self._runs / "{}-of-{}".format(*shard)
-        with scratch.with_suffix(".lock").open("a+") as own:
+        own = scratch.with_suffix(f".{plan}.lock")
+        with own.open("a") as file:
             with self.turn():
-                locked = _lock(own)
-                if locked is None:
+                self._check_neighbours(own)
+                if _lock(file) is None:
                     cause = "its file system has no locks"
                     print(f"deap-mlgen: a second run in {self.folder} cannot be refused: {cause}", file=sys.stderr)
-                elif not locked:
-                    what = "another run" if shard[1] == 1 else "another run of shard {}/{}".format(*shard)
-                    raise ValueError(f"{self.folder} is in use by {what}; let it end, or choose another output folder")
-                else:
-                    self._check_neighbours(Path(own.name), shard[1], plan)
-                own.truncate(0)
-                own.write(plan)
-                own.flush()
             shutil.rmtree(scratch, ignore_errors=True)
             scratch.mkdir(exist_ok=True)
             try:
@@ -100,21 +91,16 @@ class Store:
             finally:
                 shutil.rmtree(scratch, ignore_errors=True)
 
-    def _check_neighbours(self, own: Path, n_shards: int, plan: str) -> None:
-        """Only shards of one division of one plan are sure not to do each other's tasks."""
+    def _check_neighbours(self, own: Path) -> None:
+        """Only the other shards of one division of one plan are sure not to do this run's tasks."""
         for path in self._runs.glob("*.lock"):
-            if path == own:
-                continue
-            with path.open("r+") as file:
-                if _lock(file):
-                    continue
-                if not path.stem.endswith(f"-of-{n_shards}"):
-                    other = f"a run with other shards ({path.stem.replace('-of-', '/')})"
-                elif file.read() != plan:
-                    other = "a run of another spec, or with other versions of its files"
-                else:
-                    continue
-            raise ValueError(f"{self.folder} is in use by {other}; let it end, or choose another output folder")
+            is_other_shard = path != own and path.name.partition("-")[2] == own.name.partition("-")[2]
+            with path.open("a") as file:
+                if not is_other_shard and _lock(file) is False:
+                    raise ValueError(
+                        f"{self.folder} is in use by another run; let it end, or choose another output folder. Only "
+                        "the different shards of one spec, with the same files, can share it"
+                    )
 
 
 def _lock(file: IO[str], wait: bool = False) -> bool | None:
@@ -123,10 +109,8 @@ def _lock(file: IO[str], wait: bool = False) -> bool | None:
 
     try:
         fcntl.flock(file, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
-    except OSError as error:
-        if error.errno in _NO_LOCKS:
-            return None
-        if error.errno not in (errno.EAGAIN, errno.EACCES):
-            raise
+    except BlockingIOError:
         return False
+    except OSError:
+        return None
     return True

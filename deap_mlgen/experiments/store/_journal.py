@@ -6,7 +6,6 @@ the task's id, its columns as JSON and its details as JSON, with tabs between. A
 
 import json
 import os
-import re
 import secrets
 import socket
 import time
@@ -25,9 +24,9 @@ DONE, FAILED, _WRITER = "done", "failed", "writer"
 
 
 class Record(NamedTuple):
-    columns: bytes  # parsed only when needed
     path: Path
     offset: int
+    columns: str  # parsed only when needed
 
 
 class Writer:
@@ -40,10 +39,9 @@ class Writer:
     def add(self, state: str, task_id: str, columns: dict[str, Any], details: dict[str, Any]) -> None:
         line, path = _line(state, task_id, columns, details), self._path
         if path is None:
-            host = socket.gethostname()
-            name = [time.strftime("%Y%m%dT%H%M%S", time.gmtime()), re.sub(r"\W", "_", host), secrets.token_hex(4)]
-            path = self._folder / f"{'-'.join(name)}.log"
-            line = _line(_WRITER, "", self._versions, {"host": host, "pid": os.getpid()}) + line
+            started = time.strftime("%Y%m%dT%H%M%S", time.gmtime())
+            path = self._folder / f"{started}-{secrets.token_hex(8)}.log"
+            line = _line(_WRITER, "", self._versions, {"host": socket.gethostname(), "pid": os.getpid()}) + line
         self._path = None  # nothing may follow a line that a full disk has cut short
         with path.open("ab") as file:
             file.write(line)
@@ -91,11 +89,12 @@ class Journal:
         return escape_terminal(json.loads(self.failed[task_id].columns)["error"])
 
     def _take(self, line: bytes, path: Path, offset: int) -> None:
-        _, state, task_id, columns, _ = line.split(b"\t")
-        if state.decode() == DONE:
-            self.done.setdefault(task_id.decode(), Record(columns, path, offset))
-        elif state.decode() == FAILED:
-            self.failed[task_id.decode()] = Record(columns, path, offset)
+        _, state, task_id, columns, _ = line.decode().split("\t")
+        record = Record(path, offset, columns)
+        if state == DONE:
+            self.done.setdefault(task_id, record)
+        elif state == FAILED:
+            self.failed[task_id] = record
         else:
             self.versions[path] = json.loads(columns)
 
@@ -109,7 +108,7 @@ def holds_results(output: PathLike) -> bool:
 
 def read_details(records: Iterable[Record]) -> Iterator[tuple[Record, dict[str, Any]]]:
     """Yield each record with its details, in the order of the files, which are opened once each."""
-    for path, group in groupby(sorted(records, key=lambda each: each[1:]), lambda each: each.path):
+    for path, group in groupby(sorted(records), lambda each: each.path):
         with path.open("rb") as file:
             for record in group:
                 file.seek(record.offset)

@@ -3,7 +3,7 @@
 import contextlib
 import warnings
 from collections.abc import Callable, Iterable, Iterator
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 from ..._common.files import PathLike, check_path
@@ -99,11 +99,11 @@ class Results:
     def folds(self) -> "pd.DataFrame":
         """Return each learner's scores, chosen `params` and times in each `fold`, counted from 0."""
         ids = (*_IDS, *SPLITTER, "learner", *OPTIONS)
-        return self._gather(ids, lambda details: _numbered(details.get("folds", ())))
+        return self._gather(ids, partial(_numbered, "folds"))
 
     def fold_reports(self) -> "pd.DataFrame":
         """Return what `splitters.fold_report` says of each `fold` of each data file, such as its `problem_cases`."""
-        return self._gather((*_IDS, *SPLITTER), lambda details: _numbered(details.get("fold_report", ())))
+        return self._gather((*_IDS, *SPLITTER), partial(_numbered, "fold_report"))
 
     def benchmark(self, dataset_id: str) -> Benchmark:
         """Return a generated dataset, with its hypothesis, report and logbook."""
@@ -184,8 +184,8 @@ def _curve_point(values: list[Any]) -> Values:
     return point | {"spent": point["evaluations"] + point["moves"]}
 
 
-def _numbered(folds: Iterable[Values]) -> list[Values]:
-    return [{"fold": number, **fold} for number, fold in enumerate(folds)]
+def _numbered(name: str, details: Values) -> list[Values]:
+    return [{"fold": number, **fold} for number, fold in enumerate(details.get(name, ()))]
 
 
 def _read_table(store: Store, manifest: Values) -> "pd.DataFrame":

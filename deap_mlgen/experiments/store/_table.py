@@ -12,7 +12,7 @@ from typing import Any
 from ..._common.files import replacing
 from ..._common.text import escape_cell, escape_terminal, quote_cell
 from ..spec._grid import Values, spell
-from ..spec._plan import EVALUATE, Plan, Row
+from ..spec._plan import EVALUATE, Plan, PlannedRow
 from ..spec._spec import Spec
 from ._folder import FORMAT, FORMAT_VERSION, Store
 from ._journal import DONE, FAILED, Journal, read_details
@@ -30,7 +30,7 @@ def write_outputs(store: Store, spec: Spec, plan: Plan, journal: Journal, versio
         written = {path: text for path, text in texts.items() if text}
         with replacing(store.table, *written, store.manifest) as (table, *drafts):
             counts, text_columns = _write_table(table, plan.rows, journal)
-            sources = {source.path: source.digest for task in plan.tasks.values() for source in task.sources}
+            sources = sorted({source for task in plan.tasks.values() for source in task.sources})
             folder = store.folder.resolve()
             manifest = {
                 "format": FORMAT,
@@ -40,7 +40,7 @@ def write_outputs(store: Store, spec: Spec, plan: Plan, journal: Journal, versio
                 "spec": spec.content,
                 "defaults": asdict(spec.defaults),
                 "versions": versions,
-                "sources": {os.path.relpath(path, folder): sources[path] for path in sorted(sources)},
+                "sources": {os.path.relpath(source.path, folder): source.digest for source in sources},
                 "plan": plan.digest,
                 "text_columns": text_columns,
             }
@@ -56,12 +56,11 @@ def _failures(plan: Plan, journal: Journal) -> Iterator[str]:
     tasks = {journal.failed[task_id]: plan.tasks[task_id] for task_id in ids}
     for record, details in read_details(tasks):
         task = tasks[record]
-        settings = task.data | (task.method or {}) | (task.evaluation or {}) | {"seed": task.seed}
-        words = " ".join(f"{name}={spell(value)}" for name, value in settings.items())
-        yield escape_terminal(f"Task {task.id}: {task.kind} {words}\n{details['traceback']}\n", keep="\n\t")
+        settings = spell([task.data, task.method, task.evaluation, {"seed": task.seed}])
+        yield escape_terminal(f"Task {task.id}: {task.kind} {settings}\n{details['traceback']}\n", keep="\n\t")
 
 
-def _write_table(path: Path, rows: list[Row], journal: Journal) -> tuple[Counter[str], list[str]]:
+def _write_table(path: Path, rows: list[PlannedRow], journal: Journal) -> tuple[Counter[str], list[str]]:
     """Return how many rows have each status, and the headers of the columns that hold text."""
     names, texts, counts = _column_names(rows, journal), set(), Counter[str]()
     with path.open("w", encoding="utf-8", errors="replace", newline="") as file:
@@ -84,7 +83,7 @@ def _escaped(text: str) -> str:
     return escape_cell(text, always=text.startswith("'"))
 
 
-def _column_names(rows: list[Row], journal: Journal) -> list[str]:
+def _column_names(rows: list[PlannedRow], journal: Journal) -> list[str]:
     """Return the columns that the plan's rows and their stored results declare."""
     settings: Values = {"status": None}
     for row in rows:
@@ -92,15 +91,14 @@ def _column_names(rows: list[Row], journal: Journal) -> list[str]:
             settings.update(part)
     kinds = {task.id: task.kind for row in rows for task in row.tasks if task.id in journal.done}
     declared = dict.fromkeys((kind, *json.loads(journal.done[each].columns)) for each, kind in kinds.items())
-    # Of each kind the fullest comes first, since that one sets the order.
-    ordered = sorted(declared, key=lambda names: (names[0], -len(names)))
-    scores = [name for kind, *names in ordered if kind == EVALUATE for name in names]
-    others = [name for _, *names in ordered for name in names if name not in scores]  # a bound stands beside its score
-    names = dict.fromkeys([*(name for name in _FIRST if name in settings), *settings, *others, *scores])
+    # The scores come last. Of each kind the fullest comes first, since that one sets the order.
+    ordered = sorted(declared, key=lambda names: (names[0] == EVALUATE, names[0], -len(names)))
+    results = [name for _, *names in ordered for name in names]
+    names = dict.fromkeys([*(name for name in _FIRST if name in settings), *settings, *results])
     return [*sorted(names, key=lambda name: name.endswith("_seconds")), "error", "tasks"]
 
 
-def _cells(rows: list[Row], journal: Journal) -> Iterator[Values]:
+def _cells(rows: list[PlannedRow], journal: Journal) -> Iterator[Values]:
     parse = lru_cache(maxsize=4)(json.loads)  # neighbouring rows share their dataset's results
     for row in rows:
         cells = {"status": DONE, "tasks": " ".join([task.id for task in row.tasks])}

@@ -86,14 +86,13 @@ def _report_targets(report: Report, rows: pd.DataFrame) -> None:
 
 def _report_scores(report: Report, recipe: str, rows: pd.DataFrame) -> None:
     keys = ["kind", "noise", "n_labels"]
-    scores = 100 * rows.pivot(index=["dataset_id", *keys], columns="learner", values="micro_f1")
-    groups = scores.reindex(columns=_LEARNERS).groupby(keys)
-    means = groups.mean().assign(n_datasets=groups.size()).reset_index()
-    means = _in_kind_order(with_published(means, "luaces-tables3-4", keys))
+    means = 100 * rows.pivot_table("micro_f1", keys, "learner").reindex(columns=_LEARNERS)
+    means["n_datasets"] = rows.groupby(keys)["dataset_id"].nunique()
+    means = _in_kind_order(with_published(means.reset_index(), "luaces-tables3-4", keys))
     for number, table in means.groupby(np.where(means["kind"] == "conditional", 4, 3)):
         report.section(f"Table {number}, {recipe} recipe: micro-F1 in percent")
         shown = side_by_side(table, [*keys, "n_datasets"], dict.fromkeys(_LEARNERS, ".2f"))
-        report.table(f"table-{number}-{recipe}", table, shown, best_of(table[_LEARNERS], 1, across=True))
+        report.table(f"table-{number}-{recipe}", table, shown, best_of(table[_LEARNERS], 1, axis=1))
 
 
 def _report_tests(report: Report, recipe: str, rows: pd.DataFrame) -> None:

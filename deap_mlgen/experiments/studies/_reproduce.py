@@ -19,25 +19,20 @@ from ..run._run import run_experiment
 from ..store._results import Results, load_results
 
 _SPECS = Path(__file__).parent / "specs"
-_SIZES = ("quick", "sample", "full")
-# For each study, the spec of each part at each size. A part keeps its folder, so a larger size reuses what is there.
-_PARTS: dict[str, dict[str, tuple[str | None, ...]]] = {
+# The specs of each study at each size. A part is named without its size and keeps its folder, so a larger size reuses
+# what is there.
+_STUDIES = {
     "luaces": {
-        "table1": ("table1",) * 3,
-        "table2": ("table2-quick", "table2-full", "table2-full"),
-        "learners": ("learners-quick", "learners-sample", "learners-full"),
-        "learners-paper": (None, "learners-paper-sample", None),
-        "table2-long": (None, "table2-long", "table2-long"),
-        "learners-long": (None, "learners-long", "learners-long"),
+        "quick": ["table1", "table2-quick", "learners-quick"],
+        "sample": ["table1", "table2-full", "learners-sample", "learners-paper-sample", "table2-long", "learners-long"],
+        "full": ["table1", "table2-full", "learners-full", "table2-long", "learners-long"],
     },
     "charte": {
-        "table1": ("table1",) * 3,
-        "learners": ("learners-quick", "learners-sample", "learners-full"),
-        "delicious": (None, "delicious-sample", None),
-        "delicious-br": (None, "delicious-br-sample", None),
-        "others": (None, "others", "others"),
+        "quick": ["table1", "learners-quick"],
+        "sample": ["table1", "learners-sample", "delicious-sample", "delicious-br-sample", "others"],
+        "full": ["table1", "learners-full", "others"],
     },
-    "operators": {"searches": ("quick", "full", "full")},
+    "operators": {"quick": ["searches-quick"], "sample": ["searches-full"], "full": ["searches-full"]},
 }
 _TITLES = {"luaces": "Luaces et al., rerun", "charte": "Charte et al., rerun", "operators": "An operator study"}
 _FILES = re.compile(r"^files = \[[^]]*\]", re.MULTILINE)
@@ -114,13 +109,13 @@ def write_specs(
     study: str, output: PathLike, size: str, data: PathLike | None
 ) -> tuple[dict[str, Path], dict[str, Path | None]]:
     """Copy the study's specs, with the paths of the datasets. Return each part's spec, and each dataset's file."""
-    index = _SIZES.index(check_choice("size", size, _SIZES))
-    parts, present = _PARTS[check_choice("study", study, _PARTS)], _arff_files(data)
-    specs, texts, found = {}, [], {}
-    for part, names in parts.items():
-        if not names[index]:
-            continue
-        text = (_SPECS / f"{study}-{names[index]}.toml").read_text(encoding="utf-8")
+    sizes, present = _STUDIES[check_choice("study", study, _STUDIES)], _arff_files(data)
+    specs: dict[str, Path] = {}
+    found: dict[str, Path | None] = {}
+    texts = []
+    for name in sizes[check_choice("size", size, sizes)]:
+        part = re.sub("-(quick|sample|full)$", "", name)
+        text = (_SPECS / f"{study}-{name}.toml").read_text(encoding="utf-8")
         wanted = tomllib.loads(text).get("datasets", {}).get("files", [])
         files = {Path(file).stem: present.get(file.lower()) for file in wanted}
         found |= files
