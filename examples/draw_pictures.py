@@ -55,5 +55,5 @@ for seed, n_labels in enumerate([5, 8, 12] * 3):
         rows.append({"dataset_id": seed, "n_labels": n_labels, "learner": learner, **scores})
 plots.plot_learners(pd.DataFrame(rows), "br-tree", "lp", color_by="n_labels")
 save("learners")
-plots.plot_critical_difference(pd.DataFrame(rows))
+plots.plot_critical_difference(pd.DataFrame(rows), "hamming_loss")
 save("critical-difference")
