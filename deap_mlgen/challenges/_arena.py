@@ -6,18 +6,19 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+import numpy as np
 from deap import base
+from numpy.typing import NDArray
 
 from .._common.random import draw_seed, seeded_globals
-from ..evolution import Alias, build_toolbox, compiled_refine, counting, unlabeled_rows, unwrap
+from ..evolution import Alias, Objective, build_toolbox, compiled_refine, counting, unlabeled_rows, unwrap
 from ..generator import SEARCHING, LearnerTarget, Search, Settings, draw_splits, penalties_of, sample_objective
-from ..hypothesis import Hypothesis, Shape
+from ..hypothesis import Hypothesis, Shape, jitter_of
 from ._operators import init_styled, mut_style, new_shape, spare_shapes
 from ._scoring import Drawn, Judge
 from ._search import register_fitness
 from ._styles import Styles
 
-_N_HIDDEN = 2  # that the labels may read, unless the caller says
 _ROWS, _ROWS_PER_LABEL = 2_000, 30
 _ROUGH_TOLERANCE = (0.015, 0.01)  # a share of the cardinality, and the dependency
 _REPAIR_EFFORT = 0.3
@@ -32,7 +33,7 @@ def check_challenge(request: Settings) -> None:
     if request.X is not None:
         raise ValueError("learners are scored on new rows, and your own X has no others; see difficulty_twin")
     if request.conditional:
-        raise ValueError("conditional=True cannot be combined with a duel or a Difficulty; hidden inputs can")
+        raise ValueError("conditional=True cannot be combined with a duel or a Difficulty; conditional_dependency can")
     if not request.n_test:
         raise ValueError("learners are scored on the test rows, so n_test must be at least 1")
 
@@ -44,12 +45,11 @@ class Arena:
         self, judge: Judge, asked: Settings, search: Search, seed: int, start: Sequence[Shape] | None = None
     ) -> None:
         self.judge, self._start = judge, start
-        self.chooses_hidden = "n_hidden" not in asked.given and start is None
-        self.request = replace(
-            asked,
-            targets=tuple(target for target in asked.targets if not isinstance(target, LearnerTarget)),
-            n_hidden=_N_HIDDEN if self.chooses_hidden else asked.n_hidden,
-        )
+        # A variant has jitter only if its base has.
+        may_blur = jitter_of(start) if start else not asked.given & {"n_hidden", "uncertainty"}
+        self.chooses_jitter = bool(may_blur) and asked.uncertainty is None
+        label_targets = tuple(target for target in asked.targets if not isinstance(target, LearnerTarget))
+        self.request = replace(asked, targets=label_targets)
         cardinality = max(asked.cardinality or 1, 0.1)
         rough = Search(penalties=search.penalties, tolerance=(_ROUGH_TOLERANCE[0] * cardinality, _ROUGH_TOLERANCE[1]))
         n_rows = max(_ROWS, round(_ROWS_PER_LABEL * asked.n_labels / cardinality))
@@ -70,10 +70,12 @@ class Arena:
             toolbox.unregister(alias)
         toolbox.register("region", new_shape, styles=self.styles)
         if self._start is None:
-            toolbox.register("individual", init_styled, region, self.request.n_labels, self.styles)
+            toolbox.register("individual", init_styled, region, self.request.n_labels, self.styles, self.chooses_jitter)
         else:
-            toolbox.register("individual", _near, list(self._start), Alias(toolbox, "mutate"))
-        toolbox.register("mutate", mut_style, new_region=region, styles=self.styles, keeps_forms=bool(self._start))
+            toolbox.register("individual", _near, self._start, Alias(toolbox, "mutate"))
+        freedoms = {"keeps_forms": bool(self._start), "blurs": self.chooses_jitter}
+        toolbox.register("mutate", mut_style, new_region=region, styles=self.styles, **freedoms)
+        toolbox.register("labels", self.labels)
         if refine:
             toolbox.register("refine", self.restore_targets, new_region=region)
         register_fitness(toolbox, self.judge, self._draw, self._penalty, _TOURNAMENT_SIZE)
@@ -84,9 +86,9 @@ class Arena:
         self, individual: Hypothesis, seed: int | None = None, *, new_region: Callable[..., Shape]
     ) -> tuple[Hypothesis]:
         """The `refine` alias: meet the label targets, and cover the rows, with as little change as will do."""
-        objective = self.objective
+        objective = self._objective_of(individual)
         with seeded_globals(draw_seed() if seed is None else seed), counting(None):
-            spare = spare_shapes(individual, new_region, self.styles, self.styles.width)
+            spare = spare_shapes(individual, new_region, self.styles)
             options = {"new_region": spare, "turn": unwrap(new_region) is new_shape}
             anneal = partial(compiled_refine, objective=objective, evaluate=objective, **options)
             for effort in _EXPLORING_EFFORTS:
@@ -96,16 +98,24 @@ class Arena:
                 (individual,) = anneal(individual, effort=_REPAIR_EFFORT, explore=False)
         return (individual,)
 
+    def labels(self, shapes: Sequence[Shape], split: int = 0) -> NDArray[np.int32]:
+        """The `labels` alias, under the individual's own jitter."""
+        return self._objective_of(shapes).labels(shapes, split)
+
     def unlabeled_cost(self, share: float) -> float:
         return _UNLABELED_WEIGHT * max(share - self.most_unlabeled, 0)
 
+    def _objective_of(self, shapes: Sequence[Shape]) -> Objective:
+        return self.objective.with_jitter(jitter_of(shapes))
+
     def _penalty(self, shapes: Sequence[Shape]) -> float:
-        objective = self.objective
+        objective = self._objective_of(shapes)
         off_target = 0 if objective.on_target(shapes) else _OFF_TARGET_WEIGHT * objective(shapes)[0]
         return off_target + self.unlabeled_cost(unlabeled_rows(objective.labels(shapes)))
 
     def _draw(self, shapes: Sequence[Shape], seed: int) -> Drawn:
-        return on_new_rows(self.judge, self.request, self.objective.ties.apply(shapes), seed)
+        tied = Hypothesis(self.objective.ties.apply(shapes), jitter=jitter_of(shapes))
+        return on_new_rows(self.judge, self.request, tied, seed)
 
 
 def on_new_rows(judge: Judge, request: Settings, shapes: Sequence[Shape], seed: int) -> Drawn:
@@ -113,5 +123,6 @@ def on_new_rows(judge: Judge, request: Settings, shapes: Sequence[Shape], seed: 
     return judge.scores(draw_splits(shapes, request, seed), seed)
 
 
-def _near(start: list[Shape], mutate: Callable[..., Any]) -> Hypothesis:
-    return Hypothesis(start) if random.random() < _KEPT_SHARE else mutate(Hypothesis(start))[0]
+def _near(start: Sequence[Shape], mutate: Callable[..., Any]) -> Hypothesis:
+    individual = Hypothesis(start, jitter=jitter_of(start))
+    return individual if random.random() < _KEPT_SHARE else mutate(individual)[0]

@@ -25,17 +25,16 @@ from ..generator import (
     build,
     open_checkpoint,
 )
-from ..hypothesis import Ball, Box, Region, Shape, form_of
+from ..hypothesis import Ball, Box, Hypothesis, Region, Shape, form_of
 from ._arena import Arena, check_challenge, on_new_rows
-from ._geometry import on_columns
 from ._operators import spare_shapes
 from ._scoring import Goal, Judge
 from ._search import (
     Tryout,
     conclude,
     draw_seeds,
-    hidden_weight,
     try_out,
+    uncertainty_of,
     with_defaults,
     with_first_defaults,
 )
@@ -44,8 +43,10 @@ _MOST_FINALISTS, _AT_ONCE = 6, 2
 # Draws for each finalist, and for the report. A score that must be hit needs more of them than a gap does.
 _GAP_DRAWS, _TARGET_DRAWS = (3, 10), (12, 20)
 _MOST_ADJUSTMENTS = 2  # after each pair of finalists
-_ANGLES_PER_SCORE, _WIDEST_STEP = (2.0, 5.0), 0.4  # in radians, from the visible inputs to the hidden
+_ANGLES_PER_SCORE, _WIDEST_STEP = (2.0, 5.0), 0.4  # of the blur, in radians
+_FIRST_N_HIDDEN = 2  # with which release 0.1 blurred the labels
 _PLURALS = {"box": "boxes"}
+_UNCERTAIN = ". Their uncertainty is {uncertainty:.2f}, and their conditional dependency {conditional_dependency:.2f}"
 _RANK = itemgetter(0, 1, 2)
 
 
@@ -62,11 +63,14 @@ def build_challenge(
 ) -> Benchmark:
     """Return the benchmark that best meets these goals, and those among the request's targets."""
     check_challenge(asked)
-    if search.checkpoint is not None and Checkpoint(search.checkpoint).first_version < 3:
+    is_from_first_release = search.checkpoint is not None and Checkpoint(search.checkpoint).first_version < 3
+    if is_from_first_release:
         search = with_first_defaults(search)
     search, judge = with_defaults(search, "styles"), judge_of(goals, asked)
     free = sorted({"shape", "n_faces", "n_hidden"} - asked.given)
     seed, checkpoint = open_checkpoint(asked, search, random_state, learners=judge.names, chosen=free)
+    if is_from_first_release and "n_hidden" in free and start is None:
+        asked = replace(asked, n_hidden=_FIRST_N_HIDDEN, given=asked.given | {"n_hidden"})
     arena = Arena(judge, asked, search, seed, start)
     toolbox = arena.toolbox(search.refine)
     runs = Runs(search, asked.style, 1, seed, checkpoint, check_flag("progress", progress))
@@ -102,7 +106,7 @@ class _Finalist(NamedTuple):
 
 
 def _choose(
-    ranked: list[Any], arena: Arena, fit: Callable[[list[Shape]], Benchmark], seeds: list[int], ordered_map: Map
+    ranked: list[Any], arena: Arena, fit: Callable[[Hypothesis], Benchmark], seeds: list[int], ordered_map: Map
 ) -> Benchmark:
     """The full fit moves the labels a little, so the best few are fitted and scored again, until one will do."""
     finalists: list[_Finalist] = []
@@ -116,15 +120,15 @@ def _choose(
             best, nearest = min(finalists, key=_RANK), min(latest, key=_RANK)
             if best.will_do:
                 return best.benchmark
-            n_hidden = nearest.benchmark.settings.n_hidden if nearest.surplus < 0 else arena.styles.n_hidden
-            if math.isnan(nearest.surplus) or not n_hidden:
+            found = nearest.benchmark.hypothesis
+            if math.isnan(nearest.surplus) or not (arena.chooses_jitter and (found.jitter or nearest.surplus > 0)):
                 break
-            # More hidden weight makes a problem harder.
+            # More blur makes a problem harder.
             steps = np.clip(np.multiply(_ANGLES_PER_SCORE, nearest.surplus), -_WIDEST_STEP, _WIDEST_STEP)
+            candidates = [Hypothesis(found, jitter=found.jitter) for _ in steps]
             with SEARCHING, seeded_globals(seeds[0]):
-                candidates = [
-                    [arena.styles.turned(each, step) for each in nearest.benchmark.hypothesis] for step in steps
-                ]
+                for candidate, step in zip(candidates, steps, strict=True):
+                    arena.styles.blur(candidate, step)
     return best.benchmark
 
 
@@ -139,35 +143,33 @@ def _finalist(arena: Arena, benchmark: Benchmark, tryout: Tryout) -> _Finalist:
 
 
 def _fitted(
-    arena: Arena, new_region: Callable[..., Shape], full_fit: Any, search: Search, seed: int, shapes: list[Shape]
+    arena: Arena, new_region: Callable[..., Shape], full_fit: Any, search: Search, seed: int, shapes: Hypothesis
 ) -> Benchmark:
-    request = arena.request
-    if arena.chooses_hidden and not any(map(arena.styles.reads_hidden, shapes)):
-        request = replace(request, n_hidden=0)
-    shapes = [on_columns(shape, arena.styles.width, request.n_inputs) for shape in shapes]
     with SEARCHING, seeded_globals(seed), warnings.catch_warnings(action="ignore", category=TargetMissedWarning):
-        spare = spare_shapes(shapes, new_region, arena.styles, request.n_inputs)
-        return full_fit(request, search.replace(configure=lambda own: own.register("region", spare)), start=shapes)
+        spare = spare_shapes(shapes, new_region, arena.styles)
+        search = search.replace(configure=lambda own: own.register("region", spare))
+        return full_fit(arena.request, search, start=shapes)
 
 
 def _problem(judge: Judge, benchmark: Benchmark) -> Callable[[int], Any]:
-    return partial(on_new_rows, judge, benchmark.settings, list(benchmark.hypothesis))
+    return partial(on_new_rows, judge, benchmark.settings, benchmark.hypothesis)
 
 
 def _describe_choice(benchmark: Benchmark) -> None:
     """Add `chosen` to the report, and a note."""
     hypothesis, counts = benchmark.hypothesis, benchmark.label_inputs.sum(axis=1).tolist()
-    forms, weight = list(map(_form, hypothesis)), hidden_weight(benchmark)
+    forms, measured = list(map(_form, hypothesis)), uncertainty_of(benchmark)
     shapes = [f"{n} {form if n == 1 else _PLURALS.get(form, form + 's')}" for form, n in Counter(forms).most_common()]
     reads = " to ".join(map(str, sorted({min(counts), max(counts)})))
-    hidden = f"Hidden inputs cause {weight:.1%} of their variance" if hypothesis.n_hidden else "No input is hidden"
-    summary = f"The labels are {' and '.join(shapes)}, each on {reads} of the {hypothesis.n_features} inputs. {hidden}"
+    summary = f"The labels are {' and '.join(shapes)}, each on {reads} of the {hypothesis.n_features} inputs"
+    if hypothesis.is_uncertain:
+        summary += _UNCERTAIN.format_map(measured)
     benchmark.report["chosen"] = {
         "shape": forms,
         "n_faces": [getattr(shape, "n_faces", None) for shape in hypothesis],
         "inputs_per_label": counts,
         "n_hidden": hypothesis.n_hidden,
-        "hidden_weight": weight,
+        **measured,
         "summary": summary,
     }
     benchmark.report.setdefault("notes", []).append(summary)

@@ -28,7 +28,7 @@ class LearnerScore:
 class Difficulty(LearnerTarget, Goal):
     """A target for a learner's score, as a mean over new draws of all three splits.
 
-    The search chooses `shape`, `n_faces`, `inputs_per_label` and `n_hidden` unless they are given.
+    The search chooses the labels' style and their jitter, as in `duel`.
     `report["targets"][name]["reached"]["fresh"]` is the score on draws that it never saw.
 
     Args:

@@ -72,8 +72,8 @@ def duel(
         winner, loser: each a name in `evaluation.LEARNERS`, or an estimator, as in `holdout`.
         score: a score's name, or one of your own as in `holdout`.
         search, random_state, progress: as in `generate`. `max_evals` counts the candidates that are scored.
-        settings: those of `generate`, less `X` and `conditional`. The search chooses `shape`, `n_faces`,
-            `inputs_per_label` and `n_hidden` unless they are given.
+        settings: those of `generate`, less `X` and `conditional`. The search chooses `shape`, `n_faces` and
+            `inputs_per_label` unless they are given, and the jitter unless `uncertainty` or `n_hidden` is.
 
     Raises:
         ValueError: as `generate` does, for an unknown learner or score, or if a learner fails on every candidate.

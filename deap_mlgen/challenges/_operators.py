@@ -9,17 +9,17 @@ import numpy as np
 from .._common.random import draw_seed
 from ..evolution import mut_near_replica, unwrap
 from ..hypothesis import CompiledShape, Hypothesis, Shape, changed
-from ._geometry import more_symmetric
-from ._styles import LabelStyle, Styles, random_asymmetry
+from ._styles import LabelStyle, Styles, random_asymmetry, random_correlation
 
 NewRegion = Callable[..., Shape]
 
 _ALL_LABELS_SHARE = 0.6  # of the mutations; a change to one label is mostly lost in the noise of a score
-_MOVE_ODDS = {"new": 0.12, "step": 0.28, "hidden": 0.25, "symmetry": 0.1, "replica": 0.08, "size": 0.17}
+_MOVE_ODDS = {"new": 0.12, "step": 0.28, "blur": 0.25, "symmetry": 0.1, "replica": 0.08, "size": 0.17}
 _N_SPARES = 40
 _SPREADS = (0.3, 1, 2, 3)  # powers of the labels' shares
 _LEAST_SHARE = 0.01
-_WIDEST_TURN = 1.5  # in radians, between the visible inputs and the hidden ones
+_BLURRED_SHARE, _BLURS = 0.45, (0.15, 1.3)  # of the new individuals; in radians
+_WIDEST_TURN, _NEW_CORRELATION_SHARE = 1.5, 0.3  # of a change in the blur
 _REPLICA_SIGMA, _OWN_SIGMA = 0.05, 0.3
 
 
@@ -28,43 +28,47 @@ def new_shape(style: LabelStyle | None = None, label: int = 0, *, styles: Styles
     return styles.draw(style or styles.random(), label)
 
 
-def init_styled(new_region: NewRegion, n_labels: int, styles: Styles) -> Hypothesis:
-    """Return a hypothesis whose labels share one random style."""
+def init_styled(new_region: NewRegion, n_labels: int, styles: Styles, blurs: bool) -> Hypothesis:
+    """Return a hypothesis whose labels share one random style. With `blurs`, it may have jitter."""
     style = styles.random()
-    return Hypothesis(_drawn(new_region, style, label, styles) for label in range(n_labels))
+    individual = Hypothesis(_drawn(new_region, style, label, styles) for label in range(n_labels))
+    if blurs and random.random() < _BLURRED_SHARE:
+        styles.blur(individual, random.uniform(*_BLURS))
+    return individual
 
 
-def mut_style(individual: Hypothesis, *, new_region: NewRegion, styles: Styles, keeps_forms: bool) -> tuple[Hypothesis]:
-    """Make one kind of change to all of the labels, or to up to half of them."""
-    labels, shares = list(range(len(individual))), list(map(styles.share_of, individual))
+def mut_style(
+    individual: Hypothesis, *, new_region: NewRegion, styles: Styles, keeps_forms: bool, blurs: bool
+) -> tuple[Hypothesis]:
+    """Change the jitter, or make one kind of change to all of the labels, or to up to half of them."""
+    labels, shares = list(range(len(individual))), styles.shares_of(individual)
     if random.random() > _ALL_LABELS_SHARE:
         labels = random.sample(labels, random.randint(1, max(len(labels) // 2, 1)))
-    barred = {"new": keeps_forms, "step": keeps_forms, "hidden": not styles.n_hidden}
+    barred = {"new": keeps_forms, "step": keeps_forms, "blur": not blurs}
     (move,) = random.choices(list(_MOVE_ODDS), [odds * (not barred.get(name)) for name, odds in _MOVE_ODDS.items()])
     if move == "size":
         shares = _other_shares(shares)
     elif move == "replica":
         mut_near_replica(individual, _REPLICA_SIGMA, max_share=0.5)
-    elif move == "hidden":
+    elif move == "blur":
         angle = random.choice([-1, 1]) * _WIDEST_TURN * random.random() ** 3  # mostly fine, at times all the way
-        for label in labels:
-            individual[label] = styles.turned(individual[label], angle)
+        styles.blur(individual, angle, random_correlation() if random.random() < _NEW_CORRELATION_SHARE else None)
     elif move == "symmetry":
         kept = random_asymmetry()
         for label in labels:
-            individual[label] = more_symmetric(individual[label], kept, styles.visible)
+            individual[label] = styles.more_symmetric(individual[label], kept)
     else:
         style = styles.random() if move == "new" else _stepped(styles.read(random.choice(individual)), styles)
         for label in labels:
             individual[label] = _drawn(new_region, style, label, styles)
-    individual[:] = map(styles.sized, list(individual), shares)
+    styles.resize(individual, shares)
     return (individual,)
 
 
-def spare_shapes(shapes: Sequence[Shape], new_region: NewRegion, styles: Styles, width: int) -> Callable[[], Shape]:
-    """Return the source of the shapes that `refine` may put in a label's place, on that many inputs."""
+def spare_shapes(shapes: Sequence[Shape], new_region: NewRegion, styles: Styles) -> Callable[[], Shape]:
+    """Return the source of the shapes that `refine` may put in a label's place."""
     if unwrap(new_region) is not new_shape:
-        return lambda: styles.widened(new_region(), width)
+        return lambda: styles.widened(new_region())
     # `refine` asks for thousands, so a few in the styles of the given ones are drawn again and again.
     count = max(_N_SPARES, 2 * len(shapes))
     spares = [_relocated(shapes[number % len(shapes)], styles.n_visible) for number in range(count)]
@@ -82,12 +86,12 @@ def _relocated(shape: Shape, n_visible: int) -> Shape:
 
 
 def _drawn(new_region: NewRegion, style: LabelStyle, label: int, styles: Styles) -> Shape:
-    return new_region(style, label) if unwrap(new_region) is new_shape else styles.widened(new_region(), styles.width)
+    return new_region(style, label) if unwrap(new_region) is new_shape else styles.widened(new_region())
 
 
 def _stepped(style: LabelStyle, styles: Styles) -> LabelStyle:
     """Return the style with at most one gene changed."""
-    gene = random.choice(["n_inputs", "n_inputs", "is_symmetric", "source", "n_faces", "pull"])
+    gene = random.choice(["n_inputs", "n_inputs", "is_symmetric", "source", "n_faces", "reads_hidden"])
     n_inputs = random.choice([math.ceil(style.n_inputs * 1.6), max(int(style.n_inputs * 0.6), 1)])
     return style._replace(**{gene: getattr(styles.random()._replace(n_inputs=n_inputs), gene)})
 

@@ -4,7 +4,7 @@ import copy
 import itertools
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -16,20 +16,20 @@ from sklearn.model_selection import KFold
 
 from .. import measures
 from .._common.checks import check_flag, check_number, within
-from .._common.random import RandomState
+from .._common.random import RandomState, stream
 from ..classifiers import BinaryRelevance
 from ..datasets import Dataset, with_dense_labels
 from ..evolution import DEFAULT_TOLERANCE, BatchedMap, correlation_error, make_toolbox
 from ..generator import Benchmark, Runs, Search, Settings, check_search, check_twin, label_own_rows, open_checkpoint
-from ..hypothesis import Shape
+from ..hypothesis import Hypothesis, Shape
 from ._scoring import Draw, Drawn, Goal, Judge, Scorer, Scores
 from ._search import (
     Tryout,
     conclude,
     draw_seeds,
-    hidden_weight,
     register_fitness,
     try_out,
+    uncertainty_of,
     with_defaults,
 )
 from ._twin_labels import LabelModel
@@ -88,7 +88,8 @@ def difficulty_twin(
     """Return the dataset's own rows with new labels, whose hypothesis is known and which are as hard to learn.
 
     The labels have the original's names, and about its frequencies and correlations. `report["difficulty"]` has each
-    learner's score on the original and on the twin, by cross-validation on all rows.
+    learner's score on the original and on the twin, by cross-validation on all rows, and the twin's `uncertainty` and
+    `conditional_dependency`.
 
     Args:
         learners: those whose scores are matched, as in `holdout`. By default, logistic regressions and ML-kNN.
@@ -153,7 +154,8 @@ def check_difficulty_twin(
 
 
 def _toolbox(model: LabelModel, Y: NDArray[np.int32], goal: Likeness, refine: bool) -> base.Toolbox:
-    rows, shares, correlations = model.rows()[:_TOOLBOX_ROWS], Y.mean(axis=0), measures.label_correlations(Y)
+    rows = model.scaling.transform(model.X[:_TOOLBOX_ROWS])
+    shares, correlations = Y.mean(axis=0), measures.label_correlations(Y)
     toolbox = make_toolbox(
         rows, len(shares), frequencies=shares, correlations=correlations, n_faces=1, recipe="tuned", refine=False
     )
@@ -172,10 +174,10 @@ def _watch(model: LabelModel, callback: Any, generation: int, population: list[A
 def _cross_validated(
     judge: Judge, dataset: Dataset, model: LabelModel, shapes: Sequence[Shape] | None, seed: int
 ) -> Drawn:
-    """Return the scores on the real labels, or on the shapes' under new hidden inputs, with the same folds."""
+    """Return the scores on the real labels, or on the shapes' under new jitter, with the same folds."""
     if shapes is not None:
         dataset = copy.copy(dataset)
-        dataset.Y = model.hypothesis(shapes).predict(dataset.X, model.draw_hidden(seed))
+        dataset.Y = model.hypothesis(shapes).sample_labels(dataset.X, random_state=seed)
     return judge.scores(dataset, seed, KFold(_N_FOLDS, shuffle=True, random_state=seed % 2**32))
 
 
@@ -184,18 +186,18 @@ def _mean_of(draw: Draw, n_repeats: int, shapes: Sequence[Shape], seed: int) -> 
     return tryout.failures[-1] if tryout.failures else tryout.mean
 
 
-def _delivered(shapes: list[Shape], model: LabelModel, dataset: Dataset, request: Settings, seed: int) -> Benchmark:
-    """Of several draws of the hidden inputs, deliver the one whose labels correlate most as the original's do."""
+def _delivered(shapes: Hypothesis, model: LabelModel, dataset: Dataset, request: Settings, seed: int) -> Benchmark:
+    """Of several draws of the jitter, deliver the one whose labels correlate most as the original's do."""
     hypothesis, wanted = model.hypothesis(shapes), measures.label_correlations(dataset.Y)
 
-    def error(hidden: NDArray[np.float64]) -> float:
-        return correlation_error(measures.label_correlations(hypothesis.predict(dataset.X, hidden)), wanted)
+    def error(keys: NDArray[np.float64]) -> float:
+        return correlation_error(measures.label_correlations(hypothesis.predict(dataset.X, keys)), wanted)
 
-    hidden = min(map(model.draw_hidden, draw_seeds(seed, "delivery", _N_DELIVERIES)), key=error)
-    benchmark = label_own_rows(hypothesis, hidden, replace(request, n_hidden=model.n_hidden), dataset, seed)
+    keys = min(stream(seed, "delivery").random((_N_DELIVERIES, dataset.n_samples, 1)), key=error)
+    benchmark = label_own_rows(hypothesis, keys, request, dataset, seed)
     benchmark.report["difficulty"] = {
-        "correlation_error": error(hidden),
-        "hidden_weight": hidden_weight(benchmark),
+        "correlation_error": error(keys),
+        **uncertainty_of(benchmark),
         **dict(zip(("blur", "smoothness"), model.blur_of(shapes), strict=True)),
     }
     return benchmark

@@ -1,7 +1,7 @@
-"""Labels like a dataset's own, on its own rows: a fitted half-space for each, blurred by hidden inputs.
+"""Labels like a dataset's own, on its own rows: a fitted half-space for each, blurred by jitter.
 
-A label holds where `margin(x) / blur + mixture @ hidden >= level`. The margin is a logistic fit to the real label, the
-levels keep the frequencies, and the mixtures restore the correlations that the margins leave out.
+A label holds where `margin(x) / blur + jitter >= level`. The margin is a logistic fit to the real label, the levels keep
+the frequencies, and the jitter's correlations restore those that the margins leave out.
 """
 
 import math
@@ -21,7 +21,7 @@ from threadpoolctl import threadpool_limits
 from ..datasets import Dataset
 from ..evolution import Map
 from ..generator import SEARCHING
-from ..hypothesis import Hypothesis, Region, Scaling, Shape, changed, depth_of, fit_scaling
+from ..hypothesis import Hypothesis, Jitter, Region, Scaling, Shape, changed, fit_scaling, jitter_of, width_of
 
 Floats = NDArray[np.float64]
 
@@ -30,25 +30,22 @@ _N_FOLDS = 3
 _LEAST_DEVIATION = 0.15  # of a scaled input; a rare word would otherwise escape the penalty
 _SPARSE_SHARE = 0.3
 _LOGISTIC_DEVIATION = 1.7  # of the normal distribution that is nearest to the logistic one
-_N_HIDDEN = (16, 64)  # with fewer, a mixture of uniform inputs is far from normal
-_SHARPEST = 1e6  # a label's visible weights over its hidden ones
+_FAINTEST = 1e-6  # the weight of a label that no input predicts
+_USUAL_SCALE = 0.1  # of the jitter, for shapes that come without one
+_CERTAIN = 40  # a margin whose probability rounds to 0 or 1
+_MOST_FACTORS = 64  # of the jitter's correlations
 _N_TERMS, _RIDGE = 30, 1e-3
 _MOST_CELLS = 100_000_000  # of the rows by the inputs that any label reads
 
 
 class LabelModel:
-    """It has a row of weights for each distinct label that varies. Its shapes read the scaled and the hidden inputs."""
+    """It has a row of weights for each distinct label. Its shapes read the scaled inputs."""
 
     def __init__(self, dataset: Dataset, ranges: Floats, seed: int, ordered_map: Map) -> None:
-        labels = np.flatnonzero(np.ptp(dataset.Y, axis=0))
-        if not len(labels):
+        if not np.ptp(dataset.Y, axis=0).any():
             raise ValueError("every label of the dataset is constant, so there is no difficulty to copy")
-        self.Y, firsts, places = np.unique(dataset.Y[:, labels], axis=1, return_index=True, return_inverse=True)
-        self._firsts = labels[firsts]
-        self.X, self.seed, self._first_row = dataset.X, seed, dataset.Y[0]
-        self.n_hidden = int(np.clip(self.Y.shape[1], *_N_HIDDEN))
-        self._sources = np.full(dataset.n_labels, -1)  # for each of the original's labels, its row, or -1 if constant
-        self._sources[labels] = np.ravel(places)
+        self.Y, self._firsts, places = np.unique(dataset.Y, axis=1, return_index=True, return_inverse=True)
+        self.X, self.seed, self._places = dataset.X, seed, np.ravel(places)
 
         limits = fit_scaling(dataset.X, ranges, np.random.default_rng(0)).limits
         rows, lows, spans, varying = _clipped(dataset.X, limits)
@@ -67,86 +64,65 @@ class LabelModel:
         self.scaling = Scaling(groups, np.ones(len(groups)), lows[kept], spans[kept], names, limits)
         self.weights, self.smooth_weights = ((each / deviations)[:, kept] for each in (weights, smooth))
 
-    def hypothesis(self, shapes: Sequence[Shape]) -> Hypothesis:
-        return Hypothesis(shapes, input_scaling=self.scaling, n_hidden=self.n_hidden)
+    def hypothesis(self, individual: Sequence[Shape]) -> Hypothesis:
+        """Return the individual's hypothesis on the dataset's own columns."""
+        if (width_of(individual[0]) or 0) > self.scaling.n_inputs:  # release 0.1 had hidden inputs of this deviation
+            individual = self._half_spaces(self._normals(individual))
+        return Hypothesis(individual, input_scaling=self.scaling, jitter=jitter_of(individual) or Jitter(_USUAL_SCALE))
 
-    def draw_hidden(self, seed: int) -> Floats:
-        return np.random.default_rng(seed).random((len(self.Y), self.n_hidden))
-
-    def rows(self) -> Floats:
-        """Return the scaled inputs, beside one draw of the hidden ones."""
-        return np.hstack([self.scaling.transform(self.X), self.draw_hidden(self.seed)])
-
-    def blurred(self, blur: float, smoothness: float) -> list[Shape]:
+    def blurred(self, blur: float, smoothness: float) -> Hypothesis:
         """Return half-spaces that have the labels' frequencies, but not yet their correlations.
 
         A `blur` of 1 is as unsure as the fits are. `smoothness` is the share of the smooth weights.
         """
-        weights = ((1 - smoothness) * self.weights + smoothness * self.smooth_weights) / (blur * _LOGISTIC_DEVIATION)
-        mixtures = np.eye(self.n_hidden)[np.arange(len(weights)) % self.n_hidden]
-        with threadpool_limits(1):  # how BLAS rounds depends on its threads
-            levels = _levels(self.scaling.transform(self.X) @ weights.T, self.Y.mean(axis=0))
-        return self._for_every_label(_half_spaces(weights, mixtures, levels))
+        weights = (1 - smoothness) * self.weights + smoothness * self.smooth_weights
+        return self._half_spaces(weights / (blur * _LOGISTIC_DEVIATION))
 
-    def blur_of(self, shapes: Sequence[Shape]) -> tuple[float, float]:
-        """Return the blur and the smoothness that come nearest to these shapes, which any operator may have made."""
-        weights = np.array([self._weights_of(shape) for shape in self._distinct(shapes)])
+    def blur_of(self, individual: Sequence[Shape]) -> tuple[float, float]:
+        """Return the blur and the smoothness that come nearest to this individual, which any operator may have made."""
+        hypothesis = self.hypothesis(individual)
+        weights = normalize(self._normals(hypothesis)) / self._scales(hypothesis)[:, None]
         basis = np.column_stack([self.weights.ravel(), (self.smooth_weights - self.weights).ravel()])
         with threadpool_limits(1):
             scale, smooth = np.linalg.lstsq(basis, weights.ravel(), rcond=1e-9)[0]
-        scale = max(float(scale), 1 / _SHARPEST)
+        scale = max(float(scale), _FAINTEST)
         return 1 / (scale * _LOGISTIC_DEVIATION), float(smooth) / scale
 
-    def restored(self, shapes: Sequence[Shape]) -> list[Shape]:
-        """Return the shapes with the original's frequencies. Half-spaces also get its correlations."""
-        shapes, rows, shares = self._distinct(shapes), self.rows(), self.Y.mean(axis=0)
-        linear = []
-        with threadpool_limits(1):
-            for label, shape in enumerate(shapes):
-                if _is_half_space(shape):
-                    linear.append(label)
-                else:
-                    level = np.quantile(depth_of(shape, rows), 1 - shares[label], method="higher")
-                    shapes[label] = changed(shape, "grown", -level)
-            if linear:
-                weights = np.array([self._weights_of(shapes[label]) for label in linear])
-                margins = rows[:, : -self.n_hidden] @ weights.T
-                levels = _levels(margins, shares[linear])
-                mixtures = _mixtures(margins - levels, self.Y[:, linear], self.n_hidden, self.seed)
-                for label, shape in zip(linear, _half_spaces(weights, mixtures, levels), strict=True):
-                    shapes[label] = shape
-        return self._for_every_label(shapes)
-
-    def _weights_of(self, shape: Any) -> Floats:
-        """Return a half-space's visible weights, over the deviation of its hidden part. Other shapes have none."""
-        if not _is_half_space(shape):
-            return np.zeros(self.scaling.n_inputs)
-        visible, hidden = np.split(shape.normals[0], [-self.n_hidden])
-        return visible / max(math.hypot(*hidden) / math.sqrt(12), math.hypot(*visible) / _SHARPEST)
-
-    def _distinct(self, shapes: Sequence[Shape]) -> list[Shape]:
-        return [shapes[label] for label in self._firsts]
-
-    def _for_every_label(self, distinct: Sequence[Shape]) -> list[Shape]:
-        width = self.scaling.n_inputs + self.n_hidden
-        last = np.eye(1, width, width - 1)[0]  # a hidden input, which is never under -1 or over 2
-        return [
-            distinct[source] if source >= 0 else Region(last * (-1 if always else 2), last)
-            for source, always in zip(self._sources, self._first_row, strict=True)
+    def restored(self, individual: Sequence[Shape], *, correlated: bool = True) -> Hypothesis:
+        """Return the individual with the original's frequencies, and with jitter that gives it its correlations."""
+        hypothesis, shares = self.hypothesis(individual), self.Y.mean(axis=0)
+        any_half_space = Region(*np.eye(2, self.scaling.n_inputs, -1))  # unlike a ball, it can leave all rows behind
+        shapes = [
+            hypothesis[label] if 0 < share < 1 else any_half_space
+            for label, share in zip(self._firsts, shares, strict=True)
         ]
+        scales, correlation = self._scales(hypothesis), 0
+        with threadpool_limits(1):  # how BLAS rounds depends on its threads
+            margins = Hypothesis(shapes, input_scaling=self.scaling, jitter=Jitter(scales)).probits(self.X)
+            levels = _levels(margins, shares)
+            if correlated:
+                loadings = _loadings(margins - levels, self.Y, self.seed)[self._places]
+                correlation = loadings @ loadings.T
+        shapes = [changed(shape, "grown", amount) for shape, amount in zip(shapes, -levels * scales, strict=True)]
+        return Hypothesis([shapes[place] for place in self._places], jitter=Jitter(scales[self._places], correlation))
 
+    def _half_spaces(self, weights: Floats) -> Hypothesis:
+        """Return the half-spaces whose depths over their jitter's scale have these weights."""
+        weights[~weights.any(axis=1), 0] = _FAINTEST
+        normals = weights[self._places]
+        shapes = [Region(np.zeros(len(normal)), normal) for normal in normals]
+        return self.restored(Hypothesis(shapes, jitter=Jitter(1 / np.linalg.norm(normals, axis=1))), correlated=False)
 
-def _is_half_space(shape: Shape) -> bool:
-    return isinstance(shape, Region) and shape.n_faces == 1
+    def _normals(self, individual: Sequence[Any]) -> Floats:
+        """Return each distinct label's normal. Shapes other than half-spaces have none."""
+        normals = np.zeros(self.weights.shape)
+        for place, label in enumerate(self._firsts):
+            if getattr(individual[label], "kind", None) == 1:
+                normals[place] = individual[label].normals[0, : normals.shape[1]]
+        return normals
 
-
-def _half_spaces(weights: Floats, mixtures: Floats, levels: Floats) -> list[Region]:
-    middle = np.append(np.zeros(weights.shape[1]), np.full(mixtures.shape[1], 0.5))
-    normals = np.hstack([weights, math.sqrt(12) * mixtures])
-    return [
-        Region(middle + level * normal / math.fsum(normal**2), normal)
-        for normal, level in zip(normals, levels, strict=True)
-    ]
+    def _scales(self, hypothesis: Any) -> Floats:
+        return np.broadcast_to(hypothesis.jitter.scale, len(hypothesis))[self._firsts]
 
 
 def _clipped(X: Any, limits: Floats) -> tuple[Any, Floats, Floats, NDArray[np.intp]]:
@@ -172,7 +148,8 @@ def _standardised(rows: Any) -> tuple[Any, Floats]:
 
 def _fit_label(rows: Any, seed: int, y: Floats) -> Floats:
     """Return the weights of the fit that has the least log loss by cross-validation."""
-
+    if not np.ptp(y):
+        return np.zeros(rows.shape[1])
     model = LogisticRegression(l1_ratio=1, solver="liblinear", intercept_scaling=5, tol=1e-2, random_state=seed)
     folds = StratifiedKFold(_N_FOLDS, shuffle=True, random_state=seed)
     with SEARCHING, threadpool_limits(1), warnings.catch_warnings(action="ignore"):  # liblinear has one generator
@@ -183,7 +160,7 @@ def _fit_label(rows: Any, seed: int, y: Floats) -> Floats:
 
 def _levels(margins: Floats, shares: Floats) -> Floats:
     """Return the levels at which each label is expected on its share of the rows."""
-    reach = np.abs(margins).max() + 8
+    reach = np.abs(margins).max() + _CERTAIN
     return np.array([optimize.brentq(_surplus, -reach, reach, each) for each in zip(margins.T, shares, strict=True)])
 
 
@@ -191,12 +168,13 @@ def _surplus(level: float, margins: Floats, share: float) -> float:
     return special.ndtr(margins - level).mean() - share
 
 
-def _mixtures(margins: Floats, Y: Floats, n_hidden: int, seed: int) -> Floats:
-    """Return a unit vector for each label, such that the labels are expected to correlate as those of `Y` do.
+def _loadings(margins: Floats, Y: Floats, seed: int) -> Floats:
+    """Return a unit vector for each label. With their products as the jitter's correlations, the labels have those of `Y`.
 
-    Two labels' expected correlation is a power series in that of their hidden parts (the tetrachoric series).
+    Two labels' expected correlation is a power series in that of their jitter (the tetrachoric series).
     """
-    (n_rows, n_labels), scale = Y.shape, np.outer(Y.std(axis=0), Y.std(axis=0))
+    (n_rows, n_labels), deviations = Y.shape, np.where(np.ptp(Y, axis=0), Y.std(axis=0), 1)
+    n_factors, scale = min(n_labels, _MOST_FACTORS), np.outer(deviations, deviations)
     series = [(np.cov(special.ndtr(margins).T, bias=True) - np.cov(Y.T, bias=True)) / scale]
     before, term = np.zeros_like(margins), stats.norm.pdf(margins)
     for power in range(1, _N_TERMS + 1):  # `term` is the density times a normalised Hermite polynomial
@@ -205,7 +183,7 @@ def _mixtures(margins: Floats, Y: Floats, n_hidden: int, seed: int) -> Floats:
     pairs = 1 - np.eye(n_labels)
 
     def error(flat: Floats) -> tuple[float, Floats]:
-        vectors = flat.reshape(n_labels, n_hidden)
+        vectors = flat.reshape(n_labels, n_factors)
         lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
         units = vectors / lengths
         rho = pairs * (units @ units.T)
@@ -216,6 +194,6 @@ def _mixtures(margins: Floats, Y: Floats, n_hidden: int, seed: int) -> Floats:
         gradient -= units * np.sum(gradient * units, axis=1, keepdims=True)
         return float(np.sum(pairs * miss**2 + _RIDGE * rho**2)), np.ravel(gradient / lengths)
 
-    start = np.random.default_rng(seed).normal(0, n_hidden**-0.5, n_labels * n_hidden)
+    start = np.random.default_rng(seed).normal(0, n_factors**-0.5, n_labels * n_factors)
     found = optimize.minimize(error, start, jac=True, method="L-BFGS-B", options={"maxiter": 100}).x
-    return normalize(found.reshape(n_labels, n_hidden))
+    return normalize(found.reshape(n_labels, n_factors))

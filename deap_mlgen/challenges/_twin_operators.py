@@ -1,6 +1,6 @@
 """The operators that match a twin's difficulty, in DEAP's calling convention. All draw from the global `random`.
 
-They move two genes that all labels share, and that are read off the shapes: the logarithm of the blur, and the
+They move two genes that all labels share, and that are read off the individual: the logarithm of the blur, and the
 smoothness. An evaluation takes seconds, so a mutation does not step blindly, but by a model of the trials so far.
 """
 
@@ -26,7 +26,7 @@ _SMOOTHNESS_WEIGHT = 0.015
 
 def init_blurred(starts: Iterator[tuple[float, float]], *, model: LabelModel) -> Hypothesis:
     """Return a hypothesis near the next of the starts, which take turns so that a few individuals span both genes."""
-    return Hypothesis(_near(np.array(next(starts)), _GUIDED_SHARE, model))
+    return _near(np.array(next(starts)), _GUIDED_SHARE, model)
 
 
 def mut_blur(individual: Any, *, model: LabelModel, original: tuple[float, ...]) -> tuple[Any]:
@@ -35,16 +35,14 @@ def mut_blur(individual: Any, *, model: LabelModel, original: tuple[float, ...])
     is_guided = len(trials) > 2
     if is_guided:
         genes = _next_trial(genes, trials[:, :2], trials[:, 2:] - original)
-    individual[:] = _near(genes, _GUIDED_SHARE if is_guided else 1, model)
-    return (individual,)
+    return _becoming(individual, _near(genes, _GUIDED_SHARE if is_guided else 1, model))
 
 
 def restore_labels(individual: Hypothesis, *, model: LabelModel) -> tuple[Any]:
     """The `refine` alias: give a copy the original's frequencies and correlations, and leave what its labels read."""
     restored = individual.copy()
-    restored[:] = model.restored(individual)
     del restored.fitness.values
-    return (restored,)
+    return _becoming(restored, model.restored(individual))
 
 
 def share_trials(population: list[Any], model: LabelModel) -> None:
@@ -61,12 +59,17 @@ def smoothness_cost(model: LabelModel, individual: Any) -> float:
     return _SMOOTHNESS_WEIGHT * float(_genes(individual, model)[1]) ** 2
 
 
+def _becoming(individual: Hypothesis, other: Hypothesis) -> tuple[Hypothesis]:
+    individual[:], individual.jitter = other, other.jitter
+    return (individual,)
+
+
 def _genes(individual: Any, model: LabelModel) -> NDArray[np.float64]:
     blur, smoothness = model.blur_of(individual)
     return np.clip([math.log(blur), smoothness], *_BOUNDS)
 
 
-def _near(genes: NDArray[np.float64], most_share: float, model: LabelModel) -> list[Any]:
+def _near(genes: NDArray[np.float64], most_share: float, model: LabelModel) -> Hypothesis:
     share = random.uniform(0, most_share)
     log_blur, smoothness = np.clip(genes + [random.gauss(0, share * sigma) for sigma in _SIGMAS], *_BOUNDS)
     return model.blurred(math.exp(log_blur), smoothness)
