@@ -22,7 +22,7 @@ _FIELDS = {
     "m": "%M",
     "s": "%S",
     "S": "%f",
-    "z": "%z",
+    "z": "UTC",
     "Z": "%z",
     "X": "%z",
 }
@@ -44,8 +44,6 @@ class DatePattern:
         raise ValueError(f"expected a date pattern of the letters yMdEHhamsSzZX and quotes, found {self.pattern!r}")
 
     def parse(self, text: str) -> float | None:
-        if "%z" in self._format:
-            text = re.sub("(?:UTC|GMT)(?=[-+])|(UTC|GMT)", lambda zone: "Z" * bool(zone[1]), text)
         try:
             return to_milliseconds(datetime.strptime(text, self._format))
         except (ValueError, re.error):

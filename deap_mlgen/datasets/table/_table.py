@@ -14,10 +14,10 @@ from numpy.typing import NDArray
 from ..._common.text import is_formula, quote_cell
 from .._cells import NUMBER, unescape
 from .._columns import distinct
-from .._matrices import Integers
-from .._messages import check_counts, refusal
+from .._matrices import Integers, Places
+from .._messages import refusal
 from .._spelling import header_cells
-from ._header import Row
+from ._header import TableRow
 
 _WOULD_RUN = re.compile(rf"\s*(?!(?:{'|'.join(NUMBER.values())})\s*$)[-=+@]")
 _ROWS = pa.list_(pa.large_string())
@@ -25,7 +25,7 @@ _ROWS = pa.list_(pa.large_string())
 
 @dataclass
 class Table:
-    columns: dict[str, pa.Array]  # of strings, or of floats where the spelling does not matter
+    columns: dict[str, pa.Array]  # of strings, or of numbers where the spelling does not matter
     lines: Integers  # each row's first
     last_lines: Integers
     delimiter: str = ","
@@ -33,9 +33,9 @@ class Table:
     texts: Sequence[str] = ()  # the columns that the file declares as text
 
     def strings(self) -> dict[str, pa.Array]:
-        return {name: cells for name, cells in self.columns.items() if cells.type != pa.float64()}
+        return {name: cells for name, cells in self.columns.items() if is_text(cells)}
 
-    def without(self, rows: Sequence[int]) -> "Table":
+    def without(self, rows: Places) -> "Table":
         if not len(rows):
             return self
         kept = np.delete(np.arange(len(self.lines)), rows)
@@ -45,7 +45,7 @@ class Table:
 
 def matches(cells: pa.Array, pattern: str) -> NDArray[np.bool_]:
     """Return whether each cell is, but for white space around it, what `pattern` describes."""
-    return pc.match_substring_regex(cells, rf"^[\s\pZ]*(?:{pattern})[\s\pZ]*$").to_numpy(zero_copy_only=False)
+    return np.asarray(pc.match_substring_regex(cells, rf"^[\s\pZ]*(?:{pattern})[\s\pZ]*$"))
 
 
 def named_columns(header: list[str], columns: list[pa.Array]) -> dict[str, pa.Array]:
@@ -55,11 +55,15 @@ def named_columns(header: list[str], columns: list[pa.Array]) -> dict[str, pa.Ar
     return {name: columns[at] for name, at in zip(distinct("the columns' names", names), kept, strict=True)}
 
 
+def is_text(cells: pa.Array) -> bool:
+    return cells.type == pa.large_string()
+
+
 def is_blank(cells: pa.Array) -> NDArray[np.bool_]:
-    return np.isnan(cells) if cells.type == pa.float64() else matches(cells, "")
+    return matches(cells, "") if is_text(cells) else np.asarray(cells.is_null())
 
 
-def collect_rows(header: list[str], rows: Iterator[Row]) -> Table:
+def collect_rows(header: list[str], rows: Iterator[TableRow]) -> Table:
     width, spans, blocks = len(header), list[tuple[int, int]](), []
     for block in iter(lambda: list(islice(rows, 4096)), []):
         for line, last_line, cells in block:
@@ -70,15 +74,14 @@ def collect_rows(header: list[str], rows: Iterator[Row]) -> Table:
                     line,
                 )
             spans.append((line, last_line))
-        check_counts(rows=len(spans))
         blocks.append(pa.array([row.cells for row in block], _ROWS))
     lists = pa.chunked_array(blocks, _ROWS)
-    columns = [pc.list_element(lists, at).combine_chunks() for at in range(width)]
+    columns = [pc.list_element(lists, at) for at in range(width)]
     return Table(named_columns(header, columns), *np.array(spans, np.int64).reshape(-1, 2).T)
 
 
-def own_cells(table: Table, header_line: int) -> tuple[str, list[str], Integers]:
-    """Return the header and the rows with the cells that they have, and how many of each row's had to be escaped."""
+def own_cells(table: Table, header_line: int) -> tuple[list[str], int]:
+    """Return the header and the rows with the cells that they have, and how many of those had to be escaped."""
     # Many programs take the quotes in a TSV file for text, so a cell gets them only if it needs them.
     needs_quotes = re.compile('^"|[\t\r\n]' if table.delimiter == "\t" else f'["\r\n{re.escape(table.delimiter)}]')
 
@@ -88,12 +91,12 @@ def own_cells(table: Table, header_line: int) -> tuple[str, list[str], Integers]
         )
         return table.delimiter.join(quoted) + "\n"
 
-    rows, n_escaped, header = [], [], None
+    names = header_cells(list(table.columns), [str(cells[0]) for cells in table.columns.values()])
+    lines = ["\n" * (header_line - 1) + join(names)]  # or the original's option would pass over rows
+    n_escaped = sum(map(is_formula, table.columns))
     for batch in pa.table(table.columns).to_batches(4096):
         for cells in zip(*batch.to_pydict().values(), strict=True):
-            header = header or header_cells(list(table.columns), list(cells))
             safe = ["'" + cell.strip() if _WOULD_RUN.match(cell) else cell for cell in cells]
-            rows.append(join(safe))
-            n_escaped.append(sum(map(operator.ne, cells, safe)))
-    n_escaped[0] += sum(map(is_formula, table.columns))
-    return "\n" * (header_line - 1) + join(header), rows, np.array(n_escaped)  # or the option would pass over rows
+            lines.append(join(safe))
+            n_escaped += sum(map(operator.ne, cells, safe))
+    return lines, n_escaped
