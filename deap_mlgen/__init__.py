@@ -9,7 +9,7 @@ from ._version import __version__
 from .datasets import Dataset
 from .evolution import Target, evolve, make_pareto_toolbox, make_toolbox
 from .generator import Benchmark, Search, TargetMissedWarning, generate, make_multilabel, twin
-from .hypothesis import Ball, Box, Hypothesis, Region, Shape, Stage
+from .hypothesis import Ball, Box, Hypothesis, Jitter, Region, Shape, Stage
 
 if _TYPE_CHECKING:
     from . import challenges, classifiers, evaluation, experiments, plots, splitters, streams
@@ -20,6 +20,7 @@ __all__ = [
     "Box",
     "Dataset",
     "Hypothesis",
+    "Jitter",
     "Region",
     "Search",
     "Shape",

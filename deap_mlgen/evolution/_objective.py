@@ -1,5 +1,6 @@
 """The `evaluate` alias: a recipe's loss on fixed inputs."""
 
+import copy
 from collections.abc import Mapping, Sequence
 from functools import cache
 from types import ModuleType
@@ -9,7 +10,7 @@ import numpy as np
 
 from .. import measures
 from .._common.checks import check_integer
-from ..hypothesis import Inputs, Shape, reads_every_input, remembered_columns
+from ..hypothesis import Inputs, Jitter, Shape, reads_every_input, remembered_columns
 from ._budget import check_values
 from ._penalties import BUILT_IN, DOMINANT_SHARE, Penalty, penalty_value
 from ._recipes import Recipe
@@ -33,7 +34,8 @@ class Objective:
 
     `earlier` holds, for each split, the labels of earlier stages. Users' functions always get them, so that a column
     keeps its number; the compiled terms measure them only under a recipe with joint stages. With `tied`, an individual
-    is judged as `ties` would leave it. `flags` are further fields of `Terms`.
+    is judged as `ties` would leave it. `keys` has each split's keys to any `jitter`, which is the same for every
+    individual. `flags` are further fields of `Terms`.
     """
 
     def __init__(
@@ -50,9 +52,12 @@ class Objective:
         tied: bool = False,
         n_visible: int | None = None,
         measured_rows: int | None = None,
+        jitter: Jitter | None = None,
+        keys: Sequence[np.ndarray] = (),
         **flags: bool,
     ) -> None:
-        self.inputs = Inputs(splits)
+        n_earlier = earlier[0].shape[1] if earlier else 0
+        self.inputs = Inputs(splits, jitter, keys, slice(n_earlier, n_earlier + n_labels))
         self.n_labels, self.recipe, self.gamma, self.signed, self._tied = n_labels, recipe, gamma, signed, tied
         self.earlier = self.inputs.pack(earlier or [np.empty((len(split), 0), dtype=bool) for split in splits])
         self.n_visible = n_visible or self.inputs.n_features  # any later columns are hidden, or earlier labels
@@ -85,6 +90,12 @@ class Objective:
         losses = _kernels()[1]
         loss = losses.tuned_loss(*arguments) if self.recipe.targets_first else losses.paper_loss(*arguments, self.gamma)
         return (loss + self.added_penalty(individual),)
+
+    def with_jitter(self, jitter: Jitter | None) -> "Objective":
+        """Return the loss on the same rows, with the same keys, under another jitter."""
+        changed, inputs = copy.copy(self), self.inputs
+        changed.inputs = Inputs([split.T for split in inputs.splits], jitter, inputs.keys, inputs.labels)
+        return changed
 
     def labels(self, individual: Sequence[Shape], split: int = 0) -> np.ndarray:
         """Return the label matrix that the individual gives one split of the inputs."""

@@ -52,8 +52,8 @@ class Benchmark:
     """Three datasets, the hypothesis that labelled them, the report on them, and the logbook of the search.
 
     Attributes:
-        hidden: with `n_hidden`, each split's hidden inputs, by the split's name.
-        probabilities: with `n_hidden`, each label's probability on each test row, given the inputs that are shown.
+        hidden: with uncertain labels, each split's hidden inputs and then the key to any jitter, by the split's name.
+        probabilities: with uncertain labels, each label's probability on each test row, given the inputs shown.
         source_rows: with `X`, the rows of it that each split has, by the split's name.
         original_correlations: for a twin, the label correlations of its original.
         before_noise: the true labels of the splits that have noise, by the split's name.
@@ -256,7 +256,7 @@ def origin_of(benchmark: Benchmark) -> tuple[Problem, Settings]:
 
 
 def check_rows(benchmark: Benchmark, name: str, n_rows: object) -> int:
-    row_bytes = 8 * (benchmark.train.n_features + benchmark.hypothesis.n_hidden) + 4 * benchmark.train.n_labels
+    row_bytes = 8 * (benchmark.train.n_features + benchmark.hypothesis.n_unseen) + 4 * benchmark.train.n_labels
     return check_integer(name, n_rows, 0, MAX_BYTES // row_bytes, high_name=f"what fits in {MAX_BYTES // 10**9} GB")
 
 
@@ -264,7 +264,7 @@ def _deliver(fit: Fit, settings: Settings, fitter: Fitter | None = None, origina
     """Label the splits, report on them, and warn of a miss."""
     hypothesis, shown, hidden = fit.problem.hypothesis, fit.splits.shown, fit.splits.hidden
     probabilities = bounds = None
-    if settings.n_hidden:
+    if hypothesis.is_uncertain:
         is_fitted = fitter is not None and not settings.fits_new_rows
         probabilities, bounds = bound_test(
             hypothesis, shown["test"], hidden["test"], settings.rows_seed, is_fitted=is_fitted
@@ -273,7 +273,7 @@ def _deliver(fit: Fit, settings: Settings, fitter: Fitter | None = None, origina
     report = make_report(fit, clean, settings, fitter)
     if original is not None:
         report["original"] = measure(original.Y, settings, "original")
-    if settings.n_hidden:
+    if hypothesis.is_uncertain:
         report["bounds"] = bounds
     if report["misses"]:
         if bounds and bounds["drawn_again"]:
@@ -287,7 +287,7 @@ def _deliver(fit: Fit, settings: Settings, fitter: Fitter | None = None, origina
         hypothesis=hypothesis,
         report=report,
         logbook=tools.Logbook() if fitter is None else fitter.runs.logbook,
-        hidden=hidden if settings.n_hidden else None,
+        hidden=hidden if hypothesis.is_uncertain else None,
         probabilities=probabilities,
         source_rows=None if settings.X is None else deal_rows(settings.sizes, settings.rows_seed),
         original_correlations=None if settings.original is None else settings.original.correlations,

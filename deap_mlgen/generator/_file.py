@@ -15,7 +15,7 @@ from .._common.files import PathLike, check_path
 from .._common.settings import check_settings
 from ..datasets import BENCHMARK_FORMAT, SPLITS, Dataset, pack_splits, stack_rows, unpack_splits
 from ..evolution import DEFAULT_TOLERANCE, Original, describe, pack_logbook, unpack_logbook
-from ..hypothesis import SCALING_ARRAYS, Hypothesis, Scaling, Shape, Stage, pack_shapes, unpack_shapes
+from ..hypothesis import SCALING_ARRAYS, Hypothesis, Jitter, Scaling, Shape, Stage, pack_shapes, unpack_shapes
 from ._code import MissingCode, code_from_names
 from ._problem import Problem
 from ._settings import SETTINGS, Settings, fill_settings
@@ -41,6 +41,7 @@ def write_benchmark(path: PathLike, benchmark: "Benchmark") -> None:
         "stages": [stage._asdict() for stage in hypothesis.stages],
         "n_hidden": hypothesis.n_hidden,
         "labeled_only": hypothesis.labeled_only,
+        "jitter": hypothesis.jitter and asdict(hypothesis.jitter),
         "own_shapes": own_shapes,
     }
     header |= {"report": plain_json(benchmark.report, _refuse), "logbook": pack_logbook(benchmark.logbook)}
@@ -99,6 +100,7 @@ def _read_hypothesis(entry: Header, arrays: Arrays, classes: list[type[Shape]], 
         input_scaling=Scaling(**scaling, names=tuple(names)) if scaling else None,
         n_hidden=entry.get("n_hidden", 0),
         labeled_only=entry.get("labeled_only", False),
+        jitter=Jitter(**entry["jitter"]) if entry.get("jitter") else None,
     )
 
 
@@ -159,7 +161,7 @@ def _check_sizes(splits: Mapping[str, Dataset], hypothesis: Hypothesis, optional
     for split, dataset in splits.items():
         if (dataset.n_features, dataset.n_labels) != (hypothesis.n_features, len(hypothesis)):
             raise ValueError(f"the {split} set does not have the inputs and labels of the hypothesis")
-        expected[f"hidden_{split}"] = dataset.n_samples, hypothesis.n_hidden
+        expected[f"hidden_{split}"] = dataset.n_samples, hypothesis.n_unseen
         expected[f"source_rows_{split}"] = (dataset.n_samples,)
         expected[f"clean_{split}"] = dataset.Y.shape
     for name in expected.keys() & optional.keys():

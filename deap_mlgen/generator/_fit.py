@@ -78,7 +78,8 @@ def fit_rows(fitter: Fitter) -> Fit:
     settings, search, scaling = fitter.settings, fitter.search, None
     if settings.X is not None:
         scaling = fit_scaling(settings.X.inputs.X, settings.X.ranges, stream(settings.rows_seed, "scaling"))
-    inputs, targets = inputs_to_fit(settings, scaling and scaling.transform), settings.all_targets()
+    has_key = fitter.jitter is not None
+    inputs, targets = inputs_to_fit(settings, scaling and scaling.transform, has_key=has_key), settings.all_targets()
     judged = [part for part in inputs if len(part)] if recipe_of(search).all_splits else inputs[:1]
     n_rows, is_twin = settings.sample_rows(search), settings.original is not None
     if is_twin and search.refine:  # it is judged on its training rows; some others keep it from fitting those alone
@@ -108,7 +109,8 @@ def take_as_given(hypothesis: Hypothesis, settings: Settings) -> Fit:
     if settings.fits_new_rows:
         fresh = _fresh(problem, settings, CONFIRMING_ROWS)
         return Fit(problem, population_splits(problem, settings), _on_new_rows(settings), fresh)
-    inputs, rng = inputs_to_fit(settings, hypothesis.visible_inputs), stream(settings.seed, "redraw")
+    inputs = inputs_to_fit(settings, hypothesis.visible_inputs, has_key=hypothesis.jitter is not None)
+    rng = stream(settings.seed, "redraw")
     for part in inputs:
         problem.redraw(part, rng)
     splits = fitted_splits(problem, inputs, settings)
@@ -118,7 +120,7 @@ def take_as_given(hypothesis: Hypothesis, settings: Settings) -> Fit:
 def sample_objective(settings: Settings, search: Search, seed: int, n_rows: int) -> Objective:
     """Return the loss on a few new rows, for a search that needs the targets only within its own tolerance."""
     fitter = Fitter(replace(settings, tolerance=search.tolerance, seed=seed), search)
-    rows = settings.inputs.draw(stream(seed, "search rows"), n_rows)
+    rows = settings.inputs._replace(has_key=True).draw(stream(seed, "search rows"), n_rows)
     return fitter.objective(0, [rows], fitter.before_redrawing(_on_new_rows(fitter.settings, n_rows)))
 
 
@@ -172,8 +174,10 @@ def _search_rows(fitter: Fitter, block_rows: int) -> Rows:
     settings = fitter.settings
     n_rows = min(max(_FURTHER_TARGETS_ROWS, block_rows), _SEARCH_ROWS) if settings.targets else _SEARCH_ROWS
     n_rows = max(n_rows, _first_rows(settings)) if fitter.can_repair else settings.sample_rows(fitter.search)
-    n_rows = min(n_rows, _MOST_SEARCH_CELLS // (settings.n_inputs + sum(settings.stage_sizes[:-1])))
-    return settings.inputs.draw(stream(settings.seed, "search rows"), n_rows)
+    has_key = fitter.jitter is not None
+    n_columns = settings.n_inputs + sum(settings.stage_sizes[:-1]) + has_key * settings.n_labels // 4
+    n_rows = min(n_rows, _MOST_SEARCH_CELLS // n_columns)
+    return settings.inputs._replace(has_key=has_key).draw(stream(settings.seed, "search rows"), n_rows)
 
 
 def _first_rows(settings: Settings) -> int:

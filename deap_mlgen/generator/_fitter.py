@@ -8,6 +8,7 @@ from ._problem import Problem, Rows
 from ._runs import Runs
 from ._search import Search, penalties_of, recipe_of
 from ._settings import Settings
+from ._splits import jitter_of
 
 MEASURED_ROWS = 8_000  # of a population's; a user's measure runs after each move
 
@@ -26,6 +27,7 @@ class Fitter:
         self.settings, self.search, self._start = settings, search, start
         self.runs = Runs(search, settings.style, len(settings.stages), settings.seed, checkpoint, progress)
         self.can_repair = search.refine and search.algorithm is None
+        self.jitter = jitter_of(start)
         self.n_redrawn = 0
         self._found: list[list[Shape]] = []  # each stage's shapes
 
@@ -59,8 +61,16 @@ class Fitter:
     def problem(self, n_stages: int | None = None) -> Problem:
         """Return the problem so far, over the search's own columns."""
         shapes = [shape for found in self._found[:n_stages] for shape in found]
-        stages = self.settings.stages[:n_stages] if len(self.settings.stages) > 1 else None
-        return Problem.of(Hypothesis(shapes, stages=stages, n_features=self.settings.n_inputs), self.settings)
+        settings = self.settings
+        hypothesis = Hypothesis(
+            shapes,
+            stages=settings.stages[:n_stages] if len(settings.stages) > 1 else None,
+            n_features=settings.n_visible,
+            n_hidden=settings.n_hidden,
+            labeled_only=settings.redraws,
+        )
+        hypothesis.jitter = self.jitter
+        return Problem.of(hypothesis, settings)
 
     def before_redrawing(self, targets: list[Target]) -> list[Target]:
         """Redrawing changes every count, so counts are only preferred until a repair can meet them."""
@@ -79,15 +89,17 @@ class Fitter:
     ) -> Objective:
         """Return one stage's loss on these rows."""
         settings, recipe, penalties = self.settings, recipe_of(self.search), penalties_of(self.search)
-        if settings.redraws and settings.n_hidden and self.search.penalties is None and not settings.fits_population:
+        is_uncertain = settings.n_hidden or self.jitter
+        if settings.redraws and is_uncertain and self.search.penalties is None and not settings.fits_population:
             # Shapes stretched over these very rows would make their labels differ from the stated probabilities.
             penalties.pop(unlabeled_rows, None)
         if more_for_unlabeled:
             penalties[unlabeled_rows] = penalties.get(unlabeled_rows, 0) + more_for_unlabeled
         all_labeled = recipe.targets_first and not settings.allow_unlabeled and stage == len(settings.stages) - 1
-        earlier = None
-        if stage:
-            earlier = [self.problem(stage).hypothesis.predict(split) for split in splits]
+        earlier = [self.problem(stage).hypothesis.label(split) for split in splits] if stage else None
+        keys = [split[:, -1].copy() for split in splits if split.shape[1] > settings.n_inputs]
+        splits = [split[:, : settings.n_inputs] for split in splits]
+        if earlier:
             splits = [stage_inputs(settings.stages[stage], X, Y) for X, Y in zip(splits, earlier, strict=True)]
         return Objective(
             splits,
@@ -101,6 +113,8 @@ class Fitter:
             tied=True,
             n_visible=settings.n_visible,
             measured_rows=self.measured_rows(targets),
+            jitter=self.jitter,
+            keys=keys,
             labeled_rows_only=all_labeled and settings.redraws,
             label_every_row=all_labeled and not settings.redraws,
         )

@@ -49,6 +49,7 @@ def check_given(shapes: Any, seed: int, given: dict[str, Any]) -> tuple[Hypothes
         input_scaling=found.input_scaling,
         n_hidden=found.n_hidden,
         labeled_only=settings.redraws,
+        jitter=found.jitter,
     )
     hypothesis.check_stages()
     settings.inputs.check()

@@ -47,7 +47,8 @@ class Problem:
     @classmethod
     def of(cls, hypothesis: Hypothesis, settings: "Settings", mixtures: Sequence[Mixture] = ()) -> "Problem":
         constant = [label for label, share in enumerate(settings.wanted_frequencies) if share in (0, 1)]
-        return cls(hypothesis, settings.inputs if settings.X is None else None, settings.redraws, mixtures, constant)
+        inputs = settings.inputs._replace(has_key=hypothesis.jitter is not None)
+        return cls(hypothesis, inputs if settings.X is None else None, settings.redraws, mixtures, constant)
 
     @property
     def label_inputs(self) -> NDArray[np.bool_]:
@@ -74,11 +75,11 @@ class Problem:
     @property
     def block_rows(self) -> int:
         """Rows are seeded in blocks, so any of them can be reached at once, and more rows begin with the fewer."""
-        return int(np.clip(_BLOCK_CELLS // self.inputs.width, *_BLOCK_ROWS))
+        return int(np.clip(_BLOCK_CELLS // (self.inputs.width - self.inputs.has_key), *_BLOCK_ROWS))
 
     def padded(self, inputs: Rows) -> Rows:
         """Return drawn rows as the hypothesis numbers them, with zeros for the columns that are added."""
-        n_added = self.hypothesis.n_features + self.hypothesis.n_hidden - self.inputs.width
+        n_added = self.hypothesis.n_features - self.inputs.n_features
         return np.insert(inputs, [self.inputs.n_features] * n_added, 0, axis=1) if n_added else inputs
 
     def label(self, inputs: Rows, places: Places | None = None) -> NDArray[np.int32]:
@@ -86,9 +87,16 @@ class Problem:
 
     def redraw(self, inputs: Rows, rng: np.random.Generator, label: Labeller | None = None) -> int:
         """Where rows must have a label, draw each that has none again, in place. Return their number."""
-        if not self.labeled_only:
-            return 0
-        return redraw_unlabeled(inputs, label or self.label, lambda places: self.inputs.draw(rng, len(places)))
+        n_redrawn, label = 0, label or self.label
+        for rows in row_chunks(len(inputs), 1, cells=1 << 13) if self.labeled_only else ():
+            waiting = np.arange(rows.start, rows.stop)
+            for attempt in range(_MOST_DRAWS):
+                waiting = waiting[~label(inputs[waiting], waiting).any(axis=1)]
+                if not len(waiting):
+                    break
+                inputs[waiting] = self.inputs.draw(rng, len(waiting))
+                n_redrawn += 0 if attempt else len(waiting)
+        return n_redrawn
 
     def rows(
         self,
@@ -98,12 +106,12 @@ class Problem:
         stop: int,
         labeller: Callable[[int], Labeller] | None = None,
     ) -> tuple[Rows, Rows, NDArray[np.int32]]:
-        """Return the columns that are shown, the hidden inputs and the labels of some rows of an endless sequence.
+        """Return the columns that are shown, the unseen inputs and the labels of some rows of an endless sequence.
 
         `labeller(first row of a block)` may label in the hypothesis's place.
         """
         size, n_drawn, n_columns = self.block_rows, self.inputs.n_features, self.hypothesis.n_features
-        X, hidden = np.empty((stop - start, n_columns)), np.empty((stop - start, self.inputs.n_hidden))
+        X, hidden = np.empty((stop - start, n_columns)), np.empty((stop - start, self.inputs.width - n_drawn))
         Y = np.empty((stop - start, len(self.hypothesis)), LABEL_DTYPE)
         for first in range(start - start % size, stop, size) if start < stop else ():
             rng = stream(seed, *key, first // size)
@@ -126,17 +134,3 @@ class Problem:
             self.redraw(inputs, rng)
             parts.append(self.hypothesis.label_bits(self.padded(inputs)))
         return LabelBits(np.hstack(parts), n_rows)
-
-
-def redraw_unlabeled(inputs: Rows, label: Labeller, draw: Callable[[Places], Rows]) -> int:
-    """Put `draw(places)` in the place of the rows that have no label, until they have one. Return their number."""
-    n_redrawn = 0
-    for rows in row_chunks(len(inputs), 1, cells=1 << 13):
-        waiting = np.arange(rows.start, rows.stop)
-        for attempt in range(_MOST_DRAWS):
-            waiting = waiting[~label(inputs[waiting], waiting).any(axis=1)]
-            if not len(waiting):
-                break
-            inputs[waiting] = draw(waiting)
-            n_redrawn += 0 if attempt else len(waiting)
-    return n_redrawn

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from .._common.random import stream
 from ..datasets import SPLITS
-from ..hypothesis import Hypothesis, Scaling, Shape, with_unread_columns
+from ..hypothesis import Hypothesis, Jitter, Scaling, Shape, with_unread_columns
 from ._noise import add_noise
 from ._problem import Problem, Rows
 from ._settings import Settings
@@ -19,20 +19,20 @@ from .inputs._own_rows import deal_rows
 
 @dataclass(frozen=True)
 class SplitInputs:
-    """By the split's name: the columns that are shown, which may be sparse, and the hidden inputs."""
+    """By the split's name: the columns that are shown, which may be sparse, and the unseen inputs."""
 
     shown: dict[str, Any]
     hidden: dict[str, Rows]
 
     def labels(self, hypothesis: Hypothesis) -> dict[str, NDArray[np.int32]]:
-        hidden = self.hidden if hypothesis.n_hidden else {}
+        hidden = self.hidden if hypothesis.is_uncertain else {}
         return {split: hypothesis.predict(X, hidden.get(split)) for split, X in self.shown.items()}
 
 
 def shown_problem(found: Hypothesis, settings: Settings, scaling: Scaling | None = None) -> Problem:
     """Return the problem over the benchmark's columns, from a hypothesis over the search's."""
     n_added = settings.n_columns - settings.n_features
-    if scaling is not None or n_added or settings.n_hidden:
+    if scaling is not None or n_added or settings.n_hidden or found.jitter:
         gap = n_added if scaling is None else 0  # between the visible inputs and the hidden ones
         features = tuple(each if each < settings.n_visible else each + gap for each in range(settings.n_inputs))
         found = Hypothesis(
@@ -42,6 +42,7 @@ def shown_problem(found: Hypothesis, settings: Settings, scaling: Scaling | None
             input_scaling=scaling and with_unread_columns(scaling, column_names(settings)),
             n_hidden=settings.n_hidden,
             labeled_only=settings.redraws,
+            jitter=found.jitter,
         )
     problem = Problem.of(found, settings)
     if not settings.n_redundant:
@@ -60,15 +61,19 @@ def population_splits(problem: Problem, settings: Settings) -> SplitInputs:
 def draw_splits(shapes: Sequence[Shape], settings: Settings, seed: int) -> list[tuple[Rows, NDArray[np.int32]]]:
     """Return `(X, Y)` for new splits of the problem with these shapes, as a learner would be given them."""
     settings = replace(settings, rows_seed=seed)
-    problem = shown_problem(Hypothesis(shapes, stages=settings.stages), settings)
+    problem = shown_problem(Hypothesis(shapes, stages=settings.stages, jitter=jitter_of(shapes)), settings)
     splits = population_splits(problem, settings)
     labels = splits.labels(problem.hypothesis)
     labels |= add_noise(labels, settings.noise, seed, allow_unlabeled=settings.allow_unlabeled)
     return [(splits.shown[split], labels[split]) for split in SPLITS]
 
 
-def inputs_to_fit(settings: Settings, scale: Callable[[Any], Rows] | None) -> list[Rows]:
-    """Return each split as the shapes read it, with the hidden inputs last. A pool of the user's rows is one split."""
+def jitter_of(shapes: Sequence[Shape] | None) -> Jitter | None:
+    return shapes.jitter if isinstance(shapes, Hypothesis) else None
+
+
+def inputs_to_fit(settings: Settings, scale: Callable[[Any], Rows] | None, *, has_key: bool) -> list[Rows]:
+    """Return each split as the shapes read it, with the unseen inputs last. A pool of the user's rows is one split."""
     seed, parts = settings.rows_seed, []
     sizes = (sum(settings.sizes), 0, 0) if settings.fits_population else settings.sizes
     for split, size in zip(SPLITS, sizes, strict=True):
@@ -77,7 +82,8 @@ def inputs_to_fit(settings: Settings, scale: Callable[[Any], Rows] | None) -> li
         else:
             X = settings.inputs.visible(stream(seed, split), size)
         hidden = stream(seed, "hidden", split).random((size, settings.n_hidden))
-        parts.append(np.hstack([X, hidden]) if settings.n_hidden else X)
+        keys = stream(seed, "keys", split).random((size, int(has_key)))
+        parts.append(np.hstack([X, hidden, keys]) if settings.n_hidden or has_key else X)
     return parts
 
 
@@ -85,7 +91,7 @@ def fitted_splits(problem: Problem, inputs: list[Rows], settings: Settings) -> S
     """Return the splits that `inputs_to_fit` gave. The user's own rows are shown as they were given."""
     if settings.fits_population:
         inputs = np.split(inputs[0], np.cumsum(settings.sizes)[:-1])
-    n_visible = inputs[0].shape[1] - settings.n_hidden
+    n_visible = inputs[0].shape[1] - problem.hypothesis.n_unseen
     hidden = {split: X[:, n_visible:].copy() for split, X in zip(SPLITS, inputs, strict=True)}
     if settings.X is None:
         shown = {split: np.ascontiguousarray(X[:, :n_visible]) for split, X in zip(SPLITS, inputs, strict=True)}

@@ -3,6 +3,7 @@
 from ._columns import check_shapes, checksum, compute_columns, remembered_columns, width_of
 from ._hypothesis import N_DRAWS, Hypothesis, Loss, Stage, label_draws, reads_every_input, stage_inputs
 from ._inputs import Extent, Inputs, unpack_bits
+from ._jitter import MAX_JITTER_CORRELATION, Jitter
 from ._labelsets import BEST_SCORES, DrawnLabelsets, Labelsets
 from ._packing import pack_shapes, unpack_shapes
 from ._reading import label_inputs
@@ -27,4 +28,4 @@ from .shapes import (
     stack_shapes,
 )
 
-__all__ = ["Ball", "Box", "Hypothesis", "Loss", "Region", "Scaling", "Shape", "Stage"]
+__all__ = ["Ball", "Box", "Hypothesis", "Jitter", "Loss", "Region", "Scaling", "Shape", "Stage"]

@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Sequence
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -33,21 +34,20 @@ def checksum(shapes: Sequence[Shape]) -> int:
     return zlib.crc32(b"".join(parts))
 
 
-def compute_columns(shapes: Sequence[Shape], inputs: Inputs) -> NDArray[np.uint64]:
-    """Return each shape's label column on `inputs`, as a row of 64-bit words."""
-    ours = [each for each in shapes if isinstance(each, CompiledShape) and each._n_features == inputs.n_features]
+def compute_columns(shapes: Sequence[Shape], inputs: Inputs, labels: list[int] | None = None) -> NDArray[np.uint64]:
+    """Return each shape's label column on `inputs`, as a row of 64-bit words. `labels` numbers a selection."""
+    offsets = inputs.offsets if labels is None or inputs.jitter is None else inputs.offsets[labels]
+    is_ours = [isinstance(each, CompiledShape) and each._n_features == inputs.n_features for each in shapes]
+    ours: list[Any] = list(compress(shapes, is_ours))
     if len(ours) == len(shapes):
-        return compiled_columns(ours, inputs)
+        return compiled_columns(ours, inputs, offsets)
     check_shapes(shapes, inputs.n_features)
-    compiled = iter(compiled_columns(ours, inputs))
-    return np.vstack(
-        [
-            next(compiled)
-            if isinstance(each, CompiledShape)
-            else inputs.pack([depth_of(each, inputs.matrix)[:, None] >= 0])
-            for each in shapes
-        ]
-    )
+    columns = np.empty((len(shapes), len(inputs.real_rows)), np.uint64)
+    columns[is_ours] = compiled_columns(ours, inputs, offsets[is_ours] if len(offsets) else offsets)
+    for label in np.flatnonzero(np.logical_not(is_ours)):
+        level = -offsets[label, inputs.is_real] if len(offsets) else 0
+        columns[label] = inputs.pack([(depth_of(shapes[label], inputs.matrix) >= level)[:, None]])
+    return columns
 
 
 def remembered_columns(shapes: Sequence[Any], inputs: Inputs) -> NDArray[np.uint64]:
@@ -57,8 +57,10 @@ def remembered_columns(shapes: Sequence[Any], inputs: Inputs) -> NDArray[np.uint
         memories = [shape._memory for shape in shapes]
     except AttributeError:  # a user's own remembers nothing
         return compute_columns(shapes, inputs)
-    tag = inputs.digest.encode()  # four words
-    stale = [label for label, memory in enumerate(memories) if memory[:32] != tag]
-    for label, column in zip(stale, compute_columns([shapes[label] for label in stale], inputs), strict=True):
-        memories[label] = shapes[label]._memory = tag + column.tobytes()
+    tags = [inputs.digest.encode()] * len(shapes)  # of four words
+    if inputs.jitter is not None:  # a shape's column then depends on which label it is
+        tags = [tag[:28] + label.to_bytes(4) for label, tag in enumerate(tags)]
+    stale = [label for label, memory in enumerate(memories) if memory[:32] != tags[label]]
+    for label, column in zip(stale, compute_columns([shapes[label] for label in stale], inputs, stale), strict=True):
+        memories[label] = shapes[label]._memory = tags[label] + column.tobytes()
     return np.frombuffer(b"".join(memories), np.uint64).reshape(len(shapes), -1)[:, 4:]

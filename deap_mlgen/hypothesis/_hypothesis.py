@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from copy import deepcopy
+from dataclasses import replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -9,16 +10,17 @@ from deap import base
 from numpy.typing import ArrayLike, NDArray
 
 from .._common.checks import LABEL_DTYPE, check_choice, check_flag, check_inputs, check_integer, row_chunks
-from .._common.random import resolve_seed
+from .._common.random import RandomState, resolve_seed, stream
 from ._columns import check_shapes, compute_columns, width_of
 from ._inputs import Inputs, check_width, unpack_bits
+from ._jitter import Jitter
 from ._labelsets import BEST_SCORES, DrawnLabelsets, Labelsets
 from ._scaling import Scaling
-from .shapes import Shape, StoredShape, form_of, shape_key
+from .shapes import Shape, StoredShape, depth_of, form_of, shape_key
 
 N_DRAWS = 2_048
-_MOST_ROUNDS = 50
-_FIXED = ("_stages", "_n_features", "_scaling", "_n_hidden", "_labeled_only")
+_MOST_ROUNDS, _ROUND_ROWS = 50, 4_096  # of drawing again, for rows that must have a label
+_FIXED = ("_stages", "_n_features", "_scaling", "_n_hidden", "_labeled_only", "_jitter")
 
 
 class Loss(base.Fitness):
@@ -46,11 +48,13 @@ class Hypothesis(list[Any]):
         input_scaling: what turns those columns into the inputs that the stages number.
         n_hidden: further inputs, uniform in [0, 1], which the stages number after the others.
         labeled_only: rows with no label were redrawn, so `predict_proba` counts only the draws that give one.
+        jitter: the noise that is added to the shapes' depths.
     """
 
     _scaling: Scaling | None = None
     _n_hidden = 0
     _labeled_only = False
+    _jitter: Jitter | None = None
 
     def __init__(
         self,
@@ -62,6 +66,7 @@ class Hypothesis(list[Any]):
         input_scaling: Scaling | None = None,
         n_hidden: int = 0,
         labeled_only: bool = False,
+        jitter: Jitter | None = None,
     ) -> None:
         super().__init__(regions)
         # A class made by `creator.create` has set its own fitness by now.
@@ -74,7 +79,11 @@ class Hypothesis(list[Any]):
                 raise ValueError(f"input_scaling must be a Scaling of n_features columns, got {input_scaling!r}")
             self._scaling, self._n_features = input_scaling, input_scaling.n_features
         if check_integer("n_hidden", n_hidden, 0):
-            self._n_hidden, self._labeled_only = int(n_hidden), check_flag("labeled_only", labeled_only)
+            self._n_hidden = int(n_hidden)
+        if check_flag("labeled_only", labeled_only):
+            self._labeled_only = True
+        if jitter is not None:
+            self.jitter = jitter
         if self._stages is not None:
             self.check_stages()
 
@@ -107,40 +116,96 @@ class Hypothesis(list[Any]):
     @property
     def labeled_only(self) -> bool:
         """Whether `predict_proba` counts only the draws that give a label."""
-        return self._labeled_only
+        return self._labeled_only and self.is_uncertain
+
+    @property
+    def jitter(self) -> Jitter | None:
+        """The noise that is added to the shapes' depths, or None."""
+        return self._jitter
+
+    @jitter.setter
+    def jitter(self, jitter: Jitter | None) -> None:
+        if not isinstance(jitter, Jitter | None):
+            raise ValueError(f"jitter must be a Jitter(scale, correlation) or None, got {jitter!r:.80}")
+        self._jitter = jitter
+
+    @property
+    def n_unseen(self) -> int:
+        """The number of uniform inputs that decide a row's labels by chance: the hidden ones, then any jitter's key."""
+        return self._n_hidden + (self._jitter is not None)
+
+    @property
+    def is_uncertain(self) -> bool:
+        """Whether it has jitter or hidden inputs, so that a row's labels are not a function of its inputs."""
+        return self.n_unseen > 0
+
+    @property
+    def has_free_correlation(self) -> bool:
+        """Whether it has jitter whose correlation moves no label's probability."""
+        return not (self._jitter is None or self.labeled_only or any(stage.labels for stage in self._stages or ()))
 
     def predict(self, X: ArrayLike, hidden: ArrayLike | None = None) -> np.ndarray:
-        """Return the 0/1 label matrix of the rows of `X`, whose hidden inputs, if there are any, are `hidden`.
+        """Return the 0/1 label matrix of the rows of `X`, whose unseen inputs, if there are any, are `hidden`.
 
         Raises:
-            ValueError: if `X` is not a finite matrix with `n_features` columns, or `hidden` one with `n_hidden`.
+            ValueError: if `X` is not a finite matrix with `n_features` columns, or `hidden` one with `n_unseen`.
         """
-        if self and not self.knows_inputs:
-            X = check_inputs("X", X)
-            return Hypothesis(self, n_features=X.shape[1], n_hidden=self._n_hidden).predict(X, hidden)
-        visible = self.visible_inputs(X)
+        hypothesis = self._reading(X)
+        visible = hypothesis.visible_inputs(X)
         if hidden is None:
-            if self._n_hidden:
+            if self.is_uncertain:
                 raise ValueError(
-                    f"the labels also depend on {self._n_hidden} hidden inputs: pass them, as in "
-                    'predict(benchmark.test.X, benchmark.hidden["test"]), or use predict_proba(X)'
+                    f"the labels also depend on {'jitter' if self._jitter else f'{self._n_hidden} hidden inputs'}: "
+                    'pass what was drawn, as in predict(benchmark.test.X, benchmark.hidden["test"]), or use '
+                    "predict_proba(X), sample_labels(X) or best_prediction(X, score)"
                 )
-            return self.label(visible)
-        hidden, shape = check_inputs("hidden", hidden), (len(visible), self._n_hidden)
+            return hypothesis.label(visible)
+        hidden, shape = check_inputs("hidden", hidden), (len(visible), self.n_unseen)
         if hidden.shape != shape:
             raise ValueError(f"hidden must have the shape {shape}, a row for each row of X, got {hidden.shape}")
-        return self.label(np.hstack([visible, hidden]))
+        return hypothesis.label(np.hstack([visible, hidden]))
+
+    def sample_labels(self, X: ArrayLike, *, random_state: RandomState = None) -> NDArray[np.int32]:
+        """Return one draw of the labels of the rows of `X`."""
+        hypothesis, rng = self._reading(X), stream(resolve_seed(random_state), "labels")
+        return hypothesis.label(hypothesis.with_unseen(hypothesis.visible_inputs(X), rng))
 
     def predict_proba(self, X: ArrayLike, *, n_draws: int = N_DRAWS, random_state: Any = 0) -> np.ndarray:
-        """Return each label's probability on each row of `X`, from `n_draws` draws of the hidden inputs.
+        """Return each label's probability on each row of `X`.
 
-        The standard error is at most `0.5 / sqrt(n_draws)`. With no hidden inputs, each probability is 0 or 1.
+        It is exact with plain jitter, and 0 or 1 for labels that are certain. With hidden inputs, stages or redrawn
+        rows it comes from `n_draws` draws, and its standard error is at most `0.5 / sqrt(n_draws)`.
         """
+        from scipy.special import ndtr
+
         n_draws, seed = check_integer("n_draws", n_draws, 1), resolve_seed(random_state)
-        if not self._n_hidden:
+        if not self.is_uncertain:
             return self.predict(X).astype(np.float64)
-        draws = label_draws(self, X, n_draws, np.random.default_rng(seed))
+        probits = self.probits(X)
+        if probits is not None:
+            return ndtr(probits)
+        drawn = self.copy()
+        if self._jitter and self.has_free_correlation:  # so that not even the error of the draws depends on it
+            drawn.jitter = replace(self._jitter, correlation=0)
+        draws = label_draws(drawn, X, n_draws, np.random.default_rng(seed))
         return np.array([Y.sum(axis=0) / max(len(Y), 1) for Y in draws]).reshape(-1, len(self))
+
+    def probits(self, X: ArrayLike) -> NDArray[np.float64] | None:
+        """Return each label's depth on each row over the jitter's scale, or None where probabilities take draws."""
+        if self._jitter is None or self._n_hidden or not self.has_free_correlation:
+            return None
+        hypothesis = self._reading(X)
+        return np.divide(
+            hypothesis.depths(hypothesis.visible_inputs(X), jittered=False).T, self._jitter.scale, order="C"
+        )
+
+    def _reading(self, X: ArrayLike) -> Self:
+        """Return itself, or for shapes that do not say how many inputs they read, a copy that takes those of `X`."""
+        if self.knows_inputs or not self:
+            return self
+        hypothesis = self.copy()
+        hypothesis._n_features = check_inputs("X", X).shape[1]
+        return hypothesis
 
     @property
     def knows_inputs(self) -> bool:
@@ -168,7 +233,7 @@ class Hypothesis(list[Any]):
         return check_width(X, self.n_features)
 
     def label(self, inputs: NDArray[np.float64]) -> NDArray[np.int32]:
-        """Return the label matrix of rows that have the `visible_inputs` and then the hidden ones, unchecked."""
+        """Return the label matrix of rows that have the `visible_inputs` and then the unseen ones, unchecked."""
         Y = np.empty((len(inputs), len(self)), LABEL_DTYPE)
         for rows in row_chunks(len(inputs), inputs.shape[1] + len(self)):
             Y[rows] = unpack_bits(self.label_bits(inputs[rows]), len(Y[rows]))
@@ -177,17 +242,52 @@ class Hypothesis(list[Any]):
     def label_bits(self, inputs: NDArray[np.float64]) -> NDArray[np.uint64]:
         """Return the same as `label`, as a line of words for each label. Each word holds 64 rows."""
         bits, stages = np.empty((len(self), (len(inputs) + 63) // 64), np.uint64), self.stages
-        for words in row_chunks(bits.shape[1], 64 * inputs.shape[1] + 16 * len(self)):
+        for words in row_chunks(bits.shape[1], 64 * inputs.shape[1] + (64 if self._jitter else 16) * len(self)):
             rows, first = inputs[64 * words.start : 64 * words.stop], 0
             for stage in stages:
                 earlier, labels = unpack_bits(bits[:first, words], len(rows)), slice(first, first + stage.n_labels)
-                bits[labels, words] = compute_columns(self[labels], Inputs([stage_inputs(stage, rows, earlier)]))
+                read = Inputs([stage_inputs(stage, rows, earlier)], self._jitter, [rows[:, -1]], labels)
+                bits[labels, words] = compute_columns(self[labels], read)
                 first = labels.stop
         return bits
+
+    def depths(self, inputs: NDArray[np.float64], *, jittered: bool = True) -> NDArray[np.float64]:
+        """Return a line for each label, which is 0 or more on those rows to which `label` gives it."""
+        depths, first = np.zeros((len(self), len(inputs))), 0
+        if jittered and self._jitter is not None:
+            depths += self._jitter.offsets(inputs[:, -1], slice(0, len(self)))
+        for stage in self.stages:
+            columns = stage_inputs(stage, inputs, depths.T >= 0)
+            for label in range(first, first + stage.n_labels):
+                depths[label] += np.clip(depth_of(self[label], columns), -1e30, 1e30)
+            first += stage.n_labels
+        return depths
+
+    def with_unseen(self, visible: NDArray[np.float64], rng: np.random.Generator) -> NDArray[np.float64]:
+        """Return the rows, each with a draw of its unseen inputs.
+
+        With `labeled_only`, a draw that gives no label is made again. That is bounded, so a row may be left with one.
+        """
+        inputs = np.hstack([visible, rng.random((len(visible), self.n_unseen))])
+        waiting = np.flatnonzero(~self._has_label(inputs)) if self.labeled_only else np.arange(0)
+        for attempt in range(_MOST_ROUNDS):
+            if not len(waiting):
+                break
+            places = np.repeat(waiting, np.clip(_ROUND_ROWS // len(waiting), 1, 4 << attempt))
+            tried = np.hstack([visible[places], rng.random((len(places), self.n_unseen))])
+            found = self._has_label(tried)
+            inputs[places[found]] = tried[found]
+            waiting = np.setdiff1d(waiting, places[found])
+        return inputs
+
+    def _has_label(self, inputs: NDArray[np.float64]) -> NDArray[np.bool_]:
+        return unpack_bits(np.bitwise_or.reduce(self.label_bits(inputs), keepdims=True), len(inputs))[:, 0] > 0
 
     def check_stages(self) -> None:
         """Raise a `ValueError` unless the stages and the shapes agree with each other and with the inputs."""
         check_shapes(self)
+        if self._jitter is not None:
+            self._jitter.check_labels(len(self))
         first, n_features = 0, self._n_inputs()
         for number, stage in enumerate(self.stages):
             if not all(0 <= label < first for label in stage.labels):
@@ -222,10 +322,6 @@ class Hypothesis(list[Any]):
         """Whether every shape has its code, which one of your own lacks if it was loaded without its class."""
         return StoredShape not in map(form_of, self)
 
-    @property
-    def is_uncertain(self) -> bool:
-        return self._n_hidden > 0
-
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         """Share the regions, which cannot change, and copy the fitness and any attribute of the user's."""
         clone = memo[id(self)] = list.__new__(type(self))
@@ -248,6 +344,8 @@ class Hypothesis(list[Any]):
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, list):
             return NotImplemented
+        if isinstance(other, Hypothesis) and self._jitter != other._jitter:
+            return False
         pairs = zip(self, other, strict=False)
         return len(self) == len(other) and all(a is b or shape_key(a) == shape_key(b) for a, b in pairs)
 
@@ -261,21 +359,14 @@ class Hypothesis(list[Any]):
 def label_draws(
     hypothesis: Hypothesis, X: ArrayLike, n_draws: int, source: np.random.Generator
 ) -> Iterator[NDArray[np.bool_]]:
-    """Yield, for each row of `X`, a matrix with its labels under each draw of the hidden inputs.
+    """Yield, for each row of `X`, a matrix with its labels under each draw of the jitter and the hidden inputs.
 
-    With `labeled_only`, a draw with no label is made again. That is bounded, so a row may be left with fewer draws.
+    With `labeled_only`, a row that hardly ever has a label may be left with fewer draws.
     """
+    hypothesis = hypothesis._reading(X)
     visible, n_labels = hypothesis.visible_inputs(X), len(hypothesis)
-    for rows in row_chunks(len(visible), n_draws * (visible.shape[1] + hypothesis.n_hidden + n_labels)):
-        seen = np.repeat(visible[rows], n_draws, axis=0)
-        Y, waiting = np.empty((len(seen), n_labels), bool), np.arange(len(seen))
-        for _ in range(_MOST_ROUNDS):
-            Y[waiting] = hypothesis.label(
-                np.hstack([seen[waiting], source.random((len(waiting), hypothesis.n_hidden))])
-            )
-            waiting = waiting[~Y[waiting].any(axis=1)]
-            if not (hypothesis.labeled_only and len(waiting)):
-                break
+    for rows in row_chunks(len(visible), n_draws * (visible.shape[1] + hypothesis.n_unseen + n_labels)):
+        Y = hypothesis.label(hypothesis.with_unseen(np.repeat(visible[rows], n_draws, axis=0), source)) > 0
         for draws in Y.reshape(-1, n_draws, n_labels):
             yield draws[draws.any(axis=1)] if hypothesis.labeled_only else draws
 

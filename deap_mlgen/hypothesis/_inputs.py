@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .._common.checks import LABEL_DTYPE, check_inputs
+from ._jitter import Jitter
 
 
 class Extent(NamedTuple):
@@ -28,10 +29,18 @@ class Inputs:
     """A private copy of one or more splits. `rows` has a line for each input, so that kernels vectorise over rows.
 
     A label takes one bit for each row. Every split starts a new 64-bit word, at `bounds`, and `real_rows` has a bit
-    for each row that is not padding.
+    for each row that is not padding. Any `jitter` is that of the run of `labels` that will be asked for, and `keys` has
+    each split's keys to it.
     """
 
-    def __init__(self, splits: Sequence[np.ndarray]) -> None:
+    def __init__(
+        self,
+        splits: Sequence[np.ndarray],
+        jitter: Jitter | None = None,
+        keys: Sequence[NDArray[np.float64]] = (),
+        labels: slice = slice(0),
+    ) -> None:
+        self.jitter, self.keys, self.labels = jitter, keys, labels
         self.n_features: int = splits[0].shape[1]
         self.n_rows = np.array([len(split) for split in splits], dtype=np.int64)
         self.bounds = np.concatenate([[0], np.cumsum(-(-self.n_rows // 64))])
@@ -54,6 +63,15 @@ class Inputs:
         return centred
 
     @cached_property
+    def offsets(self) -> NDArray[np.float32]:
+        """What the jitter adds to the depths, as a line for each label. With no jitter there are no lines."""
+        if self.jitter is None:
+            return np.empty((0, 0), np.float32)
+        keys = np.zeros(len(self.is_real))
+        keys[self.is_real] = np.concatenate(self.keys)
+        return self.jitter.offsets(keys, self.labels)
+
+    @cached_property
     def reach(self) -> float:
         """The largest size of a centred value."""
         return float(np.abs(self.centred).max(initial=0))
@@ -63,6 +81,8 @@ class Inputs:
         """Names these very rows, in any process."""
         digest = hashlib.sha256(f"{self.n_features} {self.n_rows.tolist()}".encode())
         digest.update(self.rows.data)
+        if self.jitter is not None:
+            digest.update(f"{self.jitter} {self.labels}".encode() + np.concatenate(self.keys).tobytes())
         return digest.hexdigest()[:32]
 
     @property
@@ -87,7 +107,7 @@ class Inputs:
         return matrix
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name not in ("centred", "matrix")}
+        return {name: value for name, value in vars(self).items() if name not in ("centred", "matrix", "offsets")}
 
     def pack(self, labels: Sequence[NDArray[Any]]) -> NDArray[np.uint64]:
         """Turn a label matrix for each split into a bitset for each label."""

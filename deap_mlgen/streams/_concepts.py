@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..generator import Problem
-from ..hypothesis import depth_of, stage_inputs
 
 _PILOT_CELLS, _PILOT_ROWS = 4_000_000, (5_000, 100_000)
 _N_KNOTS = 16
@@ -45,14 +44,7 @@ class Concept:
 
     def depths(self, inputs: Floats) -> Floats:
         """Return a line for each label, which is 0 or more on the rows that have it."""
-        hypothesis, X = self.problem.hypothesis, self.problem.padded(self._seen(inputs))
-        depths, first = np.zeros((len(hypothesis), len(X))), 0
-        for stage in hypothesis.stages:
-            columns = stage_inputs(stage, X, depths.T >= 0)
-            for label in range(first, first + stage.n_labels):
-                depths[label] = np.clip(depth_of(hypothesis[label], columns), -1e30, 1e30)
-            first += stage.n_labels
-        return depths
+        return self.problem.hypothesis.depths(self.problem.padded(self._seen(inputs)))
 
     def _seen(self, inputs: Floats) -> Floats:
         seen = inputs[:, self.order]
@@ -102,7 +94,7 @@ class Blending:
     """
 
     def __init__(self, old: Concept, new: Concept, rng: np.random.Generator) -> None:
-        problem, self._concepts = old.problem, (old, new)
+        self._concepts, problem = (old, new), (new if new.problem.inputs.has_key else old).problem
         n_rows = int(np.clip(_PILOT_CELLS // (len(problem.hypothesis) + problem.hypothesis.n_features), *_PILOT_ROWS))
         pilot = problem.inputs.draw(rng, n_rows)
         depths = np.array([concept.depths(pilot) for concept in self._concepts])

@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from functools import partial
 from itertools import count, pairwise
 from typing import Any
@@ -57,6 +58,8 @@ class Stream:
             self._concepts.append(new)
             if way is not None:
                 self._ways[number] = way
+        has_key = any(concept.problem.inputs.has_key for concept in self._concepts)  # those with no jitter ignore it
+        self._problem = replace(self._problem, distribution=self._problem.inputs._replace(has_key=has_key))
         # For each change, the first rows at which it or a later one has begun, and has ended.
         reaches = [(each.at - _TAIL_WIDTHS * each.width, each.at + _TAIL_WIDTHS * each.width) for each in self.changes]
         self._begins, self._ends = np.minimum.accumulate(np.reshape(reaches[::-1], (-1, 2)))[::-1].T
@@ -117,7 +120,7 @@ def _check_alike(benchmark: Benchmark, other: Benchmark, at: int) -> None:
 
 def _traits(benchmark: Benchmark) -> dict[str, object]:
     problem, train = origin_of(benchmark)[0], benchmark.train
-    source, n_drawn, n_hidden = problem.inputs
+    source, n_drawn, n_hidden, _ = problem.inputs
     return {
         "numbers of labels": train.n_labels,
         "numbers of inputs (drawn, added, hidden)": (n_drawn, train.n_features - n_drawn, n_hidden),

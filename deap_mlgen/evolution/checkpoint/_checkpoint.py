@@ -5,6 +5,7 @@ import math
 import random
 import re
 from collections.abc import Iterable, Mapping
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from numpy.typing import NDArray
 
 from ..._common.archive import Format, from_json, read_archive, reporting_damage, to_json, write_archive
 from ..._common.files import PathLike, check_path, check_writable
-from ...hypothesis import Hypothesis, Shape, form_of, pack_shapes, shape_key, unpack_shapes
+from ...hypothesis import Hypothesis, Jitter, Shape, form_of, pack_shapes, shape_key, unpack_shapes
 from .._evaluation import Effort, evaluate_all, evaluate_seeded, is_noisy
 from ._description import captured_values, describe_toolbox
 from ._logbook import pack_logbook, unpack_logbook
@@ -156,6 +157,8 @@ class Checkpoint:
             individual = copy.deepcopy(template)
             individual[:] = [next(shapes) for _ in range(stored["n_regions"])]
             vars(individual).update(from_json(stored["attributes"]))
+            if "jitter" in stored:
+                individual.jitter = stored["jitter"] and Jitter(**stored["jitter"])
             vars(individual.fitness).update(from_json(stored["fitness"]))
             individuals.append(individual)
         return individuals
@@ -199,7 +202,8 @@ def _pack_attributes(individual: Hypothesis) -> dict[str, Any]:
     """Keep what a user's operators have hung on the individual, such as strategy parameters."""
     blank = vars(Hypothesis())
     attributes = {name: value for name, value in vars(individual).items() if name not in blank}
-    return {
+    jitter = attributes.pop("_jitter", None)
+    return ({"jitter": jitter and asdict(jitter)} if isinstance(individual, Hypothesis) else {}) | {
         "n_regions": len(individual),
         "attributes": to_json(attributes),
         "fitness": to_json(vars(individual.fitness)),

@@ -40,7 +40,17 @@ from ..targets._terms import FREE, HELD_OUT_WEIGHT, Terms
 from ._forms_kernel import n_idle_inputs
 from ._gradient_kernel import Gradient, note_pulls, turn_downhill
 from ._moves_kernel import SLIDE, TURN_DOWNHILL, load, propose
-from ._shape_kernel import Candidate, SearchState, copy_shape, copy_values, level_at, level_for, slide, survey
+from ._shape_kernel import (
+    Candidate,
+    SearchState,
+    add_jitter,
+    copy_shape,
+    copy_values,
+    level_at,
+    level_for,
+    slide,
+    survey,
+)
 
 MOVES_PER_VISIT = 8
 
@@ -188,6 +198,7 @@ def anneal(
             measure_rows(summary, terms, current.column, copies, part)
         load(state, label, current)
         survey(current, state)
+        add_jitter(current, state, label, n_labels)
         now, moved = _energy_with(part, copies, tally, terms, schedule, totals), False
         for _ in range(batch):
             move, odds = 0, uniform(rng)
@@ -200,6 +211,7 @@ def anneal(
                     turn_downhill(state, gradient, tally, terms, count, schedule.stride, current, candidate)
                 count = count if model < 0 else _column_sum(tally.counts, model)
                 survey(candidate, state)
+                add_jitter(candidate, state, label, n_labels)
                 chosen = candidate
             level = _choose_level(label, count, move == SLIDE, rng, tally, terms, chosen)
             if n_idle_inputs(chosen, level, state) > n_idle_inputs(current, 0.0, state):

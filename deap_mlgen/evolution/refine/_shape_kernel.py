@@ -7,7 +7,7 @@ import numpy as np
 
 from ..._common.compile import helper
 from ..._common.reference_kernel import by_reference
-from ...hypothesis.shapes._geometry_kernel import add_scaled, dot, measure_depths, reads
+from ...hypothesis.shapes._geometry_kernel import add_offsets, add_scaled, dot, measure_depths, reads
 from ...hypothesis.shapes._kinds import BALL, BOX, OWN
 
 
@@ -18,6 +18,7 @@ class SearchState(NamedTuple):
     rows: np.ndarray  # less their centre, in single precision
     real_rows: np.ndarray
     padding: np.ndarray  # the places of the other rows
+    offsets: np.ndarray  # a line for each label that is searched for, which its jitter adds to its depths; or none
     centre: np.ndarray
     deviations: np.ndarray
     lows: np.ndarray
@@ -123,6 +124,12 @@ def survey(candidate: Candidate, state: SearchState) -> None:
             variance += (deviation * (candidate.faces[0, feature] if kind > 0 else 1)) ** 2
             n_read += 4 if kind == BOX else 1
     candidate.spread[0] = slides * math.sqrt(variance if kind > 0 else variance / n_read)
+
+
+@helper
+def add_jitter(candidate: Candidate, state: SearchState, label: int, n_labels: int) -> None:
+    if len(state.offsets):
+        add_offsets(candidate.depths, state.offsets[label - n_labels])  # earlier stages' labels have no line
 
 
 @helper

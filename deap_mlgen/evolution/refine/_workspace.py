@@ -45,6 +45,7 @@ class Workspace:
             rows=inputs.centred,
             real_rows=inputs.real_rows,
             padding=np.flatnonzero(~inputs.is_real),
+            offsets=inputs.offsets,
             centre=inputs.centre,
             deviations=inputs.extent.deviations,
             lows=inputs.extent.lows,

@@ -34,15 +34,16 @@ def check_distribution(name: str, value: Any) -> Any:
 
 
 class Distribution(NamedTuple):
-    """Of the inputs that the labels read: `n_features` from `source`, and then uniform hidden ones."""
+    """Of the inputs that the labels read: `n_features` from `source`, uniform hidden ones, and any jitter's key."""
 
     source: str | DrawRows
     n_features: int
     n_hidden: int = 0
+    has_key: bool = False
 
     @property
     def width(self) -> int:
-        return self.n_features + self.n_hidden
+        return self.n_features + self.n_hidden + self.has_key
 
     def visible(self, rng: np.random.Generator, n_rows: int) -> np.ndarray:
         if isinstance(self.source, str):
@@ -64,8 +65,11 @@ class Distribution(NamedTuple):
 
     def draw(self, rng: np.random.Generator, n_rows: int) -> np.ndarray:
         if self.source == "uniform":
-            return rng.random((n_rows, self.width))
-        return np.hstack([self.visible(rng, n_rows), rng.random((n_rows, self.n_hidden))])
+            rows = rng.random((n_rows, self.n_features + self.n_hidden))
+        else:
+            rows = np.hstack([self.visible(rng, n_rows), rng.random((n_rows, self.n_hidden))])
+        # The keys have a generator of their own, so that a variant with jitter has the inputs of one without.
+        return np.hstack([rows, rng.spawn(1)[0].random((n_rows, 1))]) if self.has_key else rows
 
     def unrelated(self, rng: np.random.Generator, n_rows: int, number: int) -> np.ndarray:
         """Return a column that is distributed as one of the visible ones, and independent of them all."""

@@ -9,7 +9,7 @@ from threadpoolctl import threadpool_limits
 
 from ..._common.random import stream
 from ...hypothesis import BEST_SCORES, N_DRAWS, DrawnLabelsets, Hypothesis, Labelsets
-from .._problem import Rows, redraw_unlabeled
+from .._problem import Rows
 
 _FEWEST_DRAWS = 256
 _MOST_ERRORS = 3  # sampling errors by which luck may take a score past its bound
@@ -73,14 +73,7 @@ def bound_test(
     probabilities, entry = _find_bounds(hypothesis, X, hypothesis.predict(X, hidden))
     if entry is None or not (is_fitted and _is_beaten(entry)):
         return probabilities, entry and entry | {"drawn_again": False}
-    rng = stream(seed, "free hidden")
-    hidden[:] = rng.random(hidden.shape)
-    if hypothesis.labeled_only:
-        redraw_unlabeled(
-            hidden,
-            lambda drawn, places: hypothesis.predict(X[places], drawn),
-            lambda places: rng.random((len(places), hypothesis.n_hidden)),
-        )
+    hidden[:] = hypothesis.with_unseen(hypothesis.visible_inputs(X), stream(seed, "free hidden"))[:, -hidden.shape[1] :]
     probabilities, entry = bound_test(hypothesis, X, hidden, seed, is_fitted=False)
     return probabilities, entry and entry | {"drawn_again": True}
 

@@ -138,6 +138,12 @@ def measure_depths(
 
 
 @helper
+def add_offsets(depths: np.ndarray, offsets: np.ndarray) -> None:
+    for row in range(len(depths)):
+        depths[row] += offsets[row]
+
+
+@helper
 def _least(first: np.float32, second: np.float32) -> np.float32:
     return (first if first < second else second) + np.float32(0)  # without the sum, it becomes a slow masked store
 
@@ -157,16 +163,16 @@ def _rounding_error(shape: np.ndarray, kind: int, centre: np.ndarray, reach: flo
 
 
 @helper
-def _holds(shape: np.ndarray, kind: int, rows: np.ndarray, row: int) -> bool:
-    """Return whether the row is inside the shape, in double precision (eq. 11)."""
+def _holds(shape: np.ndarray, kind: int, rows: np.ndarray, row: int, offset: float) -> bool:
+    """Return whether the row is inside the shape grown by `offset`, in double precision (eq. 11)."""
     inside = True
     for face in range(1, max(kind, 1) + 1):
         total = 0.0
         for j in range(len(rows)):
             step = rows[j, row] - shape[0, j]
             total += shape[face, j] * step * (step if kind == BALL else 1)
-            inside &= kind != BOX or shape[0, j] <= rows[j, row] <= shape[1, j]
-        inside &= kind == BOX or (math.sqrt(total) <= shape[2, 0] if kind == BALL else total >= 0)
+            inside &= kind != BOX or shape[0, j] - offset <= rows[j, row] <= shape[1, j] + offset
+        inside &= kind == BOX or (shape[2, 0] - math.sqrt(total) if kind == BALL else total) + offset >= 0
     return inside
 
 
@@ -178,6 +184,7 @@ def label_columns(
     reach: float,
     shapes: np.ndarray,
     kinds: np.ndarray,
+    offsets: np.ndarray,
     scratch: np.ndarray,
     columns: np.ndarray,
 ) -> None:
@@ -185,6 +192,7 @@ def label_columns(
 
     Single precision decides all rows but those so near a boundary that rounding could have changed the answer.
     `scratch` has zeros: a line for the depths of as many rows as are taken at a time, and one for each face.
+    `offsets` has a line to add to each shape's depths, or no lines.
     """
     for start in range(0, rows.shape[1], scratch.shape[1]):
         depths, top = scratch[0, : rows.shape[1] - start], 0
@@ -193,6 +201,8 @@ def label_columns(
             shape = shapes[top : top + abs(kind) + 1]
             top += len(shape)
             measure_depths(shape, kind, shape[1:], centred, centre, start, depths, scratch[1:])
+            if len(offsets):
+                add_offsets(depths, offsets[label, start:])
             slack = np.float32(_rounding_error(shape, kind, centre, reach))
             for word in range(len(depths) // 64):
                 column = columns[label, start // 64 + word]
@@ -203,5 +213,7 @@ def label_columns(
                 while doubtful:
                     bit = lowest_bit(doubtful)
                     doubtful &= doubtful - np.uint64(1)
-                    column ^= np.uint64(not _holds(shape, kind, rows, start + 64 * word + bit)) << np.uint64(bit)
+                    row = start + 64 * word + bit
+                    offset = offsets[label, row] if len(offsets) else 0.0
+                    column ^= np.uint64(not _holds(shape, kind, rows, row, offset)) << np.uint64(bit)
                 columns[label, start // 64 + word] = column

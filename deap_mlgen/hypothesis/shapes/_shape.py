@@ -133,7 +133,7 @@ class CompiledShape(Shape):
 
     def contains(self, X: ArrayLike) -> NDArray[np.bool_]:
         inputs = Inputs([check_width(X, self._n_features)])
-        return inputs.unpack(compiled_columns([self], inputs))[:, 0] > 0
+        return inputs.unpack(compiled_columns([self], inputs, inputs.offsets))[:, 0] > 0
 
     def perturbed(self, sigma: float, rng: np.random.Generator) -> Self:
         """Return a replica with Gaussian noise on its numbers. It reads the same inputs."""
@@ -171,12 +171,18 @@ def stack_shapes(shapes: Sequence[CompiledShape], n_features: int) -> tuple[NDAr
     return rows, np.array([shape._kind for shape in shapes], np.int64)
 
 
-def compiled_columns(shapes: Sequence[CompiledShape], inputs: Inputs) -> NDArray[np.uint64]:
+def compiled_columns(
+    shapes: Sequence[CompiledShape], inputs: Inputs, offsets: NDArray[np.float32]
+) -> NDArray[np.uint64]:
     matrices, kinds = stack_shapes(shapes, inputs.n_features)
+    if len(offsets):  # they are in units of depth, and a normal may have any length
+        is_normal = np.repeat(kinds > 0, np.abs(kinds) + 1)
+        is_normal[np.cumsum(np.abs(kinds) + 1) - np.abs(kinds) - 1] = False
+        matrices[is_normal] /= np.linalg.norm(matrices[is_normal], axis=1, keepdims=True)
     columns = inputs.real_rows[None].repeat(len(shapes), axis=0)
     scratch = np.zeros((1 + kinds.max(initial=1), _TILE_ROWS), np.float32)
     geometry_kernel().label_columns(
-        inputs.rows, inputs.centred, inputs.centre, inputs.reach, matrices, kinds, scratch, columns
+        inputs.rows, inputs.centred, inputs.centre, inputs.reach, matrices, kinds, offsets, scratch, columns
     )
     return columns
 
