@@ -41,7 +41,8 @@ def write_output(benchmark: Benchmark, folder: Path, format: str, *, force: bool
         benchmark.save(drafts[-2])
         drafts[-1].write_text(json.dumps(benchmark.report, indent=2) + "\n", encoding="utf-8")
         stale.enter_context(removing(sorted(earlier)))
-    if left := ", ".join(sorted(path.name for path in others - earlier)):
+    left = ", ".join(sorted(path.name for path in others - earlier))
+    if left:
         warn(f"{folder} also holds {left}, which {REPORT} does not describe")
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import measures
-from .._common.checks import blaming, check_number, check_returned, function_name, row_chunks
+from .._common.checks import as_matrix, blaming, check_number, check_returned, function_name
 from ..measures import LabelBits, label_counts, label_matrix
 
 Penalty = Callable[[np.ndarray], float]
@@ -54,15 +54,8 @@ def repeated_labels(Y: ArrayLike) -> float:
 
 def first_equal_labels(labels: Any) -> np.ndarray:
     """Return, for each label, the first one that is on the very same rows: itself, unless it is a repeat."""
-    if isinstance(labels, LabelBits):
-        columns: Any = labels.words
-    elif isinstance(labels, np.ndarray):
-        columns = np.vstack([np.packbits(labels[rows].astype(bool), axis=0) for rows in row_chunks(*labels.shape)]).T
-    else:
-        by_label = labels.tocsc()
-        columns = np.split(by_label.indices, by_label.indptr[1:-1])
     firsts: dict[bytes, int] = {}
-    return np.array([firsts.setdefault(column.tobytes(), label) for label, column in enumerate(columns)])
+    return np.array([firsts.setdefault(column.tobytes(), label) for label, column in enumerate(_words(labels))])
 
 
 def dominant_labels(Y: ArrayLike) -> float:
@@ -82,10 +75,11 @@ def uneven_labels(Y: ArrayLike) -> float:
 
 
 def count_unlabeled(labels: Any) -> int:
-    if isinstance(labels, LabelBits):
-        return labels.n_rows - int(np.bitwise_count(np.bitwise_or.reduce(labels.words)).sum())
-    labeled = labels.any(axis=1) if isinstance(labels, np.ndarray) else np.diff(labels.indptr)
-    return labels.shape[0] - int(np.count_nonzero(labeled))
+    return labels.shape[0] - int(np.bitwise_count(np.bitwise_or.reduce(_words(labels))).sum())
+
+
+def _words(labels: Any) -> np.ndarray:
+    return (labels if isinstance(labels, LabelBits) else LabelBits.of(as_matrix("Y", labels.astype(bool)))).words
 
 
 # The table of section 4.3.

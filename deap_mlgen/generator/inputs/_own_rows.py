@@ -26,25 +26,17 @@ def check_own_rows(X: Any) -> OwnRows | None:
     if not inputs.n_samples or not inputs.n_features:
         raise ValueError(f"X must have at least one row and one column, got the shape {inputs.X.shape}")
     _check_complete(inputs)
-    digest = hashlib.sha256(repr(inputs.X.shape).encode())
-    is_dense = isinstance(inputs.X, np.ndarray)
-    if is_dense:
-        lows, highs = inputs.X.min(axis=0), inputs.X.max(axis=0)
-    else:
-        lows, highs = (np.ravel(bound.toarray()) for bound in (inputs.X.min(axis=0), inputs.X.max(axis=0)))
     with np.errstate(over="ignore", divide="ignore"):
-        ranges = np.subtract(highs, lows)
+        ranges = as_matrix("X", (inputs.X.max(axis=0) - inputs.X.min(axis=0)).reshape(1, -1))[0]
         unusable = np.isinf(ranges) | ((ranges > 0) & np.isinf(1 / ranges))
-    for column in np.flatnonzero(unusable)[:1]:
-        name = inputs.feature_names[column]
+    if unusable.any():
+        name = inputs.feature_names[unusable.argmax()]
         raise ValueError(f"the range of X's column {name!r} is too wide or too narrow for a float; scale it")
     if not ranges.any():
         raise ValueError(
             f"X has no column that varies over its {inputs.n_samples} rows, so no label could depend on it"
         )
-    for rows in row_chunks(inputs.n_samples, inputs.n_features if is_dense else 1):
-        digest.update(_cells(inputs.X[rows], rows.start).tobytes())
-    return OwnRows(inputs, ranges, digest.hexdigest()[:32], isinstance(X, Dataset) or hasattr(X, "iloc"))
+    return OwnRows(inputs, ranges, _digest(inputs.X), isinstance(X, Dataset) or hasattr(X, "iloc"))
 
 
 def share_rows(n_rows: int, sizes: tuple[int, ...]) -> tuple[int, ...]:
@@ -111,9 +103,12 @@ def _check_complete(inputs: Dataset) -> None:
             )
 
 
-def _cells(part: Any, first_row: int) -> np.ndarray:
-    """Return the cells that are not 0, which are the same whether the matrix is dense or sparse."""
+def _digest(X: Any) -> str:
+    """Name the cells that are not 0, which are the same whether the matrix is dense or sparse."""
     from scipy.sparse import coo_array
 
-    cells = coo_array(part)
-    return np.column_stack([cells.row.astype(np.int64) + first_row, cells.col, cells.data])[cells.data != 0]
+    digest = hashlib.sha256(repr(X.shape).encode())
+    for rows in row_chunks(X.shape[0], X.size // X.shape[0]):
+        cells = coo_array(X[rows])
+        digest.update(np.column_stack([cells.row + rows.start, cells.col, cells.data])[cells.data != 0].tobytes())
+    return digest.hexdigest()[:32]
