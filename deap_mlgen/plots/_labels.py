@@ -86,13 +86,12 @@ def label_axes(ax: Axes | None, names: list[str], counts: NDArray[Any]) -> tuple
 
 
 def _summary(data: Any, argument: str, title: str, split: str) -> LabelSummary:
-    matrix, names = matrix_and_names(split_of(data, split), argument)
+    is_benchmark = isinstance(data, Benchmark)
+    matrix, names = matrix_and_names(split_of(data, split), f"the {split} split" if is_benchmark else argument)
     n_rows = matrix.shape[0]
-    rows = counted(n_rows, "row")
-    if isinstance(data, Benchmark):
-        rows = counted(n_rows, _ROWS[split])
-        if noise_of(data) and split != "test":
-            rows += f" with {noise_of(data)}"
+    rows = counted(n_rows, _ROWS[split] if is_benchmark else "row")
+    if is_benchmark and noise_of(data) and split != "test":
+        rows += f" with {noise_of(data)}"
     return LabelSummary(title, rows, names, label_counts(matrix) / n_rows, lambda: label_correlations(matrix))
 
 
