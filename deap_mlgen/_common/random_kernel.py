@@ -6,15 +6,21 @@ import numpy as np
 
 from .compile import helper
 
+GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+
+
+@helper
+def scramble(word: np.uint64) -> np.uint64:
+    word = (word ^ (word >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    word = (word ^ (word >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return word ^ (word >> np.uint64(31))
+
 
 @helper
 def uniform(state: np.ndarray) -> float:
     """Return a number in [0, 1)."""
-    state[0] += np.uint64(0x9E3779B97F4A7C15)
-    word = state[0]
-    word = (word ^ (word >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    word = (word ^ (word >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return ((word ^ (word >> np.uint64(31))) >> np.uint64(11)) * 2.0**-53
+    state[0] += GOLDEN
+    return float(scramble(state[0]) >> np.uint64(11)) * 2.0**-53
 
 
 @helper

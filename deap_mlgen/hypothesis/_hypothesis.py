@@ -262,6 +262,6 @@ def reads_every_input(regions: object) -> bool:
     """Return whether these regions, which may be a plain list, are one stage that reads the inputs in their order."""
     if not isinstance(regions, Hypothesis):
         return True
-    if regions.n_hidden or regions.input_scaling is not None:
+    if regions.n_hidden or regions.input_scaling:
         return False
     return regions._stages is None or regions._stages == (Stage(len(regions), tuple(range(regions.n_features))),)

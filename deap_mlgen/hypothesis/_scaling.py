@@ -85,31 +85,32 @@ def fit_scaling(X: Any, ranges: NDArray[np.float64], source: np.random.Generator
 
     Past `MAX_SCALED` columns, sum them in groups, with random signs.
     """
-    varying, by_column = np.flatnonzero(ranges), X if isinstance(X, np.ndarray) else X.tocsc()
-    groups, divisors, limits = np.full(len(ranges), -1), np.ones(len(ranges)), []
+    varying, divisors, limits = np.flatnonzero(ranges), np.ones(len(ranges)), []
+    groups, is_pooled = np.full(len(ranges), -1), len(varying) > MAX_SCALED
+    groups[varying] = source.permutation(len(varying)) % MAX_SCALED if is_pooled else range(len(varying))
+    columns = X.T if isinstance(X, np.ndarray) else _stored_values(X.tocsc())
     for column in varying:
-        values = (
-            X[:, column] if isinstance(X, np.ndarray) else by_column.data[slice(*by_column.indptr[column : column + 2])]
-        )
-        floor, ceiling = _inliers(values[values != 0], X.shape[0])
+        floor, ceiling = _inliers(columns[column], X.shape[0])
         if ceiling - floor < ranges[column]:
             limits.append((column, floor, ceiling))
-        if len(varying) > MAX_SCALED:
+        if is_pooled:
             divisors[column] = (ceiling - floor) * source.choice([-1, 1])
-    groups[varying] = (
-        source.permutation(len(varying)) % MAX_SCALED if len(varying) > MAX_SCALED else range(len(varying))
-    )
     clipped = np.reshape(limits, (-1, 3))
     sums = _pool(X, groups, divisors, clipped)
     spans = np.ptp(sums, axis=0)  # 0 where a group's columns cancel
     return Scaling(groups, divisors, sums.min(axis=0), np.where(spans > 0, spans, 1), limits=clipped)
 
 
-def _inliers(nonzero: NDArray[np.float64], n_rows: int) -> tuple[float, float]:
+def _stored_values(by_column: Any) -> list[NDArray[Any]]:
+    return np.split(by_column.data, by_column.indptr[1:-1])
+
+
+def _inliers(stored: NDArray[np.float64], n_rows: int) -> tuple[float, float]:
     """Return the least and the greatest of a column's values that lie within one width of its bulk.
 
     The bulk is the median and all but the tails of the other values, so a column that is mostly 0 keeps its ones.
     """
+    nonzero = stored[stored != 0]
     n_zeros = min(n_rows - len(nonzero), len(nonzero) + 1)  # more would not move the median
     values = np.sort(np.append(nonzero, np.zeros(n_zeros)))
     median = values[len(values) // 2]

@@ -119,18 +119,18 @@ def _wanted_count(rng: np.ndarray, tally: Tally, terms: Terms, label: int, count
     all_rows = 0.0
     for rows in tally.n_rows:
         all_rows += rows
-    choice = uniform(rng)
+    choice, positives = uniform(rng), _column_sum(tally.totals, POSITIVES)
     if terms.cardinality_tolerance == FREE:
         choice = 0.35 + 0.65 * choice
     if choice < 0.35:
-        shortfall = terms.cardinality * all_rows - _column_sum(tally.totals, POSITIVES) - count
+        shortfall = terms.cardinality * all_rows - positives - count
         count = max(count + shortfall * uniform(rng), count / 4)
     elif sliding and choice < 0.42:
         count = log_uniform(rng, 2.0, all_rows)
     elif sliding and choice < 0.5:
         count = terms.cardinality * all_rows / terms.n_labels
         if terms.cardinality_tolerance == FREE:
-            count = (_column_sum(tally.totals, POSITIVES) + count) / terms.n_labels
+            count = (positives + count) / terms.n_labels
         if terms.has_frequencies:
             count = tally.wanted.frequencies[label] * all_rows
     elif sliding or choice < 0.6:

@@ -172,16 +172,14 @@ def level_at(depths: np.ndarray, wanted: int, step: float, place: float) -> floa
 def slide(candidate: Candidate, level: float) -> None:
     """Shrink the shape until its boundary is at the depth `level`. A region's apex moves along the axis."""
     shape, kind = candidate.shape, candidate.kind[0]
-    for feature in range(len(candidate.axis)):
-        if kind > 0:
-            shape[0, feature] += level * candidate.axis[feature]
-        elif kind == BOX:
+    if kind > 0:
+        add_scaled(shape[0], level, candidate.axis)
+    elif kind == BOX:
+        for feature in range(shape.shape[1]):
             shape[0, feature] += level
             shape[1, feature] -= level
-    if kind == BALL:
-        shape[2, 0] -= level
-    elif kind == OWN:
-        shape[1, 0] -= level
+    else:  # a ball's radius, or the growth of a user's shape
+        shape[2 if kind == BALL else 1, 0] -= level
     depths = candidate.depths
     for row in range(len(depths)):
         depths[row] -= np.float32(level)

@@ -96,18 +96,6 @@ def twin_penalty(totals: np.ndarray, n_rows: np.ndarray, terms: Terms, held_out:
 
 
 @helper
-def _imbalance_penalty(totals: np.ndarray, n_rows: np.ndarray, terms: Terms) -> float:
-    """Return how far all splits are from the wanted frequencies and MeanIR, which bind only the training split."""
-    total, all_rows = 0.0, 0
-    for split in range(len(n_rows)):
-        total += n_rows[split] * _DRIFT_WEIGHT * max(totals[split, DRIFT], 0.0)
-        if terms.mean_ir:
-            total += n_rows[split] * _MEAN_IR_WEIGHT * abs(mean_ir_error(totals, split, terms))
-        all_rows += n_rows[split]
-    return total / all_rows
-
-
-@helper
 def wrong_rows(totals: np.ndarray, n_rows: np.ndarray, terms: Terms) -> float:
     """Return the rows by which the counts are off, plus those that must have a label and have none."""
     wrong = totals[0, MISCOUNTED]
@@ -128,14 +116,17 @@ def soft_penalty(totals: np.ndarray, n_rows: np.ndarray, terms: Terms) -> float:
     """Return the weighted penalties for unlabelled rows and uneven labels, averaged over the rows of all splits."""
     if terms.twin:
         return twin_penalty(totals, n_rows, terms, HELD_OUT_WEIGHT)
-    unlabeled, uneven, all_rows = 0.0, 0.0, 0
-    for split in range(len(n_rows)):
-        unlabeled += n_rows[split] - totals[split, LABELED]
+    total, all_rows = 0.0, 0
+    for split, rows in enumerate(n_rows):
         high_count = math.sqrt(math.sqrt(max(totals[split, FOURTH_POWERS] / terms.n_labels, 1.0)))
-        uneven += n_rows[split] * math.log(max(high_count * totals[split, RECIPROCALS] / terms.n_labels, 1.0))
-        all_rows += n_rows[split]
-    penalty = (terms.unlabeled * unlabeled + terms.uneven * uneven) / all_rows
-    return penalty + _imbalance_penalty(totals, n_rows, terms) if terms.has_frequencies else penalty
+        uneven = math.log(max(high_count * totals[split, RECIPROCALS] / terms.n_labels, 1.0))
+        total += terms.unlabeled * (rows - totals[split, LABELED]) + terms.uneven * rows * uneven
+        if terms.has_frequencies:  # those and MeanIR bind only the training split, and the others are kept near
+            total += rows * _DRIFT_WEIGHT * max(totals[split, DRIFT], 0.0)
+            if terms.mean_ir:
+                total += rows * _MEAN_IR_WEIGHT * abs(mean_ir_error(totals, split, terms))
+        all_rows += rows
+    return total / all_rows
 
 
 @helper

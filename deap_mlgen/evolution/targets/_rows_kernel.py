@@ -10,6 +10,7 @@ import numpy as np
 
 from ..._common.bits_kernel import lowest_bit, popcount
 from ..._common.compile import bare_kernel, helper
+from ..._common.random_kernel import GOLDEN, scramble
 from ..._common.reference_kernel import by_reference
 from ._tally_kernel import LABELSETS, SCUMBLE, Tally
 from ._terms import FREE, Terms
@@ -37,10 +38,7 @@ def new_summary(n_rows: int) -> RowSummary:
 
 @helper
 def _mixed(number: int) -> np.uint64:
-    word = np.uint64(number + 1) * np.uint64(0x9E3779B97F4A7C15)
-    word = (word ^ (word >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    word = (word ^ (word >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return word ^ (word >> np.uint64(31))
+    return scramble(np.uint64(number + 1) * GOLDEN)
 
 
 @helper
@@ -79,7 +77,7 @@ def summarise(summary: RowSummary, tally: Tally, terms: Terms) -> None:
     for place in range(len(sizes) if n_counted else 0):
         sizes[place] = 0
     for row in range(n_counted):
-        place = int(np.int64(hashes[row] >> np.uint64(1))) & (len(table) - 1)
+        place = int(np.int64(hashes[row]) & (len(table) - 1))
         while sizes[place] and table[place] != hashes[row]:
             place = (place + 1) & (len(table) - 1)
         summary.base[0] += sizes[place] == 0

@@ -155,11 +155,10 @@ class CompiledShape(Shape):
     def __hash__(self) -> int:
         return hash(self._values)
 
-    def __copy__(self) -> Self:
+    def __deepcopy__(self, memo: dict[int, Any] | None = None) -> Self:
         return self
 
-    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
-        return self
+    __copy__ = __deepcopy__
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self)._of, (self._kind, self._values, self._n_features)
