@@ -10,6 +10,8 @@ from pathlib import Path
 import pytest
 
 import deap_mlgen
+from deap_mlgen import make_toolbox
+from deap_mlgen.evolution.refine._anneal_kernel import anneal
 
 KERNEL = """
 from ._compile import kernel
@@ -77,3 +79,18 @@ def test_an_install_with_nowhere_to_cache_still_works(copy):
     (copy / "__pycache__").touch()
     nowhere = dict.fromkeys(("HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"), str(copy / "__pycache__"))
     assert [answer(copy, **nowhere) for _ in range(2)] == [(11, 1), (11, 1)]
+
+
+def test_one_compilation_of_the_search_serves_every_shape_and_target(X):
+    usual = {"cardinality": 1, "dependency": 0.3}
+    twin = {"frequencies": [0.5, 0.2], "correlations": [[1, 0.2], [0.2, 1]]}
+    labelsets = [deap_mlgen.Target("n_labelsets", 4, 0)]
+    for options in (
+        usual,
+        twin,
+        usual | {"shape": ["box", "ball"]},
+        usual | {"targets": labelsets, "max_correlation": 1},
+    ):
+        toolbox = make_toolbox(X, 2, recipe="tuned", **options)
+        assert toolbox.refine(toolbox.individual(), 0, max_moves=50)[0].n_moves
+    assert len(anneal.signatures) == 1

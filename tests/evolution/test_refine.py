@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from deap_mlgen import Region, Search, generate, make_toolbox
+from deap_mlgen.evolution import TUNED_PENALTIES
 
 
 def tuned(X, n_labels=8, **options):
@@ -101,7 +102,9 @@ def test_refine_copes_with_inputs_that_are_tied_constant_and_far_from_the_unit_c
 
 
 def test_the_trials_keep_gains_that_were_made_side_by_side(X):
-    toolbox = tuned(X, 200, tolerance=(200, 1), penalties={})  # always on target, so a trial moves one label alone
+    toolbox = tuned(
+        X, 200, tolerance=(200, 1), penalties=dict.fromkeys(TUNED_PENALTIES, 0)
+    )  # always on target, so a trial moves one label alone
     start = toolbox.individual()
     toolbox.register("evaluate", lambda individual: (sum(map(operator.eq, individual, start)),))
     (refined,) = toolbox.refine(start, 0)

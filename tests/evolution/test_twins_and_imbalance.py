@@ -9,9 +9,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from deap_mlgen import Region, Search, generate, make_toolbox, measures, twin
+from deap_mlgen.evolution import TUNED_PENALTIES
 from deap_mlgen.evolution.refine._shape_kernel import level_at
-from deap_mlgen.evolution.targets._mean_ir import MeanIR
-from deap_mlgen.generator import _job
+from deap_mlgen.evolution.targets._imbalance import MeanIR
+from deap_mlgen.generator import _fit
 
 FREQUENCIES = [0.6, 0.5, 0.4, 0.2, 0.15, 0.1, 0.04, 0.01]
 BRIEF = Search(configure=lambda toolbox: toolbox.register("refine", toolbox.refine, effort=0.15))
@@ -73,7 +74,8 @@ def test_the_running_loss_for_mean_ir_equals_numpy_after_any_moves(seed, n_label
     random.seed(seed)
     rng = np.random.default_rng(seed)
     splits = [rng.random((n_rows, 5)) for n_rows in rng.integers(30, 300, size=2)]
-    options = {"cardinality": 1.5, "dependency": 0.3, "tolerance": (20, 1), "penalties": {}, "recipe": "tuned"}
+    options = {"cardinality": 1.5, "dependency": 0.3, "tolerance": (20, 1), "recipe": "tuned"}
+    options["penalties"] = dict.fromkeys(TUNED_PENALTIES, 0)
     toolbox = make_toolbox(splits, n_labels, mean_ir=3, **options)
     objective = toolbox.evaluate.func
     annealer = new_annealer(toolbox, seed, True)
@@ -100,7 +102,7 @@ def test_a_slide_reaches_the_nearest_count_that_ties_allow(seed, n_rows, decimal
 
 @pytest.mark.parametrize(("target", "n_labels", "cardinality"), [(1, 25, 3), (20, 25, 3), (30, 10, 5), (90, 25, 3)])
 def test_the_preferred_frequencies_have_the_mean_ir_and_the_cardinality(target, n_labels, cardinality):
-    frequencies = MeanIR(target, [n_labels], cardinality, 400)._planned
+    frequencies = MeanIR(target, [n_labels], cardinality, 400).planned
     assert np.mean(frequencies.max() / frequencies) == pytest.approx(target, rel=1e-3)
     assert frequencies.sum() == pytest.approx(cardinality, rel=1e-3)
     assert 1 / 400 <= frequencies.min() <= frequencies.max() < 0.9
@@ -164,12 +166,14 @@ def test_a_users_penalty_shapes_a_twin_whatever_the_map():
         return [pickle.loads(pickle.dumps(function))(pickle.loads(pickle.dumps(item))) for item in items]
 
     Y, search = original(100), Search(ngen=1, penalties={first_rows: 5})
-    serial, shared = (twin(Y, search=each, random_state=0) for each in (search, search.replace(map=pickling_map)))
+    serial, shared = (
+        twin(Y, search=each, fit="splits", random_state=0) for each in (search, search.replace(map=pickling_map))
+    )
     reference.assert_same_benchmark(serial, shared)
     assert serial.converged
     penalized, plain = (
         sum(first_rows(getattr(each, split).Y) for split in reference.SPLITS)
-        for each in (serial, twin(Y, random_state=0))
+        for each in (serial, twin(Y, fit="splits", random_state=0))
     )
     assert penalized < plain / 2
     assert reference.correlation_error(serial.train.Y, Y) < 0.012  # the trials mend what their kicks spoil
@@ -195,8 +199,10 @@ def test_the_paper_recipe_nears_a_mean_ir():
 @pytest.mark.parametrize(
     "make",
     [
-        lambda search: twin(original(60), search=search, random_state=0),
-        lambda search: generate(8, cardinality=2, dependency=0.3, mean_ir=4, search=search, random_state=0),
+        lambda search: twin(original(60), search=search, fit="splits", random_state=0),
+        lambda search: generate(
+            8, cardinality=2, dependency=0.3, mean_ir=4, search=search, fit="splits", random_state=0
+        ),
     ],
     ids=["twin", "mean_ir"],
 )
@@ -216,13 +222,13 @@ def test_a_checkpoint_can_tell_one_profile_from_another(X):
         make_toolbox(X, 8, dependency=0.3, frequencies=each).evaluate.func.settings()
         for each in (FREQUENCIES, FREQUENCIES[::-1])
     )
-    assert first["profile"] != second["profile"]
+    assert first["frequencies"].tolist() == second["frequencies"].tolist()[::-1] == FREQUENCIES
 
 
 def test_a_twin_with_more_rows_than_the_search_starts_on_is_fitted_to_all(monkeypatch):
-    monkeypatch.setattr(_job, "TWIN_TRAINING_ROWS", 0)
+    monkeypatch.setattr(_fit, "_TWIN_ROWS", 0)
     Y = original(n_labels=3)
-    train = twin(Y, n_train=8000, n_validation=0, n_test=50, search=BRIEF, random_state=0).train.Y
+    train = twin(Y, n_train=8000, n_validation=0, n_test=50, search=BRIEF, fit="splits", random_state=0).train.Y
     assert np.abs(train.sum(axis=0) - 40 * Y.sum(axis=0)).max() <= 1
     assert reference.correlation_error(train, Y) < 0.005
 
@@ -238,7 +244,9 @@ def test_a_twin_with_more_rows_than_the_search_starts_on_is_fitted_to_all(monkey
     ids=str,
 )
 def test_frequencies_are_met_with_the_other_targets(options):
-    benchmark = generate(8, cardinality=2, dependency=0.25, frequencies=FREQUENCIES, random_state=0, **options)
+    benchmark = generate(
+        8, cardinality=2, dependency=0.25, frequencies=FREQUENCIES, fit="splits", random_state=0, **options
+    )
     reference.assert_on_target(benchmark, 2, 0.25)
     Y = benchmark.train.Y
     assert np.abs(Y.sum(axis=0) - len(Y) * np.array(FREQUENCIES)).max() <= 1 + 1e-9
@@ -246,7 +254,7 @@ def test_frequencies_are_met_with_the_other_targets(options):
 
 @pytest.mark.parametrize("target", [1.5, 20])
 def test_mean_ir_is_met_and_carries_over_to_the_test_rows(target):
-    benchmark = generate(25, cardinality=3, dependency=0.2, mean_ir=target, random_state=0)
+    benchmark = generate(25, cardinality=3, dependency=0.2, mean_ir=target, fit="splits", random_state=0)
     reference.assert_on_target(benchmark, 3, 0.2)
     assert [mean_ir(benchmark.train.Y), mean_ir(benchmark.test.Y)] == pytest.approx([target] * 2, rel=0.05)
 
@@ -264,7 +272,7 @@ def test_frequencies_switch_off_only_the_guards_that_they_contradict(X):
 def test_every_one_of_a_users_tied_rows_gets_a_label_without_being_redrawn():
     rng = np.random.default_rng(0)
     X = (rng.random((200, 40)) < 0.1)[rng.integers(200, size=500)].astype(float)
-    benchmark = generate(12, cardinality=1.3, dependency=0.2, X=X, allow_unlabeled=False, random_state=0)
+    benchmark = generate(12, cardinality=1.3, dependency=0.2, X=X, allow_unlabeled=False, fit="splits", random_state=0)
     reference.assert_on_target(benchmark, 1.3, 0.2)
     assert all(getattr(benchmark, split).Y.any(axis=1).all() for split in reference.SPLITS)
 

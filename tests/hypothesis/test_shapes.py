@@ -71,3 +71,22 @@ def test_hypotheses_compare_though_a_users_shapes_hold_arrays():
 def test_an_unsound_shape_is_refused(make, words):
     with pytest.raises(ValueError, match=words):
         make()
+
+
+@pytest.mark.parametrize("offset", [0, 1e6])
+@pytest.mark.parametrize("norm", [2, INF], ids=["ball", "box"])
+def test_rows_that_all_but_touch_a_ball_or_a_box_are_judged_in_double_precision(norm, offset):
+    rng = np.random.default_rng(0)
+    centre, steps, is_inside = offset + rng.random(7), rng.normal(size=(700, 7)), rng.random(700) < 0.5
+    steps *= (np.where(is_inside, 0.3 - 3e-9, 0.3 + 3e-9) / np.linalg.norm(steps, norm, axis=1))[:, None]
+    shape = Ball(centre, 0.3) if norm == 2 else Box(centre - 0.3, centre + 0.3)
+    assert np.array_equal(shape.contains(centre + steps), is_inside)
+
+
+@pytest.mark.parametrize("shape", [BALL, BOX, REGION, Slab(np.eye(6)[1], 0, 0.2)], ids=["ball", "box", "region", "own"])
+def test_a_shape_that_is_placed_on_wider_rows_reads_only_its_own_columns(shape, X):
+    columns, wider = np.array([7, 1, 2, 4, 5, 0]), np.full((len(X), 8), 1e3)
+    wider[:, columns] = X
+    placed = shape.placed(columns, 8)
+    assert np.array_equal(placed.contains(wider), shape.contains(X))
+    assert not placed.inputs_read()[[3, 6]].any()
