@@ -61,13 +61,14 @@ def test_unlike_processors_share_no_file(copy):
     assert len(list(copy.parent.rglob("*.nbi"))) == 2
 
 
-@pytest.mark.parametrize("suffix", ["nbi", "nbc"])
-def test_a_damaged_cache_costs_one_compilation(copy, suffix):
+def test_a_damaged_cache_costs_one_compilation(copy):
     answer(copy)
-    (path,) = copy.parent.rglob(f"*.{suffix}")
-    whole = path.read_bytes()
-    path.write_bytes(whole[:40] if suffix == "nbi" else whole[:200] + bytes(600) + whole[800:])
-    assert [answer(copy), answer(copy)] == [(11, 1), (11, 0)]
+    for suffix in ("nbi", "nbc"):
+        (path,) = copy.parent.rglob(f"*.{suffix}")
+        whole = path.read_bytes()
+        path.write_bytes(whole[:40] if suffix == "nbi" else whole[:200] + bytes(600) + whole[800:])
+        assert answer(copy) == (11, 1)
+    assert answer(copy) == (11, 0)
 
 
 def test_a_full_disk_costs_only_time(copy):
@@ -78,7 +79,8 @@ def test_an_install_with_nowhere_to_cache_still_works(copy):
     # Files in the place of the folders, since permissions would not stop a test that runs as root.
     (copy / "__pycache__").touch()
     nowhere = dict.fromkeys(("HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"), str(copy / "__pycache__"))
-    assert [answer(copy, **nowhere) for _ in range(2)] == [(11, 1), (11, 1)]
+    assert answer(copy, **nowhere) == (11, 1)
+    assert not list(copy.parent.rglob("*.nbi"))
 
 
 def test_one_compilation_of_the_search_serves_every_shape_and_target(X):

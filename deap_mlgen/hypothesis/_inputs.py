@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from .._common.aligned import aligned_zeros
 from .._common.checks import LABEL_DTYPE, check_inputs
 
 
@@ -45,9 +46,7 @@ class Inputs:
     @cached_property
     def centred(self) -> NDArray[np.float32]:
         """The `rows` less their centre, in single precision."""
-        cells = np.empty(self.rows.size + 16, np.float32)
-        first = -cells.ctypes.data % 64 // 4  # a vector that straddles two cache lines takes twice as long to load
-        centred = cells[first : first + self.rows.size].reshape(self.rows.shape)
+        centred = aligned_zeros(self.rows.shape, np.float32)
         with np.errstate(over="ignore"):
             np.subtract(self.rows, self.centre[:, None], out=centred)
         centred[:, ~self.is_real] = 0

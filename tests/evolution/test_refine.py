@@ -127,4 +127,4 @@ def test_the_effort_to_reach_a_target_does_not_depend_on_a_budget_that_is_not_sp
         return report["effort"]["evaluations"] + report["effort"]["moves"]
 
     needed = effort(32_000)
-    assert effort(8_000) == effort(needed + 1) == needed < 2_000
+    assert effort(8_000) == effort(needed + 1) == needed

@@ -140,7 +140,7 @@ def level_for(depths: np.ndarray, wanted: int, slack: int, step: float, finest: 
     Rows within `finest` of each other are tied. The level keeps clear of them, or rounding would decide their side.
     """
     low, high, level, n_low, n_high = -math.inf, math.inf, 0.0, len(depths), 0
-    for _ in range(64):
+    for _ in range(128):
         count = _count_from(depths, np.float32(level))
         if abs(count - wanted) <= slack:
             break
@@ -154,7 +154,8 @@ def level_for(depths: np.ndarray, wanted: int, slack: int, step: float, finest: 
             level += step if count > wanted else -step
             step *= 3
         else:
-            level = low + 0.4987 * (high - low)  # not a half, which could land on a row of gridded inputs
+            # By the counts, but never at a round share, which could land on a row of gridded inputs.
+            level = low + (0.1987 + 0.6 * (n_low - wanted) / (n_low - n_high)) * (high - low)
     return level
 
 

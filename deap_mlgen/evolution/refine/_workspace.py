@@ -6,6 +6,7 @@ from typing import Self
 
 import numpy as np
 
+from ..._common.aligned import aligned_zeros
 from ..._common.compile import entry_point
 from ...hypothesis import OWN, CompiledShape, Shape, check_shapes, class_of, stack_shapes
 from .._objective import Objective
@@ -59,7 +60,7 @@ class Workspace:
             own_spreads=np.zeros(n_own),
             offers=np.zeros(2, np.int64),
             rng=np.array([seed], np.uint64),
-            heights=np.zeros((n_faces, _TILE_ROWS), np.float32),
+            heights=aligned_zeros((n_faces, _TILE_ROWS), np.float32),
             parts=np.zeros((3, n_splits, N_TOTALS)),
             start=np.zeros(n_features),
             toward=np.zeros(n_features),
@@ -73,7 +74,7 @@ class Workspace:
                 axis=np.zeros(n_features),
                 faces=np.zeros((n_faces, n_features)),
                 gram=np.zeros((n_faces, n_faces + 1)),
-                depths=np.zeros(n_rows, np.float32),
+                depths=aligned_zeros((n_rows,), np.float32),
                 column=np.zeros(n_rows // 64, np.uint64),
             )
             for _ in range(2)

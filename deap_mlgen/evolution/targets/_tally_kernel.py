@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..._common.aligned import aligned_zeros
 from ..._common.bits_kernel import popcount
 from ..._common.checks import within as within_tolerance
 from ..._common.compile import bare_kernel, helper, kernel
@@ -208,11 +209,11 @@ def new_tally(
         dominant,
         cap,
         wanted,
-        np.zeros((n_words, n_labels), np.uint64),
+        aligned_zeros((n_words, n_labels), np.uint64),
         np.zeros((len(n_rows), n_labels)),
         np.zeros((len(n_rows), n_labels)),
         np.zeros(n_words, np.uint64),
-        np.zeros((len(n_rows), n_labels), np.int64),
+        aligned_zeros((len(n_rows), n_labels), np.int64),
         np.zeros((len(n_rows), N_TOTALS)),
     )
     _fill(tally, np.ascontiguousarray(columns), np.zeros(tally.totals.shape))

@@ -10,6 +10,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from ..._common.aligned import aligned_zeros
 from ..._common.checks import blaming, check_inputs, check_number, check_returned
 from .._inputs import Inputs, check_width
 
@@ -173,7 +174,7 @@ def stack_shapes(shapes: Sequence[CompiledShape], n_features: int) -> tuple[NDAr
 def compiled_columns(shapes: Sequence[CompiledShape], inputs: Inputs) -> NDArray[np.uint64]:
     matrices, kinds = stack_shapes(shapes, inputs.n_features)
     columns = inputs.real_rows[None].repeat(len(shapes), axis=0)
-    scratch = np.zeros((1 + kinds.max(initial=1), _TILE_ROWS), np.float32)
+    scratch = aligned_zeros((1 + kinds.max(initial=1), _TILE_ROWS), np.float32)
     geometry_kernel().label_columns(
         inputs.rows, inputs.centred, inputs.centre, inputs.reach, matrices, kinds, scratch, columns
     )
