@@ -149,8 +149,8 @@ def kernel(function: _Function, **options: bool) -> _Function:
 
 
 def threaded_kernel(function: _Function) -> _Function:
-    """Compile a kernel that lets other threads run meanwhile. It must write to no array that they share."""
-    return kernel(function, nogil=True)
+    """Compile a bare kernel that lets other threads run meanwhile. It must write to no array that they share."""
+    return kernel(function, nogil=True, _nrt=False)
 
 
 def bare_kernel(function: _Function) -> _Function:

@@ -69,10 +69,6 @@ class Inputs:
         """The part of `rows` that each split fills."""
         return [self.rows[:, 64 * first : 64 * first + n] for first, n in zip(self.bounds, self.n_rows, strict=False)]
 
-    @property
-    def moments(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-        return self.extent[:2]
-
     @cached_property
     def extent(self) -> Extent:
         lines = (line[self.is_real] for line in self.rows)

@@ -95,7 +95,7 @@ def fit_scaling(X: Any, ranges: NDArray[np.float64], source: np.random.Generator
             limits.append((column, floor, ceiling))
         if is_pooled:
             divisors[column] = (ceiling - floor) * source.choice([-1, 1])
-    clipped = np.reshape(limits, (-1, 3))
+    clipped = np.array(limits).reshape(-1, 3)
     sums = _pool(X, groups, divisors, clipped)
     spans = np.ptp(sums, axis=0)  # 0 where a group's columns cancel
     return Scaling(groups, divisors, sums.min(axis=0), np.where(spans > 0, spans, 1), limits=clipped)

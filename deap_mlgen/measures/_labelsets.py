@@ -27,8 +27,8 @@ def tcs(Y: Any, *, n_features: int) -> float:
 
     With no inputs the result is NaN.
     """
-    rows = label_rows(label_matrix(Y))
-    return complexity(check_integer("n_features", n_features, 0), rows.n_labels, len(_count(rows)))
+    labels = label_matrix(Y)
+    return complexity(check_integer("n_features", n_features, 0), labels.shape[1], n_labelsets(labels))
 
 
 def complexity(n_features: int, n_labels: int, n_labelsets: int) -> float:

@@ -6,8 +6,7 @@ import numpy as np
 
 from ..._common.compile import helper
 from ..._common.random_kernel import below, log_uniform, normal, uniform
-from ...hypothesis.shapes._geometry_kernel import add_scaled, reads
-from ...hypothesis.shapes._kinds import BOX, OWN
+from ...hypothesis.shapes._geometry_kernel import BOX, OWN, add_scaled, reads
 from ._shape_kernel import Candidate, SearchState, copy_values, fill
 
 _LEAST_CUT = 0.04  # of an input's range, for a box to count as depending on it

@@ -7,8 +7,7 @@ import numpy as np
 from ..._common.bits_kernel import lowest_bit, popcount
 from ..._common.compile import helper
 from ..._common.random_kernel import below, log_uniform, normal, uniform
-from ...hypothesis.shapes._geometry_kernel import dot
-from ...hypothesis.shapes._kinds import BALL, BOX, OWN
+from ...hypothesis.shapes._geometry_kernel import BALL, BOX, OWN, dot
 from ..targets._tally_kernel import Tally
 from ._forms_kernel import find_heading, move_box_by_peer, move_box_to, move_side, same_form, take_offer
 from ._gradient_kernel import Gradient, wanted_peer

@@ -7,8 +7,7 @@ import numpy as np
 
 from ..._common.compile import helper
 from ..._common.reference_kernel import by_reference
-from ...hypothesis.shapes._geometry_kernel import add_scaled, dot, measure_depths, reads
-from ...hypothesis.shapes._kinds import BALL, BOX, OWN
+from ...hypothesis.shapes._geometry_kernel import BALL, BOX, OWN, add_scaled, dot, measure_depths, reads
 
 
 @by_reference

@@ -11,7 +11,7 @@ import numpy as np
 from ..._common.bits_kernel import lowest_bit
 from ..._common.compile import bare_kernel, helper
 from ..._common.random_kernel import normal, uniform
-from ._kinds import BALL, BOX
+from ._kinds import BALL, BOX, OWN  # noqa: F401 (the search's kernels take all three from here)
 
 _BITS = np.uint32(1) << np.arange(32, dtype=np.uint32)
 _TINY = 1e-9  # keeps the bound on rounding clear of underflow

@@ -95,7 +95,8 @@ def draw_regions(
 ) -> list[Region]:
     """Return `count` regions as `random_region` makes them, from arguments that it has checked."""
     matrices = np.empty((count, n_faces + 1, n_features))
-    geometry_kernel().draw_matrices(np.array([seed], np.uint64), float(angles[0]), float(angles[1]), matrices)
+    geometry_kernel().draw_matrices(np.array([seed], np.uint64), *map(float, angles), matrices)
     if apex_range is not None:
-        matrices[:, 0] = (1 - matrices[:, 0]) * apex_range[0] + matrices[:, 0] * apex_range[1]
+        apexes = matrices[:, 0]
+        apexes[:] = apexes * np.subtract(apex_range[1], apex_range[0]) + np.asarray(apex_range[0])
     return [Region._of(n_faces, matrices[index].tobytes(), n_features) for index in range(count)]

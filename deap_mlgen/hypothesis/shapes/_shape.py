@@ -140,9 +140,6 @@ class CompiledShape(Shape):
         """Return a replica with Gaussian noise on its numbers. It reads the same inputs."""
         return near_replicas([self], check_number("sigma", sigma, 0), rng.integers(2**63))[0]
 
-    def with_noise(self, sigma: float, seed: int) -> Self:
-        return near_replicas([self], sigma, seed)[0]
-
     def placed(self, columns: NDArray[np.int64], n_features: int) -> Self:
         matrix = np.full((len(self.matrix), n_features), self._UNREAD)
         matrix[:, columns] = self.matrix
