@@ -24,6 +24,7 @@ from ..generator import (
     TargetMissedWarning,
     build,
     open_checkpoint,
+    origin_of,
 )
 from ..hypothesis import Ball, Box, Region, Shape, form_of
 from ._arena import Arena, check_challenge, on_new_rows
@@ -80,7 +81,7 @@ def build_challenge(
     best = _choose(ranked, arena, fit, draw_seeds(seed, "finals", n_final), toolbox.map)
     (confirmation,) = try_out([_problem(judge, best)], draw_seeds(seed, "confirmation", n_confirming), toolbox.map)
 
-    settings = replace(best.settings, targets=asked.targets)
+    settings = replace(origin_of(best)[1], targets=asked.targets)
     best.report["settings"] = settings.as_json()
     _describe_choice(best)
     return conclude(replace(best, settings=settings), search, runs, judge, confirmation)
@@ -116,7 +117,7 @@ def _choose(
             best, nearest = min(finalists, key=_RANK), min(latest, key=_RANK)
             if best.will_do:
                 return best.benchmark
-            n_hidden = nearest.benchmark.settings.n_hidden if nearest.surplus < 0 else arena.styles.n_hidden
+            n_hidden = nearest.benchmark.hypothesis.n_hidden if nearest.surplus < 0 else arena.styles.n_hidden
             if math.isnan(nearest.surplus) or not n_hidden:
                 break
             # More hidden weight makes a problem harder.
@@ -151,7 +152,7 @@ def _fitted(
 
 
 def _problem(judge: Judge, benchmark: Benchmark) -> Callable[[int], Any]:
-    return partial(on_new_rows, judge, benchmark.settings, list(benchmark.hypothesis))
+    return partial(on_new_rows, judge, origin_of(benchmark)[1], list(benchmark.hypothesis))
 
 
 def _describe_choice(benchmark: Benchmark) -> None:

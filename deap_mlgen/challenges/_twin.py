@@ -20,7 +20,17 @@ from .._common.random import RandomState
 from ..classifiers import BinaryRelevance
 from ..datasets import Dataset, with_dense_labels
 from ..evolution import DEFAULT_TOLERANCE, BatchedMap, correlation_error, make_toolbox
-from ..generator import Benchmark, Runs, Search, Settings, check_search, check_twin, label_own_rows, open_checkpoint
+from ..generator import (
+    Benchmark,
+    Runs,
+    Search,
+    Settings,
+    check_own_rows,
+    check_search,
+    check_twin,
+    label_own_rows,
+    open_checkpoint,
+)
 from ..hypothesis import Shape
 from ._scoring import Draw, Drawn, Goal, Judge, Scorer, Scores
 from ._search import (
@@ -109,7 +119,7 @@ def difficulty_twin(
     request, goal = check_difficulty_twin(dataset, search, learners, score, tolerance, **sizes)
     dataset, judge, ordered_map = with_dense_labels(dataset), Judge([goal]), BatchedMap(search.map or map)
     seed, checkpoint = open_checkpoint(request, search, random_state, learners=judge.names, difficulty=goal.tolerance)
-    model = LabelModel(dataset, request.X.ranges, seed, ordered_map)
+    model = LabelModel(dataset, check_own_rows(dataset).ranges, seed, ordered_map)
     watched = search.replace(callback=partial(_watch, model, search.callback))
     runs = Runs(watched, request.style, 1, seed, checkpoint, check_flag("progress", progress))
 

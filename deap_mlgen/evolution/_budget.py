@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeGuard
 
 from ..hypothesis import Hypothesis, Shape
 
@@ -165,7 +165,7 @@ class CountedEvaluate(partial):
         return budget
 
 
-def is_hypothesis(value: Any) -> bool:
+def is_hypothesis(value: Any) -> TypeGuard[Sequence[Shape]]:
     return isinstance(value, Sequence) and isinstance(next(iter(value), None), Shape)
 
 

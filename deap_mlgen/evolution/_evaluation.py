@@ -57,7 +57,8 @@ def refines(toolbox: base.Toolbox) -> bool:
 
 def evaluate_all(individuals: list[Hypothesis], toolbox: base.Toolbox, effort: Effort) -> bool:
     """Evaluate each of them, for the first time or again. Return whether the budget held."""
-    evaluate, own = toolbox.evaluate, unwrap(toolbox.evaluate)
+    evaluate = toolbox.evaluate
+    own: Any = unwrap(evaluate)
     is_ours = isinstance(own, Objective)
     if is_noisy(toolbox):
         evaluate = partial(_scored, evaluate, getattr(toolbox, "refine", no_refine), draw_seed())

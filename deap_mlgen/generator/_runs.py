@@ -134,7 +134,8 @@ class Runs:
         return max(search.population_size * max(search.ngen, 1) // self._n_stages, 1)
 
     def _generations(self, toolbox: base.Toolbox, stage: int, repairing: bool) -> int:
-        search, objective = self._search, unwrap(toolbox.evaluate)
+        search = self._search
+        objective: Any = unwrap(toolbox.evaluate)
         if self._ended:
             return 0
         # Other swaps leave the schedule alone, or a comparison of operators would measure the schedule.

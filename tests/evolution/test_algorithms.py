@@ -124,9 +124,9 @@ def test_workers_give_the_serial_result_and_count(algorithm, losses):
 @pytest.mark.parametrize("max_evals", [None, 5_000])
 def test_refine_is_charged_to_an_algorithm(max_evals):
     def only_refine(toolbox):
-        toolbox.evaluate(individual := toolbox.individual())
+        toolbox.evaluate(toolbox.individual())
         while True:
-            (individual,) = toolbox.refine(individual, effort=0.01)
+            toolbox.refine(toolbox.individual(), effort=0.01)
 
     effort = make(recipe="tuned", algorithm=only_refine, ngen=1, max_evals=max_evals, tolerance=None).report["effort"]
     assert effort["evaluations"] == 1

@@ -80,7 +80,7 @@ def test_evolve_refuses_a_checkpoint_of_other_inputs_targets_or_rates(X, tmp_pat
         ({"conditional": True}, {"recipe": "paper", "ngen": 2, "population_size": 10}),
         ({"conditional": True, "fit": "splits"}, {"max_evals": 3000}),
         ({"allow_unlabeled": False, "cardinality": 1.1, "n_faces": 1, "fit": "splits", "n_train": 6000}, {}),
-        ({}, {}),
+        ({"conditional": True, "n_labels": 4}, {}),
     ],
 )
 def test_generate_resumes_from_every_generation_of_every_run(tmp_path, arguments, settings):

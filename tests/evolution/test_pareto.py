@@ -47,7 +47,8 @@ def test_the_three_values_are_the_two_errors_and_the_papers_penalties(X, signed,
 def test_the_penalties_are_the_recipes_own_or_the_given_ones(X, recipe):
     given = {first_label_share: 2, fitness.uneven_labels: 0.5, fitness.unlabeled_rows: 3}
     own = fitness.TUNED_PENALTIES if recipe == "tuned" else fitness.PAPER_PENALTIES
-    for penalties, weights in ((None, own), (given, given), ({}, {})):
+    guards = {penalty: weight for penalty, weight in own.items() if weight == 5}
+    for penalties, weights in ((None, own), (given, given | guards), (dict.fromkeys(guards, 0), {})):
         toolbox = make_pareto_toolbox(X, 8, recipe=recipe, penalties=penalties, **TARGETS)
         for individual in toolbox.population(n=5):
             expected = sum(weight * penalty(individual.predict(X)) for penalty, weight in weights.items())

@@ -153,7 +153,7 @@ class Checkpoint:
         distinct = unpack_shapes(sizes, values, run.get("own_shapes", ()), classes)
         shapes, individuals = (distinct[index] for index in members), []
         for stored in run["individuals"]:
-            individual = copy.deepcopy(template)
+            individual: Any = copy.deepcopy(template)
             individual[:] = [next(shapes) for _ in range(stored["n_regions"])]
             vars(individual).update(from_json(stored["attributes"]))
             vars(individual.fitness).update(from_json(stored["fitness"]))

@@ -55,7 +55,7 @@ def describe(value: Any, *, with_source: bool = False) -> str:
             return inner(type(value)) + inner(
                 {each.name: getattr(value, each.name) for each in dataclasses.fields(value)}
             )
-    code = value if hasattr(value, "__qualname__") else type(value)
+    code: Any = value if hasattr(value, "__qualname__") else type(value)
     with suppress(OSError, TypeError):  # typed at a prompt, or compiled
         if with_source and _package(code) not in _OURS:
             return f"{code.__qualname__}#{_digest(inspect.getsource(code).encode())}"
