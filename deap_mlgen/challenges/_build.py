@@ -24,6 +24,7 @@ from ..generator import (
     TargetMissedWarning,
     build,
     open_checkpoint,
+    origin_of,
 )
 from ..hypothesis import Ball, Box, Hypothesis, Region, Shape, form_of
 from ._arena import Arena, check_challenge, on_new_rows
@@ -84,7 +85,7 @@ def build_challenge(
     best = _choose(ranked, arena, fit, draw_seeds(seed, "finals", n_final), toolbox.map)
     (confirmation,) = try_out([_problem(judge, best)], draw_seeds(seed, "confirmation", n_confirming), toolbox.map)
 
-    settings = replace(best.settings, targets=asked.targets)
+    settings = replace(origin_of(best)[1], targets=asked.targets)
     best.report["settings"] = settings.as_json()
     _describe_choice(best)
     return conclude(replace(best, settings=settings), search, runs, judge, confirmation)
@@ -152,7 +153,7 @@ def _fitted(
 
 
 def _problem(judge: Judge, benchmark: Benchmark) -> Callable[[int], Any]:
-    return partial(on_new_rows, judge, benchmark.settings, benchmark.hypothesis)
+    return partial(on_new_rows, judge, origin_of(benchmark)[1], benchmark.hypothesis)
 
 
 def _describe_choice(benchmark: Benchmark) -> None:

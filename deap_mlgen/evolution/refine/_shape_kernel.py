@@ -7,8 +7,7 @@ import numpy as np
 
 from ..._common.compile import helper
 from ..._common.reference_kernel import by_reference
-from ...hypothesis.shapes._geometry_kernel import add_offsets, add_scaled, dot, measure_depths, reads
-from ...hypothesis.shapes._kinds import BALL, BOX, OWN
+from ...hypothesis.shapes._geometry_kernel import BALL, BOX, OWN, add_offsets, add_scaled, dot, measure_depths, reads
 
 
 @by_reference
@@ -147,7 +146,7 @@ def level_for(depths: np.ndarray, wanted: int, slack: int, step: float, finest: 
     Rows within `finest` of each other are tied. The level keeps clear of them, or rounding would decide their side.
     """
     low, high, level, n_low, n_high = -math.inf, math.inf, 0.0, len(depths), 0
-    for _ in range(64):
+    for _ in range(128):
         count = _count_from(depths, np.float32(level))
         if abs(count - wanted) <= slack:
             break
@@ -161,7 +160,8 @@ def level_for(depths: np.ndarray, wanted: int, slack: int, step: float, finest: 
             level += step if count > wanted else -step
             step *= 3
         else:
-            level = low + 0.4987 * (high - low)  # not a half, which could land on a row of gridded inputs
+            # By the counts, but never at a round share, which could land on a row of gridded inputs.
+            level = low + (0.1987 + 0.6 * (n_low - wanted) / (n_low - n_high)) * (high - low)
     return level
 
 
@@ -179,16 +179,14 @@ def level_at(depths: np.ndarray, wanted: int, step: float, place: float) -> floa
 def slide(candidate: Candidate, level: float) -> None:
     """Shrink the shape until its boundary is at the depth `level`. A region's apex moves along the axis."""
     shape, kind = candidate.shape, candidate.kind[0]
-    for feature in range(len(candidate.axis)):
-        if kind > 0:
-            shape[0, feature] += level * candidate.axis[feature]
-        elif kind == BOX:
+    if kind > 0:
+        add_scaled(shape[0], level, candidate.axis)
+    elif kind == BOX:
+        for feature in range(shape.shape[1]):
             shape[0, feature] += level
             shape[1, feature] -= level
-    if kind == BALL:
-        shape[2, 0] -= level
-    elif kind == OWN:
-        shape[1, 0] -= level
+    else:  # a ball's radius, or the growth of a user's shape
+        shape[2 if kind == BALL else 1, 0] -= level
     depths = candidate.depths
     for row in range(len(depths)):
         depths[row] -= np.float32(level)
