@@ -18,7 +18,7 @@ _MOVE_ODDS = {"new": 0.12, "step": 0.28, "blur": 0.25, "symmetry": 0.1, "replica
 _N_SPARES = 40
 _SPREADS = (0.3, 1, 2, 3)  # powers of the labels' shares
 _LEAST_SHARE = 0.01
-_BLURRED_SHARE, _BLURS = 0.45, (0.15, 1.3)  # of the new individuals; in radians
+_BLURRED_SHARE, _BLURS = 0.45, (0.1, 1.2)  # of the new individuals; in radians
 _WIDEST_TURN, _NEW_CORRELATION_SHARE = 1.5, 0.3  # of a change in the blur
 _REPLICA_SIGMA, _OWN_SIGMA = 0.05, 0.3
 

@@ -135,10 +135,5 @@ def conclude(benchmark: Benchmark, search: Search, runs: Runs, judge: Judge, con
     return replace(benchmark, logbook=logbook)
 
 
-def hidden_weight(benchmark: Benchmark) -> float:
-    """Return the share of the labels' variance on the test rows that is left when the visible inputs are known."""
-    chances = benchmark.probabilities
-    if chances is None:
-        return 0.0
-    means = chances.mean(axis=0)
-    return float(np.mean(chances * (1 - chances)) / (np.mean(means * (1 - means)) or 1))
+def uncertainty_of(benchmark: Benchmark) -> dict[str, float]:
+    return {"uncertainty": 0.0, "conditional_dependency": 0.0}

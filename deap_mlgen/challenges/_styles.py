@@ -1,6 +1,6 @@
 """The style of a problem, which is what separates learners: its labels' forms, the inputs they read, and its jitter.
 
-The genes are read off the shapes and the jitter, so an individual is an ordinary `Hypothesis`, and any operator suits it.
+The genes are read off an ordinary `Hypothesis`, so any operator suits it.
 """
 
 import math
@@ -31,8 +31,7 @@ _MOST_FACES = 5
 _SHARES = (0.02, 0.88)  # of the rows that a label is given; the guards refuse none, and over 90%
 _SIZING_ROWS = 500
 _USUAL_SHARE = 0.3  # of the rows that a new label holds, where the cardinality is free
-_SHARPEST, _MOST_BLUR = 0.01, 1.5
-_SPREADS = (1e-6, 1e6)  # of a user's depths
+_SHARPEST, _MOST_BLUR = 0.005, 1.5  # in radians
 
 
 class LabelStyle(NamedTuple):
@@ -116,12 +115,11 @@ class Styles:
         return shape
 
     def blur(self, individual: Hypothesis, angle: float, correlation: float | None = None) -> None:
-        """Add to the blur, which is the angle whose tangent is the jitter's scale over the spread of the depths.
+        """Add to the blur, which is the angle whose tangent is the jitter's scale over the inputs' deviation.
 
         The labels keep their shares of the rows.
         """
-        shares, jitter = self.shares_of(individual), individual.jitter
-        spread = np.clip(np.median(Hypothesis(individual, n_features=self.width).depths(self._rows).std(1)), *_SPREADS)
+        shares, jitter, spread = self.shares_of(individual), individual.jitter, self.extent.deviations.mean()
         if correlation is None:
             correlation = jitter.correlation if jitter else random_correlation()
         angle = min(angle + (math.atan(np.mean(jitter.scale) / spread) if jitter else 0), _MOST_BLUR)

@@ -121,7 +121,7 @@ def difficulty_twin(
     dataset, judge, ordered_map = with_dense_labels(dataset), Judge([goal]), BatchedMap(search.map or map)
     seed, checkpoint = open_checkpoint(request, search, random_state, learners=judge.names, difficulty=goal.tolerance)
     model = LabelModel(dataset, check_own_rows(dataset).ranges, seed, ordered_map)
-    watched = search.replace(callback=partial(_watch, model, search.callback))
+    watched = search.replace(callback=partial(_watch, search.callback))
     runs = Runs(watched, request.style, 1, seed, checkpoint, check_flag("progress", progress))
 
     n_repeats = min(math.ceil(_SCORED_POSITIVES / dataset.Y.sum()), _MOST_REPEATS)
@@ -132,7 +132,7 @@ def difficulty_twin(
     goal.original = real.mean
 
     toolbox = _toolbox(model, dataset.Y, goal, search.refine)
-    register_fitness(toolbox, judge, partial(_mean_of, draw, n_repeats), partial(smoothness_cost, model), _TOURNAMENT)
+    register_fitness(toolbox, judge, partial(_mean_of, draw, n_repeats), smoothness_cost, _TOURNAMENT)
     shapes = model.restored(runs.run_on(toolbox)[0])  # whatever the operators were, the labels must be a twin's
     (confirmation,) = try_out([partial(draw, shapes)], seeds, ordered_map)
     return conclude(_delivered(shapes, model, dataset, request, seed), search, runs, judge, confirmation)
@@ -176,8 +176,8 @@ def _toolbox(model: LabelModel, Y: NDArray[np.int32], goal: Likeness, refine: bo
     return toolbox
 
 
-def _watch(model: LabelModel, callback: Any, generation: int, population: list[Any], logbook: tools.Logbook) -> Any:
-    share_trials(population, model)
+def _watch(callback: Any, generation: int, population: list[Any], logbook: tools.Logbook) -> Any:
+    share_trials(population)
     return callback and callback(generation, population, logbook)
 
 
@@ -208,6 +208,5 @@ def _delivered(shapes: Hypothesis, model: LabelModel, dataset: Dataset, request:
     benchmark.report["difficulty"] = {
         "correlation_error": error(keys),
         **uncertainty_of(benchmark),
-        **dict(zip(("blur", "smoothness"), model.blur_of(shapes), strict=True)),
     }
     return benchmark

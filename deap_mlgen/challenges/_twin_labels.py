@@ -1,7 +1,7 @@
 """Labels like a dataset's own, on its own rows: a fitted half-space for each, blurred by jitter.
 
-A label holds where `margin(x) / blur + jitter >= level`. The margin is a logistic fit to the real label, the levels keep
-the frequencies, and the jitter's correlations restore those that the margins leave out.
+A label holds where `margin(x) / blur + jitter >= level`. The margin is a logistic fit to the real label, the levels
+keep the frequencies, and the jitter's correlations restore those that the margins leave out.
 """
 
 import math
@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import optimize, sparse, special, stats
+from scipy import optimize, sparse, special
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV, StratifiedKFold
 from sklearn.preprocessing import normalize
@@ -22,6 +22,7 @@ from ..datasets import Dataset
 from ..evolution import Map
 from ..generator import SEARCHING
 from ..hypothesis import Hypothesis, Jitter, Region, Scaling, Shape, changed, fit_scaling, jitter_of, width_of
+from ..measures import label_correlations
 
 Floats = NDArray[np.float64]
 
@@ -33,8 +34,7 @@ _LOGISTIC_DEVIATION = 1.7  # of the normal distribution that is nearest to the l
 _FAINTEST = 1e-6  # the weight of a label that no input predicts
 _USUAL_SCALE = 0.1  # of the jitter, for shapes that come without one
 _CERTAIN = 40  # a margin whose probability rounds to 0 or 1
-_MOST_FACTORS = 64  # of the jitter's correlations
-_N_TERMS, _RIDGE = 30, 1e-3
+_DRAWN_ROWS, _N_STEPS, _GAIN = 10_000, 30, 2
 _MOST_CELLS = 100_000_000  # of the rows by the inputs that any label reads
 
 
@@ -64,10 +64,11 @@ class LabelModel:
         self.scaling = Scaling(groups, np.ones(len(groups)), lows[kept], spans[kept], names, limits)
         self.weights, self.smooth_weights = ((each / deviations)[:, kept] for each in (weights, smooth))
 
-    def hypothesis(self, individual: Sequence[Shape]) -> Hypothesis:
+    def hypothesis(self, individual: Sequence[Any]) -> Any:
         """Return the individual's hypothesis on the dataset's own columns."""
-        if (width_of(individual[0]) or 0) > self.scaling.n_inputs:  # release 0.1 had hidden inputs of this deviation
-            individual = self._half_spaces(self._normals(individual))
+        n_inputs = self.scaling.n_inputs
+        if (width_of(individual[0]) or 0) > n_inputs:  # from a checkpoint of release 0.1, with hidden inputs for jitter
+            individual = self._half_spaces(np.array([each.matrix[-1, :n_inputs] for each in individual]))
         return Hypothesis(individual, input_scaling=self.scaling, jitter=jitter_of(individual) or Jitter(_USUAL_SCALE))
 
     def blurred(self, blur: float, smoothness: float) -> Hypothesis:
@@ -76,17 +77,7 @@ class LabelModel:
         A `blur` of 1 is as unsure as the fits are. `smoothness` is the share of the smooth weights.
         """
         weights = (1 - smoothness) * self.weights + smoothness * self.smooth_weights
-        return self._half_spaces(weights / (blur * _LOGISTIC_DEVIATION))
-
-    def blur_of(self, individual: Sequence[Shape]) -> tuple[float, float]:
-        """Return the blur and the smoothness that come nearest to this individual, which any operator may have made."""
-        hypothesis = self.hypothesis(individual)
-        weights = normalize(self._normals(hypothesis)) / self._scales(hypothesis)[:, None]
-        basis = np.column_stack([self.weights.ravel(), (self.smooth_weights - self.weights).ravel()])
-        with threadpool_limits(1):
-            scale, smooth = np.linalg.lstsq(basis, weights.ravel(), rcond=1e-9)[0]
-        scale = max(float(scale), _FAINTEST)
-        return 1 / (scale * _LOGISTIC_DEVIATION), float(smooth) / scale
+        return self._half_spaces(weights[self._places] / (blur * _LOGISTIC_DEVIATION))
 
     def restored(self, individual: Sequence[Shape], *, correlated: bool = True) -> Hypothesis:
         """Return the individual with the original's frequencies, and with jitter that gives it its correlations."""
@@ -96,33 +87,20 @@ class LabelModel:
             hypothesis[label] if 0 < share < 1 else any_half_space
             for label, share in zip(self._firsts, shares, strict=True)
         ]
-        scales, correlation = self._scales(hypothesis), 0
+        scales, correlation = np.broadcast_to(hypothesis.jitter.scale, len(hypothesis))[self._firsts], 0
         with threadpool_limits(1):  # how BLAS rounds depends on its threads
             margins = Hypothesis(shapes, input_scaling=self.scaling, jitter=Jitter(scales)).probits(self.X)
             levels = _levels(margins, shares)
             if correlated:
-                loadings = _loadings(margins - levels, self.Y, self.seed)[self._places]
-                correlation = loadings @ loadings.T
+                correlation = _jitter_correlation(margins - levels, self.Y, self.seed)[self._places][:, self._places]
         shapes = [changed(shape, "grown", amount) for shape, amount in zip(shapes, -levels * scales, strict=True)]
         return Hypothesis([shapes[place] for place in self._places], jitter=Jitter(scales[self._places], correlation))
 
     def _half_spaces(self, weights: Floats) -> Hypothesis:
         """Return the half-spaces whose depths over their jitter's scale have these weights."""
         weights[~weights.any(axis=1), 0] = _FAINTEST
-        normals = weights[self._places]
-        shapes = [Region(np.zeros(len(normal)), normal) for normal in normals]
-        return self.restored(Hypothesis(shapes, jitter=Jitter(1 / np.linalg.norm(normals, axis=1))), correlated=False)
-
-    def _normals(self, individual: Sequence[Any]) -> Floats:
-        """Return each distinct label's normal. Shapes other than half-spaces have none."""
-        normals = np.zeros(self.weights.shape)
-        for place, label in enumerate(self._firsts):
-            if getattr(individual[label], "kind", None) == 1:
-                normals[place] = individual[label].normals[0, : normals.shape[1]]
-        return normals
-
-    def _scales(self, hypothesis: Any) -> Floats:
-        return np.broadcast_to(hypothesis.jitter.scale, len(hypothesis))[self._firsts]
+        shapes = [Region(np.zeros(len(normal)), normal) for normal in weights]
+        return self.restored(Hypothesis(shapes, jitter=Jitter(1 / np.linalg.norm(weights, axis=1))), correlated=False)
 
 
 def _clipped(X: Any, limits: Floats) -> tuple[Any, Floats, Floats, NDArray[np.intp]]:
@@ -168,32 +146,15 @@ def _surplus(level: float, margins: Floats, share: float) -> float:
     return special.ndtr(margins - level).mean() - share
 
 
-def _loadings(margins: Floats, Y: Floats, seed: int) -> Floats:
-    """Return a unit vector for each label. With their products as the jitter's correlations, the labels have those of `Y`.
+def _jitter_correlation(margins: Floats, Y: Floats, seed: int) -> Floats:
+    """Return the correlations of the jitter under which labels with these margins correlate as those of `Y` do.
 
-    Two labels' expected correlation is a power series in that of their jitter (the tetrachoric series).
+    The matrix is the product of a root with itself, so it stays valid. The root descends the labels' squared error.
     """
-    (n_rows, n_labels), deviations = Y.shape, np.where(np.ptp(Y, axis=0), Y.std(axis=0), 1)
-    n_factors, scale = min(n_labels, _MOST_FACTORS), np.outer(deviations, deviations)
-    series = [(np.cov(special.ndtr(margins).T, bias=True) - np.cov(Y.T, bias=True)) / scale]
-    before, term = np.zeros_like(margins), stats.norm.pdf(margins)
-    for power in range(1, _N_TERMS + 1):  # `term` is the density times a normalised Hermite polynomial
-        series.append(term.T @ term / (power * n_rows) / scale)
-        before, term = term, (margins * term - math.sqrt(power - 1) * before) / math.sqrt(power)
-    pairs = 1 - np.eye(n_labels)
-
-    def error(flat: Floats) -> tuple[float, Floats]:
-        vectors = flat.reshape(n_labels, n_factors)
-        lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
-        units = vectors / lengths
-        rho = pairs * (units @ units.T)
-        miss, slope = np.zeros_like(rho), np.zeros_like(rho)
-        for coefficient in reversed(series):
-            miss, slope = miss * rho + coefficient, slope * rho + miss
-        gradient = 4 * (pairs * miss * slope + _RIDGE * rho) @ units
-        gradient -= units * np.sum(gradient * units, axis=1, keepdims=True)
-        return float(np.sum(pairs * miss**2 + _RIDGE * rho**2)), np.ravel(gradient / lengths)
-
-    start = np.random.default_rng(seed).normal(0, n_factors**-0.5, n_labels * n_factors)
-    found = optimize.minimize(error, start, jac=True, method="L-BFGS-B", options={"maxiter": 100}).x
-    return normalize(found.reshape(n_labels, n_factors))
+    wanted, margins = label_correlations(Y), np.tile(margins, (math.ceil(_DRAWN_ROWS / len(Y)), 1))
+    normals, root = np.random.default_rng(seed).normal(size=margins.shape), np.eye(len(wanted))
+    for _ in range(_N_STEPS):
+        lack = wanted - label_correlations(margins + normals @ root.T >= 0)
+        rate = _GAIN / (np.linalg.norm(root, 2) ** 2 + np.linalg.norm(lack))  # many labels would swing together
+        root = normalize(root + rate * lack @ root)
+    return root @ root.T

@@ -1,12 +1,12 @@
 """The operators that match a twin's difficulty, in DEAP's calling convention. All draw from the global `random`.
 
-They move two genes that all labels share, and that are read off the individual: the logarithm of the blur, and the
-smoothness. An evaluation takes seconds, so a mutation does not step blindly, but by a model of the trials so far.
+They move two `genes` that all labels share: the logarithm of the blur, and the smoothness. An evaluation takes seconds,
+so a mutation does not step blindly, but by a model of the trials so far.
 """
 
 import math
 import random
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -26,53 +26,52 @@ _SMOOTHNESS_WEIGHT = 0.015
 
 def init_blurred(starts: Iterator[tuple[float, float]], *, model: LabelModel) -> Hypothesis:
     """Return a hypothesis near the next of the starts, which take turns so that a few individuals span both genes."""
-    return _near(np.array(next(starts)), _GUIDED_SHARE, model)
+    return _moved(Hypothesis(), np.array(next(starts)), _GUIDED_SHARE, model)
 
 
 def mut_blur(individual: Any, *, model: LabelModel, original: tuple[float, ...]) -> tuple[Any]:
     """Move toward the genes at which the individual's `trials` predict the original's scores."""
-    trials, genes = np.array(list(getattr(individual, "trials", {}).values())), _genes(individual, model)
+    trials, genes = np.array(list(getattr(individual, "trials", {}).values())), np.array(_genes(individual))
     is_guided = len(trials) > 2
     if is_guided:
         genes = _next_trial(genes, trials[:, :2], trials[:, 2:] - original)
-    return _becoming(individual, _near(genes, _GUIDED_SHARE if is_guided else 1, model))
+    return (_moved(individual, genes, _GUIDED_SHARE if is_guided else 1, model),)
 
 
 def restore_labels(individual: Hypothesis, *, model: LabelModel) -> tuple[Any]:
     """The `refine` alias: give a copy the original's frequencies and correlations, and leave what its labels read."""
-    restored = individual.copy()
-    del restored.fitness.values
-    return _becoming(restored, model.restored(individual))
+    copy, restored = individual.copy(), model.restored(individual)
+    copy[:], copy.jitter = restored, restored.jitter
+    del copy.fitness.values
+    return (copy,)
 
 
-def share_trials(population: list[Any], model: LabelModel) -> None:
+def share_trials(population: list[Any]) -> None:
     """Give each individual the genes and the mean scores of all so far. Its children and a checkpoint keep them."""
     trials = {name: trial for each in population for name, trial in getattr(each, "trials", {}).items()}
     for each in filter(draws_of, population):
-        trials[str(checksum(each))] = np.append(_genes(each, model), np.mean(draws_of(each), axis=0)).tolist()
+        if hasattr(each, "genes"):
+            trials[str(checksum(each))] = each.genes + np.mean(draws_of(each), axis=0).tolist()
     for each in population:
         each.trials = trials
 
 
-def smoothness_cost(model: LabelModel, individual: Any) -> float:
+def smoothness_cost(individual: Any) -> float:
     """Smooth weights are harder for trees, which have no say here, so they must earn their place."""
-    return _SMOOTHNESS_WEIGHT * float(_genes(individual, model)[1]) ** 2
+    return _SMOOTHNESS_WEIGHT * _genes(individual)[1] ** 2
 
 
-def _becoming(individual: Hypothesis, other: Hypothesis) -> tuple[Hypothesis]:
-    individual[:], individual.jitter = other, other.jitter
-    return (individual,)
+def _genes(individual: Any) -> Sequence[float]:
+    """An individual that another initialiser made has none."""
+    return getattr(individual, "genes", FIRST_TRIALS[0])
 
 
-def _genes(individual: Any, model: LabelModel) -> NDArray[np.float64]:
-    blur, smoothness = model.blur_of(individual)
-    return np.clip([math.log(blur), smoothness], *_BOUNDS)
-
-
-def _near(genes: NDArray[np.float64], most_share: float, model: LabelModel) -> Hypothesis:
+def _moved(individual: Any, genes: NDArray[np.float64], most_share: float, model: LabelModel) -> Hypothesis:
     share = random.uniform(0, most_share)
-    log_blur, smoothness = np.clip(genes + [random.gauss(0, share * sigma) for sigma in _SIGMAS], *_BOUNDS)
-    return model.blurred(math.exp(log_blur), smoothness)
+    individual.genes = np.clip(genes + [random.gauss(0, share * sigma) for sigma in _SIGMAS], *_BOUNDS).tolist()
+    blurred = model.blurred(math.exp(individual.genes[0]), individual.genes[1])
+    individual[:], individual.jitter = blurred, blurred.jitter
+    return individual
 
 
 def _next_trial(

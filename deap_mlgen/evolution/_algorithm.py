@@ -10,7 +10,7 @@ from typing import Any
 from deap import base, tools
 
 from .._common.checks import blaming, function_name
-from ..hypothesis import Hypothesis, checksum
+from ..hypothesis import Hypothesis, Jitter, checksum, jitter_of
 from ._budget import RUNNING, Budget, Evaluation, SearchEnded, counting, is_hypothesis
 from ._evaluation import HEATS, Effort, is_noisy, plan_race, race, refined, set_scorings
 from ._loop import Callback, asks_to_end, new_logbook, record
@@ -59,19 +59,20 @@ def run_algorithm(
     evaluated = [found.individual for found in budget.evaluations]
     logbook[-1]["failures"] = sum(math.isinf(each.fitness.values[0]) for each in evaluated)
     if is_hypothesis(returned):
-        return [refined(Hypothesis(returned), toolbox.refine)], logbook
+        return [refined(Hypothesis(returned, jitter=jitter_of(returned)), toolbox.refine)], logbook
     return _raced(evaluated, toolbox), logbook
 
 
 def _raced(evaluated: list[Hypothesis], toolbox: base.Toolbox) -> list[Hypothesis]:
     """Return the finalists, with the winner first. The algorithm could spend all of its budget, so this is extra."""
-    repeats: dict[int, list[Hypothesis]] = {}
+    repeats: dict[tuple[int, Jitter | None], list[Hypothesis]] = {}
     for individual in evaluated:
-        repeats.setdefault(checksum(individual), []).append(individual)
+        repeats.setdefault((checksum(individual), individual.jitter), []).append(individual)
     for same in repeats.values():
         set_scorings(same[0], [each.fitness.values for each in same])
     finalists = tools.selBest([same[0] for same in repeats.values()], HEATS[0])
     for finalist in finalists:
-        finalist[:] = refined(finalist, toolbox.refine)
+        scored = refined(finalist, toolbox.refine)
+        finalist[:], finalist.jitter = scored, jitter_of(scored)
     race(finalists, plan_race(len(evaluated)), toolbox, Effort(math.inf))
     return finalists

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple, TypeGuard
 
-from ..hypothesis import Hypothesis, Shape
+from ..hypothesis import Hypothesis, Shape, jitter_of
 
 _UNCOUNTED = "evaluate was sent to another process, where it cannot be counted: use toolbox.map"
 _LOCK = threading.RLock()  # an algorithm's threads share its budget
@@ -149,9 +149,8 @@ class CountedEvaluate(partial):
         finally:
             _CALL.reset(token)
         if judges:
-            found = Hypothesis(
-                individual, fitness_class=type(individual.fitness) if hasattr(individual, "fitness") else None
-            )
+            fitness_class = type(individual.fitness) if hasattr(individual, "fitness") else None
+            found = Hypothesis(individual, fitness_class=fitness_class, jitter=jitter_of(individual))
             found.fitness.values = tuple(map(float, check_values(values, len(found.fitness.weights))))
             budget.note(Evaluation(found, budget.n_evals, budget.n_moves))
         return values

@@ -3,12 +3,11 @@
 from collections.abc import Sequence
 
 from ..evolution import Checkpoint, Frequencies, Objective, Target, stage_targets, unlabeled_rows
-from ..hypothesis import Hypothesis, Shape, stage_inputs
+from ..hypothesis import Hypothesis, Shape, jitter_of, stage_inputs
 from ._problem import Problem, Rows
 from ._runs import Runs
 from ._search import Search, penalties_of, recipe_of
 from ._settings import Settings
-from ._splits import jitter_of
 
 MEASURED_ROWS = 8_000  # of a population's; a user's measure runs after each move
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from .._common.random import stream
 from ..datasets import SPLITS
-from ..hypothesis import Hypothesis, Jitter, Scaling, Shape, with_unread_columns
+from ..hypothesis import Hypothesis, Scaling, Shape, jitter_of, with_unread_columns
 from ._noise import add_noise
 from ._problem import Problem, Rows
 from ._settings import Settings
@@ -66,10 +66,6 @@ def draw_splits(shapes: Sequence[Shape], settings: Settings, seed: int) -> list[
     labels = splits.labels(problem.hypothesis)
     labels |= add_noise(labels, settings.noise, seed, allow_unlabeled=settings.allow_unlabeled)
     return [(splits.shown[split], labels[split]) for split in SPLITS]
-
-
-def jitter_of(shapes: Sequence[Shape] | None) -> Jitter | None:
-    return shapes.jitter if isinstance(shapes, Hypothesis) else None
 
 
 def inputs_to_fit(settings: Settings, scale: Callable[[Any], Rows] | None, *, has_key: bool) -> list[Rows]:

@@ -1,7 +1,7 @@
 """The DEAP individual and its parts."""
 
 from ._columns import check_shapes, checksum, compute_columns, remembered_columns, width_of
-from ._hypothesis import N_DRAWS, Hypothesis, Loss, Stage, label_draws, reads_every_input, stage_inputs
+from ._hypothesis import N_DRAWS, Hypothesis, Loss, Stage, jitter_of, label_draws, reads_every_input, stage_inputs
 from ._inputs import Extent, Inputs, unpack_bits
 from ._jitter import MAX_JITTER_CORRELATION, Jitter
 from ._labelsets import BEST_SCORES, DrawnLabelsets, Labelsets

@@ -356,6 +356,11 @@ class Hypothesis(list[Any]):
         return f"<{type(self).__name__} of {len(self)} labels, fitness {self.fitness}>"
 
 
+def jitter_of(shapes: Iterable[Shape] | None) -> Jitter | None:
+    """Return the jitter of a hypothesis. A plain list of shapes has none."""
+    return shapes.jitter if isinstance(shapes, Hypothesis) else None
+
+
 def label_draws(
     hypothesis: Hypothesis, X: ArrayLike, n_draws: int, source: np.random.Generator
 ) -> Iterator[NDArray[np.bool_]]:
