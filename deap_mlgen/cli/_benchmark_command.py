@@ -66,7 +66,7 @@ def make(
     """Run `function`, and write its benchmark. `check` refuses a bad request before any worker starts."""
     given = {name: value for name, value in vars(arguments).items() if value is not None}
     search, folder = Search(**read_setting_flags(arguments, SEARCH_SETTINGS)), check_path("--output", arguments.output)
-    paths = output_files(folder, arguments.format, hidden=bool(arguments.n_hidden))
+    paths = output_files(folder, arguments.format, hidden=bool(arguments.n_hidden or given.get("uncertainty")))
     check_output(paths, force=arguments.force)
     taken = {part for path in paths for part in (path.resolve(), *path.resolve().parents)}
     if arguments.checkpoint and Path(arguments.checkpoint).resolve() in taken:

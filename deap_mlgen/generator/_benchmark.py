@@ -28,11 +28,12 @@ from ._runs import SEARCHING, open_checkpoint
 from ._search import Search, check_search, recipe_of
 from ._settings import MAX_BYTES, Settings
 from ._splits import SplitInputs, dealt
-from ._vary import check_variant, unchanged_settings
+from ._vary import check_variant, moves_only_correlation, refit_correlation, unchanged_settings
 from .inputs._columns import column_names, describe_columns
 from .inputs._own_rows import deal_rows
 from .report._bounds import bound_test, bounds_and_regret, reported_bounds
 from .report._report import Report, make_report, measure, report_noise
+from .report._uncertainty import report_uncertainty
 
 
 class TargetMissedWarning(UserWarning):
@@ -125,29 +126,45 @@ class Benchmark:
         The search starts from this hypothesis. The result has the same fit, the same inputs and, unless the change
         concerns those, each label's frequency.
 
+        A change of `conditional_dependency` alone takes no search. Every label keeps its probability on every row, and
+        `dependency` follows.
+
         Args:
             random_state: the seed of the search.
             search: by default the tuned recipe, with this benchmark's tolerance.
-            targets: any of `cardinality`, `dependency`, `mean_ir`, `frequencies`, `max_correlation`, `targets` and
-                `noise`, as in `generate`.
+            targets: any of `cardinality`, `dependency`, `mean_ir`, `frequencies`, `max_correlation`, `targets`,
+                `noise`, `uncertainty` and `conditional_dependency`, as in `generate`.
 
         Raises:
-            ValueError: for a twin, or for targets that contradict each other.
+            ValueError: for a twin, for targets that contradict each other, or for a `conditional_dependency` that would
+                move the probabilities, as with `conditional=True` or `allow_unlabeled=False`.
 
         Warns:
             TargetMissedWarning: if the result is not on target.
         """
         problem, base = origin_of(self)
         search = Search(tolerance=base.tolerance) if search is None and base.tolerance else check_search(search)
-        settings = check_variant(problem, base, self.clean, search, targets)
-        felt = targets.keys() - unchanged_settings(base, settings)
-        if not any(isinstance(target, LearnerTarget) for target in settings.targets):
-            felt.discard("noise")
-        if felt:
-            variant = build(settings, search, random_state, progress, start=self.hypothesis, rows_seed=base.rows_seed)
-        else:  # a search would move the labels for nothing
-            same = replace(self, hypothesis=self.hypothesis.copy(), report=_without_duel(self.report))
-            variant = _with_noise(same, replace(base, noise=settings.noise))
+        if moves_only_correlation(targets):
+            splits = SplitInputs({split: getattr(self, split).X.copy() for split in SPLITS}, copy.deepcopy(self.hidden))
+            met = [name for name, outcome in self.report["targets"].items() if outcome["met"]]
+            with SEARCHING:
+                variant = _deliver(*refit_correlation(problem, base, splits, met, targets))
+            variant = replace(variant, logbook=self.logbook)  # of the search that found the shapes
+            variant.report["effort"] = dict(self.report["effort"])
+            variant.report["settings"]["search"] = self.report["settings"]["search"]
+        else:
+            settings = check_variant(problem, base, self.clean, search, targets)
+            felt = targets.keys() - unchanged_settings(base, settings)
+            if not any(isinstance(target, LearnerTarget) for target in settings.targets):
+                felt.discard("noise")
+            start = self.hypothesis.copy()
+            if not targets.get("uncertainty", True):
+                start.jitter = None
+            if felt or start != self.hypothesis:
+                variant = build(settings, search, random_state, progress, start=start, rows_seed=base.rows_seed)
+            else:  # a search would move the labels for nothing
+                same = replace(self, hypothesis=start, report=_without_duel(self.report))
+                variant = _with_noise(same, replace(base, noise=settings.noise))
         variant.report["varied"] = {"from_seed": base.seed, "changed": sorted(targets)}
         return variant
 
@@ -271,6 +288,8 @@ def _deliver(fit: Fit, settings: Settings, fitter: Fitter | None = None, origina
         )
     clean = fit.splits.labels(hypothesis)
     report = make_report(fit, clean, settings, fitter)
+    if hypothesis.is_uncertain or (settings.uncertainty, settings.conditional_dependency) != (None, None):
+        report_uncertainty(report, fit, clean, probabilities, settings)
     if original is not None:
         report["original"] = measure(original.Y, settings, "original")
     if hypothesis.is_uncertain:

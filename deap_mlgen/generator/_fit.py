@@ -19,6 +19,7 @@ from ._problem import Problem, Rows
 from ._search import Search, recipe_of
 from ._settings import Settings
 from ._splits import SplitInputs, fitted_splits, inputs_to_fit, population_splits, shown_problem
+from ._unexplained import JUDGED_ROWS, TOLERANCE, Unexplained
 
 CONFIRMING_ROWS = 200_000
 _MOST_CONFIRMING_ROWS, _MOST_CONFIRMING_CELLS = 1_500_000, 1_500_000_000
@@ -29,6 +30,8 @@ _SEARCH_ROWS, _MOST_SEARCH_CELLS = 100_000, 20_000_000
 _FURTHER_TARGETS_ROWS = 16_000  # their measures read every row again after each move
 _MOST_ROUNDS, _MOST_STARTS = 5, 3
 _MOST_REPAIRS = 12
+_MOST_TUNING_ROWS = 65_536
+_JITTER_SLACK = 0.6 * TOLERANCE  # the rest is left for the sampling error
 _TWIN_ROWS, _TWIN_HELD_OUT_ROWS = 20_000, 2_500
 _FRESH_ROWS = 20_000  # that are reported beside a fit to the splits
 
@@ -41,12 +44,14 @@ class Fit:
     splits: SplitInputs
     targets: list[Target]
     fresh: LabelBits | None  # the labels of rows that the search never saw; the user's own inputs have none
+    unexplained: Unexplained | None = None  # if it has been measured, on rows that the jitter was not tuned on
 
 
 class Confirmation(NamedTuple):
     is_met: bool
     targets: list[Target]
     fresh: LabelBits
+    unexplained: Unexplained | None
 
 
 def fit_population(fitter: Fitter) -> Fit:
@@ -70,7 +75,8 @@ def fit_population(fitter: Fitter) -> Fit:
         if confirmation.is_met or not (is_promising and fitter.runs.may_go_on(0)):
             break
     problem = shown_problem(fitter.problem().hypothesis, settings)
-    return Fit(problem, population_splits(problem, settings), confirmation.targets, confirmation.fresh)
+    splits = population_splits(problem, settings)
+    return Fit(problem, splits, confirmation.targets, confirmation.fresh, confirmation.unexplained)
 
 
 def fit_rows(fitter: Fitter) -> Fit:
@@ -78,8 +84,10 @@ def fit_rows(fitter: Fitter) -> Fit:
     settings, search, scaling = fitter.settings, fitter.search, None
     if settings.X is not None:
         scaling = fit_scaling(settings.X.inputs.X, settings.X.ranges, stream(settings.rows_seed, "scaling"))
-    has_key = fitter.jitter is not None
-    inputs, targets = inputs_to_fit(settings, scaling and scaling.transform, has_key=has_key), settings.all_targets()
+    inputs = inputs_to_fit(settings, scaling and scaling.transform, has_key=fitter.has_jitter)
+    targets = settings.all_targets()
+    if fitter.has_jitter and settings.X is not None:
+        fitter.pool = np.vstack(inputs)[:, : settings.n_visible]
     judged = [part for part in inputs if len(part)] if recipe_of(search).all_splits else inputs[:1]
     n_rows, is_twin = settings.sample_rows(search), settings.original is not None
     if is_twin and search.refine:  # it is judged on its training rows; some others keep it from fitting those alone
@@ -90,6 +98,11 @@ def fit_rows(fitter: Fitter) -> Fit:
 
     rng = stream(settings.seed, "redraw")
     fitter.n_redrawn += sum(fitter.problem().redraw(part, rng) for part in inputs)
+    for _ in range(_MOST_ROUNDS if on_target else 0):
+        if not fitter.tune(JUDGED_ROWS):
+            break
+        fitter.repair(judged, first_targets)
+        fitter.n_redrawn += sum(fitter.problem().redraw(part, rng) for part in inputs)
     is_stale = fitter.n_redrawn or max(map(len, judged)) > n_rows or first_targets != targets
     if fitter.can_repair and (is_twin or (is_stale and on_target)):
         for attempt in range(_MOST_REPAIRS):
@@ -107,13 +120,17 @@ def take_as_given(hypothesis: Hypothesis, settings: Settings) -> Fit:
     """Return the problem of a finished hypothesis, with no search."""
     problem = Problem.of(hypothesis, settings)
     if settings.fits_new_rows:
-        fresh = _fresh(problem, settings, CONFIRMING_ROWS)
-        return Fit(problem, population_splits(problem, settings), _on_new_rows(settings), fresh)
+        return take_with_splits(problem, population_splits(problem, settings), settings)
     inputs = inputs_to_fit(settings, hypothesis.visible_inputs, has_key=hypothesis.jitter is not None)
     rng = stream(settings.seed, "redraw")
     for part in inputs:
         problem.redraw(part, rng)
-    splits = fitted_splits(problem, inputs, settings)
+    return take_with_splits(problem, fitted_splits(problem, inputs, settings), settings)
+
+
+def take_with_splits(problem: Problem, splits: SplitInputs, settings: Settings) -> Fit:
+    if settings.fits_new_rows:
+        return Fit(problem, splits, _on_new_rows(settings), _fresh(problem, settings, CONFIRMING_ROWS))
     return Fit(problem, splits, settings.all_targets(), _fresh(problem, settings, _FRESH_ROWS))
 
 
@@ -128,6 +145,7 @@ def _repair_on_more_rows(fitter: Fitter, rows: Rows, n_rows: int, targets: list[
     aims = fitter.before_redrawing(_aimed(targets, [0.0] * len(targets)))
     while n_rows < len(rows):
         n_rows = len(rows) if 2 * _GROWTH * n_rows > len(rows) else _GROWTH * n_rows
+        fitter.tune(min(n_rows, _MOST_TUNING_ROWS))
         fitter.repair([rows[:n_rows]], aims)
 
 
@@ -140,19 +158,23 @@ def _confirm(fitter: Fitter, rows: Rows, targets: list[Target], n_rounds: int) -
     for attempt in range(1, n_rounds + 1):
         rng = stream(settings.seed, "confirmation", len(fitter.runs.logbook), attempt)
         fresh = fitter.problem().many_labels(rng, n_rows)
+        unexplained = fitter.measure(rng, JUDGED_ROWS) if fitter.has_jitter else None
         with seeded_globals(settings.seed, "measures"):  # a user's may draw random numbers
             reached = [target.reached(fresh) for target in targets]
             missed = [target for target, each in zip(targets, reached, strict=True) if not target.is_met(each)]
             is_met = all(isinstance(target, Correlations) for target in missed)  # those are as near as they get
-            if is_met or attempt == n_rounds or not is_repaired:
+            if attempt == n_rounds or not is_repaired:
                 break
-            differences = _differences(fitter, rows, targets, reached)
+            searched = fitter.problem()
+            is_corrected = unexplained is not None and fitter.correct(unexplained, _JITTER_SLACK)
+            if is_met and not is_corrected:
+                break
+            differences = _differences(fitter, searched, rows, targets, reached)
         biases = [bias + (new - bias) / attempt for bias, new in zip(biases, differences, strict=True)]
-        before = fitter.problem().hypothesis
         is_repaired = fitter.repair([rows], _aimed(targets, biases))
-        if not is_repaired and fitter.problem().hypothesis == before:
+        if not is_repaired and fitter.problem().hypothesis == searched.hypothesis:
             break  # more draws would only wait for a lucky one
-    return Confirmation(is_met, targets, fresh)
+    return Confirmation(is_met, targets, fresh, unexplained)
 
 
 def _on_new_rows(settings: Settings, n_rows: int = CONFIRMING_ROWS) -> list[Target]:
@@ -174,10 +196,9 @@ def _search_rows(fitter: Fitter, block_rows: int) -> Rows:
     settings = fitter.settings
     n_rows = min(max(_FURTHER_TARGETS_ROWS, block_rows), _SEARCH_ROWS) if settings.targets else _SEARCH_ROWS
     n_rows = max(n_rows, _first_rows(settings)) if fitter.can_repair else settings.sample_rows(fitter.search)
-    has_key = fitter.jitter is not None
-    n_columns = settings.n_inputs + sum(settings.stage_sizes[:-1]) + has_key * settings.n_labels // 4
+    n_columns = settings.n_inputs + sum(settings.stage_sizes[:-1]) + fitter.has_jitter * settings.n_labels // 4
     n_rows = min(n_rows, _MOST_SEARCH_CELLS // n_columns)
-    return settings.inputs._replace(has_key=has_key).draw(stream(settings.seed, "search rows"), n_rows)
+    return settings.inputs._replace(has_key=fitter.has_jitter).draw(stream(settings.seed, "search rows"), n_rows)
 
 
 def _first_rows(settings: Settings) -> int:
@@ -202,9 +223,9 @@ def _aimed(targets: list[Target], biases: list[Any]) -> list[Target]:
     return aims
 
 
-def _differences(fitter: Fitter, rows: Rows, targets: list[Target], reached: list[Any]) -> list[Any]:
+def _differences(fitter: Fitter, searched: Problem, rows: Rows, targets: list[Target], reached: list[Any]) -> list[Any]:
     """Return how much more each measure is on the new rows than as the search sees it."""
-    Y, differences = LabelBits(fitter.problem().hypothesis.label_bits(rows), len(rows)), []
+    Y, differences = LabelBits(searched.hypothesis.label_bits(rows), len(rows)), []
     for target, new in zip(targets, reached, strict=True):
         old = target.reached(Y[: fitter.measured_rows(targets)] if target.terms(len(rows)) is None else Y)
         if isinstance(target, Cardinality) and fitter.settings.redraws and recipe_of(fitter.search).targets_first:

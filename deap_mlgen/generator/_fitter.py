@@ -1,7 +1,11 @@
 """The search for one hypothesis: a run for each stage of its labels, and repairs on other rows."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
+import numpy as np
+
+from .._common.random import stream
 from ..evolution import Checkpoint, Frequencies, Objective, Target, stage_targets, unlabeled_rows
 from ..hypothesis import Hypothesis, Shape, stage_inputs
 from ._problem import Problem, Rows
@@ -9,12 +13,20 @@ from ._runs import Runs
 from ._search import Search, penalties_of, recipe_of
 from ._settings import Settings
 from ._splits import jitter_of
+from ._unexplained import Unexplained, first_jitter, measure_unexplained, next_jitter
 
 MEASURED_ROWS = 8_000  # of a population's; a user's measure runs after each move
+_TUNING_ROWS, _MOST_TUNINGS = 8_192, 10
 
 
 class Fitter:
-    """Finds shapes over the inputs that the labels read, from `start` if there is one."""
+    """Finds shapes over the inputs that the labels read, from `start` if there is one.
+
+    Each run has a fixed jitter, under which it meets the targets on the labels. The jitter is tuned between the runs.
+
+    Attributes:
+        pool: any rows of the user's, as the shapes read them, on which the jitter is tuned in the place of new ones.
+    """
 
     def __init__(
         self,
@@ -28,11 +40,46 @@ class Fitter:
         self.runs = Runs(search, settings.style, len(settings.stages), settings.seed, checkpoint, progress)
         self.can_repair = search.refine and search.algorithm is None
         self.jitter = jitter_of(start)
+        if self.jitter and settings.uncertainty and settings.conditional_dependency is None:
+            self.jitter = replace(self.jitter, correlation=0)
+        self.has_jitter = bool(self.jitter or settings.uncertainty)
+        self.wanted = Unexplained(settings.uncertainty, settings.conditional_dependency)
+        self.pool: Rows | None = None
         self.n_redrawn = 0
         self._found: list[list[Shape]] = []  # each stage's shapes
 
     def explore(self, splits: list[Rows], targets: list[Target]) -> bool:
-        """Search for each stage in turn. Return whether the last is on target."""
+        """Search for shapes and their jitter. Return whether the shapes are on target."""
+        if self.settings.uncertainty and self.jitter is None:
+            visible = splits[0][:, : self.settings.n_visible]
+            self.jitter = first_jitter(self.settings.uncertainty, self.settings.conditional_dependency, visible)
+        on_target, may_start_anew = self._explore_stages(splits, targets), self.can_repair
+        for _ in range(_MOST_TUNINGS):
+            if not self.tune(_TUNING_ROWS):
+                break
+            was_on_target, on_target = on_target, self.repair(splits, targets)
+            if not on_target and may_start_anew:  # the jitter may have moved further than a repair can follow
+                on_target, may_start_anew = self._explore_stages(splits, targets), False
+            elif not (on_target or was_on_target):
+                break
+        return on_target
+
+    def tune(self, n_rows: int) -> bool:
+        """Move the jitter toward what is wanted, as measured on so many rows. Return whether a repair must follow."""
+        if self.jitter is None or self.wanted == (None, None):
+            return False
+        return self.correct(self.measure(stream(self.settings.seed, "jitter", n_rows), n_rows), n_rows**-0.5)
+
+    def measure(self, rng: np.random.Generator, n_rows: int) -> Unexplained:
+        return measure_unexplained(self.problem(), rng, n_rows, self.pool)
+
+    def correct(self, reached: Unexplained, slack: float) -> bool:
+        """Do the same as `tune`, given the measures."""
+        nearer = next_jitter(self.problem(), self.wanted, reached, slack, self.pool) if self.runs.may_go_on(0) else None
+        self.jitter = nearer or self.jitter
+        return nearer is not None
+
+    def _explore_stages(self, splits: list[Rows], targets: list[Target]) -> bool:
         sizes, self._found = self.settings.stage_sizes, []
         for stage, size in enumerate(sizes):
             objective, first = self.objective(stage, splits, targets), sum(sizes[:stage])

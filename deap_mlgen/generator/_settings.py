@@ -149,6 +149,24 @@ class Settings:
         check_choice,
         ("splits", "population"),
     )
+    uncertainty: float | None = setting(
+        None,
+        float,
+        "the share of the labels' variance that the inputs leave unexplained, which jitter supplies",
+        check_number,
+        0,
+        0.99,
+        in_twin=False,
+    )
+    conditional_dependency: float | None = setting(
+        None,
+        float,
+        "the dependency (eq. 8) of what the inputs leave unexplained; by default the labels' jitter is independent",
+        check_number,
+        0,
+        1,
+        in_twin=False,
+    )
 
     original: Original | None = None  # of a twin, whose cardinality and dependency are then measured, and no targets
     tolerance: tuple[float, float] | None = None  # the search's, if the caller gave one
@@ -259,8 +277,13 @@ def fill_settings(stored: Mapping[str, Any]) -> dict[str, Any]:
     return plain_json(defaults) | {"fit": "splits"} | dict(stored)
 
 
-def resolve_settings(search: Search, original: Original | None = None, **given: Any) -> Settings:
-    """Return these arguments, checked. Those that are left out take their defaults."""
+def resolve_settings(
+    search: Search, original: Original | None = None, *, has_jitter: bool = False, **given: Any
+) -> Settings:
+    """Return these arguments, checked. Those that are left out take their defaults.
+
+    With `has_jitter`, a hypothesis brings its own, so a conditional dependency needs no `uncertainty`.
+    """
     values = check_settings(SETTINGS, given)
     values["cardinality"], values["dependency"] = check_measures(
         values["n_labels"], values["cardinality"], values["dependency"], values.get("signed", False)
@@ -277,6 +300,11 @@ def resolve_settings(search: Search, original: Original | None = None, **given: 
         raise ValueError(
             f"with allow_unlabeled=False, cardinality must be between 1 and n_labels ({settings.n_labels}), "
             f"got {settings.cardinality}"
+        )
+    if settings.conditional_dependency and not (settings.uncertainty or has_jitter):
+        raise ValueError(
+            f"conditional_dependency={settings.conditional_dependency:g} needs an uncertainty over 0, such as 0.4: "
+            "it is the dependency of what the inputs leave unexplained"
         )
     if search.max_evals is not None and search.algorithm is None:
         check_integer("max_evals", search.max_evals, search.population_size * len(settings.stage_sizes))

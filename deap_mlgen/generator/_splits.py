@@ -28,6 +28,12 @@ class SplitInputs:
         hidden = self.hidden if hypothesis.is_uncertain else {}
         return {split: hypothesis.predict(X, hidden.get(split)) for split, X in self.shown.items()}
 
+    def pool(self, problem: Problem) -> Rows | None:
+        """Return the user's own rows as the shapes read them, or None if the problem has new rows."""
+        if problem.distribution is not None:
+            return None
+        return np.vstack([problem.hypothesis.visible_inputs(X) for X in self.shown.values() if X.shape[0]])
+
 
 def shown_problem(found: Hypothesis, settings: Settings, scaling: Scaling | None = None) -> Problem:
     """Return the problem over the benchmark's columns, from a hypothesis over the search's."""

@@ -1,6 +1,6 @@
 """The settings of a variant: some targets change, and all else is held."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -13,12 +13,17 @@ from ..evolution import SHAPES
 from ..hypothesis import Hypothesis, Shape, changed
 from ..measures import label_counts
 from ._code import MissingCode
-from ._fit import CONFIRMING_ROWS
+from ._fit import CONFIRMING_ROWS, Fit, take_with_splits
 from ._problem import Problem
 from ._search import Search
 from ._settings import SETTINGS, Settings, resolve_settings
+from ._splits import SplitInputs
+from ._unexplained import solve_jitter, with_jitter
 
-VARIED = ("cardinality", "dependency", "mean_ir", "frequencies", "max_correlation", "targets", "noise")
+VARIED = (
+    *("cardinality", "dependency", "mean_ir", "frequencies", "max_correlation", "targets", "noise"),
+    *("uncertainty", "conditional_dependency"),
+)
 # The measures that follow from the labels' frequencies, or nearly so.
 _ON_FREQUENCIES = {"density", "frequencies", "mean_ir", "max_ir", "cvir", "scumble", "scumble_cv"}
 _SIGMA = 0.3  # of a far replica
@@ -30,10 +35,7 @@ def check_variant(
     refuse_unknown("vary", changes, VARIED)
     if not changes:
         raise ValueError(f"vary needs a target to change: one of {', '.join(VARIED)}")
-    if base.original is not None:
-        raise ValueError(
-            "a twin's correlations fix its other measures; pass its frequencies to generate, and vary that"
-        )
+    _refuse_twin(base)
     if not _reads_as_generated(problem.hypothesis, base):
         raise ValueError("vary needs a hypothesis that reads its inputs as those of generate do, and this one does not")
     changes = check_settings(SETTINGS, changes)
@@ -42,8 +44,57 @@ def check_variant(
         if isinstance(target.measure, MissingCode):
             target.measure()
     values = {name: getattr(base, name) for name in SETTINGS} | style_of(problem.hypothesis, base)
+    has_jitter = problem.hypothesis.jitter is not None and bool(changes.get("uncertainty", True))
+    values |= {} if has_jitter else {"conditional_dependency": None}
     values |= _held_frequencies(problem, base, clean, changes) | changes | {"targets": list(targets.values())}
-    return replace(resolve_settings(search, **values), own_shapes=base.own_shapes)
+    return replace(resolve_settings(search, has_jitter=has_jitter, **values), own_shapes=base.own_shapes)
+
+
+def moves_only_correlation(changes: Collection[str]) -> bool:
+    return set(changes) - {"noise"} == {"conditional_dependency"}
+
+
+def check_correlation_is_free(settings: Settings, *, has_stages: bool = False) -> None:
+    """Refuse to vary the conditional dependency where the labels' probabilities would move with it."""
+    causes = {
+        "conditional=True": settings.conditional or has_stages,
+        "allow_unlabeled=False": not settings.allow_unlabeled,
+    }
+    for cause in filter(causes.get, causes):
+        raise ValueError(
+            f"vary(conditional_dependency=) keeps every label's probability, which with {cause} would move too; "
+            "generate a benchmark for each value"
+        )
+
+
+def refit_correlation(
+    problem: Problem, base: Settings, splits: SplitInputs, met: Collection[str], changes: dict[str, Any]
+) -> tuple[Fit, Settings]:
+    """Return the same shapes, scale and rows, with the correlation of the jitter that gives the new dependency.
+
+    The targets on pairs or sets of labels follow it. Those on single labels that were `met` on the population still
+    are, since no probability moves; on given rows, they held for a draw of the labels that is now another.
+    """
+    _refuse_twin(base)
+    check_correlation_is_free(base, has_stages=any(stage.labels for stage in problem.hypothesis.stages))
+    settings = replace(base, **check_settings(SETTINGS, changes), dependency=None, max_correlation=1, targets=())
+    jitter = problem.hypothesis.jitter
+    if jitter is None:
+        raise ValueError("conditional_dependency needs jitter, and this benchmark has none; give an uncertainty too")
+    problem = with_jitter(problem, replace(jitter, correlation=0))
+    if settings.conditional_dependency:
+        rng, pool = stream(base.rows_seed, "jitter"), splits.pool(problem)
+        problem = with_jitter(problem, solve_jitter(problem, None, settings.conditional_dependency, rng, pool))
+    fit = take_with_splits(problem, splits, settings)
+    targets = [each.replace(judged_on=()) if each.name in met else each for each in fit.targets]
+    return replace(fit, targets=targets if settings.fits_new_rows else []), settings
+
+
+def _refuse_twin(base: Settings) -> None:
+    if base.original is not None:
+        raise ValueError(
+            "a twin's correlations fix its other measures; pass its frequencies to generate, and vary that"
+        )
 
 
 def unchanged_settings(base: Settings, variant: Settings) -> set[str]:

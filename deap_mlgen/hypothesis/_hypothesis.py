@@ -195,9 +195,8 @@ class Hypothesis(list[Any]):
         if self._jitter is None or self._n_hidden or not self.has_free_correlation:
             return None
         hypothesis = self._reading(X)
-        return np.divide(
-            hypothesis.depths(hypothesis.visible_inputs(X), jittered=False).T, self._jitter.scale, order="C"
-        )
+        depths = hypothesis.depths(hypothesis.visible_inputs(X), jittered=False)
+        return np.divide(depths.T, self._jitter.scale, order="C")
 
     def _reading(self, X: ArrayLike) -> Self:
         """Return itself, or for shapes that do not say how many inputs they read, a copy that takes those of `X`."""

@@ -14,6 +14,7 @@ from ..generator import (
     TargetMissedWarning,
     build,
     check_twin,
+    measure_unexplained,
     origin_of,
     style_of,
 )
@@ -69,6 +70,8 @@ def _twin_of(problem: Problem, settings: Settings, rng: np.random.Generator) -> 
     names = ("n_features", "n_faces", "n_hidden", "distribution", "allow_unlabeled")
     kept = {name: getattr(settings, name) for name in names}
     kept |= style_of(problem.hypothesis, settings) | {"n_train": 1, "n_validation": 0, "n_test": 0}
+    if problem.hypothesis.jitter is not None:
+        kept |= measure_unexplained(problem, rng)._asdict()
     with warnings.catch_warnings(action="ignore", category=TargetMissedWarning):
         return origin_of(build(check_twin(Y, Search(), **kept), Search(), rng, False))[0]
 

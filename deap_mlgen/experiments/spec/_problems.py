@@ -15,9 +15,11 @@ from ...generator import (
     LearnerTarget,
     Search,
     Settings,
+    check_correlation_is_free,
     check_twin,
     describe_columns,
     generate,
+    moves_only_correlation,
     resolve_settings,
     twin,
 )
@@ -106,6 +108,8 @@ def choose_generations(
         if changes:
             with within(f"[vary] {spell(changes)}"):
                 requests = [_check(search, **settings | _released(changes) | varied) for _, search in searches]
+                if moves_only_correlation(changes):
+                    check_correlation_is_free(requests[0])
         # Searches that compete on a budget must meet the same problems.
         share_splits = not all(each.fits_population for each in requests) and all(
             search.max_evals for _, search in searches
@@ -131,9 +135,12 @@ def _challenge(settings: Values) -> str | None:
 
 def _released(changes: Values) -> Values:
     """Return the base problem's settings that give way to the changes."""
+    if moves_only_correlation(changes):
+        return {"dependency": None}
+    released: Values = {} if changes.get("uncertainty", True) else {"conditional_dependency": None}
     if changes.get("frequencies") is not None:
-        return {"mean_ir": None, "cardinality": None}
-    return {"frequencies": None} if changes.keys() & {"cardinality", "mean_ir"} else {}
+        return released | {"mean_ir": None, "cardinality": None}
+    return released | ({"frequencies": None} if changes.keys() & {"cardinality", "mean_ir"} else {})
 
 
 def _columns(given: Values, settings: Values, changes: Values, varied: Values) -> Values:
