@@ -6,7 +6,7 @@ residuals. That holds with stages, hidden inputs and redrawn rows alike, and tak
 
 import math
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,19 +16,19 @@ from ._problem import Problem, Rows
 
 TOLERANCE = 0.01
 JUDGED_ROWS = 100_000  # the standard errors are then about 0.002
-_SLOPE_ROWS = 4_096
-_MOST_STEPS = 12
-_SCALE_STEP, _LONGEST_SCALE_STEP = 0.5, 1.5  # in its logarithm
-_FLAT = 0.05  # a slope at which the hidden inputs cause nearly all of the uncertainty
-# The conditional dependency is nearly linear in the arcsine of the jitter's correlation.
-_MIDDLE_ANGLE, _WIDEST_ANGLE = 0.4, math.asin(MAX_JITTER_CORRELATION)
+_FLOOR_ROWS = 16_384
+_MOST_STEPS = 15
+_LONGEST_STEP = 4  # the factor by which the scale may change at once
+_NEGLIGIBLE = 0.05  # the jitter's share of the variance of a depth, beside that of hidden inputs
+# The conditional dependency is nearly the arcsine of the correlation, times a slope, times the root of the uncertainty.
+_SLOPES, _USUAL_SLOPE = (0.1, 0.6), 0.35
 
 
 class Unexplained(NamedTuple):
-    """The two measures, as they are reached or as they are wanted. One that is None is left free."""
+    """The two measures, as they are reached or as they are wanted. One that is wanted may be None, to leave it free."""
 
-    uncertainty: float | None
-    conditional_dependency: float | None
+    uncertainty: Any
+    conditional_dependency: Any
 
 
 def measure_unexplained(
@@ -57,39 +57,42 @@ def measure_unexplained(
 
 
 def first_jitter(uncertainty: float, conditional_dependency: float | None, rows: Rows) -> Jitter:
-    """Return about what random shapes would need on these inputs."""
-    deviation = math.sqrt(rows.var(axis=0).mean()) or 1
-    angle = (conditional_dependency or 0) / (0.35 * math.sqrt(uncertainty))
-    return Jitter(0.5 * deviation * (uncertainty / (1 - uncertainty)) ** 0.8, _correlation(angle))
+    """Return about what the shapes that a search finds will need on these inputs."""
+    scale = 0.45 * math.sqrt(_variance_ratio(uncertainty) * (rows.var(axis=0).mean() or 1))
+    return Jitter(scale, _correlation((conditional_dependency or 0) / (_USUAL_SLOPE * math.sqrt(uncertainty))))
 
 
 def next_jitter(
     problem: Problem, wanted: Unexplained, reached: Unexplained, slack: float, pool: Rows | None = None
 ) -> Jitter | None:
-    """Return the jitter after one step of Newton's method, or None if it is within `slack` or can get no nearer."""
+    """Return a jitter that is nearer to what is wanted, or None if this one is within `slack` or can get no nearer."""
     jitter = problem.hypothesis.jitter
-    errors = [0 if aim is None else aim - now for aim, now in zip(wanted, reached, strict=True)]
-    if jitter is None or max(map(abs, errors)) <= slack:
+    uncertainty_error, dependency_error = (
+        0 if aim is None else aim - now for aim, now in zip(wanted, reached, strict=True)
+    )
+    if jitter is None or max(abs(uncertainty_error), abs(dependency_error)) <= slack:
         return None
+    factor = _scale_factor(problem, wanted.uncertainty, reached.uncertainty, pool) if uncertainty_error else 1
+    correlation = jitter.correlation
+    if dependency_error:
+        angle, root = 0 if np.ndim(correlation) else math.asin(correlation), math.sqrt(max(reached.uncertainty, 1e-4))
+        slope = np.clip(reached.conditional_dependency / root / max(angle, 1e-9), *_SLOPES)
+        correlation = _correlation(angle + dependency_error / (slope * root))
+    moves_scale = abs(uncertainty_error) > slack and factor != 1
+    moves_correlation = abs(dependency_error) > slack and correlation != jitter.correlation
+    return Jitter(np.multiply(jitter.scale, factor), correlation) if moves_scale or moves_correlation else None
 
-    def measured(log_factor: float, angle: float) -> Unexplained:
-        tried = with_jitter(problem, Jitter(np.multiply(jitter.scale, math.exp(log_factor)), _correlation(angle)))
-        return measure_unexplained(tried, np.random.default_rng(0), _SLOPE_ROWS, pool)
 
-    middle, log_factor, correlation = measured(0, _MIDDLE_ANGLE), 0.0, jitter.correlation
-    if errors[0]:
-        slope = (_logit(measured(_SCALE_STEP, _MIDDLE_ANGLE)[0]) - _logit(middle[0])) / _SCALE_STEP
-        if slope > _FLAT or errors[0] > 0 or middle[0] > 0.9:
-            log_factor = (_logit(wanted[0]) - _logit(reached[0])) / max(slope, _FLAT)
-    if errors[1]:
-        slope = (measured(0, _WIDEST_ANGLE)[1] - middle[1]) / (_WIDEST_ANGLE - _MIDDLE_ANGLE)
-        angle = _MIDDLE_ANGLE if np.ndim(correlation) else math.asin(correlation)
-        correlation = _correlation(angle + errors[1] / max(slope, 0.01))
-    moves = (log_factor != 0, correlation != jitter.correlation)
-    if not any(can_move and abs(error) > slack for can_move, error in zip(moves, errors, strict=True)):
-        return None
-    factor = math.exp(np.clip(log_factor, -_LONGEST_SCALE_STEP, _LONGEST_SCALE_STEP))
-    return Jitter(np.multiply(jitter.scale, factor), correlation)
+def _scale_factor(problem: Problem, wanted: float, reached: float, pool: Rows | None) -> float:
+    """The variances of the jitter and of the hidden inputs add up, so the second is measured and set aside."""
+    floor = 0.0
+    if problem.hypothesis.n_hidden:
+        still = with_jitter(problem, Jitter(1e-20))
+        floor = _variance_ratio(measure_unexplained(still, np.random.default_rng(0), _FLOOR_ROWS, pool).uncertainty)
+    now, needed, least = _variance_ratio(reached) - floor, _variance_ratio(wanted) - floor, _NEGLIGIBLE * floor
+    if now < least and wanted < reached:
+        return 1
+    return np.clip(max(needed, least / 2) / max(now, least), _LONGEST_STEP**-2, _LONGEST_STEP**2) ** 0.5
 
 
 def solve_jitter(
@@ -120,9 +123,10 @@ def with_jitter(problem: Problem, jitter: Jitter) -> Problem:
 
 
 def _correlation(angle: float) -> float:
-    return MAX_JITTER_CORRELATION if angle >= _WIDEST_ANGLE else math.sin(max(angle, 0))
+    return min(math.sin(np.clip(angle, 0, math.pi / 2)), MAX_JITTER_CORRELATION)
 
 
-def _logit(share: float) -> float:
-    share = min(max(share, 1e-4), 1 - 1e-4)
-    return math.log(share / (1 - share))
+def _variance_ratio(uncertainty: float) -> float:
+    """Return about the variance of a depth's unseen part over that of its visible part, but for a constant factor."""
+    share = min(max(uncertainty, 1e-4), 1 - 1e-4)
+    return (share / (1 - share)) ** 1.6
