@@ -12,7 +12,17 @@ from numpy.typing import NDArray
 
 from .._common.random import draw_seed, seeded_globals
 from ..evolution import Alias, Objective, build_toolbox, compiled_refine, counting, unlabeled_rows, unwrap
-from ..generator import SEARCHING, LearnerTarget, Search, Settings, draw_splits, penalties_of, sample_objective
+from ..generator import (
+    SEARCHING,
+    LearnerTarget,
+    Search,
+    Settings,
+    draw_splits,
+    penalties_of,
+    sample_objective,
+    shown_problem,
+    solve_jitter,
+)
 from ..hypothesis import Hypothesis, Shape, jitter_of
 from ._operators import init_styled, mut_style, new_shape, spare_shapes
 from ._scoring import Drawn, Judge
@@ -58,10 +68,10 @@ class Arena:
         self.most_unlabeled = 1.0
         # A gap must not be bought with more unlabelled rows than `generate` leaves.
         if penalties_of(search).get(unlabeled_rows):
-            plain = build_toolbox(self.objective, self.request.style, refine=True)
             with SEARCHING, seeded_globals(seed, "unlabeled"), counting(None):
-                (usual,) = plain.refine(plain.individual())
-            self.most_unlabeled = unlabeled_rows(plain.labels(usual)) + _UNLABELED_SLACK
+                usual = self._with_asked_jitter(build_toolbox(self.objective, asked.style, refine=False).individual())
+                (usual,) = build_toolbox(self._objective_of(usual), asked.style, refine=True).refine(usual)
+            self.most_unlabeled = unlabeled_rows(self.labels(usual)) + _UNLABELED_SLACK
 
     def toolbox(self, refine: bool) -> base.Toolbox:
         toolbox = build_toolbox(self.objective, self.request.style, refine=False)
@@ -86,14 +96,15 @@ class Arena:
         self, individual: Hypothesis, seed: int | None = None, *, new_region: Callable[..., Shape]
     ) -> tuple[Hypothesis]:
         """The `refine` alias: meet the label targets, and cover the rows, with as little change as will do."""
-        objective = self._objective_of(individual)
         with seeded_globals(draw_seed() if seed is None else seed), counting(None):
             spare = spare_shapes(individual, new_region, self.styles)
             options: dict[str, Any] = {"new_region": spare, "turn": unwrap(new_region) is new_shape}
-            anneal = partial(compiled_refine, objective=objective, evaluate=objective, **options)
             for effort in _EXPLORING_EFFORTS:
+                individual = self._with_asked_jitter(individual)
                 if not self._penalty(individual):
                     break
+                objective = self._objective_of(individual)
+                anneal = partial(compiled_refine, objective=objective, evaluate=objective, **options)
                 (individual,) = anneal(individual, effort=effort)
                 (individual,) = anneal(individual, effort=_REPAIR_EFFORT, explore=False)
         return (individual,)
@@ -104,6 +115,16 @@ class Arena:
 
     def unlabeled_cost(self, share: float) -> float:
         return _UNLABELED_WEIGHT * max(share - self.most_unlabeled, 0)
+
+    def _with_asked_jitter(self, individual: Hypothesis) -> Hypothesis:
+        """Where the caller gave an uncertainty, return a copy with the jitter that these shapes need for it."""
+        asked = self.request
+        if not asked.uncertainty:
+            return individual
+        problem = shown_problem(Hypothesis(individual, stages=asked.stages, jitter=individual.jitter), asked)
+        rng, individual = np.random.default_rng(0), individual.copy()
+        individual.jitter = solve_jitter(problem, asked.uncertainty, asked.conditional_dependency, rng, n_rows=_ROWS)
+        return individual
 
     def _objective_of(self, shapes: Sequence[Shape]) -> Objective:
         return self.objective.with_jitter(jitter_of(shapes))

@@ -136,4 +136,5 @@ def conclude(benchmark: Benchmark, search: Search, runs: Runs, judge: Judge, con
 
 
 def uncertainty_of(benchmark: Benchmark) -> dict[str, float]:
-    return {"uncertainty": 0.0, "conditional_dependency": 0.0}
+    """Return both measures on new labels. Labels that are a function of the inputs have neither."""
+    return {name: benchmark.report["fresh"].get(name, 0.0) for name in ("uncertainty", "conditional_dependency")}

@@ -8,7 +8,7 @@ from ._problem import Problem
 from ._runs import SEARCHING, Runs, open_checkpoint, progress_bar
 from ._search import SEARCH_SETTINGS, Search, check_search, is_given, penalties_of, settings_of
 from ._settings import SETTINGS, Settings, fill_settings, resolve_settings
-from ._splits import draw_splits
+from ._splits import draw_splits, shown_problem
 from ._twin import TWIN_SETTINGS, check_twin, twin
 from ._unexplained import measure_unexplained, solve_jitter
 from ._vary import VARIED, check_correlation_is_free, moves_only_correlation, style_of
