@@ -46,10 +46,7 @@ def main(names: list[str], seed: int, repeats: int, folds: int) -> None:
     for name in names:
         dataset = read_dataset(Path(os.environ["DEAP_MLGEN_DATA"]) / "mulan" / f"{name}.arff")
         benchmark, seconds = cpu_timed(difficulty_twin, dataset, random_state=seed)
-        shape = dataset.n_samples, benchmark.hypothesis.n_hidden
-        draws = [
-            benchmark.hypothesis.predict(dataset.X, np.random.default_rng(n).random(shape)) for n in range(repeats)
-        ]
+        draws = [benchmark.hypothesis.sample_labels(dataset.X, random_state=n) for n in range(repeats)]
         real = np.mean([scores(dataset, dataset.Y, folds, n) for n in range(repeats)], axis=0)
         twin = np.mean([scores(dataset, Y, folds, n) for n, Y in enumerate(draws)], axis=0)
         pairs = [(a, b) for a, b in combinations(range(len(real)), 2) if abs(real[a] - real[b]) > 0.03]

@@ -18,6 +18,7 @@ from scipy import stats
 from deap_mlgen import Benchmark, Search, generate
 from deap_mlgen.challenges import Difficulty, duel
 from deap_mlgen.evaluation import holdout
+from deap_mlgen.fitness import TUNED_PENALTIES, unlabeled_rows
 
 PROBLEM: dict[str, Any] = {"n_labels": 10, "cardinality": 3, "dependency": 0.3}
 DUELS = [
@@ -100,7 +101,10 @@ if __name__ == "__main__":
     parser.add_argument("--max-evals", type=int)
     parser.add_argument("--population-size", type=int, help="for gaps and difficulty")
     parser.add_argument("--rows", type=int, nargs="+", default=range(len(DUELS)), help="of the duels, from 0")
+    parser.add_argument("--unlabeled", action="store_true", help="let any number of rows have no label, as 0.1.0 did")
     arguments = parser.parse_args()
     DUELS = [DUELS[row] for row in arguments.rows]
     given = {name: value for name in ("max_evals", "population_size") if (value := getattr(arguments, name))}
+    if arguments.unlabeled:
+        given["penalties"] = {**TUNED_PENALTIES, unlabeled_rows: 0}
     parts[arguments.part](recorder(f"duels_{arguments.part}"), arguments.seed, Search(**given))

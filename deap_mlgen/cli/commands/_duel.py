@@ -8,7 +8,7 @@ from ...generator import SETTINGS
 from .._benchmark_command import add_shared_flags, make, read_learner, read_score
 from .._setting_flags import read_setting_flags
 
-_CHOSEN = ("shape", "n_faces", "inputs_per_label", "n_hidden")
+_CHOSEN = ("shape", "n_faces", "inputs_per_label", "uncertainty")
 _SETTINGS = {name: each for name, each in SETTINGS.items() if name != "conditional"} | {
     "fit": SETTINGS["fit"]._replace(default="population"),
     **{
