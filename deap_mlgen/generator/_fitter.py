@@ -13,10 +13,10 @@ from ._runs import Runs
 from ._search import Search, penalties_of, recipe_of
 from ._settings import Settings
 from ._splits import jitter_of
-from ._unexplained import Unexplained, first_jitter, measure_unexplained, next_jitter
+from ._unexplained import Unexplained, crowds_out_jitter, first_jitter, measure_unexplained, next_jitter, weakened
 
 MEASURED_ROWS = 8_000  # of a population's; a user's measure runs after each move
-_TUNING_ROWS, _MOST_TUNINGS = 8_192, 10
+_TUNING_ROWS, _MOST_TUNINGS = 8_192, 15
 
 
 class Fitter:
@@ -54,14 +54,12 @@ class Fitter:
             visible = splits[0][:, : self.settings.n_visible]
             self.jitter = first_jitter(self.settings.uncertainty, self.settings.conditional_dependency, visible)
         on_target, may_start_anew = self._explore_stages(splits, targets), self.can_repair
-        for _ in range(_MOST_TUNINGS):
-            if not self.tune(_TUNING_ROWS):
+        for _ in range(_MOST_TUNINGS if self.has_jitter else 0):
+            if not (self._make_room() or self.tune(_TUNING_ROWS)):
                 break
-            was_on_target, on_target = on_target, self.repair(splits, targets)
+            on_target = self.repair(splits, targets)
             if not on_target and may_start_anew:  # the jitter may have moved further than a repair can follow
                 on_target, may_start_anew = self._explore_stages(splits, targets), False
-            elif not (on_target or was_on_target):
-                break
         return on_target
 
     def tune(self, n_rows: int) -> bool:
@@ -78,6 +76,14 @@ class Fitter:
         nearer = next_jitter(self.problem(), self.wanted, reached, slack, self.pool) if self.runs.may_go_on(0) else None
         self.jitter = nearer or self.jitter
         return nearer is not None
+
+    def _make_room(self) -> bool:
+        """Weaken what crowds out the jitter. Return whether the shapes have changed."""
+        if not (self.runs.may_go_on(0) and crowds_out_jitter(self.problem(), self.wanted, self.pool)):
+            return False
+        before, sizes = self._found, (self.settings.n_visible, self.settings.n_hidden)
+        self._found = [[weakened(shape, *sizes) for shape in shapes] for shapes in before]
+        return self._found != before
 
     def _explore_stages(self, splits: list[Rows], targets: list[Target]) -> bool:
         sizes, self._found = self.settings.stage_sizes, []

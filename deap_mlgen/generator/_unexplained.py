@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..hypothesis import MAX_JITTER_CORRELATION, Jitter
+from ..hypothesis import MAX_JITTER_CORRELATION, Jitter, Region, Shape
 from ..measures import LabelBits
 from ._problem import Problem, Rows
 
@@ -20,6 +20,8 @@ _FLOOR_ROWS = 16_384
 _MOST_STEPS = 15
 _LONGEST_STEP = 4  # the factor by which the scale may change at once
 _NEGLIGIBLE = 0.05  # the jitter's share of the variance of a depth, beside that of hidden inputs
+_MOST_HIDDEN_SHARE = 0.6  # of the variance that the uncertainty needs; the rest lets the jitter steer
+_WEAKENING = 0.6
 # The conditional dependency is nearly the arcsine of the correlation, times a slope, times the root of the uncertainty.
 _SLOPES, _USUAL_SLOPE = (0.1, 0.6), 0.35
 
@@ -58,7 +60,7 @@ def measure_unexplained(
 
 def first_jitter(uncertainty: float, conditional_dependency: float | None, rows: Rows) -> Jitter:
     """Return about what the shapes that a search finds will need on these inputs."""
-    scale = 0.45 * math.sqrt(_variance_ratio(uncertainty) * (rows.var(axis=0).mean() or 1))
+    scale = 0.65 * math.sqrt(_variance_ratio(uncertainty) * (rows.var(axis=0).mean() or 1))
     return Jitter(scale, _correlation((conditional_dependency or 0) / (_USUAL_SLOPE * math.sqrt(uncertainty))))
 
 
@@ -85,14 +87,41 @@ def next_jitter(
 
 def _scale_factor(problem: Problem, wanted: float, reached: float, pool: Rows | None) -> float:
     """The variances of the jitter and of the hidden inputs add up, so the second is measured and set aside."""
-    floor = 0.0
-    if problem.hypothesis.n_hidden:
-        still = with_jitter(problem, Jitter(1e-20))
-        floor = _variance_ratio(measure_unexplained(still, np.random.default_rng(0), _FLOOR_ROWS, pool).uncertainty)
+    floor = _hidden_variance(problem, pool)
     now, needed, least = _variance_ratio(reached) - floor, _variance_ratio(wanted) - floor, _NEGLIGIBLE * floor
     if now < least and wanted < reached:
         return 1
     return np.clip(max(needed, least / 2) / max(now, least), _LONGEST_STEP**-2, _LONGEST_STEP**2) ** 0.5
+
+
+def _hidden_variance(problem: Problem, pool: Rows | None) -> float:
+    return _variance_ratio(_floor(problem, Jitter(1e-20), pool).uncertainty) if problem.hypothesis.n_hidden else 0
+
+
+def _floor(problem: Problem, jitter: Jitter, pool: Rows | None) -> Unexplained:
+    return measure_unexplained(with_jitter(problem, jitter), np.random.default_rng(0), _FLOOR_ROWS, pool)
+
+
+def crowds_out_jitter(problem: Problem, wanted: Unexplained, pool: Rows | None) -> bool:
+    """Return whether hidden inputs or earlier labels weigh so much that no jitter could give what is wanted."""
+    hypothesis = problem.hypothesis
+    if not (hypothesis.jitter and wanted.uncertainty and (hypothesis.n_hidden or len(hypothesis.stages) > 1)):
+        return False
+    if _hidden_variance(problem, pool) > _MOST_HIDDEN_SHARE * _variance_ratio(wanted.uncertainty):
+        return True
+    if wanted.conditional_dependency is None:
+        return False
+    least = _floor(problem, Jitter(hypothesis.jitter.scale), pool).conditional_dependency
+    return least > max(wanted.conditional_dependency - TOLERANCE, TOLERANCE)
+
+
+def weakened(shape: Shape, n_visible: int, n_hidden: int) -> Shape:
+    """Return a region that gives less weight to hidden inputs and earlier labels. Other shapes have no weights."""
+    if not isinstance(shape, Region):
+        return shape
+    columns = np.arange(shape.n_features)
+    factors, usual = np.where(columns < n_visible, 1, _WEAKENING), np.where(columns < n_visible + n_hidden, 0.5, 0)
+    return Region(shape.apex + (shape.apex - usual) * (1 / factors - 1), shape.normals * factors)
 
 
 def solve_jitter(
@@ -129,4 +158,4 @@ def _correlation(angle: float) -> float:
 def _variance_ratio(uncertainty: float) -> float:
     """Return about the variance of a depth's unseen part over that of its visible part, but for a constant factor."""
     share = min(max(uncertainty, 1e-4), 1 - 1e-4)
-    return (share / (1 - share)) ** 1.6
+    return share**2 / (1 - share)
