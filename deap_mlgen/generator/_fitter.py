@@ -75,7 +75,7 @@ class Fitter:
         """Do the same as `tune`, given the measures."""
         nearer = next_jitter(self.problem(), self.wanted, reached, slack, self.pool) if self.runs.may_go_on(0) else None
         self.jitter = nearer or self.jitter
-        return nearer is not None
+        return nearer is not None or (self.wanted.less(reached).conditional_dependency < -slack and self._make_room())
 
     def _make_room(self) -> bool:
         """Weaken what crowds out the jitter. Return whether the shapes have changed."""

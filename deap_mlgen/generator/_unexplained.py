@@ -32,6 +32,9 @@ class Unexplained(NamedTuple):
     uncertainty: Any
     conditional_dependency: Any
 
+    def less(self, reached: "Unexplained") -> "Unexplained":
+        return Unexplained(*(0 if aim is None else aim - now for aim, now in zip(self, reached, strict=True)))
+
 
 def measure_unexplained(
     problem: Problem, rng: np.random.Generator, n_rows: int = JUDGED_ROWS, pool: Rows | None = None
@@ -69,9 +72,7 @@ def next_jitter(
 ) -> Jitter | None:
     """Return a jitter that is nearer to what is wanted, or None if this one is within `slack` or can get no nearer."""
     jitter = problem.hypothesis.jitter
-    uncertainty_error, dependency_error = (
-        0 if aim is None else aim - now for aim, now in zip(wanted, reached, strict=True)
-    )
+    uncertainty_error, dependency_error = wanted.less(reached)
     if jitter is None or max(abs(uncertainty_error), abs(dependency_error)) <= slack:
         return None
     factor = _scale_factor(problem, wanted.uncertainty, reached.uncertainty, pool) if uncertainty_error else 1
@@ -79,6 +80,8 @@ def next_jitter(
     if dependency_error:
         angle, root = 0 if np.ndim(correlation) else math.asin(correlation), math.sqrt(max(reached.uncertainty, 1e-4))
         slope = np.clip(reached.conditional_dependency / root / max(angle, 1e-9), *_SLOPES)
+        if problem.labeled_only:  # redrawing sets the labels against each other, which hides a part of the slope
+            slope = _SLOPES[1]
         correlation = _correlation(angle + dependency_error / (slope * root))
     moves_scale = abs(uncertainty_error) > slack and factor != 1
     moves_correlation = abs(dependency_error) > slack and correlation != jitter.correlation
