@@ -28,11 +28,12 @@ from ._runs import SEARCHING, open_checkpoint
 from ._search import Search, check_search, recipe_of
 from ._settings import MAX_BYTES, Settings
 from ._splits import SplitInputs, dealt
-from ._vary import check_variant, unchanged_settings
+from ._vary import check_variant, moves_only_correlation, refit_correlation, unchanged_settings
 from .inputs._columns import column_names, describe_columns
 from .inputs._own_rows import deal_rows
 from .report._bounds import bound_test, bounds_and_regret, reported_bounds
 from .report._report import Report, make_report, measure, report_noise
+from .report._uncertainty import report_uncertainty
 
 
 class TargetMissedWarning(UserWarning):
@@ -52,8 +53,8 @@ class Benchmark:
     """Three datasets, the hypothesis that labelled them, the report on them, and the logbook of the search.
 
     Attributes:
-        hidden: with `n_hidden`, each split's hidden inputs, by the split's name.
-        probabilities: with `n_hidden`, each label's probability on each test row, given the inputs that are shown.
+        hidden: with uncertain labels, each split's hidden inputs and then the key to any jitter, by the split's name.
+        probabilities: with uncertain labels, each label's probability on each test row, given the inputs shown.
         source_rows: with `X`, the rows of it that each split has, by the split's name.
         original_correlations: for a twin, the label correlations of its original.
         before_noise: the true labels of the splits that have noise, by the split's name.
@@ -125,29 +126,45 @@ class Benchmark:
         The search starts from this hypothesis. The result has the same fit, the same inputs and, unless the change
         concerns those, each label's frequency.
 
+        A change of `conditional_dependency` alone takes no search. Every label keeps its probability on every row, and
+        `dependency` follows.
+
         Args:
             random_state: the seed of the search.
             search: by default the tuned recipe, with this benchmark's tolerance.
-            targets: any of `cardinality`, `dependency`, `mean_ir`, `frequencies`, `max_correlation`, `targets` and
-                `noise`, as in `generate`.
+            targets: any of `cardinality`, `dependency`, `mean_ir`, `frequencies`, `max_correlation`, `targets`,
+                `noise`, `uncertainty` and `conditional_dependency`, as in `generate`.
 
         Raises:
-            ValueError: for a twin, or for targets that contradict each other.
+            ValueError: for a twin, for targets that contradict each other, or for a `conditional_dependency` that would
+                move the probabilities, as with `conditional=True` or `allow_unlabeled=False`.
 
         Warns:
             TargetMissedWarning: if the result is not on target.
         """
         problem, base = origin_of(self)
         search = Search(tolerance=base.tolerance) if search is None and base.tolerance else check_search(search)
-        settings = check_variant(problem, base, self.clean, search, targets)
-        felt = targets.keys() - unchanged_settings(base, settings)
-        if not any(isinstance(target, LearnerTarget) for target in settings.targets):
-            felt.discard("noise")
-        if felt:
-            variant = build(settings, search, random_state, progress, start=self.hypothesis, rows_seed=base.rows_seed)
-        else:  # a search would move the labels for nothing
-            same = replace(self, hypothesis=self.hypothesis.copy(), report=_without_duel(self.report))
-            variant = _with_noise(same, replace(base, noise=settings.noise))
+        if moves_only_correlation(targets):
+            splits = SplitInputs({split: getattr(self, split).X.copy() for split in SPLITS}, copy.deepcopy(self.hidden))
+            met = [name for name, outcome in self.report["targets"].items() if outcome["met"]]
+            with SEARCHING:
+                variant = _deliver(*refit_correlation(problem, base, splits, met, targets))
+            variant = replace(variant, logbook=self.logbook)  # of the search that found the shapes
+            variant.report["effort"] = dict(self.report["effort"])
+            variant.report["settings"]["search"] = self.report["settings"]["search"]
+        else:
+            settings = check_variant(problem, base, self.clean, search, targets)
+            felt = targets.keys() - unchanged_settings(base, settings)
+            if not any(isinstance(target, LearnerTarget) for target in settings.targets):
+                felt.discard("noise")
+            start = self.hypothesis.copy()
+            if not targets.get("uncertainty", True):
+                start.jitter = None
+            if felt or start != self.hypothesis:
+                variant = build(settings, search, random_state, progress, start=start, rows_seed=base.rows_seed)
+            else:  # a search would move the labels for nothing
+                same = replace(self, hypothesis=start, report=_without_duel(self.report))
+                variant = _with_noise(same, replace(base, noise=settings.noise))
         variant.report["varied"] = {"from_seed": base.seed, "changed": sorted(targets)}
         return variant
 
@@ -256,7 +273,7 @@ def origin_of(benchmark: Benchmark) -> tuple[Problem, Settings]:
 
 
 def check_rows(benchmark: Benchmark, name: str, n_rows: object) -> int:
-    row_bytes = 8 * (benchmark.train.n_features + benchmark.hypothesis.n_hidden) + 4 * benchmark.train.n_labels
+    row_bytes = 8 * (benchmark.train.n_features + benchmark.hypothesis.n_unseen) + 4 * benchmark.train.n_labels
     return check_integer(name, n_rows, 0, MAX_BYTES // row_bytes, high_name=f"what fits in {MAX_BYTES // 10**9} GB")
 
 
@@ -264,16 +281,18 @@ def _deliver(fit: Fit, settings: Settings, fitter: Fitter | None = None, origina
     """Label the splits, report on them, and warn of a miss."""
     hypothesis, shown, hidden = fit.problem.hypothesis, fit.splits.shown, fit.splits.hidden
     probabilities = bounds = None
-    if settings.n_hidden:
+    if hypothesis.is_uncertain:
         is_fitted = fitter is not None and not settings.fits_new_rows
         probabilities, bounds = bound_test(
             hypothesis, shown["test"], hidden["test"], settings.rows_seed, is_fitted=is_fitted
         )
     clean = fit.splits.labels(hypothesis)
     report = make_report(fit, clean, settings, fitter)
+    if hypothesis.is_uncertain or (settings.uncertainty, settings.conditional_dependency) != (None, None):
+        report_uncertainty(report, fit, clean, probabilities, settings)
     if original is not None:
         report["original"] = measure(original.Y, settings, "original")
-    if settings.n_hidden:
+    if hypothesis.is_uncertain:
         report["bounds"] = bounds
     if report["misses"]:
         if bounds and bounds["drawn_again"]:
@@ -287,7 +306,7 @@ def _deliver(fit: Fit, settings: Settings, fitter: Fitter | None = None, origina
         hypothesis=hypothesis,
         report=report,
         logbook=tools.Logbook() if fitter is None else fitter.runs.logbook,
-        hidden=hidden if settings.n_hidden else None,
+        hidden=hidden if hypothesis.is_uncertain else None,
         probabilities=probabilities,
         source_rows=None if settings.X is None else deal_rows(settings.sizes, settings.rows_seed),
         original_correlations=None if settings.original is None else settings.original.correlations,
