@@ -4,6 +4,7 @@ import importlib
 import inspect
 import re
 import textwrap
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -63,7 +64,11 @@ def _members(cls: type) -> list[str]:
     rows = []
     for name, member in {name: member for base in ours for name, member in vars(base).items()}.items():
         is_method = inspect.isfunction(member) or isinstance(member, classmethod | staticmethod)
-        if name.startswith("_") or not (is_method or isinstance(member, property)) or _is_sklearns(member):
+        if (
+            name.startswith("_")
+            or not (is_method or isinstance(member, property | cached_property))
+            or _is_sklearns(member)
+        ):
             continue
         described = member.__func__ if isinstance(member, classmethod | staticmethod) else member
         summary = " ".join(inspect.cleandoc(described.__doc__ or "").split("\n\n")[0].split())

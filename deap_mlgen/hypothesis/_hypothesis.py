@@ -14,7 +14,7 @@ from .._common.random import RandomState, resolve_seed, stream
 from ._columns import check_shapes, compute_columns, width_of
 from ._inputs import Inputs, check_width, unpack_bits
 from ._jitter import Jitter
-from ._labelsets import BEST_SCORES, DrawnLabelsets, Labelsets
+from ._labelsets import BEST_SCORES, DrawnLabelsets, Labelsets, jittered_labelsets
 from ._scaling import Scaling
 from .shapes import Shape, StoredShape, depth_of, form_of, shape_key
 
@@ -313,8 +313,22 @@ class Hypothesis(list[Any]):
         return np.array([row.best(score) for row in rows], LABEL_DTYPE).reshape(-1, len(self))
 
     def labelsets(self, X: ArrayLike, n_draws: int, seed: int = 0) -> Iterator[Labelsets]:
-        """Yield the distribution of each row's labelsets. Any draws are those of `predict_proba` with that seed."""
-        return map(DrawnLabelsets.of, label_draws(self, X, n_draws, np.random.default_rng(seed)))
+        """Yield the distribution of each row's labelsets, whose labels have the probabilities of `predict_proba`."""
+        probits = self.probits(X)
+        if self._jitter and probits is not None and self.has_plain_jitter:
+            return jittered_labelsets(probits, self._jitter.correlation)
+        rows = map(DrawnLabelsets.of, label_draws(self, X, n_draws, np.random.default_rng(seed)))
+        if not self.has_free_correlation:
+            return rows
+        stated = self.predict_proba(X, n_draws=n_draws, random_state=seed)  # which are not those of these draws
+        return (replace(row, probabilities=each) for row, each in zip(rows, stated, strict=True))
+
+    @property
+    def has_plain_jitter(self) -> bool:
+        """Whether jitter with one correlation is all that is uncertain, so that no probability takes draws."""
+        if self._jitter is None or np.ndim(self._jitter.correlation):
+            return False
+        return self.has_free_correlation and not self._n_hidden
 
     @property
     def can_label(self) -> bool:

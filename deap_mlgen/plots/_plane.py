@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.sparse import csr_array
 
 from .._common.checks import check_inputs, row_chunks
-from ..hypothesis import Hypothesis, Stage, label_inputs
+from ..hypothesis import Hypothesis, Jitter, Stage, label_inputs
 
 
 class Plane(NamedTuple):
@@ -51,17 +51,23 @@ def plane_through(
     return Plane(point, columns, ranges)
 
 
+def takes_draws(hypothesis: Hypothesis) -> bool:
+    return hypothesis.is_uncertain and not hypothesis.has_plain_jitter
+
+
 def probabilities(
     hypothesis: Hypothesis, labels: Sequence[int], plane: Plane, side: int, n_draws: int
 ) -> NDArray[np.float32]:
     """Return a square image of each label's probability, with the first input across and the second up."""
     if len(hypothesis.stages) == 1 and not hypothesis.labeled_only:  # no label needs another, so the others can go
+        jitter = hypothesis.jitter and Jitter(np.broadcast_to(hypothesis.jitter.scale, len(hypothesis))[labels])
         hypothesis = Hypothesis(
             [hypothesis[label] for label in labels],
             stages=[Stage(len(labels), hypothesis.stages[0].features)],
             n_features=hypothesis.n_features,
             input_scaling=hypothesis.input_scaling,
             n_hidden=hypothesis.n_hidden,
+            jitter=jitter,
         )
         labels = range(len(labels))
     # A point is a multiple of each free input, plus 1 times the fixed ones. A text collection needs that sparse.
@@ -73,6 +79,6 @@ def probabilities(
     for rows in row_chunks(len(grid), int(np.count_nonzero(basis)) + len(hypothesis)):
         points = csr_array(grid[rows]) @ csr_array(basis)
         # A call for each point gives them all the same draws, so the borders are smooth.
-        parts = [points[[row]] for row in range(points.shape[0])] if hypothesis.n_hidden else [points]
+        parts = [points[[row]] for row in range(points.shape[0])] if takes_draws(hypothesis) else [points]
         images[:, rows] = np.vstack([hypothesis.predict_proba(part, n_draws=n_draws) for part in parts])[:, labels].T
     return images.reshape(-1, side, side)

@@ -22,7 +22,7 @@ from ..generator import Benchmark, Problem
 from ..hypothesis import Hypothesis, Shape
 from ._canvas import COLORS, axes_for, check_few
 from ._labels import noise_of
-from ._plane import Plane, columns_read, dense_columns, plane_through, probabilities
+from ._plane import Plane, columns_read, dense_columns, plane_through, probabilities, takes_draws
 from ._sources import opened_benchmark
 from ._text import add_legend, add_title, counted, finish, literal, one_line, shorten
 
@@ -46,7 +46,7 @@ def plot_regions(
 ) -> Axes:
     """Shade where each label holds, as two inputs vary and the others stay fixed.
 
-    With hidden inputs, the shade follows the label's probability, and the line marks one half.
+    With uncertain labels, the shade follows the label's probability, and the line marks one half.
 
     Args:
         benchmark: a `Benchmark` or its file; or a `Hypothesis`, a list of shapes or one shape.
@@ -75,11 +75,11 @@ def plot_regions(
     n_fixed = len(set(read).difference(columns))
     is_dotted = check_flag("rows", rows) and train.n_samples and not n_fixed
 
-    images = probabilities(hypothesis, chosen, plane, *(_SAMPLED if hypothesis.n_hidden else _SHARP))
+    images = probabilities(hypothesis, chosen, plane, *(_SAMPLED if takes_draws(hypothesis) else _SHARP))
     names = shorten(train.label_names)
     entries = [names[label] + _remark(image) for label, image in zip(chosen, images, strict=True)]
     ax = axes_for(ax, 5.8 + 0.07 * max(16, *map(len, entries)), 5.2)
-    handles = _draw_regions(ax, plane, images, sampled=hypothesis.n_hidden > 0)
+    handles = _draw_regions(ax, plane, images, graded=hypothesis.is_uncertain)
     caption = _caption(hypothesis, len(chosen), n_fixed, at is not None, in_cube)
     if is_dotted:
         handles += _draw_rows(ax, train, columns, chosen)
@@ -164,7 +164,7 @@ def _positions(argument: str, given: Any, names: list[str]) -> list[int]:
 def _in_sight(hypothesis: Hypothesis, plane: Plane) -> list[int]:
     """Return the few labels that vary most over the plane."""
     labels = range(len(hypothesis))
-    n_shown = 3 if hypothesis.n_hidden else 6  # graded shades blur sooner
+    n_shown = 3 if hypothesis.is_uncertain else 6  # graded shades blur sooner
     if len(labels) <= n_shown:
         return list(labels)
     images = probabilities(hypothesis, labels, plane, *_GLANCE)
@@ -177,12 +177,12 @@ def _remark(image: NDArray[np.float32]) -> str:
     return " (all over)" if image.min() == 1 else ""
 
 
-def _draw_regions(ax: Axes, plane: Plane, images: NDArray[np.float32], *, sampled: bool) -> list[Artist]:
+def _draw_regions(ax: Axes, plane: Plane, images: NDArray[np.float32], *, graded: bool) -> list[Artist]:
     x, y = plane.ticks(images.shape[1])
     opacity = max(0.14, 0.5 / len(images) ** 0.6)
     handles: list[Artist] = []
     # Bands of probability; an exact region has one.
-    levels = np.array([0.1, 0.3, 0.5, 0.7, 0.9, 1.1] if sampled else [0.5, 1.5])
+    levels = np.array([0.1, 0.3, 0.5, 0.7, 0.9, 1.1] if graded else [0.5, 1.5])
     for image, color in zip(images, COLORS, strict=False):
         shades = [to_rgba(color, opacity * middle) for middle in (levels[:-1] + levels[1:]) / 2]
         ax.contourf(x, y, image, levels, colors=shades)
@@ -204,6 +204,7 @@ def _caption(hypothesis: Hypothesis, n_shown: int, n_fixed: int, given: bool, in
     if n_fixed:
         place = "as given" if given else "at 0.5" if in_cube else "at the median"
         line += f"; a slice with {counted(n_fixed, 'more input')} {place}"
-    if not hypothesis.n_hidden:
+    if not hypothesis.is_uncertain:
         return [line]
-    return [line, f"{counted(hypothesis.n_hidden, 'hidden input')}: shaded by probability, with a line at one half"]
+    cause = counted(hypothesis.n_hidden, "hidden input") if hypothesis.n_hidden else "jitter"
+    return [line, f"{cause}: shaded by probability, with a line at one half"]

@@ -90,7 +90,7 @@ def test_a_tie_at_the_top_counts_as_the_mean_over_its_orders():
 def test_every_score_knows_which_way_is_better():
     true, noise = example(0, 100, 50, 10)
     good, bad = (score_ranking(true, each, Y_train=true) for each in (0.8 * true + 0.2 * noise, noise))
-    assert len(good) == 17
+    assert len(good) == 18
     assert [name for name in good if direction(name, None) * (good[name] - bad[name]) <= 0] == []
 
 
@@ -98,7 +98,7 @@ def test_margins_rank_as_probabilities_do_and_give_no_log_loss():
     true, probabilities = example(0, 100)
     with pytest.warns(MissingScoreWarning, match="outside 0 to 1"):
         scores = score_ranking(true, 4 * probabilities - 2)
-    assert [name for name, value in scores.items() if math.isnan(value)] == ["log_loss", "brier"]
+    assert [name for name, value in scores.items() if math.isnan(value)] == ["log_loss", "brier", "calibration_error"]
     assert scores["ranking_loss"] == score_ranking(true, probabilities)["ranking_loss"]
     assert "psp_at_1" not in scores
 

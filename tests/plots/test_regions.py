@@ -6,6 +6,7 @@ from reference import generate_quietly
 from scipy import sparse
 
 from deap_mlgen import Hypothesis, Region, Search, Stage, generate
+from deap_mlgen.hypothesis import Jitter
 from deap_mlgen.plots import plot_regions
 
 RIGHT, ABOVE = Region([0.7, 0.5], [[1, 0]]), Region([0.5, 0.2], [[0, 1]])
@@ -109,3 +110,11 @@ def test_categories_and_dates_are_shown_as_such(ax):
     plot_regions(generate_quietly(2, cardinality=1, n_faces=1, X=frame, search=Search(ngen=1)), ax=ax)
     assert [ax.xaxis.get_major_formatter()(code) for code in (1, 2, 0.5)] == ["A", "B", ""]
     assert ax.yaxis.get_major_formatter()(1_577_923_200_000) == "2020-01-02"
+
+
+def test_jitter_is_shaded_by_probability_with_each_labels_own_scale(ax):
+    regions = [Region([0.5, 0.5], [[0, 1]]), Region([0.5, 0.5], [[1, 0]])]
+    plot_regions(Hypothesis(regions, jitter=Jitter([1, 0.1], 0.5)), labels=[1], features=[0, 1], ax=ax)
+    left_edges = [band.vertices[:, 0].min() for band in ax.collections[0].get_paths()]
+    assert left_edges == pytest.approx([0.372, 0.448, 0.5, 0.552, 0.628], abs=0.002)  # the normal's deciles
+    assert "jitter" in ax.get_title()

@@ -68,8 +68,11 @@ def bound_test(
 ) -> tuple[Rows, dict[str, Any] | None]:
     """Return the probabilities, and the report's entry. Their truth comes before the targets.
 
-    So hidden inputs that the search has fitted until the labels beat the bounds are drawn again, in place.
+    So hidden inputs that the search has fitted until the labels beat the bounds are drawn again, in place. Exact
+    probabilities of rows that it never saw need no such check, and get no entry: their bounds wait until asked for.
     """
+    if hypothesis.has_plain_jitter and not is_fitted:
+        return hypothesis.predict_proba(X), None
     probabilities, entry = _find_bounds(hypothesis, X, hypothesis.predict(X, hidden))
     if entry is None or not (is_fitted and _is_beaten(entry)):
         return probabilities, entry and entry | {"drawn_again": False}
