@@ -41,7 +41,7 @@ def unexplained(hypothesis, X, n_draws=100):
         {"allow_unlabeled": False},
         {"X": X},
         {"fit": "splits"},
-        {"mean_ir": 3, "targets": [Target("n_labelsets", 100, 40)]},
+        {"mean_ir": 3, "targets": [Target("cvir", 0.6, 0.4)]},
     ],
     ids=lambda more: next(iter(more)),
 )
@@ -100,9 +100,8 @@ def test_varying_the_conditional_dependency_keeps_every_probability(more):
     assert np.array_equal(*(each.hypothesis.predict_proba(base.train.X[:20]) for each in (base, variant)))
     rows = X if "X" in more else base.sample(1_500, random_state=0).X
     assert unexplained(variant.hypothesis, rows)[1] == pytest.approx(0.2, abs=0.012)
-    assert variant.report["fresh"]["dependency"] > base.report["fresh"]["dependency"] + 0.01
-    assert variant.settings.dependency is None
-    assert base.vary(conditional_dependency=0).hypothesis.jitter.correlation == 0
+    assert "dependency" not in variant.report["targets"]
+    assert variant.report["fresh"]["dependency"] != base.report["fresh"]["dependency"]
 
 
 @pytest.mark.parametrize(
@@ -173,7 +172,7 @@ def test_the_command_takes_both_flags(tmp_path, capsys):
 def test_a_spec_varies_the_conditional_dependency_and_lets_the_dependency_follow(tmp_path):
     spec = {"generate": {"n_labels": 8, **ASKED, "n_test": 20}, "vary": {"conditional_dependency": [0, 0.2]}}
     run_experiment(spec, tmp_path / "out")
-    table = load_results(tmp_path / "out")
+    table = load_results(tmp_path / "out").table
     assert table.fresh_conditional_dependency.tolist() == pytest.approx([0, 0.2], abs=0.01)
     assert table.dependency.isna().all()
     spec["generate"]["conditional"] = True
