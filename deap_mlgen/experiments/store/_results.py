@@ -108,7 +108,8 @@ class Results:
     def benchmark(self, dataset_id: str) -> Benchmark:
         """Return a generated dataset, with its hypothesis, report and logbook."""
         for tasks in self.table.loc[self.table["dataset_id"] == dataset_id, "tasks"]:
-            if (path := self._store.dataset(tasks.split()[0])).is_file():
+            path = self._store.dataset(tasks.split()[0])
+            if path.is_file():
                 return Benchmark.load(path)
         raise ValueError(f"{self._store.folder} holds no generated dataset with the dataset_id {dataset_id!r}")
 
