@@ -46,7 +46,8 @@ class Scratch(NamedTuple):
 
 def new_scratch(n_rows: int) -> Scratch:
     spare = np.empty(2 * (min(n_rows, _MOST_FREE) + _LANES) ** 2)
-    return Scratch(*np.empty((5, n_rows)), np.empty(n_rows, np.int64), *np.empty((3, n_rows), np.float32), spare)
+    doubles, singles = np.empty((5, n_rows)), np.empty((3, n_rows), np.float32)
+    return Scratch._make([*doubles, np.empty(n_rows, np.int64), *singles, spare])
 
 
 @helper
