@@ -1,4 +1,3 @@
-import argparse
 import re
 import runpy
 import shlex
@@ -9,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from deap_mlgen.cli import main
-from deap_mlgen.cli.commands import COMMANDS
+from deap_mlgen.cli._main import make_parser
 
 CHECKOUT = Path(__file__).parents[1]
 PAGES = [CHECKOUT / "README.md", *sorted(CHECKOUT.glob("docs/*.md"))]
@@ -61,10 +60,7 @@ def test_every_link_leads_to_a_file_and_a_heading(page):
 
 
 def test_every_command_has_valid_flags():
-    parser = argparse.ArgumentParser(exit_on_error=False)
-    subparsers = parser.add_subparsers()
-    for command in COMMANDS:
-        command.add_command(subparsers)
+    parser = make_parser()
     for page in PAGES:
         for words in commands(page):
             assert parser.parse_known_args(words)[1] == [], page.name

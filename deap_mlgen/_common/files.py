@@ -6,8 +6,8 @@ import shutil
 import signal
 import sys
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -33,8 +33,11 @@ def check_writable(path: Path) -> None:
 
 
 @contextmanager
-def replacing(*paths: PathLike) -> Iterator[list[Path]]:
-    """Yield a temporary path for each of `paths`. They take their places only when the block has written them all."""
+def replacing(*paths: PathLike, stale: Collection[Path] = ()) -> Iterator[list[Path]]:
+    """Yield a temporary path for each of `paths`. They take their places only when the block has written them all.
+
+    The `stale` files go at the same moment.
+    """
     targets = [Path(os.path.realpath(path)) for path in paths]
     for target in targets:
         check_writable(target)
@@ -47,7 +50,7 @@ def replacing(*paths: PathLike) -> Iterator[list[Path]]:
             for draft in drafts:
                 with draft.open("rb+") as file:
                     os.fsync(file.fileno())
-            _replace_all(drafts, targets)
+            _replace_all(drafts, targets, stale)
         except OSError as error:
             if error.errno is not None:  # a full disk names no file, or names a draft
                 names = {str(draft): str(target) for draft, target in zip(drafts, targets, strict=True)}
@@ -76,29 +79,25 @@ def _beside(target: Path) -> Path:
     return target.with_name(f".{target.name}.{secrets.token_hex(4)}.tmp")
 
 
-def _replace_all(drafts: list[Path], targets: list[Path]) -> None:
+def _replace_all(drafts: list[Path], targets: list[Path], stale: Collection[Path]) -> None:
     """Rename every draft; if that is interrupted, put the old files back, so that old and new never mix."""
-    if len(drafts) == 1:
+    if len(drafts) == 1 and not stale:
         drafts[0].replace(targets[0])
         return
-    backups = {target: _beside(target) for target in targets if target.exists()}
-    try:
-        for target, backup in backups.items():
-            try:
-                backup.hardlink_to(target)
-            except OSError:  # a file system without links
-                shutil.copy2(target, backup)
+    with ExitStack() as backups, ExitStack() as undo:
+        for target in (*targets, *stale):
+            if target.exists():
+                backup = _beside(target)
+                backups.callback(backup.unlink, missing_ok=True)
+                try:
+                    backup.hardlink_to(target)
+                except OSError:  # a file system without links
+                    shutil.copy2(target, backup)
+                undo.callback(backup.replace, target)
+            else:
+                undo.callback(target.unlink, missing_ok=True)
+        for path in stale:
+            path.unlink(missing_ok=True)
         for draft, target in zip(drafts, targets, strict=True):
             draft.replace(target)
-    except BaseException:
-        for draft, target in zip(drafts, targets, strict=True):
-            if draft.exists():
-                continue
-            if target in backups:
-                backups[target].replace(target)
-            else:
-                target.unlink()
-        raise
-    finally:
-        for backup in backups.values():
-            backup.unlink(missing_ok=True)
+        undo.pop_all()

@@ -18,7 +18,6 @@ class NamedLearner:
     summary: str
     make: Callable[[], Any]
     svm_grid: Mapping[str, list[float]] | None = None  # with one, the SVMs share a kernel matrix and are tuned over it
-    default_for: str | None = None  # `evaluate` runs it unasked on a "benchmark", or on a "dataset"
     checks: Checks = field(default_factory=dict)  # of settings, before any fit
 
 
@@ -41,13 +40,13 @@ _probability_chains = _ecc(_logistic, chain_method="predict_proba")
 _LINEAR, _GAUSSIAN = {"C": COSTS}, {"C": COSTS, "gamma": GAMMAS}
 _MLKNN_CHECKS: Checks = {"n_neighbors": partial(check_integer, low=1), "smoothing": partial(check_number, low=0)}
 NAMED_LEARNERS = {
-    "br": NamedLearner("binary relevance over linear SVMs", _br(_linear_svm), _LINEAR, "benchmark"),
-    "brg": NamedLearner("binary relevance over Gaussian SVMs", _br(_gaussian_svm), _GAUSSIAN, "benchmark"),
-    "ecc": NamedLearner("chains of linear SVMs", _ecc(_linear_svm), _LINEAR, "benchmark"),
-    "eccg": NamedLearner("chains of Gaussian SVMs", _ecc(_gaussian_svm), _GAUSSIAN, "benchmark"),
-    "br-tree": NamedLearner("binary relevance over decision trees", _br(_tree), default_for="dataset"),
-    "lp": NamedLearner("label powerset over a decision tree", _lp(_tree), default_for="dataset"),
-    "mlknn": NamedLearner("ML-kNN", _mlknn, default_for="dataset", checks=_MLKNN_CHECKS),
+    "br": NamedLearner("binary relevance over linear SVMs", _br(_linear_svm), _LINEAR),
+    "brg": NamedLearner("binary relevance over Gaussian SVMs", _br(_gaussian_svm), _GAUSSIAN),
+    "ecc": NamedLearner("chains of linear SVMs", _ecc(_linear_svm), _LINEAR),
+    "eccg": NamedLearner("chains of Gaussian SVMs", _ecc(_gaussian_svm), _GAUSSIAN),
+    "br-tree": NamedLearner("binary relevance over decision trees", _br(_tree)),
+    "lp": NamedLearner("label powerset over a decision tree", _lp(_tree)),
+    "mlknn": NamedLearner("ML-kNN", _mlknn, checks=_MLKNN_CHECKS),
     "rf": NamedLearner("one random forest for all labels", _forest),
     "br-rf": NamedLearner("binary relevance over random forests", _br(_forest)),
     "ecc-proba": NamedLearner("chains of logistic regressions that pass probabilities on", _probability_chains),

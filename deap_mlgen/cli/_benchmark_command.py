@@ -3,17 +3,19 @@
 import argparse
 import json
 import sys
+import warnings
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
+from .._common.checks import function_name
 from .._common.files import check_path
 from .._common.settings import Setting
 from ..datasets import WRITE_FORMATS
 from ..evolution import Target
-from ..generator import SEARCH_SETTINGS, Search
+from ..generator import SEARCH_SETTINGS, Benchmark, Search, TargetMissedWarning
 from ._generate_files import BENCHMARK, REPORT, output_files, possible_files, write_output
-from ._generate_workers import Maker, generate_on_workers, generate_quietly
 from ._output import check_output, warn
 from ._reading import add_inputs_flags, read_inputs_file
 from ._setting_flags import add_setting_flags, import_function, read_setting_flags
@@ -57,34 +59,40 @@ def add_shared_flags(
 
 
 def make(
-    function: Maker,
+    function: Callable[..., Benchmark],
     check: Callable[..., object] | None,
     request: dict[str, Any],
     arguments: argparse.Namespace,
     also_read: Path | None = None,
 ) -> int:
     """Run `function`, and write its benchmark. `check` refuses a bad request before any worker starts."""
-    given = {name: value for name, value in vars(arguments).items() if value is not None}
     search, folder = Search(**read_setting_flags(arguments, SEARCH_SETTINGS)), check_path("--output", arguments.output)
     paths = output_files(folder, arguments.format, hidden=bool(arguments.n_hidden))
     check_output(paths, force=arguments.force)
     taken = {part for path in paths for part in (path.resolve(), *path.resolve().parents)}
     if arguments.checkpoint and Path(arguments.checkpoint).resolve() in taken:
         raise ValueError(f"--checkpoint {arguments.checkpoint} is a part of the output; give it a name of its own")
-    for source in filter(None, (also_read, given.get("inputs"))):
+    for source in filter(None, (also_read, vars(arguments).get("inputs"))):
         if Path(source).is_file() and (Path(source).resolve() in taken or _is_earlier_output(Path(source), folder)):
             raise ValueError(f"{source} is read, and --output would replace it; choose another folder")
     if arguments.target:
         request["targets"] = [*(_target(*words) for words in arguments.target), *request.get("targets", ())]
     if "inputs" in arguments and (X := read_inputs_file(arguments.inputs, arguments)) is not None:
         request["X"] = X
-    settings = request | {"random_state": arguments.seed}
-    if asks_for_workers(arguments):
-        if check is not None:
-            check(search=search, **request)
-        benchmark = generate_on_workers(function, search, settings, arguments, progress=sys.stderr.isatty())
-    else:
-        benchmark = generate_quietly(function, search, settings, progress=sys.stderr.isatty())
+    with ExitStack() as stack:
+        if asks_for_workers(arguments):
+            if check is not None:
+                check(search=search, **request)
+            from ..workers import choose_workers
+
+            workers = choose_workers(arguments.n_jobs, scoop=arguments.scoop, hostfile=arguments.hostfile)
+            # Other hosts do not see this one's temporary folder.
+            executor = stack.enter_context(workers.start(folder if arguments.hostfile else None))
+            for _ in range(executor.n_workers):  # they import it while this process starts the search
+                executor.submit(function_name, function)
+            search = search.replace(map=executor.ordered_map)
+        with warnings.catch_warnings(action="ignore", category=TargetMissedWarning):  # it is worded below
+            benchmark = function(**request, search=search, random_state=arguments.seed, progress=sys.stderr.isatty())
     write_output(benchmark, folder, arguments.format, force=arguments.force)
     print(json.dumps(benchmark.report, indent=2) if arguments.json else summarise(benchmark, folder))
     for miss in benchmark.report["misses"]:

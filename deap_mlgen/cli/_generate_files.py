@@ -3,19 +3,23 @@
 import filecmp
 import json
 import tempfile
-from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
 
-from .._common.files import replacing
+from .._common.files import check_path, replacing
 from .._common.text import csv_line, quote_cell
 from ..datasets import SPLITS, WRITE_FORMATS, Layout, escape_name, files_to_write, suffix_of, write_drafts
 from ..generator import Benchmark
 from ._output import check_output, warn
-from ._split_files import removing
 
 BENCHMARK, REPORT, PROBABILITIES = "benchmark.npz", "report.json", "test-probabilities.csv"
+
+
+def benchmark_file(name: str, given: str) -> Path:
+    """Return the file that an argument names: itself, or the benchmark in it if it is a folder."""
+    path = check_path(name, given)
+    return path / BENCHMARK if path.is_dir() else path
 
 
 def output_files(folder: Path, format: str | Layout, *, hidden: bool = False) -> list[Path]:
@@ -34,13 +38,12 @@ def write_output(benchmark: Benchmark, folder: Path, format: str, *, force: bool
     check_output(files, force=force)  # another run may have finished meanwhile
     others = {path for path in possible_files(folder).difference(files) if path.is_file()}
     earlier = _written_earlier(folder, others)
-    with ExitStack() as stale, replacing(*files) as drafts:
+    with replacing(*files, stale=earlier) as drafts:
         _write_splits(benchmark, folder, format, dict(zip(files, drafts, strict=True)))
         if benchmark.probabilities is not None:
             _write_probabilities(benchmark, drafts[-3])
         benchmark.save(drafts[-2])
         drafts[-1].write_text(json.dumps(benchmark.report, indent=2) + "\n", encoding="utf-8")
-        stale.enter_context(removing(sorted(earlier)))
     left = ", ".join(sorted(path.name for path in others - earlier))
     if left:
         warn(f"{folder} also holds {left}, which {REPORT} does not describe")
@@ -54,17 +57,15 @@ def _written_earlier(folder: Path, paths: set[Path]) -> set[Path]:
         benchmark = Benchmark.load(folder / BENCHMARK)
     except (OSError, ValueError):
         return set()
-    formats = [format for format in WRITE_FORMATS if paths.intersection(_split_files(folder, format))]
     same = set()
-    for format in formats:
-        with tempfile.TemporaryDirectory() as scratch:
-            copies = {path: Path(scratch, path.name) for path in _split_files(folder, format)}
-            _write_splits(benchmark, folder, format, copies)
-            same |= {path for path in paths.intersection(copies) if filecmp.cmp(path, copies[path], shallow=False)}
-    if folder / PROBABILITIES in paths and benchmark.probabilities is not None:
-        with tempfile.TemporaryDirectory() as scratch:
-            _write_probabilities(benchmark, copy := Path(scratch, PROBABILITIES))
-            same |= {folder / PROBABILITIES} if filecmp.cmp(folder / PROBABILITIES, copy, shallow=False) else set()
+    with tempfile.TemporaryDirectory() as scratch:
+        copies = {path: Path(scratch, path.name) for path in possible_files(folder)}
+        if benchmark.probabilities is not None:
+            _write_probabilities(benchmark, copies[folder / PROBABILITIES])
+        for format in WRITE_FORMATS:  # two may share a suffix, so each is compared in its turn
+            if paths.intersection(_split_files(folder, format)):
+                _write_splits(benchmark, folder, format, copies)
+            same |= {path for path in paths if copies[path].exists() and filecmp.cmp(path, copies[path], shallow=False)}
     return same
 
 

@@ -30,14 +30,19 @@ class _Parser(argparse.ArgumentParser):
         self.exit(_BAD_INPUT, f"deap-mlgen: error: {escape_terminal(message)} (see {self.prog} --help)\n")
 
 
-def main(argv: Sequence[str] | None = None) -> int:
-    """Run the command, and return its exit status: 0 done, 2 bad input, 1 anything else."""
+def make_parser() -> argparse.ArgumentParser:
     parser = _Parser(prog="deap-mlgen", description="Multilabel benchmark data with the measures that you ask for.")
     parser.add_argument("--version", action="version", version=f"deap-mlgen {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", dest="command", required=True)
-    for command in COMMANDS:
-        command.add_command(commands)
-    arguments = parser.parse_args(argv)
+    for name, command in COMMANDS.items():
+        sentence = f"{command.SUMMARY[0].upper()}{command.SUMMARY[1:]}."
+        command.add_flags(commands.add_parser(name, help=command.SUMMARY, description=sentence))
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run the command, and return its exit status: 0 done, 2 bad input, 1 anything else."""
+    arguments = make_parser().parse_args(argv)
     # A scheduler's time limit, or a closed terminal, ends a command as Ctrl-C does. Windows has no SIGHUP.
     endings = [number for number in signal.Signals if number.name in ("SIGTERM", "SIGHUP")]
     try:
@@ -45,7 +50,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             warnings.showwarning = lambda message, *_, **__: warn(str(message))
             writes = arguments.command in _WRITE_FOLDERS and arguments.output is not None
             with claiming(Path(arguments.output)) if writes else nullcontext():
-                return arguments.run(arguments)
+                return COMMANDS[arguments.command].run(arguments)
     except ValueError as error:
         if not is_refusal(error):
             raise

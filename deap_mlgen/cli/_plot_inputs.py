@@ -3,7 +3,6 @@
 import json
 import sys
 from argparse import Namespace
-from collections.abc import Container
 from pathlib import Path
 from typing import Any
 
@@ -11,16 +10,12 @@ from .._common.checks import check_choice, check_integer
 from .._common.files import check_path
 from .._common.random import resolve_seed
 from ..datasets import Dataset, read_dataset
-from ._generate_files import BENCHMARK
+from ._flags import SPLITTING, flag_of, given
+from ._generate_files import BENCHMARK, benchmark_file
 from ._reading import reading_options
 from ._setting_flags import import_function
-from ._split_files import FORMAT, FORMAT_VERSION, RECORD
 
 Keywords = dict[str, Any]
-
-
-def given(arguments: Namespace, names: Container[str]) -> Keywords:
-    return {name: value for name, value in vars(arguments).items() if name in names and value is not None}
 
 
 def benchmark(arguments: Namespace) -> Keywords:
@@ -60,7 +55,7 @@ def label_sets(arguments: Namespace) -> Keywords:
     options.pop("split", None)  # the picture takes it
     data, original = opened(arguments.file, **options), opened(arguments.original, **options)
     if options and Dataset not in (type(data), type(original)):
-        raise ValueError(f"{_flag(options)} does not apply to a saved benchmark; leave it out")
+        raise ValueError(f"{flag_of(min(options))} does not apply to a saved benchmark; leave it out")
     paths = arguments.original and [arguments.original, arguments.file]
     return {"data": data, "original": original, "names": arguments.names or paths}
 
@@ -68,19 +63,12 @@ def label_sets(arguments: Namespace) -> Keywords:
 def folds(arguments: Namespace) -> Keywords:
     from ..splitters import make_splitter
 
-    path = check_path("FILE", arguments.file)
-    dataset = read_dataset(path / BENCHMARK if path.is_dir() else path, **reading_options(arguments))
-    flags = given(arguments, ("n_splits", "n_repeats", "test_size", "method", "seed"))
-    if arguments.folds is not None:
-        if flags:
-            raise ValueError(f"--folds gives the folds, so {_flag(flags)} does not apply")
-        named = _recorded_folds(check_path("--folds", arguments.folds), dataset, path)
-    else:
-        methods = flags.pop("method", ("balanced", "random"))
-        seed = resolve_seed(flags.pop("seed", None))
-        named = {method: make_splitter(method, **flags, random_state=seed) for method in methods}
-        if arguments.seed is None:
-            print(f"Seed {seed}.", file=sys.stderr)
+    dataset = read_dataset(benchmark_file("FILE", arguments.file), **reading_options(arguments))
+    flags, seed = given(arguments, SPLITTING), resolve_seed(arguments.seed)
+    methods = flags.pop("method", ("balanced", "random"))
+    named = {method: make_splitter(method, **flags, random_state=seed) for method in methods}
+    if arguments.seed is None:
+        print(f"Seed {seed}.", file=sys.stderr)
     return {"data": dataset, "folds": named, "split": "train"}  # `read_dataset` has taken the split
 
 
@@ -117,10 +105,6 @@ def experiment(arguments: Namespace) -> Keywords:
     return {"results": load_results(arguments.file)}
 
 
-def _flag(options: Keywords) -> str:
-    return "--" + min(options).replace("_", "-")
-
-
 def _scores(arguments: Namespace) -> Any:
     import pandas as pd
 
@@ -155,34 +139,13 @@ def _evaluations(files: list[str]) -> dict[str, Any]:
 
     evaluations: dict[str, Any] = {}
     for file in files:
-        found = _read_json(Path(file), "what `evaluate --json` prints")
+        try:
+            found = json.loads(Path(file).read_bytes())
+        except (OSError, ValueError) as error:
+            raise ValueError(f"{file} is not JSON that `evaluate --json` printed: {error}") from None
         if not is_printed(found) or len(found["results"]) < 2:
             raise ValueError(f"{file} must be what `evaluate --learner A B --json` prints: each file is one dataset")
         if any(found["results"] == other["results"] for other in evaluations.values()):
             raise ValueError("two of the files hold the same results, and would count as two datasets")
         evaluations[file] = found
     return evaluations
-
-
-def _recorded_folds(folder: Path, dataset: Dataset, source: Path) -> dict[str, Any]:
-    from ..splitters import fold_report
-
-    path = folder / RECORD
-    record = _read_json(path, f"the {RECORD} that `split` writes")
-    try:
-        if record["format"] != FORMAT or record["format_version"] > FORMAT_VERSION:
-            raise ValueError(f"{path} was not written by `split`, or by a later release of it")
-        tests = [split["test_rows"] for split in record["splits"]]
-        report, key = record["report"], "label_distribution_error"
-        if report["n_samples"] != dataset.n_samples or abs(fold_report(dataset.Y, tests)[key] - report[key]) > 1e-12:
-            raise ValueError(f"{path} divides {record['source']}, whose labels are not those that {source} has now")
-        return {record["settings"]["method"]: tests}
-    except (KeyError, TypeError):
-        raise ValueError(f"{path} is not the {RECORD} that `split` writes") from None
-
-
-def _read_json(path: Path, expected: str) -> Any:
-    try:
-        return json.loads(path.read_bytes())
-    except (OSError, ValueError) as error:
-        raise ValueError(f"{path} should be {expected}, and is not JSON that can be read: {error}") from None

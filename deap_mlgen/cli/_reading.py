@@ -16,6 +16,7 @@ from ..datasets import (
     flags_starting,
     read_inputs,
 )
+from ._flags import flag_of
 
 FILE_HELP = "ARFF, CSV, TSV, JSON Lines, Parquet, Excel, LIBSVM, xmc, MATLAB or a saved benchmark"
 _LABELS = (
@@ -55,7 +56,7 @@ def add_reading_flags(parser: argparse.ArgumentParser, leave_out: str | None = N
     group = parser.add_argument_group("reading", "Needed only where the file does not say.")
     for name, settings in _FLAGS.items():
         if name != leave_out:
-            group.add_argument(f"--{name.replace('_', '-')}", **settings)
+            group.add_argument(flag_of(name), **settings)
     return group
 
 
@@ -68,7 +69,7 @@ def add_inputs_flags(parser: argparse.ArgumentParser) -> None:
     """Add the flags for the file of `--inputs`. Their prefix keeps them apart from those for a twin's original."""
     group = parser.add_argument_group("reading --inputs", "Needed only where the file does not say.")
     for name, settings in _INPUTS_FLAGS.items():
-        group.add_argument(f"--inputs-{name.replace('_', '-')}", **settings)
+        group.add_argument(flag_of(f"inputs_{name}"), **settings)
 
 
 def read_inputs_file(path: PathLike | None, arguments: argparse.Namespace) -> Dataset | None:
@@ -76,7 +77,7 @@ def read_inputs_file(path: PathLike | None, arguments: argparse.Namespace) -> Da
     options = _parse({name: getattr(arguments, f"inputs_{name}") for name in _INPUTS_FLAGS})
     if path is None:
         if options:
-            raise ValueError(f"--inputs-{next(iter(options)).replace('_', '-')} needs --inputs, the file to read")
+            raise ValueError(f"{flag_of('inputs_' + min(options))} needs --inputs, the file to read")
         return None
     with flags_starting("inputs-"):
         return read_inputs(path, **options)

@@ -7,6 +7,7 @@ from functools import partial, update_wrapper
 from typing import Any
 
 from .._common.settings import REQUIRED, Setting
+from ._flags import flag_of
 
 _NONE = "none"
 
@@ -19,16 +20,16 @@ def add_setting_flags(group: Any, settings: Mapping[str, Setting], one_word: Col
     for name, each in settings.items():
         if each.kind is None:
             continue
-        how: dict[str, Any] = {"action": argparse.BooleanOptionalAction}
-        if each.kind is not bool:
-            how = {"type": update_wrapper(partial(_read_word, each), each.kind, ["__name__"], [])}
-            how |= {
-                "required": each.default is REQUIRED,
-                "nargs": "+" if each.several and name not in one_word else None,
-            }
+        how: dict[str, Any] = {
+            "type": update_wrapper(partial(_read_word, each), each.kind, ["__name__"], []),
+            "required": each.default is REQUIRED,
+            "nargs": "+" if each.several and name not in one_word else None,
+        }
+        if each.kind is bool:
+            how = {"action": argparse.BooleanOptionalAction}
         usual = " ".join(map(str, each.default)) if isinstance(each.default, tuple) else each.default
         text = each.help + (f" (default: {usual})" if usual not in (None, REQUIRED) else "")
-        group.add_argument(f"--{name.replace('_', '-')}", help=text.replace("%", "%%").replace("`", ""), **how)
+        group.add_argument(flag_of(name), help=text.replace("%", "%%").replace("`", ""), **how)
 
 
 def read_setting_flags(arguments: argparse.Namespace, settings: Mapping[str, Setting]) -> dict[str, Any]:

@@ -1,11 +1,8 @@
 """The folder that `deap-mlgen split` writes. It holds one split, and never a mix of two."""
 
 import json
-import os
 import re
-import secrets
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -44,23 +41,6 @@ def check_folder(folder: Path, files: Sequence[Path], source: Path, *, force: bo
             "command wrote it; remove it, or choose another --output"
         )
     return stale
-
-
-@contextmanager
-def removing(paths: Sequence[Path]) -> Iterator[None]:
-    """Hide files while the block runs. Delete them if it succeeds, and put them back if it does not."""
-    hidden = {path: path.with_name(f".{path.name}.{secrets.token_hex(4)}.tmp") for path in paths}
-    try:
-        for path, aside in hidden.items():
-            path.rename(aside)
-        yield
-    except BaseException:
-        for path, aside in hidden.items():
-            if os.path.lexists(aside):
-                aside.rename(path)
-        raise
-    for aside in hidden.values():
-        aside.unlink()
 
 
 def format_record(record: dict[str, Any]) -> str:

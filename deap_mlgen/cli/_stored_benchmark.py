@@ -3,9 +3,8 @@
 import argparse
 from pathlib import Path
 
-from .._common.files import check_path
 from ..generator import Benchmark
-from ._generate_files import BENCHMARK
+from ._generate_files import BENCHMARK, benchmark_file
 from ._setting_flags import import_function
 
 
@@ -21,8 +20,7 @@ def add_benchmark_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def load_benchmark(given: str, arguments: argparse.Namespace) -> Benchmark:
-    path = check_path("BENCHMARK", given)
-    path = path / BENCHMARK if path.is_dir() else path
+    path = benchmark_file("BENCHMARK", given)
     if arguments.output is not None and Path(arguments.output).resolve() == path.resolve():
         raise ValueError(f"{path} is read, and --output would replace it; choose another file")
     distribution = arguments.distribution and import_function(arguments.distribution)

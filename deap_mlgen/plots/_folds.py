@@ -39,8 +39,7 @@ def plot_folds(data: Any, folds: Any, *, split: str = "train", ax: Axes | None =
     surpluses, entries = [], []
     for title, each in zip(shorten(named), named.values(), strict=True):
         # Split once: a splitter without a seed would give the legend other folds than the picture.
-        parts = each.split(matrix, matrix, groups) if hasattr(each, "get_n_splits") else each
-        tests = list(held_out_parts(parts, n_rows))
+        tests = list(held_out_parts(each, matrix, groups))
         report = fold_report(matrix, tests)
         surpluses.append(np.array([ones[test].sum(axis=0) - len(test) * totals / n_rows for test in tests]))
         entries.append(

@@ -37,9 +37,7 @@ def fold_report(Y: Any, folds: Any, groups: ArrayLike | None = None) -> dict[str
     rows = label_rows(matrix)
     n_rows, totals, ones = rows.n_rows, rows.counts(), rows.to_sparse()
     group_of = number_groups(groups, n_rows)
-    tests = list(
-        held_out_parts(folds.split(matrix, matrix, groups) if hasattr(folds, "get_n_splits") else folds, n_rows)
-    )
+    tests = list(held_out_parts(folds, matrix, groups))
     if not tests:
         raise ValueError("folds must hold at least one fold; a splitter's split() can be read only once")
     entries = [_measure(ones[test].sum(axis=0), len(test), totals, n_rows) for test in tests]
@@ -76,13 +74,15 @@ def _measure(counts: NDArray[np.int64], size: int, totals: NDArray[np.int64], n_
     }
 
 
-def held_out_parts(folds: Any, n_rows: int) -> Iterator[NDArray[np.int64]]:
-    """Yield the checked test rows of each fold, which is a (train, test) pair or only its test rows."""
+def held_out_parts(folds: Any, Y: Any, groups: ArrayLike | None) -> Iterator[NDArray[np.int64]]:
+    """Yield the checked test rows of each fold: of a splitter, of a (train, test) pair, or those rows alone."""
+    if hasattr(folds, "get_n_splits"):
+        folds = folds.split(Y, Y, groups)
     if isinstance(folds, str) or not np.iterable(folds):
         raise ValueError(f"folds must be a splitter, or a list of (train, test) pairs or of test rows, got {folds!r}")
     for number, fold in enumerate(folds):
         is_pair = isinstance(fold, tuple | list | np.ndarray) and len(fold) == 2 and all(map(np.iterable, fold))
-        parts = [_check_rows(f"folds[{number}]", part, n_rows) for part in (fold if is_pair else [fold])]
+        parts = [_check_rows(f"folds[{number}]", part, Y.shape[0]) for part in (fold if is_pair else [fold])]
         uses = np.bincount(np.concatenate(parts))
         if uses.max() > 1:
             raise ValueError(f"folds[{number}] has row {uses.argmax()} twice; a split may use each row once")

@@ -66,7 +66,6 @@ def test_given_splits_and_a_learner_from_the_working_folder(small_benchmark, tmp
         ("train.arff --test train.arff", "different files"),
         ("train.arff --test test.arff --n-splits 3", "--n-splits does not apply"),
         ("train.arff --test test.arff --learner br", "no validation rows"),
-        ("train.arff --truth clean", "needs a saved benchmark"),
         ("train.arff --validation test.arff", "needs --test"),
     ],
 )
@@ -85,7 +84,7 @@ def test_further_scores_tuning_and_thresholds_are_as_from_python(small_benchmark
     assert entry["scores"] == holdout(small_benchmark, "br", scores=scores, tune_by="brier", threshold=0.3).scores
 
 
-@pytest.mark.parametrize("flags", ["--cv 2", "--cv 2 --split validation", "--cv 2 --truth clean"])
+@pytest.mark.parametrize("flags", ["--cv 2", "--cv 2 --split validation"])
 def test_a_noisy_benchmark_is_cross_validated_against_the_labels_of_its_hypothesis(flags, small_benchmark, capsys):
     (entry,) = results(capsys, f"out --learner mlknn {flags}")
     rows = read_dataset("out/benchmark.npz", **({"split": "validation"} if "validation" in flags else {}))

@@ -53,15 +53,12 @@ def test_what_evaluate_printed_can_be_drawn(capsys):
     assert "the same results" in capsys.readouterr().err
 
 
-def test_new_folds_are_those_of_split_whose_record_fits_only_its_own_file(capsys):
+def test_new_folds_are_those_of_split():
     flags = ["--n-splits", "3", "--seed", "4", "--method", "stratified"]
     assert main(["split", "train.arff", "--output", "folds", *flags]) == 0
-    assert plot("folds", "train.arff", *flags) == plot("folds", "train.arff", "--folds", "folds", output="old.svg") == 0
-    assert Path("out.svg").read_bytes() == Path("old.svg").read_bytes()
+    assert plot("folds", "train.arff", *flags) == 0
     error = json.loads(Path("folds/split.json").read_text())["report"]["label_distribution_error"]
     assert f"LD {error:#.3g}" in Path("out.svg").read_text()
-    assert plot("folds", "other.arff", "--folds", "folds", output="wrong.svg") == 2
-    assert "divides train.arff" in capsys.readouterr().err
 
 
 def test_a_file_is_replaced_only_when_forced_and_only_by_a_whole_one(monkeypatch):
@@ -98,8 +95,6 @@ def test_a_backend_that_needs_a_screen_is_not_loaded():
         (["frequencies", "absent.npz"], "no such file"),
         (["frequencies", "b.npz", "--labels", "3"], "--labels does not apply"),
         (["frequencies", "train.arff", "--split", "test"], "Benchmark only"),
-        (["folds", "train.arff", "--folds", "scores.csv"], "is not JSON"),
-        (["folds", "train.arff", "--folds", "x", "--seed", "0"], "--seed does not apply"),
         (["learners", "scores.csv"], "'NA', '1', 'x'"),
         (["learners", EXPERIMENT], "results has 'mlknn'"),
         (["learners", "b.npz"], "is not JSON"),

@@ -1,4 +1,4 @@
-"""A file for each command. Its `add_command` adds the flags, and sets `run` to the function that does the work."""
+"""A file for each command, with its `SUMMARY`, its `add_flags`, and the function `run` that does the work."""
 
 from . import (
     _compare,
@@ -16,18 +16,18 @@ from . import (
     _twin,
 )
 
-COMMANDS = (
-    _generate,
-    _twin,
-    _duel,
-    _sample,
-    _stream,
-    _describe,
-    _split,
-    _evaluate,
-    _experiment,
-    _compare,
-    _reproduce,
-    _scoop,
-    _plot,
-)
+COMMANDS = {
+    "generate": _generate,
+    "twin": _twin,
+    "duel": _duel,
+    "sample": _sample,
+    "stream": _stream,
+    "describe": _describe,
+    "split": _split,
+    "evaluate": _evaluate,
+    "experiment": _experiment,
+    "compare": _compare,
+    "reproduce": _reproduce,
+    "scoop": _scoop,
+    "plot": _plot,
+}

@@ -2,15 +2,15 @@
 
 import argparse
 import json
-from typing import Any
 
 from ..._common.files import check_path
+from .._flags import given
 from .._output import check_output, format_table
 
+SUMMARY = "compare an experiment's learners or searches, and write the tables and figures of a paper"
 
-def add_command(commands: Any) -> None:
-    summary = "compare an experiment's learners or searches, and write the tables and figures of a paper"
-    parser = commands.add_parser("compare", help=summary, description=f"{summary.capitalize()}.")
+
+def add_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("folder", metavar="DIR", help="the output of `experiment`")
     parser.add_argument(
         "--of",
@@ -36,15 +36,14 @@ def add_command(commands: Any) -> None:
     parser.add_argument("--output", metavar="DIR", help="a folder for the report, as Markdown, LaTeX, CSV, PNG and PDF")
     parser.add_argument("--force", action="store_true", help="replace a report that is there")
     parser.add_argument("--json", action="store_true", help="print JSON, and not the tables")
-    parser.set_defaults(run=_run)
 
 
-def _run(arguments: argparse.Namespace) -> int:
+def run(arguments: argparse.Namespace) -> int:
     from ...experiments import FolderComparison
 
-    higher = arguments.better and arguments.better == "higher"
-    given = {"score": arguments.score, "higher_is_better": higher, "missed": arguments.missed}
-    judging = {name: value for name, value in given.items() if value is not None}
+    judging = given(arguments, ("score", "missed"))
+    if arguments.better:
+        judging["higher_is_better"] = arguments.better == "higher"
     comparison = FolderComparison(
         arguments.folder, arguments.of, arguments.where, judging, control=arguments.control, alpha=arguments.alpha
     )

@@ -29,17 +29,16 @@ _NOTES = {
     "n_unused_labels": "labels on no row, left out of MeanIR, MaxIR and CVIR",
 }
 
+SUMMARY = "print the measures of datasets, a row for each file"
 
-def add_command(commands: Any) -> None:
-    summary = "print the measures of datasets, a row for each file"
-    parser = commands.add_parser("describe", help=summary, description=f"{summary.capitalize()}.")
+
+def add_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("files", nargs="+", metavar="FILE", help=FILE_HELP)
     parser.add_argument("--json", action="store_true", help="print a list with every measure of each file, unrounded")
     add_reading_flags(parser)
-    parser.set_defaults(run=_run)
 
 
-def _run(arguments: argparse.Namespace) -> int:
+def run(arguments: argparse.Namespace) -> int:
     entries = [_describe_file(file, reading_options(arguments)) for file in arguments.files]
     print(json.dumps(entries, indent=2, allow_nan=False) if arguments.json else _summary(entries))
     return 0

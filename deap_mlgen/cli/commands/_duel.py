@@ -1,7 +1,6 @@
 """`deap-mlgen duel`."""
 
 import argparse
-from typing import Any
 
 from ..._common.learners import NAMED_LEARNERS
 from ...generator import SETTINGS
@@ -17,19 +16,20 @@ _SETTINGS = {name: each for name, each in SETTINGS.items() if name != "condition
     },
 }
 
+SUMMARY = "make a benchmark on which one learner beats another by as much as can be found"
 
-def add_command(commands: Any) -> None:
-    summary = "make a benchmark on which one learner beats another by as much as can be found"
-    parser = commands.add_parser("duel", help=summary, description=f"{summary.capitalize()}.")
+
+def add_flags(parser: argparse.ArgumentParser) -> None:
     learners = f"{', '.join(NAMED_LEARNERS)}; or module:function, which returns an estimator"
     parser.add_argument("winner", metavar="WINNER", help=learners)
     parser.add_argument("loser", metavar="LOSER", help="the same")
     parser.add_argument("--score", default="micro_f1", help="a score's name, or module:function (default: micro_f1)")
     add_shared_flags(parser, _SETTINGS, one_word=["noise", "shape"], inputs=False)
-    parser.set_defaults(run=_run)
 
 
-def _run(arguments: argparse.Namespace) -> int:
+def run(arguments: argparse.Namespace) -> int:
+    from ...challenges import duel
+
     request = {role: read_learner(getattr(arguments, role)) for role in ("winner", "loser")}
     request |= {"score": read_score(arguments.score), **read_setting_flags(arguments, _SETTINGS)}
-    return make("deap_mlgen.challenges:duel", None, request, arguments)
+    return make(duel, None, request, arguments)

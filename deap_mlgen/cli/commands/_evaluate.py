@@ -13,32 +13,28 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..._common.files import check_path
 from ..._common.learners import NAMED_LEARNERS
 from ..._common.random import resolve_seed
 from ..._common.settings import number_or_name
 from ...datasets import SPLITS, InputFile, read_dataset, read_together
 from ...generator import Benchmark
 from .._benchmark_command import read_learner, read_score
-from .._generate_files import BENCHMARK
+from .._flags import SPLITTING, add_splitting_flags, flag_of, given
+from .._generate_files import benchmark_file
 from .._output import format_table
 from .._reading import add_reading_flags, reading_options
-from .._sizes import share_or_rows
 
 if TYPE_CHECKING:
     from ...evaluation import Result
 
-_LUACES, _CHARTE = (
-    tuple(name for name, learner in NAMED_LEARNERS.items() if learner.default_for == data)
-    for data in ("benchmark", "dataset")
-)
-_SPLITTING = ("n_splits", "n_repeats", "test_size", "method")
+_LUACES = ["br", "brg", "ecc", "eccg"]  # the default learners for a benchmark
+_CHARTE = ["br-tree", "lp", "mlknn"]  # and for a dataset
 _PASSED_ON = ("beta", "undefined", "preprocess", "tune_by", "threshold", "n_jobs")
 
+SUMMARY = "score learners on a saved benchmark, or by cross-validation on a dataset"
 
-def add_command(commands: Any) -> None:
-    summary = "score learners on a saved benchmark, or by cross-validation on a dataset"
-    parser = commands.add_parser("evaluate", help=summary, description=f"{summary.capitalize()}.")
+
+def add_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", metavar="FILE", help="a saved benchmark, the folder that holds it, or a dataset")
     learners = parser.add_argument_group("learners")
     learners.add_argument(
@@ -54,7 +50,7 @@ def add_command(commands: Any) -> None:
     learners.add_argument(
         "--param-grid", default="null", metavar="JSON", help="settings to choose among, such as '{\"C\": [1, 10]}'"
     )
-    learners.add_argument("--tune-by", default="micro_f1", metavar="SCORE", help="what chooses (default: micro_f1)")
+    learners.add_argument("--tune-by", metavar="SCORE", help="what chooses (default: micro_f1)")
     learners.add_argument(
         "--threshold",
         type=number_or_name,
@@ -66,16 +62,10 @@ def add_command(commands: Any) -> None:
         default=True,
         help="impute, encode and scale the inputs, by the training rows (default: yes)",
     )
-    folds = parser.add_argument_group("cross-validation", "The folds are those of `split` with the same flags.")
-    folds.add_argument("--n-splits", "--cv", type=int, metavar="N", help="the number of folds (default: 10)")
-    folds.add_argument("--n-repeats", type=int, metavar="N", help="how many times to split (default: 1)")
-    folds.add_argument(
-        "--test-size", type=share_or_rows, metavar="SIZE", help="one hold-out of this share or number of rows"
-    )
-    folds.add_argument("--method", help="balanced (the default), stratified or random")
-    given = parser.add_argument_group("given splits", "In place of cross-validation; FILE is then the training set.")
-    given.add_argument("--test", metavar="FILE", help="the rows to score on")
-    given.add_argument("--validation", metavar="FILE", help="the rows to choose settings on")
+    add_splitting_flags(parser, "cross-validation", help="(default: balanced)")
+    files = parser.add_argument_group("given splits", "In place of cross-validation; FILE is then the training set.")
+    files.add_argument("--test", metavar="FILE", help="the rows to score on")
+    files.add_argument("--validation", metavar="FILE", help="the rows to choose settings on")
     add_reading_flags(parser)
     output = parser.add_argument_group("scores and output")
     output.add_argument(
@@ -86,24 +76,19 @@ def add_command(commands: Any) -> None:
         metavar="NAME",
         help="further scores: ranking for all of ours, names such as ranking_loss or ndcg_at_10, or module:function",
     )
-    output.add_argument(
-        "--truth", choices=["clean"], help="refuse all but a benchmark, whose labels before noise are always used"
-    )
     output.add_argument("--beta", type=float, default=1.0, help="the weight of recall in the F-beta scores")
     output.add_argument("--undefined", default="auto", metavar="RULE", help="for 0/0: auto, zero, skip or mulan")
-    output.add_argument("--seed", type=int, help="by default one is drawn, and reported")
-    output.add_argument("--n-jobs", type=int, default=1, metavar="N", help="how many cores to use; -1 for all")
+    output.add_argument("--n-jobs", type=int, metavar="N", help="how many cores to use; -1 for all")
     output.add_argument("--json", action="store_true", help="print every fold's scores, and not the table")
-    parser.set_defaults(run=_run)
 
 
-def _run(arguments: argparse.Namespace) -> int:
+def run(arguments: argparse.Namespace) -> int:
     from ...evaluation import check_protocol
 
     seed = resolve_seed(arguments.seed)
     evaluate, protocol, defaults = _protocol(arguments, seed)
     learners = {name: read_learner(name) for name in arguments.learner or defaults}
-    options = {name: getattr(arguments, name) for name in _PASSED_ON}
+    options = given(arguments, _PASSED_ON)
     options.update(
         param_grid=_parse_grid(arguments.param_grid),
         random_state=seed,
@@ -125,23 +110,20 @@ def _run(arguments: argparse.Namespace) -> int:
     return 0
 
 
-def _protocol(arguments: argparse.Namespace, seed: int) -> tuple[Callable[..., "Result"], str, tuple[str, ...]]:
+def _protocol(arguments: argparse.Namespace, seed: int) -> tuple[Callable[..., "Result"], str, list[str]]:
     """Return the function that evaluates a learner, a sentence on what it does, and the default learners."""
     from ...evaluation import cross_validate, holdout
     from ...splitters import make_splitter
 
-    path = check_path("FILE", arguments.file)
+    path = benchmark_file("FILE", arguments.file)
     options = reading_options(arguments)
-    path = path / BENCHMARK if path.is_dir() else path
-    splitting = {name: getattr(arguments, name) for name in _SPLITTING if getattr(arguments, name) is not None}
+    splitting = given(arguments, SPLITTING)
     tested = Path(arguments.test or path)
     benchmark = Benchmark.load(tested) if InputFile(tested).is_benchmark else None
-    if arguments.truth and not benchmark:
-        raise ValueError("--truth clean needs a saved benchmark to test on: only that keeps the clean labels")
     truth = benchmark and _clean_labels(benchmark, options.get("split"))
     if arguments.test:
         if splitting:
-            raise ValueError(f"--test gives the split, so --{min(splitting).replace('_', '-')} does not apply")
+            raise ValueError(f"--test gives the split, so {flag_of(min(splitting))} does not apply")
         splits = _read_splits(path, arguments.validation, tested, options)
         return partial(holdout, splits, truth=truth), f"Scored on {arguments.test}.", _CHARTE
     if arguments.validation:

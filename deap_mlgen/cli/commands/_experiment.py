@@ -20,21 +20,19 @@ _KINDS = {
 }
 _MOST_VALUES = 12
 
+SUMMARY = "run a grid of datasets, searches and learners from a TOML file; a rerun does only what is missing"
 
-def add_command(commands: Any) -> None:
-    summary = "run a grid of datasets, searches and learners from a TOML file"
-    description = f"{summary[0].upper()}{summary[1:]}. A rerun does only what is missing or failed."
-    parser = commands.add_parser("experiment", help=summary, description=description)
+
+def add_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("spec", metavar="SPEC", help="a TOML file, in which every list is an axis of the grid")
     parser.add_argument("--output", metavar="DIR", help="the folder for results.csv and the stored results")
     parser.add_argument("--dry-run", action="store_true", help="check the spec and print the plan; write nothing")
     parser.add_argument("--json", action="store_true", help="print the plan or the summary as JSON")
     workers = add_task_flags(parser)
     workers.add_argument("--shard", metavar="I/N", help="do only part I of N, from 1; all parts fill one folder")
-    parser.set_defaults(run=_run)
 
 
-def _run(arguments: argparse.Namespace) -> int:
+def run(arguments: argparse.Namespace) -> int:
     from ...experiments import Experiment
 
     if arguments.output is None and not arguments.dry_run:

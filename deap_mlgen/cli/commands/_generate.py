@@ -1,17 +1,16 @@
 """`deap-mlgen generate`."""
 
 import argparse
-from typing import Any
 
 from ..._common.settings import number_or_name
 from ...generator import SETTINGS, generate, resolve_settings
 from .._benchmark_command import add_shared_flags, make, read_learner
 from .._setting_flags import read_setting_flags
 
+SUMMARY = "make training, validation and test sets with a given cardinality and dependency"
 
-def add_command(commands: Any) -> None:
-    summary = "make training, validation and test sets with a given cardinality and dependency"
-    parser = commands.add_parser("generate", help=summary, description=f"{summary.capitalize()}.")
+
+def add_flags(parser: argparse.ArgumentParser) -> None:
     add_shared_flags(parser, SETTINGS)
     parser.add_argument(
         "--difficulty",
@@ -19,10 +18,9 @@ def add_command(commands: Any) -> None:
         metavar=("LEARNER", "VALUE"),
         help="a further target: the learner's micro-F1 on new rows, within 0.02",
     )
-    parser.set_defaults(run=_run)
 
 
-def _run(arguments: argparse.Namespace) -> int:
+def run(arguments: argparse.Namespace) -> int:
     request = read_setting_flags(arguments, SETTINGS)
     if arguments.difficulty:
         from ...challenges import Difficulty

@@ -2,22 +2,24 @@
 
 import argparse
 import inspect
-from typing import Any
+
+import numpy as np
 
 from ..._common.checks import check_integer
 from ..._common.files import check_path
 from ...datasets import SPLITS
 from .. import _plot_inputs as read
+from .._flags import add_splitting_flags, given
 from .._output import check_output
 from .._reading import add_reading_flags
-from .._sizes import share_or_rows
 
 _BENCHMARK = "a saved benchmark, or the folder that holds it"
 _BESIDE = "a twin's beside its original's"
 
+SUMMARY = "draw a benchmark, a dataset or results"
 
-def add_command(commands: Any) -> None:
-    parser = commands.add_parser("plot", help="draw a benchmark, a dataset or results", description="Draw a picture.")
+
+def add_flags(parser: argparse.ArgumentParser) -> None:
     kinds = parser.add_subparsers(title="pictures", metavar="KIND", required=True)
     pictures = {
         "regions": (_add_regions, read.regions, "where each label holds, in two inputs"),
@@ -32,13 +34,13 @@ def add_command(commands: Any) -> None:
         "sweep": (_add_sweep, read.experiment, "the learners' scores along one setting of an experiment"),
         "learning-curve": (_add_curve, read.experiment, "the learners' scores by the number of training rows"),
     }
-    for name, (add_flags, read_files, summary) in pictures.items():
+    for name, (add_own_flags, read_files, summary) in pictures.items():
         kind = kinds.add_parser(name, help=summary, description=f"Draw {summary}.", conflict_handler="resolve")
-        add_flags(kind)
+        add_own_flags(kind)
         kind.add_argument("--output", required=True, metavar="FILE", help="a .png, .pdf or .svg file")
         kind.add_argument("--dpi", type=int, default=150, metavar="N", help="dots to an inch (default: 150)")
         kind.add_argument("--force", action="store_true", help="replace a file that is there")
-        kind.set_defaults(run=_run, kind=name.replace("-", "_"), read_files=read_files)
+        kind.set_defaults(kind=name.replace("-", "_"), read_files=read_files)
 
 
 def _add_benchmark(parser: argparse.ArgumentParser) -> None:
@@ -76,20 +78,7 @@ def _add_correlations(parser: argparse.ArgumentParser) -> None:
 
 def _add_folds(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", metavar="FILE", help=f"a dataset, {_BENCHMARK}")
-    parser.add_argument("--folds", metavar="DIR", help="what `split` wrote for FILE, in place of new folds")
-    new = parser.add_argument_group("new folds", "They are those of `split` with the same flags.")
-    new.add_argument(
-        "--method",
-        nargs="+",
-        action="extend",
-        choices=("balanced", "stratified", "random"),
-        help="default: balanced and random",
-    )
-    size = new.add_mutually_exclusive_group()
-    size.add_argument("--n-splits", type=int, metavar="K", help="the number of folds (default: 10)")
-    size.add_argument("--test-size", type=share_or_rows, metavar="SIZE", help="a hold-out: a share, or a row count")
-    new.add_argument("--n-repeats", type=int, metavar="N", help="how often to split (default: 1)")
-    new.add_argument("--seed", type=int, help="by default one is drawn, and reported")
+    add_splitting_flags(parser, "folds", nargs="+", action="extend", help="(default: balanced and random)")
     add_reading_flags(parser)
 
 
@@ -132,9 +121,7 @@ def _add_results(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def _run(arguments: argparse.Namespace) -> int:
-    import numpy as np
-
+def run(arguments: argparse.Namespace) -> int:
     from ... import plots
 
     path = check_path("--output", arguments.output)
@@ -144,7 +131,7 @@ def _run(arguments: argparse.Namespace) -> int:
     check_output([path], force=arguments.force)
     plot = getattr(plots, f"plot_{arguments.kind}")
     # A flag that is named as one of the picture's arguments goes to it as it is, unless a reader replaces it.
-    keywords = read.given(arguments, inspect.signature(plot).parameters) | arguments.read_files(arguments)
+    keywords = given(arguments, inspect.signature(plot).parameters) | arguments.read_files(arguments)
     with plots.off_screen():
         figure = np.ravel(plot(**keywords))[0].figure
     check_output([path], force=arguments.force)  # another run may have finished meanwhile

@@ -1,26 +1,24 @@
 """`deap-mlgen reproduce`."""
 
 import argparse
-from typing import Any
 
 from ..._common.claim import claiming
 from ..._common.files import check_path
 from .._workers import add_task_flags, executor_of, resumable, workers_of
 
+SUMMARY = "rerun one of the two papers, or the worked operator study, and write its tables and figures"
 
-def add_command(commands: Any) -> None:
-    summary = "rerun one of the two papers, or the worked operator study, and write its tables and figures"
-    parser = commands.add_parser("reproduce", help=summary, description=f"{summary.capitalize()}.")
+
+def add_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("study", choices=("luaces", "charte", "operators"))
     parser.add_argument("--size", choices=("quick", "sample", "full"), default="quick", help="(default: quick)")
     parser.add_argument("--data", metavar="DIR", help="the folder of real datasets; absent ones are listed")
     parser.add_argument("--output", required=True, metavar="DIR", help="the folder for specs, results and the report")
     parser.add_argument("--specs-only", action="store_true", help="only write the specs, for `experiment` to run")
     add_task_flags(parser)
-    parser.set_defaults(run=_run)
 
 
-def _run(arguments: argparse.Namespace) -> int:
+def run(arguments: argparse.Namespace) -> int:
     from ...experiments import reproduce, write_specs
 
     if arguments.specs_only:

@@ -1,7 +1,6 @@
 """`deap-mlgen sample`."""
 
 import argparse
-from typing import Any
 
 from ..._common.files import check_path
 from ..._common.random import resolve_seed
@@ -9,18 +8,17 @@ from ...datasets import WRITE_FORMATS, files_to_write, format_to_write, write_da
 from .._output import check_output
 from .._stored_benchmark import add_benchmark_flags, load_benchmark
 
+SUMMARY = "draw new rows of a benchmark's problem, without noise"
 
-def add_command(commands: Any) -> None:
-    summary = "draw new rows of a benchmark's problem, without noise"
-    parser = commands.add_parser("sample", help=summary, description=f"{summary.capitalize()}.")
+
+def add_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--n-rows", type=int, required=True, metavar="N")
     parser.add_argument("--output", required=True, metavar="FILE", help="the file to write")
     parser.add_argument("--format", choices=WRITE_FORMATS, help="by default the file's suffix decides")
     add_benchmark_flags(parser)
-    parser.set_defaults(run=_run)
 
 
-def _run(arguments: argparse.Namespace) -> int:
+def run(arguments: argparse.Namespace) -> int:
     path, seed = check_path("--output", arguments.output), resolve_seed(arguments.seed)
     format = arguments.format or format_to_write(path)
     check_output(files_to_write([path], format), force=arguments.force)

@@ -1,7 +1,6 @@
 """`deap-mlgen split`."""
 
 import argparse
-from contextlib import ExitStack
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -11,10 +10,10 @@ from ..._common.random import resolve_seed
 from ..._common.text import escape_terminal
 from ..._version import __version__
 from ...datasets import files_to_write, read_with_layout, suffix_of, without_compression, write_folds
+from .._flags import add_splitting_flags
 from .._output import format_table, warn
 from .._reading import FILE_HELP, add_reading_flags, reading_options
-from .._sizes import share_or_rows
-from .._split_files import FORMAT, FORMAT_VERSION, PARTS, RECORD, check_folder, format_record, name_splits, removing
+from .._split_files import FORMAT, FORMAT_VERSION, PARTS, RECORD, check_folder, format_record, name_splits
 
 _LINES = {
     "size_error": ("size error", ".3f"),
@@ -27,23 +26,14 @@ _LINES = {
 }
 _RARE_LABELS_SHOWN = 5
 
+SUMMARY = "write cross-validation folds or a hold-out, in the format of the input"
 
-def add_command(commands: Any) -> None:
-    summary = "write cross-validation folds or a hold-out, in the format of the input"
-    parser = commands.add_parser("split", help=summary, description=f"{summary.capitalize()}.")
+
+def add_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", metavar="FILE", help=FILE_HELP)
-    splitting = parser.add_argument_group("splitting")
-    splitting.add_argument(
-        "--method",
-        choices=("balanced", "stratified", "random"),
-        default="balanced",
-        help="balanced (the default) evens out every label; stratified is Charte's Algorithm 1",
-    )
-    size = splitting.add_mutually_exclusive_group()
-    size.add_argument("--n-splits", type=int, metavar="K", help="the number of folds (default: 10)")
-    size.add_argument("--test-size", type=share_or_rows, metavar="SIZE", help="a hold-out: a share, or a row count")
-    splitting.add_argument("--n-repeats", type=int, default=1, metavar="N", help="how often to split (default: 1)")
-    splitting.add_argument("--seed", type=int, help="by default one is drawn, and reported")
+    methods = "balanced (the default) evens out every label; stratified is Charte's Algorithm 1"
+    add_splitting_flags(parser, "splitting", default="balanced", help=methods)
+    parser.set_defaults(n_repeats=1)
     output = parser.add_argument_group("output")
     output.add_argument("--output", required=True, metavar="DIR", help=f"the folder for the folds and {RECORD}")
     output.add_argument(
@@ -52,10 +42,9 @@ def add_command(commands: Any) -> None:
     output.add_argument("--force", action="store_true", help="replace an earlier split in that folder, all of it")
     output.add_argument("--json", action="store_true", help=f"print {RECORD}, and not the table")
     add_reading_flags(parser)
-    parser.set_defaults(run=_run)
 
 
-def _run(arguments: argparse.Namespace) -> int:
+def run(arguments: argparse.Namespace) -> int:
     from ...splitters import fold_report, make_splitter
 
     source, folder = check_path("FILE", arguments.file), check_path("--output", arguments.output)
@@ -76,7 +65,7 @@ def _run(arguments: argparse.Namespace) -> int:
     names = name_splits(shape["n_splits"], shape["n_repeats"], suffix)
     paths = [folder / name[f"{part}_file"] for name in names for part in PARTS]
     files = [*files_to_write(paths, layout), folder / RECORD]
-    check_folder(folder, files, source, force=arguments.force)
+    stale = check_folder(folder, files, source, force=arguments.force)
     record = {
         "format": FORMAT,
         "format_version": FORMAT_VERSION,
@@ -96,12 +85,10 @@ def _run(arguments: argparse.Namespace) -> int:
         ],
     }
     text = format_record(record)
-    with ExitStack() as earlier, replacing(*files) as drafts:
+    with replacing(*files, stale=stale) as drafts:
         folds = dict(zip(paths, chain(*splits), strict=True))
         n_escaped = write_folds(dataset, layout, folds, dict(zip(files, drafts, strict=True)), arguments.verbatim)
         drafts[-1].write_text(text + "\n", encoding="utf-8")
-        # Checked again, since another run may have finished meanwhile.
-        earlier.enter_context(removing(check_folder(folder, files, source, force=arguments.force)))
     way_out = "" if layout.lines is None else "; pass --verbatim to keep the rows and the suffix as they are"
     if n_escaped:
         warn(f"an apostrophe keeps a spreadsheet from running {n_escaped:,} of the cells in the folds{way_out}")

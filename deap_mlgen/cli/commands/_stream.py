@@ -15,10 +15,10 @@ from .._stored_benchmark import add_benchmark_flags, load_benchmark
 
 _CHUNK_CELLS = 1 << 19
 
+SUMMARY = "write the rows of a benchmark's problem as CSV, with drift at chosen points"
 
-def add_command(commands: Any) -> None:
-    summary = "write the rows of a benchmark's problem as CSV, with drift at chosen points"
-    parser = commands.add_parser("stream", help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
+
+def add_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--change",
         nargs="+",
@@ -31,10 +31,9 @@ def add_command(commands: Any) -> None:
     parser.add_argument("--n-rows", type=int, metavar="N", help="by default the rows never end")
     parser.add_argument("--output", metavar="FILE", help="a file to write in place of standard output")
     add_benchmark_flags(parser)
-    parser.set_defaults(run=_run)
 
 
-def _run(arguments: argparse.Namespace) -> int:
+def run(arguments: argparse.Namespace) -> int:
     start = check_integer("--start", arguments.start, 0)
     stop = None if arguments.n_rows is None else start + check_integer("--n-rows", arguments.n_rows, 0)
     if arguments.output is not None:

@@ -1,19 +1,19 @@
 """`deap-mlgen twin`."""
 
 import argparse
-from typing import Any
 
 from ..._common.files import check_path
 from ...datasets import READ_FORMATS, read_dataset
 from ...generator import TWIN_SETTINGS, check_twin, twin
 from .._benchmark_command import add_shared_flags, make
+from .._flags import flag_of
 from .._reading import add_reading_flags, reading_options
 from .._setting_flags import read_setting_flags
 
+SUMMARY = "make a benchmark whose labels have a real dataset's names, frequencies and correlations"
 
-def add_command(commands: Any) -> None:
-    summary = "make a benchmark whose labels have a real dataset's names, frequencies and correlations"
-    parser = commands.add_parser("twin", help=summary, description=f"{summary.capitalize()}.")
+
+def add_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", metavar="FILE", help="the original dataset")
     add_shared_flags(parser, TWIN_SETTINGS, one_word=["noise"])
     parser.add_argument(
@@ -25,10 +25,9 @@ def add_command(commands: Any) -> None:
     add_reading_flags(parser, leave_out="format").add_argument(
         "--file-format", choices=READ_FORMATS, help="the format of FILE (default: by its name and content)"
     )
-    parser.set_defaults(run=_run)
 
 
-def _run(arguments: argparse.Namespace) -> int:
+def run(arguments: argparse.Namespace) -> int:
     path = check_path("FILE", arguments.file)
     options = reading_options(argparse.Namespace(**vars(arguments) | {"format": arguments.file_format}))
     try:
@@ -40,9 +39,9 @@ def _run(arguments: argparse.Namespace) -> int:
         return make(twin, check_twin, request, arguments, also_read=path)
     sizes, given = {"n_train", "n_validation", "n_test"}, {*request, *filter(vars(arguments).get, ("target", "inputs"))}
     for name in sorted(given - sizes - {"dataset"}):
-        raise ValueError(
-            f"--difficulty fits the labels to the original's rows, and takes no --{name.replace('_', '-')}"
-        )
+        raise ValueError(f"--difficulty fits the labels to the original's rows, and takes no {flag_of(name)}")
     if given & sizes and not sizes <= given:
         raise ValueError("with --difficulty, --n-train, --n-validation and --n-test are proportions: give all three")
-    return make("deap_mlgen.challenges:difficulty_twin", None, request, arguments, also_read=path)
+    from ...challenges import difficulty_twin
+
+    return make(difficulty_twin, None, request, arguments, also_read=path)
