@@ -60,12 +60,11 @@ def add_shared_flags(
 
 def make(
     function: Callable[..., Benchmark],
-    check: Callable[..., object] | None,
     request: dict[str, Any],
     arguments: argparse.Namespace,
     also_read: Path | None = None,
 ) -> int:
-    """Run `function`, and write its benchmark. `check` refuses a bad request before any worker starts."""
+    """Run `function`, and write its benchmark."""
     search, folder = Search(**read_setting_flags(arguments, SEARCH_SETTINGS)), check_path("--output", arguments.output)
     paths = output_files(folder, arguments.format, hidden=bool(arguments.n_hidden))
     check_output(paths, force=arguments.force)
@@ -81,8 +80,6 @@ def make(
         request["X"] = X
     with ExitStack() as stack:
         if asks_for_workers(arguments):
-            if check is not None:
-                check(search=search, **request)
             from ..workers import choose_workers
 
             workers = choose_workers(arguments.n_jobs, scoop=arguments.scoop, hostfile=arguments.hostfile)

@@ -59,8 +59,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         return _fail(str(error), _FAILED)
     except MemoryError:
         return _fail("out of memory", _FAILED)
-    except KeyboardInterrupt:
-        return _fail("interrupted", _FAILED)
+    except KeyboardInterrupt as error:
+        return _fail(str(error) or "interrupted", _FAILED)
 
 
 def _fail(message: str, status: int) -> int:

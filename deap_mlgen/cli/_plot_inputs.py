@@ -78,11 +78,11 @@ def learners(arguments: Namespace) -> Keywords:
 
 
 def ranks(arguments: Namespace) -> Keywords:
-    """An experiment's learners are tested as `compare` tests them, unless the flags say what competes on what."""
+    """An experiment's learners are tested as `compare` tests them, unless --pair-by says what makes a point."""
     from ..experiments import Results, compare_learners
 
     results = _scores(arguments)
-    if not isinstance(results, Results) or arguments.pair_by or arguments.compare != "learner":
+    if not isinstance(results, Results) or arguments.pair_by:
         return {"results": results}
     found = compare_learners(results, **given(arguments, ("score", "higher_is_better", "missed")))
     return {
@@ -108,16 +108,14 @@ def experiment(arguments: Namespace) -> Keywords:
 def _scores(arguments: Namespace) -> Any:
     import pandas as pd
 
-    files, compare = arguments.files, arguments.compare
+    files = arguments.files
     results = _experiment_among(files)
     if results:
-        if compare in results.table:  # the flag's names are text, whatever the column holds
-            results.table[compare] = results.table[compare].convert_dtypes().astype(object).map(str, na_action="ignore")
         return results
     if len(files) > 1 or not files[0].lower().endswith(".csv"):
         return _evaluations(files)
     try:  # only an empty cell is missing: a learner may be called "NA"
-        return pd.read_csv(files[0], dtype={compare: str}, keep_default_na=False, na_values=[""], low_memory=False)
+        return pd.read_csv(files[0], dtype={"learner": str}, keep_default_na=False, na_values=[""], low_memory=False)
     except (OSError, ValueError) as error:
         raise ValueError(f"{files[0]} cannot be read as a table of results: {error}") from None
 

@@ -1,8 +1,7 @@
 """What the commands that run on workers share."""
 
 import argparse
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -52,18 +51,3 @@ def executor_of(arguments: argparse.Namespace) -> AbstractContextManager[Any]:
     from ..workers import connect_to_dask
 
     return nullcontext() if arguments.dask is None else connect_to_dask(arguments.dask)
-
-
-@contextmanager
-def resumable(output: str) -> Iterator[None]:
-    """Say how to resume after an interruption or a fault, if there is anything to resume from."""
-    from ..experiments import holds_results
-
-    try:
-        yield
-    except (KeyboardInterrupt, OSError) as error:
-        if not holds_results(output):
-            raise
-        cause = error if isinstance(error, OSError) else "interrupted"
-        advice = f"The finished tasks are stored in {output}; to resume, run the same command again"
-        raise OSError(f"{cause}. {advice}") from None

@@ -6,7 +6,6 @@ from .analysis._searches import SearchComparison, compare_searches
 from .run._experiment import Experiment
 from .run._run import run_experiment
 from .spec._references import look_in, resolve_function
-from .store._journal import holds_results
 from .store._results import ExperimentWarning, Results, load_results
 from .studies._reproduce import reproduce, write_specs
 

@@ -1,7 +1,6 @@
 """From the usual options to an executor."""
 
 import os
-import sys
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, nullcontext
@@ -66,13 +65,9 @@ def _count(n_jobs: int) -> int:
 
 def _adapter_for(executor: Any) -> Callable[[], AbstractContextManager[Executor]]:
     """What the user has started is left open."""
-    if executor is sys.modules.get("scoop.futures"):
-        if not is_launched():
-            raise ValueError("scoop.futures needs a script that a SCOOP launcher started; or else pass scoop=True")
-        return LauncherExecutor
     if hasattr(executor, "get_executor"):  # Dask's Client
         executor = executor.get_executor()
-    if isinstance(executor, type) or not hasattr(executor, "submit"):
+    if not isinstance(executor, Executor):
         raise ValueError(f"executor must be an instance of concurrent.futures.Executor, got {executor!r}")
     if type(executor).__name__ == "ClientExecutor":
         return partial(dask_executor, executor)

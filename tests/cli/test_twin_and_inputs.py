@@ -20,10 +20,7 @@ def _work_beside_a_dataset(tmp_path, monkeypatch, small_benchmark):
 
 
 def test_twin_writes_what_the_function_returns(capsys):
-    assert (
-        main(["twin", "real.arff", "--n-train", "300", "--n-irrelevant", "1", "--format", "meka", *OUTPUT])
-        == 0
-    )
+    assert main(["twin", "real.arff", "--n-train", "300", "--n-irrelevant", "1", "--format", "meka", *OUTPUT]) == 0
     expected = twin(read_dataset("real.arff"), n_train=300, n_irrelevant=1, random_state=0)
     reference.assert_same_benchmark(Benchmark.load("out/benchmark.npz"), expected)
     assert np.array_equal(read_dataset("out/train.arff").Y, expected.train.Y)
@@ -98,3 +95,9 @@ def test_bad_input_writes_nothing(capsys, command, words):
     assert main(command) == 2
     assert words in capsys.readouterr().err
     assert not Path("out").exists()
+
+
+@pytest.mark.parametrize("flags", ["--n-train 3", "--noise 0.1", "--inputs real.arff", "--target tcs 5 1"])
+def test_a_twin_with_difficulty_refuses_flags_that_it_would_not_heed(flags, capsys):
+    assert main(["twin", "real.arff", "--difficulty", *flags.split(), *OUTPUT]) == 2
+    assert "takes only --seed" in capsys.readouterr().err

@@ -114,7 +114,7 @@ def test_a_target_out_of_reach_is_a_named_miss():
         ({"targets": [Target("max_ir", 2, 0.1)], "mean_ir": 5}, "mean_ir and max_ir contradict"),
         ({"targets": [Target(single, 0.1, 0, name="a"), Target(single, 0.2, 0, name="b")]}, "a and b contradict"),
         ({"targets": [Target(lambda Y: 0, 0, 1), Target(lambda Y: 1, 0, 1)]}, "two targets are called 'lambda'"),
-        ({"max_correlation": 0.2}, "max_correlation=0.2 contradicts dependency=0.3"),
+        ({"max_correlation": 0.2}, "dependency and max_correlation contradict each other"),
         ({"targets": ["scumble"]}, "a list of Target"),
         ({"targets": [Target(lambda Y: np.nan, 0, 1, name="mine")]}, "target 'mine' .* NaN"),
         ({"targets": [Target(lambda Y: Y.mean(axis=0), 0, 1, name="mine")]}, r"target 'mine' .* shape \(12,\)"),

@@ -32,4 +32,4 @@ def run(arguments: argparse.Namespace) -> int:
 
     request = {role: read_learner(getattr(arguments, role)) for role in ("winner", "loser")}
     request |= {"score": read_score(arguments.score), **read_setting_flags(arguments, _SETTINGS)}
-    return make(duel, None, request, arguments)
+    return make(duel, request, arguments)

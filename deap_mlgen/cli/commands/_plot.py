@@ -113,7 +113,6 @@ def _add_results(parser: argparse.ArgumentParser) -> None:
         "files", nargs="+", metavar="FILE", help="an experiment's folder, a CSV table, or files from `evaluate --json`"
     )
     parser.add_argument("--score", help="the column to draw (default: micro_f1)")
-    parser.add_argument("--compare", default="learner", metavar="COLUMN", help="what competes (default: learner)")
     parser.add_argument("--pair-by", nargs="+", metavar="COLUMN", help="what makes a point (default: dataset_id)")
     parser.add_argument("--average-over", nargs="+", metavar="COLUMN", help="what numbers the reruns of one point")
     parser.add_argument(

@@ -4,7 +4,7 @@ import argparse
 
 from ..._common.claim import claiming
 from ..._common.files import check_path
-from .._workers import add_task_flags, executor_of, resumable, workers_of
+from .._workers import add_task_flags, executor_of, workers_of
 
 SUMMARY = "rerun one of the two papers, or the worked operator study, and write its tables and figures"
 
@@ -29,7 +29,7 @@ def run(arguments: argparse.Namespace) -> int:
     names = ("size", "data", "n_jobs", "scoop", "hostfile", "task_timeout")
     options = {name: getattr(arguments, name) for name in names}
     workers_of(arguments)
-    with resumable(arguments.output), executor_of(arguments) as executor:
+    with executor_of(arguments) as executor:
         page = reproduce(arguments.study, arguments.output, **options, progress=True, executor=executor)
     print(f"{page.read_text(encoding='utf-8')}\nWritten to {page}")
     return 0

@@ -4,13 +4,13 @@ import argparse
 
 from ..._common.files import check_path
 from ...datasets import READ_FORMATS, read_dataset
-from ...generator import TWIN_SETTINGS, check_twin, twin
+from ...generator import TWIN_SETTINGS, twin
 from .._benchmark_command import add_shared_flags, make
-from .._flags import flag_of
 from .._reading import add_reading_flags, reading_options
 from .._setting_flags import read_setting_flags
 
 SUMMARY = "make a benchmark whose labels have a real dataset's names, frequencies and correlations"
+_SIZES = {"n_train", "n_validation", "n_test"}
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:
@@ -36,12 +36,12 @@ def run(arguments: argparse.Namespace) -> int:
         raise ValueError(str(error).replace("(--format)", "(--file-format)")) from None
     request = {"dataset": dataset, **read_setting_flags(arguments, TWIN_SETTINGS)}
     if not arguments.difficulty:
-        return make(twin, check_twin, request, arguments, also_read=path)
-    sizes, given = {"n_train", "n_validation", "n_test"}, {*request, *filter(vars(arguments).get, ("target", "inputs"))}
-    for name in sorted(given - sizes - {"dataset"}):
-        raise ValueError(f"--difficulty fits the labels to the original's rows, and takes no {flag_of(name)}")
-    if given & sizes and not sizes <= given:
-        raise ValueError("with --difficulty, --n-train, --n-validation and --n-test are proportions: give all three")
+        return make(twin, request, arguments, also_read=path)
+    if arguments.target or arguments.inputs or request.keys() - {"dataset"} not in (set(), _SIZES):
+        raise ValueError(
+            "--difficulty fits the labels to the original's rows, so of the flags for the data it takes only --seed, "
+            "and --n-train, --n-validation and --n-test together, as proportions"
+        )
     from ...challenges import difficulty_twin
 
-    return make(difficulty_twin, None, request, arguments, also_read=path)
+    return make(difficulty_twin, request, arguments, also_read=path)

@@ -33,18 +33,11 @@ class Frequencies(Target):
 
     def miss(self, reached: Mapping[str, Any]) -> str:
         ((split, shares),) = reached.items()
-        errors = np.abs(np.subtract(shares, self.value))
-        if np.ndim(self.tolerance):
-            worst = int(np.argmax(errors - self.tolerance))
-            return (
-                f"each label's frequency should be within {_NEW_ROWS_SHARE:.0%}, or its sampling error, on new rows, "
-                f"and label {worst} has {shares[worst]:.4f} for {self.value[worst]:.4f}"
-            )
-        rows_off = errors / self.tolerance
-        count = np.count_nonzero(rows_off > 1 + 1e-6)
+        worst = int(np.argmax(np.abs(np.subtract(shares, self.value)) - self.tolerance))
+        allowed = "3%, or its sampling error, on new rows" if np.ndim(self.tolerance) else f"one row on {split}"
         return (
-            f"each label's count on {split} should be within a row of its frequency, and {count} of the "
-            f"{len(shares)} {'is' if count == 1 else 'are'} off by up to {rows_off.max():.1f} rows"
+            f"each label's frequency should be within {allowed}, and label {worst} has {shares[worst]:.5g} for "
+            f"{self.value[worst]:.5g}"
         )
 
     def terms(self, n_rows: int) -> dict[str, Any]:

@@ -88,11 +88,6 @@ def list_targets(
         imbalance.check_reach(tolerance[0])
         listed.append(imbalance)
     if max_correlation is not None and max_correlation < 1:
-        if dependency is not None and original is None and max_correlation < abs(dependency):
-            raise ValueError(
-                f"max_correlation={max_correlation:g} contradicts dependency={dependency:g}, which is a mean of the "
-                "pairs' correlations"
-            )
         listed.append(MaxCorrelation(max_correlation))
     # The measures that have a compiled term. Each term serves one target, and the search calls any other's measure.
     compiled: dict[Any, Callable[[float, float], Target]] = {
@@ -110,8 +105,7 @@ def list_targets(
     for asked in targets:
         make = compiled.get(asked.measure) if type(asked) is Target and is_named_measure(asked.measure) else None
         listed.append(asked if make is None else make(asked.value, asked.tolerance).replace(name=asked.name))
-    if targets or (max_correlation is not None and original is not None):
-        _refuse_contradictions(listed)
+    _refuse_contradictions(listed)
     return listed
 
 

@@ -103,10 +103,15 @@ class Experiment:
         try:
             with workers.start(scratch, timeout) as executor:
                 runner.run(executor, progress)
-        except BaseException:
+        except (KeyboardInterrupt, OSError) as error:
             with contextlib.suppress(OSError):
                 self._write()
-            raise
+            if not self.journal.done:
+                raise
+            raise type(error)(
+                f"{str(error) or 'interrupted'}. The finished tasks are stored in {self.store.folder}; to resume, run "
+                "the same command again"
+            ) from None
         self.failed, self.n_done = runner.failed, len(runner.done)
         for _ in range(_SHARED_DISK_SECONDS):
             self.journal.refresh()
@@ -125,14 +130,10 @@ class Experiment:
     def _write(self) -> None:
         self.rows = write_outputs(self.store, self.spec, self.plan, self.journal, self._versions)
 
-    def count_misses(self) -> int:
-        """Return how many of the generated datasets missed their targets."""
-        stored = self.plan.tasks.keys() & self.journal.done.keys()
-        return sum(json.loads(self.journal.done[task_id].columns).get("converged") is False for task_id in stored)
-
     def closing_notices(self) -> Iterator[str]:
         """Yield the count of misses, and what the learners' results say of scores that they could not give."""
-        n_missed = self.count_misses()
+        stored = self.plan.tasks.keys() & self.journal.done.keys()
+        n_missed = sum(json.loads(self.journal.done[task_id].columns).get("converged") is False for task_id in stored)
         if n_missed:
             n_datasets = len(self.spec.generations) * self.spec.repeats
             yield f"{n_missed} of the {n_datasets} datasets missed their targets; the column converged says which"

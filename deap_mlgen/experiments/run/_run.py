@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 from ..._common.checks import check_flag
 from ..._common.files import PathLike, check_path
 from ...workers import choose_workers
-from ..store._journal import holds_results
 from ..store._results import ExperimentWarning, Results
 from ._experiment import Experiment
 
@@ -59,12 +58,7 @@ def run_experiment(
     experiment = Experiment(spec, check_path("output", output), shard)
     for notice in experiment.notices:
         warnings.warn(notice, ExperimentWarning, stacklevel=2)
-    try:
-        experiment.run(workers, progress, task_timeout)
-    except KeyboardInterrupt as interruption:
-        if holds_results(output):
-            interruption.add_note(f"The finished tasks are stored in {output}. To resume, make the same call again.")
-        raise
+    experiment.run(workers, progress, task_timeout)
     for notice in experiment.closing_notices():
         warnings.warn(notice, ExperimentWarning, stacklevel=2)
     if experiment.failed:

@@ -20,10 +20,8 @@ _BAR = "{desc}: {n_fmt}/{total_fmt} |{bar:20}| {elapsed} so far, {remaining} rem
 def find_missing(tasks: list[Task], journal: Journal, store: Store) -> list[Task]:
     """Return the tasks with no result, and those whose dataset a learner needs although its file has gone."""
     needed = {task.needs for task in tasks if task.needs and task.id not in journal.done}
-    files = store.dataset_files() if needed else set()
-    return [
-        task for task in tasks if task.id not in journal.done or (task.id in needed and f"{task.id}.npz" not in files)
-    ]
+    gone = {task_id for task_id in needed & journal.done.keys() if not store.dataset(task_id).is_file()}
+    return [task for task in tasks if task.id not in journal.done or task.id in gone]
 
 
 class TaskRunner:

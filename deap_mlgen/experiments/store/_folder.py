@@ -1,7 +1,6 @@
 """The output folder, and its locks. The kernel holds those, so a killed run leaves none in the way."""
 
 import json
-import os
 import shutil
 import sys
 from collections.abc import Iterator
@@ -30,9 +29,6 @@ class Store:
 
     def dataset(self, task_id: str) -> Path:
         return self.datasets / f"{task_id}.npz"
-
-    def dataset_files(self) -> set[str]:
-        return set(os.listdir(self.datasets)) if self.datasets.is_dir() else set()
 
     def read_manifest(self) -> dict[str, Any] | None:
         """Return what the last run wrote of itself, or None if there is no such file."""

@@ -11,14 +11,11 @@ import socket
 import time
 import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from itertools import groupby
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ..._common.files import PathLike
 from ..._common.text import escape_terminal
-from ._folder import Store
 
 DONE, FAILED, _WRITER = "done", "failed", "writer"
 
@@ -97,13 +94,6 @@ class Journal:
             self.failed[task_id] = record
         else:
             self.versions[path] = json.loads(columns)
-
-
-def holds_results(output: PathLike) -> bool:
-    """Return whether a finished task is stored in this experiment's folder, or in one of those of a study."""
-    with suppress(OSError):
-        return any(Journal(Store(folder).journals).done for folder in (Path(output), *Path(output).glob("*/")))
-    return False
 
 
 def read_details(records: Iterable[Record]) -> Iterator[tuple[Record, dict[str, Any]]]:
