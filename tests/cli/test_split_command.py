@@ -151,7 +151,7 @@ def test_a_fold_is_not_split_over_itself(flags, capsys):
     assert "would be lost" in capsys.readouterr().err
 
 
-@pytest.mark.parametrize("step", ["rename", "replace", "write_text"])
+@pytest.mark.parametrize("step", ["hardlink_to", "replace", "write_text"])
 def test_an_interruption_leaves_the_earlier_split_whole(step, monkeypatch):
     assert split("--n-splits", "4") == 0
     before, real, calls = contents(), getattr(Path, step), []
