@@ -129,5 +129,5 @@ def test_a_stored_result_keeps_its_rule_for_undefined_scores_and_is_not_mixed_wi
     assert stored["results"][0].keys() <= zero["results"][0].keys()
     with plots.off_screen():
         plots.plot_learners([stored, zero])
-        with pytest.raises(ValueError, match="undefined: zero and auto"):
+        with pytest.raises(ValueError, match="undefined: .'auto', 'zero'"):
             plots.plot_learners([stored, auto])
