@@ -5,7 +5,7 @@ import resource
 from statistics import mean, median, stdev
 
 import numpy as np
-from _common import cpu_timed, random_settings, recorder, warm_up
+from _common import cpu_timed, random_settings, recorder
 from scipy import sparse
 
 from deap_mlgen import generate
@@ -45,19 +45,13 @@ def random_problems(record, seed, count, lifted):
         found = on_new_rows(benchmark)
         true = is_true(found, setting["cardinality"], setting["dependency"]) and bool(found["largest"] <= cap + 0.03)
         outcome = {"true": true, "converged": benchmark.converged, "seconds": seconds, "lifted": lifted}
-        outcome["splits_seconds"] = None if lifted else cpu_timed(generate, **setting, fit="splits")[1]
         rows.append(record(**setting, **outcome, found={name: found[name] for name in list(found)[:4]}))
     column = {name: [row[name] for row in rows] for name in rows[0]}
-    ratio = (
-        ""
-        if lifted
-        else f", {median(column['seconds']) / median(column['splits_seconds']):.2f} times a fit to the splits"
-    )
     print(
         f"cap {'lifted' if lifted else 'on'}: {sum(column['true'])} of {count} true, {sum(column['converged'])} "
         f"converged, {sum(row['converged'] > row['true'] for row in rows)} converged but not true; "
         f"{mean(found['unlabeled'] for found in column['found']):.1%} unlabelled; "
-        f"CPU s: median {median(column['seconds']):.2f}{ratio}, longest {max(column['seconds']):.0f}",
+        f"CPU s: median {median(column['seconds']):.2f}, longest {max(column['seconds']):.0f}",
         flush=True,
     )
 
@@ -141,7 +135,6 @@ if __name__ == "__main__":
     parser.add_argument("--count", type=int, default=200, help="of random settings")
     parser.add_argument("--n-labels", type=int, default=1_000, help="of the part 'labels'")
     arguments, record = parser.parse_args(), recorder("population")
-    warm_up()
     generate(40, cardinality=2, dependency=0.3, random_state=0)
     parts = {
         "labels": lambda: many_labels(record, arguments.seed, arguments.n_labels),
