@@ -57,7 +57,7 @@ def summarise(record, part, runs, baseline=None):
     """Each run is its settings and a further check. Return the seconds of each."""
     rows = []
     for setting, check in runs:
-        benchmark, seconds = cpu_timed(generate, **setting)
+        benchmark, seconds = cpu_timed(generate, fit="splits", **setting)
         hit = on_target(benchmark, setting["cardinality"], setting["dependency"]) and bool(check(benchmark))
         shown = {name: setting[name] for name in (*USUAL, "random_state")}
         unlabeled = 1 - benchmark.train.Y.any(axis=1).mean()

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .._common.checks import check_labels, row_chunks
+from .._common.checks import as_matrix, check_labels, row_chunks
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,11 +21,14 @@ class LabelBits:
     n_rows: int
 
     @classmethod
-    def of(cls, Y: NDArray[Any]) -> "LabelBits":
-        """Return the bits of a dense matrix of zeros and ones."""
-        lines = np.zeros((Y.shape[1], len(Y) + -len(Y) % 64), bool)
-        lines[:, : len(Y)] = Y.T
-        return cls(np.packbits(lines, axis=1, bitorder="little").view(np.uint64), len(Y))
+    def of(cls, Y: Any) -> "LabelBits":
+        """Return the bits of a checked matrix, dense or sparse, of which it never copies more than a part."""
+        n_rows, n_labels = Y.shape
+        words = np.zeros((n_labels, (n_rows + 63) // 64), np.uint64)
+        for part in row_chunks((n_rows + 7) // 8, 8 * n_labels):
+            lines = np.ascontiguousarray(as_matrix("Y", Y[8 * part.start : 8 * part.stop]).T, bool)
+            words.view(np.uint8)[:, part] = np.packbits(lines, axis=1, bitorder="little")
+        return cls(words, n_rows)
 
     @property
     def shape(self) -> tuple[int, int]:

@@ -82,3 +82,15 @@ def test_labels_held_as_bits_measure_as_the_matrix_does(n_rows):
     assert np.array_equal(bits.common_rows, Y.T.astype(int) @ Y)
     for rows in (slice(None), slice(3, 70), slice(64, 128), slice(199, 999)):
         assert np.array_equal(bits[rows], Y[rows])
+
+
+@pytest.mark.parametrize("convert", [np.asarray, sparse.csr_array])
+def test_packing_many_rows_into_bits_copies_only_a_part_at_a_time(convert):
+    many = np.tile(Y.astype(np.int8), (301, 11))
+    given = convert(many)
+    tracemalloc.start()
+    bits = measures.LabelBits.of(given)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < many.size / 2
+    assert np.array_equal(bits[:], many)
