@@ -10,6 +10,8 @@ from pathlib import Path
 import pytest
 
 import deap_mlgen
+from deap_mlgen import make_toolbox
+from deap_mlgen.evolution.refine._anneal_kernel import anneal
 
 KERNEL = """
 from ._compile import kernel
@@ -59,13 +61,14 @@ def test_unlike_processors_share_no_file(copy):
     assert len(list(copy.parent.rglob("*.nbi"))) == 2
 
 
-@pytest.mark.parametrize("suffix", ["nbi", "nbc"])
-def test_a_damaged_cache_costs_one_compilation(copy, suffix):
+def test_a_damaged_cache_costs_one_compilation(copy):
     answer(copy)
-    (path,) = copy.parent.rglob(f"*.{suffix}")
-    whole = path.read_bytes()
-    path.write_bytes(whole[:40] if suffix == "nbi" else whole[:200] + bytes(600) + whole[800:])
-    assert [answer(copy), answer(copy)] == [(11, 1), (11, 0)]
+    for suffix in ("nbi", "nbc"):
+        (path,) = copy.parent.rglob(f"*.{suffix}")
+        whole = path.read_bytes()
+        path.write_bytes(whole[:40] if suffix == "nbi" else whole[:200] + bytes(600) + whole[800:])
+        assert answer(copy) == (11, 1)
+    assert answer(copy) == (11, 0)
 
 
 def test_a_full_disk_costs_only_time(copy):
@@ -76,4 +79,20 @@ def test_an_install_with_nowhere_to_cache_still_works(copy):
     # Files in the place of the folders, since permissions would not stop a test that runs as root.
     (copy / "__pycache__").touch()
     nowhere = dict.fromkeys(("HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"), str(copy / "__pycache__"))
-    assert [answer(copy, **nowhere) for _ in range(2)] == [(11, 1), (11, 1)]
+    assert answer(copy, **nowhere) == (11, 1)
+    assert not list(copy.parent.rglob("*.nbi"))
+
+
+def test_one_compilation_of_the_search_serves_every_shape_and_target(X):
+    usual = {"cardinality": 1, "dependency": 0.3}
+    twin = {"frequencies": [0.5, 0.2], "correlations": [[1, 0.2], [0.2, 1]]}
+    labelsets = [deap_mlgen.Target("n_labelsets", 4, 0)]
+    for options in (
+        usual,
+        twin,
+        usual | {"shape": ["box", "ball"]},
+        usual | {"targets": labelsets, "max_correlation": 1},
+    ):
+        toolbox = make_toolbox(X, 2, recipe="tuned", **options)
+        assert toolbox.refine(toolbox.individual(), 0, max_moves=50)[0].n_moves
+    assert len(anneal.signatures) == 1
