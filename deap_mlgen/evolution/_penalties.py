@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import measures
-from .._common.checks import as_matrix, blaming, check_number, check_returned, function_name
+from .._common.checks import blaming, check_number, check_returned, function_name
 from ..measures import LabelBits, label_counts, label_matrix
 
 Penalty = Callable[[np.ndarray], float]
@@ -79,7 +79,7 @@ def count_unlabeled(labels: Any) -> int:
 
 
 def _words(labels: Any) -> np.ndarray:
-    return (labels if isinstance(labels, LabelBits) else LabelBits.of(as_matrix("Y", labels.astype(bool)))).words
+    return (labels if isinstance(labels, LabelBits) else LabelBits.of(labels)).words
 
 
 # The table of section 4.3.
