@@ -5,7 +5,6 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy import sparse
 
 from .._common.checks import LABEL_DTYPE, check_integer, check_number, row_chunks
 from ._base import Floats, Inputs, Labels, MultilabelClassifier, settle_ties
@@ -41,7 +40,7 @@ class MLkNN(MultilabelClassifier):
                 f"n_neighbors={n_neighbors} needs at least {n_neighbors + 1} training rows, since a row is not its own "
                 f"neighbour, got n_samples={len(Y)}; lower n_neighbors or add rows"
             )
-        self._index, self._labels = NeighborIndex(inputs), sparse.csr_array(Y)
+        self._index, self._labels = NeighborIndex(inputs), Y.astype(bool)
         # How many rows lack or have each label, by the number of their neighbours that have it.
         tallies = np.zeros((self.n_labels_, 2, n_neighbors + 1), dtype=np.int64)
         for rows, counts in self._count_labels(self._index.nearest_others(n_neighbors)):
@@ -67,11 +66,8 @@ class MLkNN(MultilabelClassifier):
 
     def _count_labels(self, neighbors: NDArray[np.int64]) -> Iterator[tuple[slice, Labels]]:
         """Yield, for some rows at a time, how many of each row's neighbours have each label."""
-        starts = np.arange(0, neighbors.size + 1, neighbors.shape[1])
-        shape = len(neighbors), self._labels.shape[0]
-        graph = sparse.csr_array((np.ones(neighbors.size, dtype=LABEL_DTYPE), neighbors.ravel(), starts), shape=shape)
-        for rows in row_chunks(len(neighbors), self.n_labels_):
-            yield rows, (graph[rows] @ self._labels).toarray()
+        for rows in row_chunks(len(neighbors), neighbors.shape[1] * self.n_labels_):
+            yield rows, self._labels[neighbors[rows]].sum(axis=1, dtype=LABEL_DTYPE)
 
 
 def _posteriors(tallies: NDArray[np.int64], smoothing: float) -> Floats:

@@ -140,21 +140,19 @@ def refine_best(individuals: list[Hypothesis], toolbox: base.Toolbox, effort: Ef
 
 
 def call_refine(refine: Refine, individual: Hypothesis, seed: int, max_moves: float = math.inf) -> Hypothesis:
-    # Any mutation may serve as `refine`, so a second parameter is given the seed only if it is named so or needs one.
-    signature = inspect.signature(refine)
+    """Any mutation may serve as `refine`, so it is given only the keywords that it accepts."""
     offered = {"seed": seed} if max_moves == math.inf else {"seed": seed, "max_moves": max_moves}
-    keywords = {name: value for name, value in offered.items() if _binds(signature.bind_partial, **{name: value})}
-    needs_seed = "seed" not in keywords and not _binds(signature.bind, individual, **keywords)
+    keywords = {name: value for name, value in offered.items() if _accepts(refine, name)}
     with seeded_globals(seed):
-        result = refine(individual, *[seed] * needs_seed, **keywords)
+        result = refine(individual, **keywords)
     if not (isinstance(result, tuple) and len(result) == 1):
         raise ValueError(f"refine must return a tuple of one individual, as a mutation does, got {result!r}")
     return result[0]
 
 
-def _binds(bind: Callable[..., Any], *args: Any, **keywords: Any) -> bool:
+def _accepts(function: Callable[..., Any], keyword: str) -> bool:
     try:
-        bind(*args, **keywords)
+        inspect.signature(function).bind_partial(**{keyword: None})
     except TypeError:
         return False
     return True

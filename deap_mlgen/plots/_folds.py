@@ -13,7 +13,7 @@ from ..measures import label_counts, label_rows
 from ._canvas import COLORS, GREY, check_few
 from ._labels import label_axes, matrix_and_names, split_of
 from ._sources import opened
-from ._text import MOST_NAMED, add_legend, add_title, counted, finish, shorten
+from ._text import add_legend, add_title, counted, finish, shorten
 
 
 def plot_folds(data: Any, folds: Any, *, split: str = "train", ax: Axes | None = None) -> Axes:
@@ -48,29 +48,22 @@ def plot_folds(data: Any, folds: Any, *, split: str = "train", ax: Axes | None =
         )
     ax, order = label_axes(ax, names, totals)
     ax.axhline(0, color=GREY, linewidth=0.8, zorder=0.9)
-    is_dotted = len(order) <= MOST_NAMED
     handles = []
     for number, surplus in enumerate(surpluses):
         shift = 0.6 * (number + 0.5) / len(surpluses) - 0.3
-        handles.append(_draw(ax, surplus[:, order], COLORS[number], shift, is_dotted))
+        handles.append(_draw(ax, surplus[:, order], COLORS[number], shift))
     reach = np.abs(np.vstack(surpluses)).max(initial=1)
     limits = -1.08 * reach, (1.15 + 0.17 * len(entries)) * reach  # with room for the legend
     ax.set(ylim=limits, ylabel="rows in a test fold, minus its even share")
-    marks = "a dot for each fold" if is_dotted else "from the lowest fold to the highest"
-    add_title(ax, f"{counted(len(order), 'label')} on {counted(n_rows, 'row')}; {marks}")
+    add_title(ax, f"{counted(len(order), 'label')} on {counted(n_rows, 'row')}; a dot for each fold")
     add_legend(ax, handles, entries, beside=False, loc="upper right", markerscale=2)
     return finish(ax)
 
 
-def _draw(ax: Axes, surplus: NDArray[np.float64], color: str, shift: float, is_dotted: bool) -> Artist:
-    """Draw one set of folds, given a row for each fold."""
+def _draw(ax: Axes, surplus: NDArray[np.float64], color: str, shift: float) -> Artist:
+    """Draw one set of folds, given a row for each fold. The most even set lies on top."""
     places = np.arange(surplus.shape[1]) + 1 + shift
-    low, high = surplus.min(axis=0), surplus.max(axis=0)
-    if is_dotted:
-        size = 4 if len(places) <= 25 else 2.5
-        ax.vlines(places, low, high, color=color, linewidth=size, alpha=0.3)
-        across = np.tile(places, len(surplus))
-        return ax.plot(across, surplus.ravel(), "o", color=color, markersize=size, markeredgewidth=0)[0]
-    # The narrowest band lies on top. The edge keeps a hold-out, whose band has no width, in sight.
-    depth = 1 + 1 / (1 + np.mean(high - low))
-    return ax.fill_between(places, low, high, step="mid", color=color, alpha=0.8, linewidth=0.4, zorder=depth)
+    size, depth = 4 if len(places) <= 25 else 2.5, 2 + 1 / (1 + surplus.std())
+    ax.vlines(places, surplus.min(axis=0), surplus.max(axis=0), color=color, linewidth=size, alpha=0.3)
+    across = np.tile(places, len(surplus))
+    return ax.plot(across, surplus.ravel(), "o", color=color, markersize=size, markeredgewidth=0, zorder=depth)[0]

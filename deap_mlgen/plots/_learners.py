@@ -78,13 +78,9 @@ def _column(table: pd.DataFrame, name: str) -> pd.Series:
 
 def _two_learners(column: pd.Series, named: tuple[Any, Any] | None) -> Sequence[Any]:
     known = column.dropna().unique().tolist()
-    listed = ", ".join(map(repr, known)) or "none"
     chosen = named or known
-    if len(set(chosen) - {None}) != 2:
-        raise ValueError(f"name the two values of {column.name} to draw; results has {listed}")
-    for learner in chosen:
-        if learner not in known:
-            raise ValueError(f"results has no {column.name} {learner!r}; it has {listed}")
+    if len(set(chosen).intersection(known)) != 2:
+        raise ValueError(f"name the two values of {column.name} to draw: got {named}, and results has {known}")
     return chosen
 
 

@@ -50,17 +50,10 @@ def choose_workers(
         return Workers(partial(ScoopExecutor, hosts), sum(host.n_workers or count_cores() for host in hosts))
     if n_jobs is None:
         n_jobs = -1 if scoop else 1
-    count = _count(n_jobs)
+    count = count_cores() if n_jobs == -1 else check_integer("unless it is -1, n_jobs", n_jobs, 1, MAX_WORKERS)
     if not scoop:
         return Workers(partial(ThreadPoolExecutor, count), count)
     return Workers(LauncherExecutor if is_launched() else partial(ScoopExecutor, [Host(LOOPBACK, count)]), count)
-
-
-def _count(n_jobs: int) -> int:
-    try:
-        return count_cores() if n_jobs == -1 else check_integer("n_jobs", n_jobs, 1, MAX_WORKERS)
-    except ValueError as error:
-        raise ValueError(f"{error}; -1 is one worker for each core") from None
 
 
 def _adapter_for(executor: Any) -> Callable[[], AbstractContextManager[Executor]]:

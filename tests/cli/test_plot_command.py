@@ -96,7 +96,7 @@ def test_a_backend_that_needs_a_screen_is_not_loaded():
         (["frequencies", "b.npz", "--labels", "3"], "--labels does not apply"),
         (["frequencies", "train.arff", "--split", "test"], "Benchmark only"),
         (["learners", "scores.csv"], "'NA', '1', 'x'"),
-        (["learners", EXPERIMENT], "results has 'mlknn'"),
+        (["learners", EXPERIMENT], "results has ['mlknn'"),
         (["learners", "b.npz"], "is not JSON"),
     ],
 )

@@ -27,19 +27,12 @@ def fit_path(
     which is solved first.
     """
     n_rows, n_folds = len(signs), len(solutions) - 1
-    low, high, peaks = scratch.low, scratch.high, scratch.peaks
-    n_bounded = 1
+    low, high = scratch.low, scratch.high
     for index in range(len(costs)):
         cost = costs[index]
-        from_whole, was_unbounded = False, n_bounded == 0
+        from_whole = False
         for fold in range(n_folds, -1, -1):
             solution, output = solutions[fold], outputs[fold]
-            if from_whole and was_unbounded and peaks[fold] < costs[index - 1]:
-                # It would start where it did for the last C, which no weight reached, and so take the same steps.
-                for row in range(n_rows):
-                    if folds[row] == fold:
-                        margins[index, row] = margins[index - 1, row]
-                continue
             for row in range(n_rows):
                 bound = 0.0 if folds[row] == fold else signs[row] * cost
                 low[row], high[row] = min(bound, 0.0), max(bound, 0.0)
@@ -51,7 +44,7 @@ def fit_path(
                 track(gram, solution, output, scratch)
             elif index:
                 _raise_cost(solution, output, costs[index - 1], cost)
-            bias, peaks[fold] = solve(gram, signs, low, high, solution, output, scratch)
+            bias = solve(gram, signs, low, high, solution, output, scratch)
             if fold == n_folds:
                 biases[index], n_bounded, n_support = bias, 0, 0
                 for row in range(n_rows):

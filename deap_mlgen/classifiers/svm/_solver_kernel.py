@@ -7,7 +7,7 @@ Steps on pairs of rows (SMO, with the second-order choice of Fan, Chen and Lin, 
 They converge slowly when C is large, so between runs of them a Newton step solves for all of those rows at once.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -34,7 +34,6 @@ class Scratch(NamedTuple):
 
     low: Floats
     high: Floats
-    peaks: Floats
     before: Floats
     changes: Floats
     rows: NDArray[np.int64]
@@ -46,31 +45,31 @@ class Scratch(NamedTuple):
 
 def new_scratch(n_rows: int) -> Scratch:
     spare = np.empty(2 * (min(n_rows, _MOST_FREE) + _LANES) ** 2)
-    doubles, singles = np.empty((5, n_rows)), np.empty((3, n_rows), np.float32)
+    doubles, singles = np.empty((4, n_rows)), np.empty((3, n_rows), np.float32)
     return Scratch._make([*doubles, np.empty(n_rows, np.int64), *singles, spare])
 
 
 @helper
 def solve(
     gram: Gram, signs: Floats, low: Floats, high: Floats, weights: Floats, outputs: Floats, scratch: Scratch
-) -> tuple[float, float]:
+) -> float:
     """Optimise `weights` in place, keeping `outputs == gram @ weights`.
 
-    Return the bias, or NaN if it gives up, and the largest size that a step gave to any weight.
+    Return the bias, or NaN if it gives up.
     """
     n_rows = len(signs)
     free, slopes, may_rise, may_fall = scratch.rows, scratch.slopes, scratch.may_rise, scratch.may_fall
     for row in range(n_rows):
         scratch.before[row] = weights[row]
-    effort, peak = 0, 0.0
+    effort = 0
     for _ in range(_MOST_RUNS):
         gap, bias, n_free = _inspect(signs, low, high, weights, outputs, free)
         if gap < TOLERANCE:
-            return bias, peak
+            return bias
         # Each kind of step gets about the same time, so neither can cost much where the other would have done.
         newton_cost = n_free**3 // (2 * n_rows)
         if 2 < n_free <= _MOST_FREE and effort > newton_cost:
-            peak = max(peak, _newton_steps(gram, signs, low, high, weights, outputs, free[:n_free], scratch.spare))
+            _newton_steps(gram, signs, low, high, weights, outputs, free[:n_free], scratch.spare)
             effort = 0
         else:
             for row in range(n_rows):
@@ -78,10 +77,10 @@ def solve(
             for row in range(n_rows):
                 may_rise[row], may_fall[row] = weights[row] < high[row], weights[row] > low[row]
             run = max(_LEAST_RUN, newton_cost // 2)
-            peak = max(peak, _pair_steps(gram, low, high, weights, slopes, may_rise, may_fall, run))
+            _pair_steps(gram, low, high, weights, slopes, may_rise, may_fall, run)
             effort += run
         track(gram, weights, outputs, scratch)
-    return np.nan, np.inf
+    return np.nan
 
 
 @helper
@@ -98,14 +97,8 @@ def track(gram: Gram, weights: Floats, outputs: Floats, scratch: Scratch) -> Non
 
 @helper
 def add_rows(matrix: Gram, rows: NDArray[np.integer], factors: Floats, total: Floats) -> None:
-    """Add `factors @ matrix[rows]` to `total`, in an order that no processor changes. Four rows share each pass."""
-    n_grouped = len(rows) // 4 * 4
-    for i in range(0, n_grouped, 4):
-        a, b, c, d = matrix[rows[i]], matrix[rows[i + 1]], matrix[rows[i + 2]], matrix[rows[i + 3]]
-        of_a, of_b, of_c, of_d = factors[i], factors[i + 1], factors[i + 2], factors[i + 3]
-        for j in range(len(total)):
-            total[j] = total[j] + of_a * a[j] + of_b * b[j] + of_c * c[j] + of_d * d[j]
-    for i in range(n_grouped, len(rows)):
+    """Add `factors @ matrix[rows]` to `total`, in an order that no processor changes."""
+    for i in range(len(rows)):
         _add_scaled(total, matrix[rows[i]], factors[i])
 
 
@@ -118,33 +111,18 @@ def _add_scaled(target: Floats, source: NDArray[np.floating], factor: float) -> 
 @helper
 def _inspect(
     signs: Floats, low: Floats, high: Floats, weights: Floats, outputs: Floats, free: NDArray[np.int64]
-) -> tuple[float, float, Any]:
+) -> tuple[float, float, int]:
     """Return the worst violation of optimality, the bias, and how many rows it listed in `free` as off their bounds."""
-    highest, lowest = _ordered(_bits(-np.inf)), _ordered(_bits(np.inf))
+    most, least, total, n_free = -np.inf, np.inf, 0.0, 0
     for row in range(len(signs)):
         slope, may_rise, may_fall = signs[row] - outputs[row], weights[row] < high[row], weights[row] > low[row]
-        highest = max(highest, _ordered(_bits(slope if may_rise else -np.inf)))
-        lowest = min(lowest, _ordered(_bits(slope if may_fall else np.inf)))
-        free[row] = may_rise & may_fall
-    total, n_free = 0.0, np.uint64(0)
-    for row in range(len(signs)):
-        is_free, free[n_free] = free[row], row
-        n_free += np.uint64(is_free)
-    for row in free[:n_free]:
-        total += signs[row] - outputs[row]
-    most, least = np.int64(_ordered(highest)).view(np.float64), np.int64(_ordered(lowest)).view(np.float64)
-    return most - least, total / n_free if n_free else (most + least) / 2, np.int64(n_free)
-
-
-@helper
-def _bits(value: Any) -> Any:
-    return np.float64(value).view(np.int64)
-
-
-@helper
-def _ordered(bits: Any) -> Any:
-    """Turn a double's bits into an integer that sorts as the double does, or back. An integer max is vectorised."""
-    return bits ^ 0x7FFF_FFFF_FFFF_FFFF if bits < 0 else bits
+        most = max(most, slope if may_rise else -np.inf)
+        least = min(least, slope if may_fall else np.inf)
+        is_free = may_rise & may_fall
+        free[n_free] = row
+        n_free += is_free
+        total += is_free * slope
+    return most - least, total / n_free if n_free else (most + least) / 2, n_free
 
 
 @helper
@@ -162,8 +140,8 @@ def _pair_steps(
     may_rise: NDArray[np.float32],
     may_fall: NDArray[np.float32],
     n_steps: int,
-) -> float:
-    n_rows, zero, peak = len(slopes), np.float32(0), 0.0
+) -> None:
+    n_rows, zero = len(slopes), np.float32(0)
     first, steepest = 0, np.float32(-np.inf)
     for row in range(n_rows):
         if slopes[row] > steepest and may_rise[row]:
@@ -186,14 +164,13 @@ def _pair_steps(
         weights[second] = low[second] if step == room_below else weights[second] - step
         may_rise[first], may_fall[first] = weights[first] < high[first], weights[first] > low[first]
         may_rise[second], may_fall[second] = weights[second] < high[second], weights[second] > low[second]
-        size, peak = np.float32(step), max(peak, abs(weights[first]), abs(weights[second]))
+        size = np.float32(step)
         floor, best = slopes[second] - size * to_first[second], np.int32(0)
         for row in range(n_rows):
             slope = slopes[row] - size * (to_first[row] - to_second[row])
             slopes[row] = slope
             best = max(best, _keyed((slope - floor) * may_rise[row], row))
         first = int(best & _ROW_BITS if best > _ROW_BITS else second)
-    return peak
 
 
 @helper
@@ -206,9 +183,9 @@ def _newton_steps(
     outputs: Floats,
     free: NDArray[np.int64],
     spare: Floats,
-) -> float:
+) -> None:
     """Move the free rows toward their joint optimum. One that meets its bound stays there, and the rest go on."""
-    size, peak = len(free), 0.0
+    size = len(free)
     height, width = 2 * size + 4, size + -size % _LANES
     for cell in range(height * width):
         spare[cell] = 0  # the columns past `size` stay so
@@ -220,7 +197,7 @@ def _newton_steps(
         for b in range(size):
             block[a, b] = gram[free[a], free[b]]
     if not _invert_on_zero_sum(block, inverse, moving, bend):
-        return peak
+        return
     for n_moving in range(size, 1, -1):
         _centre(slopes, moving, n_moving)
         _multiply(inverse, slopes, direction)
@@ -234,22 +211,19 @@ def _newton_steps(
                 if room < step:
                     step, blocked = room, a
         if not rise > 0:
-            return peak
+            return
         if rise < step * curvature:
             step, blocked = rise / curvature, -1
         for a in range(size):
             weights[free[a]] = min(max(weights[free[a]] + step * direction[a], low[free[a]]), high[free[a]])
-            reached = abs(weights[free[a]])
-            peak = reached if reached > peak else peak
         _add_scaled(slopes, bend, -step)
         if blocked < 0:
-            return peak
+            return
         weights[free[blocked]] = high[free[blocked]] if direction[blocked] > 0 else low[free[blocked]]
-        moving[blocked], peak = 0, max(peak, abs(weights[free[blocked]]))
+        moving[blocked] = 0
         for a in range(size):
             bend[a] = inverse[blocked, a]
         _constrain(inverse, bend, bend[blocked])
-    return peak
 
 
 @helper

@@ -10,7 +10,7 @@ import numpy as np
 from ... import measures
 from ..._common.checks import check_number
 from .._penalties import DOMINANT_SHARE, Penalty, constant_labels, dominant_labels, repeated_labels, uneven_labels
-from ._target import AIMED_SHARE, FRESH, Labels, Ranges, StageLabels, Target, on_splits
+from ._target import AIMED_SHARE, FRESH, Labels, Ranges, StageLabels, Target
 from ._terms import MEAN_IR_TOLERANCE
 
 _NEW_ROWS_SHARE, _STANDARD_ERRORS = 0.03, 3
@@ -136,9 +136,6 @@ class MeanIR(Target):
                 f"each on at least one of {n_rows:,} rows reach {most:.1f} at most"
             )
 
-    def miss(self, reached: Mapping[str, Any]) -> str:
-        return f"{self.name} should be {self.value} within {100 * self._share:.3g}%, and is {on_splits(reached)}"
-
     def terms(self, n_rows: int) -> dict[str, Any]:
         plan = {"has_frequencies": True, "frequencies": np.array(self.planned[self._labels])}
         return plan | {"mean_ir": self.value, "mean_ir_tolerance": max(self._share, 1e-9)}
@@ -157,10 +154,7 @@ class MeanIR(Target):
 
 
 def check_mean_ir(name: str, value: Any) -> float:
-    try:
-        return check_number(name, value, 1)
-    except ValueError as error:
-        raise ValueError(f"{error}; 1 is the MeanIR of labels with equal frequencies") from None
+    return check_number(name, value, 1)  # labels with equal frequencies have the least
 
 
 def mean_ir_of(frequencies: np.ndarray) -> float:
