@@ -37,8 +37,7 @@ class LabelPowerset(MultilabelClassifier):
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Learn from the inputs `X` and the matrix of labels `y`."""
         inputs, Y = self._check_fit(X, y)
-        packed = np.ascontiguousarray(np.packbits(Y, axis=1))
-        _, firsts, classes = np.unique(packed.view(f"V{packed.shape[1]}")[:, 0], return_index=True, return_inverse=True)
+        _, firsts, classes = np.unique(np.packbits(Y, axis=1), axis=0, return_index=True, return_inverse=True)
         if len(firsts) == 1:
             model = DummyClassifier()  # many estimators refuse a single class
         elif needs_stages(self.estimator, len(Y), len(firsts)):
@@ -48,7 +47,7 @@ class LabelPowerset(MultilabelClassifier):
         with warnings.catch_warnings():
             # scikit-learn suspects a regression target when most rows have a class of their own.
             warnings.filterwarnings("ignore", "The number of unique classes", UserWarning)
-            model.fit(inputs, classes)
+            model.fit(inputs, classes.ravel())
         self.estimator_, self.labelsets_ = model, Y[firsts].astype(np.int8)
         return self
 

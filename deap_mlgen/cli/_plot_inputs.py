@@ -6,7 +6,7 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
-from .._common.checks import check_choice, check_integer
+from .._common.checks import check_choice
 from .._common.files import check_path
 from .._common.random import resolve_seed
 from ..datasets import Dataset, read_dataset
@@ -26,12 +26,11 @@ def regions(arguments: Namespace) -> Keywords:
     from ..plots import opened_benchmark
 
     found = opened_benchmark(arguments.file, "regions", list(map(import_function, arguments.shapes)))
-    train, row = found.train, arguments.at_row
+    train = found.train
     return {
         "benchmark": found,
         "labels": _names_or_positions(arguments.labels, train.label_names),
         "features": _names_or_positions(arguments.features, train.feature_names),
-        "at": None if row is None else train.X[[check_integer("--at-row", row, 0, train.n_samples - 1)]],
     }
 
 

@@ -31,7 +31,7 @@ _MOST_DOTS = 2_000
 _GLANCE = 24, 32
 _SHARP = 500, 1
 _SAMPLED = 48, 1_024
-_DATE = "%Y-%m-%d\n%H:%M:%S"
+_DAY = 86_400_000  # in milliseconds
 _INK = "#333333"
 
 
@@ -140,8 +140,9 @@ def _name_axis(axis: Axis, train: Dataset, column: int) -> None:
         axis.set_major_locator(MaxNLocator(6, integer=True))
         axis.set_major_formatter(lambda code, _: literal(texts.get(code, "")))
     elif train.feature_kinds[column] == "date":
+        form = "%Y-%m-%d" if np.ptp(axis.get_view_interval()) > 10 * _DAY else "%Y-%m-%d\n%H:%M:%S"
         axis.set_major_locator(MaxNLocator(3))
-        axis.set_major_formatter(lambda moment, _: pd.Timestamp(round(moment), unit="ms").strftime(_DATE))
+        axis.set_major_formatter(lambda moment, _: pd.Timestamp(round(moment), unit="ms").strftime(form))
 
 
 def _positions(argument: str, given: Any, names: list[str]) -> list[int]:

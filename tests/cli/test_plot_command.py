@@ -29,7 +29,7 @@ def plot(*words, output="out.svg"):
 @pytest.mark.parametrize(
     ("words", "shown"),
     [
-        (["regions", "b.npz", "--labels", "1", "y5", "--features", "x3", "4", "--at-row", "7"], "2 of 7 labels"),
+        (["regions", "b.npz", "--labels", "1", "y5", "--features", "x3", "4"], "2 of 7 labels"),
         (["convergence", "b.npz"], "stage 2"),
         (["convergence", EXPERIMENT, "--searches", "paper"], "paper"),
         (["frequencies", "b.npz", "--split", "test"], "600 test rows"),
@@ -88,7 +88,6 @@ def test_a_backend_that_needs_a_screen_is_not_loaded():
     ("words", "message"),
     [
         (["regions", "train.arff"], "no regions"),
-        (["regions", "b.npz", "--at-row", "400"], "between 0 and 399"),
         (["regions", EXPERIMENT], "no benchmark.npz"),
         (["convergence", "b.npz", EXPERIMENT], "no benchmark.npz"),
         (["convergence", EXPERIMENT, "--searches", "tuned"], "one of 'paper', got 'tuned'"),

@@ -296,7 +296,7 @@ def test_a_results_file_that_no_experiment_wrote_is_not_replaced(tmp_path):
 def test_a_dry_run_prints_the_plan_and_writes_nothing(tmp_path, capsys):
     (tmp_path / "spec.toml").write_text(TOML, encoding="utf-8-sig", newline="\r\n")
     assert main(["experiment", "spec.toml", "--output", "out", "--dry-run"]) == 0
-    assert re.search(r"n_labels: 4, 5\n.*datasets to generate +6 +0 +6\n", capsys.readouterr().out, re.DOTALL)
+    assert re.search(r"datasets to generate +6 +0 +6\n", capsys.readouterr().out, re.DOTALL)
     assert main(["experiment", "spec.toml", "--dry-run", "--shard", "2/4"]) == 0
     assert re.search(r"this shard.*\ndatasets to generate +2 +0 +2\n", capsys.readouterr().out)
     assert not (tmp_path / "out").exists()

@@ -95,7 +95,7 @@ def test_results_of_other_folds_or_rules_are_not_paired(evaluated, ax):
     ("results", "options", "message"),
     [
         (SCORES[:-1], {}, "no row for learner='two'"),
-        (SCORES, {"first": "one", "second": "three"}, "it has 'one', 'two'"),
+        (SCORES, {"first": "one", "second": "three"}, "results has .'one', 'two'"),
         (SCORES, {"first": "one"}, "name the two"),
         (SCORES, {"color_by": "micro_f1"}, "one value for each dataset"),
         ("results.csv", {}, "load_results"),

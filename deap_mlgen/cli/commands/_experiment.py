@@ -1,7 +1,6 @@
 """`deap-mlgen experiment`."""
 
 import argparse
-import json
 from collections import Counter
 from typing import TYPE_CHECKING
 
@@ -17,15 +16,13 @@ _KINDS = {
     "split": "splits to report on",
     "evaluate": "learners to evaluate",
 }
-_MOST_VALUES = 12
-
 SUMMARY = "run a grid of datasets, searches and learners from a TOML file; a rerun does only what is missing"
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("spec", metavar="SPEC", help="a TOML file, in which every list is an axis of the grid")
     parser.add_argument("--output", metavar="DIR", help="the folder for results.csv and the stored results")
-    parser.add_argument("--dry-run", action="store_true", help="check the spec and print the plan; write nothing")
+    parser.add_argument("--dry-run", action="store_true", help="check the spec and count its tasks; write nothing")
     workers = add_task_flags(parser)
     workers.add_argument("--shard", metavar="I/N", help="do only part I of N, from 1; all parts fill one folder")
 
@@ -53,18 +50,13 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _print_plan(experiment: "Experiment") -> None:
-    for name, values in experiment.spec.axes().items():
-        words = [value if isinstance(value, str) else json.dumps(value) for value in values[:_MOST_VALUES]]
-        if len(values) > _MOST_VALUES:
-            words.append(f"... ({len(values):,} in all)")
-        print(f"{name}: {', '.join(words)}")
     missing = Counter(task.kind for task in experiment.missing)
     rows = [["tasks" if experiment.shard[1] == 1 else "tasks of this shard", "all", "stored", "to do"]]
     counts = Counter(task.kind for task in experiment.tasks)
     for kind, title in _KINDS.items():
         if kind in counts:
             rows.append([title, *map("{:,}".format, (counts[kind], counts[kind] - missing[kind], missing[kind]))])
-    print(f"\n{format_table(rows)}\n\nresults.csv will have {len(experiment.plan.rows):,} rows.")
+    print(f"{format_table(rows)}\n\nresults.csv will have {len(experiment.plan.rows):,} rows.")
 
 
 def _print_outcome(experiment: "Experiment") -> None:

@@ -52,7 +52,6 @@ def _add_regions(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--shapes", nargs="+", default=(), metavar="MODULE:CLASS", help="your own shapes' classes")
     parser.add_argument("--labels", nargs="+", metavar="LABEL", help="up to ten names, or positions from 0")
     parser.add_argument("--features", nargs=2, metavar="INPUT", help="the inputs across and up: names or positions")
-    parser.add_argument("--at-row", type=int, metavar="N", help="fix the other inputs as in this training row, from 0")
     parser.add_argument("--no-rows", dest="rows", action="store_false", help="leave out the dots for training rows")
 
 

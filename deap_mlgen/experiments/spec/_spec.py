@@ -8,7 +8,6 @@ import os
 from collections.abc import Iterator
 from functools import cache, partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -65,15 +64,6 @@ class Spec:
     def choices(self) -> list[Choice]:
         generating = [choice for each in self.generations for choice in (each.data, each.search)]
         return generating + self.files + self.splits + self.learners
-
-    def axes(self) -> dict[str, list[Any]]:
-        """Return the values of each setting that has several."""
-        values: dict[str, dict[object, Any]] = {"repeat": dict(enumerate(range(self.repeats)))}
-        for choice in self.choices():
-            for name, value in choice.columns.items():
-                values.setdefault(name, {})[repr(value)] = value
-        labels = ("dataset_id", "dataset", "search")
-        return {name: list(each.values()) for name, each in values.items() if len(each) > 1 and name not in labels}
 
     def _check_learners(self) -> None:
         if self.learners and not all(each.derived["test_rows"] for each in self.generations):
