@@ -54,7 +54,9 @@ def plain_loop(benchmark, learner, seed):
     best = (-1.0, None, None)
     for params in ParameterGrid(grid):
         if "ecc" in learner:
-            models = [ClassifierChain(PlattSVC(SVC(**params)), order=order) for order in orders]
+            models = [
+                ClassifierChain(PlattSVC(SVC(**params)), order=each, chain_method="predict_proba") for each in orders
+            ]
         else:
             models = [MultiOutputClassifier(SVC(**params))]
         models = [model.fit(benchmark.train.X, benchmark.train.Y) for model in models]

@@ -28,6 +28,7 @@ def _maker(reference: str, *inner: Callable[[], Any], **settings: Any) -> Callab
 
 _br = partial(_maker, "deap_mlgen.classifiers:BinaryRelevance")
 _ecc = partial(_maker, "deap_mlgen.classifiers:EnsembleOfChains")
+_soft_ecc = partial(_ecc, chain_method="predict_proba")
 _lp = partial(_maker, "deap_mlgen.classifiers:LabelPowerset")
 _mlknn = _maker("deap_mlgen.classifiers:MLkNN")
 _linear_svm, _gaussian_svm = _maker("sklearn.svm:SVC", kernel="linear"), _maker("sklearn.svm:SVC", kernel="rbf")
@@ -35,19 +36,20 @@ _linear_svm, _gaussian_svm = _maker("sklearn.svm:SVC", kernel="linear"), _maker(
 _tree = _maker("sklearn.tree:DecisionTreeClassifier", criterion="entropy")
 _forest = _maker("sklearn.ensemble:RandomForestClassifier")
 _logistic = _maker("sklearn.linear_model:LogisticRegression", max_iter=1000)
-_probability_chains = _ecc(_logistic, chain_method="predict_proba")
 
 _LINEAR, _GAUSSIAN = {"C": COSTS}, {"C": COSTS, "gamma": GAMMAS}
 _MLKNN_CHECKS: Checks = {"n_neighbors": partial(check_integer, low=1), "smoothing": partial(check_number, low=0)}
 NAMED_LEARNERS = {
     "br": NamedLearner("binary relevance over linear SVMs", _br(_linear_svm), _LINEAR),
     "brg": NamedLearner("binary relevance over Gaussian SVMs", _br(_gaussian_svm), _GAUSSIAN),
-    "ecc": NamedLearner("chains of linear SVMs", _ecc(_linear_svm), _LINEAR),
-    "eccg": NamedLearner("chains of Gaussian SVMs", _ecc(_gaussian_svm), _GAUSSIAN),
+    "ecc": NamedLearner("chains of linear SVMs", _soft_ecc(_linear_svm), _LINEAR, "benchmark"),
+    "eccg": NamedLearner("chains of Gaussian SVMs", _soft_ecc(_gaussian_svm), _GAUSSIAN, "benchmark"),
     "br-tree": NamedLearner("binary relevance over decision trees", _br(_tree)),
     "lp": NamedLearner("label powerset over a decision tree", _lp(_tree)),
     "mlknn": NamedLearner("ML-kNN", _mlknn, checks=_MLKNN_CHECKS),
     "rf": NamedLearner("one random forest for all labels", _forest),
     "br-rf": NamedLearner("binary relevance over random forests", _br(_forest)),
-    "ecc-proba": NamedLearner("chains of logistic regressions that pass probabilities on", _probability_chains),
+    "ecc-proba": NamedLearner("chains of logistic regressions", _soft_ecc(_logistic)),
+    "ecc-binary": NamedLearner("ecc, passing on 0 or 1 and not a probability", _ecc(_linear_svm), _LINEAR),
+    "eccg-binary": NamedLearner("the same for eccg", _ecc(_gaussian_svm), _GAUSSIAN),
 }

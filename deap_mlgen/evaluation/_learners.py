@@ -1,6 +1,7 @@
 """Learners: any scikit-learn estimator with a grid of settings, and the SVMs of Luaces et al. (5.2)."""
 
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -173,7 +174,8 @@ class SVMLearner(EstimatorLearner):
         self, train: Examples, costs: list[float], gamma: float | None, seed: int, n_jobs: int, calibrated: bool = False
     ) -> Any:
         orders = draw_orders(train.Y.shape[1], N_CHAINS, seed) if self._chained else None
-        return fit_svm_path(train.X, train.Y, costs, gamma, orders, n_jobs, calibrated=calibrated)
+        path = fit_svm_path(train.X, train.Y, costs, gamma, orders, n_jobs, calibrated=calibrated)
+        return replace(path, chain_method=self._estimator.chain_method) if self._chained else path
 
 
 def _check_candidate(learner: str, params: Params, known: Mapping[str, Any]) -> Params:

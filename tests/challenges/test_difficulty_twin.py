@@ -9,9 +9,9 @@ from sklearn.metrics import f1_score
 from sklearn.model_selection import KFold, cross_val_predict
 from sklearn.neighbors import KNeighborsClassifier
 
-from deap_mlgen import Ball, Benchmark, Dataset, Search, operators
+from deap_mlgen import Ball, Benchmark, Dataset, Search, measures, operators
 from deap_mlgen.challenges import difficulty_twin
-from deap_mlgen.challenges._twin_labels import _mixtures
+from deap_mlgen.challenges._twin_labels import _jitter_correlation
 from deap_mlgen.cli import main
 from deap_mlgen.datasets import SPLITS, write_dataset
 
@@ -43,8 +43,7 @@ def test_a_learner_that_was_not_consulted_scores_as_on_the_original(real, tmp_pa
         predicted = cross_val_predict(KNeighborsClassifier(9), X, Y[:, :3], cv=KFold(3))
         return f1_score(Y[:, :3], predicted, average="micro")
 
-    shape = len(X), twin.hypothesis.n_hidden
-    draws = [twin.hypothesis.predict(X, np.random.default_rng(seed).random(shape)) for seed in range(4)]
+    draws = [twin.hypothesis.sample_labels(X, random_state=seed) for seed in range(4)]
     Y = np.vstack(draws)
     assert np.mean(list(map(score, draws))) == pytest.approx(score(real.Y), abs=0.04)
     assert Y.mean(axis=0) == pytest.approx(real.Y.mean(axis=0), abs=0.02)
@@ -53,6 +52,10 @@ def test_a_learner_that_was_not_consulted_scores_as_on_the_original(real, tmp_pa
     assert not Y[:, 4].any()
     assert Y[:, 5].all()
     assert (draws[0] != real.Y)[:, :3].mean() > 0.1
+    P, report = np.tile(twin.hypothesis.predict_proba(X), (4, 1)), twin.report["difficulty"]
+    assert report["uncertainty"] == pytest.approx(measures.uncertainty(Y, P), abs=0.03)
+    assert report["conditional_dependency"] == pytest.approx(measures.conditional_dependency(Y, P), abs=0.03)
+    assert np.corrcoef((Y - P)[:, :2].T)[0, 1] > 0.15  # the original's labels share most of their noise
 
 
 class Fragile(KNeighborsClassifier):
@@ -101,7 +104,7 @@ def test_any_operators_give_a_twin_with_the_originals_frequencies(small):
         toolbox.register("mutate", operators.mut_near_replica)
 
     twin = short_twin(small, configure=configure, population_size=3, max_evals=7, cxpb=0.5)
-    Y = twin.hypothesis.predict(np.tile(small.X, (20, 1)), np.random.default_rng(0).random((6000, 16)))
+    Y = twin.hypothesis.sample_labels(np.tile(small.X, (20, 1)), random_state=0)
     assert all(isinstance(shape, Ball) for shape in twin.hypothesis[:4])
     assert Y.mean(axis=0) == pytest.approx(small.Y.mean(axis=0), abs=0.08)
     assert np.array_equal(Y[:, 0], Y[:, 3])
@@ -121,7 +124,7 @@ def test_deaps_own_loop_makes_a_twin_within_the_budget(small):
 def test_a_learner_that_raises_costs_only_its_candidate(small):
     def configure(toolbox):
         def emptied(individual):
-            individual[0] = individual[4]
+            individual[0] = individual[0].grown(-1e3)
             return (individual,)
 
         toolbox.register("mutate", emptied)
@@ -139,12 +142,11 @@ def test_one_outlier_leaves_its_column_in_the_labels():
     assert np.mean(twin.train.Y[:, 0] == (twin.train.X[:, 0] > 0.5)) > 0.8
 
 
-def test_the_mixtures_recover_the_correlation_of_normal_noise():
+def test_the_jitter_recovers_the_correlation_of_normal_noise():
     rng, wanted = np.random.default_rng(0), np.array([[1, 0.7, -0.4], [0.7, 1, 0], [-0.4, 0, 1]])
     margins = rng.normal(-0.5, 1, (30_000, 3))
     Y = margins + stats.multivariate_normal(cov=wanted).rvs(len(margins), rng) > 0
-    mixtures = _mixtures(margins, Y.astype(int), 16, rng)
-    assert mixtures @ mixtures.T == pytest.approx(wanted, abs=0.04)
+    assert _jitter_correlation(margins, Y.astype(int), 0) == pytest.approx(wanted, abs=0.04)
 
 
 def test_bad_input_is_named(real):

@@ -13,7 +13,18 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.linear_model import RidgeClassifier
 from sklearn.metrics import f1_score, hamming_loss
 
-from deap_mlgen import Benchmark, Box, Search, TargetMissedWarning, evolve, generate, make_toolbox, measures
+from deap_mlgen import (
+    Benchmark,
+    Box,
+    Hypothesis,
+    Jitter,
+    Search,
+    TargetMissedWarning,
+    evolve,
+    generate,
+    make_toolbox,
+    measures,
+)
 from deap_mlgen.challenges import Difficulty, duel, make_duel_toolbox
 from deap_mlgen.classifiers import MLkNN
 from deap_mlgen.cli import main
@@ -126,6 +137,46 @@ def test_given_settings_and_swapped_operators_are_obeyed_and_a_learner_never_bea
     assert benchmark.label_inputs.sum(axis=1).tolist() == [2] * 4
     assert calls
     assert benchmark.report["effort"]["evaluations"] == 10
+
+
+def test_a_given_uncertainty_holds_for_the_candidates_and_for_the_result():
+    def measured(hypothesis):
+        X = np.random.default_rng(0).random((40_000, 4))
+        Y, P = hypothesis.sample_labels(X, random_state=1), hypothesis.predict_proba(X)
+        return measures.uncertainty(Y, P), measures.conditional_dependency(Y, P)
+
+    asked = {"uncertainty": 0.3, "conditional_dependency": 0.08}
+    toolbox = make_duel_toolbox(WINNER, LOSER, 4, **SMALL, **asked, random_state=0)
+    candidates = [measured(toolbox.refined(each)) for each in toolbox.population(n=5)]
+    assert np.median(candidates, axis=0) == pytest.approx([0.3, 0.08], abs=0.05)
+    benchmark = short_duel(**asked)
+    assert benchmark.converged
+    assert measured(benchmark.hypothesis) == pytest.approx((0.3, 0.08), abs=0.015)
+    assert benchmark.report["chosen"]["uncertainty"] == pytest.approx(0.3, abs=0.01)
+
+
+@pytest.mark.parametrize("given", [{}, {"n_hidden": 0}, {"n_hidden": 2}, {"uncertainty": None}])
+def test_the_search_chooses_a_jitter_unless_it_is_told_how_uncertain_to_be(given):
+    random.seed(0)
+    toolbox = make_duel_toolbox(WINNER, LOSER, 4, **SMALL, **given)
+    population = [toolbox.mutate(each)[0] for each in toolbox.population(n=20)]
+    assert {each.jitter is None for each in population} == ({True} if given else {True, False})
+    reads_hidden = {each[0].inputs_read()[4:].any() for each in population}
+    assert reads_hidden == {False, bool(given.get("n_hidden"))}
+
+
+def test_an_algorithm_delivers_the_jitter_that_was_scored():
+    jitter = Jitter(0.05, 0.5)
+
+    def algorithm(toolbox):
+        individual = toolbox.individual()
+        individual.jitter = jitter
+        toolbox.evaluate(individual)
+        assert not np.array_equal(toolbox.labels(individual), toolbox.labels(Hypothesis(individual)))
+        return individual if returns else None
+
+    for returns in (False, True):  # noqa: B007
+        assert short_duel(search=SHORT.replace(algorithm=algorithm, max_evals=2)).hypothesis.jitter == jitter
 
 
 def test_a_learner_that_raises_costs_only_its_candidate():
@@ -269,14 +320,16 @@ def test_bad_input_is_named(settings, words):
         short_duel(**settings)
 
 
-def test_a_difficulty_holds_on_rows_of_ones_own():
+@pytest.mark.parametrize("given", [{}, {"n_hidden": 1}, {"uncertainty": 0.2}])
+def test_a_difficulty_holds_on_rows_of_ones_own(given):
     target, search = Difficulty("mlknn", 0.15, score="hamming_loss"), SHORT.replace(population_size=8, ngen=5)
-    benchmark, losses = generate(4, **SMALL, targets=[target], search=search, random_state=0), []
+    benchmark, losses = generate(4, **SMALL, **given, targets=[target], search=search, random_state=0), []
     for seed in range(20):
         train, test = (benchmark.sample(n_rows, random_state=1000 * seed + n_rows) for n_rows in (120, 300))
         losses.append(hamming_loss(test.Y, MLkNN().fit(train.X, train.Y).predict(test.X)))
     assert benchmark.converged
     assert benchmark.report["targets"]["difficulty"]["met"]
+    assert benchmark.hypothesis.n_hidden == given.get("n_hidden", 0)
     assert np.mean(losses) == pytest.approx(0.15, abs=0.02)
     with pytest.raises(ValueError, match="only generate"):
         (toolbox := make_toolbox(train.X, 4, cardinality=1.5, targets=[target])).evaluate(toolbox.individual())

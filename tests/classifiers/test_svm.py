@@ -76,10 +76,11 @@ def test_a_cost_that_no_weight_reaches_keeps_each_folds_margins(seed, X):
 @pytest.mark.parametrize("convert", [np.asarray, sparse.csr_matrix])
 def test_adding_labels_to_a_kernel_equals_recomputing_it(gamma, convert, X):
     Y = (np.random.default_rng(1).random((200, 50)) < 0.1).astype(np.int32)
+    passed_on = np.hstack([Y[120:, :25], np.random.default_rng(2).random((80, 25))])
     matrix = kernel_matrix(convert(X[:120]), convert(X[120:]), gamma)
-    for y in Y.T:
-        add_label(matrix, y[:120].copy(), y[120:].copy(), gamma)
-    wide = np.hstack([X, Y])
+    for y, new in zip(Y[:120].T, passed_on.T, strict=True):
+        add_label(matrix, y.copy(), new, gamma)
+    wide = np.hstack([X, np.vstack([Y[:120], passed_on])])
     distances = ((wide[:120, None] - wide[120:]) ** 2).sum(axis=2)
     expected = -distances / 2 if gamma is None else np.exp(-gamma * distances) - 1
     np.testing.assert_allclose(matrix - matrix[0], expected - expected[0], atol=1e-6 * np.abs(expected).max())

@@ -53,9 +53,8 @@ def test_the_svms_probabilities_are_libsvms_and_asking_for_them_changes_no_other
     options = {"param_grid": {"C": [0.1, 10], "gamma": [1]}, "random_state": 0}
     plain, result = holdout(splits, name, **options), holdout(splits, name, scores=["log_loss"], **options)
     assert plain.scores.items() < result.scores.items()
-    expected = holdout(
-        splits, wrapper(SVC(**result.params), **({"random_state": 0} if "ecc" in name else {})), scores="log_loss"
-    )
+    settings = {"chain_method": "predict_proba", "random_state": 0} if "ecc" in name else {}
+    expected = holdout(splits, wrapper(SVC(**result.params), **settings), scores="log_loss")
     assert result.scores["log_loss"] == pytest.approx(expected.scores["log_loss"], abs=1e-3)
     tuned = holdout((splits[0], splits[2], splits[2]), name, tune_by="log_loss", **options)
     assert tuned.folds[0].validation_scores[[0.1, 10].index(result.params["C"])][1] == result.scores["log_loss"]

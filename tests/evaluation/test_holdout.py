@@ -44,15 +44,18 @@ def test_br_chooses_from_the_papers_grid_as_a_plain_loop_does(learner, gammas, b
     )
 
 
+@pytest.mark.parametrize(("suffix", "method"), [("", "predict_proba"), ("-binary", "predict")])
 @pytest.mark.parametrize(("learner", "params"), [("ecc", {"C": 10}), ("eccg", {"C": 10, "gamma": 0.5})])
-def test_ecc_on_a_shared_kernel_equals_chains_of_libsvm(learner, params, splits):
+def test_ecc_on_a_shared_kernel_equals_chains_of_libsvm(learner, params, suffix, method, splits):
     train, _, test = splits
     train.Y[:, 1], train.Y[:, 2] = 1, np.arange(150) == 3
     svm = SVC(kernel="rbf" if "gamma" in params else "linear", **params)
-    expected = EnsembleOfChains(svm, random_state=4).fit(train.X, train.Y).predict(test.X)
-    grid = {name: [value] for name, value in params.items()}
-    predictions = holdout((train, None, test), learner, param_grid=grid, random_state=4).folds[0].predictions
-    assert (predictions != expected).sum() <= 1
+    chains = EnsembleOfChains(svm, chain_method=method, random_state=4).fit(train.X, train.Y)
+    options = {"param_grid": {name: [value] for name, value in params.items()}, "scores": "brier"}
+    result = holdout((train, None, test), learner + suffix, **options, random_state=4)
+    predictions = result.folds[0].predictions
+    assert (predictions != chains.predict(test.X)).sum() <= 1
+    assert result.scores["brier"] == pytest.approx(np.mean((chains.predict_proba(test.X) - test.Y) ** 2), abs=1e-4)
     assert predictions[:, 1].all()
 
 
@@ -80,6 +83,7 @@ def test_past_the_row_limit_no_kernel_matrix_is_made_and_the_result_holds(learne
 def test_test_rows_influence_neither_the_choice_nor_each_others_predictions(learner, splits):
     train, validation, test = (Dataset(10 * split.X, split.Y) for split in splits)
     grid = {"rf": {"n_estimators": [5]}, "br-rf": {"estimator__n_estimators": [5]}, "eccg": {"gamma": [0.1, 1]}}
+    grid["eccg-binary"] = grid["eccg"]
     options = {"param_grid": grid.get(learner), "random_state": 0}
     first = holdout((train, validation, test), learner, **options).folds[0]
     test.X[100:] *= 1000

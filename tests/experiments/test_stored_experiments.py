@@ -79,6 +79,18 @@ def test_listed_penalties_replace_the_guards_in_an_old_folder_as_they_did(work_i
     assert (old["unlabeled_rows"], old["constant_labels"], new) == (1, 0, {"unlabeled_rows": 1})
 
 
+def test_an_old_folder_keeps_chains_that_pass_on_0_or_1_and_no_new_one_takes_their_results(work_in):
+    work_in("experiment-v1-defaults")
+    data = {"n_labels": 3, "cardinality": 1, "dependency": 0.2, "fit": "splits"}
+    spec = {"generate": data, "evaluate": {"learners": ["brg", "eccg"], "undefined": "zero"}}
+    old, new = (
+        {task.evaluation["learner"]["factory"]: task.id for task in Experiment(spec, out, None).tasks if task.needs}
+        for out in ("out", "new")
+    )
+    assert old == {"brg": new["brg"], "eccg-binary": "8cf13e4118973c12-237637ec"}  # as release 0.1 named it
+    assert new["eccg"] != old["eccg-binary"]
+
+
 def test_an_old_folder_compares(work_in):
     work_in("experiment-v1-defaults")
     table = pd.read_csv("out/results.csv")

@@ -15,6 +15,7 @@ class Defaults:
     undefined: str = "auto"
     keeps_guards: bool = True  # whether the recipe's penalties stay beside those that a search lists
     first_duels: bool = False  # whether duels and difficulties search with the sizes and penalties of release 0.1
+    binary_chains: bool = False  # whether the learners ecc and eccg pass on 0 or 1, and not probabilities
 
 
-FIRST_RELEASE = Defaults(fit="splits", undefined="zero", keeps_guards=False, first_duels=True)
+FIRST_RELEASE = Defaults(fit="splits", undefined="zero", keeps_guards=False, first_duels=True, binary_chains=True)

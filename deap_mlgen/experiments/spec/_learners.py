@@ -65,6 +65,11 @@ def choose_learner(defaults: Defaults, given: Values, usual: Values) -> Iterator
 
             check_protocol(**load_evaluation(arguments), random_state=0)
     identity = changed(options, usual) | {"learner": learner}
+    if learner["factory"] in ("ecc", "eccg"):
+        if defaults.binary_chains:
+            arguments["learner"] = learner | {"factory": learner["factory"] + "-binary"}
+        else:
+            identity["chain_method"] = "predict_proba"
     options.pop("scores", None)
     yield Choice(arguments, identity, {"learner": name} | options, references)
 
@@ -89,7 +94,7 @@ def label_learners(learners: list[Choice]) -> list[Choice]:
     definitions: Values = {}
     distinct: dict[str, Choice] = {}
     for learner in learners:
-        name, definition = learner.columns["learner"], learner.arguments["learner"]
+        name, definition = learner.columns["learner"], learner.identity["learner"]
         if len(meanings[name]) > 1 and name == definition["factory"] and isinstance(definition["grid"], dict):
             grid = {key: values[0] if len(values) == 1 else values for key, values in definition["grid"].items()}
             learner.columns["learner"] = name = label_call(name, grid | definition["params"])
