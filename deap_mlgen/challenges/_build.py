@@ -122,7 +122,8 @@ def _choose(
             if best.will_do:
                 return best.benchmark
             found = nearest.benchmark.hypothesis
-            if math.isnan(nearest.surplus) or not (arena.chooses_jitter and (found.jitter or nearest.surplus > 0)):
+            may_blur = arena.chooses_jitter or (found.n_hidden and arena.request.uncertainty is None)
+            if math.isnan(nearest.surplus) or not (may_blur and (found.jitter or nearest.surplus > 0)):
                 break
             # More blur makes a problem harder.
             steps = np.clip(np.multiply(_ANGLES_PER_SCORE, nearest.surplus), -_WIDEST_STEP, _WIDEST_STEP)
@@ -136,10 +137,11 @@ def _choose(
 def _finalist(arena: Arena, benchmark: Benchmark, tryout: Tryout) -> _Finalist:
     judge, flaws = arena.judge, (not benchmark.converged, bool(tryout.failures))
     loss = judge.loss(tryout.mean) if tryout.draws else math.inf
-    loss += arena.unlabeled_cost(benchmark.report["fresh"]["unlabeled_share"])
     if any(flaws):
         return _Finalist(*flaws, loss, benchmark)
     surplus = judge.surplus(tryout.mean)
+    if math.isnan(surplus):  # a score that is a target comes first, and jitter always leaves more rows unlabelled
+        loss += arena.unlabeled_cost(benchmark.report["fresh"]["unlabeled_share"])
     return _Finalist(*flaws, loss, benchmark, surplus, math.isnan(surplus) or judge.is_near(tryout.mean))
 
 

@@ -146,7 +146,7 @@ def test_the_jitter_recovers_the_correlation_of_normal_noise():
     rng, wanted = np.random.default_rng(0), np.array([[1, 0.7, -0.4], [0.7, 1, 0], [-0.4, 0, 1]])
     margins = rng.normal(-0.5, 1, (30_000, 3))
     Y = margins + stats.multivariate_normal(cov=wanted).rvs(len(margins), rng) > 0
-    assert _jitter_correlation(margins, Y.astype(int), 0) == pytest.approx(wanted, abs=0.04)
+    assert _jitter_correlation(margins, Y.astype(int), 1) == pytest.approx(wanted, abs=0.04)
 
 
 def test_bad_input_is_named(real):

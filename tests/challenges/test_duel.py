@@ -323,7 +323,8 @@ def test_bad_input_is_named(settings, words):
 @pytest.mark.parametrize("given", [{}, {"n_hidden": 1}, {"uncertainty": 0.2}])
 def test_a_difficulty_holds_on_rows_of_ones_own(given):
     target, search = Difficulty("mlknn", 0.15, score="hamming_loss"), SHORT.replace(population_size=8, ngen=5)
-    benchmark, losses = generate(4, **SMALL, **given, targets=[target], search=search, random_state=0), []
+    settings = SMALL | given | {"n_test": 300}  # on 100 rows, the draws' own error is a third of the tolerance
+    benchmark, losses = generate(4, **settings, targets=[target], search=search, random_state=0), []
     for seed in range(20):
         train, test = (benchmark.sample(n_rows, random_state=1000 * seed + n_rows) for n_rows in (120, 300))
         losses.append(hamming_loss(test.Y, MLkNN().fit(train.X, train.Y).predict(test.X)))
