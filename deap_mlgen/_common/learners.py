@@ -42,8 +42,8 @@ _MLKNN_CHECKS: Checks = {"n_neighbors": partial(check_integer, low=1), "smoothin
 NAMED_LEARNERS = {
     "br": NamedLearner("binary relevance over linear SVMs", _br(_linear_svm), _LINEAR),
     "brg": NamedLearner("binary relevance over Gaussian SVMs", _br(_gaussian_svm), _GAUSSIAN),
-    "ecc": NamedLearner("chains of linear SVMs", _soft_ecc(_linear_svm), _LINEAR, "benchmark"),
-    "eccg": NamedLearner("chains of Gaussian SVMs", _soft_ecc(_gaussian_svm), _GAUSSIAN, "benchmark"),
+    "ecc": NamedLearner("chains of linear SVMs", _soft_ecc(_linear_svm), _LINEAR),
+    "eccg": NamedLearner("chains of Gaussian SVMs", _soft_ecc(_gaussian_svm), _GAUSSIAN),
     "br-tree": NamedLearner("binary relevance over decision trees", _br(_tree)),
     "lp": NamedLearner("label powerset over a decision tree", _lp(_tree)),
     "mlknn": NamedLearner("ML-kNN", _mlknn, checks=_MLKNN_CHECKS),

@@ -104,7 +104,9 @@ class Arena:
                 if not self._penalty(individual):
                     break
                 objective = self._objective_of(individual)
-                anneal = partial(compiled_refine, objective=objective, evaluate=objective, **options)
+                anneal: Callable[..., Any] = partial(
+                    compiled_refine, objective=objective, evaluate=objective, **options
+                )
                 (individual,) = anneal(individual, effort=effort)
                 (individual,) = anneal(individual, effort=_REPAIR_EFFORT, explore=False)
         return (individual,)

@@ -78,7 +78,7 @@ class Styles:
             source={Region: "pyramid", Ball: "ball", Box: "box"}.get(type(shape), chance.source),
             n_inputs=max(int(is_read[: self.n_visible].sum()), 1),
             n_faces=getattr(shape, "n_faces", 1),
-            reads_hidden=is_read[self.n_visible :].any(),
+            reads_hidden=bool(is_read[self.n_visible :].any()),
         )
 
     def draw(self, style: LabelStyle, label: int) -> Shape:

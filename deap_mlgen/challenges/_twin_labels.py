@@ -87,9 +87,10 @@ class LabelModel:
             hypothesis[label] if 0 < share < 1 else any_half_space
             for label, share in zip(self._firsts, shares, strict=True)
         ]
-        scales, correlation = np.broadcast_to(hypothesis.jitter.scale, len(hypothesis))[self._firsts], 0
+        scales = np.broadcast_to(hypothesis.jitter.scale, len(hypothesis))[self._firsts]
+        correlation: Floats | float = 0
         with threadpool_limits(1):  # how BLAS rounds depends on its threads
-            margins = Hypothesis(shapes, input_scaling=self.scaling, jitter=Jitter(scales)).probits(self.X)
+            margins: Any = Hypothesis(shapes, input_scaling=self.scaling, jitter=Jitter(scales)).probits(self.X)
             levels = _levels(margins, shares)
             if correlated:
                 correlation = _jitter_correlation(margins - levels, self.Y, self.seed)[self._places][:, self._places]
