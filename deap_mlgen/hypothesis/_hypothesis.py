@@ -309,6 +309,8 @@ class Hypothesis(list[Any]):
         check_choice("score", score, BEST_SCORES)
         if not self.is_uncertain:
             return self.predict(X)
+        if score == "hamming_loss":
+            return (self.predict_proba(X, n_draws=n_draws, random_state=random_state) > 0.5).astype(LABEL_DTYPE)
         rows = self.labelsets(X, check_integer("n_draws", n_draws, 1), resolve_seed(random_state))
         return np.array([row.best(score) for row in rows], LABEL_DTYPE).reshape(-1, len(self))
 
@@ -379,8 +381,13 @@ def label_draws(
     hypothesis = hypothesis._reading(X)
     visible, n_labels = hypothesis.visible_inputs(X), len(hypothesis)
     for rows in row_chunks(len(visible), n_draws * (visible.shape[1] + hypothesis.n_unseen + n_labels)):
-        Y = hypothesis.label(hypothesis.with_unseen(np.repeat(visible[rows], n_draws, axis=0), source)) > 0
-        for draws in Y.reshape(-1, n_draws, n_labels):
+        seen = np.repeat(visible[rows], n_draws, axis=0)
+        bits = hypothesis.label_bits(np.hstack([seen, source.random((len(seen), hypothesis.n_unseen))]))
+        Y = np.unpackbits(bits.view(np.uint8), axis=1, count=len(seen), bitorder="little").view(bool).T
+        if hypothesis.labeled_only:
+            empty = ~Y.any(axis=1)
+            Y[empty] = hypothesis.label(hypothesis.with_unseen(seen[empty], source))
+        for draws in np.split(Y, len(Y) // n_draws):
             yield draws[draws.any(axis=1)] if hypothesis.labeled_only else draws
 
 
