@@ -66,7 +66,9 @@ def make(
 ) -> int:
     """Run `function`, and write its benchmark."""
     search, folder = Search(**read_setting_flags(arguments, SEARCH_SETTINGS)), check_path("--output", arguments.output)
-    paths = output_files(folder, arguments.format, hidden=bool(arguments.n_hidden or getattr(arguments, "uncertainty", None)))
+    paths = output_files(
+        folder, arguments.format, hidden=bool(arguments.n_hidden or getattr(arguments, "uncertainty", None))
+    )
     check_output(paths, force=arguments.force)
     taken = {part for path in paths for part in (path.resolve(), *path.resolve().parents)}
     if arguments.checkpoint and Path(arguments.checkpoint).resolve() in taken:

@@ -11,7 +11,8 @@ from .shapes import Box
 def label_inputs(hypothesis: Hypothesis, constant: Collection[int], *, in_unit_cube: bool) -> np.ndarray:
     """Return a matrix of labels by columns, True where the label reads the column or a label that does.
 
-    The `constant` labels read nothing, and neither does a side of a box that no row can cross.
+    The `constant` labels read nothing, and neither does a side of a box that no row can cross, unless there is
+    jitter: the side still sets the depth of the rows near it.
     """
     scaling = hypothesis.input_scaling
     n_visible = hypothesis.n_features if scaling is None else scaling.n_inputs
@@ -21,7 +22,7 @@ def label_inputs(hypothesis: Hypothesis, constant: Collection[int], *, in_unit_c
         for label in sorted(set(range(first, first + stage.n_labels)).difference(constant)):
             shape, own = hypothesis[label], np.ones(n_direct + len(stage.labels), dtype=bool)
             own &= shape.inputs_read()
-            if isinstance(shape, Box):
+            if isinstance(shape, Box) and hypothesis.jitter is None:
                 own &= (shape.low > 0) | (shape.high < 1) | ((np.arange(len(own)) < n_direct) & (not in_unit_cube))
             reads[label, list(stage.features)] = own[:n_direct]
             reads[label] |= reads[np.array(stage.labels, dtype=int)[own[n_direct:]]].any(axis=0)

@@ -1,11 +1,23 @@
 import json
+from concurrent.futures import ProcessPoolExecutor
 
 import numpy as np
 import pytest
 import reference
 from own_code import new_slab
 
-from deap_mlgen import Benchmark, Search, Target, TargetMissedWarning, generate, measures
+from deap_mlgen import (
+    Benchmark,
+    Box,
+    Hypothesis,
+    Jitter,
+    Search,
+    Target,
+    TargetMissedWarning,
+    generate,
+    make_multilabel,
+    measures,
+)
 from deap_mlgen.cli import main
 from deap_mlgen.experiments import load_results, run_experiment
 from deap_mlgen.streams import Change, Stream
@@ -159,6 +171,29 @@ def test_a_stream_drifts_from_certain_labels_to_uncertain_ones(benchmark, increm
     assert np.array_equal(rows.Y[:1_500], certain.hypothesis.predict(rows.X[:1_500]))
     P = benchmark.hypothesis.predict_proba(rows.X[2_500:])
     assert measures.uncertainty(rows.Y[2_500:], P) == pytest.approx(0.4, abs=0.015)
+
+
+def test_a_boundary_drift_keeps_the_labels_as_they_were_distributed(benchmark):
+    rows = Stream(benchmark, [Change(0, "boundary")], random_state=0).rows(0, 50_000)
+    assert measures.cardinality(rows.Y) == pytest.approx(2, rel=0.03)
+    assert measures.dependency(rows.Y) == pytest.approx(0.25, abs=0.02)
+    assert measures.uncertainty(rows.Y, benchmark.hypothesis.predict_proba(rows.X)) > 0.8
+
+
+def test_with_jitter_a_box_depends_on_an_input_that_it_does_not_cut():
+    box = Box([0.3, -0.01], [0.7, 1.01])
+    roles = [Benchmark.from_hypothesis(Hypothesis([box], jitter=each)).feature_roles[1] for each in (None, Jitter(0.1))]
+    assert roles == ["irrelevant", "relevant"]
+
+
+def test_one_split_alone_can_be_uncertain():
+    X, Y = make_multilabel(20_000, 8, **ASKED, random_state=1)
+    assert measures.uncertainty(Y, make(n_train=20_000).hypothesis.predict_proba(X)) == pytest.approx(0.4, abs=0.02)
+
+
+def test_workers_do_not_change_the_result(benchmark):
+    with ProcessPoolExecutor(1) as pool:
+        assert make(search=Search(map=pool.map)).hypothesis == benchmark.hypothesis
 
 
 def test_the_command_takes_both_flags(tmp_path, capsys):

@@ -50,6 +50,7 @@ def _samples():
         "own-code": _generate(shape=["box", new_slab], distribution=skewed, noise=lambda Y, rng: 1 - Y, search=quick),
         "population-twin": mlgen.twin(ORIGINAL, n_features=3, fit="population", search=quick, **_SIZES),
         "own-inputs": _generate(X=MIXED, n_hidden=1, n_redundant=1, search=quick),
+        "uncertain": _generate(uncertainty=0.3, conditional_dependency=0.05, n_hidden=1),
         "given": mlgen.Benchmark.from_hypothesis([mlgen.Ball([0, 0], 0.8), mlgen.Ball([1, 0], 0.6)], **_SIZES),
     }
 

@@ -12,6 +12,8 @@ from .._problem import Rows
 from .._settings import Settings
 from .._unexplained import TOLERANCE, Unexplained, measure_unexplained
 
+_MOST_CELLS = 10_000_000
+
 
 def report_uncertainty(
     report: dict[str, Any], fit: Fit, clean: dict[str, Any], probabilities: Rows | None, settings: Settings
@@ -23,7 +25,7 @@ def report_uncertainty(
         fit.problem, stream(settings.rows_seed, "unexplained"), pool=pool
     )
     known = {"test": probabilities}
-    if hypothesis.probits(shown["train"][:1]) is not None:  # or else each row would take many draws
+    if hypothesis.has_plain_jitter and clean["train"].size < _MOST_CELLS:  # or else they would take long
         known |= {split: hypothesis.predict_proba(shown[split]) for split in ("train", "validation")}
     for name, fresh in unexplained._asdict().items():
         measure, reached = getattr(measures, name), {}
