@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from .._common.aligned import aligned_zeros
 from .._common.checks import LABEL_DTYPE, check_inputs
 from ._jitter import Jitter
 
@@ -54,9 +55,7 @@ class Inputs:
     @cached_property
     def centred(self) -> NDArray[np.float32]:
         """The `rows` less their centre, in single precision."""
-        cells = np.empty(self.rows.size + 16, np.float32)
-        first = -cells.ctypes.data % 64 // 4  # a vector that straddles two cache lines takes twice as long to load
-        centred = cells[first : first + self.rows.size].reshape(self.rows.shape)
+        centred = aligned_zeros(self.rows.shape, np.float32)
         with np.errstate(over="ignore"):
             np.subtract(self.rows, self.centre[:, None], out=centred)
         centred[:, ~self.is_real] = 0
@@ -89,10 +88,6 @@ class Inputs:
     def splits(self) -> list[np.ndarray]:
         """The part of `rows` that each split fills."""
         return [self.rows[:, 64 * first : 64 * first + n] for first, n in zip(self.bounds, self.n_rows, strict=False)]
-
-    @property
-    def moments(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-        return self.extent[:2]
 
     @cached_property
     def extent(self) -> Extent:

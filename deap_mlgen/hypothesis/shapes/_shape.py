@@ -10,6 +10,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from ..._common.aligned import aligned_zeros
 from ..._common.checks import blaming, check_inputs, check_number, check_returned
 from .._inputs import Inputs, check_width
 
@@ -139,9 +140,6 @@ class CompiledShape(Shape):
         """Return a replica with Gaussian noise on its numbers. It reads the same inputs."""
         return near_replicas([self], check_number("sigma", sigma, 0), rng.integers(2**63))[0]
 
-    def with_noise(self, sigma: float, seed: int) -> Self:
-        return near_replicas([self], sigma, seed)[0]
-
     def placed(self, columns: NDArray[np.int64], n_features: int) -> Self:
         matrix = np.full((len(self.matrix), n_features), self._UNREAD)
         matrix[:, columns] = self.matrix
@@ -155,11 +153,10 @@ class CompiledShape(Shape):
     def __hash__(self) -> int:
         return hash(self._values)
 
-    def __copy__(self) -> Self:
+    def __deepcopy__(self, memo: dict[int, Any] | None = None) -> Self:
         return self
 
-    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
-        return self
+    __copy__ = __deepcopy__
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self)._of, (self._kind, self._values, self._n_features)
@@ -180,7 +177,7 @@ def compiled_columns(
         is_normal[np.cumsum(np.abs(kinds) + 1) - np.abs(kinds) - 1] = False
         matrices[is_normal] /= np.linalg.norm(matrices[is_normal], axis=1, keepdims=True)
     columns = inputs.real_rows[None].repeat(len(shapes), axis=0)
-    scratch = np.zeros((1 + kinds.max(initial=1), _TILE_ROWS), np.float32)
+    scratch = aligned_zeros((1 + kinds.max(initial=1), _TILE_ROWS), np.float32)
     geometry_kernel().label_columns(
         inputs.rows, inputs.centred, inputs.centre, inputs.reach, matrices, kinds, offsets, scratch, columns
     )
