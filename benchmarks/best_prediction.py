@@ -87,9 +87,9 @@ def main() -> None:
     record, rows = recorder("best_prediction"), []
     for seed, (kind, settings) in enumerate(KINDS.items()):
         small, large = (generate(n, cardinality=2.5, dependency=0.3, **settings, random_state=seed) for n in (8, 50))
-        row = shortfalls(small.hypothesis, small.test.X[:100]) | gaps_from_draws(small.hypothesis, small.test.X[:20])
-        X = large.sample(1_800, random_state=0).X
-        row |= {f"seconds_{n}_rows": seconds(large.hypothesis, X[:n]) for n in (600, 1_800)}
+        row = shortfalls(small.hypothesis, small.test.X[:50]) | gaps_from_draws(small.hypothesis, small.test.X[:20])
+        X = large.sample(1_200, random_state=0).X
+        row |= {f"seconds_{n}_rows": seconds(large.hypothesis, X[:n]) for n in (600, 1_200)}
         rows.append(record(kind=kind, **row))
     print("Gaps that come from sampling alone have a root mean square of 1. The seconds are for 50 labels.")
     print(pd.DataFrame(rows).set_index("kind").T.to_string(float_format="{:.3g}".format))

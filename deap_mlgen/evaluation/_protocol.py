@@ -91,7 +91,11 @@ class Protocol:
             prediction = apply_cuts(best.cuts, self._predict(model, Examples(tested_on.X, truth), train.Y, self.scores))
             predicted = working_seconds()
             scores = compute(self.scores, prediction)
-            probabilities = self._probabilities(model, tested_on, prediction)
+            probabilities = None
+            if self.hypothesis is not None:  # every score that has a bound is given, if only as NaN
+                stated = self._with_confidences(prediction, model, tested_on)
+                scores |= compute(check_scores("", ["log_loss", "brier"]), stated)
+                probabilities = stated.confidences if stated.meets("probabilities") else None
         imputes = self.preprocess and not self.learner.tags.allow_nan
         return Fold(
             scores=scores,
@@ -133,14 +137,11 @@ class Protocol:
         """Return the items, behind a progress bar if that was asked for."""
         return tqdm(items, total=total, desc=self.learner.name, unit=unit, leave=False) if self.progress else items
 
-    def _probabilities(self, model: Any, rows: Examples, prediction: Prediction) -> NDArray[np.float64] | None:
-        """Return the learner's, if there are true ones to compare them with, even where no score has needed them."""
-        if self.hypothesis is None:
-            return None
-        confidences, gives = prediction.confidences, prediction.gives
-        if confidences is None:
-            confidences, gives = self.learner.confidences(model, rows, self.seed)
-        return confidences if gives == "probabilities" else None
+    def _with_confidences(self, prediction: Prediction, model: Any, rows: Examples) -> Prediction:
+        if prediction.confidences is not None:
+            return prediction
+        confidences, gives = self.learner.confidences(model, rows, self.seed)
+        return replace(prediction, confidences=confidences, gives=gives)
 
     def _bounds_and_regret(self, folds: list[Fold], X: Any) -> list[dict[str, float]]:
         """Return the means of both over the folds."""

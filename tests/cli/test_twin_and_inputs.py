@@ -65,7 +65,7 @@ def test_hidden_inputs_give_a_file_of_probabilities_and_a_column_of_bounds(capsy
     lines = {line.split()[0]: line for line in capsys.readouterr().out.splitlines() if line}
     assert lines["br"].endswith("best possible")
     for score, bound in benchmark.bounds.items():
-        assert lines[score].split()[-1] == f"{bound:.4f}"
+        assert lines[score].split()[2] == f"{bound:.4f}"
         assert 0 < float(lines[f"{score}_regret"].split()[1]) < 1
     assert main([*GENERATE, "--force"]) == 0
     assert not Path("out/test-probabilities.csv").exists()

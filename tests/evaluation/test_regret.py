@@ -54,6 +54,7 @@ def test_bounds_and_regret_are_those_worked_out_by_hand(benchmark, evaluate):
     names = [*LABEL_SCORES, "log_loss", "brier"]
     assert result.bounds == pytest.approx(dict(zip(names, bounds, strict=True)), abs=0.008)
     assert result.regret == pytest.approx(dict(zip(names, regret, strict=True)), abs=0.008)
+    assert result.bounds.keys() <= result.scores.keys()
     assert result.to_dict()["regret"] == result.regret
 
 
@@ -62,6 +63,7 @@ def test_each_best_prediction_has_no_regret_on_its_own_score_alone(benchmark, sc
     oracle = Calls(lambda X: benchmark.hypothesis.best_prediction(X, score))
     result = holdout(benchmark, oracle, preprocess=False)
     assert list(result.regret) == LABEL_SCORES  # it gives no probabilities
+    assert np.isnan([result.scores["log_loss"], result.scores["brier"]]).all()
     assert [name for name, regret in result.regret.items() if regret <= 0] == [score]
     assert (result.regret[score], result.bounds) == (0, benchmark.bounds)
 
