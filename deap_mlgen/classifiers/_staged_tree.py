@@ -66,11 +66,11 @@ class StagedTree:
             branches = {}
             if depth < depth_left:
                 leaves = stage.apply(inputs)
-                at_full_depth = np.ravel(stage.decision_path(inputs).sum(axis=1)) > depth
-                for leaf in np.unique(leaves[at_full_depth]):
-                    if np.ptp(classes[rows[leaves == leaf]]):
+                for leaf in np.flatnonzero(stage.tree_.compute_node_depths() > depth):  # the root's is 1
+                    reaching = rows[leaves == leaf]
+                    if np.ptp(classes[reaching]):
                         branches[int(leaf)] = len(queue)
-                        queue.append((rows[leaves == leaf], depth_left - depth))
+                        queue.append((reaching, depth_left - depth))
             self.stages_.append(stage)
             self.branches_.append(branches)
         return self

@@ -2,19 +2,19 @@
 
 import argparse
 import json
+import pkgutil
 import sys
 import warnings
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-from .._common.checks import function_name
 from .._common.files import check_path
-from .._common.settings import Setting
+from .._common.settings import Setting, number_or_name
 from ..datasets import WRITE_FORMATS
 from ..evolution import Target
-from ..generator import SEARCH_SETTINGS, Benchmark, Search, TargetMissedWarning
+from ..generator import SEARCH_SETTINGS, Search, TargetMissedWarning
 from ._generate_files import BENCHMARK, REPORT, output_files, possible_files, write_output
 from ._output import check_output, warn
 from ._reading import add_inputs_flags, read_inputs_file
@@ -59,12 +59,12 @@ def add_shared_flags(
 
 
 def make(
-    function: Callable[..., Benchmark],
+    maker: str,
     request: dict[str, Any],
     arguments: argparse.Namespace,
     also_read: Path | None = None,
 ) -> int:
-    """Run `function`, and write its benchmark."""
+    """Run the function `maker`, which is given as module:name since it may be slow to import. Write its benchmark."""
     search, folder = Search(**read_setting_flags(arguments, SEARCH_SETTINGS)), check_path("--output", arguments.output)
     paths = output_files(folder, arguments.format, hidden=bool(arguments.n_hidden))
     check_output(paths, force=arguments.force)
@@ -85,10 +85,11 @@ def make(
             workers = choose_workers(arguments.n_jobs, scoop=arguments.scoop, hostfile=arguments.hostfile)
             # Other hosts do not see this one's temporary folder.
             executor = stack.enter_context(workers.start(folder if arguments.hostfile else None))
-            for _ in range(executor.n_workers):  # they import it while this process starts the search
-                executor.submit(function_name, function)
+            for _ in range(executor.n_workers):  # all import it now, while this process does
+                executor.submit(_load, maker)
             search = search.replace(map=executor.ordered_map)
         with warnings.catch_warnings(action="ignore", category=TargetMissedWarning):  # it is worded below
+            function = pkgutil.resolve_name(maker)
             benchmark = function(**request, search=search, random_state=arguments.seed, progress=sys.stderr.isatty())
     write_output(benchmark, folder, arguments.format, force=arguments.force)
     print(json.dumps(benchmark.report, indent=2) if arguments.json else summarise(benchmark, folder))
@@ -111,9 +112,10 @@ def _is_earlier_output(source: Path, folder: Path) -> bool:
     return (folder / BENCHMARK).exists() and source.resolve() in files
 
 
-def _target(measure: str, value: str, tolerance: str) -> Target:
-    try:
-        numbers = float(value), float(tolerance)
-    except ValueError:
-        raise ValueError(f"--target {measure} takes a value and a tolerance, got {value} {tolerance}") from None
-    return Target(import_function(measure) if ":" in measure else measure, *numbers)
+def _target(measure: str, *numbers: str) -> Target:
+    value, tolerance = map(number_or_name, numbers)  # `Target` refuses what is no number
+    return Target(import_function(measure) if ":" in measure else measure, value, tolerance)  # type: ignore[arg-type]
+
+
+def _load(maker: str) -> None:
+    pkgutil.resolve_name(maker)

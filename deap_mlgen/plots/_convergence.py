@@ -1,6 +1,6 @@
 """How a search's loss falls."""
 
-from itertools import cycle, pairwise
+from itertools import cycle
 from typing import Any
 
 import pandas as pd
@@ -44,10 +44,7 @@ def plot_convergence(
             "one recipe at a time, as with --searches, or compare them with the picture ecdf"
         )
     check_few("named searches", len(groups))
-    measure = "loss" if statistic in ("min", "avg") and chapter is None else f"{chapter or ''} {statistic}".strip()
     curves = [curve for members in groups.values() for curve in members]
-    if (measure, statistic) == ("loss", "min") and len(curves) > 1:
-        measure = "best loss"
     points = pd.concat(curves)
     is_marked = len(points) <= _MOST_MARKED
     names = wrap(["best" if statistic == "min" else statistic] if None in groups else groups)
@@ -62,11 +59,13 @@ def plot_convergence(
             handles.append(_draw(ax, points, "avg", is_marked, color=GREY, linewidth=1, zorder=1.9))
             names.append("mean of the population")
             drawn.append("avg")
-        _mark_runs(ax, points)
+        for start in points.drop_duplicates(["stage", "run"])["spent"].iloc[1:]:
+            ax.axvline(start, color=GREY, linewidth=0.8, linestyle=":", zorder=1)
     use_log_scale(ax, points[drawn].to_numpy(float), 10)
     ax.locator_params("x", nbins=6, integer=True, steps=[1, 2, 5, 10])
     ax.xaxis.set_major_formatter("{x:,.0f}")
-    ax.set(xlabel=x, ylabel=literal(measure))
+    is_loss = statistic in ("min", "avg") and chapter is None
+    ax.set(xlabel=x, ylabel="loss" if is_loss else literal(f"{chapter or ''} {statistic}".strip()))
     add_legend(ax, handles, names, beside=len(groups) > 1)
     return finish(ax)
 
@@ -77,15 +76,6 @@ def _draw(ax: Axes, curve: pd.DataFrame, column: str, is_marked: bool, **style: 
         marker = "o" if is_marked or len(run) == 1 else ""
         ax.step(run["spent"], run[column], where="post", marker=marker, markersize=3.5, **style)
     return ax.lines[-1]
-
-
-def _mark_runs(ax: Axes, curve: pd.DataFrame) -> None:
-    """Rule off each later run, and name it."""
-    starts = curve.drop_duplicates(["stage", "run"])
-    for before, run in pairwise(starts.itertuples()):
-        ax.axvline(run.spent, color=GREY, linewidth=0.8, linestyle=":", zorder=1)
-        name = "repair" if run.stage == before.stage else f"stage {run.stage + 1:.0f}"
-        ax.text(run.spent, 1.01, name, transform=ax.get_xaxis_transform(), rotation=90, ha="center", fontsize=8)
 
 
 def plot_median_curves(curves: pd.DataFrame, ax: Axes | None = None) -> Axes:

@@ -12,12 +12,11 @@ from numpy.typing import NDArray
 
 from .._common.checks import MAX_LABELS, check_flag, check_number
 from ..generator import correlation_error
-from ._canvas import add_colorbar, new_figure, size_in_points
+from ._canvas import add_colorbar, new_figure
 from ._labels import labels_to_draw
 from ._text import MOST_NAMED, add_title, counted, finish, name_ticks, room_for, shorten
 
 _BLANK = "#c8c8c8"
-_MOST_PRINTED = 12
 
 
 def plot_correlations(
@@ -134,11 +133,4 @@ def _draw(ax: Axes, matrix: NDArray[np.float32], limit: float) -> AxesImage:
         extent=(0.5, count + 0.5, count + 0.5, 0.5),
     )
     ax.grid(False)
-    cell = size_in_points(ax).min() / count
-    if count <= _MOST_PRINTED and cell >= 18:
-        for row, column in np.argwhere(np.isfinite(matrix)):
-            value = matrix[row, column]
-            text = f"{value:z.2f}".replace("-", "\N{MINUS SIGN}")
-            color = "white" if abs(value) > 0.6 * limit else "black"
-            ax.text(column + 1, row + 1, text, ha="center", va="center", color=color, fontsize=min(9, cell / 3.6))
     return image

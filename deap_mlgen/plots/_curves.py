@@ -46,7 +46,7 @@ def _curve(logbook: object, x: str, statistic: str, chapter: str | None) -> pd.D
     if statistic not in numbers:
         raise ValueError(
             f"the logbook has no {statistic!r} with one number in each generation and chapter={chapter!r}, only "
-            f"{list(numbers)}; its chapters are {', '.join(map(repr, logbook.chapters)) or 'none'}. Name one with "
+            f"{list(numbers)}; its chapters are {list(logbook.chapters)}. Name one with "
             "statistic= and chapter=, or run the search with stats=, and a statistic for each objective"
         )
     fields = pd.DataFrame(list(logbook))

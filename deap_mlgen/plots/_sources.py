@@ -10,10 +10,6 @@ from ..generator import Benchmark
 from ..hypothesis import Shape
 
 
-def is_path(source: Any) -> bool:
-    return isinstance(source, str | os.PathLike)
-
-
 def is_experiment(source: Any) -> bool:
     """Recognise `experiments.Results`, which this layer may not import."""
     return callable(getattr(source, "curves", None))
@@ -24,7 +20,7 @@ def opened(source: Any, shapes: Sequence[type[Shape]] = (), **options: Any) -> A
 
     `shapes` are for `Benchmark.load`, and `options` for `read_dataset`.
     """
-    if not is_path(source):
+    if not isinstance(source, str | os.PathLike):
         return source
     path = check_path("the file", source)
     if path.is_dir():
@@ -45,6 +41,5 @@ def opened_benchmark(source: Any, needed: str, shapes: Sequence[type[Shape]] = (
     """Return the same as `opened`, but refuse a dataset, which lacks what is `needed`."""
     found = opened(source, shapes)
     if isinstance(found, Dataset):
-        name = source if is_path(source) else "a Dataset"
-        raise ValueError(f"{name} holds rows only, and no {needed}; give a Benchmark, or its saved .npz file")
+        raise ValueError(f"{source} holds rows only, and no {needed}; give a Benchmark, or its saved .npz file")
     return found

@@ -30,7 +30,7 @@ def plot(*words, output="out.svg"):
     ("words", "shown"),
     [
         (["regions", "b.npz", "--labels", "1", "y5", "--features", "x3", "4"], "2 of 7 labels"),
-        (["convergence", "b.npz"], "stage 2"),
+        (["convergence", "b.npz"], "mean of the population"),
         (["convergence", EXPERIMENT, "--searches", "paper"], "paper"),
         (["frequencies", "b.npz", "--split", "test"], "600 test rows"),
         (["correlations", "b.npz", "--original", "other.arff"], "other.arff, 400 rows"),

@@ -28,8 +28,6 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from ...challenges import duel
-
     request = {role: read_learner(getattr(arguments, role)) for role in ("winner", "loser")}
     request |= {"score": read_score(arguments.score), **read_setting_flags(arguments, _SETTINGS)}
-    return make(duel, request, arguments)
+    return make("deap_mlgen.challenges:duel", request, arguments)

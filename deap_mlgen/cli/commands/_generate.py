@@ -3,7 +3,7 @@
 import argparse
 
 from ..._common.settings import number_or_name
-from ...generator import SETTINGS, generate
+from ...generator import SETTINGS
 from .._benchmark_command import add_shared_flags, make, read_learner
 from .._setting_flags import read_setting_flags
 
@@ -27,4 +27,4 @@ def run(arguments: argparse.Namespace) -> int:
 
         learner, value = arguments.difficulty
         request["targets"] = [Difficulty(read_learner(learner), number_or_name(value))]  # type: ignore[arg-type]
-    return make(generate, request, arguments)
+    return make("deap_mlgen:generate", request, arguments)

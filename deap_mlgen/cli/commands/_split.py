@@ -1,6 +1,7 @@
 """`deap-mlgen split`."""
 
 import argparse
+import textwrap
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -24,8 +25,6 @@ _LINES = {
     "full_pairs": ("pairs with no negative row", "d"),
     "divided_groups": ("groups that are divided", "d"),
 }
-_RARE_LABELS_SHOWN = 5
-
 SUMMARY = "write cross-validation folds or a hold-out, in the format of the input"
 
 
@@ -106,14 +105,12 @@ def _summary(record: dict[str, Any], folder: Path) -> str:
         if key in report:
             rows.append([title, *(format(each[key], style) for each in reports.values())])
     rare = [escape_terminal(record["label_names"][label]) for label in report["rare_labels"]]
-    shown = ", ".join(rare[:_RARE_LABELS_SHOWN]) + (", ..." if len(rare) > _RARE_LABELS_SHOWN else "")
-    n_splits = record["settings"]["n_splits"]
-    rarity = f"on fewer rows than the {n_splits} folds" if n_splits else "too rare to expect one test row"
+    shown = textwrap.shorten(", ".join(rare), 80, placeholder=" ...")
     return (
         f"{format_table(rows)}\n\n"
         f"Labelsets on one row only: {report['n_unique_labelsets']}\n"
         f"Rows with no label: {report['n_unlabeled']}\n"
-        f"Labels {rarity}: {len(rare)}{f' ({shown})' if rare else ''}\n\n"
+        f"Labels too rare to expect a row in each test part: {len(rare)}{shown and f' ({shown})'}\n\n"
         f"Seed {record['seed']}. Written to {folder}; the row numbers in {RECORD} count from 0."
     )
 

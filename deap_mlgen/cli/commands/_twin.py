@@ -4,7 +4,7 @@ import argparse
 
 from ..._common.files import check_path
 from ...datasets import READ_FORMATS, read_dataset
-from ...generator import TWIN_SETTINGS, twin
+from ...generator import TWIN_SETTINGS
 from .._benchmark_command import add_shared_flags, make
 from .._reading import add_reading_flags, reading_options
 from .._setting_flags import read_setting_flags
@@ -36,12 +36,10 @@ def run(arguments: argparse.Namespace) -> int:
         raise ValueError(str(error).replace("(--format)", "(--file-format)")) from None
     request = {"dataset": dataset, **read_setting_flags(arguments, TWIN_SETTINGS)}
     if not arguments.difficulty:
-        return make(twin, request, arguments, also_read=path)
+        return make("deap_mlgen:twin", request, arguments, also_read=path)
     if arguments.target or arguments.inputs or request.keys() - {"dataset"} not in (set(), _SIZES):
         raise ValueError(
             "--difficulty fits the labels to the original's rows, so of the flags for the data it takes only --seed, "
             "and --n-train, --n-validation and --n-test together, as proportions"
         )
-    from ...challenges import difficulty_twin
-
-    return make(difficulty_twin, request, arguments, also_read=path)
+    return make("deap_mlgen.challenges:difficulty_twin", request, arguments, also_read=path)
