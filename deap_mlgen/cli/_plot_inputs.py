@@ -3,10 +3,11 @@
 import json
 import sys
 from argparse import Namespace
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from .._common.checks import check_choice
+from .._common.checks import check_choice, check_integer
 from .._common.files import check_path
 from .._common.random import resolve_seed
 from ..datasets import Dataset, read_dataset
@@ -14,6 +15,7 @@ from ._flags import SPLITTING, flag_of, given
 from ._generate_files import BENCHMARK, benchmark_file
 from ._reading import reading_options
 from ._setting_flags import import_function
+from ._split_files import FORMAT, FORMAT_VERSION, RECORD
 
 Keywords = dict[str, Any]
 
@@ -26,11 +28,12 @@ def regions(arguments: Namespace) -> Keywords:
     from ..plots import opened_benchmark
 
     found = opened_benchmark(arguments.file, "regions", list(map(import_function, arguments.shapes)))
-    train = found.train
+    train, row = found.train, arguments.at_row
     return {
         "benchmark": found,
         "labels": _names_or_positions(arguments.labels, train.label_names),
         "features": _names_or_positions(arguments.features, train.feature_names),
+        "at": None if row is None else train.X[[check_integer("--at-row", row, 0, train.n_samples - 1)]],
     }
 
 
@@ -63,11 +66,17 @@ def folds(arguments: Namespace) -> Keywords:
     from ..splitters import make_splitter
 
     dataset = read_dataset(benchmark_file("FILE", arguments.file), **reading_options(arguments))
-    flags, seed = given(arguments, SPLITTING), resolve_seed(arguments.seed)
-    methods = flags.pop("method", ("balanced", "random"))
-    named = {method: make_splitter(method, **flags, random_state=seed) for method in methods}
-    if arguments.seed is None:
-        print(f"Seed {seed}.", file=sys.stderr)
+    flags = given(arguments, (*SPLITTING, "seed"))
+    if arguments.folds is not None:
+        if flags:
+            raise ValueError(f"--folds gives the folds, so {flag_of(min(flags))} does not apply")
+        named = _recorded_folds(check_path("--folds", arguments.folds) / RECORD, dataset)
+    else:
+        methods = flags.pop("method", ("balanced", "random"))
+        seed = resolve_seed(flags.pop("seed", None))
+        named = {method: make_splitter(method, **flags, random_state=seed) for method in methods}
+        if arguments.seed is None:
+            print(f"Seed {seed}.", file=sys.stderr)
     return {"data": dataset, "folds": named, "split": "train"}  # `read_dataset` has taken the split
 
 
@@ -77,11 +86,11 @@ def learners(arguments: Namespace) -> Keywords:
 
 
 def ranks(arguments: Namespace) -> Keywords:
-    """An experiment's learners are tested as `compare` tests them, unless --pair-by says what makes a point."""
+    """An experiment's learners are tested as `compare` tests them, unless the flags say what competes on what."""
     from ..experiments import Results, compare_learners
 
     results = _scores(arguments)
-    if not isinstance(results, Results) or arguments.pair_by:
+    if not isinstance(results, Results) or arguments.pair_by or arguments.compare != "learner":
         return {"results": results}
     found = compare_learners(results, **given(arguments, ("score", "higher_is_better", "missed")))
     return {
@@ -107,14 +116,16 @@ def experiment(arguments: Namespace) -> Keywords:
 def _scores(arguments: Namespace) -> Any:
     import pandas as pd
 
-    files = arguments.files
+    files, compare = arguments.files, arguments.compare
     results = _experiment_among(files)
     if results:
+        if compare in results.table:  # the flag's names are text, whatever the column holds
+            results.table[compare] = results.table[compare].convert_dtypes().astype(object).map(str, na_action="ignore")
         return results
     if len(files) > 1 or not files[0].lower().endswith(".csv"):
         return _evaluations(files)
     try:  # only an empty cell is missing: a learner may be called "NA"
-        return pd.read_csv(files[0], dtype={"learner": str}, keep_default_na=False, na_values=[""], low_memory=False)
+        return pd.read_csv(files[0], dtype={compare: str}, keep_default_na=False, na_values=[""], low_memory=False)
     except (OSError, ValueError) as error:
         raise ValueError(f"{files[0]} cannot be read as a table of results: {error}") from None
 
@@ -136,13 +147,32 @@ def _evaluations(files: list[str]) -> dict[str, Any]:
 
     evaluations: dict[str, Any] = {}
     for file in files:
-        try:
-            found = json.loads(Path(file).read_bytes())
-        except (OSError, ValueError) as error:
-            raise ValueError(f"{file} is not JSON that `evaluate --json` printed: {error}") from None
+        found = _read_json(Path(file), "what `evaluate --json` prints")
         if not is_printed(found) or len(found["results"]) < 2:
             raise ValueError(f"{file} must be what `evaluate --learner A B --json` prints: each file is one dataset")
         if any(found["results"] == other["results"] for other in evaluations.values()):
             raise ValueError("two of the files hold the same results, and would count as two datasets")
         evaluations[file] = found
     return evaluations
+
+
+def _recorded_folds(path: Path, dataset: Dataset) -> dict[str, Any]:
+    from ..splitters import fold_report
+
+    record = _read_json(path, "what `split` writes")
+    with suppress(KeyError, TypeError):
+        if record["format"] == FORMAT and record["format_version"] <= FORMAT_VERSION:
+            tests = [split["test_rows"] for split in record["splits"]]
+            report, key = record["report"], "label_distribution_error"
+            is_same_size = report["n_samples"] == dataset.n_samples
+            if not is_same_size or abs(fold_report(dataset.Y, tests)[key] - report[key]) > 1e-12:
+                raise ValueError(f"{path} divides {record['source']}, whose labels are not those that FILE has now")
+            return {record["settings"]["method"]: tests}
+    raise ValueError(f"{path} was not written by `split`, or by a later release of it")
+
+
+def _read_json(path: Path, expected: str) -> Any:
+    try:
+        return json.loads(path.read_bytes())
+    except (OSError, ValueError) as error:
+        raise ValueError(f"{path} should be {expected}, and is not JSON that can be read: {error}") from None

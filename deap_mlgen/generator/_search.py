@@ -26,12 +26,6 @@ from ..evolution import (
 )
 
 
-def _check_algorithm(name: str, value: Any) -> Any:
-    if not callable(value):
-        raise ValueError(f"{name} must be a function of the toolbox (as a flag, module:function), got {value!r}")
-    return value
-
-
 def _check_stats(name: str, value: Any) -> Any:
     if not isinstance(value, tools.Statistics | tools.MultiStatistics):
         raise ValueError(f"{name} must be DEAP's Statistics or MultiStatistics, or None, got {value!r}")
@@ -93,7 +87,7 @@ class Search:
         None,
         str,
         "`algorithm(toolbox)` runs any loop in the place of `evolve`, until the target is met or the budget is spent",
-        _check_algorithm,
+        check_optional_function,
         takes_function=True,
     )
     stats: tools.Statistics | tools.MultiStatistics | None = setting(

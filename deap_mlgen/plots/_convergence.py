@@ -46,17 +46,16 @@ def plot_convergence(
     check_few("named searches", len(groups))
     curves = [curve for members in groups.values() for curve in members]
     points = pd.concat(curves)
-    is_marked = len(points) <= _MOST_MARKED
     names = wrap(["best" if statistic == "min" else statistic] if None in groups else groups)
     ax = chart_axes(ax, 6.4 if len(groups) == 1 else 8, legend=names)
     handles, drawn = [], ["best_loss"]
     for members, color in zip(groups.values(), COLORS, strict=False):
         alpha = 1 if len(members) == 1 else 0.6
-        lines = [_draw(ax, curve, "best_loss", is_marked, color=color, alpha=alpha) for curve in members]
+        lines = [_draw(ax, curve, "best_loss", color=color, alpha=alpha) for curve in members]
         handles.append(lines[0])
     if len(curves) == 1:
         if statistic in ("min", "max") and "avg" in points:
-            handles.append(_draw(ax, points, "avg", is_marked, color=GREY, linewidth=1, zorder=1.9))
+            handles.append(_draw(ax, points, "avg", color=GREY, linewidth=1, zorder=1.9))
             names.append("mean of the population")
             drawn.append("avg")
         for start in points.drop_duplicates(["stage", "run"])["spent"].iloc[1:]:
@@ -70,10 +69,10 @@ def plot_convergence(
     return finish(ax)
 
 
-def _draw(ax: Axes, curve: pd.DataFrame, column: str, is_marked: bool, **style: Any) -> Line2D:
+def _draw(ax: Axes, curve: pd.DataFrame, column: str, **style: Any) -> Line2D:
     """Draw steps, since nothing is known of the loss between two generations. Return the last line."""
     for _, run in curve.groupby(["stage", "run"]):
-        marker = "o" if is_marked or len(run) == 1 else ""
+        marker = "o" if len(run) <= _MOST_MARKED else ""
         ax.step(run["spent"], run[column], where="post", marker=marker, markersize=3.5, **style)
     return ax.lines[-1]
 

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from numpy.typing import NDArray
 
 from ._canvas import COLORS, use_log_scale
-from ._labels import LabelSummary, label_axes, labels_to_draw
+from ._labels import label_axes, labels_to_draw
 from ._text import MOST_NAMED, add_legend, add_title, counted, finish
 
 
@@ -39,11 +39,11 @@ def plot_frequencies(
     ax.yaxis.set_major_formatter(lambda share, _: f"{100 * share:g}%" if share < 1.001 else "")
     labels = counted(len(order), "label")
     if len(sets) == 1:
-        add_title(ax, f"{labels} on {_describe(sets[0])}")
+        add_title(ax, f"{labels} on {sets[0].rows}")
     else:
         gap = np.ptp(shares, axis=0).max()
         add_title(ax, f"{labels}; shares differ by at most {100 * gap:.3g} percentage points")
-        entries = [f"{each.title}, {_describe(each)}" for each in sets]
+        entries = [f"{each.title}, {each.rows}" for each in sets]
         add_legend(ax, handles, entries, beside=False, loc="upper right")
     return finish(ax)
 
@@ -68,8 +68,3 @@ def _draw_curves(ax: Axes, shares: NDArray[np.float64]) -> list[Any]:
     if ax.get_yscale() == "linear":
         ax.set_ylim(0, 1.25 * shares.max() or 1)
     return handles
-
-
-def _describe(labels: LabelSummary) -> str:
-    unused = (labels.frequencies == 0).sum()
-    return f"{labels.rows} ({counted(unused, 'label')} on none)" if unused else labels.rows

@@ -3,15 +3,12 @@
 import warnings
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
 from ._canvas import COLORS, MARKERS, chart_axes, check_few
 from ._scores import as_table
 from ._text import add_legend, add_title, counted, finish, literal, one_line, wrap
-
-_MOST_TICKS = 12
 
 
 def plot_sweep(results: Any, x: str | None = None, score: str = "micro_f1", *, ax: Axes | None = None) -> Axes:
@@ -67,11 +64,8 @@ def plot_sweep(results: Any, x: str | None = None, score: str = "micro_f1", *, a
 def plot_learning_curve(results: Any, score: str = "micro_f1", *, ax: Axes | None = None) -> Axes:
     """Draw `plot_sweep` against `n_train`, on a logarithmic axis."""
     ax = plot_sweep(results, "n_train", score, ax=ax)
-    sizes = np.asarray(ax.lines[-1].get_xdata())
     ax.set(xscale="log", xlabel="training rows")
-    if len(sizes) <= _MOST_TICKS:
-        ax.set_xticks(sizes, [f"{size:,.0f}" for size in sizes])
-        ax.set_xticks([], minor=True)
+    ax.xaxis.set_major_formatter("{x:,.0f}")
     return ax
 
 

@@ -29,7 +29,7 @@ def plot(*words, output="out.svg"):
 @pytest.mark.parametrize(
     ("words", "shown"),
     [
-        (["regions", "b.npz", "--labels", "1", "y5", "--features", "x3", "4"], "2 of 7 labels"),
+        (["regions", "b.npz", "--labels", "1", "y5", "--features", "x3", "4", "--at-row", "7"], "2 of 7 labels"),
         (["convergence", "b.npz"], "mean of the population"),
         (["convergence", EXPERIMENT, "--searches", "paper"], "paper"),
         (["frequencies", "b.npz", "--split", "test"], "600 test rows"),
@@ -53,12 +53,15 @@ def test_what_evaluate_printed_can_be_drawn(capsys):
     assert "the same results" in capsys.readouterr().err
 
 
-def test_new_folds_are_those_of_split():
+def test_new_folds_are_those_of_split_whose_record_fits_only_its_own_file(capsys):
     flags = ["--n-splits", "3", "--seed", "4", "--method", "stratified"]
     assert main(["split", "train.arff", "--output", "folds", *flags]) == 0
-    assert plot("folds", "train.arff", *flags) == 0
+    assert plot("folds", "train.arff", *flags) == plot("folds", "train.arff", "--folds", "folds", output="old.svg") == 0
+    assert Path("out.svg").read_bytes() == Path("old.svg").read_bytes()
     error = json.loads(Path("folds/split.json").read_text())["report"]["label_distribution_error"]
     assert f"LD {error:#.3g}" in Path("out.svg").read_text()
+    assert plot("folds", "other.arff", "--folds", "folds", output="wrong.svg") == 2
+    assert "divides train.arff" in capsys.readouterr().err
 
 
 def test_a_file_is_replaced_only_when_forced_and_only_by_a_whole_one(monkeypatch):
@@ -88,12 +91,15 @@ def test_a_backend_that_needs_a_screen_is_not_loaded():
     ("words", "message"),
     [
         (["regions", "train.arff"], "no regions"),
+        (["regions", "b.npz", "--at-row", "400"], "between 0 and 399"),
         (["regions", EXPERIMENT], "no benchmark.npz"),
         (["convergence", "b.npz", EXPERIMENT], "no benchmark.npz"),
         (["convergence", EXPERIMENT, "--searches", "tuned"], "one of 'paper', got 'tuned'"),
         (["frequencies", "absent.npz"], "no such file"),
         (["frequencies", "b.npz", "--labels", "3"], "--labels does not apply"),
         (["frequencies", "train.arff", "--split", "test"], "Benchmark only"),
+        (["folds", "train.arff", "--folds", "scores.csv"], "is not JSON"),
+        (["folds", "train.arff", "--folds", "x", "--seed", "0"], "--seed does not apply"),
         (["learners", "scores.csv"], "'NA', '1', 'x'"),
         (["learners", EXPERIMENT], "results has ['mlknn'"),
         (["learners", "b.npz"], "is not JSON"),

@@ -198,9 +198,9 @@ def test_results_of_a_module_that_has_changed_are_refused(folder, tmp_path, caps
 
 def test_the_command_takes_some_rows_and_names_a_wrong_score(folder, capsys):
     where = ["--where", "learner=mlknn", "--where", "learner=br-tree", "--where", "noise=0.0"]
-    assert main(["compare", str(folder), "--score", "coverage", *where]) == 0
-    heading, _, tests = capsys.readouterr().out.split("\n\n")
-    assert (heading, len(tests.splitlines())) == ("Learners by coverage, where less is better.", 2)
+    assert main(["compare", str(folder), "--score", "coverage", "--json", *where]) == 0
+    printed = json.loads(capsys.readouterr().out)
+    assert (printed["higher_is_better"], printed["friedman"], len(printed["tests"])) == (False, None, 1)
     assert main(["compare", str(folder), "--score", "micro_f"]) == 2
     assert "did you mean 'micro_f1'" in capsys.readouterr().err
     assert main(["compare", str(folder), "--score", "n_labels"]) == 2

@@ -1,3 +1,5 @@
+import json
+
 import numpy as np
 import pytest
 from matplotlib.figure import Figure
@@ -80,9 +82,9 @@ def test_curves_start_from_the_shared_population_and_fall_to_the_final_loss(fold
     np.testing.assert_array_equal(axes.lines[1].get_ydata(), curves["tournament"])
 
 
-def test_the_command_prints_each_search_and_replaces_a_report_only_when_forced(folder, tmp_path, capsys):
-    assert main(["compare", str(folder), "--output", str(tmp_path)]) == 0
-    assert "\ntournament " in capsys.readouterr().out
+def test_the_command_prints_json_and_replaces_a_report_only_when_forced(folder, tmp_path, capsys):
+    assert main(["compare", str(folder), "--json", "--output", str(tmp_path)]) == 0
+    assert [row["search"] for row in json.loads(capsys.readouterr().out)["summary"]] == ["roulette", "tournament"]
     assert (tmp_path / "figure-convergence.png").read_bytes().startswith(b"\x89PNG")
     assert [main(["compare", str(folder), "--output", str(tmp_path), *flags]) for flags in ([], ["--force"])] == [2, 0]
     assert "success_rate" in capsys.readouterr().out

@@ -1,4 +1,5 @@
 import inspect
+import json
 import re
 import subprocess
 import sys
@@ -297,6 +298,6 @@ def test_a_dry_run_prints_the_plan_and_writes_nothing(tmp_path, capsys):
     (tmp_path / "spec.toml").write_text(TOML, encoding="utf-8-sig", newline="\r\n")
     assert main(["experiment", "spec.toml", "--output", "out", "--dry-run"]) == 0
     assert re.search(r"datasets to generate +6 +0 +6\n", capsys.readouterr().out, re.DOTALL)
-    assert main(["experiment", "spec.toml", "--dry-run", "--shard", "2/4"]) == 0
-    assert re.search(r"this shard.*\ndatasets to generate +2 +0 +2\n", capsys.readouterr().out)
+    assert main(["experiment", "spec.toml", "--dry-run", "--json", "--shard", "2/4"]) == 0
+    assert json.loads(capsys.readouterr().out)["tasks"] == {"generate": {"total": 2, "stored": 0, "to_do": 2}}
     assert not (tmp_path / "out").exists()

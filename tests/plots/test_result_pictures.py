@@ -38,7 +38,7 @@ def test_a_line_counts_evaluations_and_moves_and_breaks_between_stages(ax):
 
 def test_a_chapter_of_deaps_multistatistics_is_drawn_when_named(ax):
     book = logbook({"gen": 0, "fit": {"max": (2.0,)}}, {"gen": 5, "fit": {"max": (3.0,)}})
-    with pytest.raises(ValueError, match="its chapters are .'fit'"):
+    with pytest.raises(ValueError, match=r"its chapters are .'fit'"):
         plot_convergence(book, ax=ax)
     plot_convergence(book, x="generations", statistic="max", chapter="fit", ax=ax)
     assert ax.lines[0].get_xydata().tolist() == [[0, 2], [5, 3]]

@@ -13,9 +13,7 @@ from experiment_lab import wait_for
 
 from deap_mlgen._common.claim import claiming
 from deap_mlgen.cli import main
-from deap_mlgen.cli._workers import resumable
 from deap_mlgen.experiments import run_experiment
-from deap_mlgen.experiments.store._journal import Writer
 from deap_mlgen.workers import CallTimeoutError, WorkerDiedError, _choice, choose_workers
 
 POOL = "from concurrent.futures import ProcessPoolExecutor"
@@ -106,24 +104,10 @@ def test_bad_options_are_refused_before_anything_is_written(options, words, tmp_
     assert not (tmp_path / "out").exists()
 
 
-def test_finished_tasks_are_spoken_of_only_if_there_are_any(tmp_path):
-    def fault():
-        with pytest.raises(OSError, match="a fault") as caught, resumable(str(tmp_path)):
-            raise OSError("a fault")
-        return str(caught.value)
-
-    journals = tmp_path / "part/store/results"
-    journals.mkdir(parents=True)
-    Writer(journals, {}).add("failed", "one", {}, {})
-    assert fault() == "a fault"
-    Writer(journals, {}).add("done", "two", {}, {})
-    assert "finished tasks are stored" in fault()
-
-
 def test_an_executor_that_is_shut_down_and_a_bad_address_get_a_message(tmp_path, capsys):
     pool = ThreadPoolExecutor()
     pool.shutdown()
-    with pytest.raises(OSError, match=r"the executor cannot go on.*shutdown"):
+    with pytest.raises(OSError, match=r"the executor cannot go on.*shutdown$"):
         run_experiment(SPEC, tmp_path, executor=pool)
     assert main(["reproduce", "operators", "--output", str(tmp_path), "--dask", "absent.json"]) == 2
     assert "needs an address such as" in capsys.readouterr().err

@@ -1,6 +1,7 @@
 """`deap-mlgen compare`."""
 
 import argparse
+import json
 
 from ..._common.files import check_path
 from .._flags import given
@@ -34,6 +35,7 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--alpha", type=float, default=0.05, help="the level of the tests (default: 0.05)")
     parser.add_argument("--output", metavar="DIR", help="a folder for the report, as Markdown, LaTeX, CSV, PNG and PDF")
     parser.add_argument("--force", action="store_true", help="replace a report that is there")
+    parser.add_argument("--json", action="store_true", help="print JSON, and not the tables")
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -49,5 +51,8 @@ def run(arguments: argparse.Namespace) -> int:
         folder, report = check_path("--output", arguments.output), comparison.report()
         check_output(report.paths(folder), force=arguments.force)
         report.write(folder)
-    print("\n".join(comparison.lines), *map(format_table, comparison.tables()), sep="\n\n")
+    if arguments.json:
+        print(json.dumps(comparison.as_json(), indent=2))
+    else:
+        print("\n".join(comparison.lines), *map(format_table, comparison.tables()), sep="\n\n")
     return 0

@@ -52,6 +52,7 @@ def _add_regions(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--shapes", nargs="+", default=(), metavar="MODULE:CLASS", help="your own shapes' classes")
     parser.add_argument("--labels", nargs="+", metavar="LABEL", help="up to ten names, or positions from 0")
     parser.add_argument("--features", nargs=2, metavar="INPUT", help="the inputs across and up: names or positions")
+    parser.add_argument("--at-row", type=int, metavar="N", help="fix the other inputs as in this training row, from 0")
     parser.add_argument("--no-rows", dest="rows", action="store_false", help="leave out the dots for training rows")
 
 
@@ -77,7 +78,8 @@ def _add_correlations(parser: argparse.ArgumentParser) -> None:
 
 def _add_folds(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", metavar="FILE", help=f"a dataset, {_BENCHMARK}")
-    add_splitting_flags(parser, "folds", nargs="+", action="extend", help="(default: balanced and random)")
+    parser.add_argument("--folds", metavar="DIR", help="what `split` wrote for FILE, in place of new folds")
+    add_splitting_flags(parser, "new folds", nargs="+", action="extend", help="(default: balanced and random)")
     add_reading_flags(parser)
 
 
@@ -112,6 +114,7 @@ def _add_results(parser: argparse.ArgumentParser) -> None:
         "files", nargs="+", metavar="FILE", help="an experiment's folder, a CSV table, or files from `evaluate --json`"
     )
     parser.add_argument("--score", help="the column to draw (default: micro_f1)")
+    parser.add_argument("--compare", default="learner", metavar="COLUMN", help="what competes (default: learner)")
     parser.add_argument("--pair-by", nargs="+", metavar="COLUMN", help="what makes a point (default: dataset_id)")
     parser.add_argument("--average-over", nargs="+", metavar="COLUMN", help="what numbers the reruns of one point")
     parser.add_argument(

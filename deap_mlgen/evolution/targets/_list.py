@@ -110,17 +110,14 @@ def list_targets(
 
 
 def _refuse_contradictions(targets: Sequence[Target]) -> None:
-    def between(low: float, high: float) -> str:
-        return f"at {low:.4g}" if low == high else f"between {low:.4g} and {high:.4g}"
-
     for (first, ranges), (second, others) in combinations([(each, each._ranges()) for each in targets], 2):
         for measure in [each for each in ranges if each in others]:
             (low, high), (other_low, other_high) = ranges[measure], others[measure]
             if not within(max(max(low, other_low) - min(high, other_high), 0), 0):
                 raise ValueError(
                     f"the targets {first.name} and {second.name} contradict each other: one needs "
-                    f"{function_name(measure) if callable(measure) else measure} {between(low, high)}, "
-                    f"and the other {between(other_low, other_high)}"
+                    f"{function_name(measure) if callable(measure) else measure} from {low:.4g} to {high:.4g}, "
+                    f"and the other from {other_low:.4g} to {other_high:.4g}"
                 )
         if first.name == second.name:
             raise ValueError(f"two targets are called {first.name!r}; give one only, or another name=")

@@ -40,11 +40,18 @@ class FolderComparison:
         if of == "learners" or judging or (of is None and "learner" in table and not is_operator_study):
             self.found = compare_learners(self.results, **judging, **options)
             self.lines = describe_learners(self.found)
+            test = self.found.friedman
+            self.facts: dict[str, Any] = {
+                "score": self.found.score,
+                "higher_is_better": self.found.higher_is_better,
+                "friedman": test and {name: getattr(test, name) for name in ("statistic", "p_value", "n_datasets")},
+            }
         else:
             self.found = compare_searches(self.results, **options)
             self.lines = [f"A budget of {self.found.budget:,} evaluations."]
             if "learner" in table:
                 self.lines.append("For the learners, add --of learners.")
+            self.facts = {"budget": self.found.budget}
 
     def tables(self) -> list[list[list[str]]]:
         """Return the summary and any tests, as rows of text under a header."""
@@ -52,6 +59,11 @@ class FolderComparison:
 
         tables = (self.found.summary, self.found.tests)
         return [[list(table), *rounded(table).to_numpy().tolist()] for table in tables if len(table)]
+
+    def as_json(self) -> dict[str, Any]:
+        tables = {"summary": self.found.summary, "tests": self.found.tests}
+        rows = {name: each.astype(object).where(each.notna(), None).to_dict("records") for name, each in tables.items()}
+        return self.facts | rows | {"notes": self.found.notes}
 
     def report(self) -> "Report":
         from ._contents import report_learners, report_searches

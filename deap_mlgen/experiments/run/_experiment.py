@@ -130,10 +130,14 @@ class Experiment:
     def _write(self) -> None:
         self.rows = write_outputs(self.store, self.spec, self.plan, self.journal, self._versions)
 
+    def count_misses(self) -> int:
+        """Return how many of the generated datasets missed their targets."""
+        stored = self.plan.tasks.keys() & self.journal.done.keys()
+        return sum(json.loads(self.journal.done[task_id].columns).get("converged") is False for task_id in stored)
+
     def closing_notices(self) -> Iterator[str]:
         """Yield the count of misses, and what the learners' results say of scores that they could not give."""
-        stored = self.plan.tasks.keys() & self.journal.done.keys()
-        n_missed = sum(json.loads(self.journal.done[task_id].columns).get("converged") is False for task_id in stored)
+        n_missed = self.count_misses()
         if n_missed:
             n_datasets = len(self.spec.generations) * self.spec.repeats
             yield f"{n_missed} of the {n_datasets} datasets missed their targets; the column converged says which"
