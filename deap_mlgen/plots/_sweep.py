@@ -65,7 +65,6 @@ def plot_learning_curve(results: Any, score: str = "micro_f1", *, ax: Axes | Non
     """Draw `plot_sweep` against `n_train`, on a logarithmic axis."""
     ax = plot_sweep(results, "n_train", score, ax=ax)
     ax.set(xscale="log", xlabel="training rows")
-    ax.xaxis.set_major_formatter("{x:,.0f}")
     return ax
 
 
