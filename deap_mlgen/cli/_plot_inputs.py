@@ -11,6 +11,7 @@ from .._common.checks import check_choice, check_integer
 from .._common.files import check_path
 from .._common.random import resolve_seed
 from ..datasets import Dataset, read_dataset
+from ._benchmark_command import read_learner
 from ._flags import SPLITTING, flag_of, given
 from ._generate_files import BENCHMARK, benchmark_file
 from ._reading import reading_options
@@ -22,6 +23,10 @@ Keywords = dict[str, Any]
 
 def benchmark(arguments: Namespace) -> Keywords:
     return {"benchmark": arguments.file}
+
+
+def probabilities(arguments: Namespace) -> Keywords:
+    return {"benchmark": arguments.file, "learner": read_learner(arguments.learner)}
 
 
 def regions(arguments: Namespace) -> Keywords:

@@ -1,19 +1,32 @@
 """The search for one hypothesis: a run for each stage of its labels, and repairs on other rows."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
+import numpy as np
+
+from .._common.random import stream
 from ..evolution import Checkpoint, Frequencies, Objective, Target, stage_targets, unlabeled_rows
 from ..hypothesis import Hypothesis, Shape, stage_inputs
 from ._problem import Problem, Rows
 from ._runs import Runs
 from ._search import Search, penalties_of, recipe_of
 from ._settings import Settings
+from ._splits import jitter_of
+from ._unexplained import Unexplained, crowds_out_jitter, first_jitter, measure_unexplained, next_jitter, weakened
 
 MEASURED_ROWS = 8_000  # of a population's; a user's measure runs after each move
+_TUNING_ROWS, _MOST_TUNINGS = 8_192, 15
 
 
 class Fitter:
-    """Finds shapes over the inputs that the labels read, from `start` if there is one."""
+    """Finds shapes over the inputs that the labels read, from `start` if there is one.
+
+    Each run has a fixed jitter, under which it meets the targets on the labels. The jitter is tuned between the runs.
+
+    Attributes:
+        pool: any rows of the user's, as the shapes read them, on which the jitter is tuned in the place of new ones.
+    """
 
     def __init__(
         self,
@@ -26,11 +39,53 @@ class Fitter:
         self.settings, self.search, self._start = settings, search, start
         self.runs = Runs(search, settings.style, len(settings.stages), settings.seed, checkpoint, progress)
         self.can_repair = search.refine and search.algorithm is None
+        self.jitter = jitter_of(start)
+        if self.jitter and settings.uncertainty and settings.conditional_dependency is None:
+            self.jitter = replace(self.jitter, correlation=0)
+        self.has_jitter = bool(self.jitter or settings.uncertainty)
+        self.wanted = Unexplained(settings.uncertainty, settings.conditional_dependency)
+        self.pool: Rows | None = None
         self.n_redrawn = 0
         self._found: list[list[Shape]] = []  # each stage's shapes
 
     def explore(self, splits: list[Rows], targets: list[Target]) -> bool:
-        """Search for each stage in turn. Return whether the last is on target."""
+        """Search for shapes and their jitter. Return whether the shapes are on target."""
+        if self.settings.uncertainty and self.jitter is None:
+            visible = splits[0][:, : self.settings.n_visible]
+            self.jitter = first_jitter(self.settings.uncertainty, self.settings.conditional_dependency, visible)
+        on_target, may_start_anew = self._explore_stages(splits, targets), self.can_repair
+        for _ in range(_MOST_TUNINGS if self.has_jitter else 0):
+            if not (self._make_room() or self.tune(_TUNING_ROWS)):
+                break
+            on_target = self.repair(splits, targets)
+            if not on_target and may_start_anew:  # the jitter may have moved further than a repair can follow
+                on_target, may_start_anew = self._explore_stages(splits, targets), False
+        return on_target
+
+    def tune(self, n_rows: int) -> bool:
+        """Move the jitter toward what is wanted, as measured on so many rows. Return whether a repair must follow."""
+        if self.jitter is None or self.wanted == (None, None):
+            return False
+        return self.correct(self.measure(stream(self.settings.seed, "jitter", n_rows), n_rows), n_rows**-0.5)
+
+    def measure(self, rng: np.random.Generator, n_rows: int) -> Unexplained:
+        return measure_unexplained(self.problem(), rng, n_rows, self.pool)
+
+    def correct(self, reached: Unexplained, slack: float) -> bool:
+        """Do the same as `tune`, given the measures."""
+        nearer = next_jitter(self.problem(), self.wanted, reached, slack, self.pool) if self.runs.may_go_on(0) else None
+        self.jitter = nearer or self.jitter
+        return nearer is not None or (self.wanted.less(reached).conditional_dependency < -slack and self._make_room())
+
+    def _make_room(self) -> bool:
+        """Weaken what crowds out the jitter. Return whether the shapes have changed."""
+        if not (self.runs.may_go_on(0) and crowds_out_jitter(self.problem(), self.wanted, self.pool)):
+            return False
+        before, sizes = self._found, (self.settings.n_visible, self.settings.n_hidden)
+        self._found = [[weakened(shape, *sizes) for shape in shapes] for shapes in before]
+        return self._found != before
+
+    def _explore_stages(self, splits: list[Rows], targets: list[Target]) -> bool:
         sizes, self._found = self.settings.stage_sizes, []
         for stage, size in enumerate(sizes):
             objective, first = self.objective(stage, splits, targets), sum(sizes[:stage])
@@ -59,8 +114,16 @@ class Fitter:
     def problem(self, n_stages: int | None = None) -> Problem:
         """Return the problem so far, over the search's own columns."""
         shapes = [shape for found in self._found[:n_stages] for shape in found]
-        stages = self.settings.stages[:n_stages] if len(self.settings.stages) > 1 else None
-        return Problem.of(Hypothesis(shapes, stages=stages, n_features=self.settings.n_inputs), self.settings)
+        settings = self.settings
+        hypothesis = Hypothesis(
+            shapes,
+            stages=settings.stages[:n_stages] if len(settings.stages) > 1 else None,
+            n_features=settings.n_visible,
+            n_hidden=settings.n_hidden,
+            labeled_only=settings.redraws,
+        )
+        hypothesis.jitter = self.jitter
+        return Problem.of(hypothesis, settings)
 
     def before_redrawing(self, targets: list[Target]) -> list[Target]:
         """Redrawing changes every count, so counts are only preferred until a repair can meet them."""
@@ -79,15 +142,17 @@ class Fitter:
     ) -> Objective:
         """Return one stage's loss on these rows."""
         settings, recipe, penalties = self.settings, recipe_of(self.search), penalties_of(self.search)
-        if settings.redraws and settings.n_hidden and self.search.penalties is None and not settings.fits_population:
+        is_uncertain = settings.n_hidden or self.jitter
+        if settings.redraws and is_uncertain and self.search.penalties is None and not settings.fits_population:
             # Shapes stretched over these very rows would make their labels differ from the stated probabilities.
             penalties.pop(unlabeled_rows, None)
         if more_for_unlabeled:
             penalties[unlabeled_rows] = penalties.get(unlabeled_rows, 0) + more_for_unlabeled
         all_labeled = recipe.targets_first and not settings.allow_unlabeled and stage == len(settings.stages) - 1
-        earlier = None
-        if stage:
-            earlier = [self.problem(stage).hypothesis.predict(split) for split in splits]
+        earlier = [self.problem(stage).hypothesis.label(split) for split in splits] if stage else None
+        keys = [split[:, -1].copy() for split in splits if split.shape[1] > settings.n_inputs]
+        splits = [split[:, : settings.n_inputs] for split in splits]
+        if earlier:
             splits = [stage_inputs(settings.stages[stage], X, Y) for X, Y in zip(splits, earlier, strict=True)]
         return Objective(
             splits,
@@ -101,6 +166,8 @@ class Fitter:
             tied=True,
             n_visible=settings.n_visible,
             measured_rows=self.measured_rows(targets),
+            jitter=self.jitter,
+            keys=keys,
             labeled_rows_only=all_labeled and settings.redraws,
             label_every_row=all_labeled and not settings.redraws,
         )
