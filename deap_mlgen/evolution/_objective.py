@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from functools import cache
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
     from .targets._tally_kernel import Tally
 
 _UNDEFINED_ERROR = 1e3  # in tolerances
+# Apart from the objectives, so that it is neither copied nor sent to workers with them.
+_LAST_TOTALS: WeakKeyDictionary["Objective", tuple[np.ndarray, np.ndarray]] = WeakKeyDictionary()
 
 
 @cache
@@ -118,7 +121,7 @@ class Objective:
         }
 
     def on_target(self, individual: Sequence[Shape]) -> bool:
-        totals = self.tally(individual).totals
+        totals = self._whole_totals(individual)
         return bool(_kernels()[1].tuned_loss(totals, self.inputs.n_rows, self.terms, self.excess(individual)) < 1)
 
     def is_satisfied(self, individual: Sequence[Shape]) -> bool:
@@ -149,11 +152,18 @@ class Objective:
             add_row_totals(new_summary(int(inputs.n_rows[0])), tally, self.terms, np.zeros_like(inputs.real_rows))
         return tally
 
+    def _whole_totals(self, individual: Sequence[Shape]) -> np.ndarray:
+        """A repair's population is one hypothesis many times over, on many rows, so the last answer is kept."""
+        columns, last = self._own_columns(individual), _LAST_TOTALS.get(self)
+        if last is None or not np.array_equal(last[0], columns):
+            last = _LAST_TOTALS[self] = columns, self.tally(individual).totals
+        return last[1]
+
     def _totals(self, individual: Sequence[Shape]) -> np.ndarray:
         is_basic = not (len(self._label_terms.frequencies) or self.terms.reads_rows or self.terms.max_correlation < 1)
         # Where `refine` does the work, a second kernel would only take time to compile.
         if not is_basic or self.recipe.targets_first or len(self.fixed):
-            return self.tally(individual).totals
+            return self._whole_totals(individual)
         kernels, inputs = _kernels()[0], self.inputs
         columns, totals = self._own_columns(individual), np.zeros((len(inputs.n_rows), kernels.N_TOTALS))
         kernels.add_basic_totals(columns, inputs.bounds, inputs.n_rows, self.signed, DOMINANT_SHARE, totals)
