@@ -88,7 +88,7 @@ class Arena:
         with seeded_globals(draw_seed() if seed is None else seed), counting(None):
             spare = spare_shapes(individual, new_region, self.styles, self.styles.width)
             options: dict[str, Any] = {"new_region": spare, "turn": unwrap(new_region) is new_shape}
-            anneal = partial(compiled_refine, objective=objective, evaluate=objective, **options)
+            anneal: Any = partial(compiled_refine, objective=objective, evaluate=objective, **options)
             for effort in _EXPLORING_EFFORTS:
                 if not self._penalty(individual):
                     break

@@ -25,7 +25,6 @@ from ..generator import (
     Runs,
     Search,
     Settings,
-    check_own_rows,
     check_search,
     check_twin,
     label_own_rows,
@@ -119,7 +118,8 @@ def difficulty_twin(
     request, goal = check_difficulty_twin(dataset, search, learners, score, tolerance, **sizes)
     dataset, judge, ordered_map = with_dense_labels(dataset), Judge([goal]), BatchedMap(search.map or map)
     seed, checkpoint = open_checkpoint(request, search, random_state, learners=judge.names, difficulty=goal.tolerance)
-    model = LabelModel(dataset, check_own_rows(dataset).ranges, seed, ordered_map)
+    own_rows: Any = request.X
+    model = LabelModel(dataset, own_rows.ranges, seed, ordered_map)
     watched = search.replace(callback=partial(_watch, model, search.callback))
     runs = Runs(watched, request.style, 1, seed, checkpoint, check_flag("progress", progress))
 
