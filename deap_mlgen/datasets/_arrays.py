@@ -12,7 +12,7 @@ from scipy.io import loadmat, whosmat
 
 from ._columns import label_columns
 from ._dataset import Dataset
-from ._file import InputFile
+from ._file import InputFile, unzipped_size
 from ._labels import binary_labels
 from ._matrices import Matrix, is_sparse, stack_rows, stored
 from ._messages import check_counts, refusal
@@ -66,7 +66,7 @@ def _load_numpy(file: io.BytesIO) -> dict[str, Matrix]:
         if file.read(1):
             raise refusal("expected one matrix, found more data after the first array; save one array to a file")
         return {"X": loaded}
-    check_counts(bytes=sum(entry.file_size for entry in loaded.zip.infolist()))
+    check_counts(bytes=unzipped_size(loaded.zip))
     file.seek(0)
     return {"X": sparse.load_npz(file).tocsr()} if "format" in loaded else dict(loaded)
 

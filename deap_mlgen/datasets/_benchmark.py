@@ -12,7 +12,7 @@ import numpy as np
 
 from .._common.archive import Format, read_archive, reporting_damage
 from ._dataset import Dataset, rebuilt, with_dense_labels
-from ._file import InputFile
+from ._file import InputFile, unzipped_size
 from ._matrices import csr, is_sparse, stack_rows
 from ._messages import FileError, check_counts
 from ._options import SPLITS, Options
@@ -56,7 +56,7 @@ def read_benchmark(file: InputFile, options: Options) -> Dataset:
     """Return one split, or by default the rows of all three in turn."""
     unpacked = file.read()
     with file.binary("benchmark"):
-        check_counts(bytes=sum(entry.file_size for entry in zipfile.ZipFile(io.BytesIO(unpacked)).infolist()))
+        check_counts(bytes=unzipped_size(zipfile.ZipFile(io.BytesIO(unpacked))))
     try:
         with read_archive(file.path, BENCHMARK_FORMAT, unpacked) as (header, arrays):
             splits = unpack_splits(header, arrays)

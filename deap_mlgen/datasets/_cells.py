@@ -2,7 +2,6 @@
 
 import re
 from datetime import UTC, datetime, timedelta
-from functools import lru_cache
 from math import nan
 
 from .._common.text import escape_cell, is_formula
@@ -38,11 +37,15 @@ def parse_number(text: str, decimal: str) -> float | None:
     return parse_float(re.sub(GROUPING[decimal], "", text).replace(",", ".").replace("\u2212", "-"))
 
 
+def rough_number(cell: str) -> float:
+    """Read a number before the decimal mark is known. Anything else counts as 0."""
+    return parse_number(cell.strip(), ".") or parse_number(cell.strip(), ",") or 0
+
+
 def is_missing(text: str) -> bool:
     return text.strip().lower() in MISSING_NUMBERS
 
 
-@lru_cache(1024)
 def label_code(text: str) -> float | None:
     """Return 1, 0 or -1 for their usual spellings (TRUE, no, 1.0), NaN for a missing value, and otherwise None."""
     word = text.strip().lower()
@@ -65,8 +68,11 @@ def sort_of(cell: str) -> str | None:
 
 
 def is_like_data(header: list[str], row: list[str]) -> bool:
-    """Whether `header` has a like value above every value of `row`, so that taking it for names might lose a row."""
-    pairs = zip(map(sort_of, header), map(sort_of, row), strict=False)
+    """Whether `header` has a like value above every value of `row`, so that taking it for names might lose a row.
+
+    An empty `row` counts as one of numbers.
+    """
+    pairs = zip(map(sort_of, header), map(sort_of, row or "0" * len(header)), strict=False)
     matches = [above == below for above, below in pairs if below and "missing" not in (above, below)]
     return any(matches) and all(matches)
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TextIO
+from zipfile import ZipFile
 
 from .._common.archive import NoFileError
 from ._messages import FileError, check_counts, reading, refusal
@@ -18,6 +19,10 @@ _MARKS = {
     "utf-16": (b"\xff\xfe", b"\xfe\xff"),
     "utf-8-sig": b"\xef\xbb\xbf",
 }
+
+
+def unzipped_size(archive: ZipFile) -> int:
+    return sum(entry.file_size for entry in archive.infolist())
 
 
 class InputFile:

@@ -16,7 +16,7 @@ ARFF_FORMATS, LIBSVM_FORMATS = ("arff", "mulan", "meka"), ("libsvm", "xmc")
 TABLE_FORMATS = ("csv", "tsv", "jsonl", "parquet", "xlsx")
 READ_FORMATS = ("arff", *WRITE_FORMATS, "jsonl", "parquet", "xlsx", "matlab", "benchmark")
 ARRAY_FORMATS = ("npy", "npz")
-COMPRESSIONS = (".gz", ".bz2", ".xz", ".zst")
+COMPRESSIONS: dict[str, Any] = {".gz": "gz", ".bz2": "bz2", ".xz": "xz", ".zst": "zst"}
 _ALIASES = {"tab": "tsv", "svm": "libsvm", "svmlight": "libsvm", "ndjson": "jsonl", "xlsm": "xlsx", "npz": "benchmark"}
 _MAGIC = {
     rb"PAR1\x15": "parquet",
@@ -76,6 +76,7 @@ class Layout:
     incomplete: Places = ()  # the rows with a missing label
     kept: Any = ...  # the file's rows that the dataset has
     file: Any = None
+    whole: Any = None  # the dataset before any of its columns or rows were set aside
 
 
 def without_compression(path: Path) -> Path:

@@ -93,10 +93,8 @@ def _matrix(
 ) -> Matrix:
     """Return the inputs or the labels, given how many each row has, and the index and value of each."""
     check_counts(**{what: width or 0})
-    rows, end = (
-        np.repeat(np.arange(len(lines), dtype=np.int32), counts),
-        first + (LIMITS[what] if width is None else width),
-    )
+    rows = np.repeat(np.arange(len(lines), dtype=np.int32), counts)
+    end = first + (LIMITS[what] if width is None else width)
     for cell in np.flatnonzero((indices < first) | (indices >= end)):
         raise refusal(
             f"expected {what} from {first} to {end - 1} (as declared, or the limit), found {indices[cell]:.0f}; if "

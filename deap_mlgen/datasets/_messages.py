@@ -12,7 +12,7 @@ from .._common.errors import is_refusal
 # What a file may ask of the memory. Cells count in JSON Lines, Parquet and workbooks, where each becomes an object.
 LIMITS = {"rows": 100_000_000, "inputs": 5_000_000, "labels": 1_000_000, "cells": 100_000_000, "bytes": 4 << 30}
 _OPTION = re.compile(r"(?<= )([a-z_]{4,})=(?![^ ,;.])")  # as a message names it: "pass decimal= as ','"
-_PATH = ContextVar[Path | None]("path", default=None)
+_PATH: ContextVar[Path | None] = ContextVar("path", default=None)
 _FLAG_PREFIX = ContextVar("flag_prefix", default="")
 
 
@@ -47,10 +47,10 @@ def warn(message: str, line: int | None = None) -> None:
     warnings.warn(str(refusal(message, line)), stacklevel=2)
 
 
-def check_counts(line: int | None = None, **counts: int) -> None:
+def check_counts(**counts: int) -> None:
     for what, count in counts.items():
         if count > LIMITS[what]:
-            raise refusal(f"{count:,} {what} are past the limit of {LIMITS[what]:,}", line)
+            raise refusal(f"{count:,} {what} are past the limit of {LIMITS[what]:,}")
 
 
 def show(text: str) -> str:

@@ -3,7 +3,7 @@
 import os
 import re
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from math import nan
@@ -27,13 +27,18 @@ from ._options import INPUT_OPTIONS, READ_OPTIONS, Options, check_options
 from ._unlearnable import unlearnable_inputs
 
 _ONLY_FOR = {
-    ("labels",): (*ARFF_FORMATS, *TABLE_FORMATS, *ARRAY_FORMATS, "matlab"),
-    ("tags", "nominal"): TABLE_FORMATS,
-    ("quoting",): ("csv", "tsv"),
-    ("zero_based", "first_label"): LIBSVM_FORMATS,
-    ("dimensions",): ("libsvm",),
-    ("split",): ("benchmark", "matlab", "npz"),
-    ("encoding", "delimiter", "decimal", "header_line"): READ_FORMATS,
+    "labels": (*ARFF_FORMATS, *TABLE_FORMATS, *ARRAY_FORMATS, "matlab"),
+    "tags": TABLE_FORMATS,
+    "nominal": TABLE_FORMATS,
+    "quoting": ("csv", "tsv"),
+    "zero_based": LIBSVM_FORMATS,
+    "first_label": LIBSVM_FORMATS,
+    "dimensions": ("libsvm",),
+    "split": ("benchmark", "matlab", "npz"),
+    "encoding": READ_FORMATS,
+    "delimiter": READ_FORMATS,
+    "decimal": READ_FORMATS,
+    "header_line": READ_FORMATS,
 }
 _LABEL_NAME = re.compile(r"(label|class|target|tag|outcome)(e?s)?[\W_]?[0-9]*", re.IGNORECASE)
 
@@ -66,23 +71,23 @@ def _read(path: PathLike, options: Options) -> tuple[Dataset, Layout]:
         format = options.format or detect_format(file, has_columns=bool(options.labels or options.tags))
         dataset, layout = _read_format(file, replace(options, format=format))
         check_counts(rows=dataset.n_samples, inputs=dataset.n_features, labels=dataset.n_labels)
-        # A table's reader has passed over the excluded columns, so that their cells may hold anything.
         if not layout.delimiter:
             _warn_of_rounding(dataset)
+        layout.file, layout.whole = file, dataset
+        # A table's reader has passed over the excluded columns, so that their cells may hold anything.
         dataset = _set_aside(dataset, () if layout.delimiter else options.exclude or (), options.groups)
         if options.missing_labels == "drop":
             layout.kept = np.delete(np.arange(dataset.n_samples), layout.incomplete)
             dataset = dataset.take(layout.kept)
-        return dataset, replace(layout, file=file)
+        return dataset, layout
 
 
 def _read_format(file: InputFile, options: Options) -> tuple[Dataset, Layout]:
     """The readers that need Arrow or SciPy are imported here, so that importing the package stays quick."""
     format = options.format
-    for names, formats in _ONLY_FOR.items():
-        for name in names:
-            if format not in formats and getattr(options, name) is not None:
-                raise refusal(f"{name}= does not apply to a file in the {format} format; leave it out")
+    for name, formats in _ONLY_FOR.items():
+        if format not in formats and getattr(options, name) is not None:
+            raise refusal(f"{name}= does not apply to a file in the {format} format; leave it out")
     if format in LIBSVM_FORMATS:
         return read_libsvm(file, options)
     if format in ARFF_FORMATS:
@@ -106,8 +111,8 @@ def _warn_of_rounding(dataset: Dataset) -> None:
         warn(f"a number near {value:.0f} has too many digits to be held exactly; if it is an identifier, exclude it")
 
 
-def _set_aside(dataset: Dataset, exclude: Iterable[str], group_name: str | None) -> Dataset:
-    columns, groups = find_columns(dataset.feature_names, list(exclude), "exclude"), None
+def _set_aside(dataset: Dataset, exclude: Sequence[str], group_name: str | None) -> Dataset:
+    columns, groups = find_columns(dataset.feature_names, exclude, "exclude"), None
     if group_name:
         columns += find_columns(dataset.feature_names, [group_name], "groups")
         groups = column_of(dataset.X, columns[-1])

@@ -37,7 +37,8 @@ def sparse_rows(dataset: Dataset) -> Iterator[tuple[list[int], list[float], list
 
 
 def code_speller(texts: Sequence[str]) -> Speller:
-    return dict[float, str](enumerate(texts)).__getitem__
+    by_code: dict[float, str] = dict(enumerate(texts))
+    return by_code.__getitem__
 
 
 def spell_number(value: float) -> str:
@@ -58,7 +59,7 @@ def table_lines(dataset: Dataset, layout: Layout) -> Iterator[str]:
 def header_cells(names: list[str], first_row: list[str]) -> list[str]:
     """Escape the names, so that no spreadsheet runs them, and so that they cannot be taken for a row."""
     header = list(map(escape_name, names))
-    return list(map(escape_value, names)) if is_like_data(header, first_row or ["0"] * len(names)) else header
+    return list(map(escape_value, names)) if is_like_data(header, first_row) else header
 
 
 def _cell_speller(column: Input) -> Speller:

@@ -4,6 +4,7 @@ import ast
 import json
 import re
 from collections.abc import Sequence
+from functools import partial
 from itertools import chain, compress
 from typing import Any, NamedTuple
 
@@ -31,7 +32,7 @@ _MAPPING = re.compile(rf"\{{\s*(?:{_LITERAL})\s*:")
 # What is left of a list that was cut short, of a key and its value, or of a way of quoting that is not read.
 _OPENING = re.compile(r"""<[^<>]+><|"[^"]*$|['"]?[\w.]*[\[({]+\s*(\\?["']|[\[{]|\w+\(?\w*=)|[\[{][^]}]*$""")
 _FRAGMENT = re.compile(r"""[\[{:<'"\u2018\u201c]|b'|.*(\.\.\.|=|->)|.*"|\w+\s*:\s+[-\d.]+$|[01] [01] """)
-_RANGE = re.compile("[1-9][0-9]*:[1-9][0-9]*")
+_RANGE_OR_SCORE = re.compile(r"[1-9][0-9]*:[1-9][0-9]*|.+[:=] ?0\.[0-9]+")
 _BRACKETS = r"\( ?\w(?:[^()]|\([^()]*\))*+\)|\[ ?\w[^][]*+\]|\{ ?\w[^{}]*+\}|\uff08[^\uff08\uff09]*+\uff09"
 _NUMERAL = re.compile(r"(?i)true|false|-?[0-9]*\.?[0-9]+(e[-+]?[0-9]+)?|-?[0-9]+\.")
 _SCORE = re.compile(r"(0?|-[0-9]*)\.0*[1-9]|.*[eE]-")  # a code such as 250.1 is above 1
@@ -50,12 +51,13 @@ class _BadCell(Exception):
     """The cell, and what is wrong with it."""
 
 
-def spell_typed(value: Any) -> str:
+def spell_typed(value: Any, encoding: str = "utf-8") -> str:
     """Spell a cell that has a type as a table would hold it. Lists become JSON."""
     if pd.api.types.is_list_like(value):
-        return json.dumps(value if isinstance(value, dict) else list(value), ensure_ascii=False, default=spell_typed)
+        spell = partial(spell_typed, encoding=encoding)
+        return json.dumps(value if isinstance(value, dict) else list(value), ensure_ascii=False, default=spell)
     if isinstance(value, bytes):
-        return value.decode(errors="backslashreplace")
+        return value.decode(encoding)
     return "" if value is None or value != value else str(value)
 
 
@@ -65,7 +67,7 @@ def read_tags(cells: pa.Array, lines: Integers, options: Options) -> Tags:
     try:
         listed = _lists(texts, options.tag_separator)
         plain = _split([text for text in texts if text not in listed], options, has_lists=bool(listed))
-        rows = plain | listed
+        rows: dict[str, Any] = plain | listed
         width = _vector_width(rows, options.missing_labels is not None)
     except _BadCell as error:
         cell, problem = error.args
@@ -148,9 +150,10 @@ def _split(texts: list[str], options: Options, has_lists: bool) -> dict[str, Any
     for text, tags in rows.items():
         if any(map(_OPENING.match, tags)) or (has_lists and re.fullmatch(r"\w*[\[({].*[,;\s].*[\])}]", text)):
             raise _BadCell(text, "a list or object in brackets that cannot be read; write lists as ['a', 'b']")
-        if (has_lists or not options.tag_separator) and any(map(_RANGE.fullmatch, tags)):
+        if (has_lists or not options.tag_separator) and any(map(_RANGE_OR_SCORE.fullmatch, tags)):
             raise _BadCell(
-                text, "which may be a range of R; write its numbers out, or else quote it or pass tag_separator="
+                text,
+                "which may be a range of R or a score; list the tags alone, or else quote it or pass tag_separator=",
             )
         if tags and is_missing(text.strip("-.")) and text not in shared:
             if not options.missing_labels:

@@ -4,7 +4,7 @@ import codecs
 import hashlib
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import chain, islice
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -108,7 +108,7 @@ def write_folds(
     elif layout.lines is not None:
         header, rows = _own_lines(layout, layout.lines, verbatim)
     else:
-        write_drafts(map(dataset.take, folds.values()), list(folds), layout, drafts)
+        write_drafts(map(layout.whole.take, folds.values()), list(folds), layout, drafts)
         return 0
     in_file = np.arange(len(rows))[layout.kept]
     for path, chosen in folds.items():
@@ -141,12 +141,13 @@ def _as_layout(format: Any) -> Layout:
 def _save(lines: Iterable[str], dataset: Dataset, path: Path, layout: Layout, drafts: Drafts, encoding: str) -> None:
     from xopen import xopen
 
-    compression: Any = path.suffix.lower()[1:] if path.suffix.lower() in COMPRESSIONS else None
-    encode, digest, lines = codecs.getincrementalencoder(encoding)().encode, hashlib.sha256(), iter(lines)
+    digest = hashlib.sha256()
     try:
-        with drafts[path].open("wb") as raw, xopen(raw, "wb", format=compression, threads=0) as file:
-            for block in iter(lambda: "".join(islice(lines, 64)), ""):
-                content = encode(block)
+        with (
+            drafts[path].open("wb") as raw,
+            xopen(raw, "wb", format=COMPRESSIONS.get(path.suffix.lower()), threads=0) as file,
+        ):
+            for content in codecs.iterencode(lines, encoding):
                 digest.update(content)
                 file.write(content)
         if layout.format == "mulan" and xml_beside(path) in drafts:

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy.io import savemat
 
 from deap_mlgen.cli import main
 from deap_mlgen.datasets import Dataset, read_dataset, read_together, unlearnable_inputs
@@ -46,3 +47,12 @@ def test_folds_keep_the_groups_and_the_excluded_columns(tmp_path):
     assert main(["split", str(tmp_path / "a.csv"), *flags]) == 0
     lines = {line for path in tmp_path.glob("fold*.csv") for line in path.read_text().splitlines()}
     assert lines == set(TEXTS["a.csv"].splitlines())
+
+
+def test_the_folds_of_a_matlab_file_keep_its_excluded_and_group_columns(tmp_path):
+    X = np.c_[np.arange(8), np.arange(8) // 2, np.arange(8) / 4]
+    savemat(tmp_path / "d.mat", {"X": X, "Y": np.eye(2)[np.arange(8) % 2]})
+    flags = "--exclude x0 --groups x1 --n-splits 2 --seed 0 --output"
+    assert main(["split", str(tmp_path / "d.mat"), *flags.split(), str(tmp_path / "folds")]) == 0
+    folds = read_together(tmp_path.glob("folds/*-test.csv"), labels=-2)
+    assert sorted(row for fold in folds for row in fold.X.tolist()) == X.tolist()

@@ -239,6 +239,6 @@ def test_the_flags_of_the_inputs_have_a_prefix_in_messages_too(tmp_path):
         read_inputs_file(path, parser.parse_args([]))
     with pytest.raises(ValueError, match=r"\(--labels\)"):
         read_dataset(path)
-    with pytest.raises(ValueError, match="--inputs-labels needs --inputs"):
+    with pytest.raises(ValueError, match="--inputs-exclude needs --inputs"):
         read_inputs_file(None, flags)
     assert read_inputs_file(None, parser.parse_args([])) is None

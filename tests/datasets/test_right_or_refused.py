@@ -183,3 +183,73 @@ def test_comments_as_wide_as_the_header_are_skipped(mark, read_text):
 
 def test_a_quoted_cell_of_two_lines_is_one_cell(read_text):
     assert read_text('x,text,y\n5,"Dear\nBob",1\n', "d.csv", labels=-1).categories == {"text": ["Dear\nBob"]}
+
+
+@pytest.mark.parametrize(
+    ("rows", "words"),
+    [
+        ("p,1,a|b\nq,2,a\n,3,\nr,4,b\n", "line 4: .* totals"),
+        ("p,u,a|b\n# checked, by hand, twice\nr,v,b\n", "line 3: .* comment"),
+        ("p,1,a|b\nq,2,a\nSource: our survey,,\n", "line 4: .* comment"),
+    ],
+)
+def test_an_unnamed_subtotal_or_a_comment_among_the_rows_is_refused(rows, words, read_text):
+    with pytest.raises(ValueError, match=f"{words}.*'n' in nominal="):
+        read_text(f"n,x,t\n{rows}", "d.csv", tags="t")
+    assert read_text(f"n,x,t\n{rows}", "d.csv", tags="t", nominal=["n"]).n_samples == rows.count("\n")
+
+
+@pytest.mark.parametrize("row", [",3,a", ",7,", "#sunny day,3,", "Note: it broke,3,a", "All,7,a"])
+def test_a_row_that_only_resembles_a_subtotal_or_a_comment_is_data(row, read_text):
+    assert read_text(f"n,x,t\np,1,a|b\nq,2,a\n{row}\nr,5,b\n", "d.csv", tags="t").n_samples == 4
+
+
+def test_the_margin_of_a_pivot_table_is_left_out(read_text):
+    with pytest.warns(UserWarning, match="'All' holds the totals"):
+        assert read_text("n,x,t\np,1.5,a|b\nq,2,a\nAll,3.5,\n", "d.csv", tags="t").n_samples == 2
+
+
+@pytest.mark.parametrize("cells", ["<0.1 <0.2 >9 2", "#DIV/0! #REF! #NAME? 2"])
+def test_numbers_among_limits_or_a_spreadsheets_errors_do_not_become_text(cells, read_text):
+    text = "x,a\n" + "".join(f"{cell},1\n" for cell in cells.split())
+    with pytest.raises(ValueError, match=r"line 2: expected a number.*nominal="):
+        read_text(text, "d.csv", labels=-1)
+    assert read_text(text, "d.csv", labels=-1, nominal=["x"]).categories == {"x": sorted(cells.split())}
+
+
+def test_tags_with_their_scores_are_refused(read_text):
+    text = tagged("cat:0.9|dog:0.2", "cat:0.4")
+    with pytest.raises(ValueError, match=r"line 2: .*score.*tag_separator="):
+        read_text(text, "d.csv", tags="t")
+    assert read_text(text, "d.csv", tags="t", tag_separator="|").n_labels == 3
+
+
+def test_parquet_bytes_that_are_not_utf_8_need_their_encoding_or_are_excluded(tmp_path):
+    path, names = tmp_path / "d.parquet", ["вес".encode("cp1251"), b"x"]
+    pd.DataFrame({"name": names, "t": [["да".encode("cp1251")], []], "y": [1, 0]}).to_parquet(path)
+    with pytest.raises(ValueError, match=r"column 'name' holds bytes.*encoding=.*exclude="):
+        read_dataset(path, tags="t")
+    dataset = read_dataset(path, tags="t", encoding="cp1251")
+    assert (dataset.categories, dataset.label_names) == ({"name": ["x", "вес"]}, ["да"])
+    assert read_dataset(path, labels=["y"], exclude=["name", "t"]).Y.tolist() == [[1], [0]]
+
+
+def test_a_libsvm_file_of_the_first_release_needs_no_option_if_it_has_our_comment(read_text):
+    dataset = read_text("1 1:1 2:0 # 2 inputs, 3 labels\n1 1:2 2:3\n", "d.libsvm")
+    assert dataset.Y.tolist() == [[0, 1, 0]] * 2
+    # That release wrote these very bytes both for an unused label 0 and for a fold whose labels count from 1.
+    with pytest.raises(ValueError, match="first_label="):
+        read_text("1 1:1 2:0\n1,2 1:2 2:3\n", "d.libsvm")
+
+
+def test_a_table_from_savetxt_has_spaces_between_its_cells(tmp_path):
+    np.savetxt(tmp_path / "d.txt", [[1.5, 1, 0], [2.5, 0, 1]], header="x a b")
+    dataset = read_dataset(tmp_path / "d.txt", labels=-2)
+    assert (dataset.X.tolist(), labelsets(dataset)) == ([[1.5], [2.5]], [["a"], ["b"]])
+
+
+@pytest.mark.parametrize(("late", "kind"), [("3000000000", "numeric"), ("0123", "nominal"), ("9" * 17, "nominal")])
+def test_a_long_or_padded_whole_number_that_comes_late_keeps_its_digits(late, kind, read_text):
+    dataset = read_text("x,a\n" + "7,1\n" * 60 + f"{late},0\n", "d.csv", labels=-1)
+    assert dataset.feature_kinds == [kind]
+    assert late in dataset.categories.get("x", [f"{dataset.X[-1, 0]:.0f}"])

@@ -72,7 +72,7 @@ def test_a_file_that_is_not_utf_8_is_refused_until_its_encoding_is_named(name, e
         ("x,y\n-,1\n-,1\n--,1\n3.5,0\n", "line 2: expected a number, found '-'", {"nominal": ["x"]}, [0, 0, 1, 2]),
         ("x,y\n01/02/2024,1\n", "line 2: expected a date.*nominal=", {"nominal": ["x"]}, [0]),
         ('x,y\n"b,1\nc,0\nd",0\n', "line 2: a quote joins lines.*quoting=", {"quoting": False}, [0, 1, 2]),
-        ("x y\n8 0\n", "label 'x y' has the value '8 0'", {"delimiter": " "}, [8]),
+        ("x:y\n8:0\n", "label 'x:y' has the value '8:0'", {"delimiter": ":"}, [8]),
     ],
 )
 def test_an_ambiguous_table_is_refused_until_an_option_settles_it(text, words, settled, inputs, read_text):

@@ -12,7 +12,6 @@ _TOKEN = re.compile(
     )""",
     re.VERBOSE | re.DOTALL,
 )
-_BARE_TOKEN = re.compile(r"[{},]|[^ \t\f\v{},]+")
 _ESCAPE = re.compile(r"\\(u001E|[0-3][0-7]{2}|[0-7]{1,2}|.)", re.DOTALL)
 _UNESCAPED = dict(zip([*"nrtabfv", "u001E"], "\n\r\t\a\b\f\v\x1e", strict=True))
 _ESCAPED = {code: f"\\{code:03o}" for code in range(32)} | {9: r"\t", 10: r"\n", 13: r"\r", ord("\\"): r"\\"}
@@ -24,8 +23,6 @@ BLANKS = " \t\f\v\n\x1a"  # the last is the end-of-file mark of DOS
 
 def tokenize(line: str) -> list[str]:
     """Return the words, braces and commas of a line, up to its comment."""
-    if not any(map(line.__contains__, "'\"%")):
-        return _BARE_TOKEN.findall(line)
     tokens = []
     for match in _TOKEN.finditer(line):
         if match.lastindex == 4:

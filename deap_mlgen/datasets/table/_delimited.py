@@ -28,7 +28,7 @@ from ._table import Table, collect_rows, named_columns
 _DELIMITERS = "\t;,|"  # of two that fit equally well, the first is taken
 _QUOTED = re.compile(r'(?<![^\n,;\t| ])"(?:[^"]|"")*+"')
 _SURE_DECIMAL = re.compile(r"(?m)^(?!-?[1-9][0-9]{0,2}\.[0-9]{3}$)-?[0-9]*\.[0-9]+([eE][-+]?[0-9]+)?$")  # not 1.234
-_PADDED = "(^|[^0-9.])0[0-9xX]|(^|[^0-9.])[0-9]{16}"
+_PADDED = "(^|[^0-9.])0[0-9xX]"
 _NO_QUOTING = "if quotes are plain text, pass quoting=False (--no-quoting)"
 _BLOCK_BYTES = 1 << 22
 
@@ -57,7 +57,7 @@ def _find_delimiter(start: str, options: Options) -> str:
         counts = Counter(line.count(delimiter) for line in lines if delimiter in line and line[0] != "#")
         if counts and (delimiter != options.tag_separator or delimiter in lines[0]):
             scores[delimiter] = max(counts.values())
-    if not scores and not options.needs_labels and are_numbers(lines[-1].split()):  # as `numpy.savetxt` writes
+    if not scores and are_numbers(lines[-1].split()):  # as `numpy.savetxt` writes
         return " "
     return max(scores, key=scores.__getitem__, default="\t" if options.format == "tsv" else ",")
 
@@ -108,7 +108,7 @@ def _read_regular(file: InputFile, header: list[str], start: list[TableRow], opt
     """Raise a `ValueError` unless each line from the first row on is a whole row."""
     types = _column_types(header, start, options)
     converting = pyarrow.csv.ConvertOptions(column_types=types, null_values=["", "?", "NA"])
-    reading = pyarrow.csv.ReadOptions(use_threads=False, column_names=list(types))
+    reading = pyarrow.csv.ReadOptions(use_threads=False, column_names=list(types))  # its own threads cost a fifth more
     gap = re.escape(str(options.delimiter))
     well_quoted = rf'^(?:(?:"(?:[^"\r\n]|"")*"|[^"{gap}\r\n]*)(?:[{gap}\r\n]|$))*$'
 
@@ -116,7 +116,7 @@ def _read_regular(file: InputFile, header: list[str], start: list[TableRow], opt
         has_quotes = options.quoting is not False and b'"' in block  # Arrow is quicker if it need not look for them
         if has_quotes and not pc.match_substring_regex(block, well_quoted).as_py():
             raise ValueError("a quote is out of place, or a cell has several lines")
-        if pa.int64() in types.values() and pc.match_substring_regex(block, _PADDED).as_py():
+        if pa.int32() in types.values() and pc.match_substring_regex(block, _PADDED).as_py():
             raise ValueError("a whole number may be a code")
         parsing = pyarrow.csv.ParseOptions(
             delimiter=options.delimiter, quote_char=has_quotes and '"', ignore_empty_lines=False
@@ -145,6 +145,6 @@ def _column_types(header: list[str], start: list[TableRow], options: Options) ->
             continue
         if _SURE_DECIMAL.search(cells):
             types[key] = pa.float64()
-        elif types_whole and re.fullmatch("[0-9\n]+", cells):
-            types[key] = pa.int64()
+        elif types_whole and not re.search("[^0-9\n]|[0-9]{9}|^\n*$", cells):  # longer ones may be codes
+            types[key] = pa.int32()
     return types

@@ -1,4 +1,4 @@
-"""Rows of a table that are no data: empty ones, the header once more, and a spreadsheet's totals."""
+"""Rows of a table that are no data: empty ones, the header once more, comments, and a spreadsheet's totals."""
 
 from itertools import islice
 from typing import Any
@@ -7,25 +7,28 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from .._cells import parse_number
+from .._cells import rough_number
 from .._labels import convert
 from .._matrices import Integers
 from .._messages import refusal, warn
 from .._options import Options
 from ._header import are_numbers
-from ._table import Table, is_blank, matches
+from ._table import Table, is_blank, is_text, matches
 
 _N_NAMING_COLUMNS = 3  # a total is named in one of the first
 _N_CHECKED = 10  # columns; a large table would take long, and a few sums are proof enough
-_WORDS = "totals?|totale|totaal|sum|summe|somme|suma|gesamt\\w*|ergebnis|average|mean|итого|合[计計]|总计"
+_WORDS = "totals?|totale|totaal|sum|summe|somme|suma|gesamt\\w*|ergebnis|average|mean|all|итого|合[计計]|总计"
 _SURE_TOTAL = "(?i)(grand |sub-? ?)totals?.*|zwischensumme.*|sous-total.*"
 _TOTAL = rf"{_SURE_TOTAL}|({_WORDS})( general| général)?( \(.*\))? ?:?|\S+( \S+)? (sub)?total|(total|sum|summe):? \S+"
+_COMMENT = "(#+|//|%+) .*"  # with no space, it may be a hashtag
+_FOOTNOTE = "(?i:source|note)s?:.*"
 
 
 def without_empty_rows(table: Table) -> Table:
     rows = np.arange(len(table.lines))
     for cells in table.columns.values():
-        rows = rows[is_blank(cells.take(rows))]
+        if rows.size:  # even taking no rows would copy the column
+            rows = rows[is_blank(cells.take(rows))]
     return table.without(rows)
 
 
@@ -45,13 +48,22 @@ def without_headers(table: Table) -> Table:
 
 
 def without_totals(table: Table, options: Options) -> Table:
-    """Leave out rows that both a word and their numbers mark as totals, and refuse those that may be totals."""
-    for name, cells in list(table.strings().items())[:_N_NAMING_COLUMNS]:
-        texts = cells.unique()
-        rows = np.flatnonzero(pc.is_in(cells, texts.filter(matches(texts, _TOTAL))))
-        if not len(rows) and name == next(iter(table.columns)) and is_blank(cells[-1:]).any():
-            rows = np.array([len(cells) - 1])  # a total may have no name
-        if name in (options.nominal or ()) or not len(rows):
+    """Leave out rows that both a word and their numbers mark as totals. Refuse those that may be totals or comments."""
+    names = list(table.columns)
+    for name, cells in islice(table.strings().items(), _N_NAMING_COLUMNS):
+        if name in (options.nominal or ()):
+            continue
+        way_out = f"delete such rows, or if they are data, name {name!r} in nominal="
+        rows = np.flatnonzero(matches(cells, _TOTAL))
+        if name == names[0]:
+            is_bare = is_blank(table.columns.get(str(options.tags), table.columns[names[-1]]))
+            for line in table.lines[matches(cells, _COMMENT) | (matches(cells, _FOOTNOTE) & is_bare)]:
+                raise refusal(f"the row may be a comment; {way_out}", line)
+            # A total may have no name, if it has no labels either or comes last.
+            is_bare[-1:] = True
+            if not rows.size:
+                rows = np.flatnonzero(is_blank(cells) & is_bare)
+        if not rows.size:
             continue
         shares, word, line = _shares_that_add_up(table, rows), str(cells[rows[0]]).strip(), table.lines[rows[0]]
         if min(shares) == 1 and word:
@@ -59,18 +71,16 @@ def without_totals(table: Table, options: Options) -> Table:
             return table.without(rows)
         has_gap = "total" in word.lower() and any(is_blank(each.take(rows)).all() for each in table.columns.values())
         if has_gap or np.median(shares) > 0 or matches(cells, _SURE_TOTAL).any():
-            raise refusal(
-                f"the row {word!r} may hold a spreadsheet's totals; delete such rows, or if they are data, name "
-                f"{name!r} in nominal=",
-                line,
-            )
+            raise refusal(f"the row {word!r} may hold a spreadsheet's totals; {way_out}", line)
     return table
 
 
 def _shares_that_add_up(table: Table, totals: Integers) -> list[float]:
     """Return the share of each total's numbers that are the sum of all other rows, or of those just above it."""
     columns = islice(table.columns.values(), _N_CHECKED)
-    values = np.column_stack([convert(cells, table.lines, _number, str) for cells in columns])
+    values = np.column_stack(
+        [convert(cells, table.lines, rough_number, str) if is_text(cells) else cells.fill_null(0) for cells in columns]
+    )
     stated = values[totals]
     values[totals] = 0
     overall, shares = values.sum(axis=0), []
@@ -81,7 +91,3 @@ def _shares_that_add_up(table: Table, totals: Integers) -> list[float]:
         is_telling = ~np.isin(numbers, (0, 1))  # those add up by chance
         shares.append(fits[is_telling].sum() / max(is_telling.sum(), 1))
     return shares
-
-
-def _number(cell: str) -> float:
-    return parse_number(cell.strip(), ".") or parse_number(cell.strip(), ",") or 0

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._cells import is_like_data, parse_number, sort_of, unescape
+from .._cells import is_like_data, rough_number, sort_of, unescape
 from .._columns import folded
 from .._messages import refusal, show
 from .._options import Options
@@ -66,7 +66,7 @@ def _skip_titles(rows: list[list[str]], options: Options) -> tuple[int, bool]:
     above = [at for at in wide if at < end]
     at = max(holders or above, key=lambda at: (at in plain, widths[at]))
     header, *below = rows[at:]
-    is_in_doubt = is_like_data(header, below[0] if below else ["0"] * len(header))
+    is_in_doubt = is_like_data(header, below[0] if below else [])
     if not options.needs_labels:
         recurs = any(name and name == cell for row in below for name, cell in zip(header, row, strict=False))
         is_in_doubt |= recurs or "number" in map(sort_of, header)
@@ -75,7 +75,7 @@ def _skip_titles(rows: list[list[str]], options: Options) -> tuple[int, bool]:
 
 def _may_be_names(rows: list[list[str]]) -> bool:
     """Whether a first row of numbers stands out by rising, as years, wavelengths and pandas' column numbers do."""
-    first, *others = ([parse_number(cell.strip().replace(",", "."), ".") or 0 for cell in row if cell] for row in rows)
+    first, *others = ([rough_number(cell) for cell in row if cell] for row in rows)
     if len(first) < 2 or not others or first != sorted(set(first)):
         return False
     if len(first) >= _FEWEST_IN_A_SCALE:

@@ -30,6 +30,8 @@ _ISO_DATE = r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d.{0,20})?"
 _LOCAL_DATE = (
     r"((\d\d?|\d{4})[-./ ](\d\d?|[A-Za-z]{3,9})[-./ ](\d\d|\d{4})|[A-Za-z]{3,9}\.? \d\d?, \d{4})([ T,]+\d\d?:.*)?"
 )
+# Dashes and dots, a limit such as <0.5, or an error such as #DIV/0!. One repeated word also marks a gap in numbers.
+_GAP = r"[^\pL\pN]*|[<>≤≥]=? ?[0-9.,]+|#[A-Z/0]+[!?]"
 _N_SAMPLED = 200
 
 
@@ -42,8 +44,7 @@ def find_kind(cells: pa.Array) -> str:
     others = filled.filter(~is_number)
     if not len(others):
         return "nominal" if _are_codes(filled) and matches(filled, "[0-9]+").all() else "numeric"
-    # Numbers beside one word, or beside dashes and dots, are numbers with gaps.
-    has_gaps = is_number.any() and (len(others.unique()) == 1 or matches(others, r"[^\pL\pN]*").all())
+    has_gaps = is_number.any() and (len(others.unique()) == 1 or matches(others, _GAP).all())
     if has_gaps or is_number.mean() >= 0.5:
         return "numeric"
     return "date" if matches(filled, f"{_ISO_DATE}|{_LOCAL_DATE}").mean() >= 0.5 else "nominal"

@@ -26,7 +26,8 @@ from ._table import Table, own_cells
 
 
 def read_table(file: InputFile, options: Options) -> tuple[Dataset, Layout]:
-    notes, excluded = read_notes(file), options.exclude or ()
+    notes = read_notes(file)
+    excluded = options.exclude or ()
     texts = {*(options.nominal or ()), *options.known_texts, *notes.categories, options.tags, options.groups}
     options = replace(options, known_texts=texts)
     table = _read_cells(file, notes, options)

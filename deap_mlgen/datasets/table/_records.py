@@ -13,7 +13,7 @@ from defusedxml import ElementTree
 from pyarrow import parquet
 
 from .._columns import distinct
-from .._file import InputFile
+from .._file import InputFile, unzipped_size
 from .._matrices import Integers
 from .._messages import check_counts, refusal, show, warn
 from .._options import Options
@@ -71,6 +71,7 @@ def read_parquet(file: InputFile, options: Options) -> Table:
         check_counts(cells=sum(group.column(at).num_values for group in groups for at in range(group.num_columns)))
         table = stored.read(use_threads=False)
         index = (table.schema.pandas_metadata or {}).get("index_columns", [])
+        table.validate(full=True)  # its strings must be UTF-8
     # pandas stores its index last, and shows it first. One with no name holds its row numbers.
     names = sorted(distinct("the columns' names", table.column_names), key=lambda name: name not in index)
     columns = {name: table[name].to_pylist() for name in names if name != "__index_level_0__"}
@@ -91,8 +92,17 @@ def _from_columns(columns: dict[str, list[Any]], lines: Integers, options: Optio
     # Beside numbers, a string is a missing value or a mistake, as in a table of text. R writes "NA".
     types = {name: set(map(type, values)) for name, values in flat.items()}
     texts = [name for name in flat if types[name] & {str, bytes} and not types[name] & _NUMBERS]
-    cells = {name: pa.array(map(spell_typed, values), pa.large_string()) for name, values in flat.items()}
+    cells = {name: pa.array(_spelled(name, values, options), pa.large_string()) for name, values in flat.items()}
     return Table(cells, lines, lines, texts=texts)
+
+
+def _spelled(name: str, values: list[Any], options: Options) -> list[str]:
+    try:
+        return [spell_typed(value, options.encoding or "utf-8") for value in values]
+    except UnicodeError:
+        if name in (options.exclude or ()):  # such as pictures, which only the folds will hold
+            return list(map(ascii, values))
+        raise refusal(f"column {name!r} holds bytes that are not text; set encoding=, or name it in exclude=") from None
 
 
 def _by_place(name: str, values: list[Any]) -> dict[str, Any]:
@@ -113,7 +123,7 @@ def read_workbook(file: InputFile, options: Options) -> Table:
         raise refusal('reading it needs python-calamine: pip install "deap-mlgen[excel]"') from None
     content = file.read()
     with file.binary("workbook"), zipfile.ZipFile(io.BytesIO(content)) as archive:
-        file.check_size(sum(entry.file_size for entry in archive.infolist()))
+        file.check_size(unzipped_size(archive))
         sheet = CalamineWorkbook.from_filelike(io.BytesIO(content)).get_sheet_by_name(_check_sheets(archive))
         grid = [list(map(_spell_cell, row)) for row in sheet.to_python(skip_empty_area=False)]
     for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
@@ -127,7 +137,7 @@ def read_workbook(file: InputFile, options: Options) -> Table:
 
 
 def _spell_cell(value: object) -> str:
-    return spell_typed(value).removesuffix(".0") if isinstance(value, float) else spell_typed(value)
+    return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
 
 
 def _check_sheets(archive: zipfile.ZipFile) -> str:

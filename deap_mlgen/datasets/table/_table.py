@@ -64,7 +64,7 @@ def is_blank(cells: pa.Array) -> NDArray[np.bool_]:
 
 
 def collect_rows(header: list[str], rows: Iterator[TableRow]) -> Table:
-    width, spans, blocks = len(header), list[tuple[int, int]](), []
+    width, spans, blocks = len(header), [], []
     for block in iter(lambda: list(islice(rows, 4096)), []):
         for line, last_line, cells in block:
             if len(cells) < width or any(map(str.strip, cells[width:])):
