@@ -11,7 +11,7 @@ from ... import measures
 from ..._common.checks import check_number, function_name, within
 from .._penalties import GUARDS, Penalty
 from ._imbalance import Frequencies, MeanIR
-from ._measures import Cardinality, Complexity, Dependency, Labelsets, MaxCorrelation, Scumble
+from ._measures import Cardinality, Complexity, Dependency, LabelsetCount, MaxCorrelation, Scumble
 from ._target import StageLabels, Target, is_named_measure
 from ._twin import Correlations, KeptLabels, Original
 
@@ -94,7 +94,7 @@ def list_targets(
         measures.cardinality: partial(Cardinality, n_labels=n_labels),
         measures.dependency: partial(Dependency, signed=False),
         measures.mean_ir: lambda value, slack: MeanIR(value, stage_sizes, cardinality, n_rows, slack / max(value, 1)),
-        measures.n_labelsets: partial(Labelsets, "n_labelsets"),
+        measures.n_labelsets: partial(LabelsetCount, "n_labelsets"),
         measures.tcs: partial(Complexity, n_features=n_features, n_labels=n_labels),
         measures.scumble: partial(Scumble, "scumble"),
     }
@@ -155,6 +155,6 @@ def stage_targets(targets: Sequence[Target], sizes: list[int], stage: int, *, jo
         if part is not None:
             aims.append(part)
         elif is_last:  # whose compiled terms would not see the earlier labels
-            is_compiled = isinstance(target, Labelsets | Scumble)
+            is_compiled = isinstance(target, LabelsetCount | Scumble)
             aims.append(Target(target.reached, target.value, target.tolerance) if is_compiled else target)
     return aims

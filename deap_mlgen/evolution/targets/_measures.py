@@ -91,7 +91,7 @@ def max_correlation(Y: Labels) -> float:
     return float(np.abs(np.triu(measures.label_correlations(Y), 1)).max())
 
 
-class Labelsets(Target):
+class LabelsetCount(Target):
     """The number of distinct labelsets."""
 
     def terms(self, n_rows: int) -> dict[str, Any]:
@@ -106,7 +106,7 @@ class Labelsets(Target):
         return {"n_labelsets": self._labelsets}
 
 
-class Complexity(Labelsets):
+class Complexity(LabelsetCount):
     """TCS (Charte et al., eq. 1). The numbers of inputs and of labels are given, so only the labelsets can change."""
 
     def __init__(self, value: float, tolerance: float, n_features: int, n_labels: int) -> None:
