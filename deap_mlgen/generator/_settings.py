@@ -325,6 +325,11 @@ def _with_own_rows(settings: Settings, own: OwnRows) -> Settings:
             f"inputs_per_label needs an X with at most {MAX_SCALED} columns that vary, since more are summed in "
             f"groups; this one has {n_varying:,}"
         )
+    if own.inputs.groups is not None and (settings.n_validation or settings.n_test):
+        raise ValueError(
+            "X has groups, which dealing its rows into splits would divide; label them all with n_validation=0 and "
+            "n_test=0 and split those by the groups, or give X without its groups"
+        )
     n_train, n_validation, n_test = share_rows(own.inputs.n_samples, settings.sizes)
     return replace(settings, n_features=width, n_train=n_train, n_validation=n_validation, n_test=n_test)
 

@@ -11,6 +11,7 @@ from .._common.checks import check_stored_inputs, row_chunks
 # More inputs make the search slower, and its regions no more varied.
 MAX_SCALED = 128
 SCALING_ARRAYS = ("groups", "divisors", "lows", "spans", "limits")
+_FAR_WIDTHS = 25
 _TAIL = 0.05  # the largest share of a column's values, at either end, that can count as outliers
 
 
@@ -118,7 +119,19 @@ def _inliers(stored: NDArray[np.float64], n_rows: int) -> tuple[float, float]:
     n_tail = min(int(_TAIL * len(others)) + 1, (len(others) - 1) // 2)
     low, high = min(others[n_tail], median), max(others[-1 - n_tail], median)
     inliers = values[(values >= low - (high - low)) & (values <= high + (high - low))]
-    return inliers[0], inliers[-1]
+    return _without_far_values(np.unique(inliers))
+
+
+def _without_far_values(distinct: NDArray[np.float64]) -> tuple[float, float]:
+    """Return ends that bring in values far from the densest half, on however many rows: a code such as -9999.
+
+    They stay one width outside the others, and so can still be told from them.
+    """
+    half = len(distinct) // 2
+    widths = distinct[half:] - distinct[:-half]
+    first = widths.argmin()
+    near = distinct[np.abs(distinct - distinct[first]) <= _FAR_WIDTHS * widths[first]]
+    return max(distinct[0], near[0] - np.ptp(near)), min(distinct[-1], near[-1] + np.ptp(near))
 
 
 def with_unread_columns(scaling: Scaling, names: list[str]) -> Scaling:

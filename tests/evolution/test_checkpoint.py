@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import reference
+import scipy.stats
 from deap import tools
 from reference import generate_quietly
 
@@ -278,3 +279,41 @@ def test_a_toolbox_that_changes_during_the_run_cannot_be_checkpointed(X, tmp_pat
     options = {"checkpoint": tmp_path / "c", "callback": lambda *_: toolbox.register("mate", tools.cxTwoPoint)}
     with pytest.raises(ValueError, match="cannot change its toolbox"):
         evolve(toolbox.population(n=4), toolbox, ngen=1, cxpb=1, mutpb=1, **options)
+
+
+class Step:
+    __slots__ = ("sigma",)
+
+    def __init__(self, sigma):
+        self.sigma = sigma
+
+    def mutate(self, individual):
+        return operators.mut_near_replica(individual, self.sigma)
+
+
+def drawn_step(sigma):
+    sigmas = scipy.stats.uniform(sigma, 0.001)
+    return lambda individual: operators.mut_near_replica(individual, sigmas.rvs())
+
+
+def decaying_step(sigma):
+    def mutate(individual):
+        nonlocal sigma
+        sigma *= 0.99
+        return operators.mut_near_replica(individual, sigma)
+
+    return mutate
+
+
+@pytest.mark.parametrize("new_mutation", [lambda sigma: Step(sigma).mutate, drawn_step, decaying_step])
+def test_a_step_size_is_compared_wherever_it_is_kept(new_mutation, tmp_path):
+    def run(sigma):
+        def configure(toolbox):
+            toolbox.register("mutate", new_mutation(sigma))
+
+        search = Search("paper", ngen=2, population_size=4, configure=configure, checkpoint=tmp_path / "c.npz")
+        return reference.generate_quietly(search=search).hypothesis
+
+    assert run(0.01) == run(0.01)
+    with pytest.raises(ValueError, match=r"0\.01.*0\.9"):
+        run(0.9)

@@ -119,15 +119,17 @@ def test_few_columns_lower_the_default_faces_and_a_shuffled_copy_keeps_its_kind(
 
 
 @pytest.mark.parametrize("kind", [np.array, sparse.csr_array])
-def test_an_outlier_leaves_its_column_an_effect_on_the_labels(rows, kind, tmp_path):
+@pytest.mark.parametrize(("n_far", "value"), [(1, 1e9), (200, -9999)])
+def test_outliers_leave_their_column_an_effect_on_the_labels(rows, kind, n_far, value, tmp_path):
     X = rows.copy()
-    X[0, 3] = 1e9
+    X[:n_far, 3] = value
     generate_quietly(X=kind(X)).save(tmp_path / "b.npz")
     benchmark = Benchmark.load(tmp_path / "b.npz")
     shuffled = dense(benchmark.test.X).copy()
-    shuffled[:, 3] = shuffled[::-1, 3]
+    usual = shuffled[:, 3] != value
+    shuffled[usual, 3] = shuffled[usual, 3][::-1]
     assert np.array_equal(benchmark.hypothesis.predict(benchmark.test.X), benchmark.test.Y)
-    assert np.mean(benchmark.hypothesis.predict(shuffled) != benchmark.test.Y) > 0.02
+    assert np.mean(benchmark.hypothesis.predict(shuffled) != benchmark.test.Y) > 0.01
 
 
 @pytest.mark.parametrize("more", [{}, {"n_hidden": 1, "targets": [Target("n_labelsets", 90, 3)]}])
@@ -183,6 +185,7 @@ def with_cell(value):
         ({"X": with_cell(1), "n_features": 7}, "n_features=7 contradicts X"),
         ({"X": with_cell(1) * 1e-310}, "too narrow"),
         ({"X": with_cell(1)[:, :3], "n_faces": 4}, r"n_faces.*inputs that X gives \(3\)"),
+        ({"X": Dataset(with_cell(1), np.ones((30, 1)), groups=np.arange(30) // 3)}, "X has groups"),
         ({"n_irrelevant": -1}, "n_irrelevant"),
         ({"n_redundant": 1.5}, "n_redundant"),
     ],

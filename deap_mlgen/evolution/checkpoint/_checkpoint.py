@@ -21,6 +21,7 @@ from ._logbook import pack_logbook, unpack_logbook
 
 # 2 adds shapes other than regions. 3 has every setting of the job, and the values that the operators capture.
 CHECKPOINT_FORMAT = Format("checkpoint", 3)
+_FLOAT = re.compile(r"-?\d+(\.\d+|(\.\d+)?e.\d+)")
 _ARRAYS = ("members", "sizes", "values")
 _STABLE_ALIASES = ("select", "mate", "mutate")
 # What version 2 says of the other aliases that is not a detail of ours: users' code, the targets and the inputs.
@@ -85,7 +86,9 @@ class Checkpoint:
             stored, generation, was_ended = dict(run["settings"]), int(run["generation"]), run["interrupted"]
         if "captured" in run:
             self._compare(stored, self._settings, stored | self._settings)
-            self._compare(run["captured"], self._captured, run["captured"].keys() - self._changing)
+            # A count or a log may have gone on since. A float that changes, such as a step size, must start as it did.
+            floats = {name for name, text in run["captured"].items() if not self._run and _FLOAT.fullmatch(text)}
+            self._compare(run["captured"], self._captured, run["captured"].keys() - (self._changing - floats))
         else:
             self._compare(self._lasting(stored, toolbox), self._lasting(self._settings, toolbox), stored)
         if generation > ngen and "captured" in run:

@@ -21,6 +21,7 @@ from .._objective import Objective
 
 _LOOK_UPS = ("map", "inputs", "encode", "decode", "bounds")  # the aliases that cannot change a result
 _OURS = ("deap", "deap_mlgen", "copy", "builtins")
+_PLAIN = int | float | str | tuple | dict | np.ndarray
 _MOST_MEMBERS = 200  # that are looked into; the digest of a list or a dict covers the rest
 
 
@@ -96,6 +97,11 @@ def _members(value: Any) -> Iterator[tuple[Any, Any]]:
             yield from ((name, item) for name, item in getattr(value, "__dict__", {}).items() if name[:2] != "__")
             for owner in type(value).__mro__[:-1]:
                 yield from ((name, item) for name, item in vars(owner).items() if inspect.isfunction(item))
+                slots = (name for name, item in vars(owner).items() if inspect.ismemberdescriptor(item))
+                yield from ((name, getattr(value, name, None)) for name in slots)
+        case _ if type(value).__repr__ is object.__repr__ and _package(value) not in _OURS:  # as SciPy's distributions
+            attributes = getattr(value, "__dict__", {}).items()
+            yield from ((name, item) for name, item in attributes if name[0] != "_" and isinstance(item, _PLAIN))
 
 
 def _read_by(function: FunctionType) -> Iterator[tuple[str, Any]]:
