@@ -104,9 +104,7 @@ class Arena:
                 if not self._penalty(individual):
                     break
                 objective = self._objective_of(individual)
-                anneal: Callable[..., Any] = partial(
-                    compiled_refine, objective=objective, evaluate=objective, **options
-                )
+                anneal: Any = partial(compiled_refine, objective=objective, evaluate=objective, **options)
                 (individual,) = anneal(individual, effort=effort)
                 (individual,) = anneal(individual, effort=_REPAIR_EFFORT, explore=False)
         return (individual,)
