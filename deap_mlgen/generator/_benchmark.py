@@ -145,7 +145,9 @@ class Benchmark:
         problem, base = origin_of(self)
         search = Search(tolerance=base.tolerance) if search is None and base.tolerance else check_search(search)
         if moves_only_correlation(targets):
-            splits = SplitInputs({split: getattr(self, split).X.copy() for split in SPLITS}, copy.deepcopy(self.hidden))
+            splits = SplitInputs(
+                {split: getattr(self, split).X.copy() for split in SPLITS}, copy.deepcopy(self.hidden or {})
+            )
             met = [name for name, outcome in self.report["targets"].items() if outcome["met"]]
             with SEARCHING:
                 variant = _deliver(*refit_correlation(problem, base, splits, met, targets))

@@ -38,8 +38,13 @@ def check_given(shapes: Any, seed: int, given: dict[str, Any]) -> tuple[Hypothes
         raise ValueError(f"n_features={given['n_features']} contradicts the hypothesis, which takes {width} columns")
     if found.input_scaling is not None and X is None:
         raise ValueError("this hypothesis reads inputs of your own, so pass those as X")
-    usual = {"cardinality": None, "dependency": None, "max_correlation": 1, "allow_unlabeled": not found.labeled_only}
-    sizes = {"n_labels": len(found), "n_features": width, "n_hidden": found.n_hidden}
+    usual: dict[str, Any] = {
+        "cardinality": None,
+        "dependency": None,
+        "max_correlation": 1,
+        "allow_unlabeled": not found.labeled_only,
+    }
+    sizes: dict[str, Any] = {"n_labels": len(found), "n_features": width, "n_hidden": found.n_hidden}
     settings = resolve_settings(Search(), has_jitter=found.is_uncertain, **usual | given | sizes)
     n_faces = min(max(getattr(shape, "n_faces", 1) for shape in found), settings.n_inputs)
     hypothesis = Hypothesis(

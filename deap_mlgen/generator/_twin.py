@@ -60,8 +60,8 @@ def check_twin(dataset: Any, search: Search, **given: Any) -> Settings:
     original = _as_dataset(dataset)
     Y = original.Y
     n_train = len(Y) if given.get("n_train") is None else given["n_train"]
-    sizes = {name: n_train if given.get(name) is None else given[name] for name in _SIZES}
-    measured = {"cardinality": measures.cardinality(Y), "dependency": min(measures.dependency(Y), 1)}
+    sizes: dict[str, Any] = {name: n_train if given.get(name) is None else given[name] for name in _SIZES}
+    measured: dict[str, Any] = {"cardinality": measures.cardinality(Y), "dependency": min(measures.dependency(Y), 1)}
     settings = resolve_settings(search, Original.of(Y), n_labels=Y.shape[1], **given | sizes | measured)
     return replace(settings, label_names=tuple(original.label_names))
 

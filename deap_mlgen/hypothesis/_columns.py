@@ -44,7 +44,7 @@ def compute_columns(shapes: Sequence[Shape], inputs: Inputs, labels: list[int] |
     check_shapes(shapes, inputs.n_features)
     columns = np.empty((len(shapes), len(inputs.real_rows)), np.uint64)
     columns[is_ours] = compiled_columns(ours, inputs, offsets[is_ours] if len(offsets) else offsets)
-    for label in np.flatnonzero(np.logical_not(is_ours)):
+    for label in np.flatnonzero(np.logical_not(is_ours)).tolist():
         level = -offsets[label, inputs.is_real] if len(offsets) else 0
         columns[label] = inputs.pack([(depth_of(shapes[label], inputs.matrix) >= level)[:, None]])
     return columns
