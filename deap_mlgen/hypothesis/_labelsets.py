@@ -50,7 +50,7 @@ class Labelsets:
             return np.abs(predicted - self.probabilities).mean()
         if score == "subset_accuracy" or not predicted.any():
             return self._probability_of(predicted)
-        return self._f1_gains(predicted.sum()) @ predicted
+        return self._f1_gains(predicted.sum())[predicted].sum()
 
     def variance(self, score: str, predicted: Labelset) -> float:
         """Return the variance of a prediction's Hamming loss or subset accuracy."""
@@ -82,8 +82,9 @@ class Labelsets:
                 break
             gains = self._f1_gains(size)
             candidate = _top(gains, size)
-            if gains @ candidate > highest:
-                best, highest = candidate, gains @ candidate
+            expected = gains[candidate].sum()
+            if expected > highest:
+                best, highest = candidate, expected
         return best
 
     def _f1_gains(self, size: int) -> Floats:
