@@ -33,7 +33,7 @@ SWAPS = {
     "select": lambda individuals, k: tools.selWorst(individuals, 1) * k,
     "mate": lambda first, second: (half_spaces(), half_spaces()),
     "mutate": lambda individual: (half_spaces(),),
-    "refine": lambda individual, entropy: (half_spaces(),),
+    "refine": lambda individual, seed: (half_spaces(),),
     "clone": shuffled_clone,
     "stop": lambda individual: True,
 }

@@ -165,7 +165,7 @@ def test_no_tolerance_never_stops_early():
 @pytest.mark.parametrize("options", [{}, {"conditional": True}, {"allow_unlabeled": False, "cardinality": 1.2}])
 @pytest.mark.parametrize("max_evals", [20, 4000])
 def test_one_budget_covers_every_run_of_a_job(options, max_evals):
-    effort = generate_quietly(search=Search(max_evals=max_evals), **options).report["effort"]
+    effort = generate_quietly(search=Search(max_evals=max_evals, tolerance=(0, 0)), **options).report["effort"]
     assert max_evals / 2 < effort["evaluations"] + effort["moves"] <= max_evals
 
 
