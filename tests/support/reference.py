@@ -46,7 +46,7 @@ def assert_on_target(benchmark, cardinality, wanted_dependency, signed=False):
     for split in SPLITS:
         dataset = getattr(benchmark, split)
         if len(dataset.Y):
-            assert dataset.Y.sum(axis=1).mean() == pytest.approx(cardinality, abs=0.02)
+            assert dataset.Y.sum(axis=1).mean() == pytest.approx(cardinality, abs=0.02 + 1e-9)  # the edge is a hit
             assert dependency(dataset.Y, signed) == pytest.approx(wanted_dependency, abs=0.005)
         assert np.array_equal(benchmark.hypothesis.predict(dataset.X), dataset.Y)
     Y = benchmark.train.Y
