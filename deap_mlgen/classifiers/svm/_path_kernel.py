@@ -88,13 +88,9 @@ def add_outputs(cross: Gram, rows: NDArray[np.int16], weights: Floats, margins: 
 
 
 @threaded_kernel
-def add_input(
-    matrix: Gram, of_rows: NDArray[np.int32], of_columns: NDArray[np.int32], scale: float, shift: float
-) -> None:
-    """Give a kernel matrix one more 0/1 input: scale and shift the entries whose row and column differ in it."""
+def add_input(matrix: Gram, of_rows: NDArray[np.int32], scales: Gram, shifts: Gram) -> None:
+    """Scale and shift each row of a kernel matrix, by the row of `scales` and `shifts` that its 0 or 1 picks."""
     for row in range(len(of_rows)):
-        value, entries = of_rows[row], matrix[row]
-        for column in range(len(entries)):
-            differs = of_columns[column] != value
-            factor = np.float32(scale) if differs else np.float32(1)
-            entries[column] = entries[column] * factor + np.float32(shift) * np.float32(differs)
+        value = of_rows[row]
+        for column in range(matrix.shape[1]):
+            matrix[row, column] = matrix[row, column] * scales[value, column] + shifts[value, column]
