@@ -135,10 +135,6 @@ def conclude(benchmark: Benchmark, search: Search, runs: Runs, judge: Judge, con
     return replace(benchmark, logbook=logbook)
 
 
-def hidden_weight(benchmark: Benchmark) -> float:
-    """Return the share of the labels' variance on the test rows that is left when the visible inputs are known."""
-    chances = benchmark.probabilities
-    if chances is None:
-        return 0.0
-    means = chances.mean(axis=0)
-    return float(np.mean(chances * (1 - chances)) / (np.mean(means * (1 - means)) or 1))
+def uncertainty_of(benchmark: Benchmark) -> dict[str, float]:
+    """Return both measures on new labels. Labels that are a function of the inputs have neither."""
+    return {name: benchmark.report["fresh"].get(name, 0.0) for name in ("uncertainty", "conditional_dependency")}
