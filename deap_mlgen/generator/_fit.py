@@ -164,6 +164,7 @@ def _confirm(fitter: Fitter, rows: Rows, targets: list[Target], n_rounds: int) -
             missed = [target for target, each in zip(targets, reached, strict=True) if not target.is_met(each)]
             is_met = all(isinstance(target, Correlations) for target in missed)  # those are as near as they get
             if attempt == n_rounds or not is_repaired:
+                is_met &= unexplained is None or max(map(abs, fitter.wanted.less(unexplained))) <= TOLERANCE
                 break
             searched = fitter.problem()
             is_corrected = unexplained is not None and fitter.correct(unexplained, _JITTER_SLACK)

@@ -12,7 +12,15 @@ from ._problem import Problem, Rows
 from ._runs import Runs
 from ._search import Search, penalties_of, recipe_of
 from ._settings import Settings
-from ._unexplained import Unexplained, crowds_out_jitter, first_jitter, measure_unexplained, next_jitter, weakened
+from ._unexplained import (
+    TOLERANCE,
+    Unexplained,
+    crowds_out_jitter,
+    first_jitter,
+    measure_unexplained,
+    next_jitter,
+    weakened,
+)
 
 MEASURED_ROWS = 8_000  # of a population's; a user's measure runs after each move
 _TUNING_ROWS, _MOST_TUNINGS = 8_192, 15
@@ -72,9 +80,13 @@ class Fitter:
 
     def correct(self, reached: Unexplained, slack: float) -> bool:
         """Do the same as `tune`, given the measures."""
-        nearer = next_jitter(self.problem(), self.wanted, reached, slack, self.pool) if self.runs.may_go_on(0) else None
+        if not self.runs.may_go_on(0):
+            return False
+        nearer = next_jitter(self.problem(), self.wanted, reached, slack, self.pool)
         self.jitter = nearer or self.jitter
-        return nearer is not None or (self.wanted.less(reached).conditional_dependency < -slack and self._make_room())
+        # A repair would make up for a lower correlation by strengthening the other causes.
+        is_over = self.wanted.less(reached).conditional_dependency < -max(slack, TOLERANCE)
+        return (is_over and self._make_room()) or nearer is not None
 
     def _make_room(self) -> bool:
         """Weaken what crowds out the jitter. Return whether the shapes have changed."""

@@ -20,7 +20,7 @@ _FLOOR_ROWS = 16_384
 _MOST_STEPS = 15
 _LONGEST_STEP = 4  # the factor by which the scale may change at once
 _NEGLIGIBLE = 0.05  # the jitter's share of the variance of a depth, beside that of hidden inputs
-_MOST_HIDDEN_SHARE = 0.6  # of the variance that the uncertainty needs; the rest lets the jitter steer
+_MOST_SHARE = 0.6  # of what is wanted, that may have other causes; the rest lets the jitter steer
 _WEAKENING = 0.6
 # The conditional dependency is nearly the arcsine of the correlation, times a slope, times the root of the uncertainty.
 _SLOPES, _USUAL_SLOPE = (0.1, 0.6), 0.35
@@ -110,12 +110,12 @@ def crowds_out_jitter(problem: Problem, wanted: Unexplained, pool: Rows | None) 
     hypothesis = problem.hypothesis
     if not (hypothesis.jitter and wanted.uncertainty and (hypothesis.n_hidden or len(hypothesis.stages) > 1)):
         return False
-    if _hidden_variance(problem, pool) > _MOST_HIDDEN_SHARE * _variance_ratio(wanted.uncertainty):
+    if _hidden_variance(problem, pool) > _MOST_SHARE * _variance_ratio(wanted.uncertainty):
         return True
     if wanted.conditional_dependency is None:
         return False
     least = _floor(problem, Jitter(hypothesis.jitter.scale), pool).conditional_dependency
-    return least > max(wanted.conditional_dependency - TOLERANCE, TOLERANCE)
+    return least > max(_MOST_SHARE * wanted.conditional_dependency, TOLERANCE)
 
 
 def weakened(shape: Shape, n_visible: int, n_hidden: int) -> Shape:
