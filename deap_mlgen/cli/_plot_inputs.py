@@ -14,6 +14,7 @@ from ..datasets import Dataset, read_dataset
 from ._benchmark_command import read_learner
 from ._flags import SPLITTING, flag_of, given
 from ._generate_files import BENCHMARK, benchmark_file
+from ._output import warn
 from ._reading import reading_options
 from ._setting_flags import import_function
 from ._split_files import FORMAT, FORMAT_VERSION, RECORD
@@ -115,7 +116,18 @@ def ecdf(arguments: Namespace) -> Keywords:
 def experiment(arguments: Namespace) -> Keywords:
     from ..experiments import load_results
 
-    return {"results": load_results(arguments.file)}
+    return {"results": _settled(load_results(arguments.file).table, arguments)}
+
+
+def _settled(table: Any, arguments: Namespace) -> Any:
+    """Return the rows that `--missed` leaves. With no learners, a miss is a search's result, and stays."""
+    from ..experiments import settle_misses
+
+    if "learner" in table:
+        table, notes = settle_misses(table, arguments.missed)
+        for note in notes:
+            warn(note)
+    return table
 
 
 def _scores(arguments: Namespace) -> Any:
@@ -124,15 +136,17 @@ def _scores(arguments: Namespace) -> Any:
     files, compare = arguments.files, arguments.compare
     results = _experiment_among(files)
     if results:
+        results.table = _settled(results.table, arguments)
         if compare in results.table:  # the flag's names are text, whatever the column holds
             results.table[compare] = results.table[compare].convert_dtypes().astype(object).map(str, na_action="ignore")
         return results
     if len(files) > 1 or not files[0].lower().endswith(".csv"):
         return _evaluations(files)
     try:  # only an empty cell is missing: a learner may be called "NA"
-        return pd.read_csv(files[0], dtype={compare: str}, keep_default_na=False, na_values=[""], low_memory=False)
+        table = pd.read_csv(files[0], dtype={compare: str}, keep_default_na=False, na_values=[""], low_memory=False)
     except (OSError, ValueError) as error:
         raise ValueError(f"{files[0]} cannot be read as a table of results: {error}") from None
+    return _settled(table, arguments)
 
 
 def _names_or_positions(words: list[str] | None, names: list[str]) -> list[int | str] | None:

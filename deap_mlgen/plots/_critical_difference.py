@@ -38,7 +38,7 @@ def plot_critical_difference(
     table, point, higher_is_better = as_table(results, None, score, higher_is_better)
     if point != "dataset":
         raise ValueError("folds share their training rows, so a test cannot count them; give results on more datasets")
-    if pair_by == "dataset_id" and "problem_id" in table:
+    if pair_by == "dataset_id" and ("problem_id" in table or "origin" in table):
         _check_independent(table.drop_duplicates(pair_by))
     options: dict[str, Any] = {
         "compare": compare,
@@ -79,7 +79,8 @@ def _check_independent(datasets: pd.DataFrame) -> None:
     origins = datasets.reindex(columns=["seed", "dataset", "original", "inputs"])
     has_twins_and_files = origins[["dataset", "original"]].count().all()
     has_misses = "converged" in datasets and datasets["converged"].eq(False).any()
-    if origins.duplicated().any() or has_twins_and_files or has_misses:
+    files = datasets.reindex(columns=["origin", "sheet"]).dropna(subset="origin")
+    if origins.duplicated().any() or files.duplicated().any() or has_twins_and_files or has_misses:
         raise ValueError(
             "these results have variants of one problem, twins beside files, or missed targets, so a test cannot count "
             "each dataset; draw experiments.compare_learners(folder).plot(), or give the command the folder alone"

@@ -94,9 +94,14 @@ def _add_folder(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", metavar="DIR", help="an experiment's folder")
 
 
+def _add_score(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--score", help="the column to draw (default: micro_f1)")
+    parser.add_argument("--missed", choices=("drop", "keep"), help="what to do with datasets that missed their targets")
+
+
 def _add_curve(parser: argparse.ArgumentParser) -> None:
     _add_folder(parser)
-    parser.add_argument("--score", help="the column to draw (default: micro_f1)")
+    _add_score(parser)
 
 
 def _add_sweep(parser: argparse.ArgumentParser) -> None:
@@ -113,14 +118,13 @@ def _add_learners(parser: argparse.ArgumentParser) -> None:
 def _add_ranks(parser: argparse.ArgumentParser) -> None:
     _add_results(parser)
     parser.add_argument("--alpha", type=float, help="the level of the tests (default: 0.05)")
-    parser.add_argument("--missed", choices=("drop", "keep"), help="what to do with datasets that missed their targets")
 
 
 def _add_results(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "files", nargs="+", metavar="FILE", help="an experiment's folder, a CSV table, or files from `evaluate --json`"
     )
-    parser.add_argument("--score", help="the column to draw (default: micro_f1)")
+    _add_score(parser)
     parser.add_argument("--compare", default="learner", metavar="COLUMN", help="what competes (default: learner)")
     parser.add_argument("--pair-by", nargs="+", metavar="COLUMN", help="what makes a point (default: dataset_id)")
     parser.add_argument("--average-over", nargs="+", metavar="COLUMN", help="what numbers the reruns of one point")

@@ -90,7 +90,7 @@ def compare_learners(
         if higher_is_better is None:
             higher_is_better = results.higher_is_better.get(score)
     _check_comparable(folder, score)
-    table, choices = _settle_misses(folder, missed)
+    table, choices = settle_misses(folder, missed)
     try:
         higher = direction(score, higher_is_better) > 0
     except ValueError as error:
@@ -130,28 +130,31 @@ def _check_comparable(table: "pd.DataFrame", score: str) -> None:
             f"the rows differ in {name}, so their scores are not on one scale; compare one value at a time, "
             f"with --where {name}=VALUE or by passing those rows of the table"
         )
-    if column(table, "original").count() and column(table, "dataset").count():
+    is_twin = column(table, "original").notna()
+    if is_twin.any() and column(table, "dataset")[~is_twin].count():
         raise ValueError(
             "a twin is not independent of a real file, so they cannot be in one test; leave out the twins with "
             "--where original=none, or the files with --where dataset=none, or pass those rows of the table"
         )
 
 
-def _settle_misses(table: "pd.DataFrame", missed: str | None) -> tuple["pd.DataFrame", list[str]]:
+def settle_misses(table: "pd.DataFrame", missed: str | None) -> tuple["pd.DataFrame", list[str]]:
     """Return the rows to compare, and a note on the datasets that missed their targets."""
     if missed is not None:
         check_choice("missed", missed, ("drop", "keep"))
     off_target = column(table, "converged").eq(False)
     if not off_target.any():
         return table, []
-    ids = table["dataset_id"]
+    ids = table.get("dataset_id", table.index)
     count = f"{ids[off_target].nunique()} of the {ids.nunique()} datasets missed their targets"
     if missed == "keep":
         return table, [f"{count}, and are taken as they are"]
-    if missed == "drop" and not off_target.all():
+    if off_target.all():
+        raise ValueError(f'{count}; change the settings, or take them with --missed keep (in Python, missed="keep")')
+    if missed == "drop":
         return table[~off_target], [f"{count}, and are left out"]
     raise ValueError(
-        f"{count}, so they are not what their settings say; leave them out with --missed drop, if others remain, or "
+        f"{count}, so they are not what their settings say; leave them out with --missed drop, or "
         'take them as they are with --missed keep (in Python, missed="drop" or "keep")'
     )
 

@@ -34,9 +34,10 @@ def data_settings(generated: "DataFrame") -> list[str]:
 def problem_of(table: "DataFrame") -> "Series":
     """Return each row's independent problem, which is the unit of a test, as the id of its first dataset.
 
-    Datasets that were generated from one seed are variants of one problem, and so are the readings of one file.
+    Datasets that were generated from one seed are variants of one problem, and so are the files with one `origin`,
+    which the earliest tables lack.
     """
-    file = table.get("file", table["dataset_id"])
+    file = table.get("origin", table.get("file", table["dataset_id"]))
     seed = column(table, "seed").astype(str).where(column(table, "problem_id").notna(), file)
     origins = [seed, *(column(table, name) for name in ("sheet", "original", "inputs"))]
     return table["dataset_id"].groupby(origins, dropna=False).transform("first")

@@ -131,15 +131,16 @@ class Experiment:
         self.rows = write_outputs(self.store, self.spec, self.plan, self.journal, self._versions)
 
     def count_misses(self) -> int:
-        """Return how many of the generated datasets missed their targets."""
+        """Return how many of the generated datasets and saved benchmarks missed their targets."""
         stored = self.plan.tasks.keys() & self.journal.done.keys()
-        return sum(json.loads(self.journal.done[task_id].columns).get("converged") is False for task_id in stored)
+        results = [json.loads(self.journal.done[task_id].columns) for task_id in stored]
+        return sum(each.get("converged") is False for each in results + [file.columns for file in self.spec.files])
 
     def closing_notices(self) -> Iterator[str]:
         """Yield the count of misses, and what the learners' results say of scores that they could not give."""
         n_missed = self.count_misses()
         if n_missed:
-            n_datasets = len(self.spec.generations) * self.spec.repeats
+            n_datasets = len(self.spec.generations) * self.spec.repeats + len(self.spec.files)
             yield f"{n_missed} of the {n_datasets} datasets missed their targets; the column converged says which"
         names = {
             self.journal.done[row.tasks[-1].id]: row.parts[-1]["learner"]

@@ -9,8 +9,11 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+from ..._common.archive import read_archive
 from ...datasets import (
+    BENCHMARK_FORMAT,
     Dataset,
+    InputFile,
     find_xml,
     format_by_name,
     notes_beside,
@@ -53,8 +56,25 @@ def choose_file(root: Path, given: Values, usual: Values) -> Iterator[Choice]:
     sources = tuple(source_at(each.name, each) for each in (*paths, notes) if each.is_file())
     mark = digest(spell([identity, [each.digest for each in sources if each.name != notes.name]]), 8)
     name = without_compression(path).stem
-    columns = {"dataset_id": f"{name}-{mark}", "dataset": name, **identity}
+    columns = {"dataset_id": f"{name}-{mark}", "dataset": name, **identity, "origin": f"f{sources[0].digest}"}
+    columns |= _benchmark_columns(path)
     yield Choice({"path": str(path), **options}, identity, columns, sources=sources)
+
+
+def _benchmark_columns(path: Path) -> Values:
+    """Return what a saved benchmark says of its problem. The `origin` holds only what `vary` cannot change."""
+    file = InputFile(path)
+    if not file.is_benchmark:
+        return {}
+    with read_archive(path, BENCHMARK_FORMAT, file.read()) as (header, _):
+        report = header["report"]
+        if "settings" not in report:  # it was put together by hand
+            return {}
+        origin = "b{}-{n_labels}-{n_features}".format(report.get("rows_seed", report["seed"]), **report["settings"])
+        columns = {"origin": origin, "converged": report["converged"]}
+        if "original" in report:
+            columns["original"] = "o" + digest(spell(report["original"]["label_frequencies"]), 8)
+    return columns
 
 
 def label_files(files: list[Choice]) -> None:

@@ -66,6 +66,8 @@ class Results:
     """
 
     def __init__(self, store: Store) -> None:
+        if store.folder.is_file():
+            raise ValueError(f"{store.folder} is a file; give the experiment's folder, which holds results.csv")
         manifest = store.read_manifest()
         if manifest is None or not store.table.is_file():
             raise ValueError(
