@@ -101,7 +101,7 @@ def test_a_backend_that_needs_a_screen_is_not_loaded():
         (["folds", "train.arff", "--folds", "scores.csv"], "is not JSON"),
         (["folds", "train.arff", "--folds", "x", "--seed", "0"], "--seed does not apply"),
         (["learners", "scores.csv"], "'NA', '1', 'x'"),
-        (["learners", EXPERIMENT, "--missed", "keep"], "results has ['mlknn'"),
+        (["learners", EXPERIMENT], "1 of the 2 datasets missed their targets"),
         (["learners", "b.npz"], "is not JSON"),
     ],
 )

@@ -108,7 +108,7 @@ def test_a_sweep_varies_one_base_problem_for_each_repeat_and_has_its_figure(tmp_
     assert axes.collections[1].get_paths()[0].vertices[:, 1].max() == pytest.approx(top, abs=1e-4)
     assert (
         main(["compare", "out", "--output", "report", "--missed", "keep"])
-        == main(["plot", "sweep", "out", "--output", "a.png"])
+        == main(["plot", "sweep", "out", "--output", "a.png", "--missed", "keep"])
         == 0
     )
     assert (tmp_path / "report/figure-dependency.pdf").exists()

@@ -42,12 +42,9 @@ def table(tmp_path_factory):
     write_dataset(base.test, folder / "second.csv")
     write_dataset(base.train, folder / "copy.csv")
     shutil.copy(folder / "other.npz", folder / "again.npz")
-    spec = {
-        "datasets": {"files": [str(folder / "*.npz"), str(folder / "*.csv")]},
-        "split": {"n_splits": 2},
-        "evaluate": EVALUATE,
-    }
-    n_missed = sum(not each.converged for each in saved.values())
+    files = [{"files": str(folder / "*.npz")}, {"files": str(folder / "*.csv"), "labels": -3}]
+    spec = {"datasets": files, "split": {"n_splits": 2}, "evaluate": EVALUATE}
+    n_missed = sum(not each.converged for each in [*saved.values(), saved["other"]])
     with pytest.warns(ExperimentWarning, match=f"{n_missed} of the 11 datasets missed"):
         return run_experiment(spec, folder / "out")
 
