@@ -136,7 +136,7 @@ def _scores(arguments: Namespace) -> Any:
 
 
 def _names_or_positions(words: list[str] | None, names: list[str]) -> list[int | str] | None:
-    return words and [int(word) if word not in names and word.isdecimal() else word for word in words]
+    return [int(word) if word not in names and word.isdecimal() else word for word in words] if words else None
 
 
 def _experiment_among(files: list[str]) -> Any:

@@ -145,15 +145,7 @@ class Benchmark:
         problem, base = origin_of(self)
         search = Search(tolerance=base.tolerance) if search is None and base.tolerance else check_search(search)
         if moves_only_correlation(targets):
-            splits = SplitInputs(
-                {split: getattr(self, split).X.copy() for split in SPLITS}, copy.deepcopy(self.hidden or {})
-            )
-            met = [name for name, outcome in self.report["targets"].items() if outcome["met"]]
-            with SEARCHING:
-                variant = _deliver(*refit_correlation(problem, base, splits, met, targets))
-            variant = replace(variant, logbook=self.logbook)  # of the search that found the shapes
-            variant.report["effort"] = dict(self.report["effort"])
-            variant.report["settings"]["search"] = self.report["settings"]["search"]
+            variant = _with_other_correlation(self, targets)
         else:
             settings = check_variant(problem, base, self.clean, search, targets)
             felt = targets.keys() - unchanged_settings(base, settings)
@@ -303,8 +295,11 @@ def _deliver(fit: Fit, settings: Settings, fitter: Fitter | None = None, origina
             )
         _warn_of_miss(report["misses"], settings, fitter)
     columns = describe_columns(settings)
+    train, validation, test = (Dataset(shown[split], clean[split], **columns) for split in SPLITS)
     benchmark = Benchmark(
-        **{split: Dataset(shown[split], clean[split], **columns) for split in SPLITS},
+        train=train,
+        validation=validation,
+        test=test,
         hypothesis=hypothesis,
         report=report,
         logbook=tools.Logbook() if fitter is None else fitter.runs.logbook,
@@ -331,8 +326,22 @@ def _with_noise(benchmark: Benchmark, settings: Settings) -> Benchmark:
     with SEARCHING:
         noisy = add_noise(clean, settings.noise, settings.rows_seed, allow_unlabeled=settings.allow_unlabeled)
     report_noise(benchmark.report, clean, noisy, settings)
-    splits = {split: rebuilt(getattr(benchmark, split), Y=noisy.get(split, clean[split]).copy()) for split in SPLITS}
+    splits: dict[str, Any] = {
+        split: rebuilt(getattr(benchmark, split), Y=Y.copy()) for split, Y in (clean | noisy).items()
+    }
     return replace(benchmark, **splits, before_noise={split: clean[split] for split in noisy}, settings=settings)
+
+
+def _with_other_correlation(benchmark: Benchmark, changes: dict[str, Any]) -> Benchmark:
+    """Return the same shapes on the same rows. What the report said of single labels and the search carries over."""
+    shown = {split: getattr(benchmark, split).X.copy() for split in SPLITS}
+    splits, report = SplitInputs(shown, copy.deepcopy(benchmark.hidden or {})), benchmark.report
+    met = [name for name, outcome in report.get("targets", {}).items() if outcome["met"]]
+    with SEARCHING:
+        variant = _deliver(*refit_correlation(*origin_of(benchmark), splits, met, changes))
+    variant.report["effort"] |= report.get("effort", {})
+    variant.report["settings"]["search"] = report.get("settings", {}).get("search")
+    return replace(variant, logbook=benchmark.logbook)
 
 
 def _without_duel(report: Report) -> Report:

@@ -63,7 +63,7 @@ def read_benchmark(
     path: PathLike, shapes: Iterable[type[Shape]], distribution: Callable[..., Any] | None
 ) -> dict[str, Any]:
     """Return the fields of a `Benchmark`."""
-    classes = [shapes] if isinstance(shapes, type) else list(shapes)
+    classes: list[Any] = [shapes] if isinstance(shapes, type) else list(shapes)
     if not all(isinstance(each, type) and issubclass(each, Shape) for each in classes):
         raise ValueError(f"shapes must be a list of subclasses of Shape, got {shapes!r}")
     check_optional_function("distribution", distribution)

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._common.random import seeded_globals, stream
-from ..evolution import Cardinality, Correlations, Frequencies, Objective, Target, unlabeled_rows
+from ..evolution import Cardinality, Correlations, Frequencies, Objective, Target, count_unlabeled
 from ..hypothesis import Hypothesis, fit_scaling
 from ..measures import LabelBits
 from ._fitter import MEASURED_ROWS, Fitter
@@ -84,7 +84,7 @@ def fit_rows(fitter: Fitter) -> Fit:
     settings, search, scaling = fitter.settings, fitter.search, None
     if settings.X is not None:
         scaling = fit_scaling(settings.X.inputs.X, settings.X.ranges, stream(settings.rows_seed, "scaling"))
-    inputs = inputs_to_fit(settings, scaling and scaling.transform, has_key=fitter.has_jitter)
+    inputs = inputs_to_fit(settings, scaling.transform if scaling else None, has_key=fitter.has_jitter)
     targets = settings.all_targets()
     if fitter.has_jitter and settings.X is not None:
         fitter.pool = np.vstack(inputs)[:, : settings.n_visible]
@@ -229,6 +229,6 @@ def _differences(fitter: Fitter, searched: Problem, rows: Rows, targets: list[Ta
     for target, new in zip(targets, reached, strict=True):
         old = target.reached(Y[: fitter.measured_rows(targets)] if target.terms(len(rows)) is None else Y)
         if isinstance(target, Cardinality) and fitter.settings.redraws and recipe_of(fitter.search).targets_first:
-            old /= max(1 - unlabeled_rows(Y), 1e-9)
+            old /= max(1 - count_unlabeled(Y) / len(rows), 1e-9)
         differences.append(0.0 if old is None or new is None else np.subtract(new, old))
     return differences

@@ -59,7 +59,7 @@ class Problem:
     @property
     def roles(self) -> list[str]:
         """For each column, "relevant", "redundant" or "irrelevant"."""
-        is_read = self.label_inputs.any(axis=0)
+        is_read = self.label_inputs.max(axis=0)
         roles = ["relevant" if each else "irrelevant" for each in is_read]
         for mixture in self.mixtures if is_read.any() else ():
             roles[mixture.column] = "redundant"

@@ -53,7 +53,7 @@ def shown_problem(found: Hypothesis, settings: Settings, scaling: Scaling | None
     problem = Problem.of(found, settings)
     if not settings.n_redundant:
         return problem
-    return replace(problem, mixtures=draw_mixtures(problem.label_inputs.any(axis=0), settings))
+    return replace(problem, mixtures=draw_mixtures(problem.label_inputs.max(axis=0), settings))
 
 
 def population_splits(problem: Problem, settings: Settings) -> SplitInputs:

@@ -140,7 +140,7 @@ def _held_frequencies(
     if named & _ON_FREQUENCIES or ("cardinality" in named and base.frequencies is None):
         return {"frequencies": None}
     shares = np.array(base.frequencies or _measured_frequencies(problem, base, clean))
-    cardinality = changes.get("cardinality", base.cardinality)
+    cardinality: Any = changes.get("cardinality", base.cardinality)
     for _ in shares if isinstance(cardinality, int | float) else ():  # a share that reaches 1 can take no more
         can_grow = shares < 1
         if abs(shares.sum() - cardinality) < 1e-12 or not shares[can_grow].any():

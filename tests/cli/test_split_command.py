@@ -82,7 +82,10 @@ def test_the_report_stands_beside_that_of_random_folds_and_names_what_is_rare(ca
     assert printed.split()[:2] == ["balanced", "random"]
     assert re.search(r"test rows +5 or 6 +5 or 6\n", printed)
     assert re.search(rf"no positive row +3 +{record()['random_report']['empty_pairs']}\n", printed)
-    assert "on one row only: 1\nRows with no label: 6\nLabels too rare to expect a row in each test part: 1 (lone)\n" in printed
+    assert (
+        "on one row only: 1\nRows with no label: 6\nLabels too rare to expect a row in each test part: 1 (lone)\n"
+        in printed
+    )
     baseline = record()["random_report"]
     assert split("--n-splits", "4", "--seed", "0", "--method", "random", "--force") == 0
     assert record()["report"] == baseline

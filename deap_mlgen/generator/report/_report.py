@@ -55,11 +55,11 @@ def make_report(fit: Fit, clean: Labels, settings: Settings, fitter: Fitter | No
         fresh = np.vstack(list(clean.values())) if settings.fits_population else clean["train"][:0]
     matrices = {**clean, FRESH: fresh}
     entries = {split: measure(Y, settings, split) for split, Y in matrices.items()}
-    penalties, searched = {}, SPLITS
+    penalties, searched = {}, list(SPLITS)
     if fitter is not None:
         recipe = recipe_of(fitter.search)
         penalties = penalties_in_force(penalties_of(fitter.search), recipe.penalties, fit.targets)
-        searched = SPLITS if recipe.all_splits else SPLITS[:1]
+        searched = searched if recipe.all_splits else searched[:1]
     guards = [guard for guard in GUARDS if guard in penalties]
     with seeded_globals(settings.seed, "measures"):  # a user's function may draw random numbers
         outcomes, misses = _judge_targets(fit.targets, matrices)
