@@ -84,7 +84,7 @@ def read_benchmark(
             _migrate(header, fields)
         if header["settings"] is None:
             return fields
-        settings = _read_settings(header["settings"], fields)
+        settings = _read_settings(fill_settings(header["settings"]), fields)
         mixtures = [Mixture(**mixture) for mixture in header["mixtures"]]
     if distribution is not None:
         settings = _with_distribution(settings, distribution, path)
@@ -138,7 +138,7 @@ def _migrate(header: Header, fields: dict[str, Any]) -> None:
     header["settings"], header["mixtures"] = None, report.get("inputs", {}).get("mixtures", ())
     if "settings" in report:
         search = report["settings"]["search"] or {"tolerance": None, "swapped": ["region"]}
-        header["settings"] = fill_settings(report["settings"]) | {
+        header["settings"] = report["settings"] | {
             "tolerance": None if search["tolerance"] == list(DEFAULT_TOLERANCE) else search["tolerance"],
             "seed": report["seed"],
             "rows_seed": report.get("rows_seed", report["seed"]),
