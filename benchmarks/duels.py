@@ -101,7 +101,7 @@ if __name__ == "__main__":
     parser.add_argument("--max-evals", type=int)
     parser.add_argument("--population-size", type=int, help="for gaps and difficulty")
     parser.add_argument("--rows", type=int, nargs="+", default=range(len(DUELS)), help="of the duels, from 0")
-    parser.add_argument("--unlabeled", action="store_true", help="let any number of rows have no label, as 0.1.0 did")
+    parser.add_argument("--unlabeled", action="store_true", help="let any number of rows have no label")
     arguments = parser.parse_args()
     DUELS = [DUELS[row] for row in arguments.rows]
     given = {name: value for name in ("max_evals", "population_size") if (value := getattr(arguments, name))}

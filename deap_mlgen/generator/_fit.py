@@ -168,7 +168,9 @@ def _confirm(fitter: Fitter, rows: Rows, targets: list[Target], n_rounds: int) -
                 break
             searched = fitter.problem()
             is_corrected = unexplained is not None and fitter.correct(unexplained, _JITTER_SLACK)
-            if is_met and not is_corrected:
+            # Redrawing raises all of a twin's frequencies alike, which each one's own tolerance would let pass.
+            is_biased = attempt == 1 and settings.redraws and settings.original is not None
+            if is_met and not (is_corrected or is_biased):
                 break
             differences = _differences(fitter, searched, rows, targets, reached)
         biases = [bias + (new - bias) / attempt for bias, new in zip(biases, differences, strict=True)]
