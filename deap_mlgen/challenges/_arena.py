@@ -67,7 +67,7 @@ class Arena:
         self.styles = Styles(self.request, self.objective)
         self.most_unlabeled = 1.0
         # A gap must not be bought with more unlabelled rows than `generate` leaves, but a `Difficulty` comes first.
-        if penalties_of(search).get(unlabeled_rows) and len(self.request.targets) == len(asked.targets):
+        if penalties_of(search).get(unlabeled_rows) and self.request.targets == tuple(asked.targets):
             with SEARCHING, seeded_globals(seed, "unlabeled"), counting(None):
                 usual = self._with_asked_jitter(build_toolbox(self.objective, asked.style, refine=False).individual())
                 (usual,) = build_toolbox(self._objective_of(usual), asked.style, refine=True).refine(usual)

@@ -17,6 +17,7 @@ from .._common.random import RandomState, resolve_seed
 from ..datasets import SPLITS, Dataset, rebuilt
 from ..evolution import Target
 from ..hypothesis import Hypothesis, Shape, label_inputs
+from ..measures import dependency
 from ._code import code_from_names, unpicklable
 from ._file import read_benchmark, write_benchmark
 from ._fit import Fit, fit_population, fit_rows, take_as_given
@@ -28,7 +29,7 @@ from ._runs import SEARCHING, open_checkpoint
 from ._search import Search, check_search, recipe_of
 from ._settings import MAX_BYTES, Settings
 from ._splits import SplitInputs, dealt
-from ._vary import check_variant, moves_only_correlation, refit_correlation, unchanged_settings
+from ._vary import check_variant, moves_only_correlation, refit_correlation, unchanged_settings, without_implied
 from .inputs._columns import column_names, describe_columns
 from .inputs._own_rows import deal_rows
 from .report._bounds import bound_test, bounds_and_regret, reported_bounds
@@ -144,6 +145,8 @@ class Benchmark:
         """
         problem, base = origin_of(self)
         search = Search(tolerance=base.tolerance) if search is None and base.tolerance else check_search(search)
+        random_state = random_state and resolve_seed(random_state)
+        targets = without_implied(targets, base)
         if moves_only_correlation(targets):
             variant = _with_other_correlation(self, targets)
         else:
@@ -337,11 +340,17 @@ def _with_other_correlation(benchmark: Benchmark, changes: dict[str, Any]) -> Be
     shown = {split: getattr(benchmark, split).X.copy() for split in SPLITS}
     splits, report = SplitInputs(shown, copy.deepcopy(benchmark.hidden or {})), benchmark.report
     met = [name for name, outcome in report.get("targets", {}).items() if outcome["met"]]
+    problem, base = origin_of(benchmark)
     with SEARCHING:
-        variant = _deliver(*refit_correlation(*origin_of(benchmark), splits, met, changes))
+        fit, settings = refit_correlation(problem, base, splits, met, changes)
+        variant = _deliver(fit, settings)
     variant.report["effort"] |= report.get("effort", {})
     variant.report["settings"]["search"] = report.get("settings", {}).get("search")
-    return replace(variant, logbook=benchmark.logbook)
+    # A later variant holds the dependency to which this one has moved.
+    labels = np.vstack(list(variant.clean.values())) if fit.fresh is None or not base.fits_population else fit.fresh
+    held = None if base.dependency is None else dependency(labels, signed=base.signed)
+    settings = replace(settings, dependency=held, max_correlation=base.max_correlation)
+    return replace(variant, logbook=benchmark.logbook, settings=settings)
 
 
 def _without_duel(report: Report) -> Report:

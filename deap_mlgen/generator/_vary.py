@@ -54,6 +54,13 @@ def moves_only_correlation(changes: Collection[str]) -> bool:
     return set(changes) - {"noise"} == {"conditional_dependency"}
 
 
+def without_implied(changes: dict[str, Any], base: Settings) -> dict[str, Any]:
+    """Leave out what a change of the conditional dependency does anyway, so that naming it starts no search."""
+    implied = {"cardinality": base.cardinality, "uncertainty": base.uncertainty, "dependency": None}
+    rest = {name: value for name, value in changes.items() if name not in implied or value != implied[name]}
+    return rest if moves_only_correlation(rest) else changes
+
+
 def check_correlation_is_free(settings: Settings, *, has_stages: bool = False) -> None:
     """Refuse to vary the conditional dependency where the labels' probabilities would move with it."""
     causes = {

@@ -213,3 +213,11 @@ def test_a_spec_varies_the_conditional_dependency_and_lets_the_dependency_follow
     spec["generate"]["conditional"] = True
     with pytest.raises(ValueError, match="with conditional=True would move"):
         run_experiment(spec, tmp_path / "other")
+
+
+def test_a_later_variant_holds_the_dependency_that_followed_and_naming_what_is_held_starts_no_search():
+    base = generate(5, cardinality=2, dependency=0.25, uncertainty=0.4, n_test=20, random_state=0)
+    linked = base.vary(conditional_dependency=0.15, uncertainty=0.4, dependency=None)
+    assert np.array_equal(linked.probabilities, base.probabilities)
+    later = linked.vary(cardinality=2.3, random_state=0)
+    assert later.report["fresh"]["dependency"] == pytest.approx(linked.report["fresh"]["dependency"], abs=0.006)
