@@ -13,7 +13,7 @@ import numpy as np
 from .._common.random import seeded_globals, stream
 from ..evolution import Cardinality, Correlations, Frequencies, Objective, Target, count_unlabeled
 from ..hypothesis import Hypothesis, fit_scaling
-from ..measures import LabelBits
+from ..measures import LabelBits, cardinality
 from ._fitter import MEASURED_ROWS, Fitter
 from ._problem import Problem, Rows
 from ._search import Search, recipe_of
@@ -33,6 +33,7 @@ _MOST_REPAIRS = 12
 _MOST_TUNING_ROWS = 65_536
 _JITTER_SLACK = 0.6 * TOLERANCE  # the rest is left for the sampling error
 _TWIN_ROWS, _TWIN_HELD_OUT_ROWS = 20_000, 2_500
+_TWIN_SURPLUS = 0.005
 _FRESH_ROWS = 20_000  # that are reported beside a fit to the splits
 
 
@@ -169,11 +170,14 @@ def _confirm(fitter: Fitter, rows: Rows, targets: list[Target], n_rounds: int) -
             searched = fitter.problem()
             is_corrected = unexplained is not None and fitter.correct(unexplained, _JITTER_SLACK)
             # Redrawing raises all of a twin's frequencies alike, which each one's own tolerance would let pass.
-            is_biased = attempt == 1 and settings.redraws and settings.original is not None
+            is_biased = bool(settings.redraws and settings.original) and (
+                cardinality(fresh) > (1 + _TWIN_SURPLUS) * sum(settings.wanted_frequencies)
+            )
             if is_met and not (is_corrected or is_biased):
                 break
             differences = _differences(fitter, searched, rows, targets, reached)
-        biases = [bias + (new - bias) / attempt for bias, new in zip(biases, differences, strict=True)]
+        weight = 1 if is_biased else 1 / attempt  # a mean over the rounds lessens the sampling error, but lags
+        biases = [bias + (new - bias) * weight for bias, new in zip(biases, differences, strict=True)]
         is_repaired = fitter.repair([rows], _aimed(targets, biases))
         if not is_repaired and fitter.problem().hypothesis == searched.hypothesis:
             break  # more draws would only wait for a lucky one
@@ -205,9 +209,9 @@ def _search_rows(fitter: Fitter, block_rows: int) -> Rows:
 
 
 def _first_rows(settings: Settings) -> int:
-    cardinality = max(settings.cardinality or 1, 0.1)
+    per_row = max(settings.cardinality or 1, 0.1)
     least = MEASURED_ROWS if settings.targets or settings.original else _FIRST_ROWS
-    return max(least, round(_FIRST_ROWS_PER_LABEL * settings.n_labels / cardinality))
+    return max(least, round(_FIRST_ROWS_PER_LABEL * settings.n_labels / per_row))
 
 
 def _confirming_rows(problem: Problem, sample: Rows, targets: list[Target]) -> int:

@@ -11,6 +11,8 @@ from deap_mlgen import measures
 
 Y = (np.random.default_rng(0).random((700, 9)) < np.linspace(0, 0.7, 9)).astype(np.int64)
 FUNCTIONS = {name: getattr(measures, name) for name in measures.__all__} | {
+    "uncertainty": partial(measures.uncertainty, P=np.full(Y.shape, 0.3)),
+    "conditional_dependency": partial(measures.conditional_dependency, P=np.full(Y.shape, 0.3)),
     "tcs": partial(measures.tcs, n_features=3),
     "describe": lambda labels: measures.describe(SimpleNamespace(X=np.zeros((len(Y), 3)), Y=labels)),
 }
@@ -77,7 +79,7 @@ def test_a_bad_cell_is_named_in_any_form(labels, words):
 def test_labels_held_as_bits_measure_as_the_matrix_does(n_rows):
     Y = np.random.default_rng(0).random((n_rows, 9)) < np.linspace(0, 1, 9)
     bits = measures.LabelBits.of(Y)
-    for name in set(measures.__all__) - {"describe", "tcs"}:
+    for name in set(measures.__all__) - {"describe", "tcs", "uncertainty", "conditional_dependency"}:
         np.testing.assert_equal(getattr(measures, name)(bits), getattr(measures, name)(Y), name)
     assert np.array_equal(bits.common_rows, Y.T.astype(int) @ Y)
     for rows in (slice(None), slice(3, 70), slice(64, 128), slice(199, 999)):

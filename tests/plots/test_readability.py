@@ -51,7 +51,7 @@ def pictures(benchmark):
 
 
 @pytest.mark.filterwarnings("ignore:no pair can differ")
-@pytest.mark.parametrize("kind", [name.removeprefix("plot_") for name in plots.__all__])
+@pytest.mark.parametrize("kind", [name.removeprefix("plot_") for name in plots.__all__ if name != "plot_probabilities"])
 def test_names_are_shown_as_they_are_and_no_setting_changes(kind, small_benchmark):
     before, file = dict.copy(matplotlib.rcParams), io.BytesIO()
     with off_screen():
