@@ -28,6 +28,8 @@ _COEFFICIENTS = (
 _TIGHT_COEFFICIENTS = ((1e-4, 1e-2), (3e-4, 1e-2))
 _COEFFICIENT_DELAY = 1.5
 _FURTHER_FACTOR = 50  # any other target needs the labels to take a structure, which they can only while it is hot
+# With further targets, the first pass weighs all targets about evenly, and starts hot enough to melt them all.
+_EVEN_COEFFICIENTS, _HOT_TEMPERATURES, _EVEN_FACTOR = ((1e-3, 3e-3), (1e-3, 3e-3)), (3e-2, 2e-4), 3
 _MULTIPLIER_RATE = 0.5
 _REPAIR_TIGHTENING = (1.0, 1e4)
 _WARM_TIGHTENING, _WARM_TEMPERATURE = (1e-3, 1e2), 1e-4  # a repair with a further target would otherwise freeze
@@ -60,6 +62,7 @@ class Annealer:
         self.n_moves, self._max_moves, self._objective, self._free = 0, max_moves, workspace.objective, workspace.free
         terms = self._objective.terms
         self._twin_coefficient = max(_TWIN_COEFFICIENT * independent_error(terms), _LEAST_TWIN_COEFFICIENT)
+        self._has_further_targets = bool(self._objective.measured or terms.reads_rows) and not terms.twin
         self._work: Workspace = workspace.begin(seed)
         odds = np.cumsum(_move_odds(terms, workspace.may_turn))
         self._odds = odds / odds[-1]
@@ -76,12 +79,16 @@ class Annealer:
     def explore(self, n_moves: int, *, targets_first: bool = False, stop_on_target: bool = False) -> None:
         """Cool down while the targets' coefficients rise, so that the penalties shape the labels first."""
         self._multipliers[:] = 0
+        coefficients, temperatures, factor = _COEFFICIENTS, _TEMPERATURES, _FURTHER_FACTOR
+        if targets_first:
+            coefficients = _TIGHT_COEFFICIENTS
+        elif self._has_further_targets:
+            coefficients, temperatures, factor = _EVEN_COEFFICIENTS, _HOT_TEMPERATURES, _EVEN_FACTOR
         for progress, moves in _steps(n_moves):
-            costs = [
-                _between(ends, progress**_COEFFICIENT_DELAY)
-                for ends in (_TIGHT_COEFFICIENTS if targets_first else _COEFFICIENTS)
-            ]
-            self._step(moves, self._free, _between(_TEMPERATURES, progress), costs, stop_on_target=stop_on_target)
+            costs = [_between(ends, progress**_COEFFICIENT_DELAY) for ends in coefficients]
+            self._step(
+                moves, self._free, _between(temperatures, progress), costs, factor, stop_on_target=stop_on_target
+            )
 
     def resize(self, n_moves: int) -> None:
         """Slide each label that does not have its number of training rows."""
@@ -114,8 +121,7 @@ class Annealer:
 
     def repair(self, n_moves: int, keep: int | None = None) -> None:
         """Stay cool, and raise the penalty coefficients until the targets are met. The label `keep` does not move."""
-        labels, terms = self._free_but(keep), self._objective.terms
-        is_warm = (self._objective.measured or terms.reads_rows) and not terms.twin
+        labels, is_warm = self._free_but(keep), self._has_further_targets
         temperatures = _WARM_TEMPERATURE if is_warm else _TEMPERATURES[1], _TEMPERATURES[1]
         for progress, moves in _steps(n_moves):
             if self.on_target:
@@ -150,10 +156,17 @@ class Annealer:
         return self._free[self._free == self._work.state.leaders[self._work.n_fixed + label]]
 
     def _step(
-        self, n_moves: int, labels: np.ndarray, temperature: float, costs: list[float], *, stop_on_target: bool
+        self,
+        n_moves: int,
+        labels: np.ndarray,
+        temperature: float,
+        costs: list[float],
+        factor: float = 1,
+        *,
+        stop_on_target: bool,
     ) -> None:
         terms, tally, unit = self._objective.terms, self._work.tally, np.array(DEFAULT_TOLERANCE)
-        further = self._twin_coefficient if terms.twin else _FURTHER_FACTOR * costs[0]
+        further = self._twin_coefficient if terms.twin else factor * costs[0]
         coefficients = np.append(costs / unit**2, [costs[0] / MEAN_IR_TOLERANCE**2, further])
         coefficients[:2] *= np.less((terms.cardinality_tolerance, terms.dependency_tolerance), FREE)
         guard_weight = max(_GUARD_WEIGHT, 3 * costs[0])
