@@ -20,11 +20,28 @@ def _work_beside_a_dataset(tmp_path, monkeypatch, small_benchmark):
 
 
 def test_twin_writes_what_the_function_returns(capsys):
-    assert main(["twin", "real.arff", "--n-train", "300", "--n-irrelevant", "1", "--format", "meka", *OUTPUT]) == 0
-    expected = twin(read_dataset("real.arff"), n_train=300, n_irrelevant=1, random_state=0)
+    assert (
+        main(
+            [
+                "twin",
+                "real.arff",
+                "--fit",
+                "splits",
+                "--n-train",
+                "300",
+                "--n-irrelevant",
+                "1",
+                "--format",
+                "meka",
+                *OUTPUT,
+            ]
+        )
+        == 0
+    )
+    expected = twin(read_dataset("real.arff"), fit="splits", n_train=300, n_irrelevant=1, random_state=0)
     reference.assert_same_benchmark(Benchmark.load("out/benchmark.npz"), expected)
     assert np.array_equal(read_dataset("out/train.arff").Y, expected.train.Y)
-    header, original, _, train, *rest = capsys.readouterr().out.splitlines()
+    header, original, train, *rest = capsys.readouterr().out.splitlines()
     assert "correlation error" in header
     assert original.split()[:2] == ["original", "600"]
     assert f"{expected.report['splits']['train']['correlation_error']:.4f}" in train

@@ -158,7 +158,7 @@ def test_one_problem_with_six_numbers_of_added_columns_gets_no_test(tmp_path):
     search = {"recipe": "paper", "population_size": 4, "max_evals": 4, "tolerance": [0, 0], "cxpb": [0.1, 0.9]}
     with pytest.warns(ExperimentWarning, match="12 of the 12 datasets missed their targets"):
         run_experiment({"generate": data, "search": search, "evaluate": {"learners": ["lp", "br-tree"]}}, tmp_path)
-    with pytest.raises(ValueError, match=r"12 of the 12 datasets missed.*--missed drop.*--missed keep"):
+    with pytest.raises(ValueError, match=r"12 of the 12 datasets missed.*--missed keep"):
         compare_learners(tmp_path)
     with pytest.warns(ExperimentWarning, match="at least 6 datasets, got 1"):
         assert compare_learners(tmp_path, missed="keep").tests.empty
