@@ -133,8 +133,10 @@ def read_together(paths: Iterable[PathLike], **options: Any) -> list[Dataset]:
     files = [] if isinstance(paths, str | os.PathLike) else list(paths)
     if not files:
         raise ValueError(f"paths must be a list of one or more paths, got {paths!r}")
-    shown = _first_look(files, check_options("read_dataset", options))
+    shown = _first_look(files, check_options("read_together", options))
     parts, layouts = zip(*(_read(path, shown) for path in files), strict=True)
+    if {True, False} <= {layout.zero_based for layout in layouts}:
+        raise ValueError("only some of the files show that their inputs count from 0; pass zero_based=")
     are_numbered = all(layout.format in LIBSVM_FORMATS for layout in layouts)
     first, widest = parts[0], max(parts, key=attrgetter("n_features"))
     union = sorted({name for part in parts for name in part.label_names}, key=int if are_numbered else str)

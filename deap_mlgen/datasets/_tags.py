@@ -119,7 +119,10 @@ def _evaluate(text: str) -> Any:
 
 
 def _keys(text: str) -> Items:
-    return [str(key) for key, value in _evaluate(text).items() if value and value > 0]
+    values = {str(key): float(value) for key, value in _evaluate(text).items() if value and float(value) > 0}
+    if len({value for value in values.values() if value < 1}) > 1:  # they rank the tags, and give no threshold
+        raise _BadCell(text, "a dict that holds scores; turn them into 0 and 1")
+    return list(values)
 
 
 def _literal(word: str) -> str | None:

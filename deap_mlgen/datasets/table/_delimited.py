@@ -18,12 +18,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from .._cells import unescape
 from .._file import MAX_LINE_BYTES, InputFile
 from .._messages import FileError, refusal
 from .._options import Options
 from ._header import TableRow, are_numbers, find_header
-from ._table import Table, collect_rows, named_columns
+from ._table import Table, collect_rows, column_name, named_columns
 
 _DELIMITERS = "\t;,|"  # of two that fit equally well, the first is taken
 _QUOTED = re.compile(r'(?<![^\n,;\t| ])"(?:[^"]|"")*+"')
@@ -141,7 +140,7 @@ def _column_types(header: list[str], start: list[TableRow], options: Options) ->
     types_whole = 2 * sum("." in each for each in columns) < len(header) and not re.search(_PADDED, "\n".join(columns))
     types = dict.fromkeys(map(str, range(len(header))), pa.large_string())
     for key, name, cells in zip(types, header, columns, strict=False):
-        if unescape(name) in options.known_texts or options.keeps_cells or options.decimal == ",":
+        if column_name(name, int(key)) in options.known_texts or options.keeps_cells or options.decimal == ",":
             continue
         if _SURE_DECIMAL.search(cells):
             types[key] = pa.float64()

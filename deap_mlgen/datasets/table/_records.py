@@ -4,6 +4,7 @@ import io
 import json
 import re
 import zipfile
+from collections.abc import Iterable
 from itertools import chain, islice
 from typing import Any
 
@@ -96,7 +97,14 @@ def _from_columns(columns: dict[str, list[Any]], lines: Integers, options: Optio
     return Table(cells, lines, lines, texts=texts)
 
 
+def _check_decimal(values: Iterable[Any], options: Options) -> None:
+    """A stored number is spelled with a point, which a decimal comma would turn into a mark of thousands."""
+    if options.decimal == "," and any(isinstance(each, float | _Decimal) and float(each) % 1 > 0 for each in values):
+        raise refusal("it stores fractions as numbers, which have no decimal comma; leave out decimal=")
+
+
 def _spelled(name: str, values: list[Any], options: Options) -> list[str]:
+    _check_decimal(values, options)
     try:
         return [spell_typed(value, options.encoding or "utf-8") for value in values]
     except UnicodeError:
@@ -125,7 +133,9 @@ def read_workbook(file: InputFile, options: Options) -> Table:
     with file.binary("workbook"), zipfile.ZipFile(io.BytesIO(content)) as archive:
         file.check_size(unzipped_size(archive))
         sheet = CalamineWorkbook.from_filelike(io.BytesIO(content)).get_sheet_by_name(_check_sheets(archive))
-        grid = [list(map(_spell_cell, row)) for row in sheet.to_python(skip_empty_area=False)]
+        values = sheet.to_python(skip_empty_area=False)
+    _check_decimal(chain.from_iterable(values), options)
+    grid = [list(map(_spell_cell, row)) for row in values]
     for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
         for row in grid[top + 1 : bottom + 1]:
             if any(row):

@@ -48,10 +48,14 @@ def matches(cells: pa.Array, pattern: str) -> NDArray[np.bool_]:
     return np.asarray(pc.match_substring_regex(cells, rf"^[\s\pZ]*(?:{pattern})[\s\pZ]*$"))
 
 
+def column_name(cell: str, place: int) -> str:
+    return unescape(cell) if cell.strip() else f"column {place + 1}"
+
+
 def named_columns(header: list[str], columns: list[pa.Array]) -> dict[str, pa.Array]:
     """A margin has no name and no content."""
     kept = [at for at, cells in enumerate(columns) if header[at].strip() or not is_blank(cells).all()]
-    names = [unescape(header[at]) if header[at].strip() else f"column {at + 1}" for at in kept]
+    names = [column_name(header[at], at) for at in kept]
     return {name: columns[at] for name, at in zip(distinct("the columns' names", names), kept, strict=True)}
 
 
