@@ -25,7 +25,7 @@ class Notes(NamedTuple):
     categories: Mapping[str, list[str]] = {}
     strings: Sequence[str] = ()
     labels: Sequence[str] = ()
-    label_parents: Parents = {}  # since version 2  # noqa: RUF012
+    label_parents: Parents = {}  # noqa: RUF012
     decimal: str | None = None
     quoting: bool = True
 

@@ -35,11 +35,8 @@ def read_arff(file: InputFile, options: Options) -> tuple[Dataset, Layout]:
         names, parents = list(graph), graph
         Y, incomplete = _with_ancestors(column_of(matrix, columns[0]), labels[0], graph, lines, allows_missing)
     else:
-        names, codes, omits_one = (
-            [each.name for each in labels],
-            matrix[:, columns],
-            [each.omits_one for each in labels],
-        )
+        names, codes = [each.name for each in labels], matrix[:, columns]
+        omits_one = [each.omits_one for each in labels]
         if any(omits_one):
             codes = np.abs(csr(codes).toarray() - omits_one)
         Y, incomplete = binary_labels(codes, names, lines, allows_missing)
