@@ -28,7 +28,7 @@ class FolderComparison:
     def __init__(
         self, folder: PathLike, of: str | None, where: list[str], judging: dict[str, Any], **options: Any
     ) -> None:
-        from ._contents import describe_learners
+        from ._learner_report import describe_learners
 
         self.results = current_results(folder)
         self.results.table = table = _select(self.results.table, where)
@@ -66,8 +66,9 @@ class FolderComparison:
         return self.facts | rows | {"notes": self.found.notes}
 
     def report(self) -> "Report":
-        from ._contents import report_learners, report_searches
+        from ._learner_report import report_learners
         from ._report import Report
+        from ._search_report import report_searches
 
         if isinstance(self.found, LearnerComparison):
             report = Report("A comparison of learners")

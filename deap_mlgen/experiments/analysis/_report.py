@@ -93,6 +93,15 @@ class Report:
         fits = len(body) <= _ROWS_ON_A_PAGE
         self._add(markdown, _FITTED % rf"\input{{{name}}}" if fits else f"The table is in {name}.tex.")
 
+    def wide_table(
+        self, name: str, stored: pd.DataFrame | pd.Series, values: pd.Series, texts: pd.Series, signs: ArrayLike
+    ) -> None:
+        """Add a table with a column for each competitor, which is the second level of the index."""
+        rows, columns = values.index.unique(0), values.index.unique(1)
+        wide, shown = (each.unstack().reindex(index=rows, columns=columns) for each in (values, texts))
+        shown.insert(0, "", rows)  # a heading that no competitor can have
+        self.table(name, stored.reset_index(), shown, best_of(wide, signs, axis=1))
+
     def figure(self, name: str, figure: FigureBase, caption: str) -> None:
         self.files |= {f"{name}.png": figure, f"{name}.pdf": figure}
         self._add(f"![{escape_markdown(caption)}]({name}.png)", _FITTED % rf"\includegraphics{{{name}.pdf}}")

@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 
-from ..analysis._contents import report_searches
 from ..analysis._report import Report
+from ..analysis._search_report import report_searches
 from ..analysis._searches import compare_searches
 from ..store._results import Results
 

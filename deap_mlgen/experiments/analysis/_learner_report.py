@@ -1,4 +1,4 @@
-"""What the reports on learners and on searches hold."""
+"""What the report on learners holds."""
 
 from contextlib import suppress
 
@@ -6,13 +6,11 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from ...evaluation import direction, find_score
-from ...plots import off_screen, plot_ecdf, plot_learning_curve, plot_sweep
+from ...plots import off_screen, plot_learning_curve, plot_sweep
 from ..store._results import Results
-from ._iohanalyzer import FOLDER, iohprofiler_files
 from ._learners import LearnerComparison, by_problem, complete_part, learner_runs
-from ._report import Report, best_of, csv_text, formatted
+from ._report import Report, best_of, formatted
 from ._rows import column
-from ._searches import SearchComparison, expected_evaluations
 
 
 def describe_learners(comparison: LearnerComparison) -> list[str]:
@@ -83,53 +81,4 @@ def _moments(runs: pd.DataFrame, by: list[str], score: str) -> pd.DataFrame:
 
 def _add_means(report: Report, name: str, moments: pd.DataFrame, signs: ArrayLike) -> None:
     texts = formatted(moments["mean"], ".4f") + " ± " + formatted(moments["std"], ".4f")
-    _add_wide(report, name, moments, moments["mean"], texts.str.removesuffix(" ± -"), signs)
-
-
-def _add_wide(
-    report: Report, name: str, stored: pd.DataFrame | pd.Series, values: pd.Series, texts: pd.Series, signs: ArrayLike
-) -> None:
-    """Add a table with a column for each competitor, which is the second level of the index."""
-    rows, columns = values.index.unique(0), values.index.unique(1)
-    wide, shown = (each.unstack().reindex(index=rows, columns=columns) for each in (values, texts))
-    shown.insert(0, "", rows)  # a heading that no competitor can have
-    report.table(name, stored.reset_index(), shown, best_of(wide, signs, axis=1))
-
-
-@off_screen()
-def report_searches(report: Report, comparison: SearchComparison, results: Results) -> None:
-    summary = comparison.summary
-    report.say(*map("Warning: {}.".format, comparison.notes))
-    # The median cost of the successes alone would favour a search that seldom succeeds.
-    costs = ["expected_evaluations", *set(comparison.criteria) - {"evaluations_to_target"}]
-    best = best_of(summary[costs], -1).join(best_of(summary[["success_rate"]], 1))
-    report.section(f"Searches, on a budget of {comparison.budget:,} evaluations")
-    report.table("table-searches", summary, best=best)
-    if len(comparison.tests):
-        report.section("Wilcoxon tests, on the same problems")
-        report.table("table-wilcoxon", comparison.tests)
-    report.section("Convergence")
-    report.figure(
-        "figure-convergence", comparison.plot().figure, "The median best loss, and the middle half of the searches."
-    )
-    if comparison.runs["stops_on_target"].any():
-        _add_running_times(report, comparison)
-    report.files |= iohprofiler_files(comparison.runs, results.curves())
-    report.section(
-        "IOHanalyzer",
-        f"The folder {FOLDER} has every run's loss in IOHprofiler's format. That format needs a line for the first "
-        "evaluation, before any loss is known, so that line holds the worst starting loss of the setting's runs.",
-    )
-
-
-def _add_running_times(report: Report, comparison: SearchComparison) -> None:
-    runs = comparison.runs.query("stops_on_target")
-    report.section("Evaluations to target")
-    figure = plot_ecdf(runs, budget=comparison.budget).figure
-    report.figure("figure-ecdf", figure, "The share of the runs that were on target by each evaluation (ECDF).")
-    report.files["figure-ecdf.csv"] = csv_text(comparison.ecdf)
-    report.say(
-        "The expected running time (ERT): all evaluations over the number of successes, or a dash if there is none."
-    )
-    values = expected_evaluations(runs, ["setting", "search"])
-    _add_wide(report, "table-ert", values, values, formatted(values, ",.0f"), -1)
+    report.wide_table(name, moments, moments["mean"], texts.str.removesuffix(" ± -"), signs)
