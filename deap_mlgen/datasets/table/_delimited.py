@@ -22,7 +22,7 @@ from .._file import MAX_LINE_BYTES, InputFile
 from .._messages import FileError, refusal
 from .._options import Options
 from ._header import TableRow, are_numbers, find_header
-from ._table import Table, collect_rows, column_name, named_columns
+from ._table import N_THREADS, Table, collect_rows, column_name, named_columns
 
 _DELIMITERS = "\t;,|"  # of two that fit equally well, the first is taken
 _QUOTED = re.compile(r'(?<![^\n,;\t| ])"(?:[^"]|"")*+"')
@@ -122,13 +122,14 @@ def _read_regular(file: InputFile, header: list[str], start: list[TableRow], opt
         )
         return pyarrow.csv.read_csv(pa.py_buffer(block), reading, parsing, converting)
 
-    with file.opened() as raw, ThreadPoolExecutor(pa.cpu_count()) as threads:
+    with file.opened() as raw, ThreadPoolExecutor(N_THREADS) as threads:
         if len(b"".join(islice(raw, start[0].line - 1)).splitlines()) != start[0].line - 1:
             raise ValueError("its lines do not end in a line feed")
-        blocks = iter(lambda: raw.read(_BLOCK_BYTES) + raw.readline(), b"")
-        # A few at a time, so that their memory is used again.
-        rounds = iter(lambda: list(threads.map(parse, islice(blocks, pa.cpu_count()))), [])
-        table = pa.concat_tables(chain.from_iterable(rounds))
+        parts = []
+        for block in iter(lambda: raw.read(_BLOCK_BYTES) + raw.readline(), b""):
+            parts.append(threads.submit(parse, block))
+            parts[-N_THREADS - 1 :][0].result()  # reading stays just ahead, so that the blocks' memory is used again
+    table = pa.concat_tables(part.result() for part in parts)
     lines = np.arange(table.num_rows) + start[0].line
     return Table(named_columns(header, table.columns), lines, lines)
 

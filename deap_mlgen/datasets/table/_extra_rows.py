@@ -50,8 +50,8 @@ def without_headers(table: Table) -> Table:
 def without_totals(table: Table, options: Options) -> Table:
     """Leave out rows that both a word and their numbers mark as totals. Refuse those that may be totals or comments."""
     names = list(table.columns)
-    for name, cells in islice(table.strings().items(), _N_NAMING_COLUMNS):
-        if name in (options.nominal or ()):
+    for name, cells in islice(table.columns.items(), _N_NAMING_COLUMNS):
+        if not is_text(cells) or name in (options.nominal or ()):
             continue
         way_out = f"delete such rows, or if they are data, name {name!r} in nominal="
         rows = np.flatnonzero(matches(cells, _TOTAL))

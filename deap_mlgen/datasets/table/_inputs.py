@@ -86,14 +86,12 @@ def find_decimal(table: Table, names: Collection[str], likely: str | None) -> st
 
 def read_values(column: Input, cells: pa.Array, lines: Integers, decimal: str) -> tuple[Input, Floats]:
     """Read numbers or dates. Arrow is far quicker with plain numbers, and Python reads all that people write."""
+    if not is_text(cells):
+        return column, cells
     is_date = column.kind == "date"
     with suppress(pa.ArrowInvalid):
-        plain = (
-            cells
-            if decimal == "." or not is_text(cells)
-            else pc.replace_substring(pc.replace_substring(cells, ".", "?"), ",", ".")
-        )
-        return column, np.asarray(plain.cast(pa.float64()))
+        plain = cells if decimal == "." else pc.replace_substring(pc.replace_substring(cells, ".", "?"), ",", ".")
+        return column, plain.cast(pa.float64())
 
     def parse(cell: str) -> float | None:
         if is_missing(cell):

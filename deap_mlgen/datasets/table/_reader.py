@@ -1,5 +1,6 @@
 """A table, with a column for each label or one column of tags."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -22,7 +23,7 @@ from ._delimited import read_delimited
 from ._extra_rows import without_empty_rows, without_headers, without_totals
 from ._inputs import find_decimal, find_kind, read_texts, read_values
 from ._records import read_json_lines, read_parquet, read_workbook
-from ._table import Table, own_cells
+from ._table import N_THREADS, Table, own_cells
 
 
 def read_table(file: InputFile, options: Options) -> tuple[Dataset, Layout]:
@@ -123,13 +124,17 @@ def _read_inputs(
     kinds = {name: "nominal" if name in texts else find_kind(table.columns[name]) for name in names}
     numeric = [name for name in names if kinds[name] == "numeric"]
     decimal = options.decimal or notes.decimal or find_decimal(table, numeric, options.likely_decimal)
-    columns, inputs = np.empty((len(names), len(table.lines))), []
-    for place, name in enumerate(names):
+    inputs, columns = [], []
+    for name in names:
         cells = table.columns[name]
         if kinds[name] == "nominal":
             known = Input(name, "string" if name in notes.strings else "nominal", notes.categories.get(name))
-            each, columns[place] = read_texts(known, cells)
+            each, values = read_texts(known, cells)
         else:
-            each, columns[place] = read_values(Input(name, kinds[name]), cells, table.lines, decimal or ".")
+            each, values = read_values(Input(name, kinds[name]), cells, table.lines, decimal or ".")
         inputs.append(each)
-    return columns.T, inputs, decimal
+        columns.append(values)
+    X = np.empty((len(table.lines), len(names)), order="F")
+    with ThreadPoolExecutor(N_THREADS) as threads:
+        list(threads.map(np.copyto, X.T, columns))
+    return X, inputs, decimal

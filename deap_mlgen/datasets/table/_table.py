@@ -1,6 +1,7 @@
 """A table's cells, before anything is known of their meaning."""
 
 import operator
+import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -20,6 +21,7 @@ from .._spelling import header_cells
 from ._header import TableRow
 
 _WOULD_RUN = re.compile(rf"\s*(?!(?:{'|'.join(NUMBER.values())})\s*$)[-=+@]")
+N_THREADS = min(os.cpu_count() or 1, 6)  # as many as pandas reads with
 _ROWS = pa.list_(pa.large_string())
 
 
