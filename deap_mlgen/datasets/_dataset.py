@@ -1,6 +1,5 @@
 """A multilabel dataset."""
 
-import graphlib
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -8,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._common.checks import LABEL_DTYPE, as_matrix, check_flag, check_labels
+from .._common.hierarchy import check_hierarchy, named_parents
 from ..measures import check_sparse_labels
 from ._columns import Input, distinct, find_columns, input_arguments
 from ._matrices import Matrix, Places, csr, is_sparse
@@ -62,7 +62,8 @@ class Dataset:
         self.categories = {name: distinct(f"categories[{name!r}]", values) for name, values in listed.items()}
         self.feature_kinds = _kinds(feature_kinds, self.feature_names, self.categories)
         self.date_formats: dict[str, str] = _keyed("date_formats", date_formats, self.feature_names)
-        self.label_parents = _parents(label_parents, self.label_names)
+        hierarchy = check_hierarchy("label_parents", label_parents, self.label_names)
+        self.label_parents = named_parents(hierarchy, self.label_names)
         self.relation = None if relation is None else str(relation)
         self.groups = None if groups is None else np.asarray(groups)
         if self.groups is not None and self.groups.shape != (self.n_samples,):
@@ -212,13 +213,3 @@ def _kinds(given: Iterable[str] | None, names: list[str], categories: Mapping[st
                 "otherwise numeric or date"
             )
     return kinds
-
-
-def _parents(given: Parents | None, labels: list[str]) -> dict[str, str | tuple[str, ...]]:
-    listed = _keyed("label_parents", given, labels)
-    graph = {child: parents_of(listed, child) for child in listed}
-    try:
-        find_columns(labels, list(graphlib.TopologicalSorter(graph).static_order()), "label_parents")
-    except graphlib.CycleError as error:
-        raise ValueError(f"label_parents must have no loop, got {error.args[1]}") from None
-    return {child: above if len(above) > 1 else above[0] for child, above in graph.items() if above}
