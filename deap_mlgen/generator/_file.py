@@ -68,26 +68,34 @@ def read_benchmark(
         raise ValueError(f"shapes must be a list of subclasses of Shape, got {shapes!r}")
     check_optional_function("distribution", distribution)
     with read_archive(check_path("path", path), BENCHMARK_FORMAT) as (header, arrays):
-        splits = unpack_splits(header, arrays)
-        optional = {name: arrays[name] for name in header.get("optional", ())}
-        hypothesis = _read_hypothesis(header["hypothesis"], arrays, classes, splits["train"].feature_names)
-        _check_sizes(splits, hypothesis, optional)
-        if not isinstance(header["report"].get("converged", False), bool):
-            raise ValueError("the report's `converged` is neither true nor false")
-        fields: dict[str, Any] = splits | {name: optional.get(name) for name in _MATRICES}
-        for name, prefix in _BY_SPLIT.items():
-            stored = {split: optional[f"{prefix}_{split}"] for split in SPLITS if f"{prefix}_{split}" in optional}
-            fields |= {name: stored} if stored else {}
-        fields |= {"hypothesis": hypothesis, "report": header["report"]}
-        fields["logbook"] = unpack_logbook(header["logbook"], tools.Logbook())
-        if header["format_version"] < 4:
-            _migrate(header, fields)
-        if header["settings"] is None:
-            return fields
-        settings = _read_settings(fill_settings(header["settings"]), fields)
-        mixtures = [Mixture(**mixture) for mixture in header["mixtures"]]
-    if distribution is not None:
-        settings = _with_distribution(settings, distribution, path)
+        fields = unpack_benchmark(header, arrays, classes)
+    if distribution is None or "settings" not in fields:
+        return fields
+    settings = _with_distribution(fields["settings"], distribution, path)
+    problem = Problem.of(fields["hypothesis"], settings, fields["problem"].mixtures)
+    return fields | {"settings": settings, "problem": problem}
+
+
+def unpack_benchmark(header: Header, arrays: Arrays, classes: list[type[Shape]]) -> dict[str, Any]:
+    """Return the fields of a `Benchmark`, from what its file holds."""
+    splits = unpack_splits(header, arrays)
+    optional = {name: arrays[name] for name in header.get("optional", ())}
+    hypothesis = _read_hypothesis(header["hypothesis"], arrays, classes, splits["train"].feature_names)
+    _check_sizes(splits, hypothesis, optional)
+    if not isinstance(header["report"].get("converged", False), bool):
+        raise ValueError("the report's `converged` is neither true nor false")
+    fields: dict[str, Any] = splits | {name: optional.get(name) for name in _MATRICES}
+    for name, prefix in _BY_SPLIT.items():
+        stored = {split: optional[f"{prefix}_{split}"] for split in SPLITS if f"{prefix}_{split}" in optional}
+        fields |= {name: stored} if stored else {}
+    fields |= {"hypothesis": hypothesis, "report": header["report"]}
+    fields["logbook"] = unpack_logbook(header["logbook"], tools.Logbook())
+    if header["format_version"] < 4:
+        _migrate(header, fields)
+    if header["settings"] is None:
+        return fields
+    settings = _read_settings(fill_settings(header["settings"]), fields)
+    mixtures = [Mixture(**mixture) for mixture in header["mixtures"]]
     return fields | {"settings": settings, "problem": Problem.of(hypothesis, settings, mixtures)}
 
 
