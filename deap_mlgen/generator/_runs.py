@@ -104,11 +104,12 @@ class Runs:
     ) -> tuple[list[Hypothesis], tools.Logbook]:
         search, budget, best = self._search, self._budget(stage), tools.HallOfFame(1)
         with charged(budget - search.population_size) as first:  # an initialiser may evaluate too
-            population = list(toolbox.population(n=search.population_size))
+            population = list(toolbox.population(n=1 if start else search.population_size))
         if first.ended:
             raise ValueError(f"max_evals leaves {budget} evaluations, too few to make the first population")
-        for individual in population if start else ():
-            individual[:] = start
+        if start:
+            population[0][:] = start
+            population = [toolbox.clone(population[0]) for _ in range(search.population_size)]
         _, logbook = evolve(
             population,
             toolbox,

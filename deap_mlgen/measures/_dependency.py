@@ -8,7 +8,7 @@ from .._common.checks import MAX_DENSE_CELLS, MAX_LABELS, row_chunks
 from .._common.random import resolve_seed
 from ._matrix import LabelBits, label_counts, label_matrix, label_rows
 
-_CHANCE_DRAWS = 40_000
+_CHANCE_DRAWS = 10_000
 _MOST_PAIRED_LABELS = 20_000  # a draw for each of their pairs takes over 10 GB
 
 

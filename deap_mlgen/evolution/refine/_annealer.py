@@ -130,7 +130,10 @@ class Annealer:
                 last * _between(_WARM_TIGHTENING if is_warm else _REPAIR_TIGHTENING, progress)
                 for _, last in _COEFFICIENTS
             ]
-            self._step(moves, labels, _between(temperatures, progress), costs, stop_on_target=True)
+            # Only a move of its own two labels brings a pair under the cap, so those get a third of the visits.
+            over = labels[self._work.tally.pairs_over_cap[labels] > 0]
+            visited = np.append(labels, over.repeat(len(labels) // max(2 * len(over), 1)))
+            self._step(moves, visited, _between(temperatures, progress), costs, stop_on_target=True)
 
     def mend(self, n_moves: int, keep: int | None) -> None:
         """Make up for a kick to the label `keep`. It leaves a twin on target, and spoils its correlations instead."""

@@ -58,6 +58,7 @@ class Tally(NamedTuple):
     bits: np.ndarray  # (words, labels): one word of every label is contiguous, which lets popcounts vectorise
     counts: np.ndarray  # (splits, labels)
     scales: np.ndarray  # (splits, labels): 1 / sqrt(count * (rows - count)), or 0 for a constant label
+    pairs_over_cap: np.ndarray  # each label's when it was put in, so that one label of every such pair has some
     covered: np.ndarray  # the rows that have a label, apart from the label being changed
     common: np.ndarray  # (splits, labels): the rows shared with the column whose contribution was last computed
     totals: np.ndarray
@@ -164,7 +165,9 @@ def insert(tally: Tally, label: int, column: np.ndarray, part: np.ndarray) -> No
     for word in range(len(column)):
         tally.bits[word, label] = column[word]
         tally.covered[word] |= column[word]
+    tally.pairs_over_cap[label] = 0
     for split in range(len(tally.n_rows)):
+        tally.pairs_over_cap[label] += part[split, OVER_CAP]
         tally.counts[split, label] = part[split, POSITIVES]
         tally.scales[split, label] = label_scale(part[split, POSITIVES], float(tally.n_rows[split]))
         for total in range(N_TOTALS):
@@ -212,6 +215,7 @@ def new_tally(
         aligned_zeros((n_words, n_labels), np.uint64),
         np.zeros((len(n_rows), n_labels)),
         np.zeros((len(n_rows), n_labels)),
+        np.zeros(n_labels),
         np.zeros(n_words, np.uint64),
         aligned_zeros((len(n_rows), n_labels), np.int64),
         np.zeros((len(n_rows), N_TOTALS)),
