@@ -12,7 +12,7 @@ from .generator import Benchmark, Search, TargetMissedWarning, generate, make_mu
 from .hypothesis import Ball, Box, Hypothesis, Jitter, Region, Shape, Stage
 
 if _TYPE_CHECKING:
-    from . import challenges, classifiers, evaluation, experiments, plots, splitters, streams
+    from . import challenges, classifiers, evaluation, experiments, plots, splitters, streams, suites
 
 __all__ = [
     "Ball",
@@ -45,6 +45,7 @@ __all__ = [
     "plots",
     "splitters",
     "streams",
+    "suites",
     "twin",
 ]
 

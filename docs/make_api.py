@@ -23,6 +23,7 @@ MODULES = {
     "deap_mlgen.challenges": "challenges.md",
     "deap_mlgen.plots": "pictures.md",
     "deap_mlgen.experiments": "experiments.md",
+    "deap_mlgen.suites": "suites.md",
 }
 _INTRODUCTION = """\
 # API reference

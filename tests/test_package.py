@@ -18,6 +18,7 @@ ROWS = [
     ["evaluation", "streams"],
     ["challenges", "plots"],
     ["experiments"],
+    ["suites"],
     ["cli"],
     ["__init__", "__main__"],
 ]

@@ -18,6 +18,7 @@ from ..spec._learners import load_evaluation
 from ..spec._plan import DESCRIBE, GENERATE, SPLIT, Task
 from ..spec._problems import load_maker
 from ..spec._searches import load_search
+from ..spec._suites import load_problem
 from ..store._details import bound_columns, describe_benchmark
 from ..store._folder import Store
 
@@ -109,6 +110,8 @@ def _evaluate(task: Task, store: Store) -> Outcome:
 
 
 def _data_to_learn(task: Task, store: Store) -> Benchmark | Dataset:
+    if "suite" in task.data:
+        return load_problem(**task.data)
     if task.needs is None:
         return Benchmark.load(task.data["path"]) if is_benchmark(task.data) else _read(task)
     try:

@@ -53,6 +53,7 @@ def key_of(task_id: str) -> str:
 def make_plan(spec: Spec) -> Plan:
     rows = [row for generation in spec.generations for row in _generated_rows(spec, generation)]
     rows += [row for file in spec.files for row in _file_rows(spec, file)]
+    rows += _suite_rows(spec)
     tasks = {task.id: task for row in rows for task in row.tasks}
     return Plan(rows, tasks, digest_of_tasks(tasks))
 
@@ -133,6 +134,14 @@ def _file_rows(spec: Spec, file: Choice) -> Iterator[PlannedRow]:
             yield PlannedRow(tasks, parts)
         for learner in spec.learners:
             yield PlannedRow((*tasks, task(EVALUATE, seed, split, learner)), (*parts, learner.columns))
+
+
+def _suite_rows(spec: Spec) -> Iterator[PlannedRow]:
+    for problem, repeat, learner in product(spec.suite, range(spec.repeats), spec.learners):
+        seed = _seed(spec, problem.columns["origin"], repeat)  # so that only the factor differs from the base problem
+        name = spell([EVALUATE, problem.identity, learner.identity, seed])
+        evaluated = _task(spec, name, EVALUATE, seed, problem, None, learner)
+        yield PlannedRow((evaluated,), (problem.columns, {"repeat": repeat, "seed": seed}, learner.columns))
 
 
 def check_shard(shard: Any) -> tuple[int, int]:

@@ -5,6 +5,9 @@
 - A table with a `factory` is what that returns when it is called with its `params`.
 """
 
+import base64
+import io
+import pickle
 import pkgutil
 import re
 import sys
@@ -12,6 +15,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from typing import Any
+
+import cloudpickle
 
 from ..._common.clock import untimed
 from ._grid import Values, check_keys
@@ -107,6 +112,30 @@ def reference_to(function: Any) -> str:
             "script, and give its arguments as params"
         )
     return f"{module}:{name}"
+
+
+def pickled_entry(learner: Any) -> Values:
+    """Return a spec's entry for an estimator that is at hand, or for the class or function that makes one."""
+    from sklearn.base import clone
+
+    name = getattr(learner, "__name__", type(learner).__name__)
+    is_maker = isinstance(learner, type) or not hasattr(learner, "fit")
+    try:
+        data = cloudpickle.dumps(clone(learner() if is_maker else learner, safe=False))
+    except Exception as error:
+        raise ValueError(f"the learner {name} gives no estimator that can be sent to a worker: {error}") from error
+    return {"name": name, "factory": reference_to(unpickled), "params": {"data": base64.b64encode(data).decode()}}
+
+
+def unpickled(data: str) -> Any:
+    return _TracedUnpickler(io.BytesIO(base64.b64decode(data))).load()
+
+
+class _TracedUnpickler(pickle.Unpickler):
+    """Imports each class as a reference, so that a change to its module is noticed."""
+
+    def find_class(self, module: str, name: str) -> Any:
+        return resolve(f"{module}:{name}")
 
 
 def look_in(folder: str) -> None:

@@ -23,6 +23,7 @@ from ._learners import check_needs_no_tuning, choose_learner, label_learners
 from ._problems import Generation, choose_generations, choose_variation
 from ._searches import choose_search, label_searches, load_search
 from ._sources import Source, source_at
+from ._suites import choose_problems
 from ._tables import Tables
 
 # The columns of results.csv that are neither settings nor measures of a file.
@@ -53,9 +54,10 @@ class Spec:
         files = tables.read("datasets", partial(choose_file, root))
         self.files = list({file.columns["dataset_id"]: file for file in files}.values())
         label_files(self.files + [file for each in self.generations for file in each.files.values()])
+        self.suite = list({spell(each.identity): each for each in tables.read("suite", choose_problems)}.values())
         self.splits = list({spell(each.identity): each for each in tables.read("split", choose_split)}.values())
         self.learners = label_learners(tables.read("evaluate", partial(choose_learner, defaults)))
-        n_datasets = len(self.generations) + len(self.files) * max(len(self.splits), 1)
+        n_datasets = len(self.generations) + len(self.suite) + len(self.files) * max(len(self.splits), 1)
         check_size(n_datasets * max(len(self.learners), 1) * self.repeats)
         self._check_learners()
         self.code: dict[str, list[Source]] = {}
@@ -64,7 +66,7 @@ class Spec:
 
     def choices(self) -> list[Choice]:
         generating = [choice for each in self.generations for choice in (each.data, each.search)]
-        return generating + self.files + self.splits + self.learners
+        return generating + self.files + self.suite + self.splits + self.learners
 
     def _check_learners(self) -> None:
         if self.learners and not all(each.derived["test_rows"] for each in self.generations):

@@ -19,7 +19,12 @@ from ._searches import read_penalties
 _Chosen = TypeVar("_Chosen")
 Chooser = Callable[[Values, Values], Iterable[_Chosen]]  # takes a point of a table's grid, and its keys' defaults
 _AT_THE_TOP = ("seed", "repeats", "depends")
-_APPLIES_TO = {"search": ("generate", "twin", "duel"), "split": ("datasets",), "vary": ("generate",)}
+_APPLIES_TO = {
+    "search": ("generate", "twin", "duel"),
+    "split": ("datasets",),
+    "vary": ("generate",),
+    "suite": ("evaluate",),
+}
 
 
 def _declare(root: Path) -> dict[str, dict[str, Key]]:
@@ -38,6 +43,7 @@ def _declare(root: Path) -> dict[str, dict[str, Key]]:
         "twin": datasets | inputs | keys_of(TWIN_SETTINGS, "X") | targets | {"difficulty": Key(False)},
         "search": search | {alias: Key(read=partial(read_operator, alias), optional=True) for alias in NAMED},
         "datasets": datasets,
+        "suite": {"name": Key(REQUIRED), "problems": Key("*")},
         "split": {
             "method": Key("balanced"),
             "n_splits": Key(optional=True),
@@ -55,8 +61,8 @@ class Tables:
         self.keys = _declare(root)
         self.content: Values = {"search": {}} | content
         check_keys(content, [*_AT_THE_TOP, *self.keys])
-        if content.keys().isdisjoint(("generate", "duel", "twin", "datasets")):
-            raise ValueError("there is nothing to run; add a [generate] table, or [twin] or [datasets] with files")
+        if content.keys().isdisjoint(("generate", "duel", "twin", "datasets", "suite")):
+            raise ValueError("there is nothing to run; add [generate] or [suite], or [twin] or [datasets] with files")
         for table, needed in _APPLIES_TO.items():
             if table in content and content.keys().isdisjoint(needed):
                 raise ValueError(f"[{table}] applies only to [{'] or ['.join(needed)}]; add that, or remove it")

@@ -1,0 +1,113 @@
+"""A learner's profile."""
+
+import sys
+import warnings
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from .._common.checks import check_choice
+from .._common.learners import NAMED_LEARNERS
+from ..experiments import (
+    SUITE_FOLDER,
+    LearnerComparison,
+    Results,
+    find_problems,
+    pickled_entry,
+    read_learner,
+    read_suite,
+)
+from ._problems import citation
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+    from ..experiments import Report
+
+SUITE = "learners-1"
+SCORES = ["ranking", "hierarchical_f1", "violations"]  # with those that every result has, all of ours
+DECIMALS = 6  # of a stored score
+
+Entry = dict[str, Any]  # a learner, as in a spec
+Run = Callable[..., Results]
+
+
+def suite_spec(learners: list[Any], problems: str) -> dict[str, Any]:
+    return {"suite": {"name": SUITE, "problems": problems}, "evaluate": {"learners": learners, "scores": SCORES}}
+
+
+def read_baselines() -> "DataFrame":
+    """Return a row for each problem and named learner, with its scores and the versions that made them."""
+    import pandas as pd
+
+    return pd.read_csv(SUITE_FOLDER / f"{SUITE}.csv.gz", float_precision="round_trip")
+
+
+def profile_learner(
+    learner: Any, name: str | None, control: str, score: str, problems: str, run: Run
+) -> tuple[LearnerComparison, "Report"]:
+    import pandas as pd
+
+    from ..experiments import report_profile
+
+    stored, chosen = read_baselines(), list(find_problems(SUITE, problems))
+    scores = stored.select_dtypes("number").columns.tolist()
+    check_choice("control", control, stored["learner"].unique().tolist())
+    check_choice("score", score, scores)
+    entry = _entry(learner, name)
+    opening = [f"{entry['name']} on {len(chosen)} of the {stored['dataset'].nunique()} problems of {SUITE}."]
+    if _learns_one_label(entry, chosen[0], run):
+        entry = _wrapped(entry)
+        opening.append(f"{entry['name']} learns one label at a time, so it is wrapped in binary relevance.")
+        print(f"deap-mlgen: {opening[-1]}", file=sys.stderr)
+    own = run(suite_spec([entry], problems)).table
+    if "done" not in own["status"].array:
+        raise ValueError(f"{entry['name']} fails on every problem, as with {own['error'][0]}")
+    described = own.loc[:, :"checksum"].drop(columns=["learner", "status"])
+    # Rounded alike, so that a learner ties with a baseline that predicts the same.
+    own = own.round(dict.fromkeys(scores, DECIMALS))
+    table = pd.concat([own, described.merge(stored).assign(status="done")], ignore_index=True)
+    opening.append(f"The baselines were made with {stored['versions'][0]}.")
+    return report_profile(
+        table, _levels(described), entry["name"], control, score=score, opening=opening, citation=citation(SUITE)
+    )
+
+
+def _entry(learner: Any, name: str | None) -> Entry:
+    if not isinstance(learner, str | dict):
+        learner = pickled_entry(learner)
+    ((label, entry),) = read_learner(learner)
+    name = name or label.rpartition(":")[2]
+    return entry | {"name": f"{name} (yours)" if name in NAMED_LEARNERS else name}
+
+
+def _wrapped(entry: Entry) -> Entry:
+    inner = {"factory": entry["factory"], "params": entry["params"]}
+    grids = entry["grid"] if isinstance(entry["grid"], list) else [entry["grid"]]
+    return entry | {
+        "factory": "deap_mlgen.classifiers:BinaryRelevance",
+        "params": {"estimator": inner},
+        "grid": [{f"estimator__{name}": values for name, values in grid.items()} for grid in grids],
+    }
+
+
+def _learns_one_label(entry: Entry, problem: str, run: Run) -> bool:
+    """Try it on one problem, whose result is kept. Its tags would not tell: most estimators leave them as they are."""
+
+    def error(each: Entry) -> str:
+        with warnings.catch_warnings(action="ignore"):  # the whole run gives them again
+            return run(suite_spec([each], problem), progress=False).table["error"].fillna("")[0]
+
+    refusal = "" if entry["factory"] in NAMED_LEARNERS else error(entry)
+    return bool(refusal) and ("one label at a time" in refusal or not error(_wrapped(entry)))
+
+
+def _levels(problems: "DataFrame") -> "DataFrame":
+    """Return each dataset's place on the page. A base problem is one level of every factor."""
+    import pandas as pd
+
+    parts = []
+    for factor, title in read_suite(SUITE)[0]["factors"].items():
+        rows = problems[problems["factor"].isin([factor, "base"])].sort_values(factor, kind="stable")
+        if factor in rows["factor"].array:
+            parts.append(rows[["dataset_id"]].assign(factor=title, level=rows[factor].astype(object)))
+    return pd.concat(parts, ignore_index=True)
