@@ -1,4 +1,4 @@
-"""A user's own loop in the place of `evolve`."""
+"""A loop in the place of `evolve`: a user's own, or one of the two that every study needs as a baseline."""
 
 import math
 import os
@@ -9,12 +9,36 @@ from typing import Any
 
 from deap import base, tools
 
-from .._common.checks import blaming, function_name
+from .._common.checks import blaming, check_choice, function_name
 from ..hypothesis import Hypothesis, Jitter, checksum, jitter_of
 from ._budget import RUNNING, Budget, Evaluation, SearchEnded, counting, is_hypothesis
 from ._evaluation import HEATS, Effort, is_noisy, plan_race, race, refined, set_scorings
 from ._loop import Callback, asks_to_end, new_logbook, record
 from .parallel._batches import BatchedMap
+
+
+def random_search(toolbox: base.Toolbox) -> None:
+    """Evaluate new individuals until the search is ended."""
+    while True:
+        toolbox.evaluate(toolbox.individual())
+
+
+def one_plus_one(toolbox: base.Toolbox) -> None:
+    """Mutate one parent until the search is ended. A child that is no worse takes its place."""
+    parent = toolbox.individual()
+    parent.fitness.values = toolbox.evaluate(parent)
+    while True:
+        (child,) = toolbox.mutate(toolbox.clone(parent))
+        child.fitness.values = toolbox.evaluate(child)
+        if child.fitness >= parent.fitness:
+            parent = child
+
+
+ALGORITHMS = {"random": random_search, "one_plus_one": one_plus_one}
+
+
+def check_algorithm(name: str, value: Any) -> Callable[[base.Toolbox], Any]:
+    return value if callable(value) else ALGORITHMS[check_choice(f"{name}, if it is no function,", value, ALGORITHMS)]
 
 
 def run_algorithm(

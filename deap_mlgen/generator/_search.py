@@ -16,6 +16,7 @@ from ..evolution import (
     Callback,
     Penalty,
     Recipe,
+    check_algorithm,
     check_gamma,
     check_penalties,
     check_rates,
@@ -86,8 +87,9 @@ class Search:
     algorithm: Callable[[base.Toolbox], object] | None = setting(
         None,
         str,
-        "`algorithm(toolbox)` runs any loop in the place of `evolve`, until the target is met or the budget is spent",
-        check_optional_function,
+        "`algorithm(toolbox)` runs any loop in the place of `evolve`, until the target is met or the budget is spent; "
+        "random and one_plus_one are names for random search and the (1+1) algorithm",
+        check_algorithm,
         takes_function=True,
     )
     stats: tools.Statistics | tools.MultiStatistics | None = setting(
