@@ -64,18 +64,13 @@ def difficulty(record: Any, seed: int, search: Search) -> None:
         print(record(learner=learner, value=value, seed=seed, **figures), flush=True)
 
 
-def random_search(toolbox: Any) -> None:
-    while True:
-        toolbox.evaluate(toolbox.individual())
-
-
 def random(record: Any, seed: int, search: Search) -> None:
     """The default against random search, on ten seeds. Both end with a race, and the same full fit.
 
     The gaps are those on the ten confirming draws, which neither search saw. Random search gets its race for free.
     """
     default = search.replace(max_evals=search.max_evals or 200)
-    searches = {"default": default, "random": default.replace(algorithm=random_search)}
+    searches = {"default": default, "random": default.replace(algorithm="random")}
     found: dict[tuple[str, str], list[float]] = {}
     for each, (first, second, score), name in itertools.product(range(seed, seed + 10), DUELS, searches):
         options = {"score": score, "search": searches[name], "random_state": each}

@@ -218,3 +218,36 @@ def test_selection_by_rank_ignores_how_close_the_losses_are(X):
     random.seed(1)
     chosen, weights = list(map(id, sel_rank_roulette(population, 20_000))), np.array([3, 1, 4, 2]) ** -0.5
     assert [chosen.count(id(each)) / 20_000 for each in population] == pytest.approx(weights / weights.sum(), abs=0.01)
+
+
+def test_random_search_only_draws_new_individuals(losses):
+    def without_variation(toolbox):
+        for alias in ("select", "mate", "mutate", "refine"):
+            toolbox.unregister(alias)
+
+    benchmark = make(algorithm="random", max_evals=50, tolerance=None, configure=without_variation)
+    assert len(set(losses)) == len(losses) == 50
+    assert min(benchmark.logbook.select("min")) == min(losses)
+
+
+def test_one_plus_one_mutates_the_latest_of_the_best_so_far():
+    parents, children = [], []
+
+    def watch(toolbox):
+        mutate, evaluate = toolbox.mutate, toolbox.evaluate
+
+        def coarse(individual):  # so that many children tie with their parents
+            children.append((round(evaluate(individual)[0], 1), list(individual)))
+            return children[-1][:1]
+
+        toolbox.register("mutate", lambda individual: parents.append(list(individual)) or mutate(individual))
+        toolbox.register("evaluate", coarse)
+
+    make(algorithm="one_plus_one", max_evals=60, tolerance=None, configure=watch)
+    assert len(children) == 60
+    assert parents == [min(children[count::-1], key=lambda child: child[0])[1] for count in range(60)]
+
+
+def test_an_unknown_algorithm_is_refused_with_the_names():
+    with pytest.raises(ValueError, match=r"algorithm, if it is no function, must be .*one_plus_one.*got 'cma'"):
+        Search(algorithm="cma")

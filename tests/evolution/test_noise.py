@@ -39,12 +39,7 @@ def test_a_fitness_is_the_mean_of_its_scorings_which_fill_the_budget(X, max_eval
     assert len(losses) > 1 or max_evals == 16
 
 
-def random_search(toolbox):
-    while True:
-        toolbox.evaluate(toolbox.individual())
-
-
-@pytest.mark.parametrize("settings", [{"algorithm": random_search}, {"population_size": 36, "ngen": 0}])
+@pytest.mark.parametrize("settings", [{"algorithm": "random"}, {"population_size": 36, "ngen": 0}])
 def test_the_race_finds_better_individuals_than_the_luckiest_score_does(settings):
     delivered, luckiest = [], []
     for seed in range(40):

@@ -84,7 +84,7 @@ def test_an_algorithm_competes_with_the_recipe_on_the_same_budget():
     search = {"recipe": "paper", "population_size": 6, "max_evals": 40, "tolerance": "none", "algorithm": algorithms}
     table = run_experiment({"generate": DATA, "search": search, "repeats": 6}, "out")
     comparison = compare_searches("out")
-    assert comparison.summary.search.tolist() == ["algorithm=none", "mine:sample(size=3)", "mine:sample(size=7)"]
+    assert comparison.summary.search.tolist() == ["paper", "mine:sample(size=3)", "mine:sample(size=7)"]
     assert set(table.evaluations) == set(comparison.runs.spent) == {40}
     assert "best_loss" in comparison.criteria
 

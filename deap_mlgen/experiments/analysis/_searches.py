@@ -173,7 +173,7 @@ def _limits(runs: "pd.DataFrame", budget: int) -> Iterator[str]:
             f"{ended_early.sum()} searches missed with budget left. Raise ngen; and since the paper recipe stops when "
             "the training rows are on target, give it n_validation = 0 and n_test = 0"
         )
-    if runs["refine"].nunique() == 1 and str(runs["refine"][0]) != "False":
+    if runs["refine"].nunique() == 1 and str(runs["refine"][0]) != "False" and not column(runs, "algorithm").count():
         yield (
             "every search uses refine, which can reach the targets alone, so the comparison says little about their "
             'operators; to compare those, set refine = false or recipe = "paper"'

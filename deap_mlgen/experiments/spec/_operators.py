@@ -9,11 +9,11 @@ from deap import base, tools
 
 from ... import operators
 from ..._common.checks import check_integer, check_number
-from ...evolution import Alias
+from ...evolution import ALGORITHMS, Alias
 from ._grid import Choice, Key, Values, changed, check_keys, check_known, expand, label_call, normal, verbatim
 from ._references import is_reference, load_params, resolve, resolve_function
 
-# The first of each is the recipes' own, except that a recipe chooses its selection.
+# The first of each is the recipes' own, except that a recipe chooses its selection, and has no algorithm.
 NAMED: dict[str, dict[str, Any]] = {
     "select": {
         "roulette": operators.sel_roulette,
@@ -38,7 +38,7 @@ NAMED: dict[str, dict[str, Any]] = {
     "stop": {},
     "configure": {},
     "callback": {},
-    "algorithm": {},
+    "algorithm": ALGORITHMS,
     "stats": {},
 }
 _N_POSITIONAL = {"select": 2, "mate": 2, "region": 0, "callback": 3}

@@ -1,10 +1,12 @@
 """The `[search]` table."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..._common.checks import check_number
+from ..._common.labels import label_rows
 from ...evolution import BUILT_IN, RECIPES, Penalty
 from ...generator import Search
 from ._defaults import Defaults
@@ -15,6 +17,15 @@ from ._references import is_reference, recording, resolve_function
 _PENALTIES = {function.__name__: function for function in BUILT_IN}
 # A search against learners has defaults of its own for these, so its identity always holds them.
 _OWN_SETTINGS = ("population_size", "ngen", "cxpb", "mutpb", "n_elites")
+# No algorithm can read these. The sizes only decide its budget where it has none.
+_RATES, _SIZES = {"cxpb", "mutpb", "n_elites"}, {"population_size", "ngen"}
+_NEVER_CALLED = {"random": {"select", "mate", "mutate", "refine"}, "one_plus_one": {"select", "mate", "refine"}}
+
+
+class UnlabelledSearch(NamedTuple):
+    choice: Choice
+    name: str | None
+    unused: set[str]  # the keys that make no difference to its algorithm
 
 
 def read_penalties(table: Any) -> Iterator[Values]:
@@ -31,9 +42,17 @@ def read_penalties(table: Any) -> Iterator[Values]:
     yield weights
 
 
-def choose_search(defaults: Defaults, challenge: str | None, given: Values, usual: Values) -> Iterator[Choice]:
+def read_name(name: Any) -> Iterator[str]:
+    if not isinstance(name, str) or not name.strip():
+        raise ValueError(f"expected some text, got {name!r}")
+    yield name
+
+
+def choose_search(
+    defaults: Defaults, challenge: str | None, given: Values, usual: Values
+) -> Iterator[UnlabelledSearch]:
     """`challenge` is the kind of search against learners that it is for, if any."""
-    plain = [name for name in usual if name == "refine" or name not in (*NAMED, "penalties")]
+    plain = [name for name in usual if name == "refine" or name not in (*NAMED, "penalties", "name")]
     # A `refine` of the user's own is an operator, and turns the setting on.
     arguments: Values = {name: isinstance(given[name], Choice) or given[name] for name in plain if name in given}
     search = Search(**arguments)
@@ -65,7 +84,10 @@ def choose_search(defaults: Defaults, challenge: str | None, given: Values, usua
 
     swapped = {}
     for alias in NAMED:
-        own, operator = None if challenge else _own_operator(alias, search.recipe), given.get(alias)
+        own, operator = (
+            None if challenge or alias == "algorithm" else _own_operator(alias, search.recipe),
+            given.get(alias),
+        )
         columns.setdefault(alias, own)
         if isinstance(operator, Choice):
             columns |= operator.columns
@@ -78,7 +100,15 @@ def choose_search(defaults: Defaults, challenge: str | None, given: Values, usua
         load_search(arguments)
         for alias in swapped.keys() - {"stats"}:
             check_operator(alias, swapped[alias])
-    yield Choice(arguments, identity, columns, references)
+
+    unused = set()
+    if "algorithm" in swapped:
+        unused = _RATES | _NEVER_CALLED.get(swapped["algorithm"]["function"], set()) | NAMED.keys() - given.keys()
+        if search.max_evals:
+            unused |= _SIZES
+        if challenge:  # its fitness refines each individual
+            unused.discard("refine")
+    yield UnlabelledSearch(Choice(arguments, identity, columns, references), given.get("name"), unused)
 
 
 def _by_name(penalties: Mapping[Penalty, float]) -> Values:
@@ -103,25 +133,51 @@ def load_search(arguments: Values) -> Search:
     return Search(**settings)
 
 
-def label_searches(searches: list[Choice], named: set[str]) -> list[Choice]:
-    """Return the distinct searches, each with the column `search`: those of the `named` keys in which they differ."""
-    searches = list({spell(search.identity): search for search in searches}.values())
-    names = [name for name in searches[0].columns if name in named]
-    varied = [name for name in names if len({spell(each.columns[name]) for each in searches}) > 1] or ["recipe"]
-    labels = set()
+def label_searches(searches: list[UnlabelledSearch], named: set[str]) -> list[Choice]:
+    """Return the distinct searches, each with the column `search`: any name, and the `named` keys that differ."""
+    distinct: dict[str, UnlabelledSearch] = {}
     for search in searches:
-        values = [search.columns[name] for name in varied]
-        label = " ".join(f"{name}={_as_word(value)}" for name, value in zip(varied, values, strict=True))
-        if len(values) == 1 and isinstance(values[0], str):
-            label = values[0]
-        if label in labels:
-            raise ValueError(f"two different searches are both called {label!r}; give each operator its own name")
-        labels.add(label)
-        search.columns["search"] = label
-    return searches
+        settings = dict(search.choice.identity)
+        settings |= settings.pop("operators", {})
+        used = {key: value for key, value in settings.items() if key not in search.unused}
+        first = distinct.setdefault(spell(used), search)
+        if first.name != search.name:
+            raise ValueError(f"the search {first.name or search.name!r} is there twice, under two names; keep one")
+
+    labels = set()
+    for name in {search.name for search in searches}:
+        peers = [search for search in distinct.values() if name in (None, search.name)]
+        for search, words in zip(peers, _differences(peers, named), strict=True):
+            columns = search.choice.columns
+            if search.name == name:
+                columns["search"] = (
+                    f"{name or ''} {words.lstrip()}".strip() or columns["algorithm"] or columns["recipe"]
+                )
+                if columns["search"] in labels:
+                    raise ValueError(f"two different searches are both called {columns['search']!r}; give each a name")
+                labels.add(columns["search"])
+    return [search.choice for search in distinct.values()]
+
+
+def _differences(searches: list[UnlabelledSearch], named: set[str]) -> list[str]:
+    """Return what tells each search from the others. An algorithm, or a lone operator or recipe, needs no key."""
+    every_penalty = [name for search in searches for name in search.choice.columns["penalties"] or ()]
+    rows = []
+    for choice, _, unused in searches:
+        row = {"algorithm": None} | {key: value for key, value in choice.columns.items() if key in named - unused}
+        if "penalties" in row:
+            weights = row.pop("penalties") or _by_name(RECIPES[choice.columns["recipe"]].penalties)
+            row |= dict.fromkeys([*every_penalty, *_PENALTIES], 0) | weights
+        rows.append({key: _as_word(value) for key, value in row.items()})
+    labels = label_rows(rows)
+    values = {item for row in rows for item in row.items()}
+    varied = [key for key, count in Counter(key for key, _ in values).items() if count > 1]
+    is_lone = len(varied) == 1 and all(isinstance(each.choice.columns.get(varied[0]), str) for each in searches)
+    key = varied[0] if is_lone else "algorithm"
+    return [label.removeprefix("algorithm=none").removeprefix(f"{key}=") for label in labels]
 
 
 def _as_word(value: Any) -> str:
     if value is None:
         return "none"
-    return value if isinstance(value, str) else spell(value)
+    return value if isinstance(value, str) else spell(normal(value))

@@ -14,7 +14,7 @@ from ._grid import Choice, Key, Values, as_list, check_keys, expand, keys_of, sp
 from ._learners import OPTIONS, read_learner, read_scores
 from ._operators import NAMED, read_operator
 from ._problems import read_targets
-from ._searches import read_penalties
+from ._searches import read_name, read_penalties
 
 _Chosen = TypeVar("_Chosen")
 Chooser = Callable[[Values, Values], Iterable[_Chosen]]  # takes a point of a table's grid, and its keys' defaults
@@ -36,6 +36,7 @@ def _declare(root: Path) -> dict[str, dict[str, Key]]:
     generate = keys_of(SETTINGS, "X") | targets
     duellist = Key(REQUIRED, verbatim)
     search = keys_of(SEARCH_SETTINGS, "map", "checkpoint") | {"penalties": Key(read=read_penalties, optional=True)}
+    search["name"] = Key(read=read_name)
     return {
         "generate": inputs | generate,
         "vary": {name: replace(generate[name], default=None) for name in VARIED},
