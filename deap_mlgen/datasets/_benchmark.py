@@ -19,7 +19,7 @@ from ._options import SPLITS, Options
 
 BENCHMARK_FORMAT = Format("benchmark", 4)
 _SPARSE_PARTS = ("data", "indices", "indptr")
-_COLUMNS = ("feature_kinds", "categories", "date_formats")
+_COLUMNS = ("feature_kinds", "categories", "date_formats", "label_parents")
 
 
 def pack_splits(splits: Mapping[str, Dataset]) -> tuple[dict[str, Any], dict[str, np.ndarray]]:

@@ -1,6 +1,6 @@
 """Dense and sparse matrices alike. SciPy is slow to load, so it is imported here, and only when it is needed."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from itertools import chain
 from typing import Any, SupportsIndex, TypeAlias
 
@@ -25,7 +25,7 @@ def is_sparse(matrix: Matrix) -> bool:
     return hasattr(matrix, "tocsr")
 
 
-def ones_at(rows: Sequence[Sequence[int]], n_labels: int) -> Matrix:
+def ones_at(rows: Sequence[Collection[int]], n_labels: int) -> Matrix:
     """Return a label matrix as CSR, from the labels of each row. A row may give one twice."""
     labels = np.fromiter(chain.from_iterable(rows), np.int64)
     starts = np.cumsum([0, *map(len, rows)])

@@ -17,7 +17,7 @@ from .._common.random import seeded_globals
 from ..datasets import SPLITS, Dataset, rebuilt, stack_rows
 from ..generator import Benchmark
 from ..splitters import BalancedKFold
-from ._data import check_dataset, check_groups_apart, check_truth, unused_inputs, without_inputs
+from ._data import check_dataset, check_groups_apart, check_truth, exclusive_groups, unused_inputs, without_inputs
 from ._protocol import Protocol, check_protocol
 from ._result import Fold, Result
 
@@ -62,6 +62,7 @@ def cross_validate(
     protocol = check_protocol(
         learner, param_grid, random_state, beta, undefined, preprocess, scores, tune_by, threshold, n_jobs, progress
     )
+    exclusive = exclusive_groups(dataset)
     if isinstance(dataset, Benchmark):
         hypothesis = dataset.hypothesis
         dataset, true, truth = _pooled(dataset, truth)
@@ -72,6 +73,7 @@ def cross_validate(
         dataset = check_dataset("dataset", dataset)
         true = check_truth(truth, dataset, "dataset")
         unused = unused_inputs([dataset], preprocess)
+    protocol = protocol.under_rules(dataset, exclusive)
     if groups is not None:
         dataset = rebuilt(dataset, groups=groups)
     splits = _splits(cv, dataset, protocol.seed)

@@ -10,9 +10,11 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from .._common.checks import check_labels
+from .._common.hierarchy import Groups
 from ..datasets import SPLITS, Dataset, frame_inputs, rebuilt, unlearnable_inputs, with_dense_labels
+from ..generator import Benchmark
+from ..measures import check_same_order
 from ._preparation import codes_of
-from .scores import check_same_order
 
 
 def check_dataset(name: str, dataset: Any) -> Dataset:
@@ -59,6 +61,12 @@ def check_truth(truth: Any, dataset: Dataset, rows: str) -> NDArray[np.int32]:
     if columns != dataset.label_names and set(columns) == set(dataset.label_names):
         raise ValueError(f"truth has the labels of {rows} in another order; reorder its columns")
     return labels
+
+
+def exclusive_groups(data: object) -> Groups:
+    """Return the groups of a benchmark. A dataset records none."""
+    rules = getattr(data.hypothesis, "rules", None) if isinstance(data, Benchmark) else None
+    return rules.exclusive if rules else ()
 
 
 def check_splits(given: Any) -> dict[str, Dataset]:

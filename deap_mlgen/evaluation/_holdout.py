@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ..generator import Benchmark, reported_bounds
-from ._data import check_splits, check_truth, unused_inputs, without_inputs
+from ._data import check_splits, check_truth, exclusive_groups, unused_inputs, without_inputs
 from ._protocol import check_protocol
 from ._result import Result
 
@@ -71,6 +71,9 @@ def holdout(
         sets = check_splits(benchmark)
         true = check_truth(truth, sets["test"], "the test set")
         unused = unused_inputs(list(sets.values()), preprocess)
+    protocol = protocol.under_rules(
+        sets["test" if sets["test"].label_parents else "train"], exclusive_groups(benchmark)
+    )
     if "validation" not in sets and protocol.tunes:
         raise ValueError(
             f"there are no validation rows to choose among the {len(protocol.learner.candidates)} settings of "

@@ -3,7 +3,7 @@
 import math
 import warnings
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from statistics import fmean
 from typing import Any, TypeVar
@@ -16,6 +16,7 @@ from tqdm import tqdm
 
 from .._common.checks import LABEL_DTYPE, check_choice, check_flag, check_integer, check_number
 from .._common.clock import working_seconds
+from .._common.hierarchy import Groups, Hierarchy, check_hierarchy
 from .._common.random import resolve_seed
 from ..classifiers import count_missing
 from ..datasets import Dataset
@@ -28,6 +29,7 @@ from ._result import Fold, Result
 from ._thresholds import CHOSEN_THRESHOLDS, Cuts, apply_cuts, check_threshold, choose_cuts
 from .scores import (
     LABEL_SCORES,
+    RULE_SCORES,
     UNDEFINED_RULES,
     MissingScoreWarning,
     Prediction,
@@ -58,10 +60,18 @@ class Protocol:
     n_jobs: int
     progress: bool
     hypothesis: Hypothesis | None = None  # of a benchmark whose uncertain labels are scored against
+    hierarchy: Hierarchy = field(default_factory=dict)
+    exclusive: Groups = ()
 
     @property
     def tunes(self) -> bool:
         return len(self.learner.candidates) > 1
+
+    def under_rules(self, dataset: Dataset, exclusive: Groups) -> "Protocol":
+        """Return the protocol for data with this dataset's hierarchy and these groups."""
+        hierarchy = check_hierarchy("label_parents", dataset.label_parents, dataset.label_names)
+        scores = self.scores | RULE_SCORES if hierarchy or exclusive else self.scores
+        return replace(self, scores=scores, hierarchy=hierarchy, exclusive=exclusive)
 
     def run(
         self,
@@ -214,7 +224,9 @@ class Protocol:
         confidences, gives = None, "labels"
         if self._wants_confidences(scores):
             confidences, gives = self.learner.confidences(model, rows, self.seed)
-        prediction = Prediction(rows.Y, labels, confidences, gives, Y_train, self.beta, self.undefined)
+        prediction = Prediction(
+            rows.Y, labels, confidences, gives, Y_train, self.beta, self.undefined, self.hierarchy, self.exclusive
+        )
         need = "ranking" if self.threshold in CHOSEN_THRESHOLDS else "probabilities"
         if self.threshold is not None and not prediction.meets(need):
             way_out = "'cardinality' or 'per_label'" if gives == "ranking" else "None"

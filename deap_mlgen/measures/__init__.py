@@ -8,8 +8,20 @@ from ._dependency import chance_dependency, dependency, label_correlations
 from ._describe import describe
 from ._imbalance import cvir, irlbl, max_ir, mean_ir, scumble, scumble_cv
 from ._labelsets import count_labelsets, labelset_counts, n_labelsets, tcs
-from ._matrix import LabelBits, LabelRows, check_sparse_labels, label_counts, label_matrix, label_rows
+from ._matrix import (
+    LabelBits,
+    LabelRows,
+    check_paired,
+    check_same_columns,
+    check_same_order,
+    check_sparse_labels,
+    label_counts,
+    label_matrix,
+    label_names_of,
+    label_rows,
+)
 from ._residuals import conditional_dependency, uncertainty
+from ._violations import violations
 
 __all__ = [
     "cardinality",
@@ -29,4 +41,5 @@ __all__ = [
     "scumble_cv",
     "tcs",
     "uncertainty",
+    "violations",
 ]

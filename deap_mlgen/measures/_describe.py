@@ -5,17 +5,20 @@ from typing import Any
 
 import numpy as np
 
+from .._common.hierarchy import check_hierarchy, hierarchy_depth
 from ._basic import cardinality, density
 from ._dependency import dependencies
 from ._imbalance import cvir, max_ir, mean_ir, row_scumbles, variation
 from ._labelsets import complexity, count_labelsets
 from ._matrix import label_matrix, label_rows
+from ._violations import violations
 
 
 def describe(dataset: Any) -> dict[str, Any]:
     """Return the measures of a `Dataset`, or of anything with inputs `X` and labels `Y`, as plain numbers.
 
     The keys are always the same. A measure that is undefined is None, so the result is valid JSON.
+    `hierarchy_depth` counts the levels of `label_parents`, and `hierarchy_violations` is its `violations`.
 
     Raises:
         ValueError: if `Y` is not a label matrix, or `X` is not a matrix with as many rows.
@@ -30,6 +33,8 @@ def describe(dataset: Any) -> dict[str, Any]:
         raise ValueError(f"X must be a matrix with the {rows.n_rows} rows of Y, got the shape {shape}")
     Y, labelsets, scumbles = rows.to_sparse(), count_labelsets(rows), row_scumbles(rows)
     dependency, signed_dependency = dependencies(Y, signs=(False, True))
+    parents = getattr(dataset, "label_parents", {})
+    hierarchy = parents and check_hierarchy("label_parents", parents, dataset.label_names)
     measures = {
         "n_samples": rows.n_rows,
         "n_features": int(shape[1]),
@@ -49,5 +54,7 @@ def describe(dataset: Any) -> dict[str, Any]:
         "cvir": cvir(Y),
         "scumble": float(scumbles.mean()),
         "scumble_cv": variation(scumbles),
+        "hierarchy_depth": hierarchy_depth(hierarchy) if hierarchy else math.nan,
+        "hierarchy_violations": violations(Y, hierarchy) if hierarchy else math.nan,
     }
     return {name: None if math.isnan(value) else value for name, value in measures.items()}

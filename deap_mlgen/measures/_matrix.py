@@ -97,6 +97,36 @@ def label_matrix(Y: Any, name: str = "Y") -> Any:
     return matrix
 
 
+def label_names_of(Y: Any, n_labels: int) -> list[Any]:
+    return list(getattr(Y, "columns", map("y{}".format, range(n_labels))))
+
+
+def check_paired(first: Any, second: Any, names: str) -> None:
+    """Refuse two data frames whose columns differ, or that have the same rows in another order."""
+    check_same_columns(first, second, names)
+    check_same_order(first, second, names)
+
+
+def check_same_columns(first: Any, second: Any, names: str) -> None:
+    columns = (getattr(each, "columns", ()) for each in (first, second))
+    for position, (one, other) in enumerate(zip(*columns, strict=False)):
+        if one != other:
+            raise ValueError(
+                f"{names} must have the same columns in the same order, but column {position} is "
+                f"{one!r} in one and {other!r} in the other; reorder them, or pass arrays to pair them by position"
+            )
+
+
+def check_same_order(first: Any, second: Any, names: str) -> None:
+    """Refuse two data frames with the same rows in another order. A new index is common, and is no sign of that."""
+    are_frames = hasattr(first, "iloc") and hasattr(second, "iloc")
+    if are_frames and not first.index.equals(second.index) and set(first.index) == set(second.index):
+        raise ValueError(
+            f"{names} have the same index in a different order; "
+            "pair the rows by index with second.loc[first.index], or pass arrays to pair them by position"
+        )
+
+
 def label_counts(matrix: Any) -> np.ndarray:
     """Return each label's number of rows, in a checked matrix."""
     if isinstance(matrix, LabelBits):

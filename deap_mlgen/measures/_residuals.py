@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from .._common.checks import MAX_LABELS, as_matrix, check_inputs
 from ._dependency import common_rows
-from ._matrix import label_counts, label_matrix
+from ._matrix import check_paired, label_counts, label_matrix
 
 
 def uncertainty(Y: Any, P: Any) -> float:
@@ -17,6 +17,7 @@ def uncertainty(Y: Any, P: Any) -> float:
     It is the sum of the labels' mean squared residuals, `Y - P`, divided by the sum of their variances. So it is 0 if
     `P` is `Y`, 1 if `P` holds only the labels' frequencies, and NaN if every label is constant.
     """
+    check_paired(Y, P, "Y and P")
     labels = label_matrix(Y)
     counts = label_counts(labels)
     variation = counts @ (1 - counts / labels.shape[0])
@@ -30,6 +31,7 @@ def conditional_dependency(Y: Any, P: Any) -> float:
     It has the weights of `dependency`, and the correlations of the residuals `Y - P` in place of those of `Y`.
     A constant residual's correlations count as 0, and with no common rows the result is 0.
     """
+    check_paired(Y, P, "Y and P")
     labels = label_matrix(Y)
     if labels.shape[1] > MAX_LABELS:
         raise ValueError(f"conditional_dependency takes at most {MAX_LABELS:,} labels, got {labels.shape[1]:,}")

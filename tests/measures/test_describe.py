@@ -41,13 +41,15 @@ def test_the_description_of_a_small_dataset():
         | {"max_labelset_count": 3, "n_unlabeled": 1, "n_unused_labels": 1, "cardinality": 1, "density": 1 / 3}
         | {"dependency": 0.25, "signed_dependency": 0.25, "tcs": np.log(18), "mean_ir": 2.5, "max_ir": 4}
         | {"cvir": 4.5**0.5 / 2.5, "scumble": 0.04, "scumble_cv": 5**0.5}
+        | {"hierarchy_depth": None, "hierarchy_violations": None}
     )
 
 
 def test_undefined_measures_are_none_so_that_the_json_is_strict():
     result = measures.describe(Dataset(np.zeros((1, 0)), [[0]]))
     assert json.loads(json.dumps(result, allow_nan=False)) == result
-    assert [key for key, value in result.items() if value is None] == ["tcs", "mean_ir", "max_ir", "cvir", "scumble_cv"]
+    undefined = ["tcs", "mean_ir", "max_ir", "cvir", "scumble_cv", "hierarchy_depth", "hierarchy_violations"]
+    assert [key for key, value in result.items() if value is None] == undefined
 
 
 @pytest.mark.parametrize(

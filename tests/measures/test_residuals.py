@@ -44,3 +44,14 @@ def test_constant_labels_have_no_uncertainty_to_share_and_no_correlation():
 def test_what_is_not_a_probability_for_each_cell_is_refused(measure, wrong, message):
     with pytest.raises(ValueError, match=message):
         measure(Y, wrong)
+
+
+@pytest.mark.parametrize("measure", [measures.uncertainty, measures.conditional_dependency])
+def test_frames_whose_columns_or_rows_are_in_another_order_are_refused(measure):
+    Y = pd.DataFrame({"a": [1, 1, 0], "b": [0, 1, 1]})
+    P = 0.1 + 0.8 * Y
+    assert measure(Y, P) == measure(Y.to_numpy(), P.to_numpy())
+    with pytest.raises(ValueError, match="'a' in one and 'b' in the other"):
+        measure(Y, P[["b", "a"]])
+    with pytest.raises(ValueError, match="index in a different order"):
+        measure(Y, P[::-1])

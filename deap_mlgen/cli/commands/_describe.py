@@ -28,6 +28,7 @@ _NOTES = {
     "n_unlabeled": "rows with no label",
     "n_unused_labels": "labels on no row, left out of MeanIR, MaxIR and CVIR",
 }
+_HIERARCHY = "{file}: hierarchy depth: {hierarchy_depth}; share of rows with violations: {hierarchy_violations:.4g}"
 
 SUMMARY = "print the measures of datasets, a row for each file"
 
@@ -57,6 +58,7 @@ def _summary(entries: list[dict[str, Any]]) -> str:
     notes = [
         f"{entry['file']}: {text}: {entry[key]}" for entry in entries for key, text in _NOTES.items() if entry[key]
     ]
+    notes += [_HIERARCHY.format(**entry) for entry in entries if entry["hierarchy_depth"]]
     return "\n".join([table, "", *notes]) if notes else table
 
 

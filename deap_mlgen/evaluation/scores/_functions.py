@@ -3,15 +3,22 @@
 import warnings
 from typing import Any
 
-import pandas as pd
-
 from ..._common.checks import check_choice, check_labels, check_number
-from ...measures import label_matrix
+from ..._common.hierarchy import check_exclusive, check_hierarchy
+from ...measures import check_paired, check_same_columns, label_matrix, label_names_of
 from ._prediction import UNDEFINED_RULES, Prediction, check_confidences
-from ._table import LABEL_SCORES, MissingScoreWarning, check_scores, compute
+from ._table import LABEL_SCORES, RULE_SCORES, MissingScoreWarning, check_scores, compute
 
 
-def score(Y_true: Any, Y_predicted: Any, *, beta: float = 1.0, undefined: str = "auto") -> dict[str, float]:
+def score(
+    Y_true: Any,
+    Y_predicted: Any,
+    *,
+    beta: float = 1.0,
+    undefined: str = "auto",
+    hierarchy: Any = None,
+    exclusive: Any = (),
+) -> dict[str, float]:
     """Return every score of a matrix of predicted labels, each between 0 and 1.
 
     The keys are `micro_`, `macro_` and `example_` joined to `precision`, `recall`, `f1` and `fbeta`, then
@@ -23,6 +30,7 @@ def score(Y_true: Any, Y_predicted: Any, *, beta: float = 1.0, undefined: str = 
             out a label that is neither present nor predicted, and any other 0/0 is 0. "zero" is scikit-learn's rule.
             "skip" leaves every 0/0 out of its mean. "mulan" gives 1 where nothing is present or predicted, and 0
             otherwise. A mean with nothing left in it is NaN.
+        hierarchy, exclusive: as in `measures.violations`. They add the keys `hierarchical_f1` and `violations`.
 
     Raises:
         ValueError: if a label is not 0 or 1, or the two matrices are empty or do not line up.
@@ -32,9 +40,11 @@ def score(Y_true: Any, Y_predicted: Any, *, beta: float = 1.0, undefined: str = 
     true, predicted = label_matrix(Y_true, "Y_true"), label_matrix(Y_predicted, "Y_predicted")
     if true.shape != predicted.shape:
         raise ValueError(f"Y_true and Y_predicted must have the same shape, got {true.shape} and {predicted.shape}")
-    _check_same_columns(Y_true, Y_predicted, "Y_predicted")
-    check_same_order(Y_true, Y_predicted, "Y_true and Y_predicted")
-    return compute(LABEL_SCORES, Prediction(true, predicted, beta=beta, undefined=undefined))
+    check_paired(Y_true, Y_predicted, "Y_true and Y_predicted")
+    names = label_names_of(Y_true, true.shape[1])
+    parents, groups = check_hierarchy("hierarchy", hierarchy, names), check_exclusive("exclusive", exclusive, names)
+    prediction = Prediction(true, predicted, beta=beta, undefined=undefined, hierarchy=parents, exclusive=groups)
+    return compute(LABEL_SCORES | (RULE_SCORES if parents or groups else {}), prediction)
 
 
 def score_ranking(Y_true: Any, probabilities: Any, *, Y_train: Any = None, undefined: str = "auto") -> dict[str, float]:
@@ -61,8 +71,7 @@ def score_ranking(Y_true: Any, probabilities: Any, *, Y_train: Any = None, undef
     check_choice("undefined", undefined, UNDEFINED_RULES)
     true = label_matrix(check_labels("Y_true", Y_true), "Y_true")
     confidences, gives = check_confidences("probabilities", probabilities, true.shape)
-    _check_same_columns(Y_true, probabilities, "probabilities")
-    check_same_order(Y_true, probabilities, "Y_true and probabilities")
+    check_paired(Y_true, probabilities, "Y_true and probabilities")
     scores = check_scores("", "ranking")
     train = None
     if Y_train is None:
@@ -71,29 +80,8 @@ def score_ranking(Y_true: Any, probabilities: Any, *, Y_train: Any = None, undef
         train = check_labels("Y_train", Y_train)
         if train.shape[1] != true.shape[1]:
             raise ValueError(f"Y_train must have the {true.shape[1]} labels of Y_true, got {train.shape[1]}")
-        _check_same_columns(Y_true, Y_train, "Y_train")
+        check_same_columns(Y_true, Y_train, "Y_true and Y_train")
     if gives != "probabilities":
         message = "probabilities has numbers outside 0 to 1, so calibration_error, log_loss and brier are NaN"
         warnings.warn(message, MissingScoreWarning, stacklevel=2)
     return compute(scores, Prediction(true, None, confidences, gives, train, undefined=undefined))
-
-
-def check_same_order(first: object, second: object, names: str) -> None:
-    """Refuse two data frames with the same rows in another order. A new index is common, and is no sign of that."""
-    if not (isinstance(first, pd.DataFrame) and isinstance(second, pd.DataFrame)):
-        return
-    if not first.index.equals(second.index) and set(first.index) == set(second.index):
-        raise ValueError(
-            f"{names} have the same index in a different order; "
-            "pair the rows by index with second.loc[first.index], or pass arrays to pair them by position"
-        )
-
-
-def _check_same_columns(Y_true: Any, other: Any, name: str) -> None:
-    columns = (getattr(each, "columns", ()) for each in (Y_true, other))
-    for position, (first, second) in enumerate(zip(*columns, strict=False)):
-        if first != second:
-            raise ValueError(
-                f"Y_true and {name} must have the same columns in the same order, but column {position} is "
-                f"{first!r} in one and {second!r} in the other; reorder them, or pass arrays to pair them by position"
-            )

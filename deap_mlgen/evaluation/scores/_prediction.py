@@ -1,6 +1,6 @@
 """What a score is computed from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -8,6 +8,8 @@ import numpy as np
 from scipy import sparse
 
 from ..._common.checks import as_matrix
+from ..._common.hierarchy import Groups, Hierarchy, ancestors
+from ...datasets import ones_at
 from ._counts import Confusion
 from ._ranking import Floats, Ranks
 
@@ -26,6 +28,8 @@ class Prediction:
     train: Any = None  # the training labels
     beta: float = 1.0
     undefined: str = "auto"
+    hierarchy: Hierarchy = field(default_factory=dict)
+    exclusive: Groups = ()
 
     def meets(self, need: str) -> bool:
         return NEEDS.index(need) <= NEEDS.index(self.gives)
@@ -37,6 +41,13 @@ class Prediction:
     @cached_property
     def ranks(self) -> Ranks:
         return Ranks(self.true, self.confidences, self.undefined)
+
+    def hierarchical_f1(self) -> float:
+        """Kiritchenko et al.: the micro F1 once each true and each predicted label brings its ancestors with it."""
+        n_labels = self.true.shape[1]
+        implied = ones_at(ancestors(self.hierarchy, n_labels), n_labels)
+        true, predicted = (sparse.csr_array(each, dtype=bool) @ implied for each in (self.true, self.labels))
+        return Confusion(true, predicted, self.undefined).f_measure("micro", 1)
 
 
 def check_confidences(name: str, values: Any, shape: tuple[int, ...]) -> tuple[Floats, str]:

@@ -9,6 +9,7 @@ from numbers import Real
 from typing import Any
 
 from ..._common.checks import blaming, check_choice, check_flag
+from ...measures import violations
 from ._prediction import NEEDS, Prediction
 from ._ranking import brier, calibration_error, log_loss, macro_auc, micro_auc
 
@@ -72,6 +73,11 @@ LABEL_SCORES: dict[str, Score] = {
     "hamming_loss": _Ours(lambda p: p.confusion.hamming_loss, "labels", False),
     "subset_accuracy": _Ours(lambda p: p.confusion.subset_accuracy, "labels", True),
 }
+# Results on data with rules have these too. With no rules, they are the micro F1 and 0.
+RULE_SCORES: dict[str, Score] = {
+    "hierarchical_f1": _Ours(Prediction.hierarchical_f1, "labels", True),
+    "violations": _Ours(lambda p: violations(p.labels, p.hierarchy, p.exclusive), "labels", False),
+}
 # These are given when they are named.
 _FURTHER_SCORES: dict[str, Score] = {
     "ranking_loss": _Ours(lambda p: p.ranks.ranking_loss(), "ranking", False),
@@ -98,7 +104,7 @@ def find_score(name: str) -> Score | None:
     kind, _, k = name.partition("_at_")
     if kind in _AT_K and re.fullmatch("[1-9][0-9]{0,8}", k):
         return _Ours(partial(_AT_K[kind], int(k)), "ranking", True)
-    return LABEL_SCORES.get(name) or _FURTHER_SCORES.get(name)
+    return (LABEL_SCORES | RULE_SCORES | _FURTHER_SCORES).get(name)
 
 
 def check_scores(argument: str, given: Any) -> dict[str, Score]:
@@ -119,9 +125,9 @@ def check_scores(argument: str, given: Any) -> dict[str, Score]:
                     raise ValueError(f"{argument} has two different scores named {name!r}")
         return scores
     raise ValueError(
-        f"{argument} has {given!r}, which is not the name of a score. Ours are {', '.join(LABEL_SCORES)}, "
-        f"{', '.join(_ALL_RANKING)}, and those with any other K of 1 or more; give your own as "
-        "scores={name: function}"
+        f"{argument} has {given!r}, which is not the name of a score. Ours are "
+        f"{', '.join([*LABEL_SCORES, *RULE_SCORES, *_ALL_RANKING])}, and those with any other K of 1 or more; give "
+        "your own as scores={name: function}"
     )
 
 
