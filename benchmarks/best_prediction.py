@@ -62,12 +62,12 @@ def shortfalls(hypothesis: Hypothesis, X: np.ndarray) -> dict[str, float]:
 def gaps_from_draws(hypothesis: Hypothesis, X: np.ndarray) -> dict[str, float]:
     """In standard errors, how far the stated probabilities are from the shares of 20,000 draws on each row."""
     pairs: dict[str, list] = {"labels": [], "labelsets": []}
-    rows = zip(X, hypothesis.predict_proba(X), hypothesis.labelsets(X, N_DRAWS), strict=True)
-    for seed, (row, probabilities, stated) in enumerate(rows):
+    for seed, (row, probabilities) in enumerate(zip(X, hypothesis.predict_proba(X), strict=True)):
+        (stated,) = hypothesis.labelsets(row[None], N_DRAWS, seed + len(X) + 1)
         Y = draws_of(hypothesis, row, 20_000, seed)
         pairs["labels"] += zip(probabilities, Y.mean(axis=0), strict=True)
         for labelset, count in zip(*np.unique(Y == 1, axis=0, return_counts=True), strict=True):
-            pairs["labelsets"].append((stated.expected("subset_accuracy", labelset), count / len(Y)))
+            pairs["labelsets"].append((stated.expected("subset_accuracy", labelset[None])[0], count / len(Y)))
     found, n_fewer = {}, min(stated.n_draws, 20_000)
     for name, each in pairs.items():
         given, seen = np.transpose(each)

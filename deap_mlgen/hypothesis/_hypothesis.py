@@ -312,7 +312,7 @@ class Hypothesis(list[Any]):
         if score == "hamming_loss":
             return (self.predict_proba(X, n_draws=n_draws, random_state=random_state) > 0.5).astype(LABEL_DTYPE)
         rows = self.labelsets(X, check_integer("n_draws", n_draws, 1), resolve_seed(random_state))
-        return np.array([row.best(score) for row in rows], LABEL_DTYPE).reshape(-1, len(self))
+        return np.array([best for each in rows for best in each.best(score)], LABEL_DTYPE).reshape(-1, len(self))
 
     def labelsets(self, X: ArrayLike, n_draws: int, seed: int = 0) -> Iterator[Labelsets]:
         """Yield the distribution of each row's labelsets, whose labels have the probabilities of `predict_proba`."""
@@ -323,7 +323,7 @@ class Hypothesis(list[Any]):
         if not self.has_free_correlation:
             return rows
         stated = self.predict_proba(X, n_draws=n_draws, random_state=seed)  # which are not those of these draws
-        return (replace(row, probabilities=each) for row, each in zip(rows, stated, strict=True))
+        return (replace(row, probabilities=each[None]) for row, each in zip(rows, stated, strict=True))
 
     @property
     def has_plain_jitter(self) -> bool:

@@ -75,8 +75,8 @@ def test_the_expected_f1_of_many_independent_labels_is_that_of_the_binomial():
     hypothesis = Hypothesis([Region([0.5], [[1]])] * 200, jitter=Jitter(0.1, 0))
     (row,) = hypothesis.labelsets([[0.55]], 1)
     counts = np.arange(201)
-    expected = binom.pmf(counts, 200, row.probabilities[0]) @ (2 * counts / (200 + counts))
-    assert row.expected("example_f1", np.ones(200, bool)) == pytest.approx(expected, abs=1e-6)
+    expected = binom.pmf(counts, 200, row.probabilities[0, 0]) @ (2 * counts / (200 + counts))
+    assert row.expected("example_f1", np.ones((1, 200), bool))[0] == pytest.approx(expected, abs=1e-6)
 
 
 def test_certain_labels_are_their_own_best_prediction():

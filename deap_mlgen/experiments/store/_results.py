@@ -208,7 +208,7 @@ def _read_table(store: Store, manifest: Values) -> "pd.DataFrame":
         ):
             for name in table.columns.intersection(texts):
                 table[name] = table[name].str.removeprefix("'")
-            return table.rename(columns=lambda name: name.removeprefix("'"))
+            return table.rename(columns=lambda name: name.removeprefix("'")).copy()  # pandas warns of many blocks
     raise ValueError(
         f"{store.table} is cut short or edited; run the experiment again, which rebuilds it from the stored results"
     )

@@ -1,10 +1,11 @@
 """With uncertain labels: the best scores that a learner can expect, and how far its own are behind them."""
 
 import math
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from threadpoolctl import threadpool_limits
 
 from ..._common.random import stream
@@ -33,17 +34,24 @@ def bounds_and_regret(
     true = np.empty((X.shape[0], len(hypothesis)))
     best, own = np.zeros((2, len(true), len(BEST_SCORES)))
     with threadpool_limits(1):  # how BLAS rounds depends on its threads
-        for row, labelsets in enumerate(hypothesis.labelsets(X, _n_draws(true.size))):
-            true[row] = labelsets.probabilities
-            best[row] = [labelsets.expected(score, labelsets.best(score)) for score in BEST_SCORES]
+        for rows, labelsets in _blocks(hypothesis, X, _n_draws(true.size)):
+            true[rows] = labelsets.probabilities
+            best[rows].T[:] = [labelsets.expected(score, labelsets.best(score)) for score in BEST_SCORES]
             if predicted is not None:
-                own[row] = [labelsets.expected(score, predicted[row] == 1) for score in BEST_SCORES]
+                own[rows].T[:] = [labelsets.expected(score, predicted[rows] == 1) for score in BEST_SCORES]
     bounds = dict(zip(BEST_SCORES, best.mean(axis=0).tolist(), strict=True)) | _expected_losses(true, true)
     expected = {} if predicted is None else dict(zip(BEST_SCORES, own.mean(axis=0).tolist(), strict=True))
     if stated is not None:
         expected |= _expected_losses(true, stated)
     signs = {score: BEST_SCORES.get(score, -1) for score in expected}
     return bounds, {score: max(0.0, sign * (bounds[score] - expected[score])) for score, sign in signs.items()}
+
+
+def _blocks(hypothesis: Hypothesis, X: Any, n_draws: int) -> Iterator[tuple[slice, Labelsets]]:
+    rows = slice(0)
+    for labelsets in hypothesis.labelsets(X, n_draws):
+        rows = slice(rows.stop, rows.stop + len(labelsets.probabilities))
+        yield rows, labelsets
 
 
 def reported_bounds(report: dict[str, Any]) -> Scores:
@@ -87,18 +95,18 @@ def _find_bounds(hypothesis: Hypothesis, X: Any, Y: NDArray[np.integer]) -> tupl
     if not len(Y):
         return probabilities, None
     n_draws, fewest = _n_draws(Y.size), math.inf
-    rows = {score: np.empty((len(Y), 5)) for score in _REPORTED}
-    for row, labelsets in enumerate(hypothesis.labelsets(X, n_draws)):
-        probabilities[row] = labelsets.probabilities
+    figures = {score: np.empty((5, len(Y))) for score in _REPORTED}
+    for rows, labelsets in _blocks(hypothesis, X, n_draws):
+        probabilities[rows] = labelsets.probabilities
         fewest = min(fewest, labelsets.n_draws)
         for score in _REPORTED:
-            rows[score][row] = _row_figures(labelsets, score, Y[row] == 1)
+            figures[score][:, rows] = np.broadcast_arrays(*_row_figures(labelsets, score, Y[rows] == 1))
     entry = {"n_draws": n_draws if fewest < math.inf else 0, "probability_error": 0.5 / math.sqrt(fewest)}
-    return probabilities, entry | {score: _summary(*columns.T) for score, columns in rows.items()}
+    return probabilities, entry | {score: _summary(*each) for score, each in figures.items()}
 
 
-def _row_figures(labelsets: Labelsets, score: str, truth: NDArray[np.bool_]) -> tuple[float, ...]:
-    """Return the arguments of `_summary` for one row.
+def _row_figures(labelsets: Labelsets, score: str, truth: NDArray[np.bool_]) -> tuple[ArrayLike, ...]:
+    """Return the arguments of `_summary` for a block of rows.
 
     Choosing the best prediction and scoring it on the same draws flatters it, so the bound errs on the safe side.
     Scoring it on other draws does the opposite. The true value is expected between the two.
@@ -108,8 +116,8 @@ def _row_figures(labelsets: Labelsets, score: str, truth: NDArray[np.bool_]) -> 
     if isinstance(labelsets, DrawnLabelsets):
         first, second = labelsets.halves()
         crossed = (first.expected(score, second.best(score)) + second.expected(score, first.best(score))) / 2
-    achieved = np.mean(prediction != truth) if score == "hamming_loss" else np.all(prediction == truth)
-    return best, crossed, labelsets.variance(score, prediction), float(achieved), labelsets.n_draws
+    achieved = np.mean(prediction != truth, axis=1) if score == "hamming_loss" else np.all(prediction == truth, axis=1)
+    return best, crossed, labelsets.variance(score, prediction), achieved, labelsets.n_draws
 
 
 def _is_beaten(entry: dict[str, Any]) -> bool:
