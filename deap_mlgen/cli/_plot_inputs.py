@@ -93,12 +93,15 @@ def learners(arguments: Namespace) -> Keywords:
 
 def ranks(arguments: Namespace) -> Keywords:
     """An experiment's learners are tested as `compare` tests them, unless the flags say what competes on what."""
+    from ..evaluation import settle_misses
     from ..experiments import Results, compare_learners
 
     results = _scores(arguments)
     if not isinstance(results, Results) or arguments.pair_by or arguments.compare != "learner":
         return {"results": results}
     found = compare_learners(results, **given(arguments, ("score", "higher_is_better", "missed")))
+    for note in settle_misses(results.table, arguments.missed)[1]:
+        warn(note)
     return {
         "results": found.runs,
         "pair_by": "problem",
@@ -116,18 +119,7 @@ def ecdf(arguments: Namespace) -> Keywords:
 def experiment(arguments: Namespace) -> Keywords:
     from ..experiments import load_results
 
-    return {"results": _settled(load_results(arguments.file).table, arguments)}
-
-
-def _settled(table: Any, arguments: Namespace) -> Any:
-    """Return the rows that `--missed` leaves. With no learners, a miss is a search's result, and stays."""
-    from ..experiments import settle_misses
-
-    if "learner" in table:
-        table, notes = settle_misses(table, arguments.missed)
-        for note in notes:
-            warn(note)
-    return table
+    return {"results": load_results(arguments.file)}
 
 
 def _scores(arguments: Namespace) -> Any:
@@ -136,17 +128,15 @@ def _scores(arguments: Namespace) -> Any:
     files, compare = arguments.files, arguments.compare
     results = _experiment_among(files)
     if results:
-        results.table = _settled(results.table, arguments)
         if compare in results.table:  # the flag's names are text, whatever the column holds
             results.table[compare] = results.table[compare].convert_dtypes().astype(object).map(str, na_action="ignore")
         return results
     if len(files) > 1 or not files[0].lower().endswith(".csv"):
         return _evaluations(files)
     try:  # only an empty cell is missing: a learner may be called "NA"
-        table = pd.read_csv(files[0], dtype={compare: str}, keep_default_na=False, na_values=[""], low_memory=False)
+        return pd.read_csv(files[0], dtype={compare: str}, keep_default_na=False, na_values=[""], low_memory=False)
     except (OSError, ValueError) as error:
         raise ValueError(f"{files[0]} cannot be read as a table of results: {error}") from None
-    return _settled(table, arguments)
 
 
 def _names_or_positions(words: list[str] | None, names: list[str]) -> list[int | str] | None:

@@ -4,6 +4,7 @@ from ._comparisons import (
     MIN_WILCOXON_DATASETS,
     FriedmanResult,
     friedman,
+    holm,
     mean_ranks,
     pearson,
     post_hoc,
@@ -13,7 +14,7 @@ from ._comparisons import (
 from ._cross_validate import cross_validate
 from ._holdout import holdout
 from ._learners import LEARNERS, expand_grid, make_learner
-from ._paired import pair_up
+from ._paired import pair_up, settle_misses
 from ._protocol import check_protocol
 from ._result import Fold, Result
 from .scores import (

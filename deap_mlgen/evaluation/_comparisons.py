@@ -229,7 +229,7 @@ class _Contest:
             lead = self.sign * np.sign(untied) @ stats.rankdata(abs(untied))
             favoured.append(first if lead > 0 else second if lead < 0 else None)
         tests = pd.DataFrame(rows)
-        tests["p_holm"] = _holm(tests["p_value"])
+        tests["p_holm"] = holm(tests["p_value"])
         tests["better"] = pd.Series(favoured, dtype=object).where(tests["p_holm"] <= alpha, None)
         return tests
 
@@ -285,5 +285,5 @@ def _is_constant(table: pd.DataFrame, learner: Any) -> bool:
     return np.ptp(table[learner]) <= table.attrs["rounding"] * abs(table[learner]).max()
 
 
-def _holm(p_values: pd.Series) -> pd.Series:
+def holm(p_values: pd.Series) -> pd.Series:
     return (p_values.sort_values() * np.arange(len(p_values), 0, -1)).cummax().clip(upper=1)

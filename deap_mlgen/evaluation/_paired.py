@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from .._common.checks import check_choice
+
 Columns = str | Sequence[str]
 # A difference of two differences holds four rounded scores, each of which may come from a few operations.
 _SINGLE_ROUNDING = 5e-7
@@ -50,6 +52,28 @@ def pair_up(results: Any, column: str, compare: str, pair_by: Columns, average_o
         wide = wide.groupby(level=pairs).mean()
     wide.attrs["rounding"] = _rounding(table[column])
     return wide
+
+
+def settle_misses(table: pd.DataFrame, missed: str | None) -> tuple[pd.DataFrame, list[str]]:
+    """Return the rows to compare, and a note on the datasets that missed their targets."""
+    if missed is not None:
+        check_choice("missed", missed, ("drop", "keep"))
+    # With no learners, a miss is a search's result.
+    if "learner" not in table or "converged" not in table or not table["converged"].eq(False).any():
+        return table, []
+    off_target = table["converged"].eq(False)
+    ids = table.get("dataset_id", table.index)
+    count = f"{ids[off_target].nunique()} of the {ids.nunique()} datasets missed their targets"
+    if missed == "keep":
+        return table, [f"{count}, and are taken as they are"]
+    if off_target.all():
+        raise ValueError(f'{count}; change the settings, or take them with --missed keep (in Python, missed="keep")')
+    if missed == "drop":
+        return table[~off_target], [f"{count}, and are left out"]
+    raise ValueError(
+        f"{count}, so they are not what their settings say; leave them out with --missed drop, or "
+        'take them as they are with --missed keep (in Python, missed="drop" or "keep")'
+    )
 
 
 def _rounding(values: pd.Series) -> float:

@@ -1,7 +1,9 @@
 """Studies of many datasets, searches and learners, from one small file, on a laptop or a cluster."""
 
 from .analysis._command import FolderComparison
-from .analysis._learners import LearnerComparison, compare_learners, settle_misses
+from .analysis._learners import LearnerComparison, compare_learners
+from .analysis._paired import PairedDifferences
+from .analysis._profile import report_profile
 from .analysis._searches import SearchComparison, compare_searches
 from .run._experiment import Experiment
 from .run._run import run_experiment
@@ -14,6 +16,7 @@ from .studies._reproduce import reproduce, write_specs
 __all__ = [
     "ExperimentWarning",
     "LearnerComparison",
+    "PairedDifferences",
     "Results",
     "SearchComparison",
     "compare_learners",

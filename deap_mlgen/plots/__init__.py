@@ -12,6 +12,7 @@ from ._ecdf import plot_ecdf
 from ._folds import plot_folds
 from ._frequencies import plot_frequencies
 from ._learners import plot_learners
+from ._levels import plot_levels
 from ._probabilities import plot_probabilities
 from ._regions import plot_regions
 from ._scores import is_printed

@@ -52,7 +52,7 @@ def axes_for(ax: Axes | None, width: float, height: float) -> Axes:
     return ax
 
 
-def chart_axes(ax: Axes | None, width: float, height: float = 4, legend: Sequence[str] = ()) -> Axes:
+def chart_axes(ax: Axes | None, width: float = 7.5, height: float = 4, legend: Sequence[str] = ()) -> Axes:
     """Return axes with an open frame and a faint grid. New ones are tall enough for the `legend` beside them."""
     legend_height = 0.6 + sum(0.22 + 0.15 * name.count("\n") for name in legend)
     ax = axes_for(ax, width, max(height, legend_height))

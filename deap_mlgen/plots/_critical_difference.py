@@ -22,20 +22,22 @@ def plot_critical_difference(
     pair_by: str | Sequence[str] = "dataset_id",
     average_over: str | Sequence[str] | None = None,
     higher_is_better: bool | None = None,
+    missed: str | None = None,
     ax: Axes | None = None,
 ) -> Axes:
     """Draw each learner's mean rank, best on the left. A bar joins the dots of learners that do not differ.
 
-    The bars are the verdicts of `evaluation.post_hoc`, whose arguments these are. `results` is as in `plot_learners`.
+    The bars are the verdicts of `evaluation.post_hoc`, whose arguments these are. `results` and `missed` are as in
+    `plot_learners`.
 
     Raises:
         ValueError: if a result is missing, repeated or not finite, or there are fewer than 6 datasets. Also if an
-            experiment has variants of one problem, twins beside files, or missed targets, which
+            experiment has variants of one problem, or twins beside files, which
             `experiments.compare_learners(...).plot()` deals with.
     """
     from ..evaluation import mean_ranks, post_hoc
 
-    table, point, higher_is_better = as_table(results, None, score, higher_is_better)
+    table, point, higher_is_better = as_table(results, None, score, higher_is_better, missed)
     if point != "dataset":
         raise ValueError("folds share their training rows, so a test cannot count them; give results on more datasets")
     if pair_by == "dataset_id" and ("problem_id" in table or "origin" in table):
@@ -75,15 +77,14 @@ def plot_critical_difference(
 
 
 def _check_independent(datasets: pd.DataFrame) -> None:
-    """Refuse an experiment's datasets unless each is a problem of its own, with the targets that it says."""
+    """Refuse an experiment's datasets unless each is a problem of its own."""
     origins = datasets.reindex(columns=["seed", "dataset", "original", "inputs"])
     has_twins_and_files = origins[["dataset", "original"]].count().all()
-    has_misses = "converged" in datasets and datasets["converged"].eq(False).any()
     files = datasets.reindex(columns=["origin", "sheet"]).dropna(subset="origin")
-    if origins.duplicated().any() or files.duplicated().any() or has_twins_and_files or has_misses:
+    if origins.duplicated().any() or files.duplicated().any() or has_twins_and_files:
         raise ValueError(
-            "these results have variants of one problem, twins beside files, or missed targets, so a test cannot count "
-            "each dataset; draw experiments.compare_learners(folder).plot(), or give the command the folder alone"
+            "these results have variants of one problem, or twins beside files, so a test cannot count each dataset; "
+            "draw experiments.compare_learners(folder).plot(), or give the command the folder alone"
         )
 
 

@@ -27,6 +27,7 @@ def plot_learners(
     pair_by: str | Sequence[str] = "dataset_id",
     average_over: str | Sequence[str] | None = None,
     higher_is_better: bool | None = None,
+    missed: str | None = None,
     ax: Axes | None = None,
 ) -> Axes:
     """Draw a point for each dataset, with the score of `first` across and that of `second` up.
@@ -37,6 +38,8 @@ def plot_learners(
         first, second: two learners. They may be left out if there are no others.
         color_by: a column that describes the datasets, such as "n_labels".
         compare, pair_by, average_over, higher_is_better: as in `evaluation.wins_ties_losses`.
+        missed: "drop" leaves out the datasets that missed their targets, and "keep" takes them as they are. None
+            refuses them.
 
     Raises:
         ValueError: if a column or a learner is absent, or a result is missing, repeated or not finite.
@@ -44,7 +47,7 @@ def plot_learners(
     from ..evaluation import direction, pair_up, wins_ties_losses
 
     named = None if first is None and second is None else (first, second)
-    table, point, higher_is_better = as_table(results, named, score, higher_is_better)
+    table, point, higher_is_better = as_table(results, named, score, higher_is_better, missed)
     table = table.reset_index([name for name in table.index.names if name not in (None, *table)])
     first, second = _two_learners(_column(table, compare), named)
     rows = table[table[compare].isin([first, second])]  # a third learner's missing result is no obstacle

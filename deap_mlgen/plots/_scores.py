@@ -1,5 +1,6 @@
 """Evaluations, as the tidy table that an experiment would give."""
 
+import warnings
 from collections.abc import Mapping
 from typing import Any
 
@@ -9,15 +10,20 @@ from ._sources import is_experiment
 
 
 def as_table(
-    results: Any, learners: tuple[Any, Any] | None, score: str, higher_is_better: bool | None
+    results: Any, learners: tuple[Any, Any] | None, score: str, higher_is_better: bool | None, missed: str | None
 ) -> tuple[pd.DataFrame, str, bool | None]:
     """Return a frame with a row for each point and learner, what a point is, and the score's direction if known."""
+    from ..evaluation import settle_misses
+
     if isinstance(results, pd.DataFrame):
-        return results, "dataset", higher_is_better
-    if is_experiment(results):
+        table, point, directions = results, "dataset", {}
+    elif is_experiment(results):
         table, point, directions = results.table, "dataset", results.higher_is_better
     else:
         table, point, directions = _from_evaluations(results, learners)
+    table, notes = settle_misses(table, missed)
+    for note in notes:
+        warnings.warn(note, stacklevel=3)
     return table, point, directions.get(score) if higher_is_better is None else higher_is_better
 
 

@@ -11,12 +11,16 @@ from ._scores import as_table
 from ._text import add_legend, add_title, counted, finish, literal, one_line, wrap
 
 
-def plot_sweep(results: Any, x: str | None = None, score: str = "micro_f1", *, ax: Axes | None = None) -> Axes:
+def plot_sweep(
+    results: Any, x: str | None = None, score: str = "micro_f1", *, missed: str | None = None, ax: Axes | None = None
+) -> Axes:
     """Draw each learner's mean score against a setting, with a 95% interval for the mean over the problems.
 
     Args:
         results: an experiment's `Results`, or some rows of its table. Rows with one `seed` are of one problem.
         x: the setting's column; by default, the one that the spec's `[vary]` table sweeps.
+        missed: "drop" leaves out the datasets that missed their targets, and "keep" takes them as they are. None
+            refuses them.
 
     Raises:
         ValueError: if `x` is not a column of numbers, or a result is missing or repeated.
@@ -28,7 +32,7 @@ def plot_sweep(results: Any, x: str | None = None, score: str = "micro_f1", *, a
 
     from ..evaluation import pair_up
 
-    table = as_table(results, None, score, None)[0]
+    table = as_table(results, None, score, None, missed)[0]
     x = _swept(table) if x is None else x
     if x not in table or table[x].dtype.kind not in "iuf" or table[x].nunique() < 2:
         raise ValueError(f"x must name a column of the results with two numbers or more, got {x!r}")
@@ -61,9 +65,11 @@ def plot_sweep(results: Any, x: str | None = None, score: str = "micro_f1", *, a
     return finish(ax)
 
 
-def plot_learning_curve(results: Any, score: str = "micro_f1", *, ax: Axes | None = None) -> Axes:
+def plot_learning_curve(
+    results: Any, score: str = "micro_f1", *, missed: str | None = None, ax: Axes | None = None
+) -> Axes:
     """Draw `plot_sweep` against `n_train`, on a logarithmic axis."""
-    ax = plot_sweep(results, "n_train", score, ax=ax)
+    ax = plot_sweep(results, "n_train", score, missed=missed, ax=ax)
     ax.set(xscale="log", xlabel="training rows")
     return ax
 

@@ -5,17 +5,20 @@ import textwrap
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 import matplotlib
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.figure import Figure
 from matplotlib.font_manager import get_font_names
 from matplotlib.text import Text
 from matplotlib.ticker import MaxNLocator
 
 from ._canvas import size_in_points
 
+Drawn = TypeVar("Drawn", Axes, Figure)
 MOST_NAMED = 60
 _LONGEST = 28
 _MOST_LINES = 6
@@ -95,7 +98,7 @@ def add_title(ax: Axes, *lines: str) -> None:
 
 
 def add_legend(
-    ax: Axes, handles: Sequence[Artist], names: Sequence[str], *, beside: bool = True, **options: Any
+    ax: Axes | Figure, handles: Sequence[Artist], names: Sequence[str], *, beside: bool = True, **options: Any
 ) -> None:
     if beside:
         options.update(loc="upper left", bbox_to_anchor=(1.02, 1), borderaxespad=0)
@@ -105,15 +108,12 @@ def add_legend(
         text.set_text(literal(name))
 
 
-def finish(ax: Axes) -> Axes:
+def finish(drawn: Drawn) -> Drawn:
     """Give every text that may hold a name further fonts, for the characters that its own lacks."""
     families = sorted(filter(_WIDE_FAMILIES.match, get_font_names()))
-    for text in {
-        *ax.get_xticklabels(),
-        *ax.get_yticklabels(),
-        *ax.findobj(Text),
-    }:  # asking for ticks writes their texts
+    ticks = [text for axis in drawn.findobj(Axis) for text in axis.get_ticklabels()]  # asking writes their texts
+    for text in {*ticks, *drawn.findobj(Text)}:
         text.set_usetex(False)  # TeX would read a name's _, % and &
         if not text.get_text().isascii():
             text.set_fontfamily([*text.get_fontfamily(), *families])
-    return ax
+    return drawn

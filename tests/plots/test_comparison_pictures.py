@@ -38,12 +38,11 @@ def test_too_few_datasets_or_a_missing_cell_give_no_diagram(ax):
     "columns",
     [
         {"seed": lambda table: table.dataset_id // 5},
-        {"converged": lambda table: table.dataset_id > 0},
         {"original": "yeast.arff", "dataset": lambda table: table.dataset_id.map({0: "yeast.arff"})},
     ],
-    ids=["variants", "misses", "twins"],
+    ids=["variants", "twins"],
 )
-def test_an_experiments_datasets_count_only_as_independent_problems_on_target(columns, ax):
+def test_an_experiments_datasets_count_only_as_independent_problems(columns, ax):
     table = results(0).assign(problem_id="p", seed=lambda table: table.dataset_id, converged=True)
     assert "30 datasets" in plot_critical_difference(table, ax=ax).get_title()
     with pytest.raises(ValueError, match="compare_learners"):

@@ -4,10 +4,10 @@ import contextlib
 from typing import TYPE_CHECKING, Any
 
 from ..._common.files import PathLike
+from ..._common.labels import as_typed
 from ..spec._grid import check_known
 from ..store._results import current_results
 from ._learners import LearnerComparison, compare_learners
-from ._rows import as_typed
 from ._searches import SearchComparison, compare_searches
 
 if TYPE_CHECKING:
@@ -37,10 +37,11 @@ class FolderComparison:
         if of == "searches" and judging:
             raise ValueError("--score, --better and --missed apply to learners, and not to searches")
         self.found: LearnerComparison | SearchComparison
+        self.paired = None
         if of == "learners" or judging or (of is None and "learner" in table and not is_operator_study):
             self.found = compare_learners(self.results, **judging, **options)
             self.lines = describe_learners(self.found)
-            test = self.found.friedman
+            test, self.paired = self.found.friedman, self.found.paired
             self.facts: dict[str, Any] = {
                 "score": self.found.score,
                 "higher_is_better": self.found.higher_is_better,
@@ -57,11 +58,13 @@ class FolderComparison:
         """Return the summary and any tests, as rows of text under a header."""
         from ._report import rounded
 
-        tables = (self.found.summary, self.found.tests)
+        tables = [self.found.summary, self.found.tests, *([self.paired.verdicts] if self.paired else [])]
         return [[list(table), *rounded(table).to_numpy().tolist()] for table in tables if len(table)]
 
     def as_json(self) -> dict[str, Any]:
         tables = {"summary": self.found.summary, "tests": self.found.tests}
+        if self.paired:
+            tables |= {"differences": self.paired.table, "trends": self.paired.trends}
         rows = {name: each.astype(object).where(each.notna(), None).to_dict("records") for name, each in tables.items()}
         return self.facts | rows | {"notes": self.found.notes}
 

@@ -10,13 +10,16 @@ from ..spec._grid import check_known
 from ..spec._learners import OPTIONS
 from ..store._journal import DONE
 from ..store._results import ExperimentWarning, Results, current_results
-from ._rows import column, data_settings, describe_rows, differing, problem_of, varied
+from ._paired import PairedDifferences
+from ._rows import column, data_settings, describe_rows, differing, problem_of, varied, whole_means
 
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.axes import Axes
 
     from ...evaluation import FriedmanResult
+
+_PAIR = ["dataset_id", "learner"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +34,7 @@ class LearnerComparison:
         friedman: Friedman's test, or None if there are two learners or no test.
         tests: a row for each pair of learners, as from `evaluation.post_hoc`; no rows if there is no test.
         notes: what limits the comparison, as the warnings gave it.
+        paired: the differences from the control along each setting that varies, or None if none does.
     """
 
     score: str
@@ -41,6 +45,7 @@ class LearnerComparison:
     friedman: "FriedmanResult | None"
     tests: "pd.DataFrame"
     notes: tuple[str, ...]
+    paired: PairedDifferences | None = None
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """Draw the critical difference diagram on `ax`, or on a new figure's axes, and return them."""
@@ -66,7 +71,8 @@ def compare_learners(
     Args:
         folder: an experiment's folder, what `load_results` gave for it, or some rows of its `table`.
         score: the column to judge by.
-        control: a learner to test the others against; by default all pairs are tested.
+        control: a learner to test the others against; by default all pairs are tested, and the differences along
+            a setting are from the first learner.
         alpha: the level at which a learner is called better, after Holm's correction.
         higher_is_better: None tells from the score, and refuses one of your own that does not say.
         missed: "drop" leaves out the datasets that missed their targets, and "keep" takes them as they are. None
@@ -81,7 +87,8 @@ def compare_learners(
     """
     import pandas as pd
 
-    from ...evaluation import direction, friedman, post_hoc
+    from ...evaluation import direction, friedman, post_hoc, settle_misses
+    from ._differences import find_levels, paired_differences
 
     alpha = check_number("alpha", alpha, 0, 1)
     if not isinstance(folder, pd.DataFrame):
@@ -113,7 +120,11 @@ def compare_learners(
         notes.append(f"there is no test, since {refusal}")
     for note in notes:
         warnings.warn(note, ExperimentWarning, stacklevel=2)
-    return LearnerComparison(score, higher, alpha, runs, summary, overall, tests, (*choices, *notes))
+    levels, paired = find_levels(folder), None
+    if len(levels):
+        first = runs.groupby("learner", sort=False)[score].count().astype(bool).idxmax()  # that has the score
+        paired = paired_differences(runs, levels, score, control or first, higher, alpha)
+    return LearnerComparison(score, higher, alpha, runs, summary, overall, tests, (*choices, *notes), paired)
 
 
 def _check_comparable(table: "pd.DataFrame", score: str) -> None:
@@ -138,44 +149,17 @@ def _check_comparable(table: "pd.DataFrame", score: str) -> None:
         )
 
 
-def settle_misses(table: "pd.DataFrame", missed: str | None) -> tuple["pd.DataFrame", list[str]]:
-    """Return the rows to compare, and a note on the datasets that missed their targets."""
-    if missed is not None:
-        check_choice("missed", missed, ("drop", "keep"))
-    off_target = column(table, "converged").eq(False)
-    if not off_target.any():
-        return table, []
-    ids = table.get("dataset_id", table.index)
-    count = f"{ids[off_target].nunique()} of the {ids.nunique()} datasets missed their targets"
-    if missed == "keep":
-        return table, [f"{count}, and are taken as they are"]
-    if off_target.all():
-        raise ValueError(f'{count}; change the settings, or take them with --missed keep (in Python, missed="keep")')
-    if missed == "drop":
-        return table[~off_target], [f"{count}, and are left out"]
-    raise ValueError(
-        f"{count}, so they are not what their settings say; leave them out with --missed drop, or "
-        'take them as they are with --missed keep (in Python, missed="drop" or "keep")'
-    )
-
-
 def learner_runs(table: "pd.DataFrame", scores: list[str]) -> "pd.DataFrame":
     """Return a row for each dataset and learner. A file's scores are means over its repeats and ways to split."""
     rows = table.assign(learner=_competitors(table), setting=_settings(table), problem=problem_of(table))
     datasets = rows[["setting", "problem", "dataset_id"]].drop_duplicates("dataset_id")
     every_pair = datasets.merge(rows["learner"].drop_duplicates(), how="cross")
-    return every_pair.merge(_means(rows, scores), how="left", on=["dataset_id", "learner"])
+    return every_pair.merge(whole_means(rows, _PAIR, scores), how="left", on=_PAIR)
 
 
 def by_problem(runs: "pd.DataFrame", score: str) -> "pd.DataFrame":
     """Return each learner's mean over the variants of each problem, which then stands as one dataset."""
-    return _means(runs.assign(dataset_id=runs["problem"]), [score])
-
-
-def _means(rows: "pd.DataFrame", scores: list[str]) -> "pd.DataFrame":
-    groups = rows.groupby(["dataset_id", "learner"], sort=False)[scores]
-    is_whole = groups.count().eq(groups.size(), axis=0)  # a mean that lacks a part is missing
-    return groups.mean().where(is_whole).reset_index()
+    return whole_means(runs.assign(dataset_id=runs["problem"]), _PAIR, [score])
 
 
 def _competitors(table: "pd.DataFrame") -> "pd.Series":

@@ -19,6 +19,7 @@ _ROWS_ON_A_PAGE = 50
 _STYLES = {
     "mean": ".4f",
     "std": ".4f",
+    **dict.fromkeys(["difference", "low", "high"], "+z.4f"),
     "mean_rank": ".2f",
     "success_rate": ".0%",
     "evaluations_to_target": ",.0f",
@@ -42,7 +43,7 @@ _TABULAR = r"""\begin{tabular}{%s}
 \end{tabular}
 """
 # In the middle of the line, and shrunk if it is wider.
-_FITTED = r"\centerline{\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%s}}"
+_FITTED = r"\begin{center}\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%s}\end{center}"
 _LATEX_WORDS = {
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
@@ -88,7 +89,9 @@ class Report:
         header, *body = (f"| {' | '.join(row)} |" for row in rows(escape_markdown, "**{}**"))
         markdown = "\n".join([header, "| --- " * texts.shape[1] + "|", *body])
         header, *body = (" & ".join(row) + r" \\" for row in rows(_escape_latex, r"\textbf{{{}}}"))
-        sides = "".join("r" if cells.str.match(r"-$|-?\d").all() else "l" for _, cells in texts.items())
+        words = values.select_dtypes(exclude="number")
+        numbers = texts.apply(lambda cells: cells.name not in words and cells.str.match(r"-$|[-+]?\d").all())
+        sides = "".join(np.where(numbers, "r", "l"))
         self.files |= {f"{name}.csv": csv_text(values), f"{name}.tex": _TABULAR % (sides, header, "\n".join(body))}
         fits = len(body) <= _ROWS_ON_A_PAGE
         self._add(markdown, _FITTED % rf"\input{{{name}}}" if fits else f"The table is in {name}.tex.")
@@ -119,7 +122,7 @@ class Report:
                 if isinstance(content, str):
                     draft.write_text(content, encoding="utf-8", errors="replace", newline="")
                 else:
-                    save_figure(content, draft, dpi=110, suffix=path.suffix)
+                    save_figure(content, draft, dpi=200, suffix=path.suffix)
         # IOHanalyzer reads a whole folder, so it would count the runs of an earlier and larger study too.
         for path in set(folder.glob(f"{FOLDER}/search-*/**/IOHprofiler_f*.*")).difference(paths):
             path.unlink()

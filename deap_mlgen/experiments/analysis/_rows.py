@@ -3,10 +3,14 @@
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
+from ..._common.labels import as_typed, rounded_apart
 from ...generator import SETTINGS
 
 if TYPE_CHECKING:
     from pandas import DataFrame, Series
+
+_OF_VARY = ("base_", "vary")
+_OF_ORIGINAL = ("n_labels", "cardinality", "dependency", "n_features", "n_faces")
 
 
 def column(table: "DataFrame", name: str) -> "Series":
@@ -44,13 +48,17 @@ def problem_of(table: "DataFrame") -> "Series":
 
 
 def describe_rows(table: "DataFrame", names: list[str]) -> list[str]:
-    """Return each row's values, as in `n_labels=10 noise=0.01`."""
-    rows = table[names].to_numpy(object)
-    return [" ".join(f"{name}={as_typed(value)}" for name, value in zip(names, row, strict=True)) for row in rows]
+    """Return each row's values, as in `n_labels=10 cardinality=1.87`, but for those that the others imply."""
+    implied = (*_OF_VARY, *_OF_ORIGINAL) if "original" in names else _OF_VARY
+    texts = table[names].astype(object).map(as_typed)
+    for name in names:
+        fewer = texts.drop(columns=name)
+        if name.startswith(implied) and fewer.size and fewer.duplicated().equals(texts.duplicated()):
+            texts = fewer
+    return [" ".join(row) for row in texts.apply(lambda own: f"{own.name}=" + own.map(rounded_apart(own))).to_numpy()]
 
 
-def as_typed(value: object) -> str:
-    """Return a cell of results.csv as a spec would have it."""
-    if value is None or value != value:
-        return "none"
-    return f"{value:.12g}" if isinstance(value, float) else str(value)
+def whole_means(rows: "DataFrame", by: list[str], values: list[str]) -> "DataFrame":
+    """Return each group's means. One that lacks a part is missing."""
+    groups = rows.groupby(by, sort=False)[values]
+    return groups.mean().where(groups.count().eq(groups.size(), axis=0)).reset_index()

@@ -1,0 +1,120 @@
+"""Paired differences from a control, at each level of the settings along which an experiment's datasets differ.
+
+The unit is the independent problem: its variants at one level are averaged, and give one difference.
+"""
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from ..._common.labels import as_typed, rounded_apart
+from ...evaluation import holm
+from ._paired import UNTESTED, VERDICTS, PairedDifferences
+from ._rows import column, data_settings, whole_means
+
+_MIN_PROBLEMS = 3
+_DIGITS = 12  # what lies beyond these is rounding, which a t test would take for an effect
+_POINT = ["factor", "level", "learner"]
+
+
+def find_levels(table: pd.DataFrame) -> pd.DataFrame:
+    """Return each generated dataset's `level` of each `factor`: a setting that varies while all the others stay."""
+    datasets = table[column(table, "problem_id").notna()].drop_duplicates("dataset_id", ignore_index=True)
+    names = data_settings(datasets)
+    settings = datasets.reindex(columns=[*names, "search"]).astype(object).map(as_typed)
+    parts = [pd.DataFrame(columns=["dataset_id", "factor", "level"])]
+    for name in names:
+        counts = settings.groupby(list(settings.columns.drop(name)))[name].transform("nunique")
+        levels = settings[name][counts == counts.max()]
+        # Where two grids have different levels, more than this setting differs between those.
+        if name != "vary" and levels.nunique() == counts.max() > 1:
+            ordered = levels.sort_values(key=_as_numbers, na_position="first", kind="stable")
+            parts.append(ordered.to_frame("level").join(datasets["dataset_id"]).assign(factor=name))
+    return pd.concat(parts, ignore_index=True)
+
+
+def paired_differences(
+    runs: pd.DataFrame, levels: pd.DataFrame, score: str, control: str, higher_is_better: bool, alpha: float
+) -> PairedDifferences:
+    """Compare the learners of `runs` with the control."""
+    sign = 1 if higher_is_better else -1
+    rows = runs.sort_values("learner", key=lambda names: names != control, kind="stable")
+    controls = rows[rows["learner"] == control].set_index("dataset_id")[score]
+    gaps = rows[score] - rows["dataset_id"].map(controls)
+    rows = rows[["dataset_id", "problem", "learner"]].assign(mean=rows[score].where(gaps.notna()), difference=gaps)
+    texts = levels["level"].map(as_typed).groupby(levels["factor"]).transform(lambda own: own.map(rounded_apart(own)))
+    placed = levels.assign(level=texts).merge(rows, on="dataset_id")
+    problems = whole_means(placed, [*_POINT, "problem"], ["mean", "difference"])
+    table = _intervals(problems.round({"difference": _DIGITS}), control, sign, alpha)
+    trends = _trends(problems[problems["learner"] != control], sign, alpha)
+    return PairedDifferences(score, higher_is_better, control, alpha, table, trends)
+
+
+def _intervals(problems: pd.DataFrame, control: str, sign: int, alpha: float) -> pd.DataFrame:
+    """Student's intervals, with Bonferroni's correction for their number."""
+    groups = problems.groupby(_POINT, sort=False, as_index=False)
+    table = groups.agg(
+        n_problems=("mean", "count"),
+        mean=("mean", "mean"),
+        difference=("difference", "mean"),
+        error=("difference", "sem"),
+    )
+    is_control, gaps = table["learner"] == control, table["difference"]
+    is_tested = ~is_control & (table["n_problems"] >= _MIN_PROBLEMS)
+    tail = alpha / 2 / max(1, is_tested.sum())
+    margins = table.pop("error") * stats.t.isf(tail, table["n_problems"].where(is_tested) - 1)
+    cases = [sign * gaps > margins, sign * gaps < -margins, is_tested, is_control]
+    verdicts = np.select(cases, [*VERDICTS, "control"], UNTESTED)
+    return table.assign(difference=gaps.mask(is_control), low=gaps - margins, high=gaps + margins, verdict=verdicts)
+
+
+def _trends(problems: pd.DataFrame, sign: int, alpha: float) -> pd.DataFrame:
+    rows = [(*key, *_test_trend(line)) for key, line in problems.groupby(["factor", "learner"], sort=False)]
+    trends = pd.DataFrame(rows, columns=["factor", "learner", "slope", "p_value"])
+    trends["p_holm"] = holm(trends["p_value"].dropna())
+    trends["trend"] = [_in_words(sign * row.slope, row.p_holm, alpha) for row in trends.itertuples()]
+    return trends
+
+
+def _test_trend(line: pd.DataFrame) -> tuple[float, float]:
+    """Return the least-squares slope of the difference over the ranks of the levels, and its two-sided p-value.
+
+    A problem that meets several levels has a slope of its own, and those get a t test. If each level has other
+    problems, the slope is a weighted sum of the levels' means, and gets Welch's test.
+    """
+    ranks = _as_numbers(line["level"]).rank(method="dense")
+    gaps = line.pivot_table("difference", "problem", ranks)
+    repeated = gaps[gaps.count(axis=1) > 1]
+    if len(repeated):
+        terms = repeated.apply(lambda own: _weigh(own.dropna()).sum(), axis=1).to_frame()
+    elif gaps.shape[1] > 1:
+        terms = _weigh(gaps)
+    else:
+        return np.nan, np.nan
+    terms = terms.round(_DIGITS)
+    slope, variances, counts = round(terms.mean().sum(), _DIGITS), terms.sem() ** 2, terms.count()
+    if counts.min() < _MIN_PROBLEMS:
+        return slope, np.nan
+    if not variances.any():
+        return slope, float(slope == 0)
+    freedom = variances.sum() ** 2 / (variances**2 / (counts - 1)).sum()
+    return slope, 2 * stats.t.sf(abs(slope) / np.sqrt(variances.sum()), freedom)
+
+
+def _weigh(gaps: pd.DataFrame | pd.Series) -> pd.DataFrame | pd.Series:
+    """Return the terms whose sum is the slope over the ranks, which label the last axis."""
+    ranks = gaps.keys().to_numpy()
+    centred = ranks - ranks.mean()
+    return gaps * centred / (centred @ centred)
+
+
+def _in_words(gain: float, p_value: float, alpha: float) -> str:
+    if np.isnan(p_value):
+        return "not tested"
+    words = "none found" if p_value > alpha else "gains as it rises" if gain > 0 else "loses as it rises"
+    return f"{words} (p < 0.001)" if p_value < 0.001 else f"{words} (p = {p_value:.2g})"
+
+
+def _as_numbers(levels: pd.Series) -> pd.Series:
+    """Return NaN for the levels that have no order, such as "ball" and "none"."""
+    return pd.to_numeric(levels, errors="coerce")
