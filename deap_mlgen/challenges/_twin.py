@@ -159,7 +159,13 @@ def check_difficulty_twin(
     goal = Likeness(scorers, check_number("tolerance", tolerance, 0))
     sizes = {"n_train": 3, "n_validation": 1, "n_test": 1} | sizes
     return check_twin(
-        dataset, Search(population_size=1, refine=False), X=dataset, n_faces=1, fit="splits", **sizes
+        dataset,
+        Search(population_size=1, refine=False),
+        X=dataset,
+        n_faces=1,
+        fit="splits",
+        allow_unlabeled=True,
+        **sizes,
     ), goal
 
 

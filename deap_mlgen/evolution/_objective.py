@@ -15,7 +15,7 @@ from ..hypothesis import Inputs, Jitter, Shape, reads_every_input, remembered_co
 from ._budget import check_values
 from ._penalties import BUILT_IN, DOMINANT_SHARE, Penalty, penalty_value
 from ._recipes import Recipe
-from .targets import FREE, Correlations, LabelTerms, Target, Terms, Ties, penalties_in_force
+from .targets import FREE, LabelTerms, Target, Terms, Ties, penalties_in_force
 
 if TYPE_CHECKING:
     from .targets._tally_kernel import Tally
@@ -67,7 +67,7 @@ class Objective:
         self.fixed = self.earlier if recipe.joint_stages else self.earlier[:0]
         self.ties = Ties(targets, len(self.earlier), n_labels, self.inputs)
         self._tied &= len(self.ties.free) < n_labels
-        self.open_ended = any(isinstance(target, Correlations) for target in targets)  # nearer is always better
+        self.open_ended = any(target.open_ended for target in targets)
         penalties = penalties_in_force(penalties, recipe.penalties, targets)
         self.added_penalties = {each: weight for each, weight in penalties.items() if each not in recipe.penalties}
         fields: dict[str, Any] = {BUILT_IN[each]: penalties[each] for each in penalties if each in recipe.penalties}
@@ -149,7 +149,7 @@ class Objective:
         if self.terms.reads_rows:
             from .targets._rows_kernel import add_row_totals, new_summary
 
-            add_row_totals(new_summary(int(inputs.n_rows[0])), tally, self.terms, np.zeros_like(inputs.real_rows))
+            add_row_totals(new_summary(tally, self.terms), tally, self.terms, np.zeros_like(inputs.real_rows))
         return tally
 
     def _whole_totals(self, individual: Sequence[Shape]) -> np.ndarray:
@@ -198,7 +198,7 @@ class Objective:
         """Return what a checkpoint must agree on."""
         return {
             **self.terms._asdict(),
-            **self._label_terms._asdict(),
+            **{name: getattr(self._label_terms, name) for name in ("frequencies", "count_ranges", "correlations")},
             "inputs": self.inputs.digest,
             "recipe": self.recipe.name,
             "gamma": self.gamma,

@@ -34,6 +34,7 @@ _MOST_TUNING_ROWS = 65_536
 _JITTER_SLACK = 0.6 * TOLERANCE  # the rest is left for the sampling error
 _TWIN_ROWS, _TWIN_HELD_OUT_ROWS = 20_000, 2_500
 _TWIN_SURPLUS = 0.005
+_FEW_FREQUENCIES = 20
 _FRESH_ROWS = 20_000  # that are reported beside a fit to the splits
 
 
@@ -155,6 +156,8 @@ def _confirm(fitter: Fitter, rows: Rows, targets: list[Target], n_rounds: int) -
     settings, biases = fitter.settings, [0.0] * len(targets)
     n_rows = _confirming_rows(fitter.problem(), rows[:_FIRST_ROWS], targets)
     targets = [_with_tolerance_for(n_rows, target, settings) for target in targets]
+    if len(settings.wanted_frequencies) > _FEW_FREQUENCIES:  # or one of them would be out by chance alone
+        n_rows = min(3 * n_rows, _MOST_CONFIRMING_CELLS // settings.n_labels)
     is_repaired = True
     for attempt in range(1, n_rounds + 1):
         rng = stream(settings.seed, "confirmation", len(fitter.runs.logbook), attempt)
@@ -169,16 +172,18 @@ def _confirm(fitter: Fitter, rows: Rows, targets: list[Target], n_rounds: int) -
                 break
             searched = fitter.problem()
             is_corrected = unexplained is not None and fitter.correct(unexplained, _JITTER_SLACK)
-            # Redrawing raises all of a twin's frequencies alike, which each one's own tolerance would let pass.
+            # Redrawing moves all of a twin's frequencies alike, which each one's own tolerance would let pass.
             is_biased = bool(settings.redraws and settings.original) and (
-                cardinality(fresh) > (1 + _TWIN_SURPLUS) * sum(settings.wanted_frequencies)
+                abs(cardinality(fresh) / settings.cardinality - 1) > _TWIN_SURPLUS
             )
             if is_met and not (is_corrected or is_biased):
                 break
-            differences = _differences(fitter, searched, rows, targets, reached)
-        weight = 1 if is_biased else 1 / attempt  # a mean over the rounds lessens the sampling error, but lags
-        biases = [bias + (new - bias) * weight for bias, new in zip(biases, differences, strict=True)]
-        is_repaired = fitter.repair([rows], _aimed(targets, biases))
+            Y = LabelBits(searched.hypothesis.label_bits(rows), len(rows))
+            labeled_share = max(1 - settings.redraws * count_unlabeled(Y) / len(rows), 1e-9)
+            differences = _differences(fitter, Y, labeled_share, targets, reached)
+        biases = [bias + (new - bias) / attempt for bias, new in zip(biases, differences, strict=True)]
+        aims = [aim.replace(open_ended=False) for aim in _aimed(targets, biases, labeled_share)]
+        is_repaired = fitter.repair([rows], aims)
         if not is_repaired and fitter.problem().hypothesis == searched.hypothesis:
             break  # more draws would only wait for a lucky one
     return Confirmation(is_met, targets, fresh, unexplained)
@@ -222,20 +227,28 @@ def _confirming_rows(problem: Problem, sample: Rows, targets: list[Target]) -> i
     return int(min(round(needed, -4), _MOST_CONFIRMING_CELLS // (len(problem.hypothesis) + 10 * sample.shape[1])))
 
 
-def _aimed(targets: list[Target], biases: list[Any]) -> list[Target]:
+def _aimed(targets: list[Target], biases: list[Any], labeled_share: float = 1.0) -> list[Target]:
     has_frequencies, aims = any(isinstance(target, Frequencies) for target in targets), []
     for target, bias in zip(targets, biases, strict=True):
-        is_implied = has_frequencies and isinstance(target, Cardinality)  # by them, as near as whole rows allow
-        aims.append(target.aimed(bias).replace(tolerance=target.tolerance) if is_implied else target.aimed(bias))
+        aim = target.aimed(bias)
+        if isinstance(aim, Frequencies):  # the search counts them among all rows, those to be redrawn included
+            aim.planned *= labeled_share
+        elif has_frequencies and isinstance(aim, Cardinality):  # they imply it, as near as whole rows allow
+            aim.tolerance = target.tolerance
+        aims.append(aim)
     return aims
 
 
-def _differences(fitter: Fitter, searched: Problem, rows: Rows, targets: list[Target], reached: list[Any]) -> list[Any]:
+def _differences(
+    fitter: Fitter, Y: LabelBits, labeled_share: float, targets: list[Target], reached: list[Any]
+) -> list[Any]:
     """Return how much more each measure is on the new rows than as the search sees it."""
-    Y, differences = LabelBits(searched.hypothesis.label_bits(rows), len(rows)), []
+    differences = []
     for target, new in zip(targets, reached, strict=True):
-        old = target.reached(Y[: fitter.measured_rows(targets)] if target.terms(len(rows)) is None else Y)
-        if isinstance(target, Cardinality) and fitter.settings.redraws and recipe_of(fitter.search).targets_first:
-            old /= max(1 - count_unlabeled(Y) / len(rows), 1e-9)
+        old = target.reached(Y[: fitter.measured_rows(targets)] if target.terms(Y.shape[0]) is None else Y)
+        if isinstance(target, Frequencies) or (
+            isinstance(target, Cardinality) and recipe_of(fitter.search).targets_first
+        ):
+            old = np.divide(old, labeled_share)
         differences.append(0.0 if old is None or new is None else np.subtract(new, old))
     return differences

@@ -137,9 +137,14 @@ class Fitter:
         return Problem.of(hypothesis, settings)
 
     def before_redrawing(self, targets: list[Target]) -> list[Target]:
-        """Redrawing changes every count, so counts are only preferred until a repair can meet them."""
-        if not (self.settings.redraws and self.can_repair):
+        """Redrawing changes every count. A twin plans for that, and other counts are only preferred until a repair."""
+        settings = self.settings
+        if not (settings.redraws and self.can_repair):
             return targets
+        if settings.original is not None:
+            if settings.targets or settings.max_correlation:  # whose measures would count the bare rows
+                return targets
+            return replace(settings, original=settings.original.before_redrawing()).all_targets()
         return [each.replace(exact=False) if isinstance(each, Frequencies) else each for each in targets]
 
     def measured_rows(self, targets: list[Target]) -> int | None:

@@ -16,12 +16,22 @@ from ._benchmark import Benchmark, build
 from ._search import Search, check_search
 from ._settings import SETTINGS, Settings, resolve_settings
 
-_SIZES = {"n_train": "the original's", "n_validation": "as many as for training", "n_test": "as many as for training"}
+_SIZES = ("n_train", "n_validation", "n_test")
+# The settings whose defaults follow from the original.
+_FOLLOWING = {
+    "n_train": "the original's",
+    "n_validation": "as many as for training",
+    "n_test": "as many as for training",
+    "allow_unlabeled": "whether the original has such a row",
+}
 TWIN_SETTINGS = {name: each for name, each in SETTINGS.items() if each.in_twin} | {
     name: SETTINGS[name]._replace(
-        default=None, optional=True, annotation=int | None, help=f"{SETTINGS[name].help}; by default, {usual}"
+        default=None,
+        optional=True,
+        annotation=SETTINGS[name].annotation | None,
+        help=f"{SETTINGS[name].help}; by default, {usual}",
     )
-    for name, usual in _SIZES.items()
+    for name, usual in _FOLLOWING.items()
 }
 
 
@@ -51,29 +61,34 @@ def twin(
             of that of independent labels. The result then has `converged=False`.
     """
     refuse_unknown("twin", settings, TWIN_SETTINGS)
-    search, original = check_search(search), _as_dataset(dataset)
+    search, original = check_search(search), _as_original(dataset, settings.get("allow_unlabeled"))
     return build(check_twin(original, search, **settings), search, random_state, progress, original)
 
 
 def check_twin(dataset: Any, search: Search, **given: Any) -> Settings:
     """Return the settings of `twin(dataset, **given)`."""
-    original = _as_dataset(dataset)
+    original = _as_original(dataset, given.get("allow_unlabeled"))
     Y = original.Y
     n_train = len(Y) if given.get("n_train") is None else given["n_train"]
     sizes: dict[str, Any] = {name: n_train if given.get(name) is None else given[name] for name in _SIZES}
     measured: dict[str, Any] = {"cardinality": measures.cardinality(Y), "dependency": min(measures.dependency(Y), 1)}
+    if given.get("allow_unlabeled") is None:
+        given["allow_unlabeled"] = not Y.any(axis=1).all()
     settings = resolve_settings(search, Original.of(Y), n_labels=Y.shape[1], **given | sizes | measured)
     return replace(settings, label_names=tuple(original.label_names))
 
 
-def _as_dataset(dataset: Any) -> Dataset:
+def _as_original(dataset: Any, allow_unlabeled: object) -> Dataset:
+    """Return the labels to copy: those of all rows, or if the twin may have no unlabelled row, of the others."""
     if isinstance(dataset, str | bytes | Benchmark) or hasattr(dataset, "__fspath__"):
         hint = "pass one of its splits" if isinstance(dataset, Benchmark) else "read it with datasets.read_dataset"
         raise ValueError(f"dataset must be a Dataset or a matrix of labels, got {dataset!r}; {hint}")
     Y = label_matrix(dataset.Y if isinstance(dataset, Dataset) else dataset, "the dataset's labels")
     if Y.shape[1] > MAX_LABELS:
         raise ValueError(f"the dataset has {Y.shape[1]:,} labels, and a twin can have {MAX_LABELS:,} at most")
-    if isinstance(dataset, Dataset):
-        return with_dense_labels(dataset)
-    names: list[Any] = list(getattr(dataset, "columns", range(Y.shape[1])))
-    return Dataset(np.empty((Y.shape[0], 0)), Y, label_names=None if names == list(range(len(names))) else names)
+    if not isinstance(dataset, Dataset):
+        names: list[Any] = list(getattr(dataset, "columns", range(Y.shape[1])))
+        dataset = Dataset(np.empty((Y.shape[0], 0)), Y, label_names=None if names == list(range(len(names))) else names)
+    dataset = with_dense_labels(dataset)
+    labeled = dataset.Y.any(axis=1)
+    return dataset.take(labeled) if allow_unlabeled is False and labeled.any() else dataset

@@ -36,6 +36,37 @@ def test_a_twin_has_the_names_counts_and_correlations_and_a_true_hypothesis(orig
         assert benchmark.report["splits"][split]["correlation_error"] == pytest.approx(error)
 
 
+def cumulative_shares(Y):
+    return np.array([np.mean(Y.sum(axis=1) <= size) for size in range(Y.shape[1] + 1)])
+
+
+def test_new_rows_all_have_a_label_and_the_originals_numbers_of_labels_and_of_labelsets():
+    source = np.random.default_rng(0)
+    Y = np.eye(8, dtype=int)[source.choice(8, 600, p=np.arange(1, 9) / 36)]
+    Y[:90, 7] = Y[90:120, :3] = 1  # most rows have one label, which shapes give only with room between them
+    benchmark = twin(Y, random_state=0)
+    new = benchmark.sample(12_000, random_state=1).Y
+    assert benchmark.converged
+    assert new.any(axis=1).all()
+    assert np.abs(cumulative_shares(new) - cumulative_shares(Y)).max() < 0.03
+    assert new.sum(axis=1).mean() == pytest.approx(Y.sum(axis=1).mean(), rel=0.02)
+    assert len(np.unique(new[:600], axis=0)) < 1.5 * len(np.unique(Y, axis=0))
+
+
+@pytest.mark.parametrize(
+    ("n_bare", "allowed", "n_rows", "n_unlabeled"), [(0, None, 60, 0), (20, None, 80, 20), (20, False, 60, 0)]
+)
+def test_unlabelled_rows_follow_the_original_and_forbidding_them_copies_its_other_rows(
+    n_bare, allowed, n_rows, n_unlabeled
+):
+    Y = np.repeat([[1, 0], [0, 1], [1, 1], [0, 0]], [30, 20, 10, n_bare], axis=0)
+    benchmark = twin(Y, allow_unlabeled=allowed, fit="splits", random_state=0)
+    assert benchmark.converged
+    assert benchmark.train.n_samples == n_rows
+    assert np.sum(~benchmark.train.Y.any(axis=1)) == n_unlabeled
+    assert benchmark.report["settings"]["allow_unlabeled"] == bool(n_unlabeled)
+
+
 def test_the_report_sets_the_original_beside_it(original, benchmark):
     entry = benchmark.report["original"]
     assert entry.keys() == benchmark.report["splits"]["train"].keys()

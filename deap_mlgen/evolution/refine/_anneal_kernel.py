@@ -19,7 +19,7 @@ from ..targets._loss_kernel import (
     twin_penalty,
     wrong_rows,
 )
-from ..targets._rows_kernel import RowSummary, measure_rows, summarise
+from ..targets._rows_kernel import RowSummary, measure_rows, summarise, take_column
 from ..targets._tally_kernel import (
     CONSTANT,
     DOMINANT,
@@ -27,6 +27,7 @@ from ..targets._tally_kernel import (
     LABELSETS,
     MISCORRELATED,
     MISCOUNTED,
+    MISSIZED,
     N_TOTALS,
     POSITIVES,
     REPEATED,
@@ -193,7 +194,9 @@ def anneal(
         if terms.twin:
             note_pulls(gradient, tally, label, part, schedule.held_out)
         if len(summary.hashes):
-            tally.totals[0, LABELSETS] = tally.totals[0, SCUMBLE] = 0.0  # the label's part holds the whole of each
+            tally.totals[0, LABELSETS] = tally.totals[0, SCUMBLE] = tally.totals[0, MISSIZED] = (
+                0.0  # the label's part holds the whole of each
+            )
             summarise(summary, tally, terms)
             measure_rows(summary, terms, current.column, copies, part)
         load(state, label, current)
@@ -208,7 +211,9 @@ def anneal(
             if move != SLIDE:
                 model = propose(move, state, gradient, tally, current, candidate)
                 if move == TURN_DOWNHILL and current.kind[0] > 0 and current.spread[0]:
-                    turn_downhill(state, gradient, tally, terms, count, schedule.stride, current, candidate)
+                    if len(summary.hashes):
+                        take_column(summary, terms, current.column, copies)
+                    turn_downhill(state, gradient, summary, tally, terms, count, schedule.stride, current, candidate)
                 count = count if model < 0 else _column_sum(tally.counts, model)
                 survey(candidate, state)
                 add_jitter(candidate, state, label, n_labels)
@@ -235,7 +240,7 @@ def anneal(
             if state.leaders[other] == label:
                 if other != label:
                     contribution(tally, other, n_labels, current.column, part)
-                    part[0, LABELSETS] = part[0, SCUMBLE] = 0.0
+                    part[0, LABELSETS] = part[0, SCUMBLE] = part[0, MISSIZED] = 0.0
                 insert(tally, other, current.column, part)
                 copy_shape(current.shape, state.shapes[other])
                 state.kinds[other] = current.kind[0]

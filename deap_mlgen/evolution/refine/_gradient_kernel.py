@@ -10,9 +10,10 @@ from ..._common.compile import helper
 from ..._common.random_kernel import log_uniform, uniform
 from ..._common.reference_kernel import by_reference
 from ...hypothesis.shapes._geometry_kernel import add_scaled, cut, dot
-from ..targets._loss_kernel import split_weight
+from ..targets._loss_kernel import labelsets_weight, n_pairs, split_weight
+from ..targets._rows_kernel import RowSummary, added_labelsets, counted_rows
 from ..targets._tally_kernel import POSITIVES, Tally, label_scale
-from ..targets._terms import Terms
+from ..targets._terms import SIZES_WEIGHT, Terms
 from ._shape_kernel import Candidate, SearchState, fill, keep_read, level_for, turn
 
 # Each is the range of a log-uniform draw, before the schedule's stride scales it.
@@ -66,7 +67,21 @@ def wanted_peer(rng: np.ndarray, gradient: Gradient, labels: np.ndarray) -> int:
 
 
 @helper
-def _weigh_rows(gradient: Gradient, tally: Tally, terms: Terms, depths: np.ndarray, width: float) -> int:
+def _add_row_gains(gains: np.ndarray, rows: np.ndarray, summary: RowSummary, terms: Terms) -> None:
+    """Add the gains of a twin's numbers of labels on a row, and of its labelsets, in the units of `note_pulls`."""
+    block, n_counted = counted_rows(len(summary.hashes), terms)
+    per_block, size_pull = block / max(n_counted, 1), n_pairs(terms) * SIZES_WEIGHT / len(summary.hashes) ** 2
+    pull = n_pairs(terms) * labelsets_weight(terms) * (terms.labelsets - summary.sums[0] * per_block) * per_block
+    for row in rows:
+        gains[row] += size_pull * summary.surplus[summary.sizes[row]]
+        if row < n_counted:
+            gains[row] += pull * added_labelsets(summary, row)
+
+
+@helper
+def _weigh_rows(
+    gradient: Gradient, summary: RowSummary, tally: Tally, terms: Terms, depths: np.ndarray, width: float
+) -> int:
     """List the rows within `width` of the boundary, each with its gain from being inside. Return their number."""
     gains, nearness, n_listed = gradient.gains, gradient.nearness, 0
     n_training, training_mass, size_gain, bare_gain = 0, 0.0, 0.0, 1.0 if terms.label_every_row else 0.0
@@ -74,7 +89,7 @@ def _weigh_rows(gradient: Gradient, tally: Tally, terms: Terms, depths: np.ndarr
         first, pulls, mass, total = n_listed, gradient.pulls[split], 0.0, 0.0
         for word in range(tally.bounds[split], tally.bounds[split + 1]):
             near = cut(depths, word, np.float32(-width)) & ~cut(depths, word, np.float32(width))
-            left, start = near, n_listed
+            left = near
             while left:
                 bit = lowest_bit(left)
                 left &= left - np.uint64(1)
@@ -89,9 +104,11 @@ def _weigh_rows(gradient: Gradient, tally: Tally, terms: Terms, depths: np.ndarr
                     while left:
                         gains[64 * word + lowest_bit(left)] += pulls[other]
                         left &= left - np.uint64(1)
-            for row in gradient.rows[start:n_listed]:
-                mass += nearness[row]
-                total += nearness[row] * gains[row]
+        if len(summary.surplus) and split == 0:
+            _add_row_gains(gains, gradient.rows[:n_listed], summary, terms)
+        for row in gradient.rows[first:n_listed]:
+            mass += nearness[row]
+            total += nearness[row] * gains[row]
         # A slide will restore the label's size, so only a row's lead over its neighbours counts.
         size_pull = gradient.size_pulls[split] if split else 0.0
         for row in gradient.rows[first:n_listed]:
@@ -138,6 +155,7 @@ def _find_slopes(gradient: Gradient, n_listed: int, rows: np.ndarray, centre: np
 def turn_downhill(
     state: SearchState,
     gradient: Gradient,
+    summary: RowSummary,
     tally: Tally,
     terms: Terms,
     count: float,
@@ -157,7 +175,7 @@ def turn_downhill(
     wanted = int(count + n_near if count == minority else max(count - n_near, 1))
     scale = current.spread[0]
     width = min(abs(level_for(current.depths, wanted, int(n_near / 4), 0.1 * scale, scale / 1e4)), 3 * scale)
-    _find_slopes(gradient, _weigh_rows(gradient, tally, terms, current.depths, width), rows, centre, current)
+    _find_slopes(gradient, _weigh_rows(gradient, summary, tally, terms, current.depths, width), rows, centre, current)
     variance, effect = dot(deviations, deviations) / n_features, 0.0
     for face in range(n_faces):
         keep_read(current, slopes[face, :n_features])

@@ -90,7 +90,6 @@ class Workspace:
             slopes=np.zeros((n_faces, n_features + 1)),
             pivot=np.zeros(n_features),
         )
-        self._summary = new_summary(int(inputs.n_rows[0]) * terms.reads_rows)
         self._anneal: Callable[..., int] | None = None
 
     def restart(self, shapes: Sequence[Shape]) -> None:
@@ -99,6 +98,7 @@ class Workspace:
         self._first = _matrices(shapes, *state.shapes.shape[1:])
         state.shapes[self.n_fixed : n_labels], state.kinds[self.n_fixed : n_labels] = self._first
         self.tally = self.objective.tally(shapes)
+        self._summary = new_summary(self.tally, self.objective.terms)
         copies = state.shapes[:n_labels].copy(), state.kinds[:n_labels].copy()
         self.best = Best(np.array([self.loss()]), *copies, np.zeros(n_labels, dtype=bool))
 

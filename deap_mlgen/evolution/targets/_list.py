@@ -1,6 +1,7 @@
 """The one list of targets, from the arguments that ask for them."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import combinations
 from typing import Any
@@ -65,6 +66,8 @@ def list_targets(
     listed: list[Target] = []
     n_labels = sum(stage_sizes)
     if original is not None:
+        if any(each.measure in (measures.n_labelsets, measures.tcs) for each in targets):
+            original = replace(original, labelset_counts=np.empty(0))
         stated: dict[str, Any] = {"cardinality": cardinality, "dependency": dependency}
         stated |= {"cardinality_tolerance": tolerance[0], "dependency_tolerance": tolerance[1]}
         listed += [Frequencies(original.frequencies.tolist(), n_rows), Correlations(original, n_rows, stated)]

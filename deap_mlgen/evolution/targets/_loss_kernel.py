@@ -19,6 +19,7 @@ from ._tally_kernel import (
     LARGEST,
     MISCORRELATED,
     MISCOUNTED,
+    MISSIZED,
     OVER_CAP,
     POSITIVES,
     RECIPROCALS,
@@ -26,7 +27,7 @@ from ._tally_kernel import (
     SCUMBLE,
     within,
 )
-from ._terms import FREE, HELD_OUT_WEIGHT, Terms
+from ._terms import FREE, HELD_OUT_WEIGHT, LABELSETS_WEIGHT, SIZES_WEIGHT, Terms
 
 _INSIDE = 1 - 1e-7  # a miss is measured from just inside the tolerance, so that the edge has a distance too
 _PAPER_EXCESS_WEIGHT = 1e-3  # what eq. 17 charges for an error of one tolerance in the cardinality
@@ -60,18 +61,18 @@ def _squared_errors(totals: np.ndarray, split: int, terms: Terms) -> float:
 
 
 @helper
-def _n_pairs(terms: Terms) -> float:
+def n_pairs(terms: Terms) -> float:
     return max(terms.n_labels * (terms.n_labels - 1) / 2, 1.0)
 
 
 def independent_error(terms: Terms) -> float:
     """Return the twin error of labels with no correlation."""
-    return math.sqrt(terms.squared_correlations / _n_pairs(terms))
+    return math.sqrt(terms.squared_correlations / n_pairs(terms))
 
 
 def twin_error(totals: np.ndarray, terms: Terms) -> float:
     """Return the root mean square error of the training labels' correlations."""
-    return math.sqrt(_squared_errors(totals, 0, terms) / _n_pairs(terms))
+    return math.sqrt(_squared_errors(totals, 0, terms) / n_pairs(terms))
 
 
 @helper
@@ -80,13 +81,19 @@ def split_weight(n_rows: np.ndarray, split: int, held_out: float) -> float:
 
 
 @helper
+def labelsets_weight(terms: Terms) -> float:
+    return LABELSETS_WEIGHT / terms.labelsets**2 if terms.labelsets and terms.labelsets_tolerance == FREE else 0.0
+
+
+@helper
 def twin_distance(totals: np.ndarray, n_rows: np.ndarray, terms: Terms, held_out: float) -> float:
-    """Return the twin error, with the other splits' correlations and frequencies under its root."""
+    """Return the twin error, with the other splits' errors, and those of the rows' labelsets, under its root."""
     squares = 0.0
     for split in range(len(n_rows)):
         drift = max(totals[split, DRIFT], 0.0) if split else 0.0
         squares += split_weight(n_rows, split, held_out) * (_squared_errors(totals, split, terms) + drift)
-    return math.sqrt(squares / _n_pairs(terms))
+    labelsets = labelsets_weight(terms) * (totals[0, LABELSETS] - terms.labelsets) ** 2
+    return math.sqrt(squares / n_pairs(terms) + SIZES_WEIGHT * totals[0, MISSIZED] + labelsets)
 
 
 @helper

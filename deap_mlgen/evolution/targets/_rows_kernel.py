@@ -1,6 +1,7 @@
-"""The terms that depend on whole rows of the training split: the number of labelsets, and SCUMBLE.
+"""The terms that depend on whole rows of the training split: the labelsets, their sizes, and SCUMBLE.
 
-`summarise` reads the labels that stay, once for each visit. `measure_rows` then costs a step for each row of one label.
+`summarise` reads the labels that stay, once for each visit. `measure_rows` then costs a step for each row in which one
+label's column differs from the last that it was given.
 """
 
 import math
@@ -12,28 +13,33 @@ from ..._common.bits_kernel import lowest_bit, popcount
 from ..._common.compile import bare_kernel, helper
 from ..._common.random_kernel import GOLDEN, scramble
 from ..._common.reference_kernel import by_reference
-from ._tally_kernel import LABELSETS, SCUMBLE, Tally
+from ._tally_kernel import LABELSETS, MISSIZED, SCUMBLE, Tally
 from ._terms import FREE, Terms
 
 
 @by_reference
 class RowSummary(NamedTuple):
-    """What the other labels make of each row."""
+    """What the other labels make of each row, and what the column that was measured last adds to that."""
 
     hashes: np.ndarray  # of its labelset; 64 bits, so a collision is far less likely than a fault of the hardware
     groups: np.ndarray  # the place in `table` of that labelset
     table: np.ndarray  # of the hashes, by open addressing
-    sizes: np.ndarray  # the rows at each place
-    inside: np.ndarray  # scratch: those of them that a column has
-    rarities: np.ndarray  # (rows, 4): its labels' number, the sums of 1 / count and of its logarithm, and its SCUMBLE
-    base: np.ndarray  # the number of labelsets, and the sum of the rows' SCUMBLE
+    members: np.ndarray  # the rows at each place
+    sizes: np.ndarray  # its number of labels
+    rarities: np.ndarray  # (rows, 3): its labels' sums of 1 / count and of the logarithm of that, and its SCUMBLE
+    column: np.ndarray
+    inside: np.ndarray  # the rows at each place that the column has
+    surplus: np.ndarray  # for each size, the rows with at most so many labels, less those that are wanted
+    sums: np.ndarray  # the number of labelsets with the column, and the sum of the rows' SCUMBLE without it
 
 
-def new_summary(n_rows: int) -> RowSummary:
+def new_summary(tally: Tally, terms: Terms) -> RowSummary:
+    n_rows = int(tally.n_rows[0]) * terms.reads_rows
     n_places = 1 << (2 * n_rows).bit_length()
-    hashes, table = np.zeros(n_rows, np.uint64), np.zeros(n_places, np.uint64)
-    groups, sizes, inside = (np.zeros(size, np.int32) for size in (n_rows, n_places, n_places))
-    return RowSummary(hashes, groups, table, sizes, inside, np.zeros((n_rows, 4)), np.zeros(2))
+    hashes, table, column = (np.zeros(size, np.uint64) for size in (n_rows, n_places, (n_rows + 63) // 64))
+    groups, members, sizes, inside = (np.zeros(size, np.int32) for size in (n_rows, n_places) * 2)
+    rarities, surplus = np.zeros((n_rows, 3)), np.zeros(len(tally.wanted.size_shares))
+    return RowSummary(hashes, groups, table, members, sizes, rarities, column, inside, surplus, np.zeros(2))
 
 
 @helper
@@ -48,72 +54,122 @@ def _row_scumble(n_labels: float, total: float, logarithms: float) -> float:
 
 
 @helper
-def _counted_rows(n_rows: int, terms: Terms) -> tuple[int, int]:
-    """Return the rows of a block, and those of all whole blocks."""
+def counted_rows(n_rows: int, terms: Terms) -> tuple[int, int]:
+    """Return the rows of a block in which the labelsets are counted, and those of all whole blocks."""
     block = min(terms.block_rows or n_rows, n_rows)
-    return block, (n_rows - n_rows % block) * (terms.labelsets_tolerance < FREE)
+    return block, (n_rows - n_rows % block) * (terms.labelsets > 0)
 
 
 @helper
-def summarise(summary: RowSummary, tally: Tally, terms: Terms) -> None:
-    hashes, table, sizes, rarities = summary.hashes, summary.table, summary.sizes, summary.rarities
-    n_labels, (block, n_counted) = tally.bits.shape[1], _counted_rows(len(hashes), terms)
-    for row in range(len(hashes)):
-        hashes[row] = _mixed(n_labels + row // block)  # so that no two blocks share a labelset
-        rarities[row, 0] = rarities[row, 1] = rarities[row, 2] = 0.0
-    for label in range(n_labels):
-        key, rarity = _mixed(label), 1 / max(tally.counts[0, label], 1.0)
-        logarithm = math.log(rarity)
-        for word in range(tally.bounds[1]):
-            left = tally.bits[word, label]
+def _read_rows(summary: RowSummary, tally: Tally, block: int, has_scumble: bool) -> None:
+    hashes, sizes, rarities, n_labels = summary.hashes, summary.sizes, summary.rarities, tally.bits.shape[1]
+    for first in range(0, len(hashes), block):
+        key = _mixed(n_labels + first)  # so that no two blocks share a labelset
+        for row in range(first, min(first + block, len(hashes))):
+            hashes[row], sizes[row] = key, 0
+    for row in range(len(hashes) * has_scumble):
+        rarities[row, 0] = rarities[row, 1] = 0.0
+    for word in range(tally.bounds[1]):
+        for label, left in enumerate(tally.bits[word]):
+            if not left:
+                continue
+            key, rarity = _mixed(label), 1 / tally.counts[0, label]
+            logarithm = math.log(rarity) if has_scumble else 0.0
             while left:
                 row = 64 * word + lowest_bit(left)
                 left &= left - np.uint64(1)
                 hashes[row] ^= key
-                rarities[row, 0] += 1
-                rarities[row, 1] += rarity
-                rarities[row, 2] += logarithm
-    summary.base[0] = summary.base[1] = 0.0
-    for place in range(len(sizes) if n_counted else 0):
-        sizes[place] = 0
+                sizes[row] += 1
+                if has_scumble:
+                    rarities[row, 0] += rarity
+                    rarities[row, 1] += logarithm
+
+
+@helper
+def summarise(summary: RowSummary, tally: Tally, terms: Terms) -> None:
+    hashes, table, members, rarities = summary.hashes, summary.table, summary.members, summary.rarities
+    (block, n_counted), has_scumble = counted_rows(len(hashes), terms), terms.scumble_tolerance < FREE
+    _read_rows(summary, tally, block, has_scumble)
+    for word in range(len(summary.column)):
+        summary.column[word] = 0
+    for place in range(len(members) if n_counted else 0):
+        members[place] = summary.inside[place] = 0
+    n_labelsets, scumble = 0, 0.0
     for row in range(n_counted):
         place = int(np.int64(hashes[row]) & (len(table) - 1))
-        while sizes[place] and table[place] != hashes[row]:
+        while members[place] and table[place] != hashes[row]:
             place = (place + 1) & (len(table) - 1)
-        summary.base[0] += sizes[place] == 0
+        n_labelsets += members[place] == 0
         table[place], summary.groups[row] = hashes[row], place
-        sizes[place] += 1
-    for row in range(len(hashes) if terms.scumble_tolerance < FREE else 0):
-        rarities[row, 3] = _row_scumble(rarities[row, 0], rarities[row, 1], rarities[row, 2])
-        summary.base[1] += rarities[row, 3]
+        members[place] += 1
+    for row in range(len(hashes) * has_scumble):
+        rarities[row, 2] = _row_scumble(summary.sizes[row], rarities[row, 0], rarities[row, 1])
+        scumble += rarities[row, 2]
+    summary.sums[0], summary.sums[1] = n_labelsets, scumble
+    surplus, shares = summary.surplus, tally.wanted.size_shares
+    for size in range(len(shares)):
+        surplus[size] = -len(hashes) * shares[size]
+    for size in summary.sizes[: len(hashes) if len(shares) else 0]:
+        surplus[size] += 1
+    for size in range(1, len(shares)):
+        surplus[size] += surplus[size - 1]
+
+
+@helper
+def added_labelsets(summary: RowSummary, row: int) -> int:
+    """Return how many more labelsets there are with the row in the column than without it.
+
+    A labelset of the other labels splits in two while the column has some of its rows, and not all.
+    """
+    place = summary.groups[row]
+    others = summary.inside[place] - np.int64((summary.column[row // 64] >> np.uint64(row % 64)) & np.uint64(1))
+    return int(others == 0) - int(others == summary.members[place] - 1)
+
+
+@helper
+def _scumble_with(summary: RowSummary, copies: int) -> float:
+    count, rarities, scumble = 0, summary.rarities, summary.sums[1]
+    for word in summary.column:
+        count += popcount(word)
+    rarity = 1 / max(count, 1)
+    logarithm = math.log(rarity)
+    for word, left in enumerate(summary.column):
+        while left:
+            row = 64 * word + lowest_bit(left)
+            left &= left - np.uint64(1)
+            total, logarithms = rarities[row, 0] + copies * rarity, rarities[row, 1] + copies * logarithm
+            scumble += _row_scumble(summary.sizes[row] + copies, total, logarithms) - rarities[row, 2]
+    return scumble
+
+
+@helper
+def take_column(summary: RowSummary, terms: Terms, column: np.ndarray, copies: int) -> None:
+    """Put `copies` of `column` beside the summarised labels, in the place of any other."""
+    n_counted = counted_rows(len(summary.hashes), terms)[1]
+    for word in range(len(summary.column)):
+        left = column[word] ^ summary.column[word]
+        while left:
+            row, bit = 64 * word + lowest_bit(left), left & ~(left - np.uint64(1))
+            step = 1 if column[word] & bit else -1
+            if row < n_counted:
+                summary.sums[0] += step * added_labelsets(summary, row)
+                summary.inside[summary.groups[row]] += step
+            for size in range(summary.sizes[row], min(summary.sizes[row] + copies, len(summary.surplus))):
+                summary.surplus[size] -= step
+            summary.column[word] ^= bit
+            left ^= bit
 
 
 @helper
 def measure_rows(summary: RowSummary, terms: Terms, column: np.ndarray, copies: int, part: np.ndarray) -> None:
-    """Write both measures into `part`, as they are with `copies` of `column` beside the summarised labels."""
-    n_rows, rarities, inside, count = len(summary.hashes), summary.rarities, summary.inside, 0
-    (block, n_counted), n_words = _counted_rows(n_rows, terms), (n_rows + 63) // 64
-    for word in range(n_words):
-        count += popcount(column[word])
-    rarity, labelsets, scumble = 1 / max(count, 1), summary.base[0], summary.base[1]
-    logarithm = math.log(rarity)
-    for clearing in (False, True):
-        for word in range(n_words):
-            left = column[word]
-            while left:
-                row = 64 * word + lowest_bit(left)
-                left &= left - np.uint64(1)
-                place = summary.groups[row]
-                if clearing:
-                    inside[place] = 0
-                    continue
-                if row < n_counted:  # a labelset splits in two while the column has some of its rows, and not all
-                    inside[place] += 1
-                    labelsets += int(inside[place] == 1) - int(inside[place] == summary.sizes[place])
-                if terms.scumble_tolerance < FREE:
-                    total, logarithms = rarities[row, 1] + copies * rarity, rarities[row, 2] + copies * logarithm
-                    scumble += _row_scumble(rarities[row, 0] + copies, total, logarithms) - rarities[row, 3]
-    part[0, LABELSETS], part[0, SCUMBLE] = labelsets * block / max(n_counted, 1), scumble / n_rows
+    """Write the measures into `part`, as they are with `copies` of `column` beside the summarised labels."""
+    n_rows, squares = len(summary.hashes), 0.0
+    take_column(summary, terms, column, copies)
+    block, n_counted = counted_rows(n_rows, terms)
+    for surplus in summary.surplus:
+        squares += surplus * surplus
+    part[0, LABELSETS], part[0, MISSIZED] = summary.sums[0] * block / max(n_counted, 1), squares / n_rows**2
+    part[0, SCUMBLE] = _scumble_with(summary, copies) / n_rows if terms.scumble_tolerance < FREE else 0.0
 
 
 @bare_kernel

@@ -41,7 +41,8 @@ CAP_EXCESS = 15  # by how much, together
 # These are no sums over labels. `_rows_kernel` fills them, for the training split, where they are targets.
 LABELSETS = 16
 SCUMBLE = 17
-N_TOTALS = 18
+MISSIZED = 18  # squared errors of the cumulative shares of the rows, by their number of labels
+N_TOTALS = 19
 
 _CAP_BEND = 0.02  # the excess is convex, so that a miss is spread thinly over the pairs
 _MOST_UNSURE = 0.25  # 1 / sqrt(rows), for labels of 16 rows

@@ -48,6 +48,7 @@ class Target:
     """
 
     judged_on: tuple[str, ...] = SPLITS[:1]
+    open_ended = False  # whether the search goes on once it is met, since nearer is always better
     block_rows = 0  # if not 0, it is measured on this many rows at a time, and averaged
 
     def __init__(

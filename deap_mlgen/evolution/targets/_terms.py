@@ -8,6 +8,8 @@ import numpy as np
 DEFAULT_TOLERANCE = (0.02, 0.005)  # cardinality, dependency
 MEAN_IR_TOLERANCE = 0.05  # as a share of the target
 HELD_OUT_WEIGHT = 0.03  # of a twin's other splits, against its training split
+# Against a twin's squared correlation error: the squared errors of its rows' sizes, and of its number of labelsets.
+SIZES_WEIGHT, LABELSETS_WEIGHT = 0.25, 0.003
 FREE = math.inf  # the tolerance of a measure that is no target
 
 
@@ -36,7 +38,7 @@ class Terms(NamedTuple):
     mean_ir_tolerance: float = MEAN_IR_TOLERANCE
     max_correlation: float = 1.0
     cap_margin: float = 0.0  # keeps a pair of rare labels further under the cap, as their correlation is less sure
-    labelsets: float = 0.0
+    labelsets: float = 0.0  # a twin only prefers them, unless they have a tolerance
     labelsets_tolerance: float = FREE
     block_rows: int = 0  # the labelsets are counted on this many rows at a time, and averaged; 0 is all
     scumble: float = 0.0
@@ -44,7 +46,7 @@ class Terms(NamedTuple):
 
     @property
     def reads_rows(self) -> bool:
-        return min(self.labelsets_tolerance, self.scumble_tolerance) < FREE
+        return self.labelsets > 0 or min(self.labelsets_tolerance, self.scumble_tolerance) < FREE
 
 
 class LabelTerms(NamedTuple):
@@ -53,3 +55,4 @@ class LabelTerms(NamedTuple):
     frequencies: np.ndarray = np.empty(0)
     count_ranges: np.ndarray = np.empty((0, 2))  # the least and the most training rows that are on target
     correlations: np.ndarray = np.empty((0, 0))
+    size_shares: np.ndarray = np.empty(0)  # of the rows with no label, with one, and so on

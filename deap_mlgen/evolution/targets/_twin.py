@@ -3,7 +3,7 @@
 import hashlib
 import math
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,7 @@ from ._target import FRESH, SPLITS, Labels, Ranges, Target, on_splits
 
 _NEGLIGIBLE_ERROR = 0.005
 _SHARE_OF_INDEPENDENT = 2 / 3
+_LEAST_KEPT = 0.5  # of the rows that are drawn
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,12 +24,14 @@ class Original:
     frequencies: np.ndarray
     correlations: np.ndarray  # as `label_correlations` gives them: 0 for a constant label
     same_as: np.ndarray  # for each label, the first one with the same column: itself, unless it is a repeat
-    unlabeled_share: float
+    size_shares: np.ndarray  # of the rows with no label, with one, and so on; empty if that is not known
+    labelset_counts: np.ndarray  # the rows of each distinct labelset; empty if their number is not to be followed
 
     @classmethod
     def of(cls, Y: np.ndarray) -> "Original":
-        unlabeled_share = float(np.mean(~Y.any(axis=1)))
-        return cls(len(Y), label_counts(Y) / len(Y), label_correlations(Y), first_equal_labels(Y), unlabeled_share)
+        sizes = np.bincount(Y.sum(axis=1), minlength=Y.shape[1] + 1) / len(Y)
+        counts = np.unique(np.packbits(Y, axis=1), axis=0, return_counts=True)[1]
+        return cls(len(Y), label_counts(Y) / len(Y), label_correlations(Y), first_equal_labels(Y), sizes, counts)
 
     @classmethod
     def given(cls, frequencies: tuple[float, ...], correlations: Any) -> "Original":
@@ -46,7 +49,34 @@ class Original:
         same = (matrix > 1 - 1e-12) & (shares == shares[:, None])
         np.fill_diagonal(same, True)
         first = same.argmax(axis=1)
-        return cls(0, shares, matrix, np.where(first[first] == first, first, np.arange(len(first))), 0.0)
+        return cls(
+            0, shares, matrix, np.where(first[first] == first, first, np.arange(len(first))), np.empty(0), np.empty(0)
+        )
+
+    def before_redrawing(self) -> "Original":
+        """Return the labels to search for, where the rows that have none are going to be drawn again.
+
+        Shapes cannot fill the space without overlapping, so labels that seldom meet need room between them. The search
+        leaves twice the rows bare that independent labels would.
+        """
+        kept = max(1 - 2 * np.prod(1 - self.frequencies), _LEAST_KEPT)
+        shares = kept * self.frequencies
+        spreads = _spreads(shares)
+        return replace(
+            self,
+            n_rows=round(self.n_rows / kept),
+            frequencies=shares,
+            correlations=(kept * self._common_shares - np.outer(shares, shares)) / np.where(spreads, spreads, np.inf),
+            size_shares=np.append(1 - kept, kept * self.size_shares[1:]),
+        )
+
+    @property
+    def _common_shares(self) -> np.ndarray:
+        return self.correlations * _spreads(self.frequencies) + np.outer(self.frequencies, self.frequencies)
+
+    @property
+    def unlabeled_share(self) -> float:
+        return float(self.size_shares[:1].sum())
 
     @property
     def constant(self) -> np.ndarray:
@@ -59,9 +89,7 @@ class Original:
 
     def dependency(self, signed: bool) -> float:
         """Return eq. 8 for labels that have these frequencies and correlations."""
-        shares, correlations = self.frequencies, self.correlations
-        deviations = np.sqrt(shares * (1 - shares))
-        common = np.triu(correlations * np.outer(deviations, deviations) + np.outer(shares, shares), 1).clip(0)
+        common, correlations = np.triu(self._common_shares, 1).clip(0), self.correlations
         return float(np.sum(common * (correlations if signed else np.abs(correlations))) / (common.sum() or 1))
 
     def independent_error(self, n_rows: int) -> float:
@@ -84,6 +112,8 @@ class Correlations(Target):
     `stated` has the fields of `Terms` on the cardinality and the dependency, which follow and are not judged.
     """
 
+    open_ended = True
+
     def __init__(self, original: Original, n_rows: int, stated: Mapping[str, float]) -> None:
         self.original, self._stated = original, stated
         self.measure, self.name, self.value = None, "correlations", 0.0
@@ -96,14 +126,22 @@ class Correlations(Target):
         )
 
     def terms(self, n_rows: int) -> dict[str, Any]:
-        correlations = np.require(self.original.correlations, np.float64, ["C", "W"])
-        return {
+        original = self.original
+        correlations = np.require(original.correlations, np.float64, ["C", "W"])
+        terms = {
             **self._stated,
             "twin": True,
             "correlations": correlations,
             "squared_correlations": math.fsum((np.triu(correlations, 1) ** 2).sum(axis=1)),
-            "unlabeled_share": self.original.unlabeled_share,
+            "size_shares": original.size_shares,
+            "unlabeled_share": original.unlabeled_share,
         }
+        if not len(original.labelset_counts):
+            return terms
+        # Fewer rows than the original's are expected to show only some of its labelsets.
+        block = min(n_rows, original.n_rows)
+        labelsets = float(np.sum(1 - (1 - block / original.n_rows) ** original.labelset_counts))
+        return terms | {"labelsets": labelsets, "block_rows": block}
 
     def on_new_rows(self, n_labels: int, n_train: int, n_rows: int) -> Target:
         return Correlations(self.original, n_rows, self._stated).replace(judged_on=(FRESH,))
@@ -144,6 +182,11 @@ class KeptLabels(Target):
             return int(np.count_nonzero((counts != original.frequencies * Y.shape[0])[original.constant]))
         firsts = first_equal_labels(Y)
         return int(np.count_nonzero(firsts[original.repeats] != firsts[original.same_as[original.repeats]]))
+
+
+def _spreads(shares: np.ndarray) -> np.ndarray:
+    deviations = np.sqrt(shares * (1 - shares))
+    return np.outer(deviations, deviations)
 
 
 def correlation_error(first: np.ndarray, second: np.ndarray) -> float:
