@@ -1,7 +1,8 @@
 """Labels for the rows of a table and the lines of a legend: short, and different for things that differ."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from itertools import chain
 
 # A long number that is a whole value, or an item of a list or a call. One within a file's name is left alone.
 _LONG_NUMBER = re.compile(r"(?<![^=,:(\[-])\d+\.\d{4,}(?:e-\d+)?(?![^,)\]}])")
@@ -13,23 +14,21 @@ def label_rows(rows: Sequence[Mapping[str, object]]) -> list[str]:
     A row lacks the keys that do not apply to it.
     """
     words: list[list[str]] = [[] for _ in rows]
-    for name in dict.fromkeys(name for row in rows for name in row):
+    for name in dict.fromkeys(chain(*rows)):
         texts = {place: as_typed(row[name]) for place, row in enumerate(rows) if name in row}
-        short = rounded_apart(texts.values())
-        if len(short) > 1:
-            for place, text in texts.items():
-                words[place].append(f"{name}={short[text]}")
+        if len(set(texts.values())) > 1:
+            for place, text in zip(texts, rounded_apart(texts.values()), strict=True):
+                words[place].append(f"{name}={text}")
     return list(map(" ".join, words))
 
 
-def rounded_apart(texts: Iterable[str]) -> dict[str, str]:
-    """Return each text with its long numbers rounded to three digits, or to as many as keep the texts apart."""
-    distinct = set(texts)
+def rounded_apart(texts: Collection[str]) -> list[str]:
+    """Return the texts with their long numbers rounded to three digits, or to as many as keep the texts apart."""
     for digits in range(3, 18):  # 17 digits tell any two floats apart
-        short = {text: _rounded(text, digits) for text in distinct}
-        if len(set(short.values())) == len(distinct):
-            return short
-    return {text: text for text in distinct}
+        short = {text: _rounded(text, digits) for text in set(texts)}
+        if len(set(short.values())) == len(short):
+            return [short[text] for text in texts]
+    return list(texts)
 
 
 def _rounded(text: str, digits: int) -> str:

@@ -1,5 +1,7 @@
 """Studies of many datasets, searches and learners, from one small file, on a laptop or a cluster."""
 
+from typing import TYPE_CHECKING
+
 from .analysis._command import FolderComparison
 from .analysis._learners import LearnerComparison, compare_learners
 from .analysis._paired import PairedDifferences
@@ -12,6 +14,9 @@ from .spec._references import look_in, pickled_entry, resolve_function
 from .spec._suites import LEARNER_SUITES, SUITE_FOLDER, find_problems, load_problem, read_suite
 from .store._results import ExperimentWarning, Results, load_results
 from .studies._reproduce import reproduce, write_specs
+
+if TYPE_CHECKING:  # it loads matplotlib
+    from .analysis._report import Report
 
 __all__ = [
     "ExperimentWarning",

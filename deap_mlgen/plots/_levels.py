@@ -1,4 +1,4 @@
-"""Learners at each level of some factors, in a panel for each factor."""
+"""Learners or searches at each level of some factors, in a panel for each factor."""
 
 import math
 from itertools import cycle
@@ -19,11 +19,9 @@ def plot_levels(rows: pd.DataFrame, value: str, label: str) -> list[Axes]:
     factors = rows.groupby("factor", sort=False)
     n_rows = math.ceil(len(factors) / _MOST_ACROSS)
     n_columns = math.ceil(len(factors) / n_rows)
-    names = wrap(rows["learner"].unique(), 30)
+    names = wrap(rows["method"].unique(), 30)
     width = max(4.4, 0.6 + 1.6 * n_columns)
-    names_across = int(width / (0.8 + min(2, room_for(names))))
-    legend_height = 0.2 * sum(name.count("\n") + 1 for name in names) / names_across
-    figure = new_figure(width, max(2.7, 2 * n_rows) + legend_height)
+    figure = new_figure(width, max(2.7, 2 * n_rows) + 0.01 * len("".join(names)))
     panels: list[Axes] = []
     for place, (factor, own) in enumerate(factors):
         ax = figure.add_subplot(n_rows, n_columns, place + 1, sharey=panels[0] if panels else None)
@@ -32,31 +30,38 @@ def plot_levels(rows: pd.DataFrame, value: str, label: str) -> list[Axes]:
         name_panel = ax.set_title if len(factors) > 1 else ax.set_xlabel
         name_panel(literal(*wrap([factor], 24)), fontsize=9)
         ax.tick_params(labelsize=8, labelleft=place % n_columns == 0)
-    add_legend(figure, handles, names, beside=False, loc="outside upper center", ncols=names_across)
+    add_legend(
+        figure,
+        handles,
+        names,
+        beside=False,
+        loc="outside upper center",
+        ncols=int(width / (0.8 + min(2, room_for(names)))),
+    )
     figure.supylabel(literal(label), fontsize=9)
     finish(figure)
     return panels
 
 
 def _draw_panel(ax: Axes, rows: pd.DataFrame, value: str) -> list[Line2D]:
-    """Space the levels evenly. The control comes first, and each of the others stands a little aside."""
+    """Space the levels evenly, with each method a little aside. The control comes first, and is grey."""
     places, levels = pd.factorize(rows["level"])
-    rows = rows.assign(x=places + 1, is_ordered=pd.to_numeric(rows["level"], errors="coerce").notna())
-    learners = rows.groupby("learner", sort=False)
-    shifts = np.linspace(-0.3, 0.3, len(learners) + 1)
+    methods = rows.assign(place=places + 1).groupby("method", sort=False)
+    shifts = np.linspace(-0.3, 0.3, len(methods) + 1)
     handles = []
-    for (_, own), shift, color, marker in zip(learners, shifts, cycle([GREY, *COLORS]), cycle("*" + MARKERS[:-1])):
-        x, y = own["x"], own[value]
+    for (_, own), shift, color, marker in zip(methods, shifts, cycle([GREY, *COLORS]), cycle("*" + MARKERS[:-1])):
+        x, y = own["place"], own[value]
+        if value == "difference" and not handles:
+            handles.append(ax.axhline(0, color=color, linewidth=1))
+            continue
         if value == "difference":
-            if not handles:
-                handles.append(ax.axhline(0, color=color, linewidth=1))
-                continue
             x = x + shift
             ax.vlines(x, own["low"], own["high"], color=color, linewidth=1.2)
-        ax.plot(x, y.where(own["is_ordered"]), color=color, linewidth=0.8)
+            is_apart = own["low"] * own["high"] > 0
+            ax.plot(x, y.mask(is_apart), marker, color="white", markersize=1.6, zorder=3)
+        is_ordered = pd.to_numeric(own["level"], errors="coerce").notna()
+        ax.plot(x, y.where(is_ordered), color=color, linewidth=0.8)
         handles += ax.plot(x, y, marker, color=color, markersize=4.5)
-        if value == "difference":
-            ax.plot(x, y.mask(own["verdict"].isin(["ahead", "behind"])), marker, color="white", ms=2.5, mew=0)
     ax.set_xlim(0.5, len(levels) + 0.5)
     name_ticks(ax, 0, shorten(levels, 20), "")
     return handles

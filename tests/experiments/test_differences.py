@@ -30,8 +30,8 @@ def random_gaps(means, seed=0):
     return np.random.default_rng(seed).normal(means, 0.01, (8, len(means)))
 
 
-def rows_of(paired, learner="b"):
-    return paired.table[paired.table.learner == learner]
+def rows_of(paired, method="b"):
+    return paired.table[paired.table.method == method]
 
 
 def test_intervals_and_the_trend_are_scipys_over_the_problems():
@@ -110,7 +110,7 @@ def test_the_picture_has_the_tables_numbers_and_shows_names_as_they_are():
         (ax,) = paired.plot()
     rows = rows_of(paired, "_$b$")
     assert [bar[:, 1].tolist() for bar in ax.collections[0].get_segments()] == rows[["low", "high"]].to_numpy().tolist()
-    assert ax.lines[1].get_ydata().tolist() == rows.difference.tolist()
+    assert ax.lines[-1].get_ydata().tolist() == rows.difference.tolist()
     assert [text.get_text() for text in ax.get_xticklabels()] == ["0", "0.1", "0.4"]
     assert [text.get_text() for text in ax.figure.legends[0].texts] == ["a", r"_\$b\$"]
 
@@ -188,14 +188,6 @@ def test_a_profile_judges_a_learner_on_what_it_did_and_names_its_failures(tmp_pa
     assert page.index("figure-profile.png") < page.index("Cite this.") < page.index("\n## ")
     assert "| noise | 0 | 0.1 | - | - | loses as it rises" in page
     assert "| labels | 5, 50 | - | - | 500 | none found" in page
-    assert "| hamming_loss_regret | 0.2500 | **0.1250** |" in page
-    assert "| hamming_loss_regret | 0.2500 ± 0.0000 | **0.1250 ± 0.0000** |" in page
+    assert page.index("| hamming_loss_regret | 0.2500 ± 0.0000 | **0.1250 ± 0.0000** |") < page.index("Cite this.")
     assert "b failed on 9 of the datasets" in page
     assert "2-wider, 3-wide, 3-wider, 4-wider, 5-wider, 6-wider, 7-wider: MemoryError" in page
-
-
-def test_a_learner_that_always_fails_has_no_profile():
-    table, levels = suite()
-    table.loc[table.learner == "b", ["status", "error"]] = "failed", "TypeError: no fit"
-    with pytest.raises(ValueError, match="b failed on every dataset: TypeError: no fit"):
-        report_profile(table, levels, "b", "a")

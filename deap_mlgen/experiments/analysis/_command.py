@@ -53,6 +53,8 @@ class FolderComparison:
             if "learner" in table:
                 self.lines.append("For the learners, add --of learners.")
             self.facts = {"budget": self.found.budget}
+        if self.paired and len(self.paired.trends):
+            self.lines.append(f"Along each setting, the control is {self.paired.control}.")
 
     def tables(self) -> list[list[list[str]]]:
         """Return the summary and any tests, as rows of text under a header."""
@@ -90,9 +92,9 @@ def _select(table: "DataFrame", where: list[str]) -> "DataFrame":
         if not equals:
             raise ValueError(f"--where needs COLUMN=VALUE, as in noise=0, got {condition!r}")
         check_known(name, table.columns, "column")
-        cells = table[name].astype(object).map(as_typed)
+        cells = table[name].map(as_typed)
         if value not in cells.array:
-            value = _as_in_table(value)
+            cells, value = cells.map(_respelled), _respelled(value)
         check_known(value, cells.unique().tolist(), f"value of {name},")
         matches[name] = cells.eq(value) | matches.get(name, False)
     for rows in matches.values():
@@ -102,7 +104,8 @@ def _select(table: "DataFrame", where: list[str]) -> "DataFrame":
     return table.reset_index(drop=True)
 
 
-def _as_in_table(typed: str) -> str:
+def _respelled(typed: str) -> str:
+    """Return one spelling for 1 and 1.0, for 0.3 and 0.1 + 0.2, and for true and True."""
     with contextlib.suppress(ValueError):
-        return as_typed(float(typed))
+        return f"{float(typed):.12g}"
     return {"true": "True", "false": "False"}.get(typed, typed)

@@ -8,45 +8,46 @@ import pandas as pd
 from scipy import stats
 
 from ..._common.labels import as_typed, rounded_apart
-from ...evaluation import holm
+from ...evaluation import direction, holm
 from ._paired import UNTESTED, VERDICTS, PairedDifferences
 from ._rows import column, data_settings, whole_means
 
 _MIN_PROBLEMS = 3
 _DIGITS = 12  # what lies beyond these is rounding, which a t test would take for an effect
-_POINT = ["factor", "level", "learner"]
+_POINT = ["factor", "level", "method"]
 
 
 def find_levels(table: pd.DataFrame) -> pd.DataFrame:
     """Return each generated dataset's `level` of each `factor`: a setting that varies while all the others stay."""
-    datasets = table[column(table, "problem_id").notna()].drop_duplicates("dataset_id", ignore_index=True)
+    datasets = table[column(table, "problem_id").notna()].drop_duplicates("dataset_id").set_index("dataset_id")
     names = data_settings(datasets)
-    settings = datasets.reindex(columns=[*names, "search"]).astype(object).map(as_typed)
-    parts = [pd.DataFrame(columns=["dataset_id", "factor", "level"])]
+    settings = datasets.reindex(columns=[*names, "search"]).map(as_typed)
+    rows = []
     for name in names:
         counts = settings.groupby(list(settings.columns.drop(name)))[name].transform("nunique")
         levels = settings[name][counts == counts.max()]
         # Where two grids have different levels, more than this setting differs between those.
         if name != "vary" and levels.nunique() == counts.max() > 1:
             ordered = levels.sort_values(key=_as_numbers, na_position="first", kind="stable")
-            parts.append(ordered.to_frame("level").join(datasets["dataset_id"]).assign(factor=name))
-    return pd.concat(parts, ignore_index=True)
+            rows += [(dataset, name, level) for dataset, level in ordered.items()]
+    return pd.DataFrame(rows, columns=["dataset_id", "factor", "level"])
 
 
 def paired_differences(
-    runs: pd.DataFrame, levels: pd.DataFrame, score: str, control: str, higher_is_better: bool, alpha: float
-) -> PairedDifferences:
-    """Compare the learners of `runs` with the control."""
-    sign = 1 if higher_is_better else -1
-    rows = runs.sort_values("learner", key=lambda names: names != control, kind="stable")
-    controls = rows[rows["learner"] == control].set_index("dataset_id")[score]
-    gaps = rows[score] - rows["dataset_id"].map(controls)
-    rows = rows[["dataset_id", "problem", "learner"]].assign(mean=rows[score].where(gaps.notna()), difference=gaps)
-    texts = levels["level"].map(as_typed).groupby(levels["factor"]).transform(lambda own: own.map(rounded_apart(own)))
-    placed = levels.assign(level=texts).merge(rows, on="dataset_id")
-    problems = whole_means(placed, [*_POINT, "problem"], ["mean", "difference"])
-    table = _intervals(problems.round({"difference": _DIGITS}), control, sign, alpha)
-    trends = _trends(problems[problems["learner"] != control], sign, alpha)
+    runs: pd.DataFrame, levels: pd.DataFrame, score: str, control: str | None, higher_is_better: bool, alpha: float
+) -> PairedDifferences | None:
+    """Compare each `method` of `runs` with the control, which by default is the first that has the score."""
+    if levels.empty:
+        return None
+    control = control or runs[score].notna().groupby(runs["method"], sort=False).any().idxmax()
+    is_control = runs["method"] == control
+    gaps = runs[score] - runs["dataset_id"].map(runs[is_control].set_index("dataset_id")[score])
+    runs = runs[["dataset_id", "problem", "method"]].assign(mean=runs[score].mask(gaps.isna()), difference=gaps)
+    texts = levels["level"].map(as_typed).groupby(levels["factor"]).transform(rounded_apart)
+    placed = levels.assign(level=texts).merge(pd.concat([runs[is_control], runs[~is_control]]))
+    problems = whole_means(placed, [*_POINT, "problem"], ["mean", "difference"]).round({"difference": _DIGITS})
+    sign = direction(score, higher_is_better)
+    table, trends = _intervals(problems, control, sign, alpha), _trends(problems, control, sign, alpha)
     return PairedDifferences(score, higher_is_better, control, alpha, table, trends)
 
 
@@ -59,7 +60,7 @@ def _intervals(problems: pd.DataFrame, control: str, sign: int, alpha: float) ->
         difference=("difference", "mean"),
         error=("difference", "sem"),
     )
-    is_control, gaps = table["learner"] == control, table["difference"]
+    is_control, gaps = table["method"] == control, table["difference"]
     is_tested = ~is_control & (table["n_problems"] >= _MIN_PROBLEMS)
     tail = alpha / 2 / max(1, is_tested.sum())
     margins = table.pop("error") * stats.t.isf(tail, table["n_problems"].where(is_tested) - 1)
@@ -68,9 +69,10 @@ def _intervals(problems: pd.DataFrame, control: str, sign: int, alpha: float) ->
     return table.assign(difference=gaps.mask(is_control), low=gaps - margins, high=gaps + margins, verdict=verdicts)
 
 
-def _trends(problems: pd.DataFrame, sign: int, alpha: float) -> pd.DataFrame:
-    rows = [(*key, *_test_trend(line)) for key, line in problems.groupby(["factor", "learner"], sort=False)]
-    trends = pd.DataFrame(rows, columns=["factor", "learner", "slope", "p_value"])
+def _trends(problems: pd.DataFrame, control: str, sign: int, alpha: float) -> pd.DataFrame:
+    lines = problems[problems["method"] != control].groupby(["factor", "method"], sort=False)
+    rows = [key + _test_trend(line) for key, line in lines]
+    trends = pd.DataFrame(rows, columns=["factor", "method", "slope", "p_value"])
     trends["p_holm"] = holm(trends["p_value"].dropna())
     trends["trend"] = [_in_words(sign * row.slope, row.p_holm, alpha) for row in trends.itertuples()]
     return trends
@@ -82,16 +84,11 @@ def _test_trend(line: pd.DataFrame) -> tuple[float, float]:
     A problem that meets several levels has a slope of its own, and those get a t test. If each level has other
     problems, the slope is a weighted sum of the levels' means, and gets Welch's test.
     """
-    ranks = _as_numbers(line["level"]).rank(method="dense")
-    gaps = line.pivot_table("difference", "problem", ranks)
-    repeated = gaps[gaps.count(axis=1) > 1]
-    if len(repeated):
-        terms = repeated.apply(lambda own: _weigh(own.dropna()).sum(), axis=1).to_frame()
-    elif gaps.shape[1] > 1:
-        terms = _weigh(gaps)
-    else:
+    gaps = line.pivot_table("difference", "problem", _as_numbers(line["level"]).rank(method="dense"))
+    if gaps.shape[1] < 2:
         return np.nan, np.nan
-    terms = terms.round(_DIGITS)
+    slopes = [_weigh(own.dropna()).sum() for _, own in gaps.iterrows() if own.count() > 1]
+    terms = pd.DataFrame(slopes or _weigh(gaps)).round(_DIGITS)
     slope, variances, counts = round(terms.mean().sum(), _DIGITS), terms.sem() ** 2, terms.count()
     if counts.min() < _MIN_PROBLEMS:
         return slope, np.nan

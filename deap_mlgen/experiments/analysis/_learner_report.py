@@ -1,17 +1,15 @@
 """What the report on learners holds."""
 
-import re
 import warnings
 
 import pandas as pd
-from numpy.typing import ArrayLike
 
 from ...evaluation import direction, find_score
 from ...plots import off_screen
 from ..store._results import Results
 from ._learners import LearnerComparison, by_problem, complete_part, learner_runs
-from ._paired import PairedDifferences
-from ._report import Report, best_of, csv_text, formatted
+from ._paired_report import add_factors
+from ._report import Report, best_of
 
 
 def describe_learners(comparison: LearnerComparison) -> list[str]:
@@ -25,26 +23,24 @@ def describe_learners(comparison: LearnerComparison) -> list[str]:
         lines.append(
             f"Friedman's test on {test.n_datasets} datasets: chi-squared {test.statistic:.2f}, p = {test.p_value:.3g}."
         )
-    if comparison.paired and len(comparison.paired.trends):
-        lines.append(f"Along each setting, the control is {comparison.paired.control}.")
     return lines
 
 
 @off_screen()
 def report_learners(report: Report, comparison: LearnerComparison, results: Results) -> None:
-    score, paired = comparison.score, comparison.paired
+    score, higher_is_better, runs = comparison.score, comparison.higher_is_better, comparison.runs
     add_ranks(report, comparison)
-    if paired:
-        _add_factors(report, paired)
-    runs = complete_part(comparison.runs, score)
-    if len(runs):
+    if comparison.paired:
+        add_factors(report, comparison.paired)
+    moments = _moments(complete_part(runs, score), ["setting", "learner"], score)
+    if len(moments):
         report.section(
             f"{score} for each file or setting",
             "Generated datasets have the mean and the standard deviation over their repeats.",
         )
-        moments = _moments(runs, ["setting", "learner"], score)
-        _add_means(report, "table-datasets", moments, direction(score, comparison.higher_is_better))
-    add_every_score(report, comparison, results.table, results.higher_is_better)
+        report.wide_table("table-datasets", moments, ".4f", direction(score, higher_is_better))
+    compared = results.table[results.table["dataset_id"].isin(runs["dataset_id"])]
+    add_every_score(report, compared, results.higher_is_better | {score: higher_is_better})
 
 
 def add_ranks(report: Report, comparison: LearnerComparison) -> None:
@@ -62,56 +58,22 @@ def add_ranks(report: Report, comparison: LearnerComparison) -> None:
         report.figure("figure-critical-difference", figure, "Mean ranks. Bars come from the tests of all pairs.")
 
 
-def _add_factors(report: Report, paired: PairedDifferences) -> None:
-    report.section("Along each setting")
-    report.figure("figure-means", paired.plot(means=True)[0].figure, f"The mean {paired.score} over the problems.")
-    if len(paired.trends):
-        add_verdicts(report, paired)
-        for factor, rows in paired.table.groupby("factor", sort=False):
-            name = re.sub(r"\W", "_", factor)  # a target may have any name
-            report.section(f"{paired.score} by {factor}")
-            report.figure(f"figure-{name}", paired.plot(factor)[0].figure, describe_differences(paired))
-            report.table(f"table-{name}", rows.drop(columns="factor"))
-
-
-def describe_differences(paired: PairedDifferences) -> str:
-    return (
-        f"The difference in {paired.score} from {paired.control} on the same datasets, as a mean over independent "
-        f"problems. The {paired.table['low'].count()} intervals of this report hold together at "
-        f"{100 - 100 * paired.alpha:g}% (Student's t, with Bonferroni's correction). A filled mark is told apart from "
-        f"{paired.control}."
-    )
-
-
-def add_verdicts(report: Report, paired: PairedDifferences) -> None:
-    report.files["table-trends.csv"] = csv_text(paired.trends)
-    report.say(
-        f"The levels at which a learner is ahead of {paired.control}, behind it, or not told apart from it. A trend is "
-        "a t test of the difference's slope over the order of the levels, with Holm's correction over the table."
-    )
-    report.table("table-verdicts", paired.verdicts)
-
-
-def add_every_score(
-    report: Report, comparison: LearnerComparison, table: pd.DataFrame, directions: dict[str, bool]
-) -> None:
-    directions = directions | {comparison.score: comparison.higher_is_better}
+def add_every_score(report: Report, table: pd.DataFrame, directions: dict[str, bool]) -> None:
+    """`directions` are those of the user's own scores."""
     scores = [name for name in table if name in directions or find_score(name.removesuffix("_regret"))]
-    runs = learner_runs(table[table["dataset_id"].isin(comparison.runs["dataset_id"])], scores)
-    parts = {}
-    for score in scores:
-        known = runs[runs.groupby("dataset_id")[score].transform("count") > 0]  # only some variants have a regret
+    report.section("Every score", "The mean and the standard deviation over the problems.")
+    add_scores(report, "table-scores", table, {score: direction(score, directions.get(score)) for score in scores})
+
+
+def add_scores(report: Report, name: str, table: pd.DataFrame, signs: dict[str, int]) -> None:
+    """Add a row for each score of `signs`, over the datasets that have it: a regret may be known for only some."""
+    runs, parts = learner_runs(table, list(signs)), {}
+    for score in signs:
+        known = runs[runs.groupby("dataset_id")[score].transform("count") > 0]
         parts[score] = _moments(complete_part(by_problem(known, score), score), ["learner"], score)
     moments = pd.concat(parts, names=["score"])
-    signs = [[direction(score, directions.get(score))] for score in moments.index.unique("score")]
-    report.section("Every score", "The mean and the standard deviation over the problems.")
-    _add_means(report, "table-scores", moments, signs)
+    report.wide_table(name, moments, ".4f", [[signs[score]] for score in moments.index.unique("score")])
 
 
 def _moments(runs: pd.DataFrame, by: list[str], score: str) -> pd.DataFrame:
-    return runs.groupby(by, sort=False)[score].agg(n="size", mean="mean", std="std")
-
-
-def _add_means(report: Report, name: str, moments: pd.DataFrame, signs: ArrayLike) -> None:
-    texts = formatted(moments["mean"], ".4f") + " ± " + formatted(moments["std"], ".4f")
-    report.wide_table(name, moments, moments["mean"], texts.str.removesuffix(" ± -"), signs)
+    return runs.groupby(by, sort=False)[score].agg(mean="mean", std="std", n="size")

@@ -120,10 +120,7 @@ def compare_learners(
         notes.append(f"there is no test, since {refusal}")
     for note in notes:
         warnings.warn(note, ExperimentWarning, stacklevel=2)
-    levels, paired = find_levels(folder), None
-    if len(levels):
-        first = runs.groupby("learner", sort=False)[score].count().astype(bool).idxmax()  # that has the score
-        paired = paired_differences(runs, levels, score, control or first, higher, alpha)
+    paired = paired_differences(runs.assign(method=runs["learner"]), find_levels(folder), score, control, higher, alpha)
     return LearnerComparison(score, higher, alpha, runs, summary, overall, tests, (*choices, *notes), paired)
 
 
@@ -174,7 +171,7 @@ def _settings(table: "pd.DataFrame") -> "pd.Series":
     is_ambiguous = table.groupby(settings)["dataset_id"].transform("nunique") > 1
     generated = table[settings.isna()]
     names = data_settings(generated) + varied(generated, ["search"])
-    settings[settings.isna()] = [each or "generated" for each in describe_rows(generated, names)]
+    settings[settings.isna()] = describe_rows(generated, names)
     return settings.mask(is_ambiguous, table["dataset_id"])
 
 

@@ -1,9 +1,7 @@
-"""The result of comparing learners with a control, along the settings that vary."""
+"""The result of comparing learners or searches with a control, along the settings that vary."""
 
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
-
-from ..._common.checks import check_choice
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -15,14 +13,14 @@ UNTESTED = "too few results"
 
 @dataclass(frozen=True, eq=False)
 class PairedDifferences:
-    """Each learner's score minus the control's on the same datasets, along each setting that varies: a `factor`.
+    """Each learner's or search's score minus the control's on the same datasets, along each setting that varies: a `factor`.
 
     Attributes:
-        score, higher_is_better, control, alpha: what the learners were judged by.
-        table: a row for each `factor`, `level` and `learner`, with its `mean` score over `n_problems`, its
+        score, higher_is_better, control, alpha: what they were judged by.
+        table: a row for each `factor`, `level` and `method`, with its `mean` score over `n_problems`, its
             `difference`, the `low` and `high` ends of that one's interval, and the `verdict`. All the intervals hold
             together with probability `1 - alpha`.
-        trends: a row for each `factor` and `learner`, with the `slope` of the difference from one level to the next,
+        trends: a row for each `factor` and `method`, with the `slope` of the difference from one level to the next,
             its `p_value`, Holm's correction `p_holm` over all the rows, and the `trend` in words.
     """
 
@@ -35,23 +33,19 @@ class PairedDifferences:
 
     @property
     def verdicts(self) -> "pd.DataFrame":
-        """In words: the levels of each factor at which each learner is ahead, behind or not told apart."""
-        words = self.trends[["factor", "learner"]]
-        for verdict in [*VERDICTS, *{UNTESTED}.intersection(self.table["verdict"])]:
-            rows = self.table[self.table["verdict"] == verdict]
-            levels = rows.groupby(["factor", "learner"])["level"].agg(", ".join)
-            words = words.join(levels.rename(f"{verdict} at"), on=["factor", "learner"])
-        words = words.assign(trend=self.trends["trend"]).astype(object).fillna("-")
-        return words if words["learner"].nunique() > 1 else words.drop(columns="learner")
+        """In words: the levels of each factor at which each method is ahead, behind or not told apart."""
+        levels = self.table.pivot_table("level", ["factor", "method"], "verdict", ", ".join)
+        shown = levels.reindex(columns=[*VERDICTS, *levels.filter([UNTESTED])]).add_suffix(" at")
+        words = self.trends[["factor", "method"]].join(shown, on=["factor", "method"]).join(self.trends["trend"])
+        words = words.astype(object).fillna("-")
+        return words if words["method"].nunique() > 1 else words.drop(columns="method")
 
     def plot(self, factor: str | None = None, *, means: bool = False) -> list["Axes"]:
         """Draw the differences, or else the means, on a new figure with a panel for each factor, or for this one."""
         from ...evaluation import find_score
         from ...plots import plot_levels
 
-        rows = self.table
-        if factor is not None:
-            rows = rows[rows["factor"] == check_choice("factor", factor, rows["factor"].unique().tolist())]
+        rows = self.table.groupby("factor").get_group(factor) if factor else self.table
         name = self.score.replace("_f1", "-F1").replace("_", " ") if find_score(self.score) else self.score
         name += "" if self.higher_is_better else " (less is better)"
         return plot_levels(rows, "mean", name) if means else plot_levels(rows, "difference", f"difference in {name}")

@@ -4,10 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from ..._common.checks import check_choice
 from ..store._journal import DONE
 from ._learners import LearnerComparison, compare_learners, learner_runs
-from ._rows import column
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -34,44 +32,41 @@ def report_profile(
     """
     from ...plots import off_screen
     from ._differences import paired_differences
-    from ._learner_report import add_every_score, add_ranks, add_verdicts, describe_differences
-    from ._report import Report, formatted
+    from ._learner_report import add_every_score, add_ranks, add_scores
+    from ._paired_report import add_differences, add_verdicts
+    from ._report import Report, csv_text
 
-    check_choice("control", control, [name for name in table["learner"].unique() if name != learner])
     failed = table[(table["learner"] == learner) & (table["status"] != DONE)]
     rest = table[~table["dataset_id"].isin(failed["dataset_id"])]
-    errors = failed["dataset"].groupby(column(failed, "error").fillna("no result"))
-    if rest.empty:
-        raise ValueError(f"{learner} failed on every dataset: {min(errors.groups)}")
-    notes = [f"{learner} failed on {len(failed)} of the datasets, and is judged on the rest"] if len(failed) else []
     comparison = compare_learners(rest, score, control=learner)
-    pair = table[table["learner"].isin([learner, control])]
-    runs = learner_runs(pair, [score])
-    paired = paired_differences(runs, levels, score, control, comparison.higher_is_better, comparison.alpha)
+    runs = learner_runs(table, [score]).rename(columns={"learner": "method"})
+    pair = runs[runs["method"].isin([learner, control])]
+    paired = paired_differences(pair, levels, score, control, comparison.higher_is_better, comparison.alpha)
+    assert paired
 
     report = Report(f"Where {learner} gains and loses against {control}")
-    report.say(*opening, *map("Warning: {}.".format, notes))
+    report.say(*opening)
+    if len(failed):
+        report.say(
+            f"{learner} failed on {len(failed)} of the datasets, which are named below, and is judged on the rest."
+        )
     with off_screen():
-        report.figure("figure-profile", paired.plot()[0].figure, describe_differences(paired))
+        add_differences(report, "figure-profile", paired)
         add_verdicts(report, paired)
-        regrets = rest[rest["learner"].isin([learner, control])].set_index("learner").filter(regex="_regret$")
-        means = regrets.groupby("learner").mean().unstack().dropna()
-        if len(means):
-            report.say("The mean regret, where it is known: how far the expected score is behind the best possible.")
-            report.wide_table(
-                "table-regret",
-                means.rename_axis(["score", "learner"]).rename("mean"),
-                means,
-                formatted(means, ".4f"),
-                -1,
+        regrets = rest.filter(regex="_regret$")
+        if regrets.count().any():
+            report.say("The regret, where it is known: how far the expected score is behind the best possible one.")
+            add_scores(
+                report, "table-regret", rest[rest["learner"].isin([learner, control])], dict.fromkeys(regrets, -1)
             )
         report.say(citation)
         if len(failed):
             report.section("Failures")
-            for error, names in errors:
+            for error, names in failed.groupby("error", dropna=False)["dataset"]:
                 report.say(f"On {', '.join(names)}: {error}")
         report.section("Each level")
-        report.table("table-differences", paired.table[paired.table["learner"] == learner].drop(columns="learner"))
+        report.table("table-differences", paired.table.query("verdict != 'control'").drop(columns="method"))
         add_ranks(report, comparison)
-    add_every_score(report, comparison, rest, {})
-    return replace(comparison, paired=paired, notes=(*notes, *comparison.notes)), report
+    add_every_score(report, rest, {})
+    report.files["scores.csv"] = csv_text(table)
+    return replace(comparison, paired=paired), report

@@ -14,14 +14,18 @@ from ..._common.files import replacing
 from ..._common.text import csv_line, escape_markdown, escape_terminal
 from ...plots import save_figure
 from ._iohanalyzer import FOLDER
+from ._rows import column
 
 _ROWS_ON_A_PAGE = 50
 _STYLES = {
     "mean": ".4f",
     "std": ".4f",
-    **dict.fromkeys(["difference", "low", "high"], "+z.4f"),
+    "difference": "+z.4f",
+    "low": "+z.4f",
+    "high": "+z.4f",
     "mean_rank": ".2f",
     "success_rate": ".0%",
+    "targets_passed": ".0%",
     "evaluations_to_target": ",.0f",
     "expected_evaluations": ",.0f",
 }
@@ -96,12 +100,16 @@ class Report:
         fits = len(body) <= _ROWS_ON_A_PAGE
         self._add(markdown, _FITTED % rf"\input{{{name}}}" if fits else f"The table is in {name}.tex.")
 
-    def wide_table(
-        self, name: str, stored: pd.DataFrame | pd.Series, values: pd.Series, texts: pd.Series, signs: ArrayLike
-    ) -> None:
-        """Add a table with a column for each competitor, which is the second level of the index."""
-        rows, columns = values.index.unique(0), values.index.unique(1)
-        wide, shown = (each.unstack().reindex(index=rows, columns=columns) for each in (values, texts))
+    def wide_table(self, name: str, values: pd.DataFrame | pd.Series, style: str, signs: ArrayLike) -> None:
+        """Add a table with a column for each competitor, which is the second level of the index.
+
+        A frame is shown by its first column, and its `std`.
+        """
+        stored = pd.DataFrame(values)
+        first = stored.iloc[:, 0]
+        texts = formatted(first, style) + (" ± " + formatted(column(stored, "std"), style)).replace(" ± -", "")
+        rows, columns = stored.index.unique(0), stored.index.unique(1)
+        wide, shown = (each.unstack().reindex(index=rows, columns=columns) for each in (first, texts))
         shown.insert(0, "", rows)  # a heading that no competitor can have
         self.table(name, stored.reset_index(), shown, best_of(wide, signs, axis=1))
 

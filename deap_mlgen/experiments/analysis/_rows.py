@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from ..._common.labels import as_typed, rounded_apart
+from ..._common.labels import label_rows
 from ...generator import SETTINGS
 
 if TYPE_CHECKING:
@@ -48,14 +48,14 @@ def problem_of(table: "DataFrame") -> "Series":
 
 
 def describe_rows(table: "DataFrame", names: list[str]) -> list[str]:
-    """Return each row's values, as in `n_labels=10 cardinality=1.87`, but for those that the others imply."""
+    """Return the values in which each row differs, as in `n_labels=10 cardinality=1.87`, but for implied ones."""
     implied = (*_OF_VARY, *_OF_ORIGINAL) if "original" in names else _OF_VARY
-    texts = table[names].astype(object).map(as_typed)
+    rows = table[names].reset_index(drop=True)
     for name in names:
-        fewer = texts.drop(columns=name)
-        if name.startswith(implied) and fewer.size and fewer.duplicated().equals(texts.duplicated()):
-            texts = fewer
-    return [" ".join(row) for row in texts.apply(lambda own: f"{own.name}=" + own.map(rounded_apart(own))).to_numpy()]
+        fewer = rows.drop(columns=name)
+        if name.startswith(implied) and fewer.duplicated().equals(rows.duplicated()):
+            rows = fewer
+    return [label or "generated" for label in label_rows(list(rows.to_dict("index").values()))]
 
 
 def whole_means(rows: "DataFrame", by: list[str], values: list[str]) -> "DataFrame":

@@ -3,7 +3,7 @@
 from ...plots import off_screen, plot_ecdf
 from ..store._results import Results
 from ._iohanalyzer import FOLDER, iohprofiler_files
-from ._report import Report, best_of, csv_text, formatted
+from ._report import Report, best_of, csv_text
 from ._searches import SearchComparison, expected_evaluations
 
 
@@ -43,4 +43,4 @@ def _add_running_times(report: Report, comparison: SearchComparison) -> None:
         "The expected running time (ERT): all evaluations over the number of successes, or a dash if there is none."
     )
     values = expected_evaluations(runs, ["setting", "search"])
-    report.wide_table("table-ert", values, values, formatted(values, ",.0f"), -1)
+    report.wide_table("table-ert", values, ",.0f", -1)
