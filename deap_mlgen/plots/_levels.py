@@ -30,14 +30,8 @@ def plot_levels(rows: pd.DataFrame, value: str, label: str) -> list[Axes]:
         name_panel = ax.set_title if len(factors) > 1 else ax.set_xlabel
         name_panel(literal(*wrap([factor], 24)), fontsize=9)
         ax.tick_params(labelsize=8, labelleft=place % n_columns == 0)
-    add_legend(
-        figure,
-        handles,
-        names,
-        beside=False,
-        loc="outside upper center",
-        ncols=int(width / (0.8 + min(2, room_for(names)))),
-    )
+    names_across = int(width / (0.8 + min(2, room_for(names))))
+    add_legend(figure, handles, names, beside=False, loc="outside upper center", ncols=names_across)
     figure.supylabel(literal(label), fontsize=9)
     finish(figure)
     return panels

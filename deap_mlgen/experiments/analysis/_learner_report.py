@@ -30,6 +30,10 @@ def describe_learners(comparison: LearnerComparison) -> list[str]:
 def report_learners(report: Report, comparison: LearnerComparison, results: Results) -> None:
     score, higher_is_better, runs = comparison.score, comparison.higher_is_better, comparison.runs
     add_ranks(report, comparison)
+    if len(comparison.tests):
+        with warnings.catch_warnings(action="ignore", category=UserWarning):  # the comparison has given them
+            figure = comparison.plot().figure
+        report.figure("figure-critical-difference", figure, "Mean ranks. Bars come from the tests of all pairs.")
     if comparison.paired:
         add_factors(report, comparison.paired)
     moments = _moments(complete_part(runs, score), ["setting", "learner"], score)
@@ -53,9 +57,6 @@ def add_ranks(report: Report, comparison: LearnerComparison) -> None:
             "Tests", f"Each pair has Wilcoxon's test with Holm's correction, at the level {comparison.alpha:g}."
         )
         report.table("table-post-hoc", comparison.tests)
-        with warnings.catch_warnings(action="ignore", category=UserWarning):  # the comparison has given them
-            figure = comparison.plot().figure
-        report.figure("figure-critical-difference", figure, "Mean ranks. Bars come from the tests of all pairs.")
 
 
 def add_every_score(report: Report, table: pd.DataFrame, directions: dict[str, bool]) -> None:

@@ -13,7 +13,7 @@ UNTESTED = "too few results"
 
 @dataclass(frozen=True, eq=False)
 class PairedDifferences:
-    """Each learner's or search's score minus the control's on the same datasets, along each setting that varies: a `factor`.
+    """Each learner's or search's score minus the control's, on the same datasets. A `factor` is a varied setting.
 
     Attributes:
         score, higher_is_better, control, alpha: what they were judged by.

@@ -2,6 +2,7 @@
 
 import re
 
+from ...plots import off_screen
 from ._paired import PairedDifferences
 from ._report import Report, csv_text
 
@@ -20,6 +21,7 @@ def add_factors(report: Report, paired: PairedDifferences) -> None:
         report.table(f"table-{name}", rows.drop(columns="factor"))
 
 
+@off_screen()
 def add_differences(report: Report, name: str, paired: PairedDifferences, factor: str | None = None) -> None:
     caption = (
         f"The difference in {paired.score} from {paired.control} on the same datasets, as a mean over independent "

@@ -30,7 +30,6 @@ def report_profile(
         levels: the `dataset_id`s at each `level` of each `factor`, in the order to draw.
         opening: paragraphs to go first.
     """
-    from ...plots import off_screen
     from ._differences import paired_differences
     from ._learner_report import add_every_score, add_ranks, add_scores
     from ._paired_report import add_differences, add_verdicts
@@ -47,26 +46,21 @@ def report_profile(
     report = Report(f"Where {learner} gains and loses against {control}")
     report.say(*opening)
     if len(failed):
-        report.say(
-            f"{learner} failed on {len(failed)} of the datasets, which are named below, and is judged on the rest."
-        )
-    with off_screen():
-        add_differences(report, "figure-profile", paired)
-        add_verdicts(report, paired)
-        regrets = rest.filter(regex="_regret$")
-        if regrets.count().any():
-            report.say("The regret, where it is known: how far the expected score is behind the best possible one.")
-            add_scores(
-                report, "table-regret", rest[rest["learner"].isin([learner, control])], dict.fromkeys(regrets, -1)
-            )
-        report.say(citation)
-        if len(failed):
-            report.section("Failures")
-            for error, names in failed.groupby("error", dropna=False)["dataset"]:
-                report.say(f"On {', '.join(names)}: {error}")
-        report.section("Each level")
-        report.table("table-differences", paired.table.query("verdict != 'control'").drop(columns="method"))
-        add_ranks(report, comparison)
+        report.say(f"{learner} failed on {len(failed)} of the datasets, named below, and is judged on the rest.")
+    add_differences(report, "figure-profile", paired)
+    add_verdicts(report, paired)
+    regrets = rest.filter(regex="_regret$")
+    if regrets.count().any():
+        report.say("The regret, where it is known: how far the expected score is behind the best possible one.")
+        add_scores(report, "table-regret", rest[rest["learner"].isin([learner, control])], dict.fromkeys(regrets, -1))
+    report.say(citation)
+    if len(failed):
+        report.section("Failures")
+        for error, names in failed.groupby("error", dropna=False)["dataset"]:
+            report.say(f"On {', '.join(names)}: {error}")
+    report.section("Each level")
+    report.table("table-differences", paired.table.query("verdict != 'control'").drop(columns="method"))
+    add_ranks(report, comparison)
     add_every_score(report, rest, {})
     report.files["scores.csv"] = csv_text(table)
     return replace(comparison, paired=paired), report
