@@ -33,7 +33,7 @@ def possible_files(folder: Path) -> set[Path]:
 
 def write_output(benchmark: Benchmark, folder: Path, format: str, *, force: bool) -> None:
     """Write every file or none. The splits of an earlier run in another format go with the report that they had."""
-    layout = Layout(format, has_notes=bool(benchmark.train.categories))
+    layout = Layout(format, has_notes=bool(benchmark.train.categories or benchmark.train.label_parents))
     files = output_files(folder, layout, hidden=benchmark.probabilities is not None)
     check_output(files, force=force)  # another run may have finished meanwhile
     others = {path for path in possible_files(folder).difference(files) if path.is_file()}

@@ -13,7 +13,6 @@ from ..datasets import (
     READ_OPTIONS,
     SPLITS,
     Dataset,
-    flags_starting,
     read_inputs,
 )
 from ._flags import flag_of
@@ -79,8 +78,11 @@ def read_inputs_file(path: PathLike | None, arguments: argparse.Namespace) -> Da
         if options:
             raise ValueError(f"{flag_of('inputs_' + min(options))} needs --inputs, the file to read")
         return None
-    with flags_starting("inputs-"):
+    try:
         return read_inputs(path, **options)
+    except ValueError as error:
+        error.args = (str(error).replace("= (--", "= (--inputs-"),)
+        raise
 
 
 def _parse(flags: dict[str, Any]) -> dict[str, Any]:

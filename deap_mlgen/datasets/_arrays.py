@@ -13,6 +13,7 @@ from scipy.io import loadmat, whosmat
 from ._columns import label_columns
 from ._dataset import Dataset
 from ._file import InputFile, unzipped_size
+from ._formats import Layout
 from ._labels import binary_labels
 from ._matrices import Matrix, is_sparse, stack_rows, stored
 from ._messages import check_counts, refusal
@@ -22,7 +23,7 @@ _INPUTS, _LABELS = "data|features?|feats?|fea|x", "targets?|labels?|gnd|y"
 _PARTS = {"": "", "train": "train(ing)?|trn?|app", "validation": "val(id(ation)?)?", "test": "test(ing)?|te?|tst|gen"}
 
 
-def read_arrays(file: InputFile, options: Options) -> Dataset:
+def read_arrays(file: InputFile, options: Options) -> tuple[Dataset, Layout]:
     is_matlab = options.format == "matlab"
     with file.binary("MATLAB file" if is_matlab else "NumPy file of numbers with no pickled objects"):
         variables = (_load_matlab if is_matlab else _load_numpy)(io.BytesIO(file.read()))
@@ -47,8 +48,8 @@ def read_arrays(file: InputFile, options: Options) -> Dataset:
         except ValueError:
             raise refusal("its splits have different columns; choose one with split=") from None
     check_counts(inputs=X.shape[1], labels=Y.shape[1], bytes=8 * X.size)
-    Y, _ = binary_labels(Y.astype(np.float32), range(Y.shape[1]), [None] * Y.shape[0], not options.needs_labels)
-    return Dataset(X, Y, sparse_labels=options.sparse_labels)
+    Y, incomplete = binary_labels(Y.astype(np.float32), range(Y.shape[1]), [None] * Y.shape[0], options.missing_labels)
+    return Dataset(X, Y, sparse_labels=options.sparse_labels), Layout("csv", incomplete=incomplete)
 
 
 def _load_matlab(file: io.BytesIO) -> dict[str, Matrix]:

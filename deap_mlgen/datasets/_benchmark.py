@@ -1,10 +1,11 @@
-"""The datasets inside a saved benchmark."""
+"""The datasets inside a saved benchmark, and what our records say of the files beside them."""
 
 import io
 import json
 import re
 import zipfile
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -74,3 +75,12 @@ def labels_beside(path: Path, columns: list[str]) -> list[str]:
         with reporting_damage(saved, BENCHMARK_FORMAT), np.load(saved) as arrays:
             return json.loads(arrays["header"].tobytes())["names"][path.stem]["labels"]
     return list(filter(re.compile("y[0-9]+").fullmatch, columns)) if columns[0] == "x0" else []
+
+
+def first_label_beside(path: Path) -> int | None:
+    """Return what the labels count from in a LIBSVM file that `split` or `generate` wrote, by the record beside it."""
+    with suppress(OSError, ValueError, LookupError, TypeError):
+        record = json.loads(path.with_name("split.json").read_bytes())
+        if path.name in record["files"]:
+            return int(record["label_names"][0])
+    return 0 if labels_beside(path, [""]) else None

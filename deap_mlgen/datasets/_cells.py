@@ -5,6 +5,7 @@ from datetime import UTC, datetime, timedelta
 from math import nan
 
 from .._common.text import escape_cell, is_formula
+from ._messages import show
 
 MISSING = ("", "?")
 # In a column of text these are values like any other: NA is also Namibia.
@@ -53,6 +54,21 @@ def label_code(text: str) -> float | None:
     if number in (-1, 0, 1):
         return number
     return nan if is_missing(word) else _TRUTHS.get(word)
+
+
+def parse_label(name: str, text: str) -> float:
+    code = label_code(text)
+    if code is None:
+        raise ValueError(wrong_label(name, text))
+    return code
+
+
+def wrong_label(name: object, text: str) -> str:
+    if is_missing(text):
+        way_out = "pass missing_labels= as 'zero' to read it as 0, or as 'drop' to leave out its row"
+        return f"label {name!r} has a missing value; a label must be 0 or 1, so {way_out}"
+    rule = "labels are 0 and 1, or -1 and 1, and these have all three" if text == "-1" else "a label must be 0 or 1"
+    return f"label {name!r} has the value {show(text)}; {rule}"
 
 
 def sort_of(cell: str) -> str | None:

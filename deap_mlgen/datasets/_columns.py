@@ -54,12 +54,7 @@ def find_columns(names: Sequence[str], wanted: Sequence[str], origin: str) -> li
     place = {name: column for column, name in enumerate(names)}
     for name in wanted:
         if name not in place:
-            close = max(
-                names[:5000], key=lambda other: SequenceMatcher(None, folded(other), folded(name)).ratio(), default=""
-            )
+            asked = str(name).lower()
+            close = max(names[:5000], key=lambda other: SequenceMatcher(None, other.lower(), asked).ratio(), default="")
             raise ValueError(f"{origin} names {name!r}, which is not one of the columns; the nearest is {close!r}")
     return [place[name] for name in wanted]
-
-
-def folded(name: object) -> str:
-    return str(name).casefold()

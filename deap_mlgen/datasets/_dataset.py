@@ -151,11 +151,6 @@ def with_dense_labels(dataset: Dataset) -> Dataset:
     return rebuilt(dataset, sparse_labels=False) if is_sparse(dataset.Y) else dataset
 
 
-def parents_of(parents: Parents, label: str) -> tuple[str, ...]:
-    above = parents.get(label, ())
-    return tuple(above) if isinstance(above, tuple | list) else (str(above),)
-
-
 def check_distinct(dataset: Dataset) -> None:
     shared = set(dataset.feature_names).intersection(dataset.label_names)
     if shared:

@@ -18,15 +18,8 @@ READ_FORMATS = ("arff", *WRITE_FORMATS, "jsonl", "parquet", "xlsx", "matlab", "b
 ARRAY_FORMATS = ("npy", "npz")
 COMPRESSIONS: dict[str, Any] = {".gz": "gz", ".bz2": "bz2", ".xz": "xz", ".zst": "zst"}
 _ALIASES = {"tab": "tsv", "svm": "libsvm", "svmlight": "libsvm", "ndjson": "jsonl", "xlsm": "xlsx", "npz": "benchmark"}
-_MAGIC = {
-    rb"PAR1\x15": "parquet",
-    rb"MATLAB 5\.0 MAT": "matlab",
-    rb"\x93NUMPY": "npy",
-    rb"(?s)PK\x03\x04.{26}header\.npy": "benchmark",
-    rb"(?s)PK\x03\x04.{26}[^\0/]+\.npy": "npz",
-    rb"(?s)PK\x03\x04.*(xl/|\[Content_Types\])": "xlsx",
-}
-_FOREIGN_BYTES = {
+# How a file starts, and its format, or else what it is and what to do about it.
+_FIRST_BYTES = {
     rb"MATLAB 7\.3 MAT": "a MATLAB 7.3 file, which is HDF5; save it again with -v7",
     rb"\x89HDF": "an HDF5 file; save the data as CSV",
     rb"\x80[\x02-\x05]": "a pickle, which is never loaded; save the data as CSV",
@@ -38,8 +31,13 @@ _FOREIGN_BYTES = {
     rb"\$FL[23]|<stata_dta>|\0{12}\xc2\xea\x81\x60": "an SPSS, Stata or SAS file; save the data as CSV",
     rb"%PDF-\d": "a PDF document",
     rb"(?s)7z\xbc\xaf|Rar!\x1a|.{257}ustar(\0|  \0)": "a tar, RAR or 7z archive; unpack it",
+    rb"PAR1\x15": "parquet",
+    rb"MATLAB 5\.0 MAT": "matlab",
+    rb"\x93NUMPY": "npy",
+    rb"(?s)PK\x03\x04.{26}[^\0/]+\.npy": "npz",
+    rb"(?s)PK\x03\x04.*(xl/|\[Content_Types\])": "xlsx",
 }
-_FOREIGN_TEXT = {
+_FIRST_TEXT = {
     r"\Z": "an empty file",
     r"(?i)<(!doctype html|html|table)\b": "an HTML page, as a failed download leaves",
     r"<\?xml|<labels[ >]": "an XML file; if it lists MULAN's labels, name the ARFF file beside it",
@@ -49,8 +47,9 @@ _FOREIGN_TEXT = {
     r"__label__[^\s,;]+ ": "fastText's format; save the data as CSV, with a column of tags",
     r"\d+ \d+\s*\n[\d,\s]*\d:": "one sparse matrix of a pair, since line 1 has two numbers (rows, columns); "
     "the xmc format has three (rows, inputs, labels), and each row's labels before its inputs",
+    r"(?i)(?:[%#].*\s+)*+@(relation|attribute)\s": "arff",
+    r'\{\s*"[^"]*"\s*:': "jsonl",
 }
-_OPENINGS = {r"(?i)(?:[%#].*\s+)*+@(relation|attribute)\s": "arff", r'\{\s*"[^"]*"\s*:': "jsonl"}
 _XMC_HEADER = re.compile(r"(?:#.*\s+)*+[0-9]+[ \t]+[0-9]+[ \t]+[0-9]+[ \t]*(?=\n|\Z)(?!\s*\S+[ \t]+[^\s:]+[ \t])")
 # Some rows with labels alone may come first, and a file with no rows holds only a comment.
 _LIBSVM_ROW = re.compile(r"(?m)^([-+0-9., \t]*[ \t])?(qid|[0-9]+):[^\s,;:]+(\s|$)|# \d+ inputs, \d+ labels")
@@ -65,7 +64,7 @@ class Layout:
     delimiter: str | None = None
     decimal: str | None = None  # if the options or some number settle it
     quoting: bool = True
-    zero_based: bool | None = None  # whether LIBSVM's inputs count from 0
+    zero_based: bool = False  # whether LIBSVM's inputs count from 0
     first_label: int = 0
     has_odd_labels: bool = False  # whether ARFF declares them otherwise than as {0,1}
     lists_labels: bool = False  # whether a row names the labels that it has, so that a file may lack some
@@ -76,7 +75,7 @@ class Layout:
     incomplete: Places = ()  # the rows with a missing label
     kept: Any = ...  # the file's rows that the dataset has
     file: Any = None
-    whole: Any = None  # the dataset before any of its columns or rows were set aside
+    whole: Any = None  # the dataset before any of its columns were set aside
 
 
 def without_compression(path: Path) -> Path:
@@ -90,15 +89,14 @@ def format_by_name(path: Path) -> str | None:
 
 def detect_format(file: InputFile, has_columns: bool) -> str:
     """Go by the content before the name. `has_columns` says that the options name some, as only a table's can."""
-    _refuse_foreign(_FOREIGN_BYTES, file.first_bytes)
-    named, binary = format_by_name(file.path), _first_match(_MAGIC, file.first_bytes)
+    named = format_by_name(file.path)
+    binary = "benchmark" if file.is_benchmark else _recognise(_FIRST_BYTES, file.first_bytes)
     if binary or named in ("benchmark", "xlsx", "parquet"):
         return binary or str(named)
     if file.first_bytes.startswith(b"PK\x03\x04"):
         raise refusal("expected a dataset, found a zip archive; unpack it")
     start = file.start().strip()
-    _refuse_foreign(_FOREIGN_TEXT, start)
-    declared = _first_match(_OPENINGS, start)
+    declared = _recognise(_FIRST_TEXT, start)
     if declared:
         return declared
     if named in (None, "libsvm") and _XMC_HEADER.match(start):
@@ -106,11 +104,8 @@ def detect_format(file: InputFile, has_columns: bool) -> str:
     return named or ("libsvm" if _LIBSVM_ROW.search(start) and not has_columns else "csv")
 
 
-def _first_match(patterns: dict[Any, str], start: str | bytes) -> str | None:
-    return next((found for pattern, found in patterns.items() if re.match(pattern, start)), None)
-
-
-def _refuse_foreign(patterns: dict[Any, str], start: str | bytes) -> None:
-    found = _first_match(patterns, start)
-    if found:
+def _recognise(patterns: dict[Any, str], start: str | bytes) -> str | None:
+    found = next((found for pattern, found in patterns.items() if re.match(pattern, start)), None)
+    if found not in (None, *READ_FORMATS, *ARRAY_FORMATS):
         raise refusal(f"expected a dataset, found {found}")
+    return found

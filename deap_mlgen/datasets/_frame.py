@@ -54,7 +54,7 @@ def from_frame(frame: Any, labels: Any, tags: str | None, tag_separator: str | N
     if tags:
         Y, label_names, *_ = read_tags(cells[tags], rows, options)
     else:
-        Y, label_names = read_labels(cells, rows, allows_missing=False)[0], taken
+        Y, label_names = read_labels(cells, rows, missing=None)[0], taken
     return inputs_of(frame, taken) | {"Y": Y, "label_names": label_names}
 
 

@@ -8,9 +8,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ._cells import is_missing, label_code
+from ._cells import parse_label, wrong_label
 from ._matrices import Floats, Integers, Matrix, csr
-from ._messages import refusal, show
+from ._messages import refusal
 
 
 def distinct_cells(cells: pa.Array) -> tuple[list[str], Integers]:
@@ -20,36 +20,28 @@ def distinct_cells(cells: pa.Array) -> tuple[list[str], Integers]:
     return texts.to_pylist(), np.asarray(pc.index_in(cells, found))
 
 
-def convert(
-    cells: pa.Array, lines: Integers, parse: Callable[[str], float | None], explain: Callable[[str], str]
-) -> Floats:
-    """Parse each distinct cell once, and refuse the first for which `parse` gives None."""
+def convert(cells: pa.Array, lines: Integers, parse: Callable[[str], float]) -> Floats:
+    """Parse each distinct cell once. If that raises a `ValueError`, name the cell's first line."""
     texts, places = distinct_cells(cells)
-    values = list(map(parse, texts))
-    if None in values:
-        place = values.index(None)
-        raise refusal(explain(texts[place]), lines[np.argmax(places == place)])
-    return np.array(values, dtype=np.float64)[places]
+    values = np.empty(len(texts))
+    for place, text in enumerate(texts):
+        try:
+            values[place] = parse(text)
+        except ValueError as error:
+            raise refusal(error, lines[np.argmax(places == place)]) from None
+    return values[places]
 
 
-def wrong_label(name: object, text: str) -> str:
-    if is_missing(text):
-        way_out = "pass missing_labels= as 'zero' to read it as 0, or as 'drop' to leave out its row"
-        return f"label {name!r} has a missing value; a label must be 0 or 1, so {way_out}"
-    rule = "labels are 0 and 1, or -1 and 1, and these have all three" if text == "-1" else "a label must be 0 or 1"
-    return f"label {name!r} has the value {show(text)}; {rule}"
+def read_labels(columns: dict[str, pa.Array], lines: Integers, missing: str | None) -> tuple[Matrix, Integers]:
+    codes = [convert(cells, lines, partial(parse_label, name)) for name, cells in columns.items()]
+    return binary_labels(np.reshape(codes, (len(codes), len(lines))).T, list(columns), lines, missing)
 
 
-def read_labels(columns: dict[str, pa.Array], lines: Integers, allows_missing: bool) -> tuple[Matrix, Integers]:
-    codes = [convert(cells, lines, label_code, partial(wrong_label, name)) for name, cells in columns.items()]
-    return binary_labels(np.reshape(codes, (len(codes), len(lines))).T, list(columns), lines, allows_missing)
-
-
-def binary_labels(codes: Matrix, names: Sequence[object], lines: Any, allows_missing: bool) -> tuple[Matrix, Integers]:
+def binary_labels(codes: Matrix, names: Sequence[object], lines: Any, missing: str | None) -> tuple[Matrix, Integers]:
     """Return labels of 0 and 1, or of -1 and 1, as CSR, and the rows in which one is missing."""
     marks = csr(codes).tocoo()
     absent = 0 if marks.count_nonzero() < len(lines) * len(names) else -1
     is_unknown = np.isnan(marks.data)
-    for at in np.flatnonzero(~np.isin(marks.data, (absent, 1)) & ~(is_unknown & allows_missing)):
+    for at in np.flatnonzero(~np.isin(marks.data, (absent, 1)) & ~(is_unknown & bool(missing))):
         raise refusal(wrong_label(names[marks.col[at]], f"{marks.data[at]:g}"), lines[marks.row[at]])
     return marks == 1, marks.row[is_unknown]

@@ -10,6 +10,7 @@ from typing import TextIO
 
 import numpy as np
 
+from ._benchmark import first_label_beside
 from ._cells import parse_float
 from ._dataset import Dataset
 from ._file import InputFile
@@ -72,15 +73,17 @@ def read_libsvm(file: InputFile, options: Options) -> tuple[Dataset, Layout]:
         content = _Content(text, options)
     lines, n_pairs, n_listed = content.rows()
     columns, values = np.asarray(content.pairs).reshape(-1, 2).T
-    labels, first_label = np.asarray(content.labels), content.first_label or 0
+    labels, first_label = np.asarray(content.labels), content.first_label
+    shows_label_0 = content.widths or 0 in labels or "0" in options.known_labels or not options.needs_labels
+    if first_label is None:
+        first_label = 0 if shows_label_0 else first_label_beside(file.path)
     zero_based = options.zero_based
     if zero_based is None:
         zero_based = bool(content.header_line or options.shows_index_0 or 0 in columns)
     n_features, n_labels = content.widths or (None, None)
     X = _matrix(lines, n_pairs, columns, values, 1 - zero_based, n_features, "inputs")
-    Y = _matrix(lines, n_listed, labels, np.ones_like(labels), first_label, n_labels, "labels")
-    is_settled = content.widths or content.first_label is not None or "0" in options.known_labels
-    if options.needs_labels and not is_settled and 0 not in labels:
+    Y = _matrix(lines, n_listed, labels, np.ones_like(labels), first_label or 0, n_labels, "labels")
+    if first_label is None:
         raise refusal("label 0 is on no row; pass first_label= as 1 if the labels count from 1, or as 0 if it is one")
     layout = Layout(str(options.format), zero_based=zero_based, first_label=first_label, lines=lines, lists_labels=True)
     layout.n_header_lines = content.header_line
@@ -117,12 +120,11 @@ def _split_row(text: str, line: int) -> tuple[list[str], list[str]]:
 
 def libsvm_lines(dataset: Dataset, layout: Layout, own_rows: Iterable[str] | None = None) -> Iterator[str]:
     """`own_rows` are the rows as a file spelled them."""
-    is_xmc = layout.format == "xmc"
-    first = int(not (is_xmc if layout.zero_based is None else layout.zero_based))
+    first = 1 - layout.zero_based
     rows = (row.partition("#")[0].rstrip("\r\n\x1a") for row in own_rows or _spelled(dataset, first))
     # Other readers pass over a blank line.
     rows = (f" {first}:0" if dataset.n_features and not row.strip() else row for row in rows)
-    if is_xmc:
+    if layout.format == "xmc":
         yield f"{dataset.n_samples} {dataset.n_features} {dataset.n_labels}\n"
     else:
         yield _first_row(next(rows, ""), dataset, first, layout.first_label)

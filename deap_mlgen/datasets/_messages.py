@@ -13,7 +13,6 @@ from .._common.errors import is_refusal
 LIMITS = {"rows": 100_000_000, "inputs": 5_000_000, "labels": 1_000_000, "cells": 100_000_000, "bytes": 4 << 30}
 _OPTION = re.compile(r"(?<= )([a-z_]{4,})=(?![^ ,;.])")  # as a message names it: "pass decimal= as ','"
 _PATH: ContextVar[Path | None] = ContextVar("path", default=None)
-_FLAG_PREFIX = ContextVar("flag_prefix", default="")
 
 
 class FileError(ValueError):
@@ -36,7 +35,7 @@ def reading(path: Path) -> Iterator[None]:
 
 def refusal(message: object, line: int | None = None) -> FileError:
     """Add the place, and the flag of each option. Where no file is being read, `line` is the row of a frame."""
-    text = _OPTION.sub(lambda name: f"{name[0]} (--{_FLAG_PREFIX.get()}{name[1].replace('_', '-')})", str(message))
+    text = _OPTION.sub(lambda name: f"{name[0]} (--{name[1].replace('_', '-')})", str(message))
     path = _PATH.get()
     if line is None:
         return FileError(f"{path}: {text}" if path else text)
@@ -55,13 +54,3 @@ def check_counts(**counts: int) -> None:
 
 def show(text: str) -> str:
     return repr(text if len(text) <= 60 else f"{text[:57]}...")
-
-
-@contextmanager
-def flags_starting(prefix: str) -> Iterator[None]:
-    """Spell the flags in messages with a prefix, for a command that reads a second file."""
-    token = _FLAG_PREFIX.set(prefix)
-    try:
-        yield
-    finally:
-        _FLAG_PREFIX.reset(token)

@@ -50,8 +50,9 @@ def read_notes(table: InputFile) -> Notes:
         if stored["format_version"] > _VERSION:
             raise refusal(f"it is newer than format version {_VERSION}, the last that we read: upgrade deap-mlgen")
         notes = Notes(**stored)
-        if set(map(type, chain(*notes.categories.values(), notes.strings, notes.labels))) - {str}:
-            raise ValueError("its names are not texts")
+        names = chain(*notes.categories.values(), notes.strings, notes.labels)
+        if notes.format != _FORMAT or set(map(type, names)) - {str}:
+            raise ValueError("its format or its names are not ours")
     with table.opened() as file:
         if hashlib.file_digest(file, "sha256").hexdigest() == notes.sha256:
             return notes

@@ -107,6 +107,7 @@ class Options:
     groups: str | None = _option("the column that names each row's group. It is not an input", _check_text)
     needs_labels: bool = True  # false for `read_inputs`
     keeps_cells: bool = False  # whether a table's numbers keep their spelling, for its folds
+    doubts_header: bool = True  # false where the caller takes the header for a row, unless it knows the names
     # What the other parts of a dataset have shown.
     known_labels: Sequence[str] = ()
     likely_decimal: str | None = None

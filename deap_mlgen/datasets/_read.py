@@ -2,9 +2,7 @@
 
 import os
 import re
-import warnings
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from math import nan
 from operator import attrgetter
@@ -19,7 +17,7 @@ from ._cells import label_code
 from ._columns import find_columns
 from ._dataset import Dataset, rebuilt, with_inputs
 from ._file import InputFile
-from ._formats import ARFF_FORMATS, ARRAY_FORMATS, LIBSVM_FORMATS, READ_FORMATS, TABLE_FORMATS, Layout, detect_format
+from ._formats import ARFF_FORMATS, ARRAY_FORMATS, LIBSVM_FORMATS, TABLE_FORMATS, Layout, detect_format
 from ._libsvm import read_libsvm
 from ._matrices import column_of, ones_at, stored
 from ._messages import check_counts, reading, refusal, warn
@@ -35,10 +33,10 @@ _ONLY_FOR = {
     "first_label": LIBSVM_FORMATS,
     "dimensions": ("libsvm",),
     "split": ("benchmark", "matlab", "npz"),
-    "encoding": READ_FORMATS,
-    "delimiter": READ_FORMATS,
-    "decimal": READ_FORMATS,
-    "header_line": READ_FORMATS,
+    "encoding": (*ARFF_FORMATS, *LIBSVM_FORMATS, *TABLE_FORMATS),
+    "delimiter": ("csv", "tsv"),
+    "decimal": TABLE_FORMATS,
+    "header_line": ("csv", "tsv", "xlsx"),
 }
 _LABEL_NAME = re.compile(r"(label|class|target|tag|outcome)(e?s)?[\W_]?[0-9]*", re.IGNORECASE)
 
@@ -73,13 +71,13 @@ def _read(path: PathLike, options: Options) -> tuple[Dataset, Layout]:
         check_counts(rows=dataset.n_samples, inputs=dataset.n_features, labels=dataset.n_labels)
         if not layout.delimiter:
             _warn_of_rounding(dataset)
-        layout.file, layout.whole = file, dataset
-        # A table's reader has passed over the excluded columns, so that their cells may hold anything.
-        dataset = _set_aside(dataset, () if layout.delimiter else options.exclude or (), options.groups)
         if options.missing_labels == "drop":
             layout.kept = np.delete(np.arange(dataset.n_samples), layout.incomplete)
             dataset = dataset.take(layout.kept)
-        return dataset, layout
+        layout.file, layout.whole = file, dataset
+        layout.has_notes |= bool(dataset.categories or dataset.label_parents)
+        # A table's reader has passed over the excluded columns, so that their cells may hold anything.
+        return _set_aside(dataset, () if layout.delimiter else options.exclude or (), options.groups), layout
 
 
 def _read_format(file: InputFile, options: Options) -> tuple[Dataset, Layout]:
@@ -98,10 +96,11 @@ def _read_format(file: InputFile, options: Options) -> tuple[Dataset, Layout]:
         from .table import read_table
 
         return read_table(file, options)
+    if format == "benchmark":
+        return read_benchmark(file, options), Layout("csv")
     from ._arrays import read_arrays
 
-    dataset = (read_benchmark if format == "benchmark" else read_arrays)(file, options)
-    return dataset, Layout("csv", has_notes=bool(dataset.categories))
+    return read_arrays(file, options)
 
 
 def _warn_of_rounding(dataset: Dataset) -> None:
@@ -133,10 +132,7 @@ def read_together(paths: Iterable[PathLike], **options: Any) -> list[Dataset]:
     files = [] if isinstance(paths, str | os.PathLike) else list(paths)
     if not files:
         raise ValueError(f"paths must be a list of one or more paths, got {paths!r}")
-    shown = _first_look(files, check_options("read_together", options))
-    parts, layouts = zip(*(_read(path, shown) for path in files), strict=True)
-    if {True, False} <= {layout.zero_based for layout in layouts}:
-        raise ValueError("only some of the files show that their inputs count from 0; pass zero_based=")
+    parts, layouts = zip(*_read_alike(files, check_options("read_together", options)), strict=True)
     are_numbered = all(layout.format in LIBSVM_FORMATS for layout in layouts)
     first, widest = parts[0], max(parts, key=attrgetter("n_features"))
     union = sorted({name for part in parts for name in part.label_names}, key=int if are_numbered else str)
@@ -148,17 +144,35 @@ def read_together(paths: Iterable[PathLike], **options: Any) -> list[Dataset]:
     return [_aligned(part, widest, first.label_names if len(union) == first.n_labels else union) for part in parts]
 
 
-def _first_look(paths: list[PathLike], options: Options) -> Options:
-    """Return the options with what the files show. One that cannot be read alone may be readable with that."""
-    shown = replace(options)
-    for path in paths:
-        with warnings.catch_warnings(action="ignore"), suppress(ValueError):
-            dataset, layout = _read(path, options)
-            shown.known_labels = sorted({*shown.known_labels, *dataset.label_names})
-            shown.known_texts = [*shown.known_texts, *dataset.categories]
-            shown.likely_decimal = shown.likely_decimal or layout.decimal
-            shown.shows_index_0 |= bool(layout.zero_based)
-    return shown
+def _read_alike(paths: list[PathLike], shown: Options) -> list[tuple[Dataset, Layout]]:
+    """Gather what the files show in `shown`. A file is read again if that may change it, or make it readable."""
+    readings: list[Any] = [None] * len(paths)
+    before = None
+    while shown != before:
+        before, errors = replace(shown), []
+        for place, path in enumerate(paths):
+            if readings[place] and _agrees(shown, *readings[place]):
+                continue
+            try:
+                dataset, layout = readings[place] = _read(path, shown)
+                shown.known_labels = sorted({*shown.known_labels, *dataset.label_names})
+                shown.known_texts = {*shown.known_texts, *dataset.categories}
+                shown.likely_decimal = shown.likely_decimal or layout.decimal
+                shown.shows_index_0 |= layout.zero_based
+            except ValueError as error:
+                errors.append(error)
+    if errors:
+        raise errors[0]
+    return readings
+
+
+def _agrees(shown: Options, dataset: Dataset, layout: Layout) -> bool:
+    return (
+        shown.known_texts == dataset.categories.keys()
+        and shown.likely_decimal in (layout.decimal, ".")
+        and shown.shows_index_0 == layout.zero_based
+        and not (shown.tags and shown.missing_labels)  # another file may show that NA is a tag
+    )
 
 
 def _aligned(part: Dataset, widest: Dataset, labels: list[str]) -> Dataset:

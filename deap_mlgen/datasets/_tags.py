@@ -5,7 +5,7 @@ import json
 import re
 from collections.abc import Sequence
 from functools import partial
-from itertools import chain, compress
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -68,21 +68,20 @@ def read_tags(cells: pa.Array, lines: Integers, options: Options) -> Tags:
         listed = _lists(texts, options.tag_separator)
         plain = _split([text for text in texts if text not in listed], options, has_lists=bool(listed))
         rows: dict[str, Any] = plain | listed
-        width = _vector_width(rows, options.missing_labels is not None)
+        width = _vector_width(rows, options.missing_labels)
     except _BadCell as error:
         cell, problem = error.args
         line = lines[np.argmax(places == texts.index(cell))]
         raise refusal(f"column {options.tags!r} holds {show(cell)}, {problem}", line) from None
     if width:
         names = list(map(str, range(width)))
-        rows = {text: compress(names, (label_code(item) == 1 for item in rows[text])) for text in rows}
+        rows = {text: [str(at) for at, item in enumerate(rows[text]) if label_code(item) == 1] for text in rows}
     else:
         names = list(dict.fromkeys([*options.known_labels, *sorted(set(filter(None, chain(*rows.values()))))]))
     if texts and not names:
         raise refusal(f"expected some tags in column {options.tags!r}, found none")
     place = {name: label for label, name in enumerate(names)}
-    labels = {text: [place[tag] for tag in tags if tag] for text, tags in rows.items()}
-    Y = ones_at(list(map(labels.__getitem__, texts)), len(names))[places]
+    Y = ones_at([[place[tag] for tag in rows[text] if tag] for text in texts], len(names))[places]
     incomplete = np.flatnonzero(np.take([plain.get(text) == [] for text in texts], places))
     are_lone = not listed and not options.known_labels and max(map(len, plain.values()), default=0) == 1
     return Tags(Y, names, incomplete, not width, are_lone)
@@ -176,7 +175,7 @@ def _find_separator(texts: Sequence[str], column: str | None) -> str:
     return "".join(found) or (" " if re.fullmatch("[01 \0]*", outside) else "|")
 
 
-def _vector_width(rows: dict[str, Items], allows_missing: bool) -> int:
+def _vector_width(rows: dict[str, Items], missing: str | None) -> int:
     """Return the length of the 0/1 vectors that the rows hold, or 0 if they hold names."""
     filled = list(filter(None, rows.values()))
     words = set(filter(None, chain(*filled)))
@@ -196,7 +195,7 @@ def _vector_width(rows: dict[str, Items], allows_missing: bool) -> int:
     if codes >= {-1, 0}:
         raise _BadCell(first, "in a column of vectors of -1, 0 and 1; a label has only two values")
     for text, items in rows.items():
-        if None in items or (len(items) != width and (items or not allows_missing)):
+        if None in items or (len(items) != width and (items or not missing)):
             raise _BadCell(
                 text,
                 f"among 0/1 vectors of {width}, so it has a missing value or another length; fill it in, or for an "

@@ -4,6 +4,7 @@ import codecs
 import hashlib
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -16,7 +17,7 @@ from ._dataset import Dataset, rebuilt
 from ._formats import ARFF_FORMATS, COMPRESSIONS, LIBSVM_FORMATS, SUFFIXES, WRITE_FORMATS, Layout, format_by_name
 from ._libsvm import libsvm_lines
 from ._matrices import Integers
-from ._mulan_xml import first_parents, read_xml, xml_beside, xml_text
+from ._mulan_xml import read_xml, xml_beside, xml_text
 from ._notes import notes_beside, notes_text
 from ._spelling import table_lines
 from .arff import OWN_LABELS, arff_lines
@@ -51,15 +52,15 @@ def write_dataset(dataset: Dataset, path: PathLike, *, format: str | None = None
 
 
 def _check_xml(path: Path, dataset: Dataset) -> None:
-    try:
+    with suppress(ValueError):  # it may be some other XML file of the user's
         names, parents = read_xml(path, path)
-    except ValueError:  # some other XML file of the user's
-        names, parents = [], {}
-    if set(names) != set(dataset.label_names) or parents != first_parents(dataset):
-        raise ValueError(
-            f"{path} does not describe these labels, and other files may rely on it; choose another name, or pass "
-            "force=True (--force)"
-        )
+        listed = set(names), rebuilt(dataset, label_parents=parents).label_parents
+        if listed == (set(dataset.label_names), dataset.label_parents):
+            return
+    raise ValueError(
+        f"{path} does not describe these labels, and other files may rely on it; choose another name, or pass "
+        "force=True (--force)"
+    )
 
 
 def format_to_write(path: Path) -> str:
@@ -135,7 +136,9 @@ def _own_lines(layout: Layout, first_lines: Integers, verbatim: bool) -> tuple[s
 
 
 def _as_layout(format: Any) -> Layout:
-    return format if isinstance(format, Layout) else Layout(check_choice("format", format, WRITE_FORMATS))
+    if isinstance(format, Layout):
+        return format
+    return Layout(check_choice("format", format, WRITE_FORMATS), zero_based=format == "xmc")
 
 
 def _save(lines: Iterable[str], dataset: Dataset, path: Path, layout: Layout, drafts: Drafts, encoding: str) -> None:

@@ -1,7 +1,6 @@
 """The rows and the true labels that an evaluation is given."""
 
 import warnings
-from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -11,7 +10,7 @@ from scipy import sparse
 
 from .._common.checks import check_labels
 from .._common.hierarchy import Groups
-from ..datasets import SPLITS, Dataset, frame_inputs, rebuilt, unlearnable_inputs, with_dense_labels
+from ..datasets import SPLITS, Dataset, frame_inputs, rebuilt, unlearnable_inputs, with_dense_labels, with_inputs
 from ..generator import Benchmark
 from ..measures import check_same_order
 from ._preparation import codes_of
@@ -147,11 +146,4 @@ def unused_inputs(datasets: list[Dataset], preprocess: bool) -> dict[str, str]:
 def without_inputs(dataset: Dataset, unused: dict[str, str]) -> Dataset:
     if not unused:
         return dataset
-    kept = [name not in unused for name in dataset.feature_names]
-    return rebuilt(
-        dataset,
-        X=dataset.X[:, kept],
-        feature_names=compress(dataset.feature_names, kept),
-        feature_kinds=compress(dataset.feature_kinds, kept),
-        categories={name: texts for name, texts in dataset.categories.items() if name not in unused},
-    )
+    return with_inputs(dataset, [column for column, name in enumerate(dataset.feature_names) if name not in unused])

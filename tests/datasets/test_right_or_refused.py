@@ -190,6 +190,8 @@ def test_a_quoted_cell_of_two_lines_is_one_cell(read_text):
     [
         ("p,1,a|b\nq,2,a\n,3,\nr,4,b\n", "line 4: .* totals"),
         ("p,u,a|b\n# checked, by hand, twice\nr,v,b\n", "line 3: .* comment"),
+        ("p,1,a|b\nq,2,a\n,3,a\nr,4,b\n", "line 4: .* totals"),
+        ("p,1,a|b\n#q,2,a\nr,4,b\n", "line 3: .* comment"),
         ("p,1,a|b\nq,2,a\nSource: our survey,,\n", "line 4: .* comment"),
     ],
 )
@@ -199,9 +201,59 @@ def test_an_unnamed_subtotal_or_a_comment_among_the_rows_is_refused(rows, words,
     assert read_text(f"n,x,t\n{rows}", "d.csv", tags="t", nominal=["n"]).n_samples == rows.count("\n")
 
 
-@pytest.mark.parametrize("row", [",3,a", ",7,", "#sunny day,3,", "Note: it broke,3,a", "All,7,a"])
+@pytest.mark.parametrize("row", [",4,a", ",7,", "#N/A,3,a", "Note: it broke,3,a", "All,7,a"])
 def test_a_row_that_only_resembles_a_subtotal_or_a_comment_is_data(row, read_text):
     assert read_text(f"n,x,t\np,1,a|b\nq,2,a\n{row}\nr,5,b\n", "d.csv", tags="t").n_samples == 4
+
+
+def test_an_unnamed_subtotal_with_valid_labels_is_refused_among_whole_numbers(read_text):
+    with pytest.raises(ValueError, match=r"line 4: .* totals"):
+        read_text("id,x,a,b\n7,1.5,1,0\n8,2.5,0,1\n,4,1,1\n9,3,1,0\n", "d.csv", labels=-2)
+
+
+@pytest.mark.parametrize("cells", [("so warm", "#sunny day", "too cold"), ("#ff0000", "#00ff00", "none")])
+def test_hashtags_and_codes_are_no_comments(cells, read_text):
+    assert read_text("n,t\n" + "".join(f"{cell},a|b\n" for cell in cells), "d.csv", tags="t").n_samples == 3
+
+
+def test_a_header_that_is_repeated_in_another_case_is_left_out(read_text):
+    dataset = read_text("name,tags\np,a|b\nName, TAGS\nq,a\n", "d.csv", tags="tags")
+    assert labelsets(dataset) == [["a", "b"], ["a"]]
+
+
+def test_a_table_in_long_form_is_refused_even_if_one_cell_has_two_tags(read_text):
+    text = "item,x,t\np,1,a\np,{},b|c\nq,3,a\nr,4,b\nr,4,c\n"
+    with pytest.raises(ValueError, match=r"long form.*groups="):
+        read_text(text.format(1), "d.csv", tags="t")
+    assert read_text(text.format(2), "d.csv", tags="t").n_samples == 5
+
+
+@pytest.mark.parametrize(
+    ("pattern", "text", "milliseconds"),
+    [
+        ("ss.S", "01.5", 1005),
+        ("ss.SSS", "01.50", 1050),
+        ("ss.SSS", "01.500", 1500),
+        ("ss:S", "01:7", 1007),
+        ("ss,SXXX", "01,25-01:00", 3_601_025),
+    ],
+)
+def test_javas_s_counts_milliseconds(pattern, text, milliseconds, read_text):
+    header = f"@relation '-C 1'\n@attribute y {{0,1}}\n@attribute at date 'dd.MM.yyyy HH:mm:{pattern}'\n@data\n"
+    assert read_text(f"{header}1,'01.01.1970 00:00:{text}'\n", "d.arff").X.tolist() == [[milliseconds]]
+
+
+@pytest.mark.parametrize("option", [{"delimiter": ";"}, {"header_line": 2}, {"decimal": ","}])
+def test_an_option_of_tables_is_refused_for_arff(option, read_text):
+    with pytest.raises(ValueError, match=f"{next(iter(option))}=.* does not apply"):
+        read_text(ARFF("-C 2"), "d.arff", **option)
+
+
+def test_a_list_of_columns_in_another_format_is_refused(tmp_path, read_text):
+    text = (SAMPLES / "columns-v2.json").read_text()
+    (tmp_path / "t.csv-columns.json").write_text(text.replace("deap-mlgen columns", "deap-mlgen split"))
+    with pytest.raises(ValueError, match=r"columns\.json: .*format"):
+        read_text("x0,y0,y1,y2\n0.5,1,1,1\n", "t.csv", labels=-3)
 
 
 def test_the_margin_of_a_pivot_table_is_left_out(read_text):

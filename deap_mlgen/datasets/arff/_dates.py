@@ -26,6 +26,8 @@ _FIELDS = {
     "Z": "%z",
     "X": "%z",
 }
+# S counts milliseconds, so 10:30:00.5 is 5 ms past the minute. `strptime` reads a fraction, and needs 10:30:00.005.
+_FEW_MILLISECONDS = re.compile(r"(:\d\d?[.,]|:\d\d?:\d\d?[: ])(\d\d?)(?!\d)")
 
 
 class DatePattern:
@@ -44,6 +46,8 @@ class DatePattern:
         raise ValueError(f"expected a date pattern of the letters yMdEHhamsSzZX and quotes, found {self.pattern!r}")
 
     def parse(self, text: str) -> float | None:
+        if "%f" in self._format:
+            text = _FEW_MILLISECONDS.sub(lambda found: found[1] + found[2].zfill(3), text, count=1)
         try:
             return to_milliseconds(datetime.strptime(text, self._format))
         except (ValueError, re.error):

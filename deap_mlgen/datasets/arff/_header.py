@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from math import nan
 from typing import TextIO
 
-from .._cells import label_code, parse_float
+from .._cells import label_code, parse_float, parse_label
 from .._columns import DEFAULT_DATE_FORMAT, Input, distinct
 from .._dataset import Parents
 from .._messages import refusal, show
@@ -15,7 +15,7 @@ from ._syntax import BLANKS, MARKS, text_of, tokenize, values_of
 
 # Our MEKA files say this, since an XML file of the same name, left by other data, would otherwise beat their -C.
 OWN_LABELS = "% The -C option below gives the labels; no XML file applies."
-# Before JSON, in our files whose hierarchy no XML file holds in full. Other tools pass over it.
+# Before JSON, in our MEKA files, which have no XML file to hold a hierarchy. Other tools pass over it.
 PARENTS = "% label_parents: "
 MEKA_OPTION = re.compile(r"(?<![^\s:])-C\s+([-+]?0*[1-9][0-9]{0,17})(?![0-9])")
 
@@ -34,19 +34,26 @@ class Attribute:
         """Whether a sparse row that leaves out this label has it, since 1 is declared first."""
         return label_code(next(iter(self.codes), "")) == 1
 
-    def decode(self, token: str) -> float | None:
-        """Return None for a bad token. A label with declared values is 0 for the first of them, and otherwise 1."""
+    def decode(self, token: str) -> float:
+        """A label with declared values is 0 for the first of them, and otherwise 1."""
         if token in ("?", "<null>"):
             return nan
         text = text_of(token)
         if self.kind == "label":
-            code = label_code(text)
-            return code if code not in (-1, 0, 1) or not self.codes else (code == 1) != self.omits_one
+            code = parse_label(self.name, text)
+            return (code == 1) != self.omits_one if self.codes and code == code else code
         if self.kind == "string" and token:
             return self.codes.setdefault(text, len(self.codes))
         if self.date_pattern:
-            return self.date_pattern.parse(text)
-        return parse_float(text) if self.kind == "numeric" else self.codes.get(text) if token else None
+            value, expected = self.date_pattern.parse(text), self.date_pattern.pattern
+        elif self.kind == "numeric":
+            value, expected = parse_float(text), "a number"
+        else:
+            value, expected = self.codes.get(text) if token else None, ""
+        if value is None:
+            expected = expected or f"one of {show(', '.join(self.codes))}"
+            raise ValueError(f"expected {expected} (or ? if it is missing) for {self.name!r}, found {show(text)}")
+        return value
 
     def as_input(self) -> Input:
         categories = list(self.codes) if self.kind in ("nominal", "string") else None
@@ -73,28 +80,33 @@ def read_header(file: TextIO) -> Header:
         try:
             if line.startswith(PARENTS):
                 header.parents = json.loads(line.removeprefix(PARENTS))
-            first, *rest = tokenize(line) or [""]
-            if first.lower() == "@data" and header.attributes and not rest:
-                return header
-            if first:
-                _declare(header, first.lower(), rest, line)
+            match tokenize(line):
+                case [word] if word.lower() == "@data" and header.attributes:
+                    return header
+                case [keyword, *tokens]:
+                    _declare(header, keyword.lower(), tokens, line)
         except ValueError as error:
             raise refusal(error, header.n_lines) from None
     raise refusal("expected an ARFF header that ends in @data, found the end of the file")
 
 
 def _declare(header: Header, keyword: str, tokens: list[str], line: str) -> None:
-    if keyword == "@relation" and not header.attributes:
-        header.relation = " ".join(map(text_of, tokens))
-    elif keyword == "@attribute":
-        attribute = _parse_attribute(tokens, header.n_lines)
-        earlier = header.attributes.setdefault(attribute.name, attribute)
-        if earlier is not attribute:
-            raise ValueError(f"expected a new name, found {attribute.name!r}, as on line {earlier.line}")
-    elif keyword in ("@outputs", "@output"):
-        header.outputs += map(text_of, values_of(tokens))
-    elif keyword not in ("@inputs", "@input"):
-        raise ValueError(f"expected @relation, then @attribute, then @data, found {show(line)}")
+    match keyword, tokens:
+        case "@relation", _ if not header.attributes:
+            header.relation = " ".join(map(text_of, tokens))
+        case "@attribute", [name, kind, *details] if name not in MARKS:
+            attribute = _parse_attribute(text_of(name), kind.lower(), details, header.n_lines)
+            earlier = header.attributes.setdefault(attribute.name, attribute)
+            if earlier is not attribute:
+                raise ValueError(f"expected a new name, found {attribute.name!r}, as on line {earlier.line}")
+        case "@attribute", _:
+            raise ValueError("expected a name and a type after @attribute")
+        case "@outputs" | "@output", _:
+            header.outputs += map(text_of, values_of(tokens))
+        case "@inputs" | "@input", _:
+            pass
+        case _:
+            raise ValueError(f"expected @relation, then @attribute, then @data, found {show(line)}")
 
 
 def plain_relation(relation: str) -> str:
@@ -103,24 +115,24 @@ def plain_relation(relation: str) -> str:
     return relation[: found.start()].partition(":")[0].strip() if found else relation
 
 
-def _parse_attribute(tokens: list[str], line: int) -> Attribute:
-    if len(tokens) < 2 or tokens[0] in MARKS:
-        raise ValueError("expected a name and a type after @attribute")
-    name, kind, rest = text_of(tokens[0]), tokens[1].lower(), tokens[2:]
-    if kind == "{":
-        if rest[-1:] != ["}"]:
+def _parse_attribute(name: str, kind: str, details: list[str], line: int) -> Attribute:
+    match kind, *details:
+        case "{", *listed, "}":
+            values = distinct(f"the values of {name!r}", map(text_of, values_of(listed)))
+            return Attribute(name, "nominal", line, {value: code for code, value in enumerate(values)})
+        case "{", *_:
             raise ValueError(f"expected the values of {name!r} to end in }}")
-        values = distinct(f"the values of {name!r}", map(text_of, values_of(rest[:-1])))
-        return Attribute(name, "nominal", line, {value: code for code, value in enumerate(values)})
-    if kind == "date" and len(rest) <= 1:
-        return Attribute(name, "date", line, {}, DatePattern(text_of(rest[0]) if rest else DEFAULT_DATE_FORMAT))
-    if kind == "hierarchical":
-        return Attribute(name, "string", line, classes=list(map(text_of, values_of(rest))))
-    declared = kind + "".join(rest)
+        case ["date"]:
+            return Attribute(name, kind, line, date_pattern=DatePattern(DEFAULT_DATE_FORMAT))
+        case "date", pattern:
+            return Attribute(name, kind, line, date_pattern=DatePattern(text_of(pattern)))
+        case "hierarchical", *_:
+            return Attribute(name, "string", line, classes=list(map(text_of, values_of(details))))
+        case ["string" | "key"]:  # the second is Clus's
+            return Attribute(name, "string", line)
+    declared = kind + "".join(details)
     if re.fullmatch(r"(numeric|real|integer)([\[(].*[\])])?", declared):  # Weka passes over a range
         return Attribute(name, "numeric", line)
-    if declared in ("string", "key"):  # the second is Clus's
-        return Attribute(name, "string", line)
     raise ValueError(
         f"expected numeric, real, integer, string, date or {{values}} as the type of {name!r}, found "
         f"{show(declared)}; a name with spaces needs quotes, and relational data must be flattened"

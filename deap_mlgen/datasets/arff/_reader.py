@@ -20,7 +20,6 @@ from ._rows import read_rows
 
 
 def read_arff(file: InputFile, options: Options) -> tuple[Dataset, Layout]:
-    allows_missing = options.missing_labels is not None
     with file.text() as text:
         header = read_header(text)
         attributes = list(header.attributes.values())
@@ -33,13 +32,13 @@ def read_arff(file: InputFile, options: Options) -> tuple[Dataset, Layout]:
     if is_clus:
         graph = _class_graph(labels[0])
         names, parents = list(graph), graph
-        Y, incomplete = _with_ancestors(column_of(matrix, columns[0]), labels[0], graph, lines, allows_missing)
+        Y, incomplete = _with_ancestors(column_of(matrix, columns[0]), labels[0], graph, lines, options.missing_labels)
     else:
         names, codes = [each.name for each in labels], matrix[:, columns]
         omits_one = [each.omits_one for each in labels]
         if any(omits_one):
             codes = np.abs(csr(codes).toarray() - omits_one)
-        Y, incomplete = binary_labels(codes, names, lines, allows_missing)
+        Y, incomplete = binary_labels(codes, names, lines, options.missing_labels)
     if header.parents and options.labels is None:
         parents = header.parents
     others = np.delete(np.arange(len(attributes)), columns)
@@ -126,10 +125,10 @@ def _class_graph(attribute: Attribute) -> dict[str, list[str]]:
 
 
 def _with_ancestors(
-    codes: Floats, attribute: Attribute, graph: dict[str, list[str]], lines: Integers, allows_missing: bool
+    codes: Floats, attribute: Attribute, graph: dict[str, list[str]], lines: Integers, missing: str | None
 ) -> tuple[Matrix, Integers]:
     """Return the labels, and the rows in which they are missing. An `@` parts a row's classes."""
-    _, incomplete = binary_labels(0 * codes[:, None], [attribute.name], lines, allows_missing)
+    _, incomplete = binary_labels(0 * codes[:, None], [attribute.name], lines, missing)
     texts, place, rows = [*attribute.codes, ""], {name: label for label, name in enumerate(graph)}, []
     for line, code in zip(lines, np.nan_to_num(codes, nan=-1).astype(int), strict=True):
         found = list(set(texts[code].split("@")) - {"", "root"})

@@ -10,11 +10,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from .._labels import wrong_label
+from .._labels import convert
 from .._matrices import Floats, Integers, Matrix, from_cells, stack_rows
-from .._messages import refusal, show, warn
+from .._messages import refusal, warn
 from ._header import Attribute
-from ._syntax import BLANKS, QUOTED, split_row, text_of
+from ._syntax import BLANKS, QUOTED, split_row
 
 _PAIR = r"""[0-9]{1,9} [^\s,{}%'"]+"""
 _PLAIN_SPARSE = rf"^\{{ *{_PAIR}( *, *{_PAIR})* *\}}$"
@@ -98,24 +98,12 @@ def _decode(cells: _Cells, attributes: list[Attribute], lines: Integers) -> Floa
         is_numeric[:] = False
     others = ~is_numeric
     words = cells.tokens.filter(others).dictionary_encode()
-    pairs = pc.dictionary_encode(words.indices.to_numpy() * np.int64(len(attributes)) + cells.columns[others])
-    tokens, places = words.dictionary.to_pylist(), pairs.indices.to_numpy()
-    decoded: list[float] = []
-    for pair in pairs.dictionary.to_pylist():
-        word, column = divmod(pair, len(attributes))
-        value = attributes[column].decode(tokens[word])
-        if value is None:
-            row = cells.rows[others][np.argmax(places == len(decoded))]
-            raise refusal(_explain(attributes[column], text_of(tokens[word])), lines[row])
-        decoded.append(value)
-    values[others] = np.take(decoded, places)
+    pairs = words.indices.to_numpy() * np.int64(len(attributes)) + cells.columns[others]
+    tokens = words.dictionary.to_pylist()
+
+    def decode(pair: str) -> float:
+        word, column = divmod(int(pair), len(attributes))
+        return attributes[column].decode(tokens[word])
+
+    values[others] = convert(pa.array(pairs), lines[cells.rows[others]], decode)
     return values
-
-
-def _explain(attribute: Attribute, text: str) -> str:
-    if attribute.kind == "label":
-        return wrong_label(attribute.name, text)
-    expected = attribute.as_input().date_format or "a number"
-    if attribute.kind in ("nominal", "string"):
-        expected = f"one of {show(', '.join(attribute.codes))}"
-    return f"expected {expected} (or ? if it is missing) for {attribute.name!r}, found {show(text)}"

@@ -1,5 +1,6 @@
 """ARFF's words, quotes and escapes, as Weka's tokenizer reads them."""
 
+import codecs
 import re
 
 from .._messages import show
@@ -12,8 +13,7 @@ _TOKEN = re.compile(
     )""",
     re.VERBOSE | re.DOTALL,
 )
-_ESCAPE = re.compile(r"\\(u001E|[0-3][0-7]{2}|[0-7]{1,2}|.)", re.DOTALL)
-_UNESCAPED = dict(zip([*"nrtabfv", "u001E"], "\n\r\t\a\b\f\v\x1e", strict=True))
+_ESCAPE = re.compile(r"(?s)\\(?:u001E|[0-3][0-7]{2}|[0-7]{1,2}|[nrtabfv]|(.))")
 _ESCAPED = {code: f"\\{code:03o}" for code in range(32)} | {9: r"\t", 10: r"\n", 13: r"\r", ord("\\"): r"\\"}
 _PLAIN = re.compile(r"[A-Za-z0-9_.+\-/:()]+")
 _INDEX = re.compile("[0-9]{1,9}")
@@ -35,7 +35,7 @@ def tokenize(line: str) -> list[str]:
 
 
 def _unescape(match: re.Match[str]) -> str:
-    return chr(int(match[1], 8)) if match[1][0] in "01234567" else _UNESCAPED.get(match[1], match[1])
+    return match[1] or codecs.decode(match[0], "unicode_escape")
 
 
 def text_of(token: str) -> str:
@@ -55,8 +55,9 @@ def values_of(tokens: list[str]) -> list[str]:
 def split_row(line: str, width: int) -> tuple[list[int], list[str], float]:
     """Return a row's columns, its values, and the weight that Weka lets follow it."""
     tokens, weight = tokenize(line), 1.0
-    if len(tokens) > 3 and tokens[-3::2] == ["{", "}"] and re.fullmatch(r"[0-9]*\.?[0-9]+([eE]-?[0-9]+)?", tokens[-2]):
-        tokens, weight = tokens[:-3], float(tokens[-2])
+    match tokens:
+        case [_, *_, "{", number, "}"] if re.fullmatch(r"[0-9]*\.?[0-9]+([eE]-?[0-9]+)?", number):
+            tokens, weight = tokens[:-3], float(number)
     if tokens[0] != "{":
         words = values_of(tokens)
         if len(words) != width:

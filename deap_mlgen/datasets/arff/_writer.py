@@ -7,7 +7,6 @@ from .._columns import DEFAULT_DATE_FORMAT, Input
 from .._dataset import Dataset, check_distinct, described
 from .._formats import Layout
 from .._matrices import is_sparse
-from .._mulan_xml import first_parents
 from .._spelling import Speller, code_speller, dense_lines, sparse_rows, spell_number
 from ._dates import DatePattern
 from ._header import OWN_LABELS, PARENTS, plain_relation
@@ -21,7 +20,7 @@ def arff_lines(dataset: Dataset, layout: Layout) -> Iterator[str]:
     if is_meka:
         yield f"{OWN_LABELS}\n"
         relation = f"{relation.replace(':', '_')}: -C {dataset.n_labels}"  # MEKA takes all after a colon for options
-    if dataset.label_parents != ({} if is_meka else first_parents(dataset)):
+    if is_meka and dataset.label_parents:
         yield f"{PARENTS}{json.dumps(dataset.label_parents)}\n"
     declared = {each.name: _declare(each) for each in described(dataset)}
     inputs = [f"@attribute {quote(name)} {kind}\n" for name, (kind, _) in declared.items()]

@@ -1,3 +1,3 @@
 """Tables: CSV, TSV, JSON Lines, Parquet and workbooks. This package loads Arrow."""
 
-from ._reader import read_table
+from ._reader import read_cells, read_table

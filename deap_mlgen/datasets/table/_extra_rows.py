@@ -1,11 +1,12 @@
 """Rows of a table that are no data: empty ones, the header once more, comments, and a spreadsheet's totals."""
 
+import re
 from itertools import islice
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from .._cells import rough_number
 from .._labels import convert
@@ -20,7 +21,8 @@ _N_CHECKED = 10  # columns; a large table would take long, and a few sums are pr
 _WORDS = "totals?|totale|totaal|sum|summe|somme|suma|gesamt\\w*|ergebnis|average|mean|all|итого|合[计計]|总计"
 _SURE_TOTAL = "(?i)(grand |sub-? ?)totals?.*|zwischensumme.*|sous-total.*"
 _TOTAL = rf"{_SURE_TOTAL}|({_WORDS})( general| général)?( \(.*\))? ?:?|\S+( \S+)? (sub)?total|(total|sum|summe):? \S+"
-_COMMENT = "(#+|//|%+) .*"  # with no space, it may be a hashtag
+_COMMENT = "(#+|//|%+) .*"
+_TIGHT_COMMENT = "#(?:[^A-Z].*|[A-Z]+(?:[^A-Z/!?].*)?)"  # and not an error, such as #N/A or #REF!
 _FOOTNOTE = "(?i:source|note)s?:.*"
 
 
@@ -34,15 +36,16 @@ def without_empty_rows(table: Table) -> Table:
 
 def without_headers(table: Table) -> Table:
     """Leave out the header where it occurs again, as it does in files that were joined."""
-    names = [name for name in table.strings() if not name.startswith("column ")]
+    columns = {name.lower(): cells for name, cells in table.columns.items() if not name.startswith("column ")}
+    names = list(columns)
     if len(names) < 2 or are_numbers(names):
         return table
-    repeats: list[Any] = []
-    for row in np.flatnonzero(pc.is_in(pc.utf8_trim_whitespace(table.columns[names[-1]]), pa.array(names))):
-        cells = [str(table.columns[name][row]).strip(' \ufeff"') for name in names]
-        if cells == names:
+    repeats = []
+    for row in np.flatnonzero(matches(columns[names[-1]], "(?i)" + "|".join(map(re.escape, names)))):
+        found = [str(cells[row]).strip(' \ufeff"').lower() for cells in columns.values()]
+        if found == names:
             repeats.append(row)
-        elif set(cells) == set(names):
+        elif set(found) == set(names):
             raise refusal("the header occurs again in another order; give the columns one order", table.lines[row])
     return table.without(repeats)
 
@@ -51,35 +54,44 @@ def without_totals(table: Table, options: Options) -> Table:
     """Leave out rows that both a word and their numbers mark as totals. Refuse those that may be totals or comments."""
     names = list(table.columns)
     for name, cells in islice(table.columns.items(), _N_NAMING_COLUMNS):
-        if not is_text(cells) or name in (options.nominal or ()):
+        if name in (options.nominal or ()) or cells.type == pa.float64():
             continue
         way_out = f"delete such rows, or if they are data, name {name!r} in nominal="
-        rows = np.flatnonzero(matches(cells, _TOTAL))
+        rows, most_by_chance = np.flatnonzero(matches(cells, _TOTAL)), 0.0
         if name == names[0]:
             is_bare = is_blank(table.columns.get(str(options.tags), table.columns[names[-1]]))
-            for line in table.lines[matches(cells, _COMMENT) | (matches(cells, _FOOTNOTE) & is_bare)]:
+            for line in table.lines[_are_comments(cells) | (matches(cells, _FOOTNOTE) & is_bare)]:
                 raise refusal(f"the row may be a comment; {way_out}", line)
-            # A total may have no name, if it has no labels either or comes last.
+            # A total may have no name. Unless it has no labels either, or comes last, all its numbers must add up.
             is_bare[-1:] = True
             if not rows.size:
                 rows = np.flatnonzero(is_blank(cells) & is_bare)
+            if not rows.size:
+                rows, most_by_chance = np.flatnonzero(is_blank(cells)[2:]) + 2, 0.99
         if not rows.size:
             continue
-        shares, word, line = _shares_that_add_up(table, rows), str(cells[rows[0]]).strip(), table.lines[rows[0]]
+        shares, line = _shares_that_add_up(table, rows), table.lines[rows[0]]
+        word = (cells[rows[0]].as_py() or "").strip()
         if min(shares) == 1 and word:
             warn(f"{word!r} holds the totals of other rows, and is left out ({len(rows)} in all)", line)
             return table.without(rows)
         has_gap = "total" in word.lower() and any(is_blank(each.take(rows)).all() for each in table.columns.values())
-        if has_gap or np.median(shares) > 0 or matches(cells, _SURE_TOTAL).any():
+        if has_gap or np.median(shares) > most_by_chance or matches(cells, _SURE_TOTAL).any():
             raise refusal(f"the row {word!r} may hold a spreadsheet's totals; {way_out}", line)
     return table
+
+
+def _are_comments(cells: pa.Array) -> NDArray[np.bool_]:
+    """With no space after it, # may start a hashtag in a column of phrases, or be how all of a column's codes start."""
+    is_usual = 2 * matches(cells, r"(?s)#.*|.*\S \S.*").sum() > len(cells)
+    return matches(cells, _COMMENT if is_usual else f"{_COMMENT}|{_TIGHT_COMMENT}")
 
 
 def _shares_that_add_up(table: Table, totals: Integers) -> list[float]:
     """Return the share of each total's numbers that are the sum of all other rows, or of those just above it."""
     columns = islice(table.columns.values(), _N_CHECKED)
     values = np.column_stack(
-        [convert(cells, table.lines, rough_number, str) if is_text(cells) else cells.fill_null(0) for cells in columns]
+        [convert(cells, table.lines, rough_number) if is_text(cells) else cells.fill_null(0) for cells in columns]
     )
     stated = values[totals]
     values[totals] = 0

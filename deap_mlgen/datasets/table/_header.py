@@ -8,7 +8,6 @@ from typing import NamedTuple
 import numpy as np
 
 from .._cells import is_like_data, rough_number, sort_of, unescape
-from .._columns import folded
 from .._messages import refusal, show
 from .._options import Options
 
@@ -32,7 +31,7 @@ def find_header(all_rows: Iterator[TableRow], options: Options) -> tuple[list[st
     if options.header_line is None:
         has_header = options.needs_labels or not are_numbers(rows[0])
         at, is_in_doubt = _skip_titles(rows, options) if has_header else (0, _may_be_names(rows))
-    if is_in_doubt:
+    if is_in_doubt and options.doubts_header:
         problem = f"{show(', '.join(rows[at]))} may be the columns' names or a row"
         raise refusal(f"{problem}; pass the names' line as header_line=, or 0 for none", start[at].line)
     if not has_header:
@@ -58,8 +57,8 @@ def _skip_titles(rows: list[list[str]], options: Options) -> tuple[int, bool]:
     widths = [len(list(filter(str.strip, row))) for row in rows]
     wide = [at for at, width in enumerate(widths) if 2 * width > median_high(widths)]
     plain = [at for at in wide if not rows[at][0].startswith(("#", "%", "//"))] or wide
-    wanted = set(map(folded, options.labels if isinstance(options.labels, list) else filter(None, [options.tags])))
-    holders = [at for at in wide if wanted and wanted <= set(map(folded, map(unescape, rows[at])))]
+    wanted = set(map(str.lower, options.labels if isinstance(options.labels, list) else filter(None, [options.tags])))
+    holders = [at for at in wide if wanted and wanted <= set(map(str.lower, map(unescape, rows[at])))]
     # The header is above the first row with a number.
     data = (at for at in plain if at > wide[0] and "number" in map(sort_of, rows[at]))
     end = next(data, plain[0] + 1)

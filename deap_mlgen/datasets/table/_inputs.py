@@ -66,7 +66,8 @@ def find_decimal(table: Table, names: Collection[str], likely: str | None) -> st
             proofs["."] = name
         if not is_text(cells):
             continue
-        marked = cells.filter(pc.match_substring_regex(cells, "[.,]"))[:_N_SAMPLED].to_pylist()
+        marks = "," if name in table.stored else "[.,]"  # a stored number says nothing of those typed as text
+        marked = cells.filter(pc.match_substring_regex(cells, marks))[:_N_SAMPLED].to_pylist()
         texts = {mark: [text for text in marked if parse_number(text.strip(), mark) is not None] for mark in ".,"}
         if texts["."] == texts[","]:
             doubts += texts["."][:1]
@@ -93,18 +94,16 @@ def read_values(column: Input, cells: pa.Array, lines: Integers, decimal: str) -
         plain = cells if decimal == "." else pc.replace_substring(pc.replace_substring(cells, ".", "?"), ",", ".")
         return column, plain.cast(pa.float64())
 
-    def parse(cell: str) -> float | None:
-        if is_missing(cell):
-            return nan
-        return parse_iso(cell.strip()) if is_date else parse_number(cell.strip(), decimal)
+    def parse(cell: str) -> float:
+        value = parse_iso(cell.strip()) if is_date else parse_number(cell.strip(), decimal)
+        if value is None and not is_missing(cell):
+            raise ValueError(
+                f"expected {'a date such as 2024-12-31' if is_date else 'a number'}, found {show(cell)}; correct it "
+                f"(an empty cell is missing), set decimal=, or name the column {column.name!r} in nominal= or exclude="
+            )
+        return nan if value is None else value
 
-    def explain(cell: str) -> str:
-        return (
-            f"expected {'a date such as 2024-12-31' if is_date else 'a number'}, found {show(cell)}; correct it "
-            f"(an empty cell is missing), set decimal=, or name the column {column.name!r} in nominal= or exclude="
-        )
-
-    values = convert(cells, lines, parse, explain)
+    values = convert(cells, lines, parse)
     return date_input(column.name, values) if is_date else column, values
 
 

@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+import pyarrow.compute as pc
 
 from .._benchmark import labels_beside
 from .._columns import Input, find_columns, input_arguments, label_columns
@@ -13,7 +14,7 @@ from .._dataset import Dataset, Parents
 from .._file import InputFile
 from .._formats import Layout
 from .._labels import distinct_cells, read_labels
-from .._matrices import Floats
+from .._matrices import Floats, Integers
 from .._messages import refusal
 from .._mulan_xml import read_xml
 from .._notes import Notes, read_notes
@@ -25,13 +26,22 @@ from ._inputs import find_decimal, find_kind, read_texts, read_values
 from ._records import read_json_lines, read_parquet, read_workbook
 from ._table import N_THREADS, Table, own_cells
 
+_MOSTLY_LONE = 1.5  # tags on a row
+_LONG_FORM = (
+    "If the table is in long form, with several rows for an item, join each item's tags in one row; to keep those "
+    "rows apart, name the item's column in groups="
+)
+
 
 def read_table(file: InputFile, options: Options) -> tuple[Dataset, Layout]:
     notes = read_notes(file)
     excluded = options.exclude or ()
     texts = {*(options.nominal or ()), *options.known_texts, *notes.categories, options.tags, options.groups}
-    options = replace(options, known_texts=texts)
-    table = _read_cells(file, notes, options)
+    quoting = notes.quoting if notes.labels and options.quoting is None else options.quoting
+    options = replace(options, known_texts=texts, quoting=quoting)
+    table = read_cells(file, options)
+    if not notes.labels and options.format not in ("jsonl", "parquet"):
+        table = without_totals(without_headers(table), options)
     names = list(table.columns)
     find_columns(names, options.nominal or (), "nominal")
     find_columns(names, excluded, "exclude")
@@ -45,11 +55,11 @@ def read_table(file: InputFile, options: Options) -> tuple[Dataset, Layout]:
         Y, label_names, layout.incomplete, layout.lists_labels, are_lone = read_tags(
             cells[options.tags], table.lines, tagging
         )
-        if are_lone and options.needs_labels:
-            _refuse_lone_tags(table, options.tags, options)
+        if options.needs_labels and not known and Y.nnz < _MOSTLY_LONE * len(table.lines):
+            _check_lone_tags(table, options.tags, are_lone, options)
     else:
         label_names = taken
-        Y, layout.incomplete = read_labels(cells, table.lines, bool(options.missing_labels))
+        Y, layout.incomplete = read_labels(cells, table.lines, options.missing_labels)
     others = {*taken, *excluded}
     X, inputs, layout.decimal = _read_inputs(table, [name for name in names if name not in others], notes, options)
     parents = parents or (notes.label_parents if label_names == notes.labels else {})
@@ -62,24 +72,22 @@ def read_table(file: InputFile, options: Options) -> tuple[Dataset, Layout]:
         sparse_labels=options.sparse_labels,
     )
     # A fold may hold 1,234 and none of the numbers that show what its comma means.
-    layout.has_notes = bool(
-        dataset.categories or options.tags or parents or layout.decimal == "," or table.delimiter == ";"
-    )
+    layout.has_notes = bool(options.tags) or layout.decimal == "," or table.delimiter == ";"
     layout.as_table = partial(own_cells, table, options.header_line or 1)
     if options.format not in ("parquet", "xlsx") and dataset.n_samples:
         layout.lines, layout.last_lines, layout.n_header_lines = table.lines, table.last_lines, table.lines[0] - 1
     return dataset, layout
 
 
-def _read_cells(file: InputFile, notes: Notes, options: Options) -> Table:
-    if options.format == "jsonl":
-        return read_json_lines(file, options)
-    if options.format == "parquet":
-        return read_parquet(file, options)
-    quoting = notes.quoting if notes.labels and options.quoting is None else options.quoting
-    reader = read_workbook if options.format == "xlsx" else read_delimited
-    table = without_empty_rows(reader(file, replace(options, quoting=quoting)))
-    return table if notes.labels else without_totals(without_headers(table), options)
+def read_cells(file: InputFile, options: Options) -> Table:
+    match options.format:
+        case "jsonl":
+            return read_json_lines(file, options)
+        case "parquet":
+            return read_parquet(file, options)
+        case "xlsx":
+            return read_workbook(file, options)
+    return without_empty_rows(read_delimited(file, options))
 
 
 def _find_labels(table: Table, path: Path, notes: Notes, options: Options) -> tuple[list[str], Parents]:
@@ -101,18 +109,25 @@ def _find_labels(table: Table, path: Path, notes: Notes, options: Options) -> tu
     return [names[column] for column in label_columns(names, labels, origin)], parents
 
 
-def _refuse_lone_tags(table: Table, column: str, options: Options) -> None:
-    """No row has two tags. A separator that the user gave settles that, unless an item seems to have several rows."""
-    first, is_long = next(iter(table.columns)), False
+def _check_lone_tags(table: Table, column: str, are_lone: bool, options: Options) -> None:
+    """Refuse a table in long form, and one in which no row has two tags, unless the user gave the separator."""
+
+    def changes(name: str) -> Integers:
+        return np.diff(distinct_cells(table.columns[name])[1])
+
+    first = next(iter(table.columns))
     if first not in (column, options.groups, *(options.exclude or ())):
-        items, tags = (np.diff(distinct_cells(table.columns[name])[1]) for name in (first, column))
         # The rows of an item stand together, while the values of an input come back.
-        is_long = set(items) == {0, 1} and tags[items == 0].all()
-    if is_long or not options.tag_separator:
+        items = changes(first)
+        is_long = set(items) == {0, 1} and changes(column)[items == 0].all()
+        # Where some row has several tags, it takes more proof: an item's rows differ in nothing else.
+        differing = (changes(name)[items == 0].any() for name in table.columns if name != column)
+        if is_long and (are_lone or not any(differing)):
+            raise refusal(f"it seems to have several rows for each {first!r}. {_LONG_FORM}")
+    if are_lone and not options.tag_separator:
         raise refusal(
             f"no row has two tags in column {column!r}. If something else parts the tags, or if each row truly "
-            "has one, pass tag_separator=. If the table is in long form, with several rows for an item, join each "
-            "item's tags in one row; to keep those rows apart, also name the item's column in groups="
+            f"has one, pass tag_separator=. {_LONG_FORM}"
         )
 
 
@@ -126,6 +141,8 @@ def _read_inputs(
     decimal = options.decimal or notes.decimal or find_decimal(table, numeric, options.likely_decimal)
     inputs, columns = [], []
     for name in names:
+        if decimal == "," and name in table.stored and name in numeric:  # a table, and so its folds, has one mark
+            table.columns[name] = pc.replace_substring(table.columns[name], ".", ",")
         cells = table.columns[name]
         if kinds[name] == "nominal":
             known = Input(name, "string" if name in notes.strings else "nominal", notes.categories.get(name))

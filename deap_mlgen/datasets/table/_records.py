@@ -4,7 +4,7 @@ import io
 import json
 import re
 import zipfile
-from collections.abc import Iterable
+from contextlib import suppress
 from itertools import chain, islice
 from typing import Any
 
@@ -20,7 +20,7 @@ from .._messages import check_counts, refusal, show, warn
 from .._options import Options
 from .._tags import spell_typed
 from ._header import TableRow, find_header
-from ._table import Table, collect_rows
+from ._table import Table, collect_rows, column_name
 
 # calamine reads an error, and a formula with no saved value, as an empty cell.
 _ERROR = re.compile(
@@ -39,16 +39,12 @@ _NUMBERS = {int, float, _Decimal}
 
 
 def read_json_lines(file: InputFile, options: Options) -> Table:
-    records = {}
+    records: dict[int, Any] = {}
     with file.text() as text:
         for number, line in enumerate(text, 1):
-            try:
-                record = json.loads(line, parse_float=_Decimal) if line.strip(" \t\n\x1a") else None
-            except (ValueError, RecursionError):
-                record = line
-            if isinstance(record, dict):
-                records[number] = record
-            elif record is not None:
+            with suppress(ValueError, RecursionError):
+                records[number] = json.loads(line, parse_float=_Decimal)
+            if line.strip(" \t\n\x1a") and not isinstance(records.get(number), dict):
                 raise refusal(f"expected one JSON object on each line, found {show(line.strip())}", number)
     fullest: dict[str, Any] = max(records.values(), key=len, default={})
     if len(records) == 1 and all(isinstance(value, dict | list) for value in fullest.values()):
@@ -81,30 +77,20 @@ def read_parquet(file: InputFile, options: Options) -> Table:
 
 def _from_columns(columns: dict[str, list[Any]], lines: Integers, options: Options) -> Table:
     flat: dict[str, Any] = {}
-    owners = []
     for name, values in columns.items():
-        parts = {name: values} if name == options.tags else _by_place(name, values)
-        flat |= parts
-        owners += [name] * len(parts)
-    if isinstance(options.labels, int) and abs(options.labels) in range(1, len(owners)):
-        owner = owners[options.labels]
-        if owner == owners[options.labels - 1]:
-            raise refusal(f"column {owner!r} holds lists; to read its labels, name it in tags=")
+        flat |= {name: values} if name == options.tags else _by_place(name, values)
+    if isinstance(options.labels, int) and abs(options.labels) < len(flat):
+        edge = list(flat)[options.labels]
+        if edge not in columns and not edge.endswith("[0]"):
+            raise refusal(f"column {edge.rpartition('[')[0]!r} holds lists; to read its labels, name it in tags=")
     # Beside numbers, a string is a missing value or a mistake, as in a table of text. R writes "NA".
     types = {name: set(map(type, values)) for name, values in flat.items()}
     texts = [name for name in flat if types[name] & {str, bytes} and not types[name] & _NUMBERS]
     cells = {name: pa.array(_spelled(name, values, options), pa.large_string()) for name, values in flat.items()}
-    return Table(cells, lines, lines, texts=texts)
-
-
-def _check_decimal(values: Iterable[Any], options: Options) -> None:
-    """A stored number is spelled with a point, which a decimal comma would turn into a mark of thousands."""
-    if options.decimal == "," and any(isinstance(each, float | _Decimal) and float(each) % 1 > 0 for each in values):
-        raise refusal("it stores fractions as numbers, which have no decimal comma; leave out decimal=")
+    return Table(cells, lines, lines, texts=texts, stored=set(flat))
 
 
 def _spelled(name: str, values: list[Any], options: Options) -> list[str]:
-    _check_decimal(values, options)
     try:
         return [spell_typed(value, options.encoding or "utf-8") for value in values]
     except UnicodeError:
@@ -134,7 +120,6 @@ def read_workbook(file: InputFile, options: Options) -> Table:
         file.check_size(unzipped_size(archive))
         sheet = CalamineWorkbook.from_filelike(io.BytesIO(content)).get_sheet_by_name(_check_sheets(archive))
         values = sheet.to_python(skip_empty_area=False)
-    _check_decimal(chain.from_iterable(values), options)
     grid = [list(map(_spell_cell, row)) for row in values]
     for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
         for row in grid[top + 1 : bottom + 1]:
@@ -143,7 +128,10 @@ def read_workbook(file: InputFile, options: Options) -> Table:
     numbered = islice(enumerate(grid, 1), (options.header_line or 1) - 1, None)
     rows = (TableRow(line, line, cells) for line, cells in numbered if any(map(str.strip, cells)))
     header, start = find_header(rows, options)
-    return collect_rows(header, chain(start, rows))
+    table = collect_rows(header, chain(start, rows))
+    places = {at for row in values for at, value in enumerate(row) if isinstance(value, float) and value % 1}
+    table.stored = [column_name(name, at) for at, name in enumerate(header) if at in places]
+    return table
 
 
 def _spell_cell(value: object) -> str:

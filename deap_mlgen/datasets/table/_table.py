@@ -3,7 +3,7 @@
 import operator
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 
@@ -33,9 +33,7 @@ class Table:
     delimiter: str = ","
     quoting: bool = True
     texts: Sequence[str] = ()  # the columns that the file declares as text
-
-    def strings(self) -> dict[str, pa.Array]:
-        return {name: cells for name, cells in self.columns.items() if is_text(cells)}
+    stored: Collection[str] = ()  # those with fractions that it stores as numbers, which we spell with a point
 
     def without(self, rows: Places) -> "Table":
         if not len(rows):
@@ -46,7 +44,9 @@ class Table:
 
 
 def matches(cells: pa.Array, pattern: str) -> NDArray[np.bool_]:
-    """Return whether each cell is, but for white space around it, what `pattern` describes."""
+    """Return whether each cell is, but for white space around it, what `pattern` describes. No number is."""
+    if not is_text(cells):
+        return np.zeros(len(cells), bool)
     return np.asarray(pc.match_substring_regex(cells, rf"^[\s\pZ]*(?:{pattern})[\s\pZ]*$"))
 
 
