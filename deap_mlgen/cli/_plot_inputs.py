@@ -34,13 +34,8 @@ def regions(arguments: Namespace) -> Keywords:
     from ..plots import opened_benchmark
 
     found = opened_benchmark(arguments.file, "regions", list(map(import_function, arguments.shapes)))
-    train, row = found.train, arguments.at_row
-    return {
-        "benchmark": found,
-        "labels": _names_or_positions(arguments.labels, train.label_names),
-        "features": _names_or_positions(arguments.features, train.feature_names),
-        "at": None if row is None else train.X[[check_integer("--at-row", row, 0, train.n_samples - 1)]],
-    }
+    X, row = found.train.X, arguments.at_row
+    return {"benchmark": found, "at": None if row is None else X[[check_integer("--at-row", row, 0, X.shape[0] - 1)]]}
 
 
 def convergence(arguments: Namespace) -> Keywords:
@@ -137,10 +132,6 @@ def _scores(arguments: Namespace) -> Any:
         return pd.read_csv(files[0], dtype={compare: str}, keep_default_na=False, na_values=[""], low_memory=False)
     except (OSError, ValueError) as error:
         raise ValueError(f"{files[0]} cannot be read as a table of results: {error}") from None
-
-
-def _names_or_positions(words: list[str] | None, names: list[str]) -> list[int | str] | None:
-    return [int(word) if word not in names and word.isdecimal() else word for word in words] if words else None
 
 
 def _experiment_among(files: list[str]) -> Any:

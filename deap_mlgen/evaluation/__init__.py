@@ -3,6 +3,7 @@
 from ._comparisons import (
     MIN_WILCOXON_DATASETS,
     FriedmanResult,
+    differences,
     friedman,
     holm,
     mean_ranks,
@@ -14,7 +15,7 @@ from ._comparisons import (
 from ._cross_validate import cross_validate
 from ._holdout import holdout
 from ._learners import LEARNERS, expand_grid, make_learner
-from ._paired import pair_up, settle_misses
+from ._paired import pair_up, settle_misses, with_columns
 from ._protocol import check_protocol
 from ._result import Fold, Result
 from .scores import (

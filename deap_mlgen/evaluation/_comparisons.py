@@ -29,10 +29,14 @@ class FriedmanResult:
     n_datasets: int
     mean_ranks: pd.Series
 
+    @property
+    def heading(self) -> str:
+        """The result in a line."""
+        test = f"Friedman's test on {self.n_datasets} datasets"
+        return f"{test}: chi-squared {self.statistic:.2f}, p = {self.p_value:.3g}"
+
     def __repr__(self) -> str:
-        heading = f"Friedman's test on {self.n_datasets} datasets: chi-squared {self.statistic:.2f}"
-        ranks = self.mean_ranks.reset_index().to_string(index=False, float_format="{:.2f}".format)
-        return f"{heading}, p = {self.p_value:.3g}\n{ranks}"
+        return f"{self.heading}\n{self.mean_ranks.to_string(header=False, float_format='{:.2f}'.format)}"
 
 
 def wins_ties_losses(
@@ -205,7 +209,7 @@ class _Contest:
         return [(learner, control) for learner in learners if learner != control]
 
     def tally(self, first: Any, second: Any) -> dict[str, Any]:
-        gains = self.sign * self._differences(first, second)
+        gains = self.sign * differences(self.table, first, second)
         return {
             "first": first,
             "second": second,
@@ -220,11 +224,11 @@ class _Contest:
         _require_datasets("Wilcoxon's test", self.table, MIN_WILCOXON_DATASETS)
         rows, favoured = [], []
         for first, second in pairs:
-            differences = self._differences(first, second)
+            gaps = differences(self.table, first, second)
             # SciPy would drop the ties too, but only after they had turned it to the normal approximation.
-            untied = differences[differences != 0]
+            untied = gaps[gaps != 0]
             statistic, p_value = stats.wilcoxon(untied) if len(untied) else (0.0, 1.0)
-            test = {"median_difference": np.median(differences), "statistic": statistic, "p_value": p_value}
+            test = {"median_difference": np.median(gaps), "statistic": statistic, "p_value": p_value}
             rows.append(self.tally(first, second) | test)
             lead = self.sign * np.sign(untied) @ stats.rankdata(abs(untied))
             favoured.append(first if lead > 0 else second if lead < 0 else None)
@@ -255,14 +259,15 @@ class _Contest:
         rows = [_merge_near_ties(-self.sign * row, rounding * abs(row)) for row in self.table.to_numpy()]
         return stats.rankdata(rows, axis=1)
 
-    def _differences(self, first: Any, second: Any) -> Floats:
-        """Return first minus second, free of the rounding that makes 0.3 - 0.2 rank below 0.2 - 0.1."""
-        left, right = self.table[first].to_numpy(), self.table[second].to_numpy()
-        errors = self.table.attrs["rounding"] * np.maximum(abs(left), abs(right))
-        differences = left - right
-        untied = abs(differences) > errors
-        differences[untied] = np.sign(differences[untied]) * _merge_near_ties(abs(differences[untied]), errors[untied])
-        return np.where(untied, differences, 0)
+
+def differences(table: pd.DataFrame, first: Any, second: Any) -> Floats:
+    """Return first minus second, free of the rounding that makes 0.3 - 0.2 rank below 0.2 - 0.1."""
+    left, right = table[first].to_numpy(), table[second].to_numpy()
+    errors = table.attrs["rounding"] * np.maximum(abs(left), abs(right))
+    gaps = left - right
+    untied = abs(gaps) > errors
+    gaps[untied] = np.sign(gaps[untied]) * _merge_near_ties(abs(gaps[untied]), errors[untied])
+    return np.where(untied, gaps, 0)
 
 
 def _require_datasets(test: str, table: pd.DataFrame, minimum: int) -> None:

@@ -83,16 +83,21 @@ def _rounding(values: pd.Series) -> float:
     return _SINGLE_ROUNDING if is_single.any() else _DOUBLE_ROUNDING
 
 
+def with_columns(results: pd.DataFrame, names: list[str]) -> pd.DataFrame:
+    """Return the table with its index's levels among its columns, which must then have each of `names` once."""
+    results = results.reset_index([name for name in results.index.names if name not in (None, *results)])
+    for name in names:
+        if list(results).count(name) != 1:
+            raise ValueError(f"results must have one column named {name!r}; it has {', '.join(map(repr, results))}")
+    return results
+
+
 def _select(results: pd.DataFrame, keys: list[str], column: str) -> pd.DataFrame:
     """Return the key columns as plain objects, so that no unused category counts, and `column` as finite floats."""
-    results = results.reset_index([name for name in results.index.names if name not in (None, *results.columns)])
     names = [*keys, column]
-    available = list(results.columns)
-    for name in names:
-        if available.count(name) != 1:
-            raise ValueError(f"results must have one column named {name!r}; it has {', '.join(map(repr, available))}")
-        if names.count(name) > 1:
-            raise ValueError(f"the column {name!r} is named twice among the score, compare, pair_by and average_over")
+    results = with_columns(results, names)
+    if len(set(names)) < len(names):
+        raise ValueError(f"a column is named twice among pair_by, average_over, compare and the score: {names}")
     if results.empty:
         raise ValueError("results has no rows")
     table = results[keys].astype(object).reset_index(drop=True)

@@ -10,6 +10,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.figure import Figure
+from matplotlib.text import Text
 from numpy.typing import NDArray
 
 from .._common.files import PathLike, check_path, replacing
@@ -92,5 +93,8 @@ def check_few(what: str, count: int, most: int = len(COLORS)) -> None:
 def save_figure(figure: Figure, path: PathLike, dpi: int = 150, *, suffix: str | None = None) -> None:
     """Write the whole file or none of it, in the format that `suffix`, or else the path's own, names."""
     suffix = (suffix or check_path("path", path).suffix).lower()
-    with matplotlib.rc_context({"svg.hashsalt": "deap-mlgen"}), replacing(path) as (draft,):
+    # Publishers refuse Type 3 fonts, but matplotlib cannot embed most East Asian ones in any other way.
+    is_east_asian = any(max(text.get_text(), default="") >= "\u2e80" for text in figure.findobj(Text))
+    style = {"svg.hashsalt": "deap-mlgen", "pdf.fonttype": 3 if is_east_asian else 42}
+    with matplotlib.rc_context(style), replacing(path) as (draft,):
         figure.savefig(draft, format=suffix[1:], dpi=dpi, metadata=_METADATA[suffix], bbox_inches="tight")

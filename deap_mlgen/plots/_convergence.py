@@ -1,6 +1,5 @@
 """How a search's loss falls."""
 
-from itertools import cycle
 from typing import Any
 
 import pandas as pd
@@ -8,7 +7,8 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
 from .._common.checks import check_choice
-from ._canvas import COLORS, GREY, LINE_STYLES, chart_axes, check_few, use_log_scale
+from ._bands import draw_bands
+from ._canvas import COLORS, GREY, chart_axes, check_few, use_log_scale
 from ._curves import group_curves
 from ._text import add_legend, finish, literal, wrap
 
@@ -79,12 +79,7 @@ def _draw(ax: Axes, curve: pd.DataFrame, column: str, **style: Any) -> Line2D:
 
 def plot_median_curves(curves: pd.DataFrame, ax: Axes | None = None) -> Axes:
     """Draw a `SearchComparison`'s curves: each search's median best loss, and its middle half."""
-    names, lines = wrap(curves["search"].unique()), []
-    ax = chart_axes(ax, 8, 4.4, names)
-    for (_, curve), (dashes, color) in zip(curves.groupby("search", sort=False), cycle(LINE_STYLES)):
-        lines += ax.plot(curve["spent"], curve["median"], dashes, color=color)
-        ax.fill_between("spent", "lower", "upper", data=curve, color=color, alpha=0.15, linewidth=0)
+    ax = draw_bands(curves.set_index("search")[["spent", "median", "lower", "upper"]], ax, marker_size=0)
     ax.set(xlabel="evaluations", ylabel="best loss")
     use_log_scale(ax, curves["lower"].to_numpy(), 1)
-    add_legend(ax, lines, names)
     return finish(ax)

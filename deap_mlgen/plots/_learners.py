@@ -9,6 +9,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from numpy.typing import NDArray
 
+from .._common.labels import as_typed
 from ._canvas import COLORS, GREY, MARKERS, add_colorbar, axes_for, check_few
 from ._scores import as_table
 from ._text import add_legend, add_title, counted, finish, literal, one_line, wrap
@@ -44,16 +45,18 @@ def plot_learners(
     Raises:
         ValueError: if a column or a learner is absent, or a result is missing, repeated or not finite.
     """
-    from ..evaluation import direction, pair_up, wins_ties_losses
+    from ..evaluation import differences, direction, pair_up, with_columns
 
     named = None if first is None and second is None else (first, second)
     table, point, higher_is_better = as_table(results, named, score, higher_is_better, missed)
-    table = table.reset_index([name for name in table.index.names if name not in (None, *table)])
-    first, second = _two_learners(_column(table, compare), named)
-    rows = table[table[compare].isin([first, second])]  # a third learner's missing result is no obstacle
-    points = pair_up(rows, score, compare, pair_by, average_over)[[first, second]]
-    options: dict[str, Any] = {"compare": compare, "pair_by": pair_by, "average_over": average_over}
-    tally = wins_ties_losses(rows, score, control=second, higher_is_better=higher_is_better, **options).iloc[0]
+    table = with_columns(table, [compare, color_by or compare])
+    known = table[compare].dropna().unique().tolist()
+    chosen = list(named or known)
+    if len(set(chosen).intersection(known)) != 2:
+        raise ValueError(f"name the two values of {compare} to draw: got {named}, and results has {known}")
+    rows = table[table[compare].isin(chosen)]  # a third learner's missing result is no obstacle
+    points = pair_up(rows, score, compare, pair_by, average_over)[chosen]
+    gaps = differences(points, *chosen)
     kinds = None if color_by is None else _kinds(rows, color_by, points.index)
     ax = axes_for(ax, 4.8 if kinds is None else 6.2, 4.8)
     xy = points.to_numpy()
@@ -65,34 +68,20 @@ def plot_learners(
     names = wrap(points)
     across, up = (literal(f"{one_line(score)} of {name}") for name in names)
     ax.set(xlim=limits, ylim=limits, aspect="equal", xlabel=across, ylabel=up)
-    verdicts = [f"{names[0]} better on {tally['wins']:,}", f"{names[1]} better on {tally['losses']:,}"]
-    below, above = map(literal, verdicts[:: direction(score, higher_is_better)])
-    ax.text(0.97, 0.025, below, transform=ax.transAxes, ha="right", va="bottom", fontsize=9)
-    ax.text(0.03, 0.975, above, transform=ax.transAxes, va="top", fontsize=9)
-    add_title(ax, counted(len(points), point) + (f", {counted(tally['ties'], 'tie')}" if tally["ties"] else ""))
+    # Below the diagonal the first has the higher score, which may be the better or the worse.
+    names = names[:: direction(score, higher_is_better)]
+    below, above = f"{names[0]} better on {sum(gaps > 0):,}", f"{names[1]} better on {sum(gaps < 0):,}"
+    ax.text(0.97, 0.025, literal(below), transform=ax.transAxes, ha="right", va="bottom", fontsize=9)
+    ax.text(0.03, 0.975, literal(above), transform=ax.transAxes, va="top", fontsize=9)
+    add_title(ax, counted(len(points), point) + ("" if gaps.all() else f", {counted(sum(gaps == 0), 'tie')}"))
     return finish(ax)
-
-
-def _column(table: pd.DataFrame, name: str) -> pd.Series:
-    if list(table).count(name) != 1:
-        raise ValueError(f"results must have one column named {name!r}; it has {list(table)}")
-    return table[name]
-
-
-def _two_learners(column: pd.Series, named: tuple[Any, Any] | None) -> Sequence[Any]:
-    known = column.dropna().unique().tolist()
-    chosen = named or known
-    if len(set(chosen).intersection(known)) != 2:
-        raise ValueError(f"name the two values of {column.name} to draw: got {named}, and results has {known}")
-    return chosen
 
 
 def _kinds(rows: pd.DataFrame, color_by: str, datasets: pd.Index) -> pd.Series:
     """Return the value of `color_by` for each of `datasets`."""
-    values = _column(rows, color_by)
+    values = rows[color_by]
     if values.hasnans:  # an experiment leaves the cell of a setting "none" empty
-        texts = values.map(lambda value: f"{value:g}" if isinstance(value, float) else str(value))
-        values = texts.astype(object).mask(values.isna(), "none")
+        values = values.map(as_typed)
     groups = values.groupby([rows[name].astype(object) for name in datasets.names])
     if groups.nunique().max() > 1:
         raise ValueError(f"color_by must name a column with one value for each dataset, and {color_by!r} is not one")

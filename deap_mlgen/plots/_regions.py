@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from functools import partial
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -146,18 +145,18 @@ def _name_axis(axis: Axis, train: Dataset, column: int) -> None:
 
 
 def _positions(argument: str, given: Any, names: list[str]) -> list[int]:
+    # A flag spells a position as text. Where that is also a name, the name wins.
+    indices = range(len(names))
+    place = {key: index for keys in (indices, map(str, indices), names) for index, key in enumerate(keys)}
     positions = []
-    for each in given if np.iterable(given) and not isinstance(given, str) else [given]:
-        if isinstance(each, str) and each in names:
-            positions.append(names.index(each))
-        elif isinstance(each, Integral) and not isinstance(each, bool) and 0 <= int(each) < len(names):
-            positions.append(int(each))
-        else:
+    for each in given if pd.api.types.is_list_like(given) else [given]:
+        if each not in place:
             raise ValueError(
-                f"{argument} must be names, such as {names[0]!r}, or positions from 0 to {len(names) - 1}, got {each!r}"
+                f"{argument} must be names, such as {names[0]!r}, or positions from 0 to {indices[-1]}, got {each!r}"
             )
-        if positions[-1] in positions[:-1]:
-            raise ValueError(f"{argument} names {names[positions[-1]]!r} twice")
+        if place[each] in positions:
+            raise ValueError(f"{argument} names {names[place[each]]!r} twice")
+        positions.append(place[each])
     return positions
 
 

@@ -37,14 +37,17 @@ def _from_evaluations(results: Any, learners: tuple[Any, Any] | None) -> tuple[p
             "results must be a pandas DataFrame, an experiment's load_results(folder), a dict with a Result for each "
             f"learner, or a list or a dict of those, one for each dataset; got {type(results).__name__}"
         )
-    entries = [
-        entry | {"dataset_id": name} for name, each in results.items() for entry in _entries(name, each, learners)
-    ]
+    entries = [entry | {"dataset_id": name} for name, each in results.items() for entry in _entries(each)]
     compared = [entry for entry in entries if not learners or entry["learner"] in learners]
     for rule in ("beta", "undefined", "truth"):
         values = {entry.get(rule) for entry in compared}
         if len(values) > 1:
             raise ValueError(f"the results were scored with different values of {rule}: {sorted(values, key=str)}")
+    # One command tests all its learners on the same rows, but separate calls need not have.
+    if len({(entry["dataset_id"], entry.get("test_rows")) for entry in compared}) > len(results):
+        raise ValueError(
+            "the learners were tested on different rows; give all the same splitter, with a fixed random_state"
+        )
     by_fold = len(results) == 1 and any(len(entry["folds"]) > 1 for entry in compared)
     rows = [
         {"dataset_id": number if by_fold else entry["dataset_id"], "learner": entry["learner"], **part["scores"]}
@@ -68,16 +71,11 @@ def is_printed(evaluation: Any) -> bool:
     return isinstance(entries, list) and all(isinstance(each, dict) and keys <= each.keys() for each in entries)
 
 
-def _entries(name: object, evaluation: Mapping[Any, Any], learners: tuple[Any, Any] | None) -> list[dict[str, Any]]:
+def _entries(evaluation: Mapping[Any, Any]) -> list[dict[str, Any]]:
     """Return each learner's result on one dataset, as it is printed."""
     if is_printed(evaluation):
         return evaluation["results"]
-    # One command tests all its learners on the same rows, but separate calls need not have.
-    compared = [learner for learner in evaluation if not learners or learner in learners]
-    tests = {tuple(tuple(fold.test_rows) for fold in evaluation[learner].folds) for learner in compared}
-    if len(compared) == 2 == len(tests):
-        raise ValueError(
-            f"{compared[0]!r} and {compared[1]!r} were tested on different rows of dataset {name!r}; "
-            "give both the same splitter, with a whole number as its random_state"
-        )
-    return [result.to_dict() | {"learner": learner} for learner, result in evaluation.items()]
+    return [
+        result.to_dict() | {"learner": learner, "test_rows": tuple(tuple(fold.test_rows) for fold in result.folds)}
+        for learner, result in evaluation.items()
+    ]

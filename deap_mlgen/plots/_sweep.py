@@ -6,9 +6,9 @@ from typing import Any
 import pandas as pd
 from matplotlib.axes import Axes
 
-from ._canvas import COLORS, MARKERS, chart_axes, check_few
+from ._bands import draw_bands
 from ._scores import as_table
-from ._text import add_legend, add_title, counted, finish, literal, one_line, wrap
+from ._text import add_title, counted, finish, literal, one_line
 
 
 def plot_sweep(
@@ -33,35 +33,32 @@ def plot_sweep(
     from ..evaluation import pair_up
 
     table = as_table(results, None, score, None, missed)[0]
-    x = _swept(table) if x is None else x
-    if x not in table or table[x].dtype.kind not in "iuf" or table[x].nunique() < 2:
-        raise ValueError(f"x must name a column of the results with two numbers or more, got {x!r}")
-    table = table[table[x].notna()]
-    if "vary" in table and (table["vary"] == x).any():  # the other sweeps hold x at its base value
-        table = table[table["vary"] == x]
-    scores = pair_up(table, score, "learner", [x, "seed", "dataset_id"], None).groupby(level=[x, "seed"]).mean()
-    check_few("learners", scores.shape[1])
-    points = scores.groupby(level=x)
-    n_problems = table["seed"].nunique()
-    is_paired = points.size().min() == n_problems
+    sweeps = table.get("vary", pd.Series())
+    if x is None and sweeps.nunique() == 1:
+        x = sweeps.dropna().iloc[0]
+    if x not in table.select_dtypes("number") or table[x].nunique() < 2:
+        raise ValueError(
+            f"x (--x) must name a column of the results with two numbers or more, got {x!r}; "
+            f"the spec's [vary] tables sweep {sweeps.dropna().unique().tolist() or 'none'}"
+        )
+    if x in sweeps.array:  # the other sweeps hold x at its base value
+        table = table[sweeps == x]
+    scores = pair_up(table.dropna(subset=x), score, "learner", [x, "seed", "dataset_id"], None)
+    problems = scores.groupby([x, "seed"]).mean().melt(ignore_index=False)
+    points = problems.groupby(["learner", x], sort=False)["value"].agg(["mean", "sem", "size"]).reset_index(x)
+    n_problems, counts = len(problems.index.unique("seed")), points.pop("size")
+    is_paired = counts.min() == n_problems
     if not is_paired:
         warnings.warn(
             f"the values of {x} were tried on different problems, so more than {x} differs between the points; "
             "a [vary] table changes it within one problem",
             stacklevel=2,
         )
-    means = points.mean()
-    margins = points.sem().mul(stats.t.ppf(0.975, points.size() - 1), axis=0)
-    names, lines = wrap(means), []
-    ax = chart_axes(ax, 7.5, legend=names)
-    for learner, color, marker in zip(means, COLORS, MARKERS, strict=False):
-        mean, margin = means[learner], margins[learner]
-        lines += ax.plot(mean, color=color, marker=marker, markersize=5)
-        ax.fill_between(means.index, mean - margin, mean + margin, color=color, alpha=0.15, linewidth=0)
+    points["low"], points["high"] = stats.t.interval(0.95, counts - 1, points["mean"], points.pop("sem"))
+    ax = draw_bands(points, ax, marker_size=5)
     ax.set(xlabel=literal(one_line(x)), ylabel=literal(one_line(score)))
-    add_legend(ax, lines, names)
     subject = counted(n_problems, "problem") + (", each at every point" if is_paired else " in all")
-    add_title(ax, f"{subject}; bands are 95% intervals" if points.size().max() > 1 else subject)
+    add_title(ax, f"{subject}; bands are 95% intervals" if counts.max() > 1 else subject)
     return finish(ax)
 
 
@@ -72,10 +69,3 @@ def plot_learning_curve(
     ax = plot_sweep(results, "n_train", score, missed=missed, ax=ax)
     ax.set(xscale="log", xlabel="training rows")
     return ax
-
-
-def _swept(table: pd.DataFrame) -> str:
-    names = table["vary"].dropna().unique().tolist() if "vary" in table else []
-    if len(names) != 1 or names[0] not in table:
-        raise ValueError(f"name the setting to draw as x (--x): the spec's [vary] tables sweep {names or 'none'}")
-    return names[0]

@@ -133,3 +133,8 @@ def test_the_diagram_of_an_experiment_counts_each_problem_once():
     assert plot("critical-difference", "study", "--missed", "keep") == 0
     assert "on 6 datasets" in Path("out.svg").read_text()
     assert plot("critical-difference", "study/results.csv", output="table.svg") == 2
+
+
+def test_a_pdf_has_no_type_3_font_which_publishers_refuse():
+    assert plot("learners", "scores.csv", "--learners", "NA", "1", output="out.pdf") == 0
+    assert (b"/FontFile2" in Path("out.pdf").read_bytes(), b"/Type3" in Path("out.pdf").read_bytes()) == (True, False)

@@ -3,6 +3,7 @@
 import contextlib
 from typing import TYPE_CHECKING, Any
 
+from ..._common.archive import plain_json
 from ..._common.files import PathLike
 from ..._common.labels import as_typed
 from ..spec._grid import check_known
@@ -37,11 +38,10 @@ class FolderComparison:
         if of == "searches" and judging:
             raise ValueError("--score, --better and --missed apply to learners, and not to searches")
         self.found: LearnerComparison | SearchComparison
-        self.paired = None
         if of == "learners" or judging or (of is None and "learner" in table and not is_operator_study):
             self.found = compare_learners(self.results, **judging, **options)
             self.lines = describe_learners(self.found)
-            test, self.paired = self.found.friedman, self.found.paired
+            test = self.found.friedman
             self.facts: dict[str, Any] = {
                 "score": self.found.score,
                 "higher_is_better": self.found.higher_is_better,
@@ -53,22 +53,23 @@ class FolderComparison:
             if "learner" in table:
                 self.lines.append("For the learners, add --of learners.")
             self.facts = {"budget": self.found.budget}
-        if self.paired and len(self.paired.trends):
-            self.lines.append(f"Along each setting, the control is {self.paired.control}.")
+        self.shown = [self.found.summary, self.found.tests]
+        self.stored = {"summary": self.found.summary, "tests": self.found.tests}
+        paired = getattr(self.found, "paired", None)
+        if paired and len(paired.trends):
+            self.lines.append(f"Along each setting, the control is {paired.control}.")
+            self.shown.append(paired.verdicts)
+            self.stored.update(differences=paired.table, trends=paired.trends)
 
     def tables(self) -> list[list[list[str]]]:
-        """Return the summary and any tests, as rows of text under a header."""
+        """Return the summary, and any tests and verdicts, as rows of text under a header."""
         from ._report import rounded
 
-        tables = [self.found.summary, self.found.tests, *([self.paired.verdicts] if self.paired else [])]
-        return [[list(table), *rounded(table).to_numpy().tolist()] for table in tables if len(table)]
+        return [[list(table), *rounded(table).to_numpy().tolist()] for table in self.shown if len(table)]
 
     def as_json(self) -> dict[str, Any]:
-        tables = {"summary": self.found.summary, "tests": self.found.tests}
-        if self.paired:
-            tables |= {"differences": self.paired.table, "trends": self.paired.trends}
-        rows = {name: each.astype(object).where(each.notna(), None).to_dict("records") for name, each in tables.items()}
-        return self.facts | rows | {"notes": self.found.notes}
+        rows = {name: table.to_dict("records") for name, table in self.stored.items()}
+        return plain_json(self.facts | rows | {"notes": self.found.notes})
 
     def report(self) -> "Report":
         from ._learner_report import report_learners

@@ -20,9 +20,7 @@ def describe_learners(comparison: LearnerComparison) -> list[str]:
     if n_problems < n_datasets:
         lines.append(f"The {n_datasets} datasets are variants of {n_problems} problems, each of which counts as one.")
     if test:
-        lines.append(
-            f"Friedman's test on {test.n_datasets} datasets: chi-squared {test.statistic:.2f}, p = {test.p_value:.3g}."
-        )
+        lines.append(f"{test.heading}.")
     return lines
 
 
