@@ -9,7 +9,7 @@ from ._messages import show
 
 MISSING = ("", "?")
 # In a column of text these are values like any other: NA is also Namibia.
-MISSING_NUMBERS = (*MISSING, "na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "none", "\\n")
+MISSING_NUMBER = r"(?i)|\?|na|#?n/a|<na>|nan|nat|null|none|\\n"
 _TRUTHS = {"true": 1, "yes": 1, "t": 1, "y": 1, "false": 0, "no": 0, "f": 0, "n": 0}
 # A number as people write it, by its decimal mark. Both Python and Arrow read these patterns.
 GROUPING = {".": "[, \xa0\u202f\u2009'\u2019]", ",": "[. \xa0\u202f\u2009'\u2019]"}
@@ -44,7 +44,7 @@ def rough_number(cell: str) -> float:
 
 
 def is_missing(text: str) -> bool:
-    return text.strip().lower() in MISSING_NUMBERS
+    return bool(re.fullmatch(MISSING_NUMBER, text.strip()))
 
 
 def label_code(text: str) -> float | None:

@@ -5,8 +5,7 @@ scikit-learn's loader names no line in its errors, and refuses indices that are 
 
 import re
 from array import array
-from collections.abc import Iterable, Iterator, Sequence
-from typing import TextIO
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
@@ -25,70 +24,65 @@ _PAIR = r"[0-9]{1,15}+:[-+]?(?:(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eE][-+]?[0-9]+
 _ROW = re.compile(rf"\s*+((?:{_LABEL}(?:\s*+,\s*+{_LABEL})*+(?:,(?!\S))?+)?+)((?:\s*+{_PAIR})*+)\s*+")
 # A class such as -1, or a number to predict, where a multilabel file has its labels.
 _TARGET = re.compile(r"\A\s*+[-+]?[0-9]*+\.?[0-9]*+(?<=[0-9.])(?:[eE][-+]?[0-9]++)?(?=\s++[0-9]++:|\s*+$)")
-_NOTE = re.compile(r"\s*([0-9]{1,18}) inputs, ([0-9]{1,18}) labels( from 1)?\s*")
-_HEADER = re.compile(r"([0-9]{1,18})\s+([0-9]{1,18})\s+([0-9]{1,18})\s*")
-
-
-class _Content:
-    """What a file's lines hold, in arrays, which are far smaller than lists."""
-
-    def __init__(self, file: TextIO, options: Options) -> None:
-        self.widths: Sequence[int] | None = options.dimensions
-        self.first_label = options.first_label
-        self.header_line = self.n_rows = 0
-        self.labels, self.pairs = array("d"), array("d")
-        self._counts = array("q")  # each line's number, numbers of inputs and labels, and whether it is one space
-        for number, line in enumerate(file, 1):
-            text, mark, comment = line.rstrip("\n\x1a").partition("#")
-            note = _NOTE.fullmatch(comment)
-            if note and not self.widths:
-                self.widths, self.first_label = (int(note[1]), int(note[2])), 1 if note[3] else self.first_label
-            if options.format == "xmc" and not self.header_line:
-                self._read_header(text.strip(), number)
-            elif text.strip() or not mark:
-                listed, words = _split_row(text if options.needs_labels else _TARGET.sub("0", text), number)
-                self.labels.extend(map(float, listed))
-                self.pairs.extend(map(float, words))
-                self._counts.extend((number, len(words) // 2, len(listed), text == " "))
-
-    def _read_header(self, text: str, line: int) -> None:
-        if _HEADER.fullmatch(text):
-            self.header_line, self.n_rows, *self.widths = line, *map(int, text.split())
-        elif text:
-            raise refusal(f"expected the numbers of rows, inputs and labels, found {show(text)}", line)
-
-    def rows(self) -> Integers:
-        """Return the rows' lines, and their numbers of inputs and labels. An empty line is a row if xmc counts it."""
-        counts = np.asarray(self._counts).reshape(-1, 4)
-        is_filled = counts[:, 1:3].any(axis=1)
-        # scikit-learn writes one space for a row with no label and no input.
-        for is_row in (counts[:, 1:].any(axis=1), is_filled, is_filled | (np.arange(len(counts)) < self.n_rows)):
-            if not self.header_line or is_row.sum() == self.n_rows:
-                return counts[is_row, :3].T
-        raise refusal(f"expected {self.n_rows} rows, as the header declares, found {is_filled.sum()}", self.header_line)
+_NOTE = re.compile(r"(?m)#\s*([0-9]{1,18}) inputs, ([0-9]{1,18}) labels( from 1)?[ \t\x1a]*$")
+_HEADER = re.compile(r"\s*+(?:#.*\s+)*+([0-9]{1,18})[ \t]+([0-9]{1,18})[ \t]+([0-9]{1,18})[ \t]*(?![^#\n\x1a])")
 
 
 def read_libsvm(file: InputFile, options: Options) -> tuple[Dataset, Layout]:
-    with file.text() as text:
-        content = _Content(text, options)
-    lines, n_pairs, n_listed = content.rows()
-    columns, values = np.asarray(content.pairs).reshape(-1, 2).T
-    labels, first_label = np.asarray(content.labels), content.first_label
-    shows_label_0 = content.widths or 0 in labels or "0" in options.known_labels or not options.needs_labels
+    start, widths, first_label = file.start(), options.dimensions, options.first_label
+    note, header_line, n_rows = _NOTE.search(start), 0, 0
+    if options.format == "xmc":
+        header = _HEADER.match(start)
+        if not header:
+            raise refusal(f"expected the numbers of rows, inputs and labels, found {show(start)}", 1)
+        header_line, n_rows, widths = header[0].count("\n") + 1, int(header[1]), (int(header[2]), int(header[3]))
+    elif note and not widths:
+        widths, first_label = (int(note[1]), int(note[2])), 1 if note[3] else first_label
+    labels, pairs, counts = _read_lines(file, header_line, options.needs_labels)
+    lines, n_pairs, n_listed = _rows(counts.reshape(-1, 4), header_line, n_rows)
+    columns, values = pairs.reshape(-1, 2).T
     if first_label is None:
+        shows_label_0 = widths or 0 in labels or "0" in options.known_labels or not options.needs_labels
         first_label = 0 if shows_label_0 else first_label_beside(file.path)
     zero_based = options.zero_based
     if zero_based is None:
-        zero_based = bool(content.header_line or options.shows_index_0 or 0 in columns)
-    n_features, n_labels = content.widths or (None, None)
+        zero_based = bool(header_line or options.shows_index_0 or 0 in columns)
+    n_features, n_labels = widths or (None, None)
     X = _matrix(lines, n_pairs, columns, values, 1 - zero_based, n_features, "inputs")
     Y = _matrix(lines, n_listed, labels, np.ones_like(labels), first_label or 0, n_labels, "labels")
     if first_label is None:
         raise refusal("label 0 is on no row; pass first_label= as 1 if the labels count from 1, or as 0 if it is one")
     layout = Layout(str(options.format), zero_based=zero_based, first_label=first_label, lines=lines, lists_labels=True)
-    layout.n_header_lines = content.header_line
+    layout.n_header_lines = header_line
     names = map(str, range(first_label, first_label + Y.shape[1]))
     return Dataset(X, Y, label_names=names, sparse_labels=options.sparse_labels), layout
+
+
+def _read_lines(file: InputFile, n_skipped: int, needs_labels: bool) -> Iterator[Floats]:
+    """Return all the labels, all the indices and values in turn, and four counts for each line.
+
+    Those are its number, its numbers of inputs and labels, and whether it is one space.
+    """
+    labels, pairs, counts = array("d"), array("d"), array("q")  # far smaller than lists
+    with file.text() as lines:
+        for number, line in enumerate(lines, 1):
+            text, mark, _ = line.rstrip("\n\x1a").partition("#")
+            if number > n_skipped and (text.strip() or not mark):
+                listed, words = _split_row(text if needs_labels else _TARGET.sub("0", text), number)
+                labels.extend(map(float, listed))
+                pairs.extend(map(float, words))
+                counts.extend((number, len(words) // 2, len(listed), text == " "))
+    return map(np.asarray, (labels, pairs, counts))
+
+
+def _rows(counts: Integers, header_line: int, n_rows: int) -> Integers:
+    """Return the rows' lines, and their numbers of inputs and labels. An empty line is a row if xmc counts it."""
+    is_filled = counts[:, 1:3].any(axis=1)
+    # scikit-learn writes one space for a row with no label and no input.
+    for is_row in (counts[:, 1:].any(axis=1), is_filled, is_filled | (np.arange(len(counts)) < n_rows)):
+        if not header_line or is_row.sum() == n_rows:
+            return counts[is_row, :3].T
+    raise refusal(f"expected {n_rows} rows, as the header declares, found {is_filled.sum()}", header_line)
 
 
 def _matrix(

@@ -1,6 +1,7 @@
 """The options of `read_dataset` and `read_inputs`, and their checks."""
 
 import os
+import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -36,15 +37,9 @@ def _check_names(name: str, given: Any, expected: str = "a list of names") -> li
     return list(map(str, names))
 
 
-def _check_text(name: str, text: Any) -> str:
-    if not isinstance(text, str) or not text:
-        raise ValueError(f"{name} must be text that is not empty, got {text!r}")
-    return text
-
-
-def _check_delimiter(name: str, text: Any) -> str:
-    if len(_check_text(name, text)) != 1 or text in '"\r\n\0':
-        raise ValueError(f"{name} must be one character, and not a quote or a line end, got {text!r}")
+def _check_text(name: str, text: Any, pattern: str = "(?s).+", expected: str = "text that is not empty") -> str:
+    if not isinstance(text, str) or not re.fullmatch(pattern, text):
+        raise ValueError(f"{name} must be {expected}, got {text!r}")
     return text
 
 
@@ -72,7 +67,10 @@ class Options:
     format: str | None = _option("by default it is found from content and name", check_choice, READ_FORMATS)
     encoding: str | None = _option("by default the byte-order mark's, or else UTF-8", _check_encoding)
     delimiter: str | None = _option(
-        "what parts a table's cells; by default a comma, semicolon, tab or bar", _check_delimiter
+        "what parts a table's cells; by default a comma, semicolon, tab or bar",
+        _check_text,
+        '[^"\r\n\0]',
+        "one character, and not a quote or a line end",
     )
     decimal: str | None = _option("a table's decimal mark, '.' or ','", check_choice, (".", ","))
     header_line: int | None = _option(

@@ -9,7 +9,7 @@ from .._messages import show
 QUOTED = "'"
 _TOKEN = re.compile(
     r"""[ \t\f\v]*+(?:
-        '((?:[^'\\]|\\.)*+)' | "((?:[^"\\]|\\.)*+)" | ([{},] | [^ \t\f\v{},%'"][^ \t\f\v{},%]*+) | %.* | $ | (.+)
+        ('(?:[^'\\]|\\.)*+' | "(?:[^"\\]|\\.)*+") | ([{},] | [^ \t\f\v{},%'"][^ \t\f\v{},%]*+) | %.* | $ | (.+)
     )""",
     re.VERBOSE | re.DOTALL,
 )
@@ -24,13 +24,11 @@ BLANKS = " \t\f\v\n\x1a"  # the last is the end-of-file mark of DOS
 def tokenize(line: str) -> list[str]:
     """Return the words, braces and commas of a line, up to its comment."""
     tokens = []
-    for match in _TOKEN.finditer(line):
-        if match.lastindex == 4:
-            raise ValueError(f"expected a closing quote, found the end of the line after {show(match[4])}")
-        if match.lastindex == 3:
-            tokens.append(match[3])
-        elif match.lastindex:
-            tokens.append(QUOTED + _ESCAPE.sub(_unescape, match[match.lastindex]))
+    for quoted, word, unclosed in _TOKEN.findall(line):
+        if unclosed:
+            raise ValueError(f"expected a closing quote, found the end of the line after {show(unclosed)}")
+        if word or quoted:
+            tokens.append(word or QUOTED + _ESCAPE.sub(_unescape, quoted[1:-1]))
     return tokens
 
 

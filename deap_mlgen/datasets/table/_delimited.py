@@ -79,16 +79,16 @@ def _read(file: InputFile, options: Options) -> Table:
 def _rows(lines: Iterable[str], options: Options) -> Iterator[TableRow]:
     """Yield each row that is not empty."""
     csv.field_size_limit(MAX_LINE_BYTES)  # the default refuses a long document in a cell
-    delimiter, n_skipped = str(options.delimiter), (options.header_line or 1) - 1
-    texts = (line.removesuffix("\x1a") for line in islice(lines, n_skipped, None))
+    header_line = options.header_line or 1
+    texts = (text.removesuffix("\x1a") if line >= header_line else "" for line, text in enumerate(lines, 1))
     quote = None if options.quoting is False else '"'
-    reader = csv.reader(texts, delimiter=delimiter, quotechar=quote, skipinitialspace=True, strict=True)
-    line = n_skipped + 1
+    reader = csv.reader(texts, delimiter=str(options.delimiter), quotechar=quote, skipinitialspace=True, strict=True)
+    line = 1
     try:
         for cells in reader:
             if any(map(str.strip, cells)):
-                yield TableRow(line, n_skipped + reader.line_num, cells)
-            line = n_skipped + reader.line_num + 1
+                yield TableRow(line, reader.line_num, cells)
+            line = reader.line_num + 1
     except csv.Error:
         raise _QuoteError(refusal(f"expected a quoted cell to end with its quote; {_NO_QUOTING}", line)) from None
 

@@ -1,6 +1,5 @@
 """Whether a table's column holds numbers, dates or text, and their values."""
 
-import re
 from collections.abc import Collection
 from contextlib import suppress
 from math import nan
@@ -12,7 +11,7 @@ import pyarrow.compute as pc
 from .._cells import (
     LIKE_NUMBER,
     MISSING,
-    MISSING_NUMBERS,
+    MISSING_NUMBER,
     is_missing,
     parse_iso,
     parse_number,
@@ -24,7 +23,6 @@ from .._matrices import Floats, Integers
 from .._messages import refusal, show
 from ._table import Table, is_text, matches
 
-_MISSING = "(?i)" + "|".join(map(re.escape, MISSING_NUMBERS))
 _ISO_DATE = r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d.{0,20})?"
 # 01/02/2024 may be in January or in February.
 _LOCAL_DATE = (
@@ -39,7 +37,7 @@ def find_kind(cells: pa.Array) -> str:
     """Return "numeric", "date" or "nominal". In a column of numbers or dates, any other cell is then an error."""
     if not is_text(cells):
         return "numeric"
-    filled = cells.filter(~matches(cells, _MISSING))
+    filled = cells.filter(~matches(cells, MISSING_NUMBER))
     is_number = matches(filled, LIKE_NUMBER)
     others = filled.filter(~is_number)
     if not len(others):
@@ -113,5 +111,5 @@ def read_texts(column: Input, cells: pa.Array) -> tuple[Input, Floats]:
     texts = {cell: unescape(cell) for cell in found if cell.strip() not in MISSING}
     categories = list(dict.fromkeys([*(column.categories or ()), *sorted(texts.values())]))
     codes = {text: code for code, text in enumerate(categories)}
-    values = np.array([codes[texts[cell]] if cell in texts else nan for cell in found], np.float64)
+    values = np.array([codes[texts[cell]] if cell in texts else nan for cell in found])
     return column._replace(categories=categories), values[places]
