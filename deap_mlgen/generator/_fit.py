@@ -24,8 +24,8 @@ from ._unexplained import JUDGED_ROWS, TOLERANCE, Unexplained
 CONFIRMING_ROWS = 200_000
 _MOST_CONFIRMING_ROWS, _MOST_CONFIRMING_CELLS = 1_500_000, 1_500_000_000
 _STANDARD_ERRORS = 2.5  # of the cardinality on the confirming rows, that fit in its tolerance
-_FIRST_ROWS, _FIRST_ROWS_PER_LABEL = 3_000, 30
-_GROWTH = 6
+_FIRST_ROWS, _FIRST_ROWS_PER_LABEL = 2_048, 30
+_GROWTH = 8
 _SEARCH_ROWS, _MOST_SEARCH_CELLS = 100_000, 20_000_000
 _FURTHER_TARGETS_ROWS = 16_000  # their measures read every row again after each move
 _MOST_ROUNDS, _MOST_STARTS = 5, 3
@@ -148,7 +148,8 @@ def _repair_on_more_rows(fitter: Fitter, rows: Rows, n_rows: int, targets: list[
     while n_rows < len(rows):
         n_rows = len(rows) if 2 * _GROWTH * n_rows > len(rows) else _GROWTH * n_rows
         fitter.tune(min(n_rows, _MOST_TUNING_ROWS))
-        fitter.repair([rows[:n_rows]], aims)
+        # Short of all rows, the sampling error is more than what closer aims would gain.
+        fitter.repair([rows[:n_rows]], aims if n_rows == len(rows) else fitter.before_redrawing(targets))
 
 
 def _confirm(fitter: Fitter, rows: Rows, targets: list[Target], n_rounds: int) -> Confirmation:

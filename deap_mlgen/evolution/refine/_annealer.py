@@ -47,6 +47,8 @@ _TWIN_GUARD_WEIGHTS = (1e-4, 1.0)
 # Slide, turn at random, turn by a peer, replace, replicate, turn downhill.
 _MOVE_ODDS = (0.35, 0.15, 0.22, 0.23, 0.05, 0)
 _MOVE_ODDS_WITHOUT_TURNS = (0.45, 0, 0, 0.45, 0.1, 0)
+# Many rows take only small corrections, and a slide is the one move that need not measure their depths again.
+_MOVE_ODDS_ON_MANY_ROWS, _MANY_ROWS = (0.8, 0.04, 0.14, 0.02, 0, 0), 50_000
 _MOVE_ODDS_FOR_COUNTS = (0.05, 0.4, 0.35, 0.15, 0.05, 0)
 _MOVE_ODDS_FOR_TWINS = (0.01, 0.1, 0.05, 0.06, 0.03, 0.75)
 _DOWNHILL_ODDS_FOR_BARE_ROWS = 0.4
@@ -64,7 +66,7 @@ class Annealer:
         self._twin_coefficient = max(_TWIN_COEFFICIENT * independent_error(terms), _LEAST_TWIN_COEFFICIENT)
         self._has_further_targets = bool(self._objective.measured or terms.reads_rows) and not terms.twin
         self._work: Workspace = workspace.begin(seed)
-        odds = np.cumsum(_move_odds(terms, workspace.may_turn))
+        odds = np.cumsum(_move_odds(terms, workspace.may_turn, self._objective.inputs.n_rows.sum()))
         self._odds = odds / odds[-1]
         self.restart(shapes)
 
@@ -186,12 +188,13 @@ class Annealer:
             )
 
 
-def _move_odds(terms: Terms, may_turn: bool) -> tuple[float, ...]:
+def _move_odds(terms: Terms, may_turn: bool, n_rows: int) -> tuple[float, ...]:
     if not may_turn:
         return _MOVE_ODDS_WITHOUT_TURNS
     if terms.twin:
         return _MOVE_ODDS_FOR_TWINS
-    odds = _MOVE_ODDS_FOR_COUNTS if terms.exact_counts else _MOVE_ODDS
+    odds = _MOVE_ODDS_ON_MANY_ROWS if n_rows > _MANY_ROWS else _MOVE_ODDS
+    odds = _MOVE_ODDS_FOR_COUNTS if terms.exact_counts else odds
     return (*odds[:-1], _DOWNHILL_ODDS_FOR_BARE_ROWS * terms.label_every_row)
 
 
