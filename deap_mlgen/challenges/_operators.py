@@ -17,6 +17,7 @@ _ALL_LABELS_SHARE = 0.6  # of the mutations; a change to one label is mostly los
 _MOVE_ODDS = {"new": 0.12, "step": 0.28, "blur": 0.25, "symmetry": 0.1, "replica": 0.08, "size": 0.17}
 _N_SPARES = 40
 _SPREADS = (0.3, 1, 2, 3)  # powers of the labels' shares
+_UNEVEN_SHARE, _UNEVEN_SPREAD = 0.25, 6  # of the new individuals; the highest scores need a few large labels
 _LEAST_SHARE = 0.01
 _BLURRED_SHARE, _BLURS = 0.45, (0.1, 1.2)  # of the new individuals; in radians
 _WIDEST_TURN, _NEW_CORRELATION_SHARE = 1.5, 0.3  # of a change in the blur
@@ -32,6 +33,8 @@ def init_styled(new_region: NewRegion, n_labels: int, styles: Styles, blurs: boo
     """Return a hypothesis whose labels share one random style. With `blurs`, it may have jitter."""
     style = styles.random()
     individual = Hypothesis(_drawn(new_region, style, label, styles) for label in range(n_labels))
+    if random.random() < _UNEVEN_SHARE:
+        styles.resize(individual, _other_shares(styles.shares_of(individual), _UNEVEN_SPREAD))
     if blurs and random.random() < _BLURRED_SHARE:
         styles.blur(individual, random.uniform(*_BLURS))
     return individual
@@ -47,7 +50,7 @@ def mut_style(
     barred = {"new": keeps_forms, "step": keeps_forms, "blur": not blurs}
     (move,) = random.choices(list(_MOVE_ODDS), [odds * (not barred.get(name)) for name, odds in _MOVE_ODDS.items()])
     if move == "size":
-        shares = _other_shares(shares)
+        shares = _other_shares(shares, random.choice(_SPREADS))
     elif move == "replica":
         mut_near_replica(individual, _REPLICA_SIGMA, max_share=0.5)
     elif move == "blur":
@@ -96,8 +99,7 @@ def _stepped(style: LabelStyle, styles: Styles) -> LabelStyle:
     return style._replace(**{gene: getattr(styles.random()._replace(n_inputs=n_inputs), gene)})
 
 
-def _other_shares(shares: list[float]) -> list[float]:
+def _other_shares(shares: list[float], power: float) -> list[float]:
     """Return the labels' shares of the rows, made more even or less so, with the same sum."""
-    power = random.choice(_SPREADS)
     weights = [((share + _LEAST_SHARE) * random.lognormvariate(0, 0.3)) ** power for share in shares]
     return [weight * sum(shares) / sum(weights) for weight in weights]
