@@ -48,20 +48,21 @@ def compare_speed(folder: Path, record: Callable[..., Any]) -> None:
 
 
 def compare_with_pandas(record: Callable[..., Any]) -> None:
-    """Time 200,000 rows of 100 numbers and 5 labels. We parse blocks on threads, so the clock is timed too."""
+    """Time 200,000 rows of 100 numbers and 5 labels. Both readers use every core, so each gets one and then two."""
+    cores = sorted(os.sched_getaffinity(0))
     rng = np.random.default_rng(0)
     X, labels = rng.random((200_000, 100)), {f"y{label}": rng.integers(2, size=200_000) for label in range(5)}
     for numbers, values in {"17 digits": X, "4 digits": X.round(4), "whole": (1000 * X).astype(int)}.items():
         with tempfile.TemporaryDirectory() as scratch:
             path = Path(scratch, "data.csv")
             pyarrow.csv.write_csv(pyarrow.table({f"x{at}": each for at, each in enumerate(values.T)} | labels), path)
-            for n_threads in (1, 2):
-                pyarrow.set_cpu_count(n_threads)
+            for n_cores in (1, 2):
+                os.sched_setaffinity(0, cores[:n_cores])
                 readers = partial(read_dataset, path, labels=-5), partial(pd.read_csv, path)
                 ours, theirs = np.min([list(map(cpu_and_clock, readers)) for _ in range(3)], axis=0)
                 ratios = dict(zip(("cpu_ratio", "clock_ratio"), (ours / theirs).tolist(), strict=True))
-                print(record(csv=numbers, threads=n_threads, seconds=ours[1].item(), **ratios), flush=True)
-    pyarrow.set_cpu_count(1)
+                print(record(csv=numbers, cores=n_cores, seconds=ours[1].item(), **ratios), flush=True)
+    os.sched_setaffinity(0, cores)
 
 
 def cpu_and_clock(function: Callable[[], Any]) -> tuple[float, float]:

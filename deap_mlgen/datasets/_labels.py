@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ._cells import parse_label, wrong_label
-from ._matrices import Floats, Integers, Matrix, csr
+from ._matrices import Floats, Integers, Matrix, stored
 from ._messages import refusal
 
 
@@ -38,10 +38,10 @@ def read_labels(columns: dict[str, pa.Array], lines: Integers, missing: str | No
 
 
 def binary_labels(codes: Matrix, names: Sequence[object], lines: Any, missing: str | None) -> tuple[Matrix, Integers]:
-    """Return labels of 0 and 1, or of -1 and 1, as CSR, and the rows in which one is missing."""
-    marks = csr(codes).tocoo()
-    absent = 0 if marks.count_nonzero() < len(lines) * len(names) else -1
-    is_unknown = np.isnan(marks.data)
-    for at in np.flatnonzero(~np.isin(marks.data, (absent, 1)) & ~(is_unknown & bool(missing))):
-        raise refusal(wrong_label(names[marks.col[at]], f"{marks.data[at]:g}"), lines[marks.row[at]])
-    return marks == 1, marks.row[is_unknown]
+    """Return labels of 0 and 1, or of -1 and 1, as truths, and the rows in which one is missing."""
+    values = stored(codes)
+    absent = 0 if np.count_nonzero(values) < len(lines) * len(names) else -1
+    for value in values[~np.isin(values, (0, absent, 1)) & ~(np.isnan(values) & bool(missing))]:
+        rows, columns = (codes == value if value == value else codes != codes).nonzero()
+        raise refusal(wrong_label(names[columns[0]], f"{value:g}"), lines[rows[0]])
+    return codes == 1, (codes != codes).nonzero()[0]

@@ -226,6 +226,14 @@ def test_a_table_in_long_form_is_refused_even_if_one_cell_has_two_tags(read_text
     with pytest.raises(ValueError, match=r"long form.*groups="):
         read_text(text.format(1), "d.csv", tags="t")
     assert read_text(text.format(2), "d.csv", tags="t").n_samples == 5
+    assert read_text("kind,t\nred,a\nred,b\nblue,a|b\nblue,a\n", "d.csv", tags="t").n_samples == 4
+
+
+def test_a_total_is_named_in_the_first_column_of_text(read_text):
+    with pytest.warns(UserWarning, match="'Total' holds the totals"):
+        assert (
+            read_text("u,v,w,n,a\n1.5,2.5,3.5,p,1\n2.5,1.5,4.5,q,0\n4,4,8,Total,1\n", "d.csv", labels=-1).n_samples == 2
+        )
 
 
 @pytest.mark.parametrize(

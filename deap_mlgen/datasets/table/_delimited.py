@@ -22,7 +22,7 @@ from .._file import MAX_LINE_BYTES, InputFile
 from .._messages import FileError, refusal
 from .._options import Options
 from ._header import TableRow, are_numbers, find_header
-from ._table import N_THREADS, Table, collect_rows, column_name, named_columns
+from ._table import N_THREADS, Table, collect_rows, column_name, is_text, named_columns
 
 _DELIMITERS = "\t;,|"  # of two that fit equally well, the first is taken
 _QUOTED = re.compile(r'(?<![^\n,;\t| ])"(?:[^"]|"")*+"')
@@ -130,8 +130,10 @@ def _read_regular(file: InputFile, header: list[str], start: list[TableRow], opt
             parts.append(threads.submit(parse, block))
             parts[-N_THREADS - 1 :][0].result()  # reading stays just ahead, so that the blocks' memory is used again
     table = pa.concat_tables(part.result() for part in parts)
+    # Arrow compiles a pattern anew for each chunk that it searches.
+    columns = [cells.combine_chunks() if is_text(cells) else cells for cells in table.columns]
     lines = np.arange(table.num_rows) + start[0].line
-    return Table(named_columns(header, table.columns), lines, lines)
+    return Table(named_columns(header, columns), lines, lines)
 
 
 def _column_types(header: list[str], start: list[TableRow], options: Options) -> dict[str, pa.DataType]:

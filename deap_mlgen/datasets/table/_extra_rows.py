@@ -53,8 +53,9 @@ def without_headers(table: Table) -> Table:
 def without_totals(table: Table, options: Options) -> Table:
     """Leave out rows that both a word and their numbers mark as totals. Refuse those that may be totals or comments."""
     names = list(table.columns)
-    for name, cells in islice(table.columns.items(), _N_NAMING_COLUMNS):
-        if name in (options.nominal or ()) or cells.type == pa.float64():
+    naming = [(name, cells) for name, cells in table.columns.items() if cells.type != pa.float64()]
+    for name, cells in naming[:_N_NAMING_COLUMNS]:
+        if name in (options.nominal or ()):
             continue
         way_out = f"delete such rows, or if they are data, name {name!r} in nominal="
         rows, most_by_chance = np.flatnonzero(matches(cells, _TOTAL)), 0.0

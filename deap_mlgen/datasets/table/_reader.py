@@ -14,7 +14,7 @@ from .._dataset import Dataset, Parents
 from .._file import InputFile
 from .._formats import Layout
 from .._labels import distinct_cells, read_labels
-from .._matrices import Floats, Integers
+from .._matrices import Floats, Integers, Matrix
 from .._messages import refusal
 from .._mulan_xml import read_xml
 from .._notes import Notes, read_notes
@@ -56,7 +56,7 @@ def read_table(file: InputFile, options: Options) -> tuple[Dataset, Layout]:
             cells[options.tags], table.lines, tagging
         )
         if options.needs_labels and not known and Y.nnz < _MOSTLY_LONE * len(table.lines):
-            _check_lone_tags(table, options.tags, are_lone, options)
+            _check_lone_tags(table, Y, are_lone, options)
     else:
         label_names = taken
         Y, layout.incomplete = read_labels(cells, table.lines, options.missing_labels)
@@ -109,17 +109,17 @@ def _find_labels(table: Table, path: Path, notes: Notes, options: Options) -> tu
     return [names[column] for column in label_columns(names, labels, origin)], parents
 
 
-def _check_lone_tags(table: Table, column: str, are_lone: bool, options: Options) -> None:
+def _check_lone_tags(table: Table, Y: Matrix, are_lone: bool, options: Options) -> None:
     """Refuse a table in long form, and one in which no row has two tags, unless the user gave the separator."""
 
     def changes(name: str) -> Integers:
         return np.diff(distinct_cells(table.columns[name])[1])
 
-    first = next(iter(table.columns))
+    first, column = next(iter(table.columns)), options.tags
     if first not in (column, options.groups, *(options.exclude or ())):
-        # The rows of an item stand together, while the values of an input come back.
+        # The rows of an item stand together and share no tag, while the values of an input come back.
         items = changes(first)
-        is_long = set(items) == {0, 1} and changes(column)[items == 0].all()
+        is_long = set(items) == {0, 1} and not Y[1:].multiply(Y[:-1])[items == 0].sum()
         # Where some row has several tags, it takes more proof: an item's rows differ in nothing else.
         differing = (changes(name)[items == 0].any() for name in table.columns if name != column)
         if is_long and (are_lone or not any(differing)):
