@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from itertools import product
+from typing import Any
 
 import matplotlib
 import numpy as np
@@ -95,6 +96,6 @@ def save_figure(figure: Figure, path: PathLike, dpi: int = 150, *, suffix: str |
     suffix = (suffix or check_path("path", path).suffix).lower()
     # Publishers refuse Type 3 fonts, but matplotlib cannot embed most East Asian ones in any other way.
     is_east_asian = any(max(text.get_text(), default="") >= "\u2e80" for text in figure.findobj(Text))
-    style = {"svg.hashsalt": "deap-mlgen", "pdf.fonttype": 3 if is_east_asian else 42}
+    style: dict[Any, Any] = {"svg.hashsalt": "deap-mlgen", "pdf.fonttype": 3 if is_east_asian else 42}
     with matplotlib.rc_context(style), replacing(path) as (draft,):
         figure.savefig(draft, format=suffix[1:], dpi=dpi, metadata=_METADATA[suffix], bbox_inches="tight")

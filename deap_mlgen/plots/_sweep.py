@@ -36,7 +36,7 @@ def plot_sweep(
     sweeps = table.get("vary", pd.Series())
     if x is None and sweeps.nunique() == 1:
         x = sweeps.dropna().iloc[0]
-    if x not in table.select_dtypes("number") or table[x].nunique() < 2:
+    if x is None or x not in table.select_dtypes("number") or table[x].nunique() < 2:
         raise ValueError(
             f"x (--x) must name a column of the results with two numbers or more, got {x!r}; "
             f"the spec's [vary] tables sweep {sweeps.dropna().unique().tolist() or 'none'}"

@@ -18,7 +18,7 @@ from matplotlib.ticker import MaxNLocator
 
 from ._canvas import size_in_points
 
-Drawn = TypeVar("Drawn", Axes, Figure)
+_Drawn = TypeVar("_Drawn", bound=Artist)
 MOST_NAMED = 60
 _LONGEST = 28
 _MOST_LINES = 6
@@ -108,11 +108,12 @@ def add_legend(
         text.set_text(literal(name))
 
 
-def finish(drawn: Drawn) -> Drawn:
+def finish(drawn: _Drawn) -> _Drawn:
     """Give every text that may hold a name further fonts, for the characters that its own lacks."""
     families = sorted(filter(_WIDE_FAMILIES.match, get_font_names()))
-    ticks = [text for axis in drawn.findobj(Axis) for text in axis.get_ticklabels()]  # asking writes their texts
-    for text in {*ticks, *drawn.findobj(Text)}:
+    for axis in drawn.findobj(Axis):
+        axis.get_ticklabels()  # asking for them writes their texts
+    for text in drawn.findobj(Text):
         text.set_usetex(False)  # TeX would read a name's _, % and &
         if not text.get_text().isascii():
             text.set_fontfamily([*text.get_fontfamily(), *families])

@@ -30,14 +30,10 @@ def random_gaps(means, seed=0):
     return np.random.default_rng(seed).normal(means, 0.01, (8, len(means)))
 
 
-def rows_of(paired, method="b"):
-    return paired.table[paired.table.method == method]
-
-
 def test_intervals_and_the_trend_are_scipys_over_the_problems():
     gaps = random_gaps([-0.03, 0, 0.05])
     paired = compare_learners(study(gaps)).paired
-    rows, (low, high) = rows_of(paired), stats.ttest_1samp(gaps, 0).confidence_interval(1 - 0.05 / 3)
+    rows, (low, high) = paired.table, stats.ttest_1samp(gaps, 0).confidence_interval(1 - 0.05 / 3)
     assert (paired.control, rows.level.tolist(), set(rows.n_problems)) == ("a", ["0", "0.1", "0.4"], {8})
     assert rows[["low", "difference", "high"]].to_numpy() == pytest.approx(np.c_[low, gaps.mean(axis=0), high])
     slopes = np.polyfit([1, 2, 3], gaps.T, 1)[0]
@@ -50,14 +46,14 @@ def test_intervals_and_the_trend_are_scipys_over_the_problems():
 def test_the_words_follow_the_scores_direction_and_the_control(score, control, sign):
     gaps = random_gaps([-0.03, 0, 0.05])
     paired = compare_learners(study(gaps, score=score), score, control=control).paired
-    assert paired.table.difference.dropna().tolist() == pytest.approx(sign * gaps.mean(axis=0))
+    assert paired.table.difference.tolist() == pytest.approx(sign * gaps.mean(axis=0))
     assert paired.verdicts.to_numpy().tolist() == [["noise", "0", "0.4", "0.1", "loses as it rises (p < 0.001)"]]
 
 
 def test_variants_are_averaged_and_the_corrections_cover_every_factor():
     small, large = random_gaps([0, 0.01, 0.02], 1), random_gaps([0.01, 0.02, 0.03], 2)
     paired = compare_learners(pd.concat([study(small, n_train=100), study(large, n_train=20)])).paired
-    rows = rows_of(paired).set_index(["factor", "level"])
+    rows = paired.table.set_index(["factor", "level"])
     assert set(rows.n_problems) == {8}
     assert rows.loc["n_train"].index.tolist() == ["20", "100"]
     low, _ = stats.ttest_1samp((small + large) / 2, 0).confidence_interval(1 - 0.05 / 5)
@@ -85,7 +81,7 @@ def test_levels_with_no_order_get_no_trend_and_two_problems_no_verdict():
     shapes = compare_learners(study(random_gaps([0.1, -0.1]), ("box", "ball"), "shape")).paired
     assert shapes.verdicts.to_numpy().tolist() == [["shape", "box", "ball", "-", "not tested"]]
     few = compare_learners(study(random_gaps([0.1, 0.2, 0.3])[:2])).paired
-    assert (set(rows_of(few).verdict), few.table.low.count(), few.trends.p_value.count()) == ({"too few results"}, 0, 0)
+    assert (set(few.table.verdict), few.table.low.count(), few.trends.p_value.count()) == ({"too few results"}, 0, 0)
 
 
 def test_a_setting_that_changes_only_with_another_is_no_factor():
@@ -97,8 +93,8 @@ def test_a_setting_that_changes_only_with_another_is_no_factor():
 def test_a_missing_result_leaves_out_only_its_own_pair():
     gaps = random_gaps([0, 0.01, 0.03])
     paired = compare_learners(study(gaps).iloc[:-1]).paired
-    assert rows_of(paired).n_problems.tolist() == [8, 8, 7]
-    assert rows_of(paired).difference.iloc[-1] == pytest.approx(gaps[:7, 2].mean())
+    assert paired.table.n_problems.tolist() == [8, 8, 7]
+    assert paired.table.difference.iloc[-1] == pytest.approx(gaps[:7, 2].mean())
     slopes = [*np.polyfit([1, 2, 3], gaps[:7].T, 1)[0], gaps[7, 1] - gaps[7, 0]]
     assert paired.trends.p_value.item() == pytest.approx(stats.ttest_1samp(slopes, 0).pvalue)
 
@@ -108,9 +104,9 @@ def test_the_picture_has_the_tables_numbers_and_shows_names_as_they_are():
     paired = compare_learners(table).paired
     with plots.off_screen():
         (ax,) = paired.plot()
-    rows = rows_of(paired, "_$b$")
+    rows = paired.table
     assert [bar[:, 1].tolist() for bar in ax.collections[0].get_segments()] == rows[["low", "high"]].to_numpy().tolist()
-    assert ax.lines[-1].get_ydata().tolist() == rows.difference.tolist()
+    assert ax.lines[2].get_ydata().tolist() == rows.difference.tolist()
     assert [text.get_text() for text in ax.get_xticklabels()] == ["0", "0.1", "0.4"]
     assert [text.get_text() for text in ax.figure.legends[0].texts] == ["a", r"_\$b\$"]
 
@@ -122,7 +118,7 @@ def test_the_picture_has_the_tables_numbers_and_shows_names_as_they_are():
 def test_labels_are_rounded_no_further_than_keeps_them_apart(levels, labels):
     comparison = compare_learners(study(random_gaps([0, 0]), levels, "cardinality", n_labels=6))
     assert comparison.runs.setting.unique().tolist() == [f"cardinality={label}" for label in labels]
-    assert rows_of(comparison.paired).level.tolist() == labels
+    assert comparison.paired.table.level.tolist() == labels
 
 
 def test_a_twin_is_labelled_by_its_original_and_not_by_what_was_measured_on_that():
@@ -141,7 +137,7 @@ def test_noise_under_vary_has_one_section_with_its_table_and_figure(tmp_path, ca
     means = table.groupby(["learner", "noise"]).micro_f1.mean()
     printed = pd.DataFrame(json.loads(capsys.readouterr().out)["differences"])
     for found in (pd.read_csv(tmp_path / "table-noise.csv"), printed):
-        assert found.difference.dropna().tolist() == pytest.approx((means["lp"] - means["mlknn"]).tolist())
+        assert found.difference.tolist() == pytest.approx((means["lp"] - means["mlknn"]).tolist())
 
 
 PICTURES = {
@@ -182,7 +178,7 @@ def test_a_profile_judges_a_learner_on_what_it_did_and_names_its_failures(tmp_pa
     fails = (table.learner == "b") & ((table.variant == "wider") | (table.dataset == "3-wide"))
     table.loc[fails, ["status", "error", "micro_f1"]] = "failed", "MemoryError", np.nan
     comparison, report = report_profile(table, levels, "b", "a", citation="Cite this.")
-    assert rows_of(comparison.paired).n_problems.tolist() == [8, 8, 8, 7, 0]
+    assert comparison.paired.table.n_problems.tolist() == [8, 8, 8, 7, 0]
     assert comparison.summary.n_datasets.tolist() == [8, 8]
     page = report.write(tmp_path).read_text()
     assert page.index("figure-profile.png") < page.index("Cite this.") < page.index("\n## ")

@@ -56,7 +56,7 @@ class FolderComparison:
         self.shown = [self.found.summary, self.found.tests]
         self.stored = {"summary": self.found.summary, "tests": self.found.tests}
         paired = getattr(self.found, "paired", None)
-        if paired and len(paired.trends):
+        if paired:
             self.lines.append(f"Along each setting, the control is {paired.control}.")
             self.shown.append(paired.verdicts)
             self.stored.update(differences=paired.table, trends=paired.trends)

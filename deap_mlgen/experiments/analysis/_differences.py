@@ -37,41 +37,34 @@ def paired_differences(
     runs: pd.DataFrame, levels: pd.DataFrame, score: str, control: str | None, higher_is_better: bool, alpha: float
 ) -> PairedDifferences | None:
     """Compare each `method` of `runs` with the control, which by default is the first that has the score."""
-    if levels.empty:
-        return None
     control = control or runs[score].notna().groupby(runs["method"], sort=False).any().idxmax()
-    is_control = runs["method"] == control
-    gaps = runs[score] - runs["dataset_id"].map(runs[is_control].set_index("dataset_id")[score])
-    runs = runs[["dataset_id", "problem", "method"]].assign(mean=runs[score].mask(gaps.isna()), difference=gaps)
+    controls = runs[runs["method"] == control].set_index("dataset_id")[score]
+    gaps = runs[score] - runs["dataset_id"].map(controls)
+    others = runs.assign(mean=runs[score].mask(gaps.isna()), difference=gaps)[runs["method"] != control]
     texts = levels["level"].map(as_typed).groupby(levels["factor"]).transform(rounded_apart)
-    placed = levels.assign(level=texts).merge(pd.concat([runs[is_control], runs[~is_control]]))
+    placed = levels.assign(level=texts).merge(others, on="dataset_id")
+    if placed.empty:
+        return None
     problems = whole_means(placed, [*_POINT, "problem"], ["mean", "difference"]).round({"difference": _DIGITS})
     sign = direction(score, higher_is_better)
-    table, trends = _intervals(problems, control, sign, alpha), _trends(problems, control, sign, alpha)
+    table, trends = _intervals(problems, sign, alpha), _trends(problems, sign, alpha)
     return PairedDifferences(score, higher_is_better, control, alpha, table, trends)
 
 
-def _intervals(problems: pd.DataFrame, control: str, sign: int, alpha: float) -> pd.DataFrame:
+def _intervals(problems: pd.DataFrame, sign: int, alpha: float) -> pd.DataFrame:
     """Student's intervals, with Bonferroni's correction for their number."""
-    groups = problems.groupby(_POINT, sort=False, as_index=False)
-    table = groups.agg(
-        n_problems=("mean", "count"),
-        mean=("mean", "mean"),
-        difference=("difference", "mean"),
-        error=("difference", "sem"),
-    )
-    is_control, gaps = table["method"] == control, table["difference"]
-    is_tested = ~is_control & (table["n_problems"] >= _MIN_PROBLEMS)
+    groups = problems.groupby(_POINT, sort=False)
+    counts, gaps = groups["difference"].count(), groups["difference"].mean()
+    is_tested = counts >= _MIN_PROBLEMS
     tail = alpha / 2 / max(1, is_tested.sum())
-    margins = table.pop("error") * stats.t.isf(tail, table["n_problems"].where(is_tested) - 1)
-    cases = [sign * gaps > margins, sign * gaps < -margins, is_tested, is_control]
-    verdicts = np.select(cases, [*VERDICTS, "control"], UNTESTED)
-    return table.assign(difference=gaps.mask(is_control), low=gaps - margins, high=gaps + margins, verdict=verdicts)
+    margins = groups["difference"].sem() * stats.t.isf(tail, counts.where(is_tested) - 1)
+    verdicts = np.select([sign * gaps > margins, sign * gaps < -margins, is_tested], VERDICTS, UNTESTED)
+    table = counts.to_frame("n_problems").join(groups[["mean", "difference"]].mean())
+    return table.assign(low=gaps - margins, high=gaps + margins, verdict=verdicts).reset_index()
 
 
-def _trends(problems: pd.DataFrame, control: str, sign: int, alpha: float) -> pd.DataFrame:
-    lines = problems[problems["method"] != control].groupby(["factor", "method"], sort=False)
-    rows = [key + _test_trend(line) for key, line in lines]
+def _trends(problems: pd.DataFrame, sign: int, alpha: float) -> pd.DataFrame:
+    rows = [key + _test_trend(line) for key, line in problems.groupby(["factor", "method"], sort=False)]
     trends = pd.DataFrame(rows, columns=["factor", "method", "slope", "p_value"])
     trends["p_holm"] = holm(trends["p_value"].dropna())
     trends["trend"] = [_in_words(sign * row.slope, row.p_holm, alpha) for row in trends.itertuples()]

@@ -34,7 +34,8 @@ class LearnerComparison:
         friedman: Friedman's test, or None if there are two learners or no test.
         tests: a row for each pair of learners, as from `evaluation.post_hoc`; no rows if there is no test.
         notes: what limits the comparison, as the warnings gave it.
-        paired: the differences from the control along each setting that varies, or None if none does.
+        paired: the differences from the control along each setting that varies, or None if none does or there is
+            one learner.
     """
 
     score: str

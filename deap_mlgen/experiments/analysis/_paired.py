@@ -40,12 +40,12 @@ class PairedDifferences:
         words = words.astype(object).fillna("-")
         return words if words["method"].nunique() > 1 else words.drop(columns="method")
 
-    def plot(self, factor: str | None = None, *, means: bool = False) -> list["Axes"]:
-        """Draw the differences, or else the means, on a new figure with a panel for each factor, or for this one."""
+    def plot(self, factor: str | None = None) -> list["Axes"]:
+        """Draw the differences on a new figure, with a panel for each factor or for this one."""
         from ...evaluation import find_score
         from ...plots import plot_levels
 
         rows = self.table.groupby("factor").get_group(factor) if factor else self.table
         name = self.score.replace("_f1", "-F1").replace("_", " ") if find_score(self.score) else self.score
-        name += "" if self.higher_is_better else " (less is better)"
-        return plot_levels(rows, "mean", name) if means else plot_levels(rows, "difference", f"difference in {name}")
+        way = "" if self.higher_is_better else " (less is better)"
+        return plot_levels(rows, self.control, f"difference in {name}{way}")

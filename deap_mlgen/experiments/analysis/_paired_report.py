@@ -8,16 +8,12 @@ from ._report import Report, csv_text
 
 
 def add_factors(report: Report, paired: PairedDifferences) -> None:
-    """Add an overview, and a section for each factor. A lone method has only its means."""
     report.section("Along each setting")
-    report.figure("figure-means", paired.plot(means=True)[0].figure, f"The mean {paired.score} over the problems.")
-    if len(paired.trends):
-        add_verdicts(report, paired)
+    add_verdicts(report, paired)
     for factor, rows in paired.table.groupby("factor", sort=False):
         name = re.sub(r"\W", "_", factor)  # a target may have any name
         report.section(f"{paired.score} by {factor}")
-        if len(paired.trends):
-            add_differences(report, f"figure-{name}", paired, factor)
+        add_differences(report, f"figure-{name}", paired, factor)
         report.table(f"table-{name}", rows.drop(columns="factor"))
 
 

@@ -59,7 +59,7 @@ def report_profile(
         for error, names in failed.groupby("error", dropna=False)["dataset"]:
             report.say(f"On {', '.join(names)}: {error}")
     report.section("Each level")
-    report.table("table-differences", paired.table.query("verdict != 'control'").drop(columns="method"))
+    report.table("table-differences", paired.table.drop(columns="method"))
     add_ranks(report, comparison)
     add_every_score(report, rest, {})
     report.files["scores.csv"] = csv_text(table)

@@ -25,7 +25,6 @@ _STYLES = {
     "high": "+z.4f",
     "mean_rank": ".2f",
     "success_rate": ".0%",
-    "targets_passed": ".0%",
     "evaluations_to_target": ",.0f",
     "expected_evaluations": ",.0f",
 }

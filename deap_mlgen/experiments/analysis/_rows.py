@@ -9,9 +9,6 @@ from ...generator import SETTINGS
 if TYPE_CHECKING:
     from pandas import DataFrame, Series
 
-_OF_VARY = ("base_", "vary")
-_OF_ORIGINAL = ("n_labels", "cardinality", "dependency", "n_features", "n_faces")
-
 
 def column(table: "DataFrame", name: str) -> "Series":
     """Return a column, which is empty if the experiment has no use for it."""
@@ -48,12 +45,14 @@ def problem_of(table: "DataFrame") -> "Series":
 
 
 def describe_rows(table: "DataFrame", names: list[str]) -> list[str]:
-    """Return the values in which each row differs, as in `n_labels=10 cardinality=1.87`, but for implied ones."""
-    implied = (*_OF_VARY, *_OF_ORIGINAL) if "original" in names else _OF_VARY
+    """Return the values in which each row differs, as in `n_labels=10 cardinality=1.87`.
+
+    What follows from a twin's original or from a `[vary]` table is named only if it tells more rows apart.
+    """
     rows = table[names].reset_index(drop=True)
-    for name in names:
+    for name in rows.filter(regex="^(?!original$)" if "original" in names else "^(base_|vary$)"):
         fewer = rows.drop(columns=name)
-        if name.startswith(implied) and fewer.duplicated().equals(rows.duplicated()):
+        if fewer.duplicated().equals(rows.duplicated()):
             rows = fewer
     return [label or "generated" for label in label_rows(list(rows.to_dict("index").values()))]
 

@@ -131,7 +131,8 @@ def _report_figures(report: Report, recipe: str, rows: pd.DataFrame) -> None:
     panels = rows.groupby(np.where(rows["conditional"], "Figure 3: conditional", "Figure 2: unconditional"))
     figure = Figure(figsize=(6 * len(panels), 4.8), layout="compressed")
     for number, (title, part) in enumerate(panels, 1):
-        axes = plot_learners(part, "brg", "eccg", color_by="n_labels", ax=figure.add_subplot(1, len(panels), number))
+        axes = figure.add_subplot(1, len(panels), number)
+        plot_learners(part.drop(columns="converged"), "brg", "eccg", color_by="n_labels", ax=axes)  # misses count too
         axes.title.set_text(f"{title}, {axes.get_title()}")
     report.section(f"Figures 2 and 3, {recipe} recipe")
     report.figure(
