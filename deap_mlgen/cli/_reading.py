@@ -90,7 +90,7 @@ def _parse(flags: dict[str, Any]) -> dict[str, Any]:
     if "labels" in options:
         options["labels"] = _parse_labels(options["labels"])
     for name in options.keys() & {"nominal", "exclude"}:
-        options[name] = _parse_names(options[name])
+        options[name] = parse_names(options[name])
     if options.get("delimiter") in ("tab", r"\t"):
         options["delimiter"] = "\t"
     return options
@@ -101,10 +101,10 @@ def _parse_labels(words: list[str]) -> int | str | list[str]:
         return int(words[0])
     if len(words) == 1 and words[0].lower().endswith(".xml"):
         return words[0]
-    return _parse_names(words)
+    return parse_names(words)
 
 
-def _parse_names(words: list[str]) -> list[str]:
+def parse_names(words: list[str]) -> list[str]:
     if len(words) > 1 or "\n" in words[0] or "\r" in words[0]:
         return words
     return [name.strip() for name in next(csv.reader(words, skipinitialspace=True))]

@@ -7,9 +7,23 @@ from functools import partial, update_wrapper
 from typing import Any
 
 from .._common.settings import REQUIRED, Setting
+from ..datasets import read_hierarchy
 from ._flags import flag_of
+from ._reading import parse_names
 
 _NONE = "none"
+_RULE_FLAGS: dict[str, dict[str, Any]] = {
+    "hierarchy": {
+        "metavar": "DEPTH|FILE",
+        "help": "the number of levels of a random tree, or a table of (parent, child) pairs, by name or by index",
+    },
+    "exclusive": {
+        "action": "append",
+        "nargs": "+",
+        "metavar": "LABELS",
+        "help": "labels of which a row has at most one, such as 0,1,2; repeat the flag for each group",
+    },
+}
 
 
 def add_setting_flags(group: Any, settings: Mapping[str, Setting], one_word: Collection[str] = ()) -> None:
@@ -18,6 +32,8 @@ def add_setting_flags(group: Any, settings: Mapping[str, Setting], one_word: Col
     Those in `one_word` take several values only between commas, so that a file's name may follow them.
     """
     for name, each in settings.items():
+        if name in _RULE_FLAGS:
+            group.add_argument(flag_of(name), **_RULE_FLAGS[name])
         if each.kind is None:
             continue
         how: dict[str, Any] = {
@@ -34,7 +50,7 @@ def add_setting_flags(group: Any, settings: Mapping[str, Setting], one_word: Col
 
 def read_setting_flags(arguments: argparse.Namespace, settings: Mapping[str, Setting]) -> dict[str, Any]:
     """Return the settings that were given. A `module:function` is imported, from the current folder too."""
-    found = {}
+    found: dict[str, Any] = {}
     for name, each in settings.items():
         if each.kind is None or (given := getattr(arguments, name)) is None:
             continue
@@ -42,7 +58,17 @@ def read_setting_flags(arguments: argparse.Namespace, settings: Mapping[str, Set
         values = [import_function(value) if each.takes_function and ":" in str(value) else value for value in values]
         is_none = each.optional and values == [_NONE]
         found[name] = None if is_none else values if each.is_list or len(values) > 1 else values[0]
+    if "hierarchy" in settings and arguments.hierarchy is not None:
+        found["hierarchy"] = _read_hierarchy(arguments.hierarchy)
+    if "exclusive" in settings and arguments.exclusive:
+        found["exclusive"] = list(map(parse_names, arguments.exclusive))
     return found
+
+
+def _read_hierarchy(word: str) -> int | dict[str, list[str]] | None:
+    if word.lower() == _NONE:
+        return None
+    return int(word) if word.isdecimal() else read_hierarchy(word)
 
 
 def _as_list(value: Any) -> list[Any]:

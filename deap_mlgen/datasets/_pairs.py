@@ -38,4 +38,6 @@ def read_hierarchy(path: PathLike) -> dict[str, list[str]]:
     for pair in pairs:
         *above, label = filter(None, map(unescape, pair))
         parents.setdefault(label, []).extend(above)
+    if not parents:
+        raise refusal(f"{path} has no pairs")
     return parents

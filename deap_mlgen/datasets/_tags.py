@@ -127,7 +127,7 @@ def _keys(text: str) -> Items:
 def _literal(word: str) -> str | None:
     """A number keeps its spelling, since the codes 250.10 and 250.1 differ."""
     if re.fullmatch(_QUOTED, word):
-        return _evaluate(word)
+        return _evaluate(word).strip()
     return None if is_missing(word) else word
 
 

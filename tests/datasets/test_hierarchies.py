@@ -38,7 +38,10 @@ def test_a_first_pair_of_numbers_is_no_header(tmp_path):
     assert read_hierarchy(tmp_path / "pairs.txt") == {"1": ["0"], "2": ["0"], "250.10": ["2"]}
 
 
-@pytest.mark.parametrize(("text", "words"), [("a,b,c\nd,e,f\n", "two columns"), ("a,b\nc,d\ne,f,g\n", "line 3")])
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [("a,b,c\nd,e,f\n", "two columns"), ("a,b\nc,d\ne,f,g\n", "line 3"), ("parent,child\n", "no pairs")],
+)
 def test_a_table_of_other_than_pairs_is_refused(text, words, tmp_path):
     (tmp_path / "pairs.csv").write_text(text)
     with pytest.raises(ValueError, match=f"pairs.csv.*{words}"):
