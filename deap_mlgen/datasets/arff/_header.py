@@ -11,7 +11,7 @@ from .._columns import DEFAULT_DATE_FORMAT, Input, distinct
 from .._dataset import Parents
 from .._messages import refusal, show
 from ._dates import DatePattern
-from ._syntax import BLANKS, MARKS, text_of, tokenize, values_of
+from ._syntax import BLANKS, MARKS, QUOTED, text_of, tokenize, values_of
 
 # Our MEKA files say this, since an XML file of the same name, left by other data, would otherwise beat their -C.
 OWN_LABELS = "% The -C option below gives the labels; no XML file applies."
@@ -30,18 +30,22 @@ class Attribute:
     classes: list[str] | None = None  # of Clus's hierarchy: paths such as 01/02, or pairs of parent and child
 
     @property
-    def omits_one(self) -> bool:
-        """Whether a sparse row that leaves out this label has it, since 1 is declared first."""
-        return label_code(next(iter(self.codes), "")) == 1
+    def omitted(self) -> str | None:
+        """The token that a sparse row means by leaving this out, unless that is a zero.
+
+        It is a label's first declared value. A string is empty, where Weka would give it another row's text.
+        """
+        if self.kind == "label" and label_code(next(iter(self.codes), "")) == 1:
+            return "1"
+        return QUOTED if self.kind == "string" else None
 
     def decode(self, token: str) -> float:
-        """A label with declared values is 0 for the first of them, and otherwise 1."""
         if token in ("?", "<null>"):
             return nan
         text = text_of(token)
         if self.kind == "label":
             code = parse_label(self.name, text)
-            return (code == 1) != self.omits_one if self.codes and code == code else code
+            return 0 if self.codes and code == -1 else code
         if self.kind == "string" and token:
             return self.codes.setdefault(text, len(self.codes))
         if self.date_pattern:

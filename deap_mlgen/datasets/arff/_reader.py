@@ -11,7 +11,7 @@ from .._dataset import Dataset, Parents
 from .._file import InputFile
 from .._formats import Layout
 from .._labels import binary_labels
-from .._matrices import Floats, Integers, Matrix, column_of, csr, ones_at
+from .._matrices import Floats, Integers, Matrix, column_of, ones_at
 from .._messages import refusal, show, warn
 from .._mulan_xml import find_xml, read_xml, xml_beside
 from .._options import Options
@@ -34,11 +34,8 @@ def read_arff(file: InputFile, options: Options) -> tuple[Dataset, Layout]:
         names, parents = list(graph), graph
         Y, incomplete = _with_ancestors(column_of(matrix, columns[0]), labels[0], graph, lines, options.missing_labels)
     else:
-        names, codes = [each.name for each in labels], matrix[:, columns]
-        omits_one = [each.omits_one for each in labels]
-        if any(omits_one):
-            codes = np.abs(csr(codes).toarray() - omits_one)
-        Y, incomplete = binary_labels(codes, names, lines, options.missing_labels)
+        names = [each.name for each in labels]
+        Y, incomplete = binary_labels(matrix[:, columns], names, lines, options.missing_labels)
     if header.parents and options.labels is None:
         parents = header.parents
     others = np.delete(np.arange(len(attributes)), columns)

@@ -14,7 +14,7 @@ from .._labels import convert
 from .._matrices import Floats, Integers, Matrix, from_cells, stack_rows
 from .._messages import refusal, warn
 from ._header import Attribute
-from ._syntax import BLANKS, QUOTED, split_row
+from ._syntax import BLANKS, split_row
 
 _PAIR = r"""[0-9]{1,9} [^\s,{}%'"]+"""
 _PLAIN_SPARSE = rf"^\{{ *{_PAIR}( *, *{_PAIR})* *\}}$"
@@ -43,8 +43,8 @@ def read_rows(file: TextIO, attributes: list[Attribute], n_lines: int) -> tuple[
 
 def _read_block(rows: dict[int, str], attributes: list[Attribute]) -> Matrix:
     texts, lines, width = list(rows.values()), np.array(list(rows)), len(attributes)
-    strings = [column for column, each in enumerate(attributes) if each.kind == "string"]
-    cells = _split_dense(texts, width) or (not strings and _split_sparse(texts)) or _tokenize(rows, width, strings)
+    defaults = {column: each.omitted for column, each in enumerate(attributes) if each.omitted}
+    cells = _split_dense(texts, width) or (not defaults and _split_sparse(texts)) or _tokenize(rows, width, defaults)
     for cell in np.flatnonzero(cells.columns >= width):
         raise refusal(f"expected an index from 0 to {width - 1}, found {cells.columns[cell]}", lines[cells.rows[cell]])
     values = _decode(cells, attributes, lines)
@@ -70,7 +70,7 @@ def _split_sparse(texts: list[str]) -> _Cells | None:
     return _Cells(lists.value_parent_indices().to_numpy()[::2], columns, words.take(indices + 1))
 
 
-def _tokenize(rows: dict[int, str], width: int, strings: list[int]) -> _Cells:
+def _tokenize(rows: dict[int, str], width: int, defaults: dict[int, str]) -> _Cells:
     counts, columns, tokens, weighted = [], [], [], []
     for line, text in rows.items():
         try:
@@ -78,10 +78,9 @@ def _tokenize(rows: dict[int, str], width: int, strings: list[int]) -> _Cells:
         except ValueError as error:
             raise refusal(error, line) from None
         weighted += [line] * (weight != 1)
-        # A string that a sparse row leaves out is empty, where Weka would give it another row's text.
-        omitted = [column for column in strings if column not in own_columns]
-        columns += own_columns + omitted
-        tokens += words + [QUOTED] * len(omitted)
+        omitted = defaults.keys() - own_columns
+        columns += [*own_columns, *omitted]
+        tokens += [*words, *map(defaults.get, omitted)]
         counts.append(len(words) + len(omitted))
     if weighted:
         warn("the rows' weights are ignored", weighted[0])
