@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from ._cells import parse_label, wrong_label
 from ._matrices import Floats, Integers, Matrix, stored
@@ -15,9 +14,9 @@ from ._messages import refusal
 
 def distinct_cells(cells: pa.Array) -> tuple[list[str], Integers]:
     """Return a column's texts in the order in which they appear, and each row's place among them."""
-    found = cells.unique()
-    texts = found.cast(pa.large_string()).fill_null("")
-    return texts.to_pylist(), np.asarray(pc.index_in(cells, found))
+    whole = cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
+    found = whole.dictionary_encode(null_encoding="encode")
+    return found.dictionary.cast(pa.large_string()).fill_null("").to_pylist(), found.indices.to_numpy()
 
 
 def convert(cells: pa.Array, lines: Integers, parse: Callable[[str], float]) -> Floats:

@@ -28,8 +28,8 @@ class _Cells(NamedTuple):
 
 def read_rows(file: TextIO, attributes: list[Attribute], n_lines: int) -> tuple[Matrix, Integers]:
     """Return a column for each attribute, in a sparse matrix if any row is sparse, and each row's line."""
-    width = len(attributes)
-    parts = [np.empty((0, width))]
+    defaults = {column: each.omitted for column, each in enumerate(attributes) if each.omitted}
+    parts = [np.empty((0, len(attributes)))]
     all_lines: list[int] = []
     for block in iter(lambda: file.readlines(1 << 21), []):
         texts = enumerate((raw.strip(BLANKS) for raw in block), n_lines + 1)
@@ -37,13 +37,12 @@ def read_rows(file: TextIO, attributes: list[Attribute], n_lines: int) -> tuple[
         n_lines += len(block)
         all_lines += rows
         if rows:
-            parts.append(_read_block(rows, attributes))
+            parts.append(_read_block(rows, attributes, defaults))
     return stack_rows(parts), np.array(all_lines, dtype=np.int64)
 
 
-def _read_block(rows: dict[int, str], attributes: list[Attribute]) -> Matrix:
+def _read_block(rows: dict[int, str], attributes: list[Attribute], defaults: dict[int, str]) -> Matrix:
     texts, lines, width = list(rows.values()), np.array(list(rows)), len(attributes)
-    defaults = {column: each.omitted for column, each in enumerate(attributes) if each.omitted}
     cells = _split_dense(texts, width) or (not defaults and _split_sparse(texts)) or _tokenize(rows, width, defaults)
     for cell in np.flatnonzero(cells.columns >= width):
         raise refusal(f"expected an index from 0 to {width - 1}, found {cells.columns[cell]}", lines[cells.rows[cell]])
