@@ -32,7 +32,7 @@ def input_arguments(inputs: Sequence[Input]) -> dict[str, Any]:
 
 
 def distinct(argument: str, given: Iterable[object]) -> list[str]:
-    if isinstance(given, str) or not isinstance(given, Iterable):
+    if isinstance(given, str) or not hasattr(given, "__iter__"):
         raise ValueError(f"{argument} must be a list, got {given!r}")
     texts = list(map(str, given))
     if len(set(texts)) < len(texts):

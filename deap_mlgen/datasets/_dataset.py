@@ -10,7 +10,7 @@ from .._common.checks import LABEL_DTYPE, as_matrix, check_flag, check_labels
 from .._common.hierarchy import check_hierarchy, named_parents
 from ..measures import check_sparse_labels
 from ._columns import Input, distinct, find_columns, input_arguments
-from ._matrices import Matrix, Places, csr, is_sparse
+from ._matrices import Matrix, Places, csr, is_sparse, stored
 
 _PARTS = "X Y groups feature_names label_names categories feature_kinds date_formats label_parents relation"
 Parents = Mapping[str, str | Sequence[str]]
@@ -160,11 +160,13 @@ def check_distinct(dataset: Dataset) -> None:
 def _check_codes(dataset: Dataset) -> None:
     """Refuse a nominal or string input with a number that stands for none of its values."""
     names = list(dataset.categories)
-    codes = csr(dataset.X[:, find_columns(dataset.feature_names, names, "categories")])
-    sizes = np.array(list(map(len, dataset.categories.values())))[codes.indices]
-    for at in np.flatnonzero((codes.data < 0) | (codes.data >= sizes) | (codes.data > np.floor(codes.data))):
-        rule = f"input {names[codes.indices[at]]!r} has {sizes[at]} categories"
-        raise ValueError(f"{rule}, so X must hold their codes (from 0) or NaN, got {codes.data[at]}")
+    part = dataset.X[:, find_columns(dataset.feature_names, names, "categories")]
+    codes, sizes = stored(part), np.array(list(map(len, dataset.categories.values())))
+    columns = part.indices if is_sparse(part) else np.arange(len(names))
+    for at in np.argwhere((codes < 0) | (codes >= sizes[columns]) | (codes > np.floor(codes))):
+        column = columns[at[-1]]
+        rule = f"input {names[column]!r} has {sizes[column]} categories"
+        raise ValueError(f"{rule}, so X must hold their codes (from 0) or NaN, got {codes[*at]}")
 
 
 def _as_csr(X: Matrix) -> Matrix:

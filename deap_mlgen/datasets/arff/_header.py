@@ -3,6 +3,7 @@
 import json
 import re
 from dataclasses import dataclass, field
+from functools import lru_cache
 from math import nan
 from typing import TextIO
 
@@ -119,11 +120,16 @@ def plain_relation(relation: str) -> str:
     return relation[: found.start()].partition(":")[0].strip() if found else relation
 
 
+@lru_cache(maxsize=1)  # thousands in a row may declare {0,1}
+def _codes(*tokens: str) -> dict[str, int]:
+    values = distinct("the attribute's values", map(text_of, values_of(tokens)))
+    return {value: code for code, value in enumerate(values)}
+
+
 def _parse_attribute(name: str, kind: str, details: list[str], line: int) -> Attribute:
     match kind, *details:
         case "{", *listed, "}":
-            values = distinct(f"the values of {name!r}", map(text_of, values_of(listed)))
-            return Attribute(name, "nominal", line, {value: code for code, value in enumerate(values)})
+            return Attribute(name, "nominal", line, _codes(*listed))
         case "{", *_:
             raise ValueError(f"expected the values of {name!r} to end in }}")
         case ["date"]:

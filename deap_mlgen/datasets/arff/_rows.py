@@ -17,7 +17,7 @@ from ._header import Attribute
 from ._syntax import BLANKS, split_row
 
 _PAIR = r"""[0-9]{1,9} [^\s,{}%'"]+"""
-_PLAIN_SPARSE = rf"^\{{ *{_PAIR}( *, *{_PAIR})* *\}}$"
+_PLAIN_SPARSE = rf"^\{{ *{_PAIR}(?: *, *{_PAIR})* *\}}$"
 
 
 class _Cells(NamedTuple):

@@ -2,6 +2,7 @@
 
 import codecs
 import re
+from collections.abc import Sequence
 
 from .._messages import show
 
@@ -40,7 +41,7 @@ def text_of(token: str) -> str:
     return token.removeprefix(QUOTED)
 
 
-def values_of(tokens: list[str]) -> list[str]:
+def values_of(tokens: Sequence[str]) -> list[str]:
     """Drop the commas, of which one may follow the last value. Spaces alone also part two values."""
     values: list[str] = []
     for previous, token in zip([",", *tokens], tokens, strict=False):
