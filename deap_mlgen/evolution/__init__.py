@@ -2,7 +2,7 @@
 
 from ._algorithm import ALGORITHMS, check_algorithm, run_algorithm
 from ._alias import Alias, unwrap
-from ._budget import Budget, charged, counting
+from ._budget import Budget, charged, counting, current_budget
 from ._evaluation import is_noisy, refined, refines
 from ._loop import Callback, check_rates, evolve, is_true, spent_evaluations
 from ._new_shapes import SHAPES, ShapeSource, Style, check_shape, check_style, random_shape

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from .analysis._command import FolderComparison
+from .analysis._ladder import report_ladder
 from .analysis._learners import LearnerComparison, compare_learners
 from .analysis._paired import PairedDifferences
 from .analysis._profile import report_profile
@@ -10,7 +11,7 @@ from .analysis._searches import SearchComparison, compare_searches
 from .run._experiment import Experiment
 from .run._run import run_experiment
 from .spec._learners import read_learner
-from .spec._references import look_in, pickled_entry, resolve_function
+from .spec._references import look_in, pickled, pickled_entry, resolve_function
 from .spec._suites import LEARNER_SUITES, SUITE_FOLDER, find_problems, load_problem, read_suite
 from .store._results import ExperimentWarning, Results, load_results
 from .studies._reproduce import reproduce, write_specs

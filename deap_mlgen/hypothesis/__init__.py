@@ -18,6 +18,7 @@ from .shapes import (
     OnInputs,
     Region,
     Shape,
+    as_regions,
     changed,
     class_of,
     depth_of,

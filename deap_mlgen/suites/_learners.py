@@ -35,11 +35,11 @@ def suite_spec(learners: list[Any], problems: str) -> dict[str, Any]:
     return {"suite": {"name": SUITE, "problems": problems}, "evaluate": {"learners": learners, "scores": SCORES}}
 
 
-def read_baselines() -> "DataFrame":
-    """Return a row for each problem and named learner, with its scores and the versions that made them."""
+def read_baselines(suite: str = SUITE) -> "DataFrame":
+    """Return the baselines' stored results, with the versions that made them."""
     import pandas as pd
 
-    return pd.read_csv(SUITE_FOLDER / f"{SUITE}.csv.gz", float_precision="round_trip")
+    return pd.read_csv(SUITE_FOLDER / f"{suite}.csv.gz", float_precision="round_trip")
 
 
 def profile_learner(

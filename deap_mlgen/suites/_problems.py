@@ -4,14 +4,13 @@ from .._common.checks import check_choice
 from .._version import __version__
 from ..experiments import LEARNER_SUITES, find_problems, load_problem
 from ..generator import Benchmark
-
-SEARCH_SUITE = "searches-1"
+from ._instances import SEARCH_SUITE, read_definition
 
 
 def names(suite: str) -> list[str]:
     """Return the names of the problems of "learners-1" or "searches-1"."""
     if check_choice("suite", suite, (*LEARNER_SUITES, SEARCH_SUITE)) == SEARCH_SUITE:
-        raise NotImplementedError
+        return list(read_definition()["settings"])
     return list(find_problems(suite))
 
 

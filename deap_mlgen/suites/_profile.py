@@ -9,6 +9,7 @@ from .._common.claim import claiming
 from .._common.files import PathLike, check_path
 from ..experiments import LearnerComparison, Results, SearchComparison, load_results, run_experiment
 from ._learners import profile_learner
+from ._searches import profile_search
 
 
 def profile(
@@ -36,11 +37,12 @@ def profile(
         learner: an estimator, its class or a function that makes it; any of those as "module:name"; one of
             `evaluation.LEARNERS`; or a dict as in a spec's `learners`, which may have a `grid`. One that learns a
             single label at a time is wrapped in binary relevance.
-        algorithm, configure: as in `Search`, or as "module:name".
+        algorithm, configure: as in `Search`, or as "module:name". The algorithm may also be a recipe's name, and
+            is "paper" by default.
         name: what the report calls it.
-        control: the baseline that it is tested against; for a learner, "br" by default.
+        control: the baseline that it is tested against; for a learner "br" by default, and for a search each one.
         score: what a learner is judged by; "micro_f1" by default.
-        problems: a pattern such as "*-noise-*", which runs a learner on only those problems.
+        problems: a pattern such as "*-noise-*", which runs only those problems.
         n_jobs, scoop, hostfile, progress, executor, task_timeout: as in `run_experiment`.
 
     Raises:
@@ -54,6 +56,8 @@ def profile(
     store = folder / "experiment"
     if (learner is None) == (algorithm is None and configure is None):
         raise ValueError("give either a learner, or an algorithm or configure, as module:name")
+    if learner is None and score is not None:
+        raise ValueError("score applies to a learner; a search is judged by its evaluations to the target")
     if not store.is_dir() and any(folder.glob("report.*")):
         raise ValueError(f"{folder} holds a report that is not a profile's; choose another output folder")
 
@@ -63,9 +67,13 @@ def profile(
         with warnings.catch_warnings(action="ignore"):  # the run has given them
             return load_results(store)
 
+    comparison: LearnerComparison | SearchComparison
     with claiming(folder):
         if learner is None:
-            raise NotImplementedError
-        comparison, report = profile_learner(learner, name, control or "br", score or "micro_f1", problems or "*", run)
+            comparison, report = profile_search(algorithm, configure, name, control, problems or "*", run)
+        else:
+            comparison, report = profile_learner(
+                learner, name, control or "br", score or "micro_f1", problems or "*", run
+            )
         report.write(folder)
     return comparison

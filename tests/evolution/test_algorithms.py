@@ -170,8 +170,9 @@ def test_deaps_statistics_join_the_logbook(algorithm):
 
 @pytest.mark.parametrize("inputs_per_label", [None, 2])
 @pytest.mark.parametrize("recipe", ["paper", "tuned"])
-def test_a_vector_stands_for_an_individual(X, recipe, inputs_per_label):
-    style = {"shape": ["pyramid", "ball", "box"], "inputs_per_label": inputs_per_label}
+@pytest.mark.parametrize("shape", ["pyramid", ["pyramid", "ball", "box"]])
+def test_a_vector_stands_for_an_individual(X, shape, recipe, inputs_per_label):
+    style = {"shape": shape, "inputs_per_label": inputs_per_label}
     toolbox = make_toolbox([5 * X, 5 * X[:9]], 6, cardinality=2, recipe=recipe, **style)
     assert np.array_equal(toolbox.inputs(1), 5 * X[:9])
     low, high = toolbox.bounds()

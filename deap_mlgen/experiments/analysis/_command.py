@@ -81,7 +81,7 @@ class FolderComparison:
             report_learners(report, self.found, self.results)
         else:
             report = Report("An operator study")
-            report_searches(report, self.found, self.results)
+            report_searches(report, self.found)
         return report
 
 

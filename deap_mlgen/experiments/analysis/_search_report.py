@@ -1,14 +1,13 @@
 """What the report on searches holds."""
 
 from ...plots import off_screen, plot_ecdf
-from ..store._results import Results
 from ._iohanalyzer import FOLDER, iohprofiler_files
 from ._report import Report, best_of, csv_text
 from ._searches import SearchComparison, expected_evaluations
 
 
 @off_screen()
-def report_searches(report: Report, comparison: SearchComparison, results: Results) -> None:
+def report_searches(report: Report, comparison: SearchComparison) -> None:
     summary = comparison.summary
     report.say(*map("Warning: {}.".format, comparison.notes))
     # The median cost of the successes alone would favour a search that seldom succeeds.
@@ -25,11 +24,11 @@ def report_searches(report: Report, comparison: SearchComparison, results: Resul
     )
     if comparison.runs["stops_on_target"].any():
         _add_running_times(report, comparison)
-    report.files |= iohprofiler_files(comparison.runs, results.curves())
+    report.files |= iohprofiler_files(comparison.runs, comparison.points)
     report.section(
         "IOHanalyzer",
         f"The folder {FOLDER} has every run's loss in IOHprofiler's format. That format needs a line for the first "
-        "evaluation, before any loss is known, so that line holds the worst starting loss of the setting's runs.",
+        "evaluation, so where no loss is known by then, that line holds the worst starting loss of the setting's runs.",
     )
 
 
@@ -44,3 +43,6 @@ def _add_running_times(report: Report, comparison: SearchComparison) -> None:
     )
     values = expected_evaluations(runs, ["setting", "search"])
     report.wide_table("table-ert", values, ",.0f", -1)
+    report.say("The share of each setting's runs that met their targets.")
+    shares = runs.groupby(["setting", "search"], sort=False)["converged"].mean().rename("success_rate")
+    report.wide_table("table-success", shares, ".0%", 1)

@@ -1,9 +1,9 @@
 """Operator studies: searches compared on equal budgets and the same problems."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -36,6 +36,7 @@ class SearchComparison:
         summary: a row for each search, with its `success_rate`, and medians over the problems.
         tests: a row for each criterion and pair of searches, as from `evaluation.wilcoxon`.
         curves: each search's `median`, `lower` and `upper` quartile of the best loss, by the evaluations `spent`.
+        points: each run's `best_loss` at each improvement and at its end, by the evaluations `spent`.
         notes: what limits the comparison, as the warnings gave it.
         criteria: the columns of `runs` by which these searches can be compared.
     """
@@ -45,6 +46,7 @@ class SearchComparison:
     summary: "pd.DataFrame"
     tests: "pd.DataFrame"
     curves: "pd.DataFrame"
+    points: "pd.DataFrame"
     notes: tuple[str, ...] = ()
     criteria: tuple[str, ...] = ()
 
@@ -82,10 +84,6 @@ def compare_searches(
     Warns:
         ExperimentWarning: if searches missed with budget left, all use `refine`, or their losses differ in scale.
     """
-    import pandas as pd
-
-    from ...evaluation import wilcoxon
-
     results = current_results(results)
     runs, points = _runs(results), results.curves()
     budget = int(runs["max_evals"][0])
@@ -93,27 +91,45 @@ def compare_searches(
     notes += _limits(runs, budget)
     # A miss counts as slower than any success.
     tested = runs.fillna({"evaluations_to_target": budget + 1})
+    comparison = compare_runs(runs, tested, points, budget, criteria, notes, control=control, alpha=alpha)
+    for note in notes:
+        warnings.warn(note, ExperimentWarning, stacklevel=2)
+    return comparison
+
+
+def compare_runs(
+    runs: "pd.DataFrame",
+    tested: "pd.DataFrame",
+    points: "pd.DataFrame",
+    budget: int,
+    criteria: Sequence[str],
+    notes: Sequence[str] = (),
+    **options: Any,
+) -> SearchComparison:
+    """`tested` is `runs` with a value for each miss, and the `options` are those of `wilcoxon`."""
+    import pandas as pd
+
+    from ...evaluation import wilcoxon
+
     tests = [
         wilcoxon(
             tested.dropna(subset=name),
             name,
-            control=control,
-            alpha=alpha,
             compare="search",
             pair_by="problem",
             average_over="problem_id",
             higher_is_better=False,
+            **options,
         )
         for name in criteria
     ]
-    for note in notes:
-        warnings.warn(note, ExperimentWarning, stacklevel=2)
     return SearchComparison(
         budget,
         runs.filter(_SHOWN),
         _summary(runs),
         pd.concat(tests, keys=criteria, names=["criterion"]).reset_index(0).reset_index(drop=True),
         _curves(points, budget),
+        points,
         tuple(notes),
         tuple(criteria),
     )

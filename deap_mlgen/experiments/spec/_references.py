@@ -121,10 +121,14 @@ def pickled_entry(learner: Any) -> Values:
     name = getattr(learner, "__name__", type(learner).__name__)
     is_maker = isinstance(learner, type) or not hasattr(learner, "fit")
     try:
-        data = cloudpickle.dumps(clone(learner() if is_maker else learner, safe=False))
+        return {"name": name} | pickled(clone(learner() if is_maker else learner, safe=False))
     except Exception as error:
         raise ValueError(f"the learner {name} gives no estimator that can be sent to a worker: {error}") from error
-    return {"name": name, "factory": reference_to(unpickled), "params": {"data": base64.b64encode(data).decode()}}
+
+
+def pickled(value: Any) -> Values:
+    """Return a spec's entry for an object that is at hand, even if it is defined in the running script."""
+    return {"factory": reference_to(unpickled), "params": {"data": base64.b64encode(cloudpickle.dumps(value)).decode()}}
 
 
 def unpickled(data: str) -> Any:

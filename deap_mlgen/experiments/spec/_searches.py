@@ -1,6 +1,6 @@
 """The `[search]` table."""
 
-from collections import Counter
+import re
 from collections.abc import Iterator, Mapping
 from functools import partial
 from typing import Any, NamedTuple
@@ -170,11 +170,10 @@ def _differences(searches: list[UnlabelledSearch], named: set[str]) -> list[str]
             row |= dict.fromkeys([*every_penalty, *_PENALTIES], 0) | weights
         rows.append({key: _as_word(value) for key, value in row.items()})
     labels = label_rows(rows)
-    values = {item for row in rows for item in row.items()}
-    varied = [key for key, count in Counter(key for key, _ in values).items() if count > 1]
-    is_lone = len(varied) == 1 and all(isinstance(each.choice.columns.get(varied[0]), str) for each in searches)
-    key = varied[0] if is_lone else "algorithm"
-    return [label.removeprefix("algorithm=none").removeprefix(f"{key}=") for label in labels]
+    for key in ("recipe", *NAMED):
+        if labels == label_rows([{key: row.get(key)} for row in rows]):
+            labels = [re.sub(f"^{key}=(?!(none|true|false)$)", "", label) for label in labels]
+    return [label.removeprefix("algorithm=none").removeprefix("algorithm=") for label in labels]
 
 
 def _as_word(value: Any) -> str:

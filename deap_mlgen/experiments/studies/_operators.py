@@ -10,4 +10,4 @@ from ..store._results import Results
 
 def add_to_report(report: Report, parts: Mapping[str, Results]) -> None:
     results = parts["searches"]
-    report_searches(report, compare_searches(results, control=results.table["search"][0]), results)
+    report_searches(report, compare_searches(results, control=results.table["search"][0]))
