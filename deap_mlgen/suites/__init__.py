@@ -1,5 +1,6 @@
 """Named problems that never change, with the stored results of baselines."""
 
+from ._learners import data_card
 from ._problems import load, names
 from ._profile import profile
 

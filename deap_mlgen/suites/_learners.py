@@ -42,6 +42,18 @@ def read_baselines(suite: str = SUITE) -> "DataFrame":
     return pd.read_csv(SUITE_FOLDER / f"{suite}.csv.gz", float_precision="round_trip")
 
 
+def data_card(suite: str, problems: str) -> dict[str, str]:
+    """Return the text of each file that describes an export, by its name."""
+    import pandas as pd
+
+    chosen, card = pd.DataFrame(find_problems(suite, problems).values()), SUITE_FOLDER / f"{suite}.md"
+    return {
+        "README.md": f"{card.read_text(encoding='utf-8')}\n{citation(suite)}\n",
+        "problems.csv": chosen.to_csv(index=False),
+        "baselines.csv": chosen[["dataset"]].merge(read_baselines()).to_csv(index=False),
+    }
+
+
 def profile_learner(
     learner: Any, name: str | None, control: str, score: str, problems: str, run: Run
 ) -> tuple[LearnerComparison, "Report"]:
@@ -49,26 +61,25 @@ def profile_learner(
 
     from ..experiments import report_profile
 
-    stored, chosen = read_baselines(), list(find_problems(SUITE, problems))
+    stored, chosen = read_baselines(), pd.DataFrame(find_problems(SUITE, problems).values())
     scores = stored.select_dtypes("number").columns.tolist()
     check_choice("control", control, stored["learner"].unique().tolist())
     check_choice("score", score, scores)
     entry = _entry(learner, name)
     opening = [f"{entry['name']} on {len(chosen)} of the {stored['dataset'].nunique()} problems of {SUITE}."]
-    if _learns_one_label(entry, chosen[0], run):
+    if _learns_one_label(entry, chosen["dataset"][0], run):
         entry = _wrapped(entry)
         opening.append(f"{entry['name']} learns one label at a time, so it is wrapped in binary relevance.")
         print(f"deap-mlgen: {opening[-1]}", file=sys.stderr)
     own = run(suite_spec([entry], problems)).table
     if "done" not in own["status"].array:
         raise ValueError(f"{entry['name']} fails on every problem, as with {own['error'][0]}")
-    described = own.loc[:, :"checksum"].drop(columns=["learner", "status"])
     # Rounded alike, so that a learner ties with a baseline that predicts the same.
-    own = own.round(dict.fromkeys(scores, DECIMALS))
-    table = pd.concat([own, described.merge(stored).assign(status="done")], ignore_index=True)
+    own = own.filter(["status", "error", *stored]).round(DECIMALS)
+    table = chosen.merge(pd.concat([own, stored.assign(status="done")]))
     opening.append(f"The baselines were made with {stored['versions'][0]}.")
     return report_profile(
-        table, _levels(described), entry["name"], control, score=score, opening=opening, citation=citation(SUITE)
+        table, _levels(chosen), entry["name"], control, score=score, opening=opening, citation=citation(SUITE)
     )
 
 

@@ -38,14 +38,13 @@ def find_problems(suite: str, pattern: str = "*") -> dict[str, Values]:
     names = fnmatch.filter(problems, str(pattern))
     if not names:
         raise ValueError(f"no problem of {suite} matches {pattern!r}; they have names such as {list(problems)[1]!r}")
-    return {name: problems[name] for name in names}
+    return {name: {"dataset_id": f"{suite}/{name}", "dataset": name} | problems[name] for name in names}
 
 
 def choose_problems(given: Values, usual: Values) -> Iterator[Choice]:
     suite = given["name"]
     for name, columns in find_problems(str(suite), (usual | given)["problems"]).items():
-        ids = {"dataset_id": f"{suite}/{name}", "dataset": name, "suite": suite}
-        yield Choice({"suite": suite, "name": name}, {"checksum": columns["checksum"]}, ids | columns)
+        yield Choice({"suite": suite, "name": name}, {"checksum": columns["checksum"]}, columns)
 
 
 def load_problem(suite: str, name: str) -> Benchmark:
