@@ -1,7 +1,7 @@
 """Make the suite learners-1 and its baselines again, and compare them with those that the package has.
 
     python benchmarks/suite_learners.py problems              about 3 minutes
-    python benchmarks/suite_learners.py baselines [PATTERN]   about 20 minutes; a pattern such as 'p01-*' does a part
+    python benchmarks/suite_learners.py baselines [PATTERN]   about 25 minutes; a pattern such as 'p01-*' does a part
     python benchmarks/suite_learners.py figures               the measures, the size, and the time of `profile`
 
 The first two resume, and leave their files in benchmarks/results/learners-1. They never replace a file of the package,
@@ -40,11 +40,11 @@ COMMON = {"cardinality": 1.9, "n_features": 10, "n_validation": 100, "n_test": 5
 # Each factor's title, the base problem's level, and the other levels.
 FACTORS: dict[str, tuple[str, Any, list[Any]]] = {
     "dependency": ("dependency", 0.25, [0.1, 0.55]),
-    "conditional_dependency": ("conditional dependency", 0, [0.1, 0.2]),
+    "conditional_dependency": ("conditional dependency", 0, [0.12, 0.24]),
     "uncertainty": ("uncertainty", 0.35, [0.1, 0.6]),
     "mean_ir": ("imbalance (MeanIR)", 1.5, [5, 20]),
     "n_labels": ("labels", 6, [25, 100]),
-    "n_train": ("training rows", 200, [500, 1_000]),
+    "n_train": ("training rows", 200, [50, 1_000]),
     "noise": ("label noise", 0, [0.05, 0.2]),
     "n_irrelevant": ("irrelevant inputs", 0, [50, 500]),
     "shape": ("shape", "pyramid", ["linear", "ball", "box"]),

@@ -15,6 +15,7 @@ from ..experiments import (
     pickled_entry,
     read_learner,
     read_suite,
+    report_profile,
 )
 from ._problems import citation
 
@@ -59,8 +60,6 @@ def profile_learner(
 ) -> tuple[LearnerComparison, "Report"]:
     import pandas as pd
 
-    from ..experiments import report_profile
-
     stored, chosen = read_baselines(), pd.DataFrame(find_problems(SUITE, problems).values())
     scores = stored.select_dtypes("number").columns.tolist()
     check_choice("control", control, stored["learner"].unique().tolist())
@@ -72,8 +71,6 @@ def profile_learner(
         opening.append(f"{entry['name']} learns one label at a time, so it is wrapped in binary relevance.")
         print(f"deap-mlgen: {opening[-1]}", file=sys.stderr)
     own = run(suite_spec([entry], problems)).table
-    if "done" not in own["status"].array:
-        raise ValueError(f"{entry['name']} fails on every problem, as with {own['error'][0]}")
     # Rounded alike, so that a learner ties with a baseline that predicts the same.
     own = own.filter(["status", "error", *stored]).round(DECIMALS)
     table = chosen.merge(pd.concat([own, stored.assign(status="done")]))

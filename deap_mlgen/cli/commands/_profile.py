@@ -32,7 +32,10 @@ def run(arguments: argparse.Namespace) -> int:
     workers_of(arguments)
     with executor_of(arguments) as executor:
         found = profile(**given(arguments, _OPTIONS + _WORKERS), progress=True, executor=executor)
-    table = getattr(found, "verdicts", found.summary).round(3).astype(str)
+    paired = getattr(found, "paired", None)
+    if paired:
+        print(f"The difference from {paired.control} in {paired.score}:\n")
+    table = (paired.verdicts if paired else found.summary).round(3).astype(str)
     print(format_table([list(table), *table.to_numpy().tolist()]))
     print(f"\nThe report, with its figures and the text to cite, is {Path(arguments.output, 'report.md')}")
     return 0
