@@ -71,6 +71,8 @@ def profile_learner(
         opening.append(f"{entry['name']} learns one label at a time, so it is wrapped in binary relevance.")
         print(f"deap-mlgen: {opening[-1]}", file=sys.stderr)
     own = run(suite_spec([entry], problems)).table
+    if "done" not in own["status"].array:
+        raise ValueError(f"{entry['name']} fails on every problem, as with {own['error'][0]}")
     # Rounded alike, so that a learner ties with a baseline that predicts the same.
     own = own.filter(["status", "error", *stored]).round(DECIMALS)
     table = chosen.merge(pd.concat([own, stored.assign(status="done")]))
