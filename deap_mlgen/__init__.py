@@ -9,7 +9,7 @@ from ._version import __version__
 from .datasets import Dataset
 from .evolution import Target, evolve, make_pareto_toolbox, make_toolbox
 from .generator import Benchmark, Search, TargetMissedWarning, generate, make_multilabel, twin
-from .hypothesis import Ball, Box, Hypothesis, Jitter, Region, Shape, Stage
+from .hypothesis import Ball, Box, Hypothesis, Jitter, Region, Rules, Shape, Stage
 
 if _TYPE_CHECKING:
     from . import challenges, classifiers, evaluation, experiments, plots, splitters, streams, suites
@@ -22,6 +22,7 @@ __all__ = [
     "Hypothesis",
     "Jitter",
     "Region",
+    "Rules",
     "Search",
     "Shape",
     "Stage",

@@ -8,6 +8,8 @@ from typing import Any, TypeAlias
 Hierarchy: TypeAlias = dict[int, tuple[int, ...]]  # the parents of each label that has any; a child comes after them
 Groups: TypeAlias = tuple[tuple[int, ...], ...]
 
+_MOST_NAMES = 8
+
 
 def check_hierarchy(argument: str, given: Any, names: Sequence[Hashable]) -> Hierarchy:
     """Resolve None, or `{child: parent or [parents]}`. Refuse an unknown label and a cycle."""
@@ -81,3 +83,17 @@ def _finder(argument: str, names: Sequence[Hashable]) -> Callable[[Iterable[Any]
         return place[label]
 
     return lambda labels: tuple(dict.fromkeys(map(find, labels)))
+
+
+def default_names(n_labels: int) -> list[str]:
+    return [f"y{label}" for label in range(n_labels)]
+
+
+def some_names(labels: Iterable[Any], names: Sequence[str]) -> str:
+    return some(repr(names[label]) for label in labels)
+
+
+def some(texts: Iterable[str]) -> str:
+    """Return the first few, and how many more there are."""
+    listed = list(texts)
+    return ", ".join(listed[:_MOST_NAMES]) + (f" and {len(listed) - _MOST_NAMES} more" if listed[_MOST_NAMES:] else "")

@@ -59,7 +59,7 @@ class Arena:
         may_blur = jitter_of(start) if start else not asked.given & {"n_hidden", "uncertainty"}
         self.chooses_jitter = bool(may_blur) and asked.uncertainty is None
         label_targets = tuple(target for target in asked.targets if not isinstance(target, LearnerTarget))
-        self.request = replace(asked, targets=label_targets)
+        self.request = replace(asked.seeded(seed), targets=label_targets)
         cardinality = max(asked.cardinality or 1, 0.1)
         rough = Search(penalties=search.penalties, tolerance=(_ROUGH_TOLERANCE[0] * cardinality, _ROUGH_TOLERANCE[1]))
         n_rows = max(_ROWS, round(_ROWS_PER_LABEL * asked.n_labels / cardinality))
@@ -107,7 +107,7 @@ class Arena:
                 anneal: Any = partial(compiled_refine, objective=objective, evaluate=objective, **options)
                 (individual,) = anneal(individual, effort=effort)
                 (individual,) = anneal(individual, effort=_REPAIR_EFFORT, explore=False)
-        return (individual,)
+        return (self.objective.with_rules(individual),)
 
     def labels(self, shapes: Sequence[Shape], split: int = 0) -> NDArray[np.int32]:
         """The `labels` alias, under the individual's own jitter."""
@@ -135,8 +135,7 @@ class Arena:
         return off_target + self.unlabeled_cost(unlabeled_rows(objective.labels(shapes)))
 
     def _draw(self, shapes: Sequence[Shape], seed: int) -> Drawn:
-        tied = Hypothesis(self.objective.ties.apply(shapes), jitter=jitter_of(shapes))
-        return on_new_rows(self.judge, self.request, tied, seed)
+        return on_new_rows(self.judge, self.request, shapes, seed)
 
 
 def on_new_rows(judge: Judge, request: Settings, shapes: Sequence[Shape], seed: int) -> Drawn:

@@ -12,8 +12,10 @@ from .._common.collector import collecting_rarely
 from .._common.files import PathLike
 from .._common.random import seeded_globals
 from ..hypothesis import Hypothesis, checksum
+from ._alias import unwrap
 from ._budget import charged
 from ._evaluation import Effort, evaluate_all, is_noisy, plan_race, race, refine_best, refines
+from ._objective import Objective
 from ._toolbox import warn_of_selection
 from .checkpoint._checkpoint import Checkpoint
 
@@ -67,6 +69,10 @@ def evolve(
     warn_of_selection(getattr(toolbox, "select", tools.selBest), weights)
     logbook = new_logbook(toolbox, stats)
     heats = plan_race(min(size, budget - size)) if is_noisy(toolbox) else []
+
+    objective = unwrap(toolbox.evaluate)
+    for individual in population if isinstance(objective, Objective) else ():  # a user's initialiser gives no rules
+        objective.with_rules(individual)
 
     is_ended = False
     if checkpoint is not None:

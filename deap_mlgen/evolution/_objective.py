@@ -4,21 +4,23 @@ import copy
 from collections.abc import Mapping, Sequence
 from functools import cache
 from types import ModuleType
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from .. import measures
 from .._common.checks import check_integer
-from ..hypothesis import Inputs, Jitter, Shape, reads_every_input, remembered_columns
+from ..hypothesis import Hypothesis, Inputs, Jitter, Rules, Shape, reads_every_input, remembered_columns
 from ._budget import check_values
 from ._penalties import BUILT_IN, DOMINANT_SHARE, Penalty, penalty_value
 from ._recipes import Recipe
-from .targets import FREE, LabelTerms, Target, Terms, Ties, penalties_in_force
+from .targets import FREE, LabelTerms, Target, Terms, penalties_in_force
 
 if TYPE_CHECKING:
     from .targets._tally_kernel import Tally
+
+_Individual = TypeVar("_Individual")
 
 _UNDEFINED_ERROR = 1e3  # in tolerances
 # Apart from the objectives, so that it is neither copied nor sent to workers with them.
@@ -36,9 +38,9 @@ class Objective:
     """Maps a list of regions to its loss. It pickles, with its inputs.
 
     `earlier` holds, for each split, the labels of earlier stages. Users' functions always get them, so that a column
-    keeps its number; the compiled terms measure them only under a recipe with joint stages. With `tied`, an individual
-    is judged as `ties` would leave it. `keys` has each split's keys to any `jitter`, which is the same for every
-    individual. `flags` are further fields of `Terms`.
+    keeps its number; the compiled terms measure them only under a recipe with joint stages. The `rules`, which are
+    those of all stages, and any `jitter` are the same for every individual. `keys` has each split's keys to the jitter.
+    `flags` are further fields of `Terms`.
     """
 
     def __init__(
@@ -52,7 +54,7 @@ class Objective:
         gamma: float,
         signed: bool,
         earlier: Sequence[np.ndarray] | None = None,
-        tied: bool = False,
+        rules: Rules | None = None,
         n_visible: int | None = None,
         measured_rows: int | None = None,
         jitter: Jitter | None = None,
@@ -61,12 +63,11 @@ class Objective:
     ) -> None:
         n_earlier = earlier[0].shape[1] if earlier else 0
         self.inputs = Inputs(splits, jitter, keys, slice(n_earlier, n_earlier + n_labels))
-        self.n_labels, self.recipe, self.gamma, self.signed, self._tied = n_labels, recipe, gamma, signed, tied
+        self.n_labels, self.recipe, self.gamma, self.signed = n_labels, recipe, gamma, signed
         self.earlier = self.inputs.pack(earlier or [np.empty((len(split), 0), dtype=bool) for split in splits])
         self.n_visible = n_visible or self.inputs.n_features  # any later columns are hidden, or earlier labels
         self.fixed = self.earlier if recipe.joint_stages else self.earlier[:0]
-        self.ties = Ties(targets, len(self.earlier), n_labels, self.inputs)
-        self._tied &= len(self.ties.free) < n_labels
+        self.rules = rules or Rules(n_earlier + n_labels)
         self.open_ended = any(target.open_ended for target in targets)
         penalties = penalties_in_force(penalties, recipe.penalties, targets)
         self.added_penalties = {each: weight for each, weight in penalties.items() if each not in recipe.penalties}
@@ -205,6 +206,7 @@ class Objective:
             "signed": self.signed,
             "penalties": list(self.added_penalties.items()),
             "targets": [(each.measure, each.value, each.tolerance) for each in self.measured],
+            **({"rules": self.rules.as_json()} if self.rules.hierarchy or self.rules.exclusive else {}),
         }
 
     def _columns(self, before: np.ndarray, individual: Sequence[Shape]) -> np.ndarray:
@@ -217,7 +219,18 @@ class Objective:
             )
         if not reads_every_input(individual):
             raise ValueError("a toolbox works on one stage that reads every input, got a hypothesis with other stages")
-        return remembered_columns(self.ties.apply(individual) if self._tied else individual, self.inputs)
+        columns = remembered_columns(individual, self.inputs)
+        if not self.rules:
+            return columns
+        columns = np.concatenate([self.earlier, columns])
+        self.rules.apply(columns, self.inputs.real_rows)
+        return columns[len(self.earlier) :]
+
+    def with_rules(self, individual: _Individual) -> _Individual:
+        """Give a hypothesis of all labels the rules that it is judged under, so that it predicts the same labels."""
+        if self.rules and isinstance(individual, Hypothesis) and len(individual) == self.rules.n_labels:
+            individual.rules = self.rules
+        return individual
 
 
 def set_fitness(individual: Any, values: Any) -> None:

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from .._common.checks import check_integer, check_number
 from .._common.random import draw_seed
-from ..hypothesis import Hypothesis, Region, Shape, draw_regions, form_of, near_replicas
+from ..hypothesis import Hypothesis, Region, Rules, Shape, draw_regions, form_of, near_replicas
 from ._alias import Alias
 
 _Individual = TypeVar("_Individual", bound=MutableSequence[Any])
@@ -78,12 +78,13 @@ def init_hypothesis(
     n_labels: int,
     fitness_class: type[base.Fitness] | None = None,
     forms: Sequence[type] = (),
+    rules: Rules | None = None,
 ) -> Hypothesis:
     """Return a hypothesis with a new shape for each label. The labels take any classes in `forms` in turn."""
     if not forms:
-        return Hypothesis(new_shapes(new_region, n_labels), fitness_class=fitness_class)
+        return Hypothesis(new_shapes(new_region, n_labels), fitness_class=fitness_class, rules=rules)
     shapes = [_of_form(new_region, forms[label % len(forms)]) for label in range(n_labels)]
-    return Hypothesis(shapes, fitness_class=fitness_class)
+    return Hypothesis(shapes, fitness_class=fitness_class, rules=rules)
 
 
 def sel_roulette(individuals: Sequence[Any], k: int) -> list[Any]:

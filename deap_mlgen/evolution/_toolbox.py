@@ -10,7 +10,8 @@ from deap import base, tools
 from numpy.typing import ArrayLike, NDArray
 
 from .._common.checks import MAX_LABELS, check_flag, check_inputs, check_integer, check_number
-from .._common.random import seeded_globals
+from .._common.hierarchy import default_names
+from .._common.random import draw_seed, seeded_globals
 from ..hypothesis import Inputs, Loss, form_of
 from ._alias import Alias, rebound, unwrap
 from ._budget import CountedEvaluate
@@ -27,12 +28,17 @@ from .targets import (
     DEFAULT_TOLERANCE,
     Original,
     Target,
+    Violations,
     check_frequencies,
     check_further_targets,
     check_mean_ir,
     check_measures,
     check_tolerance,
+    is_depth,
     list_targets,
+    make_rules,
+    random_tree,
+    refuse_forbidden,
 )
 
 
@@ -88,6 +94,8 @@ def make_toolbox(
     max_correlation: float | None = None,
     shape: ShapeSource | Sequence[ShapeSource] = "pyramid",
     inputs_per_label: int | None = None,
+    hierarchy: Mapping[Any, Any] | int | None = None,
+    exclusive: Iterable[Iterable[int | str]] = (),
 ) -> base.Toolbox:
     """Return a toolbox that searches for a labelling of `X` with the given cardinality and dependency.
 
@@ -112,7 +120,8 @@ def make_toolbox(
         tolerance: the errors in cardinality and dependency that count as on target.
         fitness_class: the class of the individuals' fitness, for an `evaluate` with several objectives.
         targets: further `Target`s, on the training set.
-        max_correlation, shape, inputs_per_label: as in `generate`.
+        max_correlation, shape, inputs_per_label, hierarchy, exclusive: as in `generate`. A random tree is drawn from
+            `random`. Each individual has the rules as `individual.rules`.
 
     Raises:
         ValueError: for an argument outside its range.
@@ -146,12 +155,19 @@ def make_toolbox(
     )
     if not listed:
         raise ValueError("a toolbox needs a target: give cardinality, dependency or targets")
+    names = default_names(n_labels)
+    if is_depth(hierarchy):
+        hierarchy = random_tree(hierarchy, names, exclusive, shares or (), np.random.default_rng(draw_seed()))
+    rules = make_rules(names, hierarchy, exclusive, shares or (), original)
+    refuse_forbidden(rules, listed, shares or ())
+    listed += [Violations(rules)] if rules.hierarchy else []
     style = check_style(
         check_shape("shape", shape), n_faces, inputs_per_label, splits[0].shape[1], 0, "the number of inputs"
     )
     weights = chosen.penalties if penalties is None else check_penalties("penalties", penalties)
+    gamma = check_gamma(gamma, chosen)
     objective = Objective(
-        splits, n_labels, listed, penalties=weights, recipe=chosen, gamma=check_gamma(gamma, chosen), signed=signed
+        splits, n_labels, listed, penalties=weights, recipe=chosen, gamma=gamma, signed=signed, rules=rules
     )
     if fitness_class is not None and not (isinstance(fitness_class, type) and issubclass(fitness_class, base.Fitness)):
         raise ValueError(f"fitness_class must be a subclass of deap.base.Fitness or None, got {fitness_class!r}")
@@ -175,6 +191,8 @@ def build_toolbox(
     if len(style.shapes) > 1:
         with seeded_globals(0):
             mixture["forms"] = [form_of(random_shape(style._replace(shapes=(each,)), *place)) for each in style.shapes]
+    if objective.rules and objective.n_labels == objective.rules.n_labels:
+        mixture["rules"] = objective.rules
     toolbox.register("individual", init_hypothesis, region, objective.n_labels, fitness_class=fitness_class, **mixture)
     toolbox.register("population", tools.initRepeat, list, Alias(toolbox, "individual"))
     toolbox.register("evaluate", objective)

@@ -1,7 +1,16 @@
 """From settings to a finished benchmark."""
 
 from ..evolution import correlation_error
-from ._benchmark import Benchmark, LearnerTarget, TargetMissedWarning, build, check_rows, label_own_rows, origin_of
+from ._benchmark import (
+    Benchmark,
+    LearnerTarget,
+    TargetMissedWarning,
+    build,
+    check_rows,
+    label_own_rows,
+    like_splits,
+    origin_of,
+)
 from ._file import unpack_benchmark
 from ._fit import CONFIRMING_ROWS, sample_objective
 from ._generate import generate, make_multilabel

@@ -36,6 +36,8 @@ from .report._bounds import bound_test, bounds_and_regret, reported_bounds
 from .report._report import Report, make_report, measure, report_noise
 from .report._uncertainty import report_uncertainty
 
+_DESCRIPTION = ("feature_names", "label_names", "label_parents")
+
 
 class TargetMissedWarning(UserWarning):
     """The benchmark is the best that the search found, but is not on target."""
@@ -112,7 +114,7 @@ class Benchmark:
         """
         problem, _ = origin_of(self)
         X, _, Y = problem.rows(resolve_seed(random_state), ("sample",), 0, check_rows(self, "n_rows", n_rows))
-        return Dataset(X, Y, feature_names=self.train.feature_names, label_names=self.train.label_names)
+        return like_splits(self, X, Y)
 
     def vary(
         self,
@@ -138,7 +140,7 @@ class Benchmark:
 
         Raises:
             ValueError: for a twin, for targets that contradict each other, or for a `conditional_dependency` that would
-                move the probabilities, as with `conditional=True` or `allow_unlabeled=False`.
+                move the probabilities, as with `conditional=True`, `allow_unlabeled=False` or rules.
 
         Warns:
             TargetMissedWarning: if the result is not on target.
@@ -243,7 +245,7 @@ def build(
     settings.inputs.check()
     column_names(settings)  # refuses a clash now, and not after the search
     seed, checkpoint = open_checkpoint(settings, search, random_state)
-    settings = replace(settings, seed=seed, rows_seed=seed if rows_seed is None else rows_seed)
+    settings = settings.seeded(seed, rows_seed)
     with SEARCHING:
         fitter = Fitter(settings, search, checkpoint, progress, start)
         fit = fit_population(fitter) if settings.fits_new_rows else fit_rows(fitter)
@@ -256,7 +258,7 @@ def label_own_rows(
     hypothesis: Hypothesis, hidden: NDArray[np.float64], settings: Settings, original: Dataset, seed: int
 ) -> Benchmark:
     """Return the twin that a finished hypothesis makes of the original's rows. No target is judged."""
-    settings = replace(settings, seed=seed, rows_seed=seed)
+    settings = settings.seeded(seed)
     splits = SplitInputs(dealt(original.X, settings), dealt(hidden, settings))
     with SEARCHING:
         return _deliver(Fit(Problem.of(hypothesis, settings), splits, [], None), settings, None, original)
@@ -267,6 +269,11 @@ def origin_of(benchmark: Benchmark) -> tuple[Problem, Settings]:
     if benchmark.problem is None or benchmark.settings is None:
         raise ValueError("this needs the benchmark's problem and settings, and it has none; see from_hypothesis")
     return replace(benchmark.problem, hypothesis=benchmark.hypothesis), benchmark.settings
+
+
+def like_splits(benchmark: Benchmark, X: NDArray[np.float64], Y: NDArray[np.int32]) -> Dataset:
+    """Return new rows with the names and the hierarchy of the benchmark's own."""
+    return Dataset(X, Y, **{name: getattr(benchmark.train, name) for name in _DESCRIPTION})
 
 
 def check_rows(benchmark: Benchmark, name: str, n_rows: object) -> int:

@@ -15,7 +15,7 @@ from .._common.files import PathLike, check_path
 from .._common.settings import check_settings
 from ..datasets import BENCHMARK_FORMAT, SPLITS, Dataset, pack_splits, stack_rows, unpack_splits
 from ..evolution import DEFAULT_TOLERANCE, Original, describe, pack_logbook, unpack_logbook
-from ..hypothesis import SCALING_ARRAYS, Hypothesis, Jitter, Scaling, Shape, Stage, pack_shapes, unpack_shapes
+from ..hypothesis import SCALING_ARRAYS, Hypothesis, Jitter, Rules, Scaling, Shape, Stage, pack_shapes, unpack_shapes
 from ._code import MissingCode, code_from_names
 from ._problem import Problem
 from ._settings import SETTINGS, Settings, fill_settings
@@ -43,6 +43,7 @@ def write_benchmark(path: PathLike, benchmark: "Benchmark") -> None:
         "labeled_only": hypothesis.labeled_only,
         "jitter": hypothesis.jitter and asdict(hypothesis.jitter),
         "own_shapes": own_shapes,
+        "rules": hypothesis.rules and hypothesis.rules.as_json(),
     }
     header |= {"report": plain_json(benchmark.report, _refuse), "logbook": pack_logbook(benchmark.logbook)}
     header["settings"] = None
@@ -109,6 +110,7 @@ def _read_hypothesis(entry: Header, arrays: Arrays, classes: list[type[Shape]], 
         n_hidden=entry.get("n_hidden", 0),
         labeled_only=entry.get("labeled_only", False),
         jitter=Jitter(**entry["jitter"]) if entry.get("jitter") else None,
+        rules=Rules(**entry["rules"]) if entry.get("rules") else None,
     )
 
 

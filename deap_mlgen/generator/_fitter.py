@@ -133,7 +133,7 @@ class Fitter:
             n_hidden=settings.n_hidden,
             labeled_only=settings.redraws,
         )
-        hypothesis.jitter = self.jitter
+        hypothesis.jitter, hypothesis.rules = self.jitter, settings.rules
         return Problem.of(hypothesis, settings)
 
     def before_redrawing(self, targets: list[Target]) -> list[Target]:
@@ -179,7 +179,7 @@ class Fitter:
             gamma=self.search.gamma,
             signed=settings.signed,
             earlier=earlier,
-            tied=True,
+            rules=settings.rules,
             n_visible=settings.n_visible,
             measured_rows=self.measured_rows(targets),
             jitter=self.jitter,

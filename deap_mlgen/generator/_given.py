@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from .._common.hierarchy import default_names
 from .._common.settings import refuse_unknown
-from ..hypothesis import Hypothesis, check_shapes
+from ..hypothesis import Hypothesis, Rules, check_shapes
 from ._search import Search
 from ._settings import SETTINGS, Settings, resolve_settings
 
@@ -44,8 +45,12 @@ def check_given(shapes: Any, seed: int, given: dict[str, Any]) -> tuple[Hypothes
         "max_correlation": 1,
         "allow_unlabeled": not found.labeled_only,
     }
+    own = found.rules or Rules(len(found))
+    usual |= {"hierarchy": own.hierarchy, "exclusive": own.exclusive}
+    if own.names != default_names(len(found)):
+        usual["label_names"] = own.names
     sizes: dict[str, Any] = {"n_labels": len(found), "n_features": width, "n_hidden": found.n_hidden}
-    settings = resolve_settings(Search(), has_jitter=found.is_uncertain, **usual | given | sizes)
+    settings = resolve_settings(Search(), has_jitter=found.is_uncertain, **usual | given | sizes).seeded(seed)
     n_faces = min(max(getattr(shape, "n_faces", 1) for shape in found), settings.n_inputs)
     hypothesis = Hypothesis(
         found,
@@ -55,7 +60,15 @@ def check_given(shapes: Any, seed: int, given: dict[str, Any]) -> tuple[Hypothes
         n_hidden=found.n_hidden,
         labeled_only=settings.redraws,
         jitter=found.jitter,
+        rules=Rules(
+            settings.names,
+            settings.hierarchy,
+            settings.exclusive,
+            repeats=own.repeats,
+            always=own.always,
+            never=own.never,
+        ),
     )
     hypothesis.check_stages()
     settings.inputs.check()
-    return hypothesis, replace(settings, n_faces=n_faces, seed=seed, rows_seed=seed, own_shapes=True)
+    return hypothesis, replace(settings, n_faces=n_faces, own_shapes=True)

@@ -2,12 +2,15 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from .._common.archive import plain_json
 from .._common.checks import MAX_LABELS, check_choice, check_flag, check_integer, check_number
+from .._common.hierarchy import default_names
+from .._common.random import stream
 from .._common.settings import REQUIRED, check_settings, declared_settings, number_or_name, setting
 from ..evolution import (
     DEFAULT_FACES,
@@ -17,16 +20,24 @@ from ..evolution import (
     ShapeSource,
     Style,
     Target,
+    Violations,
+    check_depth,
     check_frequencies,
     check_further_targets,
     check_mean_ir,
     check_measures,
     check_shape,
     check_style,
+    forced_correlation,
+    is_depth,
     list_targets,
+    make_rules,
+    random_tree,
+    refuse_forbidden,
 )
-from ..hypothesis import MAX_SCALED, Stage
+from ..hypothesis import MAX_SCALED, Rules, Stage
 from ._code import name_code
+from ._names import check_names, names_in_rules
 from ._noise import Noise, check_noise
 from ._search import Search, is_given, recipe_of
 from .inputs._distributions import Distribution, DrawRows, check_distribution
@@ -167,11 +178,28 @@ class Settings:
         1,
         in_twin=False,
     )
+    hierarchy: Mapping[Any, Any] | int | None = setting(
+        None,
+        None,
+        "`{child: parent or [parents]}`, by index or by name; or the number of levels of a random tree. No row has a "
+        "child without its parents",
+    )
+    exclusive: Iterable[Iterable[int | str]] = setting(
+        (), None, "groups of labels, of each of which a row has at most one", is_list=True
+    )
+    label_names: Sequence[str] = setting(
+        (),
+        str,
+        "the labels' names. By default they are y0, y1 and so on, or those in the rules if these name every label",
+        check_names,
+        is_list=True,
+        several=True,
+        in_twin=False,
+    )
 
     original: Original | None = None  # of a twin, whose cardinality and dependency are then measured, and no targets
     tolerance: tuple[float, float] | None = None  # the search's, if the caller gave one
     given: frozenset[str] = frozenset()  # the settings that the caller gave; a search may choose some of the others
-    label_names: tuple[str, ...] = ()  # a twin's
     seed: int = 0
     rows_seed: int = 0  # decides the inputs, which a variant shares with its base
     own_shapes: bool = False  # whether the shapes came from code that `shape` does not describe
@@ -182,8 +210,27 @@ class Settings:
         if self.X is not None:
             values |= {"own_inputs": self.X.digest, "n_scaled": self.n_visible}
         if self.original is not None:
-            values["original"] = self.original.digest
+            values |= {"original": self.original.digest, "label_names": ()}  # which are those of the original
         return plain_json(values, name_code)
+
+    def seeded(self, seed: int, rows_seed: int | None = None) -> "Settings":
+        """Return the settings with their seeds, and with the tree that those give in the place of a depth."""
+        settings = replace(self, seed=seed, rows_seed=seed if rows_seed is None else rows_seed)
+        if not is_depth(self.hierarchy):
+            return settings
+        tree = random_tree(self.hierarchy, self.names, self.exclusive, self.wanted_frequencies, stream(seed, "tree"))
+        return _with_checked_rules(replace(settings, hierarchy=tree))
+
+    @property
+    def names(self) -> Sequence[str]:
+        """The labels, as the rules name them."""
+        return self.label_names or default_names(self.n_labels)
+
+    @cached_property
+    def rules(self) -> Rules:
+        """All that the hypothesis must obey. A random tree is among them once the settings are `seeded`."""
+        hierarchy = None if is_depth(self.hierarchy) else self.hierarchy
+        return make_rules(self.names, hierarchy, self.exclusive, self.wanted_frequencies, self.original)
 
     def all_targets(self) -> list[Target]:
         """Return the one list that drives the loss, the stop, `converged` and the report."""
@@ -194,12 +241,14 @@ class Settings:
                 one_row = 0 if self.X is None else 1 / n_rows
                 tolerance = max(_CARDINALITY_SHARE * self.cardinality, one_row), tolerance[1]
             if cap is None and self.original is None:
-                cap = max(_CAP_BESIDE_TARGETS if self.targets else _USUAL_CAP, (1 + abs(self.dependency or 0)) / 2)
+                needed = max(abs(self.dependency or 0), forced_correlation(self.rules, self.wanted_frequencies)[0])
+                cap = max(_CAP_BESIDE_TARGETS if self.targets else _USUAL_CAP, (1 + needed) / 2)
         names = ("cardinality", "dependency", "signed", "mean_ir", "frequencies", "original", "targets")
         asked = {name: getattr(self, name) for name in names}
         targets = list_targets(
             self.stage_sizes, n_rows, self.n_columns, self.tolerance or tolerance, **asked, max_correlation=cap
         )
+        targets += [Violations(self.rules)] if self.hierarchy or self.exclusive else []
         return [target.replace(judged_on=(FRESH,)) for target in targets] if self.fits_population else targets
 
     @property
@@ -309,7 +358,29 @@ def resolve_settings(
     if search.max_evals is not None and search.algorithm is None:
         check_integer("max_evals", search.max_evals, search.population_size * len(settings.stage_sizes))
     _check_memory(settings, search)
-    settings.all_targets()
+    names = settings.label_names or names_in_rules(settings.hierarchy, settings.exclusive, settings.n_labels)
+    if len(names) not in (0, settings.n_labels):
+        raise ValueError(f"label_names must have one name for each of n_labels={settings.n_labels}, got {len(names)}")
+    settings = _with_checked_rules(replace(settings, label_names=names))
+    if is_depth(settings.hierarchy):
+        check_depth(settings.hierarchy, settings.n_labels)
+    return settings
+
+
+def _with_checked_rules(settings: Settings) -> Settings:
+    """Return the settings with their rules by name. Refuse targets that contradict those, or each other."""
+    rules, names = settings.rules, settings.names
+    parents = {names[child]: [names[each] for each in above] for child, above in sorted(rules.hierarchy.items())}
+    groups = [[names[label] for label in group] for group in rules.exclusive]
+    hierarchy = settings.hierarchy if is_depth(settings.hierarchy) else parents or None
+    settings = replace(settings, hierarchy=hierarchy, exclusive=groups or ())
+    rules.check_stages(settings.stage_sizes)
+    refuse_forbidden(rules, settings.all_targets(), settings.wanted_frequencies)
+    if len(parents) == len(names) - 1 > 0 and not (settings.allow_unlabeled or rules.always):
+        raise ValueError(
+            f"every label is under {names[rules.order[0]]!r}, so allow_unlabeled=False would put it on every row; "
+            "leave that label out, or give frequencies in which it has 1"
+        )
     return settings
 
 

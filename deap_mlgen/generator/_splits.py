@@ -50,6 +50,7 @@ def shown_problem(found: Hypothesis, settings: Settings, scaling: Scaling | None
             labeled_only=settings.redraws,
             jitter=found.jitter,
         )
+    found.rules = settings.rules
     problem = Problem.of(found, settings)
     if not settings.n_redundant:
         return problem

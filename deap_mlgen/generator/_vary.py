@@ -66,6 +66,8 @@ def check_correlation_is_free(settings: Settings, *, has_stages: bool = False) -
     causes = {
         "conditional=True": settings.conditional or has_stages,
         "allow_unlabeled=False": not settings.allow_unlabeled,
+        "a hierarchy": settings.hierarchy,
+        "exclusive labels": settings.exclusive,
     }
     for cause in filter(causes.get, causes):
         raise ValueError(

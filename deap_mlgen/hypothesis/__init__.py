@@ -7,6 +7,7 @@ from ._jitter import MAX_JITTER_CORRELATION, Jitter
 from ._labelsets import BEST_SCORES, DrawnLabelsets, Labelsets
 from ._packing import pack_shapes, unpack_shapes
 from ._reading import label_inputs
+from ._rules import Rules
 from ._scaling import MAX_SCALED, SCALING_ARRAYS, Scaling, fit_scaling, with_unread_columns
 from .shapes import (
     BALL,
@@ -29,4 +30,4 @@ from .shapes import (
     stack_shapes,
 )
 
-__all__ = ["Ball", "Box", "Hypothesis", "Jitter", "Loss", "Region", "Scaling", "Shape", "Stage"]
+__all__ = ["Ball", "Box", "Hypothesis", "Jitter", "Loss", "Region", "Rules", "Scaling", "Shape", "Stage"]

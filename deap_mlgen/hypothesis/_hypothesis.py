@@ -15,12 +15,13 @@ from ._columns import check_shapes, compute_columns, width_of
 from ._inputs import Inputs, check_width, unpack_bits
 from ._jitter import Jitter
 from ._labelsets import BEST_SCORES, DrawnLabelsets, Labelsets, jittered_labelsets
+from ._rules import Rules
 from ._scaling import Scaling
 from .shapes import Shape, StoredShape, depth_of, form_of, shape_key
 
 N_DRAWS = 2_048
 _MOST_ROUNDS, _ROUND_ROWS = 50, 4_096  # of drawing again, for rows that must have a label
-_FIXED = ("_stages", "_n_features", "_scaling", "_n_hidden", "_labeled_only", "_jitter")
+_FIXED = ("_stages", "_n_features", "_scaling", "_n_hidden", "_labeled_only", "_jitter", "_rules")
 
 
 class Loss(base.Fitness):
@@ -49,12 +50,14 @@ class Hypothesis(list[Any]):
         n_hidden: further inputs, uniform in [0, 1], which the stages number after the others.
         labeled_only: rows with no label were redrawn, so `predict_proba` counts only the draws that give one.
         jitter: the noise that is added to the shapes' depths.
+        rules: a hierarchy or exclusive groups, which have the last word on each row's labels.
     """
 
     _scaling: Scaling | None = None
     _n_hidden = 0
     _labeled_only = False
     _jitter: Jitter | None = None
+    _rules: Rules | None = None
 
     def __init__(
         self,
@@ -67,8 +70,10 @@ class Hypothesis(list[Any]):
         n_hidden: int = 0,
         labeled_only: bool = False,
         jitter: Jitter | None = None,
+        rules: Rules | None = None,
     ) -> None:
         super().__init__(regions)
+        self.rules = rules
         # A class made by `creator.create` has set its own fitness by now.
         if fitness_class is not None or not hasattr(self, "fitness"):
             self.fitness = (fitness_class or Loss)()
@@ -130,6 +135,17 @@ class Hypothesis(list[Any]):
         self._jitter = jitter
 
     @property
+    def rules(self) -> Rules | None:
+        """What every row's labels obey, or None."""
+        return self._rules
+
+    @rules.setter
+    def rules(self, rules: Rules | None) -> None:
+        if not isinstance(rules, Rules | None):
+            raise ValueError(f"rules must be Rules(labels, hierarchy, exclusive) or None, got {rules!r:.80}")
+        self._rules = rules or None
+
+    @property
     def n_unseen(self) -> int:
         """The number of uniform inputs that decide a row's labels by chance: the hidden ones, then any jitter's key."""
         return self._n_hidden + (self._jitter is not None)
@@ -142,7 +158,8 @@ class Hypothesis(list[Any]):
     @property
     def has_free_correlation(self) -> bool:
         """Whether it has jitter whose correlation moves no label's probability."""
-        return not (self._jitter is None or self.labeled_only or any(stage.labels for stage in self._stages or ()))
+        are_linked = any(stage.labels for stage in self._stages or ()) or (self._rules and self._rules.links_labels)
+        return not (self._jitter is None or self.labeled_only or are_linked)
 
     def predict(self, X: ArrayLike, hidden: ArrayLike | None = None) -> np.ndarray:
         """Return the 0/1 label matrix of the rows of `X`, whose unseen inputs, if there are any, are `hidden`.
@@ -173,8 +190,8 @@ class Hypothesis(list[Any]):
     def predict_proba(self, X: ArrayLike, *, n_draws: int = N_DRAWS, random_state: Any = 0) -> np.ndarray:
         """Return each label's probability on each row of `X`.
 
-        It is exact with plain jitter, and 0 or 1 for labels that are certain. With hidden inputs, stages or redrawn
-        rows it comes from `n_draws` draws, and its standard error is at most `0.5 / sqrt(n_draws)`.
+        It is exact with plain jitter, and 0 or 1 for labels that are certain. With hidden inputs, stages, rules or
+        redrawn rows it comes from `n_draws` draws, and its standard error is at most `0.5 / sqrt(n_draws)`.
         """
         from scipy.special import ndtr
 
@@ -247,19 +264,25 @@ class Hypothesis(list[Any]):
                 earlier, labels = unpack_bits(bits[:first, words], len(rows)), slice(first, first + stage.n_labels)
                 read = Inputs([stage_inputs(stage, rows, earlier)], self._jitter, [rows[:, -1]], labels)
                 bits[labels, words] = compute_columns(self[labels], read)
+                if self._rules:
+                    columns = bits[: labels.stop, words].copy()
+                    self._rules.apply(columns, read.real_rows)
+                    bits[: labels.stop, words] = columns
                 first = labels.stop
         return bits
 
     def depths(self, inputs: NDArray[np.float64], *, jittered: bool = True) -> NDArray[np.float64]:
-        """Return a line for each label, which is 0 or more on those rows to which `label` gives it."""
+        """Return a line for each label, which is 0 or more on the rows that have it if the other labels allow."""
         depths, first = np.zeros((len(self), len(inputs))), 0
         if jittered and self._jitter is not None:
             depths += self._jitter.offsets(inputs[:, -1], slice(0, len(self)))
         for stage in self.stages:
-            columns = stage_inputs(stage, inputs, depths.T >= 0)
+            columns = stage_inputs(stage, inputs, self.label(inputs) if stage.labels else inputs[:, :0])
             for label in range(first, first + stage.n_labels):
                 depths[label] += np.clip(depth_of(self[label], columns), -1e30, 1e30)
             first += stage.n_labels
+        if self._rules:
+            self._rules.tie_depths(depths)
         return depths
 
     def with_unseen(self, visible: NDArray[np.float64], rng: np.random.Generator) -> NDArray[np.float64]:
@@ -287,6 +310,8 @@ class Hypothesis(list[Any]):
         check_shapes(self)
         if self._jitter is not None:
             self._jitter.check_labels(len(self))
+        if self._rules:
+            self._rules.check_stages([stage.n_labels for stage in self.stages])
         first, n_features = 0, self._n_inputs()
         for number, stage in enumerate(self.stages):
             if not all(0 <= label < first for label in stage.labels):
@@ -359,7 +384,7 @@ class Hypothesis(list[Any]):
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, list):
             return NotImplemented
-        if isinstance(other, Hypothesis) and self._jitter != other._jitter:
+        if isinstance(other, Hypothesis) and (self._jitter, self._rules) != (other._jitter, other._rules):
             return False
         pairs = zip(self, other, strict=False)
         return len(self) == len(other) and all(a is b or shape_key(a) == shape_key(b) for a, b in pairs)

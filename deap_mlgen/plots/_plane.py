@@ -59,7 +59,8 @@ def probabilities(
     hypothesis: Hypothesis, labels: Sequence[int], plane: Plane, side: int, n_draws: int
 ) -> NDArray[np.float32]:
     """Return a square image of each label's probability, with the first input across and the second up."""
-    if len(hypothesis.stages) == 1 and not hypothesis.labeled_only:  # no label needs another, so the others can go
+    # Where no label needs another, the others can go.
+    if len(hypothesis.stages) == 1 and not (hypothesis.labeled_only or hypothesis.rules):
         jitter = hypothesis.jitter and Jitter(np.broadcast_to(hypothesis.jitter.scale, len(hypothesis))[labels])
         hypothesis = Hypothesis(
             [hypothesis[label] for label in labels],

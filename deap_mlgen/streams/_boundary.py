@@ -70,6 +70,7 @@ def _twin_of(problem: Problem, settings: Settings, rng: np.random.Generator) -> 
     names = ("n_features", "n_faces", "n_hidden", "distribution", "allow_unlabeled")
     kept = {name: getattr(settings, name) for name in names}
     kept |= style_of(problem.hypothesis, settings) | {"n_train": 1, "n_validation": 0, "n_test": 0}
+    kept |= {"hierarchy": settings.rules.hierarchy, "exclusive": settings.rules.exclusive}
     if problem.hypothesis.jitter is not None:
         kept |= measure_unexplained(problem, rng)._asdict()
     with warnings.catch_warnings(action="ignore", category=TargetMissedWarning):

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..generator import Problem
+from ..hypothesis import Rules
 
 _PILOT_CELLS, _PILOT_ROWS = 4_000_000, (5_000, 100_000)
 _N_KNOTS = 16
@@ -43,7 +44,7 @@ class Concept:
         return self.problem.label(self._seen(inputs))
 
     def depths(self, inputs: Floats) -> Floats:
-        """Return a line for each label, which is 0 or more on the rows that have it."""
+        """Return a line for each label, which is 0 or more on the rows that have it if the rules allow."""
         return self.problem.hypothesis.depths(self.problem.padded(self._seen(inputs)))
 
     def _seen(self, inputs: Floats) -> Floats:
@@ -98,20 +99,35 @@ class Blending:
         n_rows = int(np.clip(_PILOT_CELLS // (len(problem.hypothesis) + problem.hypothesis.n_features), *_PILOT_ROWS))
         pilot = problem.inputs.draw(rng, n_rows)
         depths = np.array([concept.depths(pilot) for concept in self._concepts])
-        counts, deviations = np.count_nonzero(depths >= 0, axis=2), depths.std(axis=2, keepdims=True)
+        counts = [concept.label(pilot).sum(axis=0) for concept in self._concepts]
+        deviations = depths.std(axis=2, keepdims=True)
+        self._rules = old.problem.hypothesis.rules or Rules(len(problem.hypothesis))
+        if self._rules != new.problem.hypothesis.rules:  # a label may be constant, or a repeat, in only one of them
+            self._rules = Rules(self._rules.names, self._rules.hierarchy, self._rules.exclusive)
         self._scales = 1 / np.where(deviations > 0, deviations, 1)
         depths *= self._scales
         self._levels = np.zeros((len(problem.hypothesis), _N_KNOTS + 1))
         for knot in range(1, _N_KNOTS):
             share = knot / _N_KNOTS
-            ranked = np.sort((1 - share) * depths[0] + share * depths[1], axis=1)
             inside = np.rint((1 - share) * counts[0] + share * counts[1]).astype(int)
-            levels = ranked[np.arange(len(ranked)), np.minimum(n_rows - inside, n_rows - 1)]
-            self._levels[:, knot] = np.where((inside == 0) | (inside == n_rows), 0, levels)
+            self._levels[:, knot] = self._find_levels((1 - share) * depths[0] + share * depths[1], inside)
+
+    def _find_levels(self, depths: Floats, counts: NDArray[np.intp]) -> Floats:
+        """Return the levels that give the labels these numbers of rows, among those that the rules leave each."""
+        levels, held = np.zeros(len(depths)), np.zeros(depths.shape, bool)
+        for label in self._rules.order:
+            allowed = self._rules.allows(label, held)
+            if 0 < counts[label] < depths.shape[1] and allowed.any():
+                levels[label] = np.sort(depths[label, allowed])[-counts[label] :][0]
+            held[label] = allowed & (depths[label] >= levels[label])
+        return levels
 
     def label(self, inputs: Floats, shares: Floats) -> Labels:
         old, new = np.array([concept.depths(inputs) for concept in self._concepts]) * self._scales
         knots, rest = np.divmod(shares * _N_KNOTS, 1)
         below = knots.astype(int)
         levels = (1 - rest) * self._levels[:, below] + rest * self._levels[:, np.minimum(below + 1, _N_KNOTS)]
-        return ((1 - shares) * old + shares * new >= levels).T.astype(np.int32)
+        held = (1 - shares) * old + shares * new >= levels
+        for label in self._rules.order:
+            held[label] = self._rules.allows(label, held) & (held[label] | (label in self._rules.repeats))
+        return held.T.astype(np.int32)

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from .._common.checks import check_integer
 from .._common.random import RandomState, resolve_seed, stream
 from ..datasets import Dataset
-from ..generator import Benchmark, check_rows, origin_of
+from ..generator import Benchmark, check_rows, like_splits, origin_of
 from ._boundary import drift_boundaries
 from ._change import MAX_POSITION, Change, progress
 from ._concepts import Blending, Concept, Floats, Labels, Way
@@ -69,8 +69,7 @@ class Stream:
         start = check_integer("start", start, 0, MAX_POSITION)
         check_rows(self.benchmark, "stop - start", check_integer("stop", stop, start, MAX_POSITION) - start)
         X, _, Y = self._problem.rows(self.seed, ("stream",), start, int(stop), self._labeller)
-        train = self.benchmark.train
-        return Dataset(X, Y, feature_names=train.feature_names, label_names=train.label_names)
+        return like_splits(self.benchmark, X, Y)
 
     def __iter__(self) -> Iterator[tuple[dict[str, float], dict[str, bool]]]:
         size = self._problem.block_rows
@@ -119,7 +118,7 @@ def _check_alike(benchmark: Benchmark, other: Benchmark, at: int) -> None:
 
 
 def _traits(benchmark: Benchmark) -> dict[str, object]:
-    problem, train = origin_of(benchmark)[0], benchmark.train
+    (problem, settings), train = origin_of(benchmark), benchmark.train
     source, n_drawn, n_hidden, _ = problem.inputs
     return {
         "numbers of labels": train.n_labels,
@@ -128,6 +127,8 @@ def _traits(benchmark: Benchmark) -> dict[str, object]:
         "inputs": train.feature_names,
         "distributions of inputs": source,
         "rules on unlabelled rows (whether they are drawn again)": problem.labeled_only,
+        "hierarchies": settings.rules.as_json()["hierarchy"],
+        "exclusive groups": sorted(settings.rules.as_json()["exclusive"]),
     }
 
 

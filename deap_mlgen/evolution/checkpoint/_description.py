@@ -20,6 +20,7 @@ from .._alias import Alias
 from .._objective import Objective
 
 _LOOK_UPS = ("map", "inputs", "encode", "decode", "bounds")  # the aliases that cannot change a result
+_TOLD = ("objective", "rules")  # the keywords that the description of `evaluate` covers
 _OURS = ("deap", "deap_mlgen", "copy", "builtins")
 _PLAIN = int | float | str | tuple | dict | np.ndarray
 _MOST_MEMBERS = 200  # that are looked into; the digest of a list or a dict covers the rest
@@ -46,7 +47,7 @@ def describe(value: Any, *, with_source: bool = False) -> str:
         case Mapping():
             return f"{{{', '.join(f'{inner(key)}: {inner(item)}' for key, item in value.items())}}}"
         case partial():
-            keywords = [f"{name}={inner(item)}" for name, item in sorted(value.keywords.items()) if name != "objective"]
+            keywords = [f"{name}={inner(item)}" for name, item in sorted(value.keywords.items()) if name not in _TOLD]
             return f"{inner(value.func)}({', '.join([*map(inner, value.args), *keywords])})"
         case Alias():
             return f"toolbox.{value.name}"

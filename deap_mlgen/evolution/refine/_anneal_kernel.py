@@ -8,7 +8,8 @@ import numpy as np
 from ..._common.compile import bare_kernel, helper
 from ..._common.random_kernel import below, log_uniform, normal, uniform
 from ..._common.reference_kernel import by_reference
-from ...hypothesis.shapes._geometry_kernel import cut
+from ...hypothesis._rules_kernel import Conditions
+from ...hypothesis.shapes._geometry_kernel import add_offsets, cut
 from ..targets._loss_kernel import (
     errors,
     mean_ir_error,
@@ -23,10 +24,7 @@ from ..targets._rows_kernel import RowSummary, measure_rows, summarise, take_col
 from ..targets._tally_kernel import (
     CONSTANT,
     DOMINANT,
-    DRIFT,
     LABELSETS,
-    MISCORRELATED,
-    MISCOUNTED,
     MISSIZED,
     N_TOTALS,
     POSITIVES,
@@ -38,6 +36,7 @@ from ..targets._tally_kernel import (
     withdraw,
 )
 from ..targets._terms import FREE, HELD_OUT_WEIGHT, Terms
+from ._dependents_kernel import RuleState, find_room, follow
 from ._forms_kernel import n_idle_inputs
 from ._gradient_kernel import Gradient, note_pulls, turn_downhill
 from ._moves_kernel import SLIDE, TURN_DOWNHILL, load, propose
@@ -105,14 +104,10 @@ def energy(totals: np.ndarray, n_rows: np.ndarray, terms: Terms, schedule: Cooli
 
 
 @helper
-def _energy_with(
-    part: np.ndarray, copies: int, tally: Tally, terms: Terms, schedule: CoolingStep, totals: np.ndarray
-) -> float:
+def _energy_with(part: np.ndarray, tally: Tally, terms: Terms, schedule: CoolingStep, totals: np.ndarray) -> float:
     for split in range(len(totals)):
         for total in range(N_TOTALS):
             totals[split, total] = tally.totals[split, total] + part[split, total]
-        for total in (DRIFT, MISCOUNTED, MISCORRELATED):
-            totals[split, total] += (copies - 1) * part[split, total]
     return energy(totals, tally.n_rows, terms, schedule)
 
 
@@ -125,9 +120,9 @@ def _column_sum(matrix: np.ndarray, column: int) -> float:
 
 
 @helper
-def _wanted_count(rng: np.ndarray, tally: Tally, terms: Terms, label: int, count: float, sliding: bool) -> int:
+def _wanted_count(state: SearchState, tally: Tally, terms: Terms, label: int, count: float, sliding: bool) -> int:
     """Choose a label's size over all splits: near `count`, nearer the cardinality, or anything."""
-    all_rows = 0.0
+    rng, room, all_rows = state.rng, float(state.room[1]), 0.0
     for rows in tally.n_rows:
         all_rows += rows
     choice, positives = uniform(rng), _column_sum(tally.totals, POSITIVES)
@@ -137,7 +132,7 @@ def _wanted_count(rng: np.ndarray, tally: Tally, terms: Terms, label: int, count
         shortfall = terms.cardinality * all_rows - positives - count
         count = max(count + shortfall * uniform(rng), count / 4)
     elif sliding and choice < 0.42:
-        count = log_uniform(rng, 2.0, all_rows)
+        count = log_uniform(rng, 2.0, max(room, 2.0))
     elif sliding and choice < 0.5:
         count = terms.cardinality * all_rows / terms.n_labels
         if terms.cardinality_tolerance == FREE:
@@ -146,24 +141,51 @@ def _wanted_count(rng: np.ndarray, tally: Tally, terms: Terms, label: int, count
             count = tally.wanted.frequencies[label] * all_rows
     elif sliding or choice < 0.6:
         count += normal(rng) * (1 + count * log_uniform(rng, 0.01, 0.3))
-    return int(min(max(count, 1.0), all_rows) + 0.5)
+    return int(min(max(count, 1.0), room) + 0.5)
 
 
 @helper
 def _choose_level(
-    label: int, count: float, sliding: bool, rng: np.ndarray, tally: Tally, terms: Terms, candidate: Candidate
+    label: int, count: float, sliding: bool, state: SearchState, tally: Tally, terms: Terms, candidate: Candidate
 ) -> float:
     """Return how far to slide: to the label's own number of training rows if it has one, or else to a drawn size."""
-    depths, step = candidate.depths, 0.1 * candidate.spread[0]
+    rng, depths, step = state.rng, candidate.depths, 0.1 * candidate.spread[0]
     if not step:
         return 0.0
     if terms.exact_counts:
         rounding, ranges = 0.5 if terms.twin else uniform(rng), tally.wanted.count_ranges
         wanted = tally.wanted.frequencies[label] * tally.n_rows[0] + rounding
-        wanted = int(min(max(wanted, ranges[label, 0]), ranges[label, 1]))
+        wanted = int(min(max(wanted, ranges[label, 0]), ranges[label, 1], float(state.room[0])))
         return level_at(depths[: tally.n_rows[0]], wanted, step / 8, 0.1 + 0.8 * uniform(rng))
-    wanted = _wanted_count(rng, tally, terms, label, count, sliding)
+    wanted = _wanted_count(state, tally, terms, label, count, sliding)
     return level_for(depths, wanted, min(wanted // 100, len(depths) // 500), step, step / 1000)
+
+
+@helper
+def _survey_label(candidate: Candidate, state: SearchState, label: int, n_labels: int, is_confined: bool) -> None:
+    survey(candidate, state)
+    add_jitter(candidate, state, label, n_labels)
+    if is_confined:
+        add_offsets(candidate.depths, state.barrier)
+
+
+@helper
+def _try_column(
+    conditions: Conditions,
+    rules: RuleState,
+    summary: RowSummary,
+    tally: Tally,
+    terms: Terms,
+    label: int,
+    column: np.ndarray,
+    part: np.ndarray,
+) -> None:
+    """Write into `part` what the column adds to the totals, once the label's dependents have followed it."""
+    if follow(conditions, rules, tally, label, column) and len(summary.hashes):
+        summarise(summary, tally, terms)
+    contribution(tally, label, terms.n_labels, column, part)
+    if len(summary.hashes):
+        measure_rows(summary, terms, column, part)
 
 
 @bare_kernel
@@ -172,6 +194,8 @@ def anneal(
     labels: np.ndarray,
     stop_on_target: bool,
     state: SearchState,
+    conditions: Conditions,
+    rules: RuleState,
     gradient: Gradient,
     summary: RowSummary,
     tally: Tally,
@@ -186,23 +210,22 @@ def anneal(
     while made < n_moves and not (stop_on_target and best.loss[0] < 1):
         label, batch = labels[below(rng, len(labels))], min(MOVES_PER_VISIT, n_moves - made)
         made += batch
-        part, tried, totals, copies = state.parts[0], state.parts[1], state.parts[2], 0
-        for other in range(n_labels - 1, label - 1, -1):  # its repeats, and last the label itself
-            if state.leaders[other] == label:
-                withdraw(tally, other, current.column, part)
-                copies += 1
+        part, tried, totals = state.parts[0], state.parts[1], state.parts[2]
+        withdraw(tally, label, current.column, part)
+        has_dependents = rules.has_dependents[rules.n_apart + label]
+        for split in range(len(totals) if has_dependents else 0):
+            tally.counts[split, label] = -1.0  # so that no dependent takes the empty place for a label
+        is_confined = find_room(state, conditions, rules, tally, label)
         if terms.twin:
             note_pulls(gradient, tally, label, part, schedule.held_out)
         if len(summary.hashes):
-            tally.totals[0, LABELSETS] = tally.totals[0, SCUMBLE] = tally.totals[0, MISSIZED] = (
-                0.0  # the label's part holds the whole of each
-            )
+            for total in (LABELSETS, SCUMBLE, MISSIZED):  # the label's part holds the whole of each
+                tally.totals[0, total] = 0.0
             summarise(summary, tally, terms)
-            measure_rows(summary, terms, current.column, copies, part)
+            measure_rows(summary, terms, current.column, part)
         load(state, label, current)
-        survey(current, state)
-        add_jitter(current, state, label, n_labels)
-        now, moved = _energy_with(part, copies, tally, terms, schedule, totals), False
+        _survey_label(current, state, label, n_labels, is_confined)
+        now, moved = _energy_with(part, tally, terms, schedule, totals), False
         for _ in range(batch):
             move, odds = 0, uniform(rng)
             while odds > schedule.move_odds[move]:
@@ -212,21 +235,18 @@ def anneal(
                 model = propose(move, state, gradient, tally, current, candidate)
                 if move == TURN_DOWNHILL and current.kind[0] > 0 and current.spread[0]:
                     if len(summary.hashes):
-                        take_column(summary, terms, current.column, copies)
+                        take_column(summary, terms, current.column)
                     turn_downhill(state, gradient, summary, tally, terms, count, schedule.stride, current, candidate)
                 count = count if model < 0 else _column_sum(tally.counts, model)
-                survey(candidate, state)
-                add_jitter(candidate, state, label, n_labels)
+                _survey_label(candidate, state, label, n_labels, is_confined)
                 chosen = candidate
-            level = _choose_level(label, count, move == SLIDE, rng, tally, terms, chosen)
+            level = _choose_level(label, count, move == SLIDE, state, tally, terms, chosen)
             if n_idle_inputs(chosen, level, state) > n_idle_inputs(current, 0.0, state):
                 continue
             for word in range(len(candidate.column)):
                 candidate.column[word] = cut(chosen.depths, word, np.float32(level))
-            contribution(tally, label, n_labels, candidate.column, tried)
-            if len(summary.hashes):
-                measure_rows(summary, terms, candidate.column, copies, tried)
-            then = _energy_with(tried, copies, tally, terms, schedule, totals)
+            _try_column(conditions, rules, summary, tally, terms, label, candidate.column, tried)
+            then = _energy_with(tried, tally, terms, schedule, totals)
             if then - now < -schedule.temperature * math.log(1 - uniform(rng)):
                 slide(chosen, level)
                 if move == SLIDE:
@@ -236,14 +256,17 @@ def anneal(
                 now, moved, part, tried = then, True, tried, part
                 if terms.twin:
                     note_pulls(gradient, tally, label, part, schedule.held_out)
-        for other in range(label, n_labels):
-            if state.leaders[other] == label:
-                if other != label:
-                    contribution(tally, other, n_labels, current.column, part)
-                    part[0, LABELSETS] = part[0, SCUMBLE] = part[0, MISSIZED] = 0.0
-                insert(tally, other, current.column, part)
-                copy_shape(current.shape, state.shapes[other])
-                state.kinds[other] = current.kind[0]
+        if has_dependents:
+            _try_column(conditions, rules, summary, tally, terms, label, current.column, part)
+        insert(tally, label, current.column, part)
+        copy_values(current.column, rules.columns[rules.n_apart + label])
+        copy_shape(current.shape, state.shapes[label])
+        state.kinds[label] = current.kind[0]
+        if moved and is_confined:  # the rules may yet allow the rows that the shape has outside them
+            _survey_label(current, state, label, n_labels, False)
+            inside = rules.insides[rules.n_apart + label]
+            for word in range(len(inside)):
+                inside[word] = current.column[word] | (cut(current.depths, word, np.float32(0)) & ~state.allowed[word])
         if moved:
             best.outdated[label] = True
             _keep_if_best(preference(tally.totals, tally.n_rows, terms, 0.0), state.shapes, state.kinds, best)

@@ -96,8 +96,9 @@ class Annealer:
         """Slide each label that does not have its number of training rows."""
         only_slides = np.ones_like(self._odds)
         schedule = CoolingStep(math.inf, 0.0, np.zeros(4), self._multipliers, only_slides)
-        for label in np.intersect1d(self._objective.miscounted(self._work.tally), self._free)[:n_moves]:
-            self._anneal(1, np.array([label]), schedule, stop_on_target=False)
+        for label in self._free[:n_moves]:  # a parent's slide changes the counts of its children
+            if label in self._objective.miscounted(self._work.tally):
+                self._anneal(1, np.array([label]), schedule, stop_on_target=False)
 
     def resemble(self, n_moves: int, start: float = 0.0, keep: int | None = None) -> None:
         """Cool a twin down, from `start` in its schedule, while the training split takes over from all splits."""
@@ -158,7 +159,8 @@ class Annealer:
 
     def _mover(self, label: int) -> np.ndarray:
         """Return the free label that moves the individual's `label`, or none if it is constant."""
-        return self._free[self._free == self._work.state.leaders[self._work.n_fixed + label]]
+        number = len(self._objective.earlier) + label
+        return self._free[self._free == self._objective.rules.repeats.get(number, number) - self._work.n_apart]
 
     def _step(
         self,

@@ -169,10 +169,10 @@ def turn_downhill(
     """
     rng, rows, centre, deviations = state.rng, state.rows, state.centre, state.deviations
     n_features, n_faces, slopes = len(centre), current.kind[0], gradient.slopes
-    minority = min(count, rows.shape[1] - count)
+    minority = min(count, state.room[1] - count)
     fewest, most = stride * _ROWS_IN_BLUR[0], stride * _ROWS_IN_BLUR[1]
     n_near = log_uniform(rng, fewest + _LABEL_SHARE_IN_BLUR[0] * minority, most + _LABEL_SHARE_IN_BLUR[1] * minority)
-    wanted = int(count + n_near if count == minority else max(count - n_near, 1))
+    wanted = int(min(count + n_near, state.room[1]) if count == minority else max(count - n_near, 1))
     scale = current.spread[0]
     width = min(abs(level_for(current.depths, wanted, int(n_near / 4), 0.1 * scale, scale / 1e4)), 3 * scale)
     _find_slopes(gradient, _weigh_rows(gradient, summary, tally, terms, current.depths, width), rows, centre, current)

@@ -94,8 +94,10 @@ def _turn_to_row(state: SearchState, gradient: Gradient, tally: Tally, candidate
     if is_twin and uniform(state.rng) < 0.7:
         peer = wanted_peer(state.rng, gradient, state.free)
     for word in range(len(among)):
-        among[word] = state.real_rows[word] & ~tally.covered[word] if peer < 0 else tally.bits[word, peer]
+        among[word] = state.allowed[word] & (~tally.covered[word] if peer < 0 else tally.bits[word, peer])
     row = _random_row(state.rng, among[: tally.bounds[1]] if is_twin else among)
+    if row < 0 and state.room[0] < tally.n_rows[0]:  # a parent covers every row that its child may have
+        row = _random_row(state.rng, state.allowed)
     if row < 0:
         return
     if candidate.kind[0] == BOX:

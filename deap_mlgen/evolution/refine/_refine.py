@@ -97,7 +97,7 @@ def refine(
         account.spend(n_evals, n_moves, cost=n_evals + max(n_moves, account.tracking) * account.moves_count)
     del refined.fitness.values
     refined.n_moves, refined.n_evals = n_moves, n_evals
-    return (refined,)
+    return (objective.with_rules(refined),)
 
 
 def no_refine(individual: Any, seed: int | None = None, max_moves: int | None = None) -> tuple[Any]:

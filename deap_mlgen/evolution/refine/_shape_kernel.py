@@ -26,7 +26,9 @@ class SearchState(NamedTuple):
     shapes: np.ndarray  # one for each label, then the spare shapes that replace them
     kinds: np.ndarray
     free: np.ndarray  # the labels that may move: not an earlier stage's, nor constant labels, nor repeats
-    leaders: np.ndarray  # for each label, the one that it repeats, or else itself
+    allowed: np.ndarray  # the rows that the rules leave the label being visited
+    room: np.ndarray  # how many those are: in the training split, and in all
+    barrier: np.ndarray  # added to its depths, it shuts out the other rows
     may_turn: bool
     # A user's shape is [[its row here], [how much it has grown]]. Row 0 is the label's own, and the others are offers.
     own_depths: np.ndarray

@@ -8,12 +8,13 @@ import numpy as np
 
 from ..._common.aligned import aligned_zeros
 from ..._common.compile import entry_point
-from ...hypothesis import OWN, CompiledShape, Shape, check_shapes, class_of, stack_shapes
+from ...hypothesis import OWN, CompiledShape, Shape, check_shapes, class_of, remembered_columns, stack_shapes
 from .._objective import Objective
 from ..targets._loss_kernel import preference
 from ..targets._rows_kernel import new_summary
 from ..targets._tally_kernel import N_TOTALS
 from ._anneal_kernel import MOVES_PER_VISIT, Best, CoolingStep, anneal
+from ._dependents_kernel import RuleState
 from ._gradient_kernel import Gradient
 from ._shape_kernel import Candidate, SearchState
 
@@ -27,7 +28,13 @@ class Workspace:
         n_features = objective.inputs.n_features
         check_shapes([*shapes, *spares], n_features)
         self.objective, self.n_fixed, self.may_turn = objective, len(objective.fixed), may_turn
-        self.free = self.n_fixed + objective.ties.free
+        rules, n_earlier = objective.rules, len(objective.earlier)
+        self.n_apart, n_ruled = n_earlier - self.n_fixed, n_earlier + objective.n_labels
+        free = np.array(rules.order[n_earlier:n_ruled])
+        self.free = free[np.isin(free, rules.free)] - self.n_apart  # each after those that it depends on
+        self._dependents = (
+            rules.dependents()[:, :n_ruled].copy() if rules.links_labels else np.zeros((n_ruled, 0), bool)
+        )
         self._n_rows = 1 + max([1, *(abs(_kind(shape)) for shape in [*shapes, *spares])])
         self._spares = _matrices(spares, self._n_rows, n_features)
         self._has_own = OWN in map(_kind, [*shapes, *spares])
@@ -55,7 +62,9 @@ class Workspace:
             shapes=np.concatenate([np.zeros((terms.n_labels, self._n_rows, n_features)), self._spares[0]]),
             kinds=np.concatenate([np.ones(terms.n_labels, np.int64), self._spares[1]]),
             free=self.free,
-            leaders=np.concatenate([np.arange(self.n_fixed), self.n_fixed + self.objective.ties.leaders]),
+            allowed=np.zeros_like(inputs.real_rows),
+            room=np.zeros(2, np.int64),
+            barrier=aligned_zeros((n_rows,), np.float32),
             may_turn=self.may_turn,
             own_depths=np.full((n_own, n_rows), -np.inf, np.float32),
             own_spreads=np.zeros(n_own),
@@ -94,13 +103,23 @@ class Workspace:
 
     def restart(self, shapes: Sequence[Shape]) -> None:
         state, n_labels = self.state, self.objective.terms.n_labels
-        self._shapes = shapes = self.objective.ties.apply(shapes)
+        self._shapes = list(shapes)
         self._first = _matrices(shapes, *state.shapes.shape[1:])
         state.shapes[self.n_fixed : n_labels], state.kinds[self.n_fixed : n_labels] = self._first
         self.tally = self.objective.tally(shapes)
         self._summary = new_summary(self.tally, self.objective.terms)
+        self.rules = self._rule_state(shapes)
         copies = state.shapes[:n_labels].copy(), state.kinds[:n_labels].copy()
         self.best = Best(np.array([self.loss()]), *copies, np.zeros(n_labels, dtype=bool))
+
+    def _rule_state(self, shapes: Sequence[Shape]) -> RuleState:
+        objective, real_rows = self.objective, self.state.real_rows
+        insides = np.concatenate([objective.earlier, remembered_columns(shapes, objective.inputs)])
+        objective.rules.override(insides, real_rows)
+        columns = insides.copy()
+        objective.rules.apply(columns, real_rows)
+        scratch = np.zeros_like(real_rows), np.zeros_like(self.tally.totals)
+        return RuleState(self.n_apart, self._dependents, self._dependents.any(axis=1), insides, columns, *scratch)
 
     def loss(self) -> float:
         """Return the loss of the present hypothesis, as `refine` ranks it."""
@@ -111,7 +130,15 @@ class Workspace:
         return self._call_kernel(n_moves, labels, schedule, stop_on_target, self.best)
 
     def _call_kernel(self, n_moves: int, labels: np.ndarray, schedule: CoolingStep, stop: bool, best: Best) -> int:
-        arrays = self.state, self._gradient, self._summary, self.tally, self.objective.terms
+        arrays = (
+            self.state,
+            self.objective.rules.conditions,
+            self.rules,
+            self._gradient,
+            self._summary,
+            self.tally,
+            self.objective.terms,
+        )
         arguments = (n_moves, np.array(labels, np.int64), stop, *arrays, schedule, *self._candidates, best)
         self._anneal = self._anneal or entry_point(anneal, arguments)
         return self._anneal(*arguments)
@@ -122,7 +149,7 @@ class Workspace:
         touched = (matrices != self._first[0]).any(axis=(1, 2)) | (kinds != self._first[1])
         for label in np.flatnonzero(touched & (kinds != OWN)).tolist():
             shapes[label] = class_of(kinds[label]).from_matrix(matrices[label, : abs(kinds[label]) + 1])
-        return self.objective.ties.apply(shapes)
+        return shapes
 
 
 def _kind(shape: Shape) -> int:

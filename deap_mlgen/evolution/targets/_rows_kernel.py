@@ -127,7 +127,7 @@ def added_labelsets(summary: RowSummary, row: int) -> int:
 
 
 @helper
-def _scumble_with(summary: RowSummary, copies: int) -> float:
+def _scumble_with(summary: RowSummary) -> float:
     count, rarities, scumble = 0, summary.rarities, summary.sums[1]
     for word in summary.column:
         count += popcount(word)
@@ -137,14 +137,14 @@ def _scumble_with(summary: RowSummary, copies: int) -> float:
         while left:
             row = 64 * word + lowest_bit(left)
             left &= left - np.uint64(1)
-            total, logarithms = rarities[row, 0] + copies * rarity, rarities[row, 1] + copies * logarithm
-            scumble += _row_scumble(summary.sizes[row] + copies, total, logarithms) - rarities[row, 2]
+            total, logarithms = rarities[row, 0] + rarity, rarities[row, 1] + logarithm
+            scumble += _row_scumble(summary.sizes[row] + 1, total, logarithms) - rarities[row, 2]
     return scumble
 
 
 @helper
-def take_column(summary: RowSummary, terms: Terms, column: np.ndarray, copies: int) -> None:
-    """Put `copies` of `column` beside the summarised labels, in the place of any other."""
+def take_column(summary: RowSummary, terms: Terms, column: np.ndarray) -> None:
+    """Put `column` beside the summarised labels, in the place of any other."""
     n_counted = counted_rows(len(summary.hashes), terms)[1]
     for word in range(len(summary.column)):
         left = column[word] ^ summary.column[word]
@@ -154,25 +154,25 @@ def take_column(summary: RowSummary, terms: Terms, column: np.ndarray, copies: i
             if row < n_counted:
                 summary.sums[0] += step * added_labelsets(summary, row)
                 summary.inside[summary.groups[row]] += step
-            for size in range(summary.sizes[row], min(summary.sizes[row] + copies, len(summary.surplus))):
-                summary.surplus[size] -= step
+            if len(summary.surplus):
+                summary.surplus[summary.sizes[row]] -= step
             summary.column[word] ^= bit
             left ^= bit
 
 
 @helper
-def measure_rows(summary: RowSummary, terms: Terms, column: np.ndarray, copies: int, part: np.ndarray) -> None:
-    """Write the measures into `part`, as they are with `copies` of `column` beside the summarised labels."""
+def measure_rows(summary: RowSummary, terms: Terms, column: np.ndarray, part: np.ndarray) -> None:
+    """Write the measures into `part`, as they are with `column` beside the summarised labels."""
     n_rows, squares = len(summary.hashes), 0.0
-    take_column(summary, terms, column, copies)
+    take_column(summary, terms, column)
     block, n_counted = counted_rows(n_rows, terms)
     for surplus in summary.surplus:
         squares += surplus * surplus
     part[0, LABELSETS], part[0, MISSIZED] = summary.sums[0] * block / max(n_counted, 1), squares / n_rows**2
-    part[0, SCUMBLE] = _scumble_with(summary, copies) / n_rows if terms.scumble_tolerance < FREE else 0.0
+    part[0, SCUMBLE] = _scumble_with(summary) / n_rows if terms.scumble_tolerance < FREE else 0.0
 
 
 @bare_kernel
 def add_row_totals(summary: RowSummary, tally: Tally, terms: Terms, no_rows: np.ndarray) -> None:
     summarise(summary, tally, terms)
-    measure_rows(summary, terms, no_rows, 0, tally.totals)
+    measure_rows(summary, terms, no_rows, tally.totals)

@@ -174,7 +174,7 @@ class KeptLabels(Target):
         return f"{max(wrong.values())} of the original's {self._kind} labels are not so on {', '.join(wrong)}"
 
     def terms(self, n_rows: int) -> dict[str, Any]:
-        return {}  # `Ties` keeps them
+        return {}  # the hypothesis's rules keep them
 
     def _measure(self, Y: Labels) -> int:
         original, counts = self._original, label_counts(Y)

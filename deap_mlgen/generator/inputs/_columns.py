@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ..._common.hierarchy import named_parents
 from ..._common.random import stream
 from ...datasets import stack_rows
 from .._settings import Settings
@@ -81,8 +82,9 @@ def describe_columns(settings: Settings) -> dict[str, Any]:
     """Return the names and kinds for each split's `Dataset`."""
     names = column_names(settings)
     label_names = list(settings.label_names) or _free_names("y", range(settings.n_labels), set(names))
+    labels = {"label_names": label_names, "label_parents": named_parents(settings.rules.hierarchy, label_names)}
     if settings.X is None:
-        return {"feature_names": names, "label_names": label_names}
+        return {"feature_names": names, **labels}
     own = settings.X.inputs
     kinds = own.feature_kinds + ["numeric"] * (settings.n_columns - settings.n_features)
     by_name: dict[str, Any] = {"categories": dict(own.categories), "date_formats": dict(own.date_formats)}
@@ -91,7 +93,7 @@ def describe_columns(settings: Settings) -> dict[str, Any]:
         for known in by_name.values():
             if names[source] in known:
                 known[names[column]] = known[names[source]]
-    return {"feature_names": names, "label_names": label_names, "feature_kinds": kinds, **by_name}
+    return {"feature_names": names, "feature_kinds": kinds, **labels, **by_name}
 
 
 def _free_names(prefix: str, numbers: Iterable[int], taken: set[str]) -> list[str]:
