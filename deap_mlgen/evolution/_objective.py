@@ -11,7 +11,7 @@ import numpy as np
 
 from .. import measures
 from .._common.checks import check_integer
-from ..hypothesis import Hypothesis, Inputs, Jitter, Rules, Shape, reads_every_input, remembered_columns
+from ..hypothesis import Hypothesis, Inputs, Jitter, Region, Rules, Shape, reads_every_input, remembered_columns
 from ._budget import check_values
 from ._penalties import BUILT_IN, DOMINANT_SHARE, Penalty, penalty_value
 from ._recipes import Recipe
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 _Individual = TypeVar("_Individual")
 
+_FAR = 1e6
 _UNDEFINED_ERROR = 1e3  # in tolerances
 # Apart from the objectives, so that it is neither copied nor sent to workers with them.
 _LAST_TOTALS: WeakKeyDictionary["Objective", tuple[np.ndarray, np.ndarray]] = WeakKeyDictionary()
@@ -225,6 +226,14 @@ class Objective:
         columns = np.concatenate([self.earlier, columns])
         self.rules.apply(columns, self.inputs.real_rows)
         return columns[len(self.earlier) :]
+
+    def tied(self, shapes: Sequence[Shape]) -> list[Shape]:
+        """Give each repeat its leader's shape, and each constant label a far half-space, for readers of the shapes."""
+        rules, first, normal = self.rules, len(self.earlier), np.eye(1, self.inputs.n_features)[0]
+        far = _FAR * max(1.0, self.inputs.extent.highs[0], -self.inputs.extent.lows[0]) * normal
+        tied = dict(enumerate(shapes, first))
+        tied |= dict.fromkeys(rules.always, Region(-far, normal)) | dict.fromkeys(rules.never, Region(far, normal))
+        return [tied.get(rules.repeats.get(label, label), shape) for label, shape in enumerate(shapes, first)]
 
     def with_rules(self, individual: _Individual) -> _Individual:
         """Give a hypothesis of all labels the rules that it is judged under, so that it predicts the same labels."""

@@ -62,7 +62,7 @@ class Runs:
         toolbox = build_toolbox(objective, self._style, refine=self._search.refine)
         if repairing:
             toolbox.register("refine", toolbox.refine, explore=False)
-        return list(self.run_on(toolbox, stage, start, repairing)[0])
+        return objective.tied(self.run_on(toolbox, stage, start, repairing)[0])
 
     def run_on(
         self, toolbox: base.Toolbox, stage: int = 0, start: Sequence[Shape] | None = None, repairing: bool = False

@@ -149,7 +149,7 @@ class Workspace:
         touched = (matrices != self._first[0]).any(axis=(1, 2)) | (kinds != self._first[1])
         for label in np.flatnonzero(touched & (kinds != OWN)).tolist():
             shapes[label] = class_of(kinds[label]).from_matrix(matrices[label, : abs(kinds[label]) + 1])
-        return shapes
+        return self.objective.tied(shapes)
 
 
 def _kind(shape: Shape) -> int:
