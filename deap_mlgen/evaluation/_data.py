@@ -64,8 +64,7 @@ def check_truth(truth: Any, dataset: Dataset, rows: str) -> NDArray[np.int32]:
 
 def exclusive_groups(data: object) -> Groups:
     """Return the groups of a benchmark. A dataset records none."""
-    rules = getattr(data.hypothesis, "rules", None) if isinstance(data, Benchmark) else None
-    return rules.exclusive if rules else ()
+    return data.hypothesis.rules.exclusive if isinstance(data, Benchmark) and data.hypothesis.rules else ()
 
 
 def check_splits(given: Any) -> dict[str, Dataset]:

@@ -18,6 +18,7 @@ from ...datasets import (
     format_by_name,
     notes_beside,
     read_dataset,
+    read_hierarchy,
     read_inputs,
     without_compression,
 )
@@ -39,6 +40,23 @@ def find_files(root: Path, entry: Any) -> list[Path]:
         cause = "is a folder; name its files, as in 'data/*.arff'" if path.is_dir() else "does not exist"
         raise ValueError(f"{path} {cause}")
     return files
+
+
+class FiledHierarchy(dict[str, list[str]]):
+    """A stored result knows it by its pairs, and results.csv by its file."""
+
+    file: str
+
+
+def read_hierarchies(root: Path, entry: Any) -> Iterator[Any]:
+    """Yield a depth or a table as it is, or the pairs of each file that the entry names."""
+    if not isinstance(entry, str):
+        yield entry
+        return
+    for path in find_files(root, entry):
+        hierarchy = FiledHierarchy(sorted(read_hierarchy(path).items()))
+        hierarchy.file = os.path.relpath(path, root)
+        yield hierarchy
 
 
 def choose_file(root: Path, given: Values, usual: Values) -> Iterator[Choice]:

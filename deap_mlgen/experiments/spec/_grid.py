@@ -34,7 +34,7 @@ class Key:
 
     default: Any = None
     read: Callable[[Any], Iterable[Any]] = lambda entry: [normal(entry)]  # the values that one entry stands for
-    is_list: bool = False  # then only a list of lists is an axis
+    is_list: int = 0  # how deep the lists of one value are; only deeper ones are an axis
     optional: bool = False  # then "none" stands for None, which TOML lacks
 
 
@@ -87,7 +87,7 @@ def expand(table: Values, keys: Mapping[str, Key]) -> Iterator[Values]:
 def _axis(name: str, value: Any, key: Key) -> list[Any]:
     entries = as_list(value)
     nones = [None, "none", "None"] if key.optional else [None]
-    is_axis = any(isinstance(each, list) for each in entries) or (entries and all(each in nones for each in entries))
+    is_axis = _nesting(value) > key.is_list or (entries and all(each in nones for each in entries))
     if key.is_list and not is_axis:
         entries = [value]
     if not entries:
@@ -97,6 +97,10 @@ def _axis(name: str, value: Any, key: Key) -> list[Any]:
         for entry in entries:
             values += [None] if entry in nones else key.read(entry)
     return values
+
+
+def _nesting(value: Any) -> int:
+    return 1 + max(map(_nesting, value), default=0) if isinstance(value, list) else 0
 
 
 def as_list(value: Any) -> list[Any]:

@@ -23,7 +23,7 @@ from ...generator import (
     resolve_settings,
     twin,
 )
-from ._data_files import read_file
+from ._data_files import FiledHierarchy, read_file
 from ._defaults import FIRST_RELEASE, Defaults
 from ._grid import Choice, Values, as_list, changed, check_keys, normal, spell, within
 from ._references import is_reference, load, recording
@@ -145,6 +145,8 @@ def _released(changes: Values) -> Values:
 
 def _columns(given: Values, settings: Values, changes: Values, varied: Values) -> Values:
     base = given | _target_columns(settings) | {"targets": given["targets"] or None}
+    if isinstance(given["hierarchy"], FiledHierarchy):
+        base["hierarchy"] = given["hierarchy"].file
     if not changes:
         return base
     values = {name: changes[name] for name in changes if name != "targets"} | _target_columns(varied)

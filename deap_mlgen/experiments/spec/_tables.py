@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from ..._common.settings import REQUIRED
 from ...datasets import INPUT_OPTIONS, READ_OPTIONS
 from ...generator import SEARCH_SETTINGS, SETTINGS, TWIN_SETTINGS, VARIED
-from ._data_files import choose_file, find_files
+from ._data_files import choose_file, find_files, read_hierarchies
 from ._grid import Choice, Key, Values, as_list, check_keys, expand, keys_of, spell, verbatim, within
 from ._learners import OPTIONS, read_learner, read_scores
 from ._operators import NAMED, read_operator
@@ -33,7 +33,7 @@ def _declare(root: Path) -> dict[str, dict[str, Key]]:
     datasets = files | keys_of(READ_OPTIONS, "sparse_labels")
     inputs = {"inputs": Key(read=partial(_read_inputs, root, files | keys_of(INPUT_OPTIONS)), optional=True)}
     targets = {"targets": Key([], read_targets, is_list=True)}
-    generate = keys_of(SETTINGS, "X") | targets
+    generate = _with_rules(root, keys_of(SETTINGS, "X")) | targets
     duellist = Key(REQUIRED, verbatim)
     search = keys_of(SEARCH_SETTINGS, "map", "checkpoint") | {"penalties": Key(read=read_penalties, optional=True)}
     search["name"] = Key(read=read_name)
@@ -41,7 +41,11 @@ def _declare(root: Path) -> dict[str, dict[str, Key]]:
         "generate": inputs | generate,
         "vary": {name: replace(generate[name], default=None) for name in VARIED},
         "duel": {"winner": duellist, "loser": duellist, "duel_score": Key("micro_f1")} | generate,
-        "twin": datasets | inputs | keys_of(TWIN_SETTINGS, "X") | targets | {"difficulty": Key(False)},
+        "twin": datasets
+        | inputs
+        | _with_rules(root, keys_of(TWIN_SETTINGS, "X"))
+        | targets
+        | {"difficulty": Key(False)},
         "search": search | {alias: Key(read=partial(read_operator, alias), optional=True) for alias in NAMED},
         "datasets": datasets,
         "suite": {"name": Key(REQUIRED), "problems": Key("*")},
@@ -53,6 +57,11 @@ def _declare(root: Path) -> dict[str, dict[str, Key]]:
         },
         "evaluate": OPTIONS | {"learners": Key(REQUIRED, read_learner), "scores": Key({}, read_scores, is_list=True)},
     }
+
+
+def _with_rules(root: Path, keys: dict[str, Key]) -> dict[str, Key]:
+    hierarchy = replace(keys["hierarchy"], read=partial(read_hierarchies, root), optional=True)
+    return keys | {"hierarchy": hierarchy, "exclusive": replace(keys["exclusive"], is_list=2)}
 
 
 class Tables:
