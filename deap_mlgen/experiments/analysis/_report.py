@@ -92,9 +92,8 @@ class Report:
         header, *body = (f"| {' | '.join(row)} |" for row in rows(escape_markdown, "**{}**"))
         markdown = "\n".join([header, "| --- " * texts.shape[1] + "|", *body])
         header, *body = (" & ".join(row) + r" \\" for row in rows(_escape_latex, r"\textbf{{{}}}"))
-        words = values.select_dtypes(exclude="number")
-        numbers = texts.apply(lambda cells: cells.name not in words and cells.str.match(r"-$|[-+]?\d").all())
-        sides = "".join(np.where(numbers, "r", "l"))
+        is_text = texts.columns.isin(["", *values.select_dtypes(exclude="number")])
+        sides = "".join(np.where(is_text, "l", "r"))
         self.files |= {f"{name}.csv": csv_text(values), f"{name}.tex": _TABULAR % (sides, header, "\n".join(body))}
         fits = len(body) <= _ROWS_ON_A_PAGE
         self._add(markdown, _FITTED % rf"\input{{{name}}}" if fits else f"The table is in {name}.tex.")
