@@ -105,7 +105,7 @@ def _without_rows(source: Any) -> tuple[Hypothesis, Dataset]:
     if hypothesis.input_scaling is not None:
         raise ValueError("this hypothesis reads inputs of your own, whose ranges it does not know; pass its Benchmark")
     if not hypothesis.knows_inputs:  # a user's shape does not say how many it reads, and the picture has two
-        hypothesis = Hypothesis(shapes, n_features=2)
+        hypothesis = Hypothesis(shapes, n_features=2, jitter=hypothesis.jitter, rules=hypothesis.rules)
     return hypothesis, Dataset(np.empty((0, hypothesis.n_features)), np.empty((0, len(shapes))))
 
 

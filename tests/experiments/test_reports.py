@@ -268,6 +268,16 @@ def test_the_ecdf_and_the_expected_running_time_follow_from_the_table(searches):
     assert found.expected_evaluations.item() == pytest.approx(own.evaluations.sum() / own.converged.sum())
 
 
+def test_searches_get_paired_differences_along_a_setting(searches):
+    comparison = compare_searches(searches, control="<b>")
+    runs = comparison.runs.query("setting == 'dependency=0.3'")
+    errors = runs.pivot(index="problem_id", columns="search", values="target_error")
+    row = comparison.paired.table.query("level == '0.3' and method == 'a|b'").iloc[0]
+    low, high = stats.ttest_rel(errors["a|b"], errors["<b>"]).confidence_interval(1 - 0.05 / 6)
+    assert [row.n_problems, row.low, row.high] == pytest.approx([3, low, high])
+    assert (searches / "report/report.md").read_text().count("## target_error by dependency") == 1
+
+
 def test_the_export_has_each_run_from_evaluation_1_and_a_later_one_leaves_no_other_runs(searches, tmp_path):
     report = shutil.copytree(searches / "report", tmp_path / "report")
     own = load_results(searches).table.query("dependency == 0.3 and search == 'a|b'")

@@ -6,7 +6,7 @@ from reference import generate_quietly
 from scipy import sparse
 
 from deap_mlgen import Hypothesis, Region, Search, Stage, generate
-from deap_mlgen.hypothesis import Jitter
+from deap_mlgen.hypothesis import Jitter, Rules, Shape
 from deap_mlgen.plots import plot_regions
 
 RIGHT, ABOVE = Region([0.7, 0.5], [[1, 0]]), Region([0.5, 0.2], [[0, 1]])
@@ -118,3 +118,13 @@ def test_jitter_is_shaded_by_probability_with_each_labels_own_scale(ax):
     left_edges = [band.vertices[:, 0].min() for band in ax.collections[0].get_paths()]
     assert left_edges == pytest.approx([0.372, 0.448, 0.5, 0.552, 0.628], abs=0.002)  # the normal's deciles
     assert "jitter" in ax.get_title()
+
+
+class Everywhere(Shape):
+    def depth(self, X):
+        return np.ones(len(X))
+
+
+def test_shapes_of_your_own_are_drawn_under_their_rules(ax):
+    plot_regions(Hypothesis([Everywhere(), Everywhere()], rules=Rules(2, exclusive=[[0, 1]])), ax=ax)
+    assert legend(ax) == ["y0 (all over)", "y1 (not in sight)"]

@@ -55,7 +55,7 @@ class FolderComparison:
             self.facts = {"budget": self.found.budget}
         self.shown = [self.found.summary, self.found.tests]
         self.stored = {"summary": self.found.summary, "tests": self.found.tests}
-        paired = getattr(self.found, "paired", None)
+        paired = self.found.paired
         if paired:
             self.lines.append(f"Along each setting, the control is {paired.control}.")
             self.shown.append(paired.verdicts)

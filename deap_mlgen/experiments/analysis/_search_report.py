@@ -2,6 +2,7 @@
 
 from ...plots import off_screen, plot_ecdf
 from ._iohanalyzer import FOLDER, iohprofiler_files
+from ._paired_report import add_factors
 from ._report import Report, best_of, csv_text
 from ._searches import SearchComparison, expected_evaluations
 
@@ -18,6 +19,8 @@ def report_searches(report: Report, comparison: SearchComparison) -> None:
     if len(comparison.tests):
         report.section("Wilcoxon tests, on the same problems")
         report.table("table-wilcoxon", comparison.tests)
+    if comparison.paired:
+        add_factors(report, comparison.paired)
     report.section("Convergence")
     report.figure(
         "figure-convergence", comparison.plot().figure, "The median best loss, and the middle half of the searches."

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -10,6 +10,7 @@ import numpy as np
 from ..._common.files import PathLike
 from ...evolution import RECIPES
 from ..store._results import ExperimentWarning, Results, current_results, target_errors
+from ._paired import PairedDifferences
 from ._rows import column, data_settings, describe_rows, differing, problem_of
 
 if TYPE_CHECKING:
@@ -39,6 +40,7 @@ class SearchComparison:
         points: each run's `best_loss` at each improvement and at its end, by the evaluations `spent`.
         notes: what limits the comparison, as the warnings gave it.
         criteria: the columns of `runs` by which these searches can be compared.
+        paired: the differences in `target_error` from the control along each setting that varies, or None.
     """
 
     budget: int
@@ -49,6 +51,7 @@ class SearchComparison:
     points: "pd.DataFrame"
     notes: tuple[str, ...] = ()
     criteria: tuple[str, ...] = ()
+    paired: PairedDifferences | None = None
 
     @property
     def ecdf(self) -> "pd.DataFrame":
@@ -84,6 +87,8 @@ def compare_searches(
     Warns:
         ExperimentWarning: if searches missed with budget left, all use `refine`, or their losses differ in scale.
     """
+    from ._differences import find_levels, paired_differences
+
     results = current_results(results)
     runs, points = _runs(results), results.curves()
     budget = int(runs["max_evals"][0])
@@ -94,7 +99,9 @@ def compare_searches(
     comparison = compare_runs(runs, tested, points, budget, criteria, notes, control=control, alpha=alpha)
     for note in notes:
         warnings.warn(note, ExperimentWarning, stacklevel=2)
-    return comparison
+    rivals = runs.assign(method=runs["search"], dataset_id=runs["problem_id"])  # searches share a problem's settings
+    levels = find_levels(rivals.drop(columns="target_error"))  # which would pass for the value of a target
+    return replace(comparison, paired=paired_differences(rivals, levels, "target_error", control, False, alpha))
 
 
 def compare_runs(
@@ -155,7 +162,7 @@ def _runs(results: Results) -> "pd.DataFrame":
         target_error=runs["dataset_id"].map(target_errors(results)),
         evaluations_to_target=spent.where(converged & stops),
         stops_on_target=stops,
-        setting=describe_rows(runs, data_settings(runs) or ["n_labels"]),
+        setting=describe_rows(runs, data_settings(runs)),
         problem=problem_of(runs),
     )
 
