@@ -72,7 +72,7 @@ def _finder(argument: str, names: Sequence[Hashable]) -> Callable[[Iterable[Any]
     indices = range(len(names))
     # A file or a flag spells an index as text. Where labels are named by numbers, the names win.
     spelled = () if any(str(name).isdecimal() for name in names) else map(str, indices)
-    place = {label: index for labels in (indices, spelled, names) for index, label in enumerate(labels)}
+    place: dict[Any, int] = {label: index for labels in (indices, spelled, names) for index, label in enumerate(labels)}
 
     def find(label: Any) -> int:
         if isinstance(label, bool) or not isinstance(label, str | Integral) or label not in place:

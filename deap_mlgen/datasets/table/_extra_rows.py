@@ -40,7 +40,7 @@ def without_headers(table: Table) -> Table:
     names = list(columns)
     if len(names) < 2 or are_numbers(names):
         return table
-    repeats = []
+    repeats: list[Any] = []
     for row in np.flatnonzero(matches(columns[names[-1]], "(?i)" + "|".join(map(re.escape, names)))):
         found = [str(cells[row]).strip(' \ufeff"').lower() for cells in columns.values()]
         if found == names:
