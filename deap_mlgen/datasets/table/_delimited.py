@@ -12,6 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
 from itertools import chain, islice
+from mmap import ACCESS_READ, mmap
 
 import numpy as np
 import pyarrow as pa
@@ -27,7 +28,6 @@ from ._table import N_THREADS, Table, collect_rows, column_name, is_text, named_
 _DELIMITERS = "\t;,|"  # of two that fit equally well, the first is taken
 _QUOTED = re.compile(r'(?<![^\n,;\t| ])"(?:[^"]|"")*+"')
 _SURE_DECIMAL = re.compile(r"(?m)^(?!-?[1-9][0-9]{0,2}\.[0-9]{3}$)-?[0-9]*\.[0-9]+([eE][-+]?[0-9]+)?$")  # not 1.234
-_PADDED = "(^|[^0-9.])0[0-9xX]"
 _NO_QUOTING = "if quotes are plain text, pass quoting=False (--no-quoting)"
 _BLOCK_BYTES = 1 << 22
 
@@ -67,7 +67,7 @@ def _read(file: InputFile, options: Options) -> Table:
         header, start = find_header(rows, options)
         table = None
         if start and file.encoding.startswith("utf-8"):
-            with suppress(ValueError):
+            with suppress(ValueError, OSError):  # not every file can be mapped
                 table = _read_regular(file, header, start, options)
         table = table or collect_rows(header, chain(start, rows))
     table = replace(table, delimiter=str(options.delimiter), quoting=options.quoting is not False)
@@ -111,36 +111,51 @@ def _read_regular(file: InputFile, header: list[str], start: list[TableRow], opt
     gap = re.escape(str(options.delimiter))
     well_quoted = rf'^(?:(?:"(?:[^"\r\n]|"")*"|[^"{gap}\r\n]*)(?:[{gap}\r\n]|$))*$'
 
-    def parse(block: bytes) -> pa.Table:
-        has_quotes = options.quoting is not False and b'"' in block  # Arrow is quicker if it need not look for them
-        if has_quotes and not pc.match_substring_regex(block, well_quoted).as_py():
+    def parse(begin: int, end: int) -> pa.Table:
+        block = pa.py_buffer(content)[begin:end]
+        # Arrow is quicker if it need not look for quotes.
+        has_quotes = options.quoting is not False and content.find(b'"', begin, end) >= 0
+        if has_quotes and not pc.match_substring_regex(content[begin:end], well_quoted).as_py():
             raise ValueError("a quote is out of place, or a cell has several lines")
-        if pa.int32() in types.values() and pc.match_substring_regex(block, _PADDED).as_py():
+        if pa.int32() in types.values() and _has_padded(block):
             raise ValueError("a whole number may be a code")
         parsing = pyarrow.csv.ParseOptions(
             delimiter=options.delimiter, quote_char=has_quotes and '"', ignore_empty_lines=False
         )
-        return pyarrow.csv.read_csv(pa.py_buffer(block), reading, parsing, converting)
+        return pyarrow.csv.read_csv(block, reading, parsing, converting)
 
-    with file.opened() as raw, ThreadPoolExecutor(N_THREADS) as threads:
-        if len(b"".join(islice(raw, start[0].line - 1)).splitlines()) != start[0].line - 1:
+    with file.opened() as raw:
+        skipped = b"".join(islice(raw, start[0].line - 1))
+        if len(skipped.splitlines()) != start[0].line - 1:
             raise ValueError("its lines do not end in a line feed")
-        parts = []
-        for block in iter(lambda: raw.read(_BLOCK_BYTES) + raw.readline(), b""):
-            parts.append(threads.submit(parse, block))
-            parts[-N_THREADS - 1 :][0].result()  # reading stays just ahead, so that the blocks' memory is used again
-    table = pa.concat_tables(part.result() for part in parts)
+        content = file.read() if file.is_compressed else mmap(raw.fileno(), 0, access=ACCESS_READ)
+    edges = [len(skipped)]
+    while edges[-1] < len(content):
+        edges.append(content.find(b"\n", edges[-1] + _BLOCK_BYTES) + 1 or len(content))
+    with ThreadPoolExecutor(N_THREADS) as threads:
+        table = pa.concat_tables(threads.map(parse, edges, edges[1:]))
     # Arrow compiles a pattern anew for each chunk that it searches.
     columns = [cells.combine_chunks() if is_text(cells) else cells for cells in table.columns]
     lines = np.arange(table.num_rows) + start[0].line
     return Table(named_columns(header, columns), lines, lines)
 
 
+def _has_padded(text: bytes) -> bool:
+    """Whether a number starts with 0 and a digit, as a code does, or with 0x. A pattern takes four times as long."""
+    codes = np.frombuffer(text, np.uint8)
+    is_digit = codes - ord("0") < 10
+    is_padded = (codes[:-1] == ord("0")) & (is_digit[1:] | (codes[1:] | 32 == ord("x")))
+    is_padded[1:] &= ~is_digit[:-2] & (codes[:-2] != ord("."))
+    return bool(is_padded.any())
+
+
 def _column_types(header: list[str], start: list[TableRow], options: Options) -> dict[str, pa.DataType]:
     """Let Arrow parse the columns whose first cells are plain numbers. The others stay text for now."""
     columns = list(map("\n".join, zip(*(row.cells for row in start), strict=False)))
     # The search for leading zeros takes time, which pays only if most columns are whole numbers.
-    types_whole = 2 * sum("." in each for each in columns) < len(header) and not re.search(_PADDED, "\n".join(columns))
+    types_whole = 2 * sum("." in each for each in columns) < len(header) and not _has_padded(
+        "\n".join(columns).encode()
+    )
     types = dict.fromkeys(map(str, range(len(header))), pa.large_string())
     for key, name, cells in zip(types, header, columns, strict=False):
         if column_name(name, int(key)) in options.known_texts or options.keeps_cells or options.decimal == ",":
