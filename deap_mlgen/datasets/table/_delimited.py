@@ -153,9 +153,8 @@ def _column_types(header: list[str], start: list[TableRow], options: Options) ->
     """Let Arrow parse the columns whose first cells are plain numbers. The others stay text for now."""
     columns = list(map("\n".join, zip(*(row.cells for row in start), strict=False)))
     # The search for leading zeros takes time, which pays only if most columns are whole numbers.
-    types_whole = 2 * sum("." in each for each in columns) < len(header) and not _has_padded(
-        "\n".join(columns).encode()
-    )
+    are_whole = 2 * sum("." in each for each in columns) < len(header)
+    types_whole = are_whole and not _has_padded("\n".join(columns).encode())
     types = dict.fromkeys(map(str, range(len(header))), pa.large_string())
     for key, name, cells in zip(types, header, columns, strict=False):
         if column_name(name, int(key)) in options.known_texts or options.keeps_cells or options.decimal == ",":

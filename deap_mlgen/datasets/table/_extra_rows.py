@@ -1,11 +1,11 @@
 """Rows of a table that are no data: empty ones, the header once more, comments, and a spreadsheet's totals."""
 
-import re
 from itertools import islice
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from .._cells import rough_number
@@ -38,10 +38,10 @@ def without_headers(table: Table) -> Table:
     """Leave out the header where it occurs again, as it does in files that were joined."""
     columns = {name.lower(): cells for name, cells in table.columns.items() if not name.startswith("column ")}
     names = list(columns)
-    if len(names) < 2 or are_numbers(names):
+    if len(names) < 2 or are_numbers(names) or not all(map(is_text, columns.values())):
         return table
     repeats: list[Any] = []
-    for row in np.flatnonzero(matches(columns[names[-1]], "(?i)" + "|".join(map(re.escape, names)))):
+    for row in np.flatnonzero(pc.is_in(pc.utf8_lower(pc.utf8_trim_whitespace(columns[names[-1]])), pa.array(names))):
         found = [str(cells[row]).strip(' \ufeff"').lower() for cells in columns.values()]
         if found == names:
             repeats.append(row)
