@@ -50,14 +50,14 @@ class NeighborIndex:
     def _search(
         self, queries: sparse.csr_array, norms: Floats, n_neighbors: int, *, skip_own: bool
     ) -> NDArray[np.int64]:
-        from ._neighbors_kernel import TIE, add_products, pick_nearest
+        from ._neighbors_kernel import add_products, pick_nearest
 
         n_train, n_inputs = self._rows.shape
         dense = self._rows.nnz > _DENSE_SHARE * n_train * n_inputs
         by_column = self._rows.toarray().T if dense else _arrays(self._rows.tocsc())
         train = _arrays(self._rows)
-        # Wider than a tie plus the rounding of a product, in whatever order it is summed.
-        slack = (4 * TIE + 16 * (n_inputs + 2) * np.finfo(float).eps) * (norms + self._norms.max())
+        # The norms are lowered by more than the rounding of a product, in whatever order it is summed.
+        lowering = 1 - 16 * (n_inputs + 2) * np.finfo(float).eps
         nearest = np.empty((len(norms), n_neighbors), dtype=np.int64)
         for rows in row_chunks(len(norms), n_train):
             part = queries[rows]
@@ -68,7 +68,7 @@ class NeighborIndex:
                 add_products(_arrays(part), by_column, products)
             if skip_own:
                 np.fill_diagonal(products[:, rows], -np.inf)
-            pick_nearest(_arrays(part), train, products, self._norms, slack[rows], nearest[rows])
+            pick_nearest(_arrays(part), train, products, lowering * norms[rows], lowering * self._norms, nearest[rows])
         return nearest
 
 

@@ -8,7 +8,7 @@ from .._common.compile import helper, kernel
 Floats = NDArray[np.float64]
 Rows = tuple[Floats, NDArray[np.uint32], NDArray[np.uint64]]
 # Squared distances this close, as a share of their size, differ only by rounding.
-TIE = 1e-10
+_TIE = 1e-10
 
 
 @kernel
@@ -26,50 +26,27 @@ def add_products(queries: Rows, train_by_column: Rows, products: Floats) -> None
 
 @kernel
 def pick_nearest(
-    queries: Rows, train: Rows, products: Floats, train_norms: Floats, slack: Floats, nearest: NDArray[np.int64]
+    queries: Rows, train: Rows, products: Floats, norms: Floats, train_norms: Floats, nearest: NDArray[np.int64]
 ) -> None:
     """Fill each row of `nearest` with the query's nearest training rows, giving ties to the earliest.
 
-    `products` only shortlists, to within `slack`; distances summed in column order decide. It is overwritten.
+    The products and the squared norms give a lower bound, which only rules rows out. Distances summed in column order
+    decide.
     """
-    n_train, n_neighbors = len(train_norms), nearest.shape[1]
-    shortlist, distances, smallest = np.empty(n_train, np.int64), np.empty(n_train), np.empty(n_neighbors)
     for query in range(len(products)):
-        rough = products[query]
-        for row in range(n_train):
-            rough[row] = train_norms[row] - 2 * rough[row]
-        limit, n_listed = _kth_smallest(rough, n_train, smallest) + slack[query], 0
-        for row in range(n_train):
-            if rough[row] <= limit:
-                shortlist[n_listed], distances[n_listed] = row, _squared_distance(queries, query, train, row)
-                n_listed += 1
-        edge, n_found = _kth_smallest(distances, n_listed, smallest), 0
-        inside, outside = edge * (1 - TIE), edge * (1 + TIE)
-        for at in range(n_listed):
-            if distances[at] < inside:
-                nearest[query, n_found] = shortlist[at]
-                n_found += 1
-        for at in range(n_listed):
-            if n_found < n_neighbors and inside <= distances[at] <= outside:
-                nearest[query, n_found] = shortlist[at]
-                n_found += 1
-
-
-@helper
-def _kth_smallest(values: Floats, count: int, smallest: Floats) -> float:
-    """Return the largest of the `len(smallest)` smallest among the first `count` values."""
-    for place in range(len(smallest)):
-        smallest[place] = np.inf
-    largest = np.inf
-    for at in range(count):
-        if values[at] < largest:
-            place = len(smallest) - 1
-            while place > 0 and smallest[place - 1] > values[at]:
-                smallest[place] = smallest[place - 1]
-                place -= 1
-            smallest[place] = values[at]
-            largest = smallest[-1]
-    return largest
+        found = nearest[query]
+        to_beat = np.full(len(found), np.inf)  # by place in `found`: the distance under which a later row takes it
+        for row in range(len(train_norms)):
+            if norms[query] + train_norms[row] - 2 * products[query, row] < to_beat[-1]:
+                distance = _squared_distance(queries, query, train, row)
+                place = len(found) - 1
+                if distance < to_beat[place]:
+                    while place and distance < to_beat[place - 1]:
+                        to_beat[place] = to_beat[place - 1]
+                        found[place] = found[place - 1]
+                        place -= 1
+                    to_beat[place] = distance * (1 - _TIE)
+                    found[place] = row
 
 
 @helper
