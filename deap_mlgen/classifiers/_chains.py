@@ -1,7 +1,7 @@
 """ECC*, the ensemble of classifier chains of Luaces et al. (5.2)."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -13,15 +13,9 @@ from sklearn.utils.parallel import Parallel, delayed
 from .._common.checks import check_choice, check_integer
 from .._common.random import RandomState, resolve_seed, stream
 from ._base import Floats, Inputs, Labels, MultilabelClassifier, seeded_clone, settle_ties
-from ._binary import fit_label, gives_scores, label_probability, needs_sigmoid, predict_label
-from ._calibration import Sigmoid, calibrate
+from ._binary import Sigmoid, calibrate, fit_label, gives_scores, label_probability, predict_label
 
 N_CHAINS = 10
-
-
-class _Link(NamedTuple):
-    model: BaseEstimator
-    sigmoid: Sigmoid | None
 
 
 class EnsembleOfChains(MultilabelClassifier):
@@ -76,9 +70,7 @@ class EnsembleOfChains(MultilabelClassifier):
         else:
             self.orders_ = _check_orders(self.orders, self.n_labels_)
         self._chains = Parallel(self.n_jobs)(
-            delayed(_fit_chain)(
-                self.estimator, inputs, Y[:, order], stream(seed, "learner", index), len(self.orders_) > 1
-            )
+            delayed(self._fit_chain)(inputs, Y[:, order], stream(seed, "learner", index))
             for index, order in enumerate(self.orders_)
         )
         return self
@@ -91,19 +83,27 @@ class EnsembleOfChains(MultilabelClassifier):
         probabilities, last_chain = self._run_chains(X)
         return (probabilities > 0.5 if len(self.orders_) > 1 else last_chain).astype(self._label_dtype)
 
-    def _run_chains(self, X: ArrayLike) -> tuple[Floats, NDArray[np.uint8]]:
+    def _fit_chain(
+        self, X: Inputs, Y: Labels, source: np.random.Generator
+    ) -> list[tuple[BaseEstimator, Sigmoid | None]]:
+        links = []
+        for place, y in enumerate(Y.T.copy()):
+            inputs = _with_labels(X, Y[:, :place])
+            model = fit_label(seeded_clone(self.estimator, source), inputs, y)
+            links.append((model, calibrate(model, inputs, y, intercept=len(self.orders_) > 1)))
+        return links
+
+    def _run_chains(self, X: ArrayLike) -> tuple[Floats, Floats]:
         """Return the mean probabilities, and the last chain's predictions."""
         inputs = self._check_predict(X)
-        total = np.zeros((inputs.shape[0], self.n_labels_))
-        predicted = np.zeros(total.shape, dtype=np.uint8)
-        probabilities = np.zeros(total.shape)
+        total, predicted, probabilities = np.zeros((3, inputs.shape[0], self.n_labels_))
         passed_on = predicted if self.chain_method == "predict" else probabilities
         for order, chain in zip(self.orders_, self._chains, strict=True):
             for place, (label, (model, sigmoid)) in enumerate(zip(order, chain, strict=True)):
                 widened = _with_labels(inputs, passed_on[:, order[:place]])
                 probability = probabilities[:, label] = label_probability(model, sigmoid, widened)
                 predicted[:, label] = predict_label(model, widened) if sigmoid is None else probability > 0.5
-                total[:, label] += probability
+            total += probabilities
         return settle_ties(total / len(self.orders_)), predicted
 
 
@@ -130,18 +130,6 @@ def _check_orders(orders: Any, n_labels: int) -> NDArray[np.int64]:
     if not whole:
         raise ValueError(f"orders must be a list of lists, each with 0 to {n_labels - 1} once, got {orders!r}")
     return np.array(orders, dtype=np.int64)
-
-
-def _fit_chain(
-    estimator: BaseEstimator, X: Inputs, Y: Labels, source: np.random.Generator, intercept: bool
-) -> list[_Link]:
-    links = []
-    for place, column in enumerate(Y.T):
-        inputs = _with_labels(X, Y[:, :place])
-        y = np.ascontiguousarray(column)
-        model = fit_label(seeded_clone(estimator, source), inputs, y)
-        links.append(_Link(model, calibrate(model, inputs, y, intercept=intercept) if needs_sigmoid(model) else None))
-    return links
 
 
 def _with_labels(X: Inputs, labels: NDArray[np.number]) -> Inputs:

@@ -1,13 +1,13 @@
 """ML-kNN (Zhang and Zhou, 2007)."""
 
 from collections.abc import Iterator
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .._common.checks import LABEL_DTYPE, check_integer, check_number, row_chunks
-from ._base import Floats, Inputs, Labels, MultilabelClassifier, settle_ties
+from ._base import Floats, Labels, MultilabelClassifier, settle_ties
 from ._neighbors import NeighborIndex
 
 
@@ -51,18 +51,16 @@ class MLkNN(MultilabelClassifier):
 
     def predict(self, X: ArrayLike) -> Labels:
         """Return a matrix of 0 and 1, with a column for each label."""
-        inputs = self._check_predict(X)
-        return self._look_up(inputs, (self.posteriors_ > 0.5).astype(self._label_dtype))
+        return (self.predict_proba(X) > 0.5).astype(self._label_dtype)
 
     def predict_proba(self, X: ArrayLike) -> Floats:
         """Return each label's probability, with a column for each label."""
-        return self._look_up(self._check_predict(X), self.posteriors_)
-
-    def _look_up(self, X: Inputs, table: NDArray[Any]) -> NDArray[Any]:
-        values = np.empty((X.shape[0], self.n_labels_), dtype=table.dtype)
-        for rows, counts in self._count_labels(self._index.nearest(X, table.shape[1] - 1)):
-            values[rows] = table[np.arange(self.n_labels_), counts]
-        return values
+        inputs = self._check_predict(X)
+        neighbors = self._index.nearest(inputs, self.posteriors_.shape[1] - 1)
+        probabilities = np.empty((len(neighbors), self.n_labels_))
+        for rows, counts in self._count_labels(neighbors):
+            probabilities[rows] = self.posteriors_[np.arange(self.n_labels_), counts]
+        return probabilities
 
     def _count_labels(self, neighbors: NDArray[np.int64]) -> Iterator[tuple[slice, Labels]]:
         """Yield, for some rows at a time, how many of each row's neighbours have each label."""

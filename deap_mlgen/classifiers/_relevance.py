@@ -9,8 +9,7 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.parallel import Parallel, delayed
 
 from ._base import Floats, Inputs, Labels, MultilabelClassifier
-from ._binary import fit_label, gives_scores, label_probability, needs_sigmoid, predict_label
-from ._calibration import Sigmoid, calibrate
+from ._binary import Sigmoid, calibrate, fit_label, gives_scores, label_probability, needs_sigmoid, predict_label
 
 
 class BinaryRelevance(MultilabelClassifier):
@@ -65,9 +64,6 @@ class _Sigmoids:
         rows = self._rows  # another thread may drop them meanwhile
         if rows is not None:
             X, Y = rows
-            self._sigmoids = [
-                calibrate(model, X, y) if needs_sigmoid(model) else None
-                for model, y in zip(self._models, Y.T, strict=True)
-            ]
+            self._sigmoids = [calibrate(model, X, y) for model, y in zip(self._models, Y.T, strict=True)]
             self._rows = None
         return self._sigmoids

@@ -43,7 +43,7 @@ def needs_stages(estimator: BaseEstimator, n_rows: int, n_classes: int) -> bool:
 class StagedTree:
     """The tree that `template` would grow, but for the random choice among equally good splits.
 
-    `stages_[0]` is the top. `branches_[stage]` maps each leaf of that stage that grows on to the number of its stage.
+    `stages_[0]` is the top. Each stage is a tree, with the number of the stage that grows on from some of its leaves.
     """
 
     def __init__(self, template: DecisionTreeClassifier) -> None:
@@ -52,8 +52,7 @@ class StagedTree:
     def fit(self, X: Inputs, classes: NDArray[np.int64]) -> Self:
         """Learn `classes`, which are numbered from 0 with no gaps."""
         self.classes_ = np.unique(classes)
-        self.stages_: list[DecisionTreeClassifier] = []
-        self.branches_: list[dict[int, int]] = []
+        self.stages_: list[tuple[DecisionTreeClassifier, dict[int, int]]] = []
         seed = self.template.random_state
         source = np.random.RandomState(int(seed)) if isinstance(seed, Integral) else deepcopy(seed)
         max_depth = len(classes) if self.template.max_depth is None else self.template.max_depth
@@ -69,10 +68,9 @@ class StagedTree:
                 for leaf in np.flatnonzero(stage.tree_.compute_node_depths() > depth):  # the root's is 1
                     reaching = rows[leaves == leaf]
                     if np.ptp(classes[reaching]):
-                        branches[int(leaf)] = len(queue)
+                        branches[leaf] = len(queue)
                         queue.append((reaching, depth_left - depth))
-            self.stages_.append(stage)
-            self.branches_.append(branches)
+            self.stages_.append((stage, branches))
         return self
 
     def predict(self, X: Inputs) -> NDArray[np.int64]:
@@ -82,7 +80,7 @@ class StagedTree:
         probabilities = np.zeros((X.shape[0], len(self.classes_)))
         queue = [(0, np.arange(X.shape[0]))]
         for number, rows in queue:
-            stage, branches = self.stages_[number], self.branches_[number]
+            stage, branches = self.stages_[number]
             leaves = stage.apply(X[rows])
             queue.extend((branch, rows[leaves == leaf]) for leaf, branch in branches.items() if leaf in leaves)
             ending = rows[~np.isin(leaves, list(branches))]

@@ -7,7 +7,7 @@ from sklearn.metrics.pairwise import linear_kernel, rbf_kernel
 from sklearn.svm import SVC
 
 from deap_mlgen.classifiers import fit_svm_path
-from deap_mlgen.classifiers._calibration import calibration_folds, sigmoid_of
+from deap_mlgen.classifiers._binary import calibration_folds, sigmoid_of
 from deap_mlgen.classifiers.svm._gram import add_label, kernel_matrix
 from deap_mlgen.classifiers.svm._path import solve_path as solve_on_kernel
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from ..._common.checks import LABEL_DTYPE, row_chunks
 from .._base import Inputs, Labels, refuse_missing, settle_ties
-from .._calibration import Sigmoid, calibration_folds, sigmoid_of
+from .._binary import Sigmoid, calibration_folds, sigmoid_of
 from ._gram import add_label, kernel_matrix
 from ._path_kernel import add_outputs, fit_path
 from ._solver_kernel import MAX_ROWS, Floats, Gram, new_scratch
@@ -112,8 +112,7 @@ def fit_svm_path(
     calibrated: bool = False,
 ) -> SVMPath:
     """Fit every label for each of the rising `costs`: in chains of the given orders, or with none each on its own."""
-    if len(Y) > MAX_ROWS:
-        raise ValueError(f"the solver takes at most {MAX_ROWS:,} rows, got {len(Y):,}")
+    assert len(Y) <= MAX_ROWS  # the learners give larger sets to LibSVM
     refuse_missing(X, "an SVM")
     gram = kernel_matrix(X, X, gamma)
     labels = np.ascontiguousarray(Y.T, dtype=LABEL_DTYPE)
@@ -173,8 +172,6 @@ def solve_path(gram: Gram, y: Labels, costs: Floats, folds: NDArray[np.int64]) -
 
 def _in_threads(n_jobs: int, function: Callable[..., Any], *arguments: Iterable[Any]) -> Iterator[Any]:
     """Map in order. The kernels release the GIL, so threads can share the matrix."""
-    if n_jobs == 1:
-        return map(function, *arguments)
     return joblib.Parallel(n_jobs, backend="threading", return_as="generator")(
         map(joblib.delayed(function), *arguments)
     )
