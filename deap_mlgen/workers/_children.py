@@ -14,7 +14,7 @@ import time
 import weakref
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Sequence
-from concurrent.futures import CancelledError, Executor, Future
+from concurrent.futures import Executor, Future
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
@@ -27,6 +27,7 @@ from typing import Any
 from .._common.clock import end_process_after
 from .._common.remote import attempt, unpack
 from ._hosts import MAX_WORKERS
+from ._launcher import LauncherExecutor
 from ._process import Interpreter, Process, describe_exit
 
 _POLL_SECONDS = 0.2
@@ -98,7 +99,9 @@ class ChildExecutor(Executor):
                     future = self.submit(function, items[index])
                     running[future] = index, tries_left - 1
                     future.add_done_callback(finished.put)
-                future = _wait_for_any(running, finished)
+                while finished.empty() and isinstance(self._executor, LauncherExecutor):
+                    self._executor.finish_one()
+                future = finished.get()
                 index, tries_left = running.pop(future)
                 result = _result_or_loss(future)
                 if isinstance(result, WorkerDiedError) and tries_left:
@@ -122,14 +125,6 @@ class ChildExecutor(Executor):
             if isinstance(result, WorkerDiedError):
                 raise result
         return results
-
-
-def _wait_for_any(running: Iterable[Future[Any]], finished: SimpleQueue[Future[Any]]) -> Future[Any]:
-    # SCOOP's launcher makes progress only while one of its futures is waited for.
-    while finished.empty():
-        with suppress(TimeoutError, CancelledError):
-            next(iter(running)).exception(_POLL_SECONDS)
-    return finished.get()
 
 
 def _result_or_loss(future: Future[Any]) -> Any:

@@ -50,7 +50,7 @@ def is_launched() -> bool:
 
 
 class LauncherExecutor(Executor):
-    """The workers of the launcher that started this script. This process is one of them, and works while it waits."""
+    """The workers of the launcher that started this script. Its futures are settled only by `finish_one`."""
 
     def __init__(self) -> None:
         self._open: dict[Any, Future[Any]] = {}  # ours, by SCOOP's
@@ -58,32 +58,14 @@ class LauncherExecutor(Executor):
     def submit(self, fn: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future[Any]:
         from scoop import futures
 
-        future = _WorkingFuture(self._finish_one)
+        future = Future[Any]()
         # SCOOP stops sending out a plain function that has proved fast, but never a partial.
         self._open[futures.submit(partial(attempt, partial(fn, *args, **kwargs)))] = future
         return future
 
-    def _finish_one(self) -> None:
+    def finish_one(self) -> None:
+        """Wait until any call has finished. This process is one of the workers, and works meanwhile."""
         from scoop import futures
 
         theirs = next(futures.as_completed(self._open))
         settle(self._open.pop(theirs), unpack, theirs.result())
-
-
-class _WorkingFuture(Future[Any]):
-    """Waiting for it lets SCOOP work. A wait with a timeout ends when any call has finished."""
-
-    def __init__(self, finish_one: Callable[[], None]) -> None:
-        super().__init__()
-        self._finish_one = finish_one
-
-    def exception(self, timeout: float | None = None) -> BaseException | None:
-        while not self.done():
-            self._finish_one()
-            if timeout is not None:
-                break
-        return super().exception(0)
-
-    def result(self, timeout: float | None = None) -> Any:
-        self.exception(timeout)
-        return super().result(0)
