@@ -120,8 +120,10 @@ def scale(spec: Path) -> None:
     spec.write_text(small)
     run(spec, "real")
     real = Experiment(spec, spec.parent / "real", None)
-    kind_of = {real.journal.done[task.id]: task.kind for task in real.tasks}
-    models = {kind_of[each]: (json.loads(each.columns), details) for each, details in read_details(kind_of)}
+    models = {
+        real.plan.tasks[task_id].kind: (json.loads(real.journal.done[task_id].columns), details)
+        for task_id, details in read_details(real.journal.done, real.plan.tasks)
+    }
     shapes = {
         "100,000 settings": f"[generate]\nn_labels = {list(range(10, 110))}\n"
         f"cardinality = {[1 + n / 25 for n in range(100)]}\ndependency = {[n / 20 for n in range(10)]}\n",

@@ -80,7 +80,7 @@ def _summary(experiment: "Experiment") -> dict[str, Any]:
         "rows": rows,
         "missed_targets": experiment.count_misses(),
         "tasks": {
-            "done": experiment.n_done,
+            "done": len(experiment.done),
             "failed": len(experiment.failed),
             "already_stored": len(experiment.tasks) - len(experiment.missing),
         },

@@ -4,7 +4,6 @@ import contextlib
 import json
 import time
 import warnings
-from collections import Counter
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -19,10 +18,10 @@ from ..spec._plan import SPLIT, check_shard, make_plan, tasks_of_shard
 from ..spec._reading import read_spec
 from ..spec._sources import package_versions
 from ..store._folder import Store
-from ..store._journal import Journal, read_details
+from ..store._journal import DONE, Journal, read_details
 from ..store._staleness import notices
 from ..store._table import write_outputs
-from ._schedule import TaskRunner, find_missing
+from ._schedule import find_missing, run_tasks
 from ._worker import Context
 
 _REWRITE_SECONDS, _MOST_SECONDS = 60, 10**8
@@ -42,9 +41,8 @@ class Experiment:
         self.spec = read_spec(spec, defaults)
         self.plan = make_plan(self.spec)
         self.tasks = self.missing = tasks_of_shard(self.plan, self.shard)
-        self.rows: Counter[str] = Counter()
+        self.done: set[str] = set()  # in this run, by id
         self.failed: set[str] = set()
-        self.n_done = 0
         self.notices: list[str] = []
         if defaults == FIRST_RELEASE:
             self.notices.append(
@@ -85,7 +83,6 @@ class Experiment:
         with self.store.claim(self.shard, self.plan.digest) as scratch:
             self.journal.refresh()  # another run may have ended since the plan was made
             self.missing = find_missing(self.tasks, self.journal, self.store)
-            self._next_rewrite = time.monotonic() + _REWRITE_SECONDS
             if self.missing:
                 self._work(workers, scratch, progress, task_timeout)
             self._write()
@@ -99,10 +96,15 @@ class Experiment:
         if (self.store.read_manifest() or {}).get("plan") != self.plan.digest:
             self._write()
         context = Context(self.store.folder.absolute(), str(self.spec.root), tuple(self.spec.packages))
-        runner = TaskRunner(self.missing, context, self.journal, self._keep_table_fresh)
+        next_rewrite = time.monotonic() + _REWRITE_SECONDS
         try:
             with workers.start(scratch, timeout) as executor:
-                runner.run(executor, progress)
+                for task_id, state in run_tasks(executor, context, self.missing, self.journal, progress):
+                    (self.done if state == DONE else self.failed).add(task_id)
+                    now = time.monotonic()
+                    if self.shard[1] == 1 and now > next_rewrite:  # hundreds of shards would wait for each other
+                        self._write()
+                        next_rewrite = now + max(_REWRITE_SECONDS, 100 * (time.monotonic() - now))
         except (KeyboardInterrupt, OSError) as error:
             with contextlib.suppress(OSError):
                 self._write()
@@ -112,20 +114,12 @@ class Experiment:
                 f"{str(error) or 'interrupted'}. The finished tasks are stored in {self.store.folder}; to resume, run "
                 "the same command again"
             ) from None
-        self.failed, self.n_done = runner.failed, len(runner.done)
         for _ in range(_SHARED_DISK_SECONDS):
             self.journal.refresh()
-            if runner.done <= self.journal.done.keys() and runner.failed <= self.journal.failed.keys():
+            if self.done <= self.journal.done.keys() and self.failed <= self.journal.failed.keys():
                 return
             time.sleep(1)
         raise OSError(f"results that workers stored are not in {self.store.journals}; is that folder shared?")
-
-    def _keep_table_fresh(self) -> None:
-        # Hundreds of shards would spend their time waiting for each other.
-        start = time.monotonic()
-        if self.shard[1] == 1 and start > self._next_rewrite:
-            self._write()
-            self._next_rewrite = start + max(_REWRITE_SECONDS, 100 * (time.monotonic() - start))
 
     def _write(self) -> None:
         self.rows = write_outputs(self.store, self.spec, self.plan, self.journal, self._versions)
@@ -142,14 +136,10 @@ class Experiment:
         if n_missed:
             n_datasets = len(self.spec.generations) * self.spec.repeats + len(self.spec.files)
             yield f"{n_missed} of the {n_datasets} datasets missed their targets; the column converged says which"
-        names = {
-            self.journal.done[row.tasks[-1].id]: row.parts[-1]["learner"]
-            for row in self.plan.rows
-            if row.tasks[-1].evaluation and row.tasks[-1].id in self.journal.done
-        }
+        names = {row.tasks[-1].id: row.parts[-1]["learner"] for row in self.plan.rows if row.tasks[-1].evaluation}
         found = {
-            f"the learner {names[record]}: {text}"
-            for record, details in read_details(names)
+            f"the learner {names[task_id]}: {text}"
+            for task_id, details in read_details(self.journal.done, names)
             for text in details.get("warnings", ())
         }
         yield from sorted(found)

@@ -1,8 +1,7 @@
 """Seeing the missing tasks through, whatever happens to the workers."""
 
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import closing
+from collections.abc import Iterator
 from functools import partial
 
 from tqdm import tqdm
@@ -10,8 +9,8 @@ from tqdm import tqdm
 from ...workers import CallTimeoutError, ChildExecutor, WorkerDiedError
 from ..spec._plan import EVALUATE, Task
 from ..store._folder import Store
-from ..store._journal import DONE, Journal, read_details
-from ._worker import Context, perform, store_failure
+from ..store._journal import FAILED, Journal, read_details
+from ._worker import Context, Item, perform, store_failure
 
 _LOG_SECONDS = 30
 _BAR = "{desc}: {n_fmt}/{total_fmt} |{bar:20}| {elapsed} so far, {remaining} remaining"
@@ -24,57 +23,45 @@ def find_missing(tasks: list[Task], journal: Journal, store: Store) -> list[Task
     return [task for task in tasks if task.id not in journal.done or task.id in gone]
 
 
-class TaskRunner:
-    """Makes the datasets, and then runs the learners. `done` and `failed` collect the ids of the tasks."""
-
-    def __init__(self, tasks: list[Task], context: Context, journal: Journal, on_result: Callable[[], None]) -> None:
-        self.done: set[str] = set()
-        self.failed: set[str] = set()
-        self._tasks, self._context, self._on_result = tasks, context, on_result
-        gone = {journal.done[task.id]: task.id for task in tasks if task.id in journal.done}
-        self._earlier_digests = {gone[record]: details["digest"] for record, details in read_details(gone)}
-
-    def run(self, executor: ChildExecutor, progress: bool) -> None:
-        datasets = [task for task in self._tasks if task.kind != EVALUATE]
-        self._run_phase(executor, "datasets", datasets, progress)
-        learners = [task for task in self._tasks if task.kind == EVALUATE and task.needs not in self.failed]
-        self._run_phase(executor, "learners", learners, progress)
-
-    def _run_phase(self, executor: ChildExecutor, name: str, tasks: list[Task], progress: bool) -> None:
-        """Each phase has its own bar, since the time that datasets take says nothing of the learners'."""
-        bar = tqdm(
-            desc=name,
-            total=len(tasks),
-            disable=not (progress and tasks),
+def run_tasks(
+    executor: ChildExecutor, context: Context, tasks: list[Task], journal: Journal, progress: bool
+) -> Iterator[tuple[str, str]]:
+    """Make the datasets, and then run the learners. Yield the id and the state of each task as it ends."""
+    gone = dict(read_details(journal.done, [task.id for task in tasks]))
+    failed = set()
+    # Each phase has its own bar, since the time that datasets take says nothing of the learners'.
+    for phase, learns in (("datasets", False), ("learners", True)):
+        ready = [task for task in tasks if (task.kind == EVALUATE) == learns and task.needs not in failed]
+        items = [(task, gone.get(task.id, {}).get("digest")) for task in ready]
+        for task, state in tqdm(
+            _attempt(executor, context, items, tries=2),
+            desc=phase,
+            total=len(items),
+            disable=not (progress and items),
             bar_format=_BAR,
             mininterval=0.1 if sys.stderr.isatty() else _LOG_SECONDS,
             miniters=1,
             smoothing=0,
-        )
-        with bar:
-            suspects = list(self._attempt(executor, tasks, bar, tries=2))
-            for suspect, _ in suspects:  # it may only have lacked the memory that its neighbours took
-                for task, death in self._attempt(executor, [suspect], bar, tries=1):
-                    error = f"WorkerDied: {death} while it ran this task alone; a crash, or too little memory"
-                    self._finish(task, store_failure(self._context, task, error), bar)
+        ):
+            if state == FAILED:
+                failed.add(task.id)
+            yield task.id, state
 
-    def _attempt(
-        self, executor: ChildExecutor, tasks: list[Task], bar: tqdm, tries: int
-    ) -> Iterator[tuple[Task, WorkerDiedError]]:
-        """Run the tasks, and yield those whose worker died at every try."""
-        items = [(task, self._earlier_digests.get(task.id)) for task in tasks]
-        with closing(executor.as_finished(partial(perform, self._context), items, tries)) as results:
-            for index, result in results:
-                task = tasks[index]
-                if isinstance(result, WorkerDiedError):
-                    yield task, result
-                elif isinstance(result, CallTimeoutError):
-                    error = f"TaskTimeout: it was ended after task_timeout, {executor.timeout:g} s"
-                    self._finish(task, store_failure(self._context, task, error, stacks=str(result)), bar)
-                else:
-                    self._finish(task, result, bar)
 
-    def _finish(self, task: Task, state: str, bar: tqdm) -> None:
-        (self.done if state == DONE else self.failed).add(task.id)
-        bar.update()
-        self._on_result()
+def _attempt(executor: ChildExecutor, context: Context, items: list[Item], tries: int) -> Iterator[tuple[Task, str]]:
+    """Yield each task with its state. One whose worker died at every try gets a last try, alone."""
+    suspects = []
+    for index, result in executor.as_finished(partial(perform, context), items, tries):
+        task, _ = items[index]
+        if isinstance(result, CallTimeoutError):
+            error = f"TaskTimeout: it was ended after task_timeout, {executor.timeout:g} s"
+            yield task, store_failure(context, task, error, stacks=str(result))
+        elif not isinstance(result, WorkerDiedError):
+            yield task, result
+        elif tries > 1:  # it may only have lacked the memory that its neighbours took
+            suspects.append(items[index])
+        else:
+            error = f"WorkerDied: {result} while it ran this task alone; a crash, or too little memory"
+            yield task, store_failure(context, task, error)
+    for suspect in suspects:
+        yield from _attempt(executor, context, [suspect], tries=1)

@@ -14,6 +14,8 @@ from ..store._folder import Store
 from ..store._journal import DONE, FAILED, Writer
 from ._tasks import Outcome, UnstoredError, compute
 
+Item = tuple[Task, str | None]  # a task, and the digest that its dataset had if the file has gone
+
 
 class Context(NamedTuple):
     output: Path
@@ -27,8 +29,8 @@ class Context(NamedTuple):
 _own_writer = cache(Context.new_writer)
 
 
-def perform(context: Context, item: tuple[Task, str | None]) -> str:
-    """Do a task, which comes with the digest that its dataset had if the file has gone. Return DONE or FAILED.
+def perform(context: Context, item: Item) -> str:
+    """Do a task, and return DONE or FAILED.
 
     Raises:
         OSError: if the result cannot be stored. That is no fault of the task's, and ends the run.

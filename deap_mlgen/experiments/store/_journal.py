@@ -96,10 +96,11 @@ class Journal:
             self.versions[path] = json.loads(columns)
 
 
-def read_details(records: Iterable[Record]) -> Iterator[tuple[Record, dict[str, Any]]]:
-    """Yield each record with its details, in the order of the files, which are opened once each."""
-    for path, group in groupby(sorted(records), lambda each: each.path):
+def read_details(records: dict[str, Record], task_ids: Iterable[str]) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Yield each of the tasks that has a record, with its details. The files are opened once each, in their order."""
+    stored = sorted(records.keys() & task_ids, key=records.__getitem__)
+    for path, group in groupby(stored, lambda task_id: records[task_id].path):
         with path.open("rb") as file:
-            for record in group:
-                file.seek(record.offset)
-                yield record, json.loads(file.readline().rpartition(b"\t")[2])
+            for task_id in group:
+                file.seek(records[task_id].offset)
+                yield task_id, json.loads(file.readline().rpartition(b"\t")[2])

@@ -83,7 +83,7 @@ class Results:
     def higher_is_better(self) -> dict[str, bool]:
         """The direction of each score of your own that was given as an `evaluation.Score` with one."""
         done = self.table.reindex(columns=["learner", "tasks"])[self.table["status"] == DONE].drop_duplicates("learner")
-        stored = read_details(filter(None, map(self._journal.done.get, done["tasks"].str.split().str[-1])))
+        stored = read_details(self._journal.done, done["tasks"].str.split().str[-1])
         return {name: way for _, details in stored for name, way in (details.get("higher_is_better") or {}).items()}
 
     def curves(self) -> "pd.DataFrame":
@@ -133,10 +133,8 @@ class Results:
         )
         if not done.keys() >= set(rows["tasks"][rows.pop("status") == DONE]):
             raise ValueError(f"results have gone from {self._store.journals}; run the experiment again")
-        tasks = {done[task]: task for task in done.keys() & rows["tasks"]}
-        found = [
-            {"tasks": tasks[record]} | entry for record, details in read_details(tasks) for entry in entries(details)
-        ]
+        stored = read_details(done, rows["tasks"])
+        found = [{"tasks": task} | entry for task, details in stored for entry in entries(details)]
         if not found:
             return rows.iloc[:0, :-1]
         rows = rows[rows["tasks"].isin([entry["tasks"] for entry in found])].dropna(axis="columns", how="all")

@@ -27,15 +27,14 @@ def notices(plan: Plan, missing: list[Task], journal: Journal, versions: dict[st
 
 def _out_of_date(plan: Plan, missing: list[Task], journal: Journal) -> Iterator[str]:
     earlier = {key_of(task_id): journal.done[task_id] for task_id in journal.done.keys() - plan.tasks.keys()}
-    stale = {
-        earlier[key_of(task.id)]: task for task in missing if key_of(task.id) in earlier and task.id not in journal.done
-    }
+    new = {key_of(task.id): task for task in missing if task.id not in journal.done}
+    n_stale = len(earlier.keys() & new)
     causes = {
         source.name
-        for record, details in read_details(stale)
-        for source in stale[record].sources
+        for key, details in read_details(earlier, new)
+        for source in new[key].sources
         if details["sources"].get(source.name) != source.digest
     }
-    if stale:
+    if n_stale:
         names = ", ".join(sorted(causes)) or "a file"
-        yield f"{len(stale)} stored results are out of date and are done again, since {names} changed"
+        yield f"{n_stale} stored results are out of date and are done again, since {names} changed"

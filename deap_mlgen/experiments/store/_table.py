@@ -28,7 +28,7 @@ def write_outputs(store: Store, spec: Spec, plan: Plan, journal: Journal, versio
         journal.refresh()
         texts = {store.failures: "".join(_failures(plan, journal)), store.spec: spec.text}
         written = {path: text for path, text in texts.items() if text}
-        with replacing(store.table, *written, store.manifest) as (table, *drafts):
+        with replacing(store.table, *written, store.manifest, stale=texts.keys() - written) as (table, *drafts):
             counts, text_columns = _write_table(table, plan.rows, journal)
             sources = sorted({source for task in plan.tasks.values() for source in task.sources})
             folder = store.folder.resolve()
@@ -46,16 +46,12 @@ def write_outputs(store: Store, spec: Spec, plan: Plan, journal: Journal, versio
             }
             for draft, text in zip(drafts, [*written.values(), json.dumps(manifest, indent=2) + "\n"], strict=True):
                 draft.write_text(text, encoding="utf-8", errors="replace")
-        for path in texts.keys() - written.keys():
-            path.unlink(missing_ok=True)
     return counts
 
 
 def _failures(plan: Plan, journal: Journal) -> Iterator[str]:
-    ids = journal.failed.keys() & plan.tasks.keys() - journal.done.keys()
-    tasks = {journal.failed[task_id]: plan.tasks[task_id] for task_id in ids}
-    for record, details in read_details(tasks):
-        task = tasks[record]
+    for task_id, details in read_details(journal.failed, plan.tasks.keys() - journal.done):
+        task = plan.tasks[task_id]
         settings = spell([task.data, task.method, task.evaluation, {"seed": task.seed}])
         yield escape_terminal(f"Task {task.id}: {task.kind} {settings}\n{details['traceback']}\n", keep="\n\t")
 
