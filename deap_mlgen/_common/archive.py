@@ -76,8 +76,8 @@ def read_archive(
 def reporting_damage(path: PathLike, kind: Format) -> Iterator[None]:
     try:
         yield
-    except _WrongFormatError as error:
-        raise ValueError(str(error)) from None
+    except _WrongFormatError:
+        raise
     except _DAMAGE as error:
         cause = f"{error} is missing" if isinstance(error, KeyError) else error
         raise ValueError(f"{path} is a truncated or damaged {kind.name}: {cause}") from error
@@ -100,9 +100,8 @@ def _read_header(archive: zipfile.ZipFile, path: PathLike, kind: Format) -> dict
 
 def _read_array(archive: zipfile.ZipFile, name: str) -> np.ndarray:
     with archive.open(name) as member:
-        version = np.lib.format.read_magic(member)
-        read = np.lib.format.read_array_header_1_0 if version == (1, 0) else np.lib.format.read_array_header_2_0
-        shape, _, dtype = read(member)
+        np.lib.format.read_magic(member)
+        shape, _, dtype = np.lib.format.read_array_header_1_0(member)  # later versions are for records, which we lack
         # NumPy would allocate whatever shape is declared before it notices that the data is short.
         if not dtype.hasobject and math.prod(shape) * dtype.itemsize != archive.getinfo(name).file_size - member.tell():
             raise ValueError(f"{name} declares the shape {shape}, which is not what it holds")

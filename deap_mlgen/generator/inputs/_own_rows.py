@@ -41,17 +41,17 @@ def check_own_rows(X: Any) -> OwnRows | None:
 
 def share_rows(n_rows: int, sizes: tuple[int, ...]) -> tuple[int, ...]:
     """Divide all the rows in the proportions of `sizes`; those left over go to the largest remainders."""
-    parts = [divmod(n_rows * size, sum(sizes)) for size in sizes]
-    by_remainder = sorted(range(len(sizes)), key=lambda split: -parts[split][1])
-    lucky = by_remainder[: n_rows - sum(whole for whole, _ in parts)]
-    shares = tuple(whole + (split in lucky) for split, (whole, _) in enumerate(parts))
+    scaled = n_rows * np.array(sizes, dtype=object)  # Python's integers, which cannot overflow
+    shares = scaled // sum(sizes)
+    by_remainder = np.argsort(-(scaled % sum(sizes)), kind="stable")
+    shares[by_remainder[: n_rows - sum(shares)]] += 1
     for split, size, share in zip(SPLITS, sizes, shares, strict=True):
         if size and not share:
             raise ValueError(
                 f"X has too few rows ({n_rows}) to give the {split} set any, in the proportions "
                 f"n_train : n_validation : n_test = {' : '.join(map(str, sizes))}"
             )
-    return shares
+    return tuple(shares)
 
 
 def deal_rows(sizes: tuple[int, int, int], seed: int) -> dict[str, np.ndarray]:
