@@ -5,7 +5,7 @@ from typing import Any
 import cma
 import numpy as np
 
-SIGMA = 0.3  # an apex starts in the unit cube
+SIGMA = 0.03  # the best of 0.3, 0.1 and 0.03 on seven problems from outside the suite
 
 
 def cma_es(toolbox: Any) -> None:

@@ -38,11 +38,12 @@ def profile_search(
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", ".* missed their targets")  # as some are meant to
         results = run(suite_spec(algorithm or "paper", configure, name, problems))
-    table = results.table
+    settings = stored[["problem_id", "setting", "n_labels"]].drop_duplicates()
+    table = results.table.merge(settings)
     if table["error"].isna().sum() < _LEAST_INSTANCES:
         raise ValueError(f"{name} fails on too many instances, as with {table['error'].dropna().iloc[0]}")
 
-    own = results.curves().merge(stored[["problem_id", "setting", "n_labels"]].drop_duplicates())
+    own = results.curves().merge(settings)
     points = pd.concat([own, stored[stored["problem_id"].isin(own["problem_id"])]], join="inner")
     opening = [*_describe_runs(table, name, budget), f"The baselines were made with {stored['versions'][0]}."]
     comparison, report = report_ladder(f"{name} on {SEARCH_SUITE}", opening, points, budget, control or name)
@@ -75,17 +76,20 @@ def _sendable(function: Algorithm | str) -> dict[str, Any]:
 
 def _describe_runs(table: "DataFrame", name: str, budget: int) -> Iterator[str]:
     for error, failed in table.groupby("error"):
-        yield f"Warning: {len(failed)} instances are left out for every search, since {name} failed there with {error}"
+        yield (
+            f"Warning: {len(failed)} instances of {', '.join(failed['setting'].unique())} are left out for every "
+            f"search, since {name} failed there with {error}"
+        )
     yield (
         f"Every search has the same {table['best_loss'].count()} of the suite's 144 instances, the same loss (the "
         f"tuned one, which is under 1 on target) and {budget:,} evaluations for each. A call of evaluate, labels or "
-        "stop counts as one, and so does each move of refine, whose progress is seen only when its result is "
-        "evaluated. A run ends at its first evaluation on target, or with its budget. The recipes are their loops and "
-        "operators, run on this loss."
+        "stop counts as one, and so does each move of refine, although that reads the rows and is no black box. Its "
+        "progress is seen only when its result is evaluated. A run ends at its first evaluation on target, or with its "
+        "budget. The recipes are their loops and operators, run on this loss."
     )
     # A call of `refine` ends a run that has one evaluation left.
     ended_early = table["converged"].eq(False) & (table["evaluations"] + table["moves"] < budget - 1)
     yield (
         f"{name} made {table['moves'].sum():,.0f} moves of refine. {ended_early.sum()} of its runs stopped off target "
-        "with budget left. Those are misses, and the ERT counts only what they spent."
+        "with budget left. Those are misses, and are charged the whole budget."
     )

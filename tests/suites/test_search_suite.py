@@ -95,9 +95,11 @@ def test_other_rows_or_another_loss_are_refused(change, profiled):
 
 def test_all_that_tells_of_the_loss_is_counted_and_nothing_overruns(profiled):
     comparison, folder, _ = profiled
-    spent = {"linear-40-0.15": 1, "linear-20-0.3": 3, "pyramid-20-0.3": 51, "linear-40-0.3": BUDGET}
+    spent = {"linear-40-0.15": 1, "linear-20-0.3": 3, "pyramid-20-0.3": 51, "linear-10-0.45": BUDGET}
+    ends = comparison.points.query("search == 'moody'").groupby(["setting", "repeat"]).spent.last()
     for setting, expected in spent.items():
-        assert own_runs(comparison, setting).spent.tolist() == [expected] * 6
+        assert ends[setting].tolist() == [expected] * 6
+        assert own_runs(comparison, setting).spent.tolist() == [BUDGET] * 6  # giving up saves nothing
     assert "300 moves of refine. 120 of its runs stopped off target" in (folder / "report.md").read_text()
 
 
@@ -113,7 +115,15 @@ def test_instances_on_which_it_fails_or_changes_the_loss_are_named_and_left_out_
     comparison, folder, _ = profiled
     assert comparison.summary.set_index("search").n_runs.to_dict() == dict.fromkeys(["moody", *BASELINES], 132)
     page = (folder / "report.md").read_text()
-    assert all(words in page for words in ("132 of the suite's 144", "out of ideas", "replaced by another loss"))
+    assert all(
+        words in page
+        for words in (
+            "132 of the suite's 144",
+            "6 instances of linear-10-0.3",
+            "out of ideas",
+            "replaced by another loss",
+        )
+    )
 
 
 def test_the_report_follows_from_the_stored_runs(profiled, stored):

@@ -21,7 +21,7 @@ def moody(toolbox):
         toolbox.stop(first)
     elif kind == (20, 3, 0.3):
         (first,) = toolbox.refine(first, max_moves=50)
-    elif kind == (40, 1, 0.3):
+    elif kind == (10, 1, 0.45):
         for _ in count():
             toolbox.map(toolbox.evaluate, [first] * 700)
     toolbox.evaluate(first)

@@ -36,6 +36,7 @@ def report_ladder(
     runs = points.drop_duplicates("dataset_id", keep="last", ignore_index=True)
     runs = runs.assign(problem=runs["problem_id"], converged=runs["best_loss"] < 1, stops_on_target=True)
     runs["evaluations_to_target"] = runs["spent"].where(runs["converged"])
+    runs["spent"] = runs["evaluations_to_target"].fillna(budget)  # or giving up on the hard ones would lower the ERT
     tested = runs.fillna({"evaluations_to_target": budget + runs["best_loss"]})
     comparison = compare_runs(runs, tested, points, budget, ["evaluations_to_target"], control=control)
 
