@@ -86,7 +86,8 @@ def reporting_damage(path: PathLike, kind: Format) -> Iterator[None]:
 def _read_header(archive: zipfile.ZipFile, path: PathLike, kind: Format) -> dict[str, Any]:
     try:
         header = json.loads(_read_array(archive, f"{_HEADER}.npy").tobytes())
-        found, version = header["format"], header["format_version"]
+        found = header["format"]
+        version = header["format_version"]
     except (KeyError, TypeError, ValueError):
         raise _WrongFormatError(f"{path} is not a deap-mlgen {kind.name}: it has no deap-mlgen header") from None
     if found != f"deap-mlgen {kind.name}":

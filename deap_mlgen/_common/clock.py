@@ -12,7 +12,8 @@ from typing import Any
 class _Clock:
     def __init__(self) -> None:
         self.alarm: tuple[float, int] | None = None  # when to end the process, and the file for its stacks
-        self._lock, self._n_pauses = threading.Lock(), 0
+        self._lock = threading.Lock()
+        self._n_pauses = 0
         self._paused_at = self._lost = 0.0
 
     def read(self) -> float:

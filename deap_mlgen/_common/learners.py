@@ -31,13 +31,15 @@ _ecc = partial(_maker, "deap_mlgen.classifiers:EnsembleOfChains")
 _soft_ecc = partial(_ecc, chain_method="predict_proba")
 _lp = partial(_maker, "deap_mlgen.classifiers:LabelPowerset")
 _mlknn = _maker("deap_mlgen.classifiers:MLkNN")
-_linear_svm, _gaussian_svm = _maker("sklearn.svm:SVC", kernel="linear"), _maker("sklearn.svm:SVC", kernel="rbf")
+_linear_svm = _maker("sklearn.svm:SVC", kernel="linear")
+_gaussian_svm = _maker("sklearn.svm:SVC", kernel="rbf")
 # Charte et al. name no base learner. C4.5 fits their figures, and an entropy tree is the nearest to it.
 _tree = _maker("sklearn.tree:DecisionTreeClassifier", criterion="entropy")
 _forest = _maker("sklearn.ensemble:RandomForestClassifier")
 _logistic = _maker("sklearn.linear_model:LogisticRegression", max_iter=1000)
 
-_LINEAR, _GAUSSIAN = {"C": COSTS}, {"C": COSTS, "gamma": GAMMAS}
+_LINEAR = {"C": COSTS}
+_GAUSSIAN = {"C": COSTS, "gamma": GAMMAS}
 _MLKNN_CHECKS: Checks = {"n_neighbors": partial(check_integer, low=1), "smoothing": partial(check_number, low=0)}
 NAMED_LEARNERS = {
     "br": NamedLearner("binary relevance over linear SVMs", _br(_linear_svm), _LINEAR),

@@ -45,7 +45,8 @@ def stream(seed: int, *key: int | str) -> np.random.Generator:
 @contextmanager
 def seeded_globals(seed: int, *key: int | str) -> Iterator[None]:
     """Seed `random` and `numpy.random` inside the block, and give the caller's states back after it."""
-    python_state, numpy_state = random.getstate(), np.random.get_state(legacy=False)
+    python_state = random.getstate()
+    numpy_state = np.random.get_state(legacy=False)
     source = stream(seed, *key)
     try:
         random.seed(source.bytes(16))

@@ -50,7 +50,8 @@ def takes_settings(declared: Mapping[str, Setting]) -> Callable[[_Function], _Fu
     """Spell out a function's `**settings` in its signature and in the `Args:` of its docstring."""
 
     def decorate(function: _Function) -> _Function:
-        signature, keyword = inspect.signature(function), inspect.Parameter.KEYWORD_ONLY
+        signature = inspect.signature(function)
+        keyword = inspect.Parameter.KEYWORD_ONLY
         own = [each for each in signature.parameters.values() if each.kind is not each.VAR_KEYWORD]
         added = [
             inspect.Parameter(name, keyword, default=each.default, annotation=each.annotation)

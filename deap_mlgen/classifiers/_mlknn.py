@@ -40,7 +40,8 @@ class MLkNN(MultilabelClassifier):
                 f"n_neighbors={n_neighbors} needs at least {n_neighbors + 1} training rows, since a row is not its own "
                 f"neighbour, got n_samples={len(Y)}; lower n_neighbors or add rows"
             )
-        self._index, self._labels = NeighborIndex(inputs), Y.astype(bool)
+        self._index = NeighborIndex(inputs)
+        self._labels = Y.astype(bool)
         # How many rows lack or have each label, by the number of their neighbours that have it.
         tallies = np.zeros((self.n_labels_, 2, n_neighbors + 1), dtype=np.int64)
         for rows, counts in self._count_labels(self._index.nearest_others(n_neighbors)):

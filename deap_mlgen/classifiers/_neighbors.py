@@ -22,7 +22,8 @@ class NeighborIndex:
         low, high = (np.ravel(bound.toarray()) for bound in (rows.min(axis=0), rows.max(axis=0)))
         # A constant input adds the same to every distance.
         self._varying = np.flatnonzero(high > low)
-        low, high = low[self._varying], high[self._varying]
+        low = low[self._varying]
+        high = high[self._varying]
         with np.errstate(over="ignore"):
             self._ranges = _require_finite(high - low)
         # A shift changes no distance. It only keeps precision, so inputs whose range holds 0 keep their zeros.

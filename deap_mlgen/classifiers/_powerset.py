@@ -48,7 +48,8 @@ class LabelPowerset(MultilabelClassifier):
             # scikit-learn suspects a regression target when most rows have a class of their own.
             warnings.filterwarnings("ignore", "The number of unique classes", UserWarning)
             model.fit(inputs, classes.ravel())
-        self.estimator_, self.labelsets_ = model, Y[firsts].astype(np.int8)
+        self.estimator_ = model
+        self.labelsets_ = Y[firsts].astype(np.int8)
         return self
 
     def predict(self, X: ArrayLike) -> Labels:

@@ -65,7 +65,8 @@ def make(
     also_read: Path | None = None,
 ) -> int:
     """Run the function `maker`, which is given as module:name since it may be slow to import. Write its benchmark."""
-    search, folder = Search(**read_setting_flags(arguments, SEARCH_SETTINGS)), check_path("--output", arguments.output)
+    search = Search(**read_setting_flags(arguments, SEARCH_SETTINGS))
+    folder = check_path("--output", arguments.output)
     paths = output_files(
         folder, arguments.format, hidden=bool(arguments.n_hidden or getattr(arguments, "uncertainty", None))
     )

@@ -34,7 +34,8 @@ def regions(arguments: Namespace) -> Keywords:
     from ..plots import opened_benchmark
 
     found = opened_benchmark(arguments.file, "regions", list(map(import_function, arguments.shapes)))
-    X, row = found.train.X, arguments.at_row
+    X = found.train.X
+    row = arguments.at_row
     return {"benchmark": found, "at": None if row is None else X[[check_integer("--at-row", row, 0, X.shape[0] - 1)]]}
 
 
@@ -56,7 +57,8 @@ def label_sets(arguments: Namespace) -> Keywords:
 
     options = reading_options(arguments)
     options.pop("split", None)  # the picture takes it
-    data, original = opened(arguments.file, **options), opened(arguments.original, **options)
+    data = opened(arguments.file, **options)
+    original = opened(arguments.original, **options)
     if options and Dataset not in (type(data), type(original)):
         raise ValueError(f"{flag_of(min(options))} does not apply to a saved benchmark; leave it out")
     paths = arguments.original and [arguments.original, arguments.file]
@@ -120,7 +122,8 @@ def experiment(arguments: Namespace) -> Keywords:
 def _scores(arguments: Namespace) -> Any:
     import pandas as pd
 
-    files, compare = arguments.files, arguments.compare
+    files = arguments.files
+    compare = arguments.compare
     results = _experiment_among(files)
     if results:
         if compare in results.table:  # the flag's names are text, whatever the column holds
@@ -163,7 +166,8 @@ def _recorded_folds(path: Path, dataset: Dataset) -> dict[str, Any]:
     with suppress(KeyError, TypeError):
         if record["format"] == FORMAT and record["format_version"] <= FORMAT_VERSION:
             tests = [split["test_rows"] for split in record["splits"]]
-            report, key = record["report"], "label_distribution_error"
+            report = record["report"]
+            key = "label_distribution_error"
             is_same_size = report["n_samples"] == dataset.n_samples
             if not is_same_size or abs(fold_report(dataset.Y, tests)[key] - report[key]) > 1e-12:
                 raise ValueError(f"{path} divides {record['source']}, whose labels are not those that FILE has now")

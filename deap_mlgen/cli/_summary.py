@@ -63,7 +63,8 @@ def summarise(benchmark: Benchmark, folder: Path) -> str:
 
 def _table(report: dict[str, Any], fresh_name: str) -> str:
     """The rows on which the verdict rests come first."""
-    columns, entries = _COLUMNS, {"target": {name: each["value"] for name, each in report["targets"].items()}}
+    columns = _COLUMNS
+    entries = {"target": {name: each["value"] for name, each in report["targets"].items()}}
     if "original" in report:
         columns = _TWIN_COLUMNS
         entries = {"original": report["original"] | {"correlation_error": None, "independent_error": None}}

@@ -19,7 +19,8 @@ from ._matrices import Matrix, is_sparse, stack_rows, stored
 from ._messages import check_counts, refusal
 from ._options import SPLITS, Options
 
-_INPUTS, _LABELS = "data|features?|feats?|fea|x", "targets?|labels?|gnd|y"
+_INPUTS = "data|features?|feats?|fea|x"
+_LABELS = "targets?|labels?|gnd|y"
 _PARTS = {"": "", "train": "train(ing)?|trn?|app", "validation": "val(id(ation)?)?", "test": "test(ing)?|te?|tst|gen"}
 
 
@@ -35,7 +36,8 @@ def read_arrays(file: InputFile, options: Options) -> tuple[Dataset, Layout]:
             raise refusal("expected a matrix of real numbers, with a column for each input, found another array")
         (whole,) = matrices.values()
         columns = label_columns(Dataset(whole[:0], whole[:0]).feature_names, options.labels or 0)
-        X, Y = whole[:, np.delete(range(whole.shape[1]), columns)], whole[:, columns]
+        X = whole[:, np.delete(range(whole.shape[1]), columns)]
+        Y = whole[:, columns]
     else:
         matrices = {name: each for name, each in matrices.items() if max(each.shape) > 1}
         if set(_named(variables, _INPUTS, "")).difference(matrices):
@@ -76,7 +78,8 @@ def _choose(matrices: dict[str, Matrix], options: Options) -> list[tuple[str, st
     """Return the names of the inputs and the labels, for each part that is to be read."""
     pairs = {}
     for part, words in _PARTS.items():
-        inputs, labels = _named(matrices, _INPUTS, words), _named(matrices, _LABELS, words)
+        inputs = _named(matrices, _INPUTS, words)
+        labels = _named(matrices, _LABELS, words)
         if not part and options.labels:
             labels = [name for name in matrices if [name] == options.labels]
         if not part and len(matrices) == 2:  # two matrices need no usual names

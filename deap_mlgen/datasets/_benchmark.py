@@ -25,7 +25,8 @@ _COLUMNS = ("feature_kinds", "categories", "date_formats", "label_parents")
 
 def pack_splits(splits: Mapping[str, Dataset]) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
     """Return the entries for the header, and the arrays."""
-    names, columns = {}, {}
+    names = {}
+    columns = {}
     arrays: dict[str, np.ndarray] = {}
     for split, dataset in splits.items():
         names[split] = {"features": dataset.feature_names, "labels": dataset.label_names}
@@ -64,7 +65,8 @@ def read_benchmark(file: InputFile, options: Options) -> Dataset:
     except ValueError as error:
         raise FileError(error) from None
     parts = [splits[options.split]] if options.split else list(splits.values())
-    X, Y = stack_rows([part.X for part in parts]), stack_rows([part.Y for part in parts])
+    X = stack_rows([part.X for part in parts])
+    Y = stack_rows([part.Y for part in parts])
     return rebuilt(parts[0], X=X, Y=Y, sparse_labels=options.sparse_labels)
 
 

@@ -21,7 +21,8 @@ NUMBER = {
 # What a person would take for a number, even with a unit that we do not read, such as 12% or $5.
 LIKE_NUMBER = f"[-+$€£¥( \xa0]*(?:{'|'.join(NUMBER.values())})[-+$€£¥%) \xa0\u202f]*"
 _ISO = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[-+]\d\d(:?\d\d)?)?)?", re.ASCII)
-_EPOCH, _MILLISECOND = datetime(1970, 1, 1, tzinfo=UTC), timedelta(milliseconds=1)
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_MILLISECOND = timedelta(milliseconds=1)
 
 
 def parse_float(text: str) -> float | None:

@@ -161,7 +161,8 @@ def _check_codes(dataset: Dataset) -> None:
     """Refuse a nominal or string input with a number that stands for none of its values."""
     names = list(dataset.categories)
     part = dataset.X[:, find_columns(dataset.feature_names, names, "categories")]
-    codes, sizes = stored(part), np.array(list(map(len, dataset.categories.values())))
+    codes = stored(part)
+    sizes = np.array(list(map(len, dataset.categories.values())))
     columns = part.indices if is_sparse(part) else np.arange(len(names))
     for at in np.argwhere((codes < 0) | (codes >= sizes[columns]) | (codes > np.floor(codes))):
         column = columns[at[-1]]

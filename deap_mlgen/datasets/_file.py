@@ -13,7 +13,8 @@ from ._messages import FileError, check_counts, reading, refusal
 
 MAX_LINE_BYTES = 64 << 20
 # Real data packs 200 to 1 only while it is small, so past this size that ratio marks a bomb.
-FREE_UNPACKED_BYTES, MAX_RATIO = 256 << 20, 200
+FREE_UNPACKED_BYTES = 256 << 20
+MAX_RATIO = 200
 _MARKS = {
     "utf-32": (b"\xff\xfe\0\0", b"\0\0\xfe\xff"),
     "utf-16": (b"\xff\xfe", b"\xfe\xff"),

@@ -12,7 +12,8 @@ from ._messages import refusal
 
 SUFFIXES = {"mulan": ".arff", "meka": ".arff", "csv": ".csv", "tsv": ".tsv", "libsvm": ".libsvm", "xmc": ".txt"}
 WRITE_FORMATS = tuple(SUFFIXES)
-ARFF_FORMATS, LIBSVM_FORMATS = ("arff", "mulan", "meka"), ("libsvm", "xmc")
+ARFF_FORMATS = ("arff", "mulan", "meka")
+LIBSVM_FORMATS = ("libsvm", "xmc")
 TABLE_FORMATS = ("csv", "tsv", "jsonl", "parquet", "xlsx")
 READ_FORMATS = ("arff", *WRITE_FORMATS, "jsonl", "parquet", "xlsx", "matlab", "benchmark")
 ARRAY_FORMATS = ("npy", "npz")

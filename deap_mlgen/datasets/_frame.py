@@ -45,8 +45,10 @@ def from_frame(frame: Any, labels: Any, tags: str | None, tag_separator: str | N
     if not isinstance(frame, pd.DataFrame):
         raise ValueError(f"frame must be a pandas DataFrame, got a {type(frame).__name__}")
     options = check_options("from_frame", {"labels": labels, "tags": tags, "tag_separator": tag_separator})
-    columns, rows = _columns(frame), np.arange(len(frame))
-    names, labels = list(columns), options.labels or _noted(frame, "labels")
+    columns = _columns(frame)
+    rows = np.arange(len(frame))
+    names = list(columns)
+    labels = options.labels or _noted(frame, "labels")
     if not tags and not (labels and isinstance(labels, int | list)):
         raise ValueError("pass labels= as n (the first n columns), -n (the last n) or their names, or pass tags=")
     taken = [names[column] for column in label_columns(names, [tags] if tags else labels)]
@@ -54,7 +56,8 @@ def from_frame(frame: Any, labels: Any, tags: str | None, tag_separator: str | N
     if tags:
         Y, label_names, *_ = read_tags(cells[tags], rows, options)
     else:
-        Y, label_names = read_labels(cells, rows, missing=None)[0], taken
+        Y = read_labels(cells, rows, missing=None)[0]
+        label_names = taken
     return inputs_of(frame, taken) | {"Y": Y, "label_names": label_names}
 
 
@@ -64,7 +67,8 @@ def inputs_of(frame: pd.DataFrame, left_out: list[str] | None = None) -> dict[st
     columns = {name: column for name, column in _columns(frame).items() if name not in others}
     stays_sparse = _noted(frame, "sparse") or any(hasattr(column, "sparse") for column in columns.values())
     as_matrix, hstack = (sparse.csc_matrix, sparse.hstack) if stays_sparse else (np.asarray, np.hstack)
-    parts, inputs = [as_matrix(np.empty((len(frame), 0)))], []
+    parts = [as_matrix(np.empty((len(frame), 0)))]
+    inputs = []
     for each, values in map(_input, columns, columns.values()):
         inputs.append(each)
         parts.append(as_matrix(values[:, None]))

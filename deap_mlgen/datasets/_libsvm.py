@@ -37,7 +37,8 @@ def read_libsvm(file: InputFile, options: Options) -> tuple[Dataset, Layout]:
             raise refusal(f"expected the numbers of rows, inputs and labels, found {show(start)}", 1)
         header_line, n_rows, widths = header[0].count("\n") + 1, int(header[1]), (int(header[2]), int(header[3]))
     elif note and not widths:
-        widths, first_label = (int(note[1]), int(note[2])), 1 if note[3] else first_label
+        widths = (int(note[1]), int(note[2]))
+        first_label = 1 if note[3] else first_label
     labels, pairs, counts = _read_lines(file, header_line, options.needs_labels)
     lines, n_pairs, n_listed = _rows(counts.reshape(-1, 4), header_line, n_rows)
     columns, values = pairs.reshape(-1, 2).T

@@ -27,7 +27,8 @@ def xml_beside(path: Path) -> Path:
 
 
 def find_xml(path: Path) -> Path | None:
-    stem, has_part = xml_beside(path).stem, 1
+    stem = xml_beside(path).stem
+    has_part = 1
     while stem and has_part:
         for suffix in (".xml", ".XML", *(f".xml{each}" for each in COMPRESSIONS)):
             candidate = path.with_name(stem + suffix)
@@ -70,7 +71,8 @@ def xml_text(dataset: Dataset, layout: Layout) -> str:
             raise ValueError(f"XML cannot hold the control character in the label {name!r}; rename it, or write 'meka'")
         parent: Any = dataset.label_parents.get(name)
         if isinstance(parent, tuple):
-            graph[name], parent = parent, parent[0]
+            graph[name] = parent
+            parent = parent[0]
         elements.get(parent, root).append(element)
     indent(root)
     instruction = "<?label_parents {}?>\n".format(json.dumps(graph).replace(">", r"\u003e")) if graph else ""

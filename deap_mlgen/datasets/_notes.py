@@ -15,7 +15,8 @@ from ._file import InputFile
 from ._formats import Layout, without_compression
 from ._messages import reading, refusal, warn
 
-_FORMAT, _VERSION = "deap-mlgen columns", 2
+_FORMAT = "deap-mlgen columns"
+_VERSION = 2
 
 
 class Notes(NamedTuple):

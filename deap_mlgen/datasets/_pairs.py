@@ -29,7 +29,8 @@ def read_hierarchy(path: PathLike) -> dict[str, list[str]]:
         columns = read_cells(file, options).columns
         if len(columns) != 2:
             raise refusal(f"expected two columns, for a parent and its child, found {list(columns)}")
-    header, pairs = "\n".join(columns), list(zip(*(cells.to_pylist() for cells in columns.values()), strict=True))
+    header = "\n".join(columns)
+    pairs = list(zip(*(cells.to_pylist() for cells in columns.values()), strict=True))
     if _CHILD_FIRST.fullmatch(header):
         pairs = [pair[::-1] for pair in pairs]
     elif not _PARENT_FIRST.fullmatch(header):

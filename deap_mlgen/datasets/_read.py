@@ -74,7 +74,8 @@ def _read(path: PathLike, options: Options) -> tuple[Dataset, Layout]:
         if options.missing_labels == "drop":
             layout.kept = np.delete(np.arange(dataset.n_samples), layout.incomplete)
             dataset = dataset.take(layout.kept)
-        layout.file, layout.whole = file, dataset
+        layout.file = file
+        layout.whole = dataset
         layout.has_notes |= bool(dataset.categories or dataset.label_parents)
         # A table's reader has passed over the excluded columns, so that their cells may hold anything.
         return _set_aside(dataset, () if layout.delimiter else options.exclude or (), options.groups), layout
@@ -111,7 +112,8 @@ def _warn_of_rounding(dataset: Dataset) -> None:
 
 
 def _set_aside(dataset: Dataset, exclude: Sequence[str], group_name: str | None) -> Dataset:
-    columns, groups = find_columns(dataset.feature_names, exclude, "exclude"), None
+    columns = find_columns(dataset.feature_names, exclude, "exclude")
+    groups = None
     if group_name:
         columns += find_columns(dataset.feature_names, [group_name], "groups")
         groups = column_of(dataset.X, columns[-1])
@@ -134,7 +136,8 @@ def read_together(paths: Iterable[PathLike], **options: Any) -> list[Dataset]:
         raise ValueError(f"paths must be a list of one or more paths, got {paths!r}")
     parts, layouts = zip(*_read_alike(files, check_options("read_together", options)), strict=True)
     are_numbered = all(layout.format in LIBSVM_FORMATS for layout in layouts)
-    first, widest = parts[0], max(parts, key=attrgetter("n_features"))
+    first = parts[0]
+    widest = max(parts, key=attrgetter("n_features"))
     union = sorted({name for part in parts for name in part.label_names}, key=int if are_numbered else str)
     for path, part, layout in zip(files, parts, layouts, strict=True):
         odd = set() if layout.lists_labels else set(part.label_names).symmetric_difference(union)
@@ -149,7 +152,8 @@ def _read_alike(paths: list[PathLike], shown: Options) -> list[tuple[Dataset, La
     readings: list[Any] = [None] * len(paths)
     before = None
     while shown != before:
-        before, errors = replace(shown), []
+        before = replace(shown)
+        errors = []
         for place, path in enumerate(paths):
             if readings[place] and _agrees(shown, *readings[place]):
                 continue

@@ -21,7 +21,8 @@ Speller = Callable[[float], str]
 def dense_lines(dataset: Dataset, spellers: Sequence[Speller], missing: str, gap: str, is_meka: bool) -> Iterator[str]:
     """Yield rows with `gap` between their cells. The labels come last, except in MEKA's."""
     for rows in row_chunks(dataset.n_samples, dataset.n_features + dataset.n_labels, cells=1 << 18):
-        X, Y = as_matrix("X", dataset.X[rows]), as_matrix("Y", dataset.Y[rows])
+        X = as_matrix("X", dataset.X[rows])
+        Y = as_matrix("Y", dataset.Y[rows])
         # Labels are most of the cells, and NumPy spells them far faster than a loop does.
         for row, digits in zip(X.tolist(), (Y + ord("0")).astype(np.uint8), strict=True):
             cells = [spell(value) if value == value else missing for spell, value in zip(spellers, row, strict=True)]

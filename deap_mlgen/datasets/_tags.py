@@ -181,7 +181,8 @@ def _vector_width(rows: dict[str, Items], missing: str | None) -> int:
     words = set(filter(None, chain(*filled)))
     if not words or not all(map(_NUMERAL.fullmatch, words)):
         return 0
-    first, width = next(filter(rows.get, rows)), len(filled[0])
+    first = next(filter(rows.get, rows))
+    width = len(filled[0])
     is_even = width > 1 and set(map(len, filled)) == {width}
     codes = set(map(label_code, words))
     if None in codes:

@@ -20,9 +20,11 @@ def unlearnable_inputs(*parts: Dataset) -> dict[str, str]:
 
     Pass all the parts of a dataset, such as its training and test rows, since a fold's row numbers have gaps.
     """
-    X, found = stack_rows([part.X for part in parts]), {}
+    X = stack_rows([part.X for part in parts])
+    found = {}
     for column in np.flatnonzero(2 * (X != 0).sum(axis=0) >= X.shape[0]):
-        name, kind = parts[0].feature_names[column], parts[0].feature_kinds[column]
+        name = parts[0].feature_names[column]
+        kind = parts[0].feature_kinds[column]
         is_unnamed = name == "column 1" and "column 2" not in parts[0].feature_names  # as pandas writes its index
         if kind == "numeric" and _numbers_rows("index" if is_unnamed else name, column_of(X, column)):
             found[name] = "row numbers"

@@ -113,7 +113,8 @@ def write_folds(
         return 0
     in_file = np.arange(len(rows))[layout.kept]
     for path, chosen in folds.items():
-        part, own = dataset.take(chosen), map(rows.__getitem__, in_file[chosen].tolist())
+        part = dataset.take(chosen)
+        own = map(rows.__getitem__, in_file[chosen].tolist())
         if layout.format == "xmc":
             header = re.sub(r"(?m)^(\s*)[0-9]+", rf"\g<1>{len(chosen)}", header, count=1)
         is_libsvm = layout.format in LIBSVM_FORMATS and not verbatim

@@ -222,7 +222,8 @@ class _Contest:
         check_number("alpha", alpha, 0, 1)
         pairs = self.pairs(control)
         _require_datasets("Wilcoxon's test", self.table, MIN_WILCOXON_DATASETS)
-        rows, favoured = [], []
+        rows = []
+        favoured = []
         for first, second in pairs:
             gaps = differences(self.table, first, second)
             # SciPy would drop the ties too, but only after they had turned it to the normal approximation.
@@ -262,7 +263,8 @@ class _Contest:
 
 def differences(table: pd.DataFrame, first: Any, second: Any) -> Floats:
     """Return first minus second, free of the rounding that makes 0.3 - 0.2 rank below 0.2 - 0.1."""
-    left, right = table[first].to_numpy(), table[second].to_numpy()
+    left = table[first].to_numpy()
+    right = table[second].to_numpy()
     errors = table.attrs["rounding"] * np.maximum(abs(left), abs(right))
     gaps = left - right
     untied = abs(gaps) > errors

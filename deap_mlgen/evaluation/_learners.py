@@ -217,7 +217,8 @@ def _of_presence(values: Any, classes: Any, n_labels: int) -> Any:
         if values.shape[1] == 2:
             return values[:, 1:]
         if np.shape(classes) == (1,):
-            values, classes = [values], [classes]
+            values = [values]
+            classes = [classes]
     if (
         isinstance(values, list)
         and isinstance(classes, list)

@@ -64,7 +64,8 @@ class Preparation:
         """Impute and scale in place, stored as the training rows were."""
         if self._sparse:
             plain = sparse.csr_matrix(plain)
-            values, columns = plain.data, plain.indices
+            values = plain.data
+            columns = plain.indices
         else:
             values = plain = _dense(plain)
             columns = slice(None)

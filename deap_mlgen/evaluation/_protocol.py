@@ -221,7 +221,8 @@ class Protocol:
         self, model: Any, rows: Examples, Y_train: NDArray[np.integer], scores: dict[str, Score]
     ) -> Prediction:
         labels = self.learner.predict(model, rows, self.seed)
-        confidences, gives = None, "labels"
+        confidences = None
+        gives = "labels"
         if self._wants_confidences(scores):
             confidences, gives = self.learner.confidences(model, rows, self.seed)
         prediction = Prediction(

@@ -39,7 +39,8 @@ def apply_cuts(cuts: Cuts, prediction: Prediction) -> Prediction:
 def _cuts(values: NDArray[np.float64]) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
     """Return the cuts halfway between distinct values, from above all to below all, and the count above each."""
     distinct, counts = np.unique(np.append(values, [-np.inf, np.inf]), return_counts=True)
-    upper, lower = distinct[:0:-1], distinct[-2::-1]
+    upper = distinct[:0:-1]
+    lower = distinct[-2::-1]
     with np.errstate(invalid="ignore"):
         halfway = upper / 2 + lower / 2
     return np.where(halfway < upper, halfway, lower), np.cumsum(counts[:0:-1]) - 1

@@ -51,11 +51,13 @@ def run_algorithm(
     callback: Callback,
 ) -> tuple[list[Hypothesis], tools.Logbook]:
     """Return the best individuals that the algorithm found, and a logbook with a record for each improvement."""
-    logbook, logged = new_logbook(toolbox, stats), Effort(math.inf)
+    logbook = new_logbook(toolbox, stats)
+    logged = Effort(math.inf)
 
     def log(best: Hypothesis, n_evals: int, n_moves: int) -> None:
         record(logbook, Effort(0, n_evals - logged.nevals, n_moves - logged.nmoves), [best], stats)
-        logged.nevals, logged.nmoves = n_evals, n_moves
+        logged.nevals = n_evals
+        logged.nmoves = n_moves
 
     def is_finished(found: Evaluation) -> bool:
         log(*found)
@@ -97,6 +99,7 @@ def _raced(evaluated: list[Hypothesis], toolbox: base.Toolbox) -> list[Hypothesi
     finalists = tools.selBest([same[0] for same in repeats.values()], HEATS[0])
     for finalist in finalists:
         scored = refined(finalist, toolbox.refine)
-        finalist[:], finalist.jitter = scored, jitter_of(scored)
+        finalist[:] = scored
+        finalist.jitter = jitter_of(scored)
     race(finalists, plan_race(len(evaluated)), toolbox, Effort(math.inf))
     return finalists

@@ -102,7 +102,8 @@ _CALL: ContextVar[_Call | None] = ContextVar("call", default=None)
 @contextmanager
 def counting(budget: Budget | None) -> Iterator[None]:
     """Charge the evaluations of this block to `budget`, or with None, to nothing."""
-    token, call_token = _CURRENT.set((budget, os.getpid())), _CALL.set(None)
+    token = _CURRENT.set((budget, os.getpid()))
+    call_token = _CALL.set(None)
     try:
         yield
     finally:
@@ -113,12 +114,14 @@ def counting(budget: Budget | None) -> Iterator[None]:
 @contextmanager
 def charged(limit: float) -> Iterator[Budget]:
     """Yield what the block spends, and end it quietly at `limit`. Inside an algorithm, its budget rules instead."""
-    own, outer = Budget(limit), current_budget()
+    own = Budget(limit)
+    outer = current_budget()
     if outer is None:
         with counting(own), suppress(SearchEnded):
             yield own
         return
-    n_evals, n_moves = outer.n_evals, outer.n_moves
+    n_evals = outer.n_evals
+    n_moves = outer.n_moves
     yield own
     own.spend(outer.n_evals - n_evals, outer.n_moves - n_moves, cost=0)
 
@@ -137,7 +140,8 @@ class CountedEvaluate(partial):
         budget = self._budget()
         if budget is None:
             return super().__call__(*args, **kwargs)
-        individual, outer = [*args, *kwargs.values()][0], _CALL.get() or _Call(False, False)
+        individual = [*args, *kwargs.values()][0]
+        outer = _CALL.get() or _Call(False, False)
         if not outer.is_prepaid:
             budget.spend(1)
         outer.is_prepaid = False
@@ -158,7 +162,8 @@ class CountedEvaluate(partial):
     def _budget(self) -> Budget | None:
         budget, process = _CURRENT.get()
         if budget is _NOT_SET:  # in a thread or a process that the algorithm started by itself
-            budget, process = RUNNING[-1] if self.run and RUNNING else None, self.run or 0
+            budget = RUNNING[-1] if self.run and RUNNING else None
+            process = self.run or 0
         if self.run and process != os.getpid():  # a forked process has only a copy of the budget
             raise ValueError(_UNCOUNTED)
         return budget

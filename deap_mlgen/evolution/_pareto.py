@@ -84,7 +84,8 @@ def evaluate_apart(objective: Objective, individual: Sequence[Shape]) -> tuple[f
     """Return the error in cardinality, the error in dependency, and the penalties."""
     from .targets._loss_kernel import guard_penalty, soft_penalty
 
-    totals, terms = objective.tally(individual).totals, objective.terms
+    totals = objective.tally(individual).totals
+    terms = objective.terms
     cardinality, dependency = np.abs(_errors(totals, objective)).max(axis=0).tolist()
     built_in = guard_penalty(totals, terms) + soft_penalty(totals, objective.inputs.n_rows, terms)
     return cardinality, dependency, float(built_in) + objective.added_penalty(individual)
@@ -107,14 +108,16 @@ def refine_toward_front(
     seed = draw_seed() if seed is None else check_integer("seed", seed, 0)
     kept = stream(seed, "front").uniform(*_KEPT_SHARES, 2).clip(0, 1)
     offsets = (kept * _errors(objective.tally(individual).totals, objective).mean(axis=0)).tolist()
-    terms, aimed = objective.terms, copy.copy(objective)
+    terms = objective.terms
+    aimed = copy.copy(objective)
     aimed.terms = terms._replace(cardinality=terms.cardinality + offsets[0], dependency=terms.dependency + offsets[1])
     (found,) = compiled_refine(
         Hypothesis(individual), seed, max_moves, objective=aimed, evaluate=aimed, new_region=new_region, **options
     )
     refined = with_regions(individual, found)
     del refined.fitness.values
-    refined.n_moves, refined.n_evals = found.n_moves, found.n_evals
+    refined.n_moves = found.n_moves
+    refined.n_evals = found.n_evals
     return (refined,)
 
 

@@ -18,8 +18,10 @@ class Coding:
     def __init__(
         self, new_individual: Callable[[], Hypothesis], extent: Extent, n_visible: int, inputs_per_label: int | None
     ) -> None:
-        self._new_individual, self._n_features = new_individual, len(extent.centre)
-        self._n_chosen, self._n_keys = inputs_per_label, 0 if inputs_per_label is None else n_visible
+        self._new_individual = new_individual
+        self._n_features = len(extent.centre)
+        self._n_chosen = inputs_per_label
+        self._n_keys = 0 if inputs_per_label is None else n_visible
         spans = np.where(extent.highs > extent.lows, extent.highs - extent.lows, 1)
         self._outer = np.array([extent.lows - spans, extent.highs + spans])  # as far again past the rows
 

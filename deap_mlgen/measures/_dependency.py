@@ -26,7 +26,8 @@ def dependencies(matrix: Any, signs: tuple[bool, ...]) -> list[float]:
     common = common_rows(matrix)
     first, second = common.nonzero()
     first, second = first[first < second], second[first < second]
-    shared, counts = common[first, second] if len(first) else np.empty(0), common.diagonal()
+    shared = common[first, second] if len(first) else np.empty(0)
+    counts = common.diagonal()
     return [float(_weighted_correlation(shared, counts[first], counts[second], matrix.shape[0], s)) for s in signs]
 
 
@@ -42,7 +43,8 @@ def label_correlations(Y: Any) -> np.ndarray:
         )
     common = common_rows(matrix)
     common = common.copy() if isinstance(common, np.ndarray) else common.toarray()
-    counts, n_rows = common.diagonal().copy(), matrix.shape[0]
+    counts = common.diagonal().copy()
+    n_rows = matrix.shape[0]
     spreads = counts * (n_rows - counts)
     for rows in row_chunks(*common.shape):
         spread = np.sqrt(np.outer(spreads[rows], spreads))
@@ -58,7 +60,8 @@ def chance_dependency(Y: Any, *, signed: bool = False, random_state: int | np.ra
     many for a draw for each pair are shuffled once.
     """
     labels = label_matrix(Y)
-    counts, n_rows = label_counts(labels), labels.shape[0]
+    counts = label_counts(labels)
+    n_rows = labels.shape[0]
     if len(counts) < 2:
         return 0.0
     if len(counts) > (_MOST_PAIRED_LABELS if isinstance(labels, np.ndarray) else MAX_LABELS):

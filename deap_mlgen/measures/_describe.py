@@ -28,7 +28,8 @@ def describe(dataset: Any) -> dict[str, Any]:
             f"dataset must have inputs X and labels Y, got a {type(dataset).__name__}; "
             "make one with read_dataset(path) or Dataset(X, Y)"
         )
-    rows, shape = label_rows(label_matrix(dataset.Y)), np.shape(dataset.X)
+    rows = label_rows(label_matrix(dataset.Y))
+    shape = np.shape(dataset.X)
     if len(shape) != 2 or shape[0] != rows.n_rows:
         raise ValueError(f"X must be a matrix with the {rows.n_rows} rows of Y, got the shape {shape}")
     Y, labelsets, scumbles = rows.to_sparse(), count_labelsets(rows), row_scumbles(rows)

@@ -48,7 +48,8 @@ def scumble_cv(Y: Any) -> float:
 
 
 def row_scumbles(rows: LabelRows) -> np.ndarray:
-    ratios, lengths = _ratios(rows.counts()), np.maximum(rows.lengths(), 1)
+    ratios = _ratios(rows.counts())
+    lengths = np.maximum(rows.lengths(), 1)
     # Through logarithms: the product of a few hundred ratios overflows.
     geometric = np.exp(rows.reduce(np.add, np.log(ratios), unlabeled=0) / lengths)
     arithmetic = rows.reduce(np.add, ratios, unlabeled=1) / lengths

@@ -169,6 +169,7 @@ def check_sparse_labels(name: str, Y: Any) -> Any:
     matrix.sum_duplicates()
     matrix.eliminate_zeros()
     for at in np.flatnonzero(matrix.data != 1):
-        row, column = np.searchsorted(matrix.indptr, at, side="right") - 1, matrix.indices[at]
+        row = np.searchsorted(matrix.indptr, at, side="right") - 1
+        column = matrix.indices[at]
         raise ValueError(f"{name} must hold only 0 and 1, got {matrix.data[at]} in row {row}, column {column}")
     return matrix

@@ -50,7 +50,8 @@ def _residuals(labels: Any, P: Any) -> NDArray[np.float64]:
     probabilities = check_inputs("P", P)
     if probabilities.shape != labels.shape:
         raise ValueError(f"P must have the shape of Y, {labels.shape}, got {probabilities.shape}")
-    low, high = probabilities.min(), probabilities.max()
+    low = probabilities.min()
+    high = probabilities.max()
     if low < 0 or high > 1 + 1e-6:  # a sum of probabilities can pass 1 by the rounding of single precision
         raise ValueError(f"P must hold probabilities, between 0 and 1, got {low if low < 0 else high}")
     return as_matrix("Y", labels[:]) - probabilities

@@ -11,7 +11,8 @@ from ._text import add_legend, wrap
 
 def draw_bands(points: pd.DataFrame, ax: Axes | None, marker_size: float) -> Axes:
     """Draw a line for each name in the index. The columns are x, y, and the band's lower and upper edges."""
-    names, lines = wrap(points.index.unique()), []
+    names = wrap(points.index.unique())
+    lines = []
     ax = chart_axes(ax, legend=names)
     curves = points.groupby(level=0, sort=False)
     for (_, curve), (dashes, color), marker in zip(curves, cycle(LINE_STYLES), cycle(MARKERS)):

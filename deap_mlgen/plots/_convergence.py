@@ -48,7 +48,8 @@ def plot_convergence(
     points = pd.concat(curves)
     names = wrap(["best" if statistic == "min" else statistic] if None in groups else groups)
     ax = chart_axes(ax, 6.4 if len(groups) == 1 else 8, legend=names)
-    handles, drawn = [], ["best_loss"]
+    handles = []
+    drawn = ["best_loss"]
     for members, color in zip(groups.values(), COLORS, strict=False):
         alpha = 1 if len(members) == 1 else 0.6
         lines = [_draw(ax, curve, "best_loss", color=color, alpha=alpha) for curve in members]

@@ -52,7 +52,8 @@ def plot_critical_difference(
     ranks = mean_ranks(table, score, **options)
     groups = _groups_alike(list(ranks.index), tests[tests["better"].isna()])
 
-    names, n_left = shorten(ranks.index, _LONGEST), (len(ranks) + 1) // 2
+    names = shorten(ranks.index, _LONGEST)
+    n_left = (len(ranks) + 1) // 2
     depth = 0.5 * len(groups) + n_left + 0.5
     ax = axes_for(ax, 5 + 2.5 * room_for(names), 1.1 + 0.24 * depth)
     for number, group in enumerate(groups, 1):

@@ -18,7 +18,8 @@ def plot_duel(benchmark: Any, *, ax: Axes | None = None) -> Axes:
     duel = getattr(opened_benchmark(benchmark, "duel"), "report", {}).get("duel")
     if not duel:
         raise ValueError("this needs a benchmark that was made by duel, and the report has none")
-    winner, loser = duel["scores"]["winner"], duel["scores"]["loser"]
+    winner = duel["scores"]["winner"]
+    loser = duel["scores"]["loser"]
     draws = range(1, len(winner) + 1)
     ax = chart_axes(ax, 7.5)
     ax.vlines(draws, winner, loser, color=GREY, linewidth=0.8)

@@ -43,7 +43,8 @@ def plot_ecdf(runs: Any, *, budget: float | None = None, ax: Axes | None = None)
     met = counts[np.isfinite(counts)].to_numpy()
     end = met.max(initial=1) if budget is None else check_number("budget", budget, 1)
     start = met.min(initial=end) / 2
-    names, lines = wrap(runs["search"].unique()), []
+    names = wrap(runs["search"].unique())
+    lines = []
     check_few("searches", len(names), len(LINE_STYLES))
     ax = chart_axes(ax, 8, legend=names)
     searches = counts.groupby(runs["search"], sort=False, dropna=False, observed=True)

@@ -36,7 +36,8 @@ def plot_folds(data: Any, folds: Any, *, split: str = "train", ax: Axes | None =
     named = folds if isinstance(folds, Mapping) else {"": folds}
     check_few("sets of folds", len(named))
     totals, n_rows, ones = label_counts(matrix), matrix.shape[0], label_rows(matrix).to_sparse()
-    surpluses, entries = [], []
+    surpluses = []
+    entries = []
     for title, each in zip(shorten(named), named.values(), strict=True):
         # Split once: a splitter without a seed would give the legend other folds than the picture.
         tests = list(held_out_parts(each, matrix, groups))
@@ -63,7 +64,8 @@ def plot_folds(data: Any, folds: Any, *, split: str = "train", ax: Axes | None =
 def _draw(ax: Axes, surplus: NDArray[np.float64], color: str, shift: float) -> Artist:
     """Draw one set of folds, given a row for each fold. The most even set lies on top."""
     places = np.arange(surplus.shape[1]) + 1 + shift
-    size, depth = 4 if len(places) <= 25 else 2.5, 2 + 1 / (1 + surplus.std())
+    size = 4 if len(places) <= 25 else 2.5
+    depth = 2 + 1 / (1 + surplus.std())
     ax.vlines(places, surplus.min(axis=0), surplus.max(axis=0), color=color, linewidth=size, alpha=0.3)
     across = np.tile(places, len(surplus))
     return ax.plot(across, surplus.ravel(), "o", color=color, markersize=size, markeredgewidth=0, zorder=depth)[0]

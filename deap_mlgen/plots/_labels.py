@@ -51,7 +51,8 @@ def labels_to_draw(data: Any, original: Any, split: str, titles: Sequence[str] |
     """Return the labels of `data`, after those of its original if it has one or is given one, in one order."""
     if titles is not None and (not isinstance(titles, tuple | list) or len(titles) != 2):
         raise ValueError(f"names must be two texts, the original's and then the other's, got {titles!r}")
-    data, original = opened(data), opened(original)
+    data = opened(data)
+    original = opened(original)
     is_twin = getattr(data, "original_correlations", None) is not None
     first, second = shorten(titles or ("original", "twin" if is_twin else "data"), 36)
     own = _summary(data, "data", second, split)
@@ -62,7 +63,8 @@ def labels_to_draw(data: Any, original: Any, split: str, titles: Sequence[str] |
     if not is_twin:
         return [own]
     entry = data.report["original"]
-    rows, frequencies = counted(entry["n_rows"], "row"), np.array(entry["label_frequencies"])
+    rows = counted(entry["n_rows"], "row")
+    frequencies = np.array(entry["label_frequencies"])
     return [LabelSummary(first, rows, own.names, frequencies, data.original_correlations.copy), own]
 
 

@@ -70,7 +70,8 @@ def plot_learners(
     ax.set(xlim=limits, ylim=limits, aspect="equal", xlabel=across, ylabel=up)
     # Below the diagonal the first has the higher score, which may be the better or the worse.
     names = names[:: direction(score, higher_is_better)]
-    below, above = f"{names[0]} better on {sum(gaps > 0):,}", f"{names[1]} better on {sum(gaps < 0):,}"
+    below = f"{names[0]} better on {sum(gaps > 0):,}"
+    above = f"{names[1]} better on {sum(gaps < 0):,}"
     ax.text(0.97, 0.025, literal(below), transform=ax.transAxes, ha="right", va="bottom", fontsize=9)
     ax.text(0.03, 0.975, literal(above), transform=ax.transAxes, va="top", fontsize=9)
     add_title(ax, counted(len(points), point) + ("" if gaps.all() else f", {counted(sum(gaps == 0), 'tie')}"))

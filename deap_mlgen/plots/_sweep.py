@@ -46,7 +46,8 @@ def plot_sweep(
     scores = pair_up(table.dropna(subset=x), score, "learner", [x, "seed", "dataset_id"], None)
     problems = scores.groupby([x, "seed"]).mean().melt(ignore_index=False)
     points = problems.groupby(["learner", x], sort=False)["value"].agg(["mean", "sem", "size"]).reset_index(x)
-    n_problems, counts = len(problems.index.unique("seed")), points.pop("size")
+    n_problems = len(problems.index.unique("seed"))
+    counts = points.pop("size")
     is_paired = counts.min() == n_problems
     if not is_paired:
         warnings.warn(

@@ -27,7 +27,8 @@ def deal_groups(
     """Return a random part for each group, so that each part has a group, and nearly its size."""
     if len(group_sizes) < len(part_sizes):
         raise ValueError(f"a split into {len(part_sizes)} parts needs as many groups, got {len(group_sizes)}")
-    part_of, filled = np.empty_like(group_sizes), np.zeros_like(part_sizes)
+    part_of = np.empty_like(group_sizes)
+    filled = np.zeros_like(part_sizes)
     # Large groups tend to come first, which leaves the small ones to even out the parts.
     for group in np.argsort(source.exponential(1 / group_sizes)):
         # By Sainte-Laguë's rule, so that a small part gets its share of the large groups too.

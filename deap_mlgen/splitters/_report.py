@@ -42,7 +42,8 @@ def fold_report(Y: Any, folds: Any, groups: ArrayLike | None = None) -> dict[str
         raise ValueError("folds must hold at least one fold; a splitter's split() can be read only once")
     entries = [_measure(ones[test].sum(axis=0), len(test), totals, n_rows) for test in tests]
     table = pd.DataFrame(entries)
-    sizes, n_repeats = table["size"], np.bincount(np.concatenate(tests)).max()
+    sizes = table["size"]
+    n_repeats = np.bincount(np.concatenate(tests)).max()
     n_holders = (sum_by(group_of, ones) > 0).sum(axis=0)
     report = {
         "n_samples": n_rows,

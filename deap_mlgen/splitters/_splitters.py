@@ -62,7 +62,8 @@ class Splitter(BaseCrossValidator, BaseEstimator):
 
     def _parts(self, rows: LabelRows, groups: ArrayLike | None, source: np.random.Generator) -> NDArray[np.int64]:
         """Return each row's part in one repeat."""
-        part_of, unit_of = self._deal(rows, source), number_groups(groups, rows.n_rows)
+        part_of = self._deal(rows, source)
+        unit_of = number_groups(groups, rows.n_rows)
         sizes = np.bincount(part_of)
         if groups is not None:
             part_of = deal_groups(np.bincount(unit_of), sizes, source)
@@ -176,12 +177,14 @@ class StratifiedHoldout(Splitter):
         super()._check()
 
     def _deal(self, rows: LabelRows, source: np.random.Generator) -> NDArray[np.int64]:
-        size, n_rows = self.test_size, rows.n_rows
+        size = self.test_size
+        n_rows = rows.n_rows
         # In floats 0.07 * 100 is above 7, and must not become 8. Through text, a float32 is the share that was typed.
         n_test = int(size) if size >= 1 else math.ceil(float(str(size)) * n_rows * (1 - 1e-13))
         if n_test >= n_rows:
             raise ValueError(f"test_size {size} leaves none of the {n_rows} rows for training; ask for a smaller one")
-        order, part_of = self._order(rows, _HOLDOUT_STRATA, source), np.ones(n_rows, dtype=np.int64)
+        order = self._order(rows, _HOLDOUT_STRATA, source)
+        part_of = np.ones(n_rows, dtype=np.int64)
         # Even steps from a random start: every stratum gives its share, and every row has the same chance.
         part_of[order[(np.arange(n_test) * n_rows + source.integers(n_rows)) // n_test]] = 0
         return part_of

@@ -65,7 +65,8 @@ class ChildExecutor(Executor):
     """
 
     def __init__(self, executor: Executor, n_workers: int, folder: Path | None, timeout: float | None) -> None:
-        self.n_workers, self.timeout = n_workers, timeout
+        self.n_workers = n_workers
+        self.timeout = timeout
         self._executor = executor
         own_folder = tempfile.mkdtemp(prefix="deap-mlgen-", dir=folder)
         self._settings = _ChildSettings(os.path.abspath(own_folder), timeout, Interpreter())

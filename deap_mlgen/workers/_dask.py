@@ -22,7 +22,8 @@ def dask_executor(given: Any) -> Iterator[Executor]:
     client = given._client
     executor = client.get_executor(**given._kwargs | {"pure": False})
     seconds = 2 * _connect_seconds()  # ending a run costs more than refusing to start one
-    ended, fell_silent = threading.Event(), threading.Event()
+    ended = threading.Event()
+    fell_silent = threading.Event()
 
     def watch() -> None:
         while not ended.wait(_PING_SECONDS):

@@ -146,7 +146,8 @@ class _Agent:
     """One host's agent, here or through ssh. The errors of both are in its output, with what its workers print."""
 
     def __init__(self, host: Host, addresses: list[str], interpreter: Interpreter) -> None:
-        self._host, self._addresses = host, addresses
+        self._host = host
+        self._addresses = addresses
         command = ["env", *map("=".join, interpreter.environment.items()), *interpreter.command(run_agent)]
         if addresses != [LOOPBACK]:
             command = [*_SSH, host.name, f"exec {shlex.join(command)}"]

@@ -48,7 +48,8 @@ def run(arguments: argparse.Namespace) -> int:
         arguments.folder, arguments.of, arguments.where, judging, control=arguments.control, alpha=arguments.alpha
     )
     if arguments.output is not None:
-        folder, report = check_path("--output", arguments.output), comparison.report()
+        folder = check_path("--output", arguments.output)
+        report = comparison.report()
         check_output(report.paths(folder), force=arguments.force)
         report.write(folder)
     if arguments.json:

@@ -23,7 +23,8 @@ def run(arguments: argparse.Namespace) -> int:
     from ...experiments import find_problems
     from ...suites import data_card, load
 
-    folder, format = check_path("--output", arguments.output), arguments.format.replace("arff", "mulan")
+    folder = check_path("--output", arguments.output)
+    format = arguments.format.replace("arff", "mulan")
     names = find_problems(arguments.suite, arguments.problems)
     texts = {folder / name: text for name, text in data_card(arguments.suite, arguments.problems).items()}
     check_output(

@@ -19,7 +19,8 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    path, seed = check_path("--output", arguments.output), resolve_seed(arguments.seed)
+    path = check_path("--output", arguments.output)
+    seed = resolve_seed(arguments.seed)
     format = arguments.format or format_to_write(path)
     check_output(files_to_write([path], format), force=arguments.force)
     rows = load_benchmark(arguments.benchmark, arguments).sample(arguments.n_rows, random_state=seed)

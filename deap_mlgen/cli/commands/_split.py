@@ -46,7 +46,8 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     from ...splitters import fold_report, make_splitter
 
-    source, folder = check_path("FILE", arguments.file), check_path("--output", arguments.output)
+    source = check_path("FILE", arguments.file)
+    folder = check_path("--output", arguments.output)
     seed = resolve_seed(arguments.seed)
     shape = {name: getattr(arguments, name) for name in ("n_splits", "n_repeats", "test_size")}
     splitter, baseline = (make_splitter(name, **shape, random_state=seed) for name in (arguments.method, "random"))

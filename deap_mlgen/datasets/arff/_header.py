@@ -50,11 +50,14 @@ class Attribute:
         if self.kind == "string" and token:
             return self.codes.setdefault(text, len(self.codes))
         if self.date_pattern:
-            value, expected = self.date_pattern.parse(text), self.date_pattern.pattern
+            value = self.date_pattern.parse(text)
+            expected = self.date_pattern.pattern
         elif self.kind == "numeric":
-            value, expected = parse_float(text), "a number"
+            value = parse_float(text)
+            expected = "a number"
         else:
-            value, expected = self.codes.get(text) if token else None, ""
+            value = self.codes.get(text) if token else None
+            expected = ""
         if value is None:
             expected = expected or f"one of {show(', '.join(self.codes))}"
             raise ValueError(f"expected {expected} (or ? if it is missing) for {self.name!r}, found {show(text)}")

@@ -31,7 +31,8 @@ def read_arff(file: InputFile, options: Options) -> tuple[Dataset, Layout]:
         matrix, lines = read_rows(text, attributes, header.n_lines)
     if is_clus:
         graph = _class_graph(labels[0])
-        names, parents = list(graph), graph
+        names = list(graph)
+        parents = graph
         Y, incomplete = _with_ancestors(column_of(matrix, columns[0]), labels[0], graph, lines, options.missing_labels)
     else:
         names = [each.name for each in labels]
@@ -56,7 +57,8 @@ def read_arff(file: InputFile, options: Options) -> tuple[Dataset, Layout]:
 
 def _find_labels(path: Path, header: Header, options: Options) -> tuple[str, list[int], Parents]:
     """Return the format for the file's folds, the labels' columns, and their parents."""
-    names, labels = list(header.attributes), options.labels
+    names = list(header.attributes)
+    labels = options.labels
     meka = MEKA_OPTION.search(header.relation)
     count = int(meka[1]) if meka and options.format != "mulan" else None
     if labels is None:
@@ -76,7 +78,8 @@ def _find_labels(path: Path, header: Header, options: Options) -> tuple[str, lis
 
 
 def _find_declared(path: Path, header: Header, count: int | None, options: Options) -> Path | int:
-    xml, shared = find_xml(path), path.with_name("labels.xml")
+    xml = find_xml(path)
+    shared = path.with_name("labels.xml")
     if count and (not xml or options.format == "meka"):
         return count
     if count and xml and header.ignores_xml:

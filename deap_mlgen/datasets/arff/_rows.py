@@ -64,7 +64,8 @@ def _split_sparse(texts: list[str]) -> _Cells | None:
     if not pc.all(pc.match_substring_regex(texts, _PLAIN_SPARSE)).as_py():
         return None
     lists = pc.ascii_split_whitespace([text.strip("{ }").replace(",", " ") for text in texts])
-    words, indices = lists.flatten(), np.arange(0, len(lists.values), 2)
+    words = lists.flatten()
+    indices = np.arange(0, len(lists.values), 2)
     columns = words.take(indices).cast(pa.int64()).to_numpy()
     return _Cells(lists.value_parent_indices().to_numpy()[::2], columns, words.take(indices + 1))
 

@@ -53,10 +53,12 @@ def values_of(tokens: Sequence[str]) -> list[str]:
 
 def split_row(line: str, width: int) -> tuple[list[int], list[str], float]:
     """Return a row's columns, its values, and the weight that Weka lets follow it."""
-    tokens, weight = tokenize(line), 1.0
+    tokens = tokenize(line)
+    weight = 1.0
     match tokens:
         case [_, *_, "{", number, "}"] if re.fullmatch(r"[0-9]*\.?[0-9]+([eE]-?[0-9]+)?", number):
-            tokens, weight = tokens[:-3], float(number)
+            tokens = tokens[:-3]
+            weight = float(number)
     if tokens[0] != "{":
         words = values_of(tokens)
         if len(words) != width:

@@ -16,7 +16,8 @@ from ._syntax import quote
 def arff_lines(dataset: Dataset, layout: Layout) -> Iterator[str]:
     """Yield sparse rows if `X` is sparse."""
     check_distinct(dataset)
-    is_meka, relation = layout.format == "meka", plain_relation(dataset.relation or "") or "dataset"
+    is_meka = layout.format == "meka"
+    relation = plain_relation(dataset.relation or "") or "dataset"
     if is_meka:
         yield f"{OWN_LABELS}\n"
         relation = f"{relation.replace(':', '_')}: -C {dataset.n_labels}"  # MEKA takes all after a colon for options

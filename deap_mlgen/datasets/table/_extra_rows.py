@@ -58,7 +58,8 @@ def without_totals(table: Table, options: Options) -> Table:
         if name in (options.nominal or ()):
             continue
         way_out = f"delete such rows, or if they are data, name {name!r} in nominal="
-        rows, most_by_chance = np.flatnonzero(matches(cells, _TOTAL)), 0.0
+        rows = np.flatnonzero(matches(cells, _TOTAL))
+        most_by_chance = 0.0
         if name == names[0]:
             is_bare = is_blank(table.columns.get(str(options.tags), table.columns[names[-1]]))
             for line in table.lines[_are_comments(cells) | (matches(cells, _FOOTNOTE) & is_bare)]:
@@ -68,10 +69,12 @@ def without_totals(table: Table, options: Options) -> Table:
             if not rows.size:
                 rows = np.flatnonzero(is_blank(cells) & is_bare)
             if not rows.size:
-                rows, most_by_chance = np.flatnonzero(is_blank(cells)[2:]) + 2, 0.99
+                rows = np.flatnonzero(is_blank(cells)[2:]) + 2
+                most_by_chance = 0.99
         if not rows.size:
             continue
-        shares, line = _shares_that_add_up(table, rows), table.lines[rows[0]]
+        shares = _shares_that_add_up(table, rows)
+        line = table.lines[rows[0]]
         word = (cells[rows[0]].as_py() or "").strip()
         if min(shares) == 1 and word:
             warn(f"{word!r} holds the totals of other rows, and is left out ({len(rows)} in all)", line)
@@ -96,7 +99,8 @@ def _shares_that_add_up(table: Table, totals: Integers) -> list[float]:
     )
     stated = values[totals]
     values[totals] = 0
-    overall, shares = values.sum(axis=0), []
+    overall = values.sum(axis=0)
+    shares = []
     # Only closing rows may hold a mean, since "Average" is also a rating.
     mean = overall / max(totals[0], 1) if totals[0] + len(totals) == len(values) else overall
     for numbers, above in zip(stated, np.split(values, totals), strict=False):

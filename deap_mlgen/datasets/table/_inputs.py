@@ -57,7 +57,8 @@ def _are_codes(cells: pa.Array) -> bool:
 
 def find_decimal(table: Table, names: Collection[str], likely: str | None) -> str | None:
     """Go by the numbers that read in one way only, as 1,5 and 0.25 do. Return None if nothing settles it."""
-    proofs, doubts = {}, []
+    proofs = {}
+    doubts = []
     for name in names:
         cells = table.columns[name]
         if cells.type == pa.float64():

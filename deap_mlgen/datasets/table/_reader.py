@@ -94,7 +94,8 @@ def _find_labels(table: Table, path: Path, notes: Notes, options: Options) -> tu
     names, labels, origin = list(table.columns), options.labels, "labels"
     parents: Parents = {}
     if options.tags:
-        labels, origin = [options.tags], "tags"
+        labels = [options.tags]
+        origin = "tags"
     if labels is None and options.needs_labels:
         raise refusal(
             "a table does not say which columns are labels: pass labels= as n (the first n), -n (the last n) or their "
@@ -115,7 +116,8 @@ def _check_lone_tags(table: Table, Y: Matrix, are_lone: bool, options: Options) 
     def changes(name: str) -> Integers:
         return np.diff(distinct_cells(table.columns[name])[1])
 
-    first, column = next(iter(table.columns)), options.tags
+    first = next(iter(table.columns))
+    column = options.tags
     if first not in (column, options.groups, *(options.exclude or ())):
         # The rows of an item stand together and share no tag, while the values of an input come back.
         items = changes(first)
@@ -139,7 +141,8 @@ def _read_inputs(
     kinds = {name: "nominal" if name in texts else find_kind(table.columns[name]) for name in names}
     numeric = [name for name in names if kinds[name] == "numeric"]
     decimal = options.decimal or notes.decimal or find_decimal(table, numeric, options.likely_decimal)
-    inputs, columns = [], []
+    inputs = []
+    columns = []
     for name in names:
         if decimal == "," and name in table.stored and name in numeric:  # a table, and so its folds, has one mark
             table.columns[name] = pc.replace_substring(table.columns[name], ".", ",")

@@ -57,7 +57,8 @@ def mean(values: NDArray[np.float64]) -> float:
 def _count(true: Labels, predicted: Labels) -> Counts:
     """Count along each row, with no copy of a dense matrix."""
     if sparse.issparse(true) or sparse.issparse(predicted):
-        true, predicted = sparse.csr_array(true, dtype=int), sparse.csr_array(predicted, dtype=int)
+        true = sparse.csr_array(true, dtype=int)
+        predicted = sparse.csr_array(predicted, dtype=int)
         hits = (true * predicted).sum(axis=1)
     else:
         hits = np.einsum("ij,ij->i", true, predicted, dtype=int, casting="unsafe")

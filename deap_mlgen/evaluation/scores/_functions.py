@@ -37,12 +37,14 @@ def score(
     """
     beta = check_number("beta", beta, 0)
     check_choice("undefined", undefined, UNDEFINED_RULES)
-    true, predicted = label_matrix(Y_true, "Y_true"), label_matrix(Y_predicted, "Y_predicted")
+    true = label_matrix(Y_true, "Y_true")
+    predicted = label_matrix(Y_predicted, "Y_predicted")
     if true.shape != predicted.shape:
         raise ValueError(f"Y_true and Y_predicted must have the same shape, got {true.shape} and {predicted.shape}")
     check_paired(Y_true, Y_predicted, "Y_true and Y_predicted")
     names = label_names_of(Y_true, true.shape[1])
-    parents, groups = check_hierarchy("hierarchy", hierarchy, names), check_exclusive("exclusive", exclusive, names)
+    parents = check_hierarchy("hierarchy", hierarchy, names)
+    groups = check_exclusive("exclusive", exclusive, names)
     prediction = Prediction(true, predicted, beta=beta, undefined=undefined, hierarchy=parents, exclusive=groups)
     return compute(LABEL_SCORES | (RULE_SCORES if parents or groups else {}), prediction)
 

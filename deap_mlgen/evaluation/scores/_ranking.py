@@ -83,7 +83,8 @@ def _places(present: NDArray[np.bool_], confidences: Floats) -> list[Floats]:
 
 def micro_auc(true: NDArray[np.integer], confidences: Floats) -> float:
     """Return the share of the pairs of a present and an absent label that are in order. A tie counts as half."""
-    present, absent = confidences[true != 0], np.sort(confidences[true == 0])
+    present = confidences[true != 0]
+    absent = np.sort(confidences[true == 0])
     below = absent.searchsorted(present, "left") + absent.searchsorted(present, "right")
     return mean(below) / (2 * len(absent)) if len(absent) else math.nan
 

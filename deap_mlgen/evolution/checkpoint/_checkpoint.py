@@ -61,7 +61,8 @@ class Checkpoint:
                 f"the checkpoint {self.path} was written by {'generate' if self.job else 'evolve'}: name another file"
             )
         self._compare(self.job, job, self.job | job if self._runs else ())
-        self.job, self._is_claimed = job, True
+        self.job = job
+        self._is_claimed = True
 
     def resume(
         self,
@@ -81,7 +82,8 @@ class Checkpoint:
         self._captured = captured_values(toolbox)
         if self._run >= len(self._runs):
             return False
-        run, size = self._runs[self._run], len(population)
+        run = self._runs[self._run]
+        size = len(population)
         with reporting_damage(self.path, CHECKPOINT_FORMAT):
             stored, generation, was_ended = dict(run["settings"]), int(run["generation"]), run["interrupted"]
         if "captured" in run:
@@ -155,7 +157,8 @@ class Checkpoint:
         members, sizes, values = (self._arrays[f"{self._run}_{name}"] for name in _ARRAYS)
         classes = [*map(form_of, template), *_subclasses(Shape)]  # those that this program has defined by itself
         distinct = unpack_shapes(sizes, values, run.get("own_shapes", ()), classes)
-        shapes, individuals = (distinct[index] for index in members), []
+        shapes = (distinct[index] for index in members)
+        individuals = []
         for stored in run["individuals"]:
             individual: Any = copy.deepcopy(template)
             individual[:] = [next(shapes) for _ in range(stored["n_regions"])]
@@ -177,7 +180,8 @@ class Checkpoint:
 
     def _check_loss(self, individual: Hypothesis, toolbox: base.Toolbox) -> None:
         """Catch a change that no description shows, such as one in a file that `evaluate` reads."""
-        stored, now = individual.fitness.values, evaluate_seeded(toolbox.evaluate, 0, individual)
+        stored = individual.fitness.values
+        now = evaluate_seeded(toolbox.evaluate, 0, individual)
         # A function that disagrees with itself is random, and proves nothing.
         again = (evaluate_seeded(toolbox.evaluate, seed, individual) for seed in range(1, 20))
         if not np.allclose(stored, now, rtol=1e-9, atol=0) and all(np.array_equal(now, each) for each in again):

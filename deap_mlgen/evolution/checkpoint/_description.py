@@ -69,7 +69,8 @@ def captured_values(toolbox: base.Toolbox) -> dict[str, str]:
 
     `stop` is left out, since it may hold a deadline, and like `ngen` changes no generation that is passed through.
     """
-    found, seen = {}, {}
+    found = {}
+    seen = {}
     waiting = [(alias, each) for alias, each in vars(toolbox).items() if alias not in ("stop", *_LOOK_UPS)]
     for path, value in waiting:
         if id(value) not in seen:

@@ -19,7 +19,8 @@ def pack_logbook(logbook: tools.Logbook) -> dict[str, Any]:
 def unpack_logbook(data: dict[str, Any], logbook: tools.Logbook) -> tools.Logbook:
     """Fill an empty logbook, and return it."""
     logbook.extend(from_json(data["records"]))
-    logbook.header, logbook.buffindex = from_json(data["header"]), data["streamed"]
+    logbook.header = from_json(data["header"])
+    logbook.buffindex = data["streamed"]
     for name, chapter in data["chapters"].items():
         unpack_logbook(chapter, logbook.chapters[name])
     return logbook

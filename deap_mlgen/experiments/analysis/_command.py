@@ -95,7 +95,8 @@ def _select(table: "DataFrame", where: list[str]) -> "DataFrame":
         check_known(name, table.columns, "column")
         cells = table[name].map(as_typed)
         if value not in cells.array:
-            cells, value = cells.map(_respelled), _respelled(value)
+            cells = cells.map(_respelled)
+            value = _respelled(value)
         check_known(value, cells.unique().tolist(), f"value of {name},")
         matches[name] = cells.eq(value) | matches.get(name, False)
     for rows in matches.values():

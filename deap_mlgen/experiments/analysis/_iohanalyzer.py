@@ -20,7 +20,8 @@ def iohprofiler_files(runs: pd.DataFrame, points: pd.DataFrame) -> dict[str, str
     files = {}
     for number, (search, own) in enumerate(runs.groupby("search", sort=False), 1):
         for setting, group in own.groupby("setting", sort=False):
-            function, dimension = functions[setting], int(group["n_labels"].iloc[0])
+            function = functions[setting]
+            dimension = int(group["n_labels"].iloc[0])
             path = f"data_f{function}/IOHprofiler_f{function}_DIM{dimension}.dat"
             texts, entries = zip(
                 *(_log(run, curves.get_group(run.dataset_id)) for run in group.itertuples()), strict=True

@@ -14,7 +14,8 @@ from ._report import Report, best_of
 
 def describe_learners(comparison: LearnerComparison) -> list[str]:
     """Return a heading, and what the tests rest on."""
-    runs, test = comparison.runs, comparison.friedman
+    runs = comparison.runs
+    test = comparison.friedman
     lines = [f"Learners by {comparison.score}, where {'more' if comparison.higher_is_better else 'less'} is better."]
     n_datasets, n_problems = runs[["dataset_id", "problem"]].nunique()
     if n_problems < n_datasets:
@@ -46,7 +47,8 @@ def report_learners(report: Report, comparison: LearnerComparison, results: Resu
 
 
 def add_ranks(report: Report, comparison: LearnerComparison) -> None:
-    summary, sign = comparison.summary, direction(comparison.score, comparison.higher_is_better)
+    summary = comparison.summary
+    sign = direction(comparison.score, comparison.higher_is_better)
     report.say(*map("Warning: {}.".format, comparison.notes))
     report.section("Means and ranks", *describe_learners(comparison), "The best is in bold.")
     report.table("table-learners", summary, best=best_of(summary[["mean", "mean_rank"]], [sign, -1]))
@@ -66,7 +68,8 @@ def add_every_score(report: Report, table: pd.DataFrame, directions: dict[str, b
 
 def add_scores(report: Report, name: str, table: pd.DataFrame, signs: dict[str, int]) -> None:
     """Add a row for each score of `signs`, over the datasets that have it: a regret may be known for only some."""
-    runs, parts = learner_runs(table, list(signs)), {}
+    runs = learner_runs(table, list(signs))
+    parts = {}
     for score in signs:
         known = runs[runs.groupby("dataset_id")[score].transform("count") > 0]
         parts[score] = _moments(complete_part(by_problem(known, score), score), ["learner"], score)

@@ -109,7 +109,8 @@ def compare_learners(
     problems = by_problem(runs, score)
     summary = _summary(problems, score, higher)
     notes = []
-    overall, tests = None, pd.DataFrame(columns=["first", "second", "p_value", "p_holm", "better"])
+    overall = None
+    tests = pd.DataFrame(columns=["first", "second", "p_value", "p_holm", "better"])
     try:
         _check_no_gaps(problems, score)
         with warnings.catch_warnings(record=True, action="always", category=UserWarning) as caught:

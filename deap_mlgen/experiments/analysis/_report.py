@@ -106,7 +106,8 @@ class Report:
         stored = pd.DataFrame(values)
         first = stored.iloc[:, 0]
         texts = formatted(first, style) + (" ± " + formatted(column(stored, "std"), style)).replace(" ± -", "")
-        rows, columns = stored.index.unique(0), stored.index.unique(1)
+        rows = stored.index.unique(0)
+        columns = stored.index.unique(1)
         wide, shown = (each.unstack().reindex(index=rows, columns=columns) for each in (first, texts))
         shown.insert(0, "", rows)  # a heading that no competitor can have
         self.table(name, stored.reset_index(), shown, best_of(wide, signs, axis=1))

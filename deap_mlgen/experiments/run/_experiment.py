@@ -24,7 +24,8 @@ from ..store._table import write_outputs
 from ._schedule import find_missing, run_tasks
 from ._worker import Context
 
-_REWRITE_SECONDS, _MOST_SECONDS = 60, 10**8
+_REWRITE_SECONDS = 60
+_MOST_SECONDS = 10**8
 _SHARED_DISK_SECONDS = 90  # NFS may show another host's new file a minute late
 
 

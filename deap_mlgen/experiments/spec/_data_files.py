@@ -66,7 +66,8 @@ def choose_file(root: Path, given: Values, usual: Values) -> Iterator[Choice]:
     identity, paths, labels = {"file": path.name, **options}, [path], options.get("labels")
     if isinstance(labels, str):
         xml = find_files(root if (root / labels).exists() else path.parent, labels)[0]
-        options["labels"], identity["labels"] = str(xml), xml.name
+        options["labels"] = str(xml)
+        identity["labels"] = xml.name
         paths.append(xml)
     elif labels is None and format_by_name(path) not in ("csv", "tsv", "libsvm", "xmc", "benchmark"):
         paths.append(find_xml(path) or path.with_name("labels.xml"))

@@ -25,13 +25,15 @@ def trace(reference: str) -> tuple[list[Source], set[str]]:
     # A function may be defined elsewhere than where it is named, and a module may import names that it computes.
     named = {module, str(getattr(resolve(reference), "__module__", module))}
     own_packages = {name.partition(".")[0] for name in named} - sys.stdlib_module_names
-    waiting, seen = named | _local_modules(), set()
+    waiting = named | _local_modules()
+    seen = set()
     sources: list[Source] = []
     packages: set[str] = set()
     while waiting:
         name = waiting.pop()
         seen.add(name)
-        top, spec = name.partition(".")[0], None if _is_library(name) else _find(name)
+        top = name.partition(".")[0]
+        spec = None if _is_library(name) else _find(name)
         if spec and spec.origin and os.path.isfile(spec.origin):
             if _is_local(spec.origin) or top in own_packages:
                 file = name.replace(".", "/") + ("/__init__" if spec.submodule_search_locations else "")

@@ -30,7 +30,8 @@ def read_learner(entry: Any) -> Iterator[tuple[str, Values]]:
     if not is_reference(factory):
         check_known(factory, NAMED_LEARNERS, "learner", ", or module:function")
         grids = [_with_params(each, params) for each in parts]
-        params, grid = {}, grids[0] if len(grids) == 1 else grids
+        params = {}
+        grid = grids[0] if len(grids) == 1 else grids
     yield name, {"factory": factory, "params": params, "grid": grid}
 
 
@@ -94,7 +95,8 @@ def label_learners(learners: list[Choice]) -> list[Choice]:
     definitions: Values = {}
     distinct: dict[str, Choice] = {}
     for learner in learners:
-        name, definition = learner.columns["learner"], learner.identity["learner"]
+        name = learner.columns["learner"]
+        definition = learner.identity["learner"]
         if len(meanings[name]) > 1 and name == definition["factory"] and isinstance(definition["grid"], dict):
             grid = {key: values[0] if len(values) == 1 else values for key, values in definition["grid"].items()}
             learner.columns["learner"] = name = label_call(name, grid | definition["params"])

@@ -63,7 +63,8 @@ def read_operator(alias: str, entry: Any) -> Iterator[Choice | bool]:
         return
     table = entry if isinstance(entry, dict) else {"function": entry}
     check_keys(table, ("name", "function", "params", "axes"))
-    params, axes = table.get("params", {}), table.get("axes", {})
+    params = table.get("params", {})
+    axes = table.get("axes", {})
     if not (isinstance(params, dict) and isinstance(axes, dict) and isinstance(table.get("name", ""), str)):
         raise ValueError(f"name must be text, and params and axes tables, got {entry!r}")
     for name in params.keys() & axes.keys():
@@ -108,7 +109,8 @@ def load_operator(alias: str, definition: Values) -> Any:
 
 def check_operator(alias: str, definition: Values) -> None:
     """Import the operator, and see that the search could call it."""
-    function, n_positional = load_operator(alias, definition | {"params": {}}), _N_POSITIONAL.get(alias, 1)
+    function = load_operator(alias, definition | {"params": {}})
+    n_positional = _N_POSITIONAL.get(alias, 1)
     offered = [] if alias in ("configure", "callback", "algorithm") else ["toolbox", *_OFFERED.get(alias, ())]
     if alias == "refine":
         offered += ["seed", "max_moves"]

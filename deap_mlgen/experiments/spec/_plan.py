@@ -84,10 +84,12 @@ def _stamp(sources: tuple[Source, ...]) -> str:
 
 
 def _generated_rows(spec: Spec, generation: Generation) -> Iterator[PlannedRow]:
-    data, search = generation.data, generation.search
+    data = generation.data
+    search = generation.search
     later = _AFTER_THE_POPULATION_FIT if data.identity.get("fit") == "population" else _AFTER_THE_SEARCH
     seeding = spell({name: value for name, value in data.identity.items() if name not in later})
-    problem, searching = spell(data.identity), dict(search.identity)
+    problem = spell(data.identity)
+    searching = dict(search.identity)
     if data.columns["fit"] == "splits" and searching.get("tolerance") == list(DEFAULT_TOLERANCE):
         del searching["tolerance"]
     settings = f"{problem} {spell(searching)}"

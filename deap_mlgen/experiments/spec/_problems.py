@@ -96,7 +96,8 @@ def choose_generations(
     sources = [each._replace(name=f"{each.name} ({role})") for role in files for each in files[role].sources]
     for changes in variations or [{}]:
         with recording() as references:
-            settings, varied = _load_settings(given | learners | paths), _load_settings(changes)
+            settings = _load_settings(given | learners | paths)
+            varied = _load_settings(changes)
         challenge = _challenge(settings)
         if changes and (challenge or _challenge(varied)):
             raise ValueError("[vary] cannot be combined with a learner's score; give each value its own [[generate]]")

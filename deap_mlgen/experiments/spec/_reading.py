@@ -22,7 +22,8 @@ def read_spec(source: PathLike | Mapping[str, Any], defaults: Defaults) -> Spec:
     name, text, root = "the spec", None, Path.cwd()
     if not isinstance(source, Mapping):
         path = check_path("spec (unless it is a dict)", source)
-        name, root = str(path), path.absolute().parent
+        name = str(path)
+        root = path.absolute().parent
         try:
             text = path.read_text(encoding="utf-8-sig")
             source = tomllib.loads(text)

@@ -105,7 +105,8 @@ def load_params(value: Any) -> Any:
 
 def reference_to(function: Any) -> str:
     """Return the name under which a worker can import a function or a class."""
-    module, name = getattr(function, "__module__", None), getattr(function, "__qualname__", "<")
+    module = getattr(function, "__module__", None)
+    name = getattr(function, "__qualname__", "<")
     if module in (None, "__main__") or "<" in name or resolve(f"{module}:{name}") != function:
         raise ValueError(
             f"workers cannot import {function!r}; define it at the top level of a module other than the running "

@@ -20,7 +20,8 @@ _SUMMARIZED = ("frequencies", "correlations", "lost_")  # as count_error and cor
 
 def describe_benchmark(benchmark: Benchmark) -> tuple[Values, Values]:
     """Return its columns of results.csv, and its details."""
-    report, curve = benchmark.report, _curve(benchmark)
+    report = benchmark.report
+    curve = _curve(benchmark)
     measures = _measures(report)
     columns = {
         f"{entry['split']}_{name}": entry[name]
@@ -47,7 +48,8 @@ def _curve(benchmark: Benchmark) -> list[list[Any]]:
     points: list[list[Any]] = []
     evaluations = moves = 0
     for run, group in groupby(benchmark.logbook, itemgetter("run")):
-        records, best = list(group), math.inf
+        records = list(group)
+        best = math.inf
         for record in records:
             evaluations += int(record["nevals"])
             moves += int(record["nmoves"])

@@ -36,7 +36,8 @@ class Store:
             return None
         try:
             manifest = json.loads(self.manifest.read_bytes())
-            is_ours, version = manifest["format"] == FORMAT, manifest["format_version"]
+            is_ours = manifest["format"] == FORMAT
+            version = manifest["format_version"]
         except (ValueError, TypeError, KeyError):
             is_ours = False
         if not is_ours:

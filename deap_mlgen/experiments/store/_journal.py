@@ -30,11 +30,13 @@ class Writer:
     """Appends to a file of its own, which is created with the first result."""
 
     def __init__(self, folder: Path, versions: dict[str, str]) -> None:
-        self._folder, self._versions = folder, versions
+        self._folder = folder
+        self._versions = versions
         self._path: Path | None = None
 
     def add(self, state: str, task_id: str, columns: dict[str, Any], details: dict[str, Any]) -> None:
-        line, path = _line(state, task_id, columns, details), self._path
+        line = _line(state, task_id, columns, details)
+        path = self._path
         if path is None:
             started = time.strftime("%Y%m%dT%H%M%S", time.gmtime())
             path = self._folder / f"{started}-{secrets.token_hex(8)}.log"
@@ -80,7 +82,8 @@ class Journal:
                         damaged.append(offset)
                     offset += len(line)
             # A network file system can show zeros in the place of what is on its way, so damage is read again.
-            self._read[path], self.n_damaged[path] = min([*damaged, offset]), len(damaged)
+            self._read[path] = min([*damaged, offset])
+            self.n_damaged[path] = len(damaged)
 
     def error_of(self, task_id: str) -> str:
         return escape_terminal(json.loads(self.failed[task_id].columns)["error"])

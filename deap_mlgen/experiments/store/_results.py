@@ -73,7 +73,8 @@ class Results:
             raise ValueError(
                 f"{store.folder} holds no experiment's {store.table.name}; run `deap-mlgen experiment` first"
             )
-        self._store, self._manifest = store, manifest
+        self._store = store
+        self._manifest = manifest
         self.table = _read_table(store, manifest)
         self.complete = bool((self.table["status"] == DONE).all())
         self.spec: dict[str, Any] = manifest["spec"]

@@ -75,7 +75,8 @@ def _report_samplings(report: Report, rows: pd.DataFrame) -> None:
     shown = random[["dataset", "learner"]].assign(
         folds=[f"{count:.0f}" if count > 1 else "one hold-out" for count in random["n_splits"]]
     )
-    gains, best = stratified[_MACRO] - random[_MACRO], {}
+    gains = stratified[_MACRO] - random[_MACRO]
+    best = {}
     for score in _MACRO:
         for name, part, sign in (("random", random, -1), ("stratified", stratified, 1)):
             shown[f"{score}, {name}"] = beside(part, score, ".4f")

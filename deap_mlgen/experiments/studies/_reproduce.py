@@ -109,7 +109,8 @@ def write_specs(
     study: str, output: PathLike, size: str, data: PathLike | None
 ) -> tuple[dict[str, Path], dict[str, Path | None]]:
     """Copy the study's specs, with the paths of the datasets. Return each part's spec, and each dataset's file."""
-    sizes, present = _STUDIES[check_choice("study", study, _STUDIES)], _arff_files(data)
+    sizes = _STUDIES[check_choice("study", study, _STUDIES)]
+    present = _arff_files(data)
     specs: dict[str, Path] = {}
     found: dict[str, Path | None] = {}
     texts = []

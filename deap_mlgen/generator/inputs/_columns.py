@@ -30,7 +30,8 @@ class Mixture:
 
 def draw_mixtures(is_relevant: NDArray[np.bool_], settings: Settings) -> list[Mixture]:
     scales = np.ones(settings.n_features) if settings.X is None else settings.X.ranges
-    candidates, mixtures = np.flatnonzero(is_relevant if is_relevant.any() else scales), []
+    candidates = np.flatnonzero(is_relevant if is_relevant.any() else scales)
+    mixtures = []
     for number in range(settings.n_redundant):
         rng = stream(settings.rows_seed, "redundant", number)
         sources = np.sort(rng.choice(candidates, min(_MOST_SOURCES, len(candidates)), replace=False))
@@ -47,7 +48,8 @@ def shuffled_columns(settings: Settings) -> dict[int, tuple[int, np.random.Gener
     """
     if settings.X is None:
         return {}
-    first, varying = settings.n_features + settings.n_redundant, np.flatnonzero(settings.X.ranges)
+    first = settings.n_features + settings.n_redundant
+    varying = np.flatnonzero(settings.X.ranges)
     rngs = [stream(settings.rows_seed, "irrelevant", number) for number in range(settings.n_irrelevant)]
     return {column: (int(rng.choice(varying)), rng) for column, rng in enumerate(rngs, first)}
 
@@ -58,7 +60,8 @@ def add_columns(splits: dict[str, Any], mixtures: Sequence[Mixture], settings: S
         return splits
     from scipy import sparse
 
-    whole, n_rows = stack_rows(list(splits.values())), sum(settings.sizes)
+    whole = stack_rows(list(splits.values()))
+    n_rows = sum(settings.sizes)
     by_column = whole.tocsc() if sparse.issparse(whole) else whole
     added = [mixture.apply(by_column) for mixture in mixtures]
     added += [by_column[:, [source]][rng.permutation(n_rows)] for source, rng in shuffled_columns(settings).values()]

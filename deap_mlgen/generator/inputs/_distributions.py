@@ -9,7 +9,8 @@ from ..._common.checks import blaming, check_choice, check_returned, function_na
 
 DrawRows = Callable[[np.random.Generator, int, int], Any]
 _TRIAL_ROWS = 400
-_N_CLUSTERS, _CLUSTER_DEVIATION = 8, 0.1
+_N_CLUSTERS = 8
+_CLUSTER_DEVIATION = 0.1
 
 
 def uniform(rng: np.random.Generator, n_rows: int, n_features: int) -> np.ndarray:
