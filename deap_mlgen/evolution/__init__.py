@@ -1,6 +1,6 @@
 """The DEAP plugin: toolboxes, operators, targets and the loop."""
 
-from ._algorithm import ALGORITHMS, check_algorithm, run_algorithm
+from ._algorithm import ALGORITHMS, apply_configure, check_algorithm, run_algorithm
 from ._alias import Alias, unwrap
 from ._budget import Budget, charged, counting, current_budget
 from ._evaluation import is_noisy, refined, refines

@@ -41,6 +41,12 @@ def check_algorithm(name: str, value: Any) -> Callable[[base.Toolbox], Any]:
     return value if callable(value) else ALGORITHMS[check_choice(f"{name}, if it is no function,", value, ALGORITHMS)]
 
 
+def apply_configure(configure: Callable[[base.Toolbox], Any] | None, toolbox: base.Toolbox) -> None:
+    returned = configure and configure(toolbox)
+    if isinstance(returned, base.Toolbox) and returned is not toolbox:
+        raise ValueError("configure must change the toolbox that it is given, and not return another")
+
+
 def run_algorithm(
     algorithm: Callable[[base.Toolbox], Any],
     toolbox: base.Toolbox,

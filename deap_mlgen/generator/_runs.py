@@ -17,6 +17,7 @@ from ..evolution import (
     Checkpoint,
     Objective,
     Style,
+    apply_configure,
     build_toolbox,
     charged,
     counting,
@@ -92,9 +93,7 @@ class Runs:
         if search.map is not None:
             toolbox.register("map", search.map)
         own = dict(vars(toolbox))
-        returned = search.configure and search.configure(toolbox)
-        if isinstance(returned, base.Toolbox) and returned is not toolbox:
-            raise ValueError("configure must change the toolbox that it is given, and not return another")
+        apply_configure(search.configure, toolbox)
         if not self._n_runs:
             swapped = [alias for alias, now in vars(toolbox).items() if now is not own.get(alias) and alias != "map"]
             self.operators = {alias: describe(getattr(toolbox, alias)) for alias in swapped}

@@ -10,7 +10,7 @@ import numpy as np
 from deap import base
 from numpy.typing import NDArray
 
-from ..evolution import Budget, Objective, current_budget, evolve, random_region, unwrap
+from ..evolution import Budget, Objective, apply_configure, current_budget, evolve, random_region, unwrap
 from ..experiments import SUITE_FOLDER
 from ..hypothesis import Hypothesis, Region
 
@@ -51,8 +51,7 @@ def run_on_instance(toolbox: base.Toolbox, algorithm: Algorithm, configure: Algo
     for alias in ("labels", "stop"):  # they tell as much as the loss does
         toolbox.register(alias, _at_a_cost, toolbox.evaluate, getattr(toolbox, alias))
     try:
-        if configure is not None:
-            configure(toolbox)
+        apply_configure(configure, toolbox)
         algorithm(toolbox)
     finally:
         for best, _, _ in cast(Budget, current_budget()).evaluations:

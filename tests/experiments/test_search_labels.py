@@ -2,12 +2,13 @@
 
 import pytest
 
-from deap_mlgen import Search, generate
+from deap_mlgen import Search, fitness, generate
 from deap_mlgen.experiments import run_experiment
 from deap_mlgen.experiments.run._experiment import Experiment
 
 DATA = {"n_labels": 4, "cardinality": 2, "dependency": 0.3, "n_validation": 0, "n_test": 0}
 PAPER = {"recipe": "paper", "max_evals": 200}
+NO_PENALTY = {function.__name__: 0 for function in fitness.TUNED_PENALTIES}
 OWN = "own_code:ea_simple"
 
 
@@ -29,6 +30,7 @@ def labels(search):
         ({"refine": [True, False]}, ["refine=true", "refine=false"]),
         ({"penalties": ["none", {"unlabeled_rows": 7}]}, ["unlabeled_rows=1", "unlabeled_rows=7"]),
         ({"penalties": ["none", {"numpy:mean": 2}]}, ["numpy:mean=0", "numpy:mean=2"]),
+        ({"penalties": [NO_PENALTY, NO_PENALTY | {"constant_labels": 1}]}, ["constant_labels=0", "constant_labels=1"]),
         ([{"name": "ours", "mutate": "replace", "cxpb": 0.1}, {"name": "theirs"}], ["ours", "theirs"]),
         ([{"name": "ours", "mutate": "replace"}, {}], ["ours", "mixed"]),
         ([{"name": "ours", "cxpb": [0.1, 0.2], "mutpb": 1}, {"name": "b"}], ["ours cxpb=0.1", "ours cxpb=0.2", "b"]),

@@ -163,6 +163,19 @@ def test_the_command_swaps_operators_in_the_papers_loop(tmp_path, capsys):
     assert ladder.apply(list)["paper"] != ladder.apply(list)["paper (yours)"]
 
 
+def test_a_scripts_own_function_is_sent_and_a_module_that_it_uses_is_watched(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path)
+    (tmp_path / "suite_helper.py").write_text("N = 3\n")
+    script = {"__name__": "__main__"}
+    exec("import suite_helper\ndef few(box): box.map(box.evaluate, box.population(n=suite_helper.N))", script)
+    spec = suite_spec(script["few"], None, "few", "linear-5-0.45")
+    assert run_experiment(spec, "out").evaluations.tolist() == [3] * 6
+    (tmp_path / "suite_helper.py").write_text("N = 12\n")
+    with pytest.warns(UserWarning, match="suite_helper.py has changed"):
+        load_results("out")
+
+
 @pytest.mark.parametrize(
     ("arguments", "words"),
     [

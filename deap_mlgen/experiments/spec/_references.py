@@ -140,6 +140,8 @@ class _TracedUnpickler(pickle.Unpickler):
     """Imports each class as a reference, so that a change to its module is noticed."""
 
     def find_class(self, module: str, name: str) -> Any:
+        if name == "subimport":  # cloudpickle's, for a module that a script's function uses
+            return lambda used: sys.modules[resolve(f"{used}:__name__")]
         return resolve(f"{module}:{name}")
 
 

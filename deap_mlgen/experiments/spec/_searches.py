@@ -148,14 +148,14 @@ def label_searches(searches: list[UnlabelledSearch], named: set[str]) -> list[Ch
     for name in {search.name for search in searches}:
         peers = [search for search in distinct.values() if name in (None, search.name)]
         for search, words in zip(peers, _differences(peers, named), strict=True):
+            if search.name != name:
+                continue
             columns = search.choice.columns
-            if search.name == name:
-                columns["search"] = (
-                    f"{name or ''} {words.lstrip()}".strip() or columns["algorithm"] or columns["recipe"]
-                )
-                if columns["search"] in labels:
-                    raise ValueError(f"two different searches are both called {columns['search']!r}; give each a name")
-                labels.add(columns["search"])
+            label = f"{name or ''} {words}".strip() or columns["algorithm"] or columns["recipe"]
+            if label in labels:
+                raise ValueError(f"two different searches are both called {label!r}; give each a name")
+            labels.add(label)
+            columns["search"] = label
     return [search.choice for search in distinct.values()]
 
 
@@ -166,14 +166,15 @@ def _differences(searches: list[UnlabelledSearch], named: set[str]) -> list[str]
     for choice, _, unused in searches:
         row = {"algorithm": None} | {key: value for key, value in choice.columns.items() if key in named - unused}
         if "penalties" in row:
-            weights = row.pop("penalties") or _by_name(RECIPES[choice.columns["recipe"]].penalties)
+            del row["penalties"]
+            weights = choice.identity.get("penalties", _by_name(RECIPES[choice.columns["recipe"]].penalties))
             row |= dict.fromkeys([*every_penalty, *_PENALTIES], 0) | weights
         rows.append({key: _as_word(value) for key, value in row.items()})
     labels = label_rows(rows)
     for key in ("recipe", *NAMED):
         if labels == label_rows([{key: row.get(key)} for row in rows]):
             labels = [re.sub(f"^{key}=(?!(none|true|false)$)", "", label) for label in labels]
-    return [label.removeprefix("algorithm=none").removeprefix("algorithm=") for label in labels]
+    return [label.removeprefix("algorithm=none").removeprefix("algorithm=").lstrip() for label in labels]
 
 
 def _as_word(value: Any) -> str:
