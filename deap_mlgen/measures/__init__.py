@@ -10,7 +10,6 @@ from ._imbalance import cvir, irlbl, max_ir, mean_ir, scumble, scumble_cv
 from ._labelsets import count_labelsets, labelset_counts, n_labelsets, tcs
 from ._matrix import (
     LabelBits,
-    LabelRows,
     check_paired,
     check_same_columns,
     check_same_order,
@@ -19,6 +18,7 @@ from ._matrix import (
     label_matrix,
     label_names_of,
     label_rows,
+    reduce_rows,
 )
 from ._residuals import conditional_dependency, uncertainty
 from ._violations import violations

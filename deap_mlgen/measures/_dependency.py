@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from .._common.checks import MAX_DENSE_CELLS, MAX_LABELS, row_chunks
+from .._common.checks import MAX_DENSE_CELLS, MAX_LABELS, as_matrix, row_chunks
 from .._common.random import resolve_seed
 from ._matrix import LabelBits, label_counts, label_matrix, label_rows
 
@@ -41,8 +41,7 @@ def label_correlations(Y: Any) -> np.ndarray:
         raise ValueError(
             f"the correlations of {matrix.shape[1]:,} labels are past the limit of {MAX_DENSE_CELLS:,} cells"
         )
-    common = common_rows(matrix)
-    common = common.copy() if isinstance(common, np.ndarray) else common.toarray()
+    common = as_matrix("Y", common_rows(matrix).copy())
     counts = common.diagonal().copy()
     n_rows = matrix.shape[0]
     spreads = counts * (n_rows - counts)
@@ -92,7 +91,7 @@ def common_rows(matrix: Any) -> Any:
             chunk = matrix[rows].astype(np.float32)  # exact in any order: a chunk has fewer than 2**24 rows
             common += chunk.T @ chunk
         return common
-    ones = label_rows(matrix).to_sparse().astype(np.float64)
+    ones = label_rows(matrix).astype(np.float64)
     return (ones.T.tocsr() @ ones).sorted_indices()  # pairs are then summed in a dense matrix's order
 
 

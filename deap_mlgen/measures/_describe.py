@@ -10,7 +10,7 @@ from ._basic import cardinality, density
 from ._dependency import dependencies
 from ._imbalance import cvir, max_ir, mean_ir, row_scumbles, variation
 from ._labelsets import complexity, count_labelsets
-from ._matrix import label_matrix, label_rows
+from ._matrix import label_counts, label_matrix, label_rows
 from ._violations import violations
 
 
@@ -28,28 +28,30 @@ def describe(dataset: Any) -> dict[str, Any]:
             f"dataset must have inputs X and labels Y, got a {type(dataset).__name__}; "
             "make one with read_dataset(path) or Dataset(X, Y)"
         )
-    rows = label_rows(label_matrix(dataset.Y))
+    Y = label_rows(label_matrix(dataset.Y))
+    n_rows, n_labels = Y.shape
     shape = np.shape(dataset.X)
-    if len(shape) != 2 or shape[0] != rows.n_rows:
-        raise ValueError(f"X must be a matrix with the {rows.n_rows} rows of Y, got the shape {shape}")
-    Y, labelsets, scumbles = rows.to_sparse(), count_labelsets(rows), row_scumbles(rows)
+    if len(shape) != 2 or shape[0] != n_rows:
+        raise ValueError(f"X must be a matrix with the {n_rows} rows of Y, got the shape {shape}")
+    labelsets = count_labelsets(Y)
+    scumbles = row_scumbles(Y)
     dependency, signed_dependency = dependencies(Y, signs=(False, True))
     parents = getattr(dataset, "label_parents", {})
     hierarchy = parents and check_hierarchy("label_parents", parents, dataset.label_names)
     measures = {
-        "n_samples": rows.n_rows,
+        "n_samples": n_rows,
         "n_features": int(shape[1]),
-        "n_labels": rows.n_labels,
+        "n_labels": n_labels,
         "n_labelsets": len(labelsets),
         "n_unique_labelsets": int((labelsets == 1).sum()),
         "max_labelset_count": int(labelsets.max()),
-        "n_unlabeled": int((rows.lengths() == 0).sum()),
-        "n_unused_labels": int((rows.counts() == 0).sum()),
+        "n_unlabeled": int((np.diff(Y.indptr) == 0).sum()),
+        "n_unused_labels": int((label_counts(Y) == 0).sum()),
         "cardinality": cardinality(Y),
         "density": density(Y),
         "dependency": dependency,
         "signed_dependency": signed_dependency,
-        "tcs": complexity(int(shape[1]), rows.n_labels, len(labelsets)),
+        "tcs": complexity(int(shape[1]), n_labels, len(labelsets)),
         "mean_ir": mean_ir(Y),
         "max_ir": max_ir(Y),
         "cvir": cvir(Y),

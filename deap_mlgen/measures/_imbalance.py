@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ._matrix import LabelRows, label_counts, label_matrix, label_rows
+from ._matrix import label_counts, label_matrix, label_rows, reduce_rows
 
 
 def irlbl(Y: Any) -> np.ndarray:
@@ -47,14 +47,14 @@ def scumble_cv(Y: Any) -> float:
     return variation(row_scumbles(label_rows(label_matrix(Y))))
 
 
-def row_scumbles(rows: LabelRows) -> np.ndarray:
-    ratios = _ratios(rows.counts())
-    lengths = np.maximum(rows.lengths(), 1)
+def row_scumbles(rows: Any) -> np.ndarray:
+    ratios = _ratios(label_counts(rows))
+    lengths = np.maximum(np.diff(rows.indptr), 1)
     # Through logarithms: the product of a few hundred ratios overflows.
-    geometric = np.exp(rows.reduce(np.add, np.log(ratios), unlabeled=0) / lengths)
-    arithmetic = rows.reduce(np.add, ratios, unlabeled=1) / lengths
+    geometric = np.exp(reduce_rows(rows, np.add, np.log(ratios), unlabeled=0) / lengths)
+    arithmetic = reduce_rows(rows, np.add, ratios, unlabeled=1) / lengths
     # Equal ratios must give exactly 0, or the CV would measure rounding errors.
-    even = rows.reduce(np.minimum, ratios, unlabeled=1) == rows.reduce(np.maximum, ratios, unlabeled=1)
+    even = reduce_rows(rows, np.minimum, ratios, unlabeled=1) == reduce_rows(rows, np.maximum, ratios, unlabeled=1)
     return np.where(even, 0.0, np.maximum(1 - geometric / arithmetic, 0))
 
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from .._common.checks import check_integer
-from ._matrix import LabelRows, label_matrix, label_rows
+from ._matrix import label_matrix, label_rows
 
 
 def labelset_counts(Y: Any) -> dict[tuple[int, ...], int]:
@@ -35,11 +35,11 @@ def complexity(n_features: int, n_labels: int, n_labelsets: int) -> float:
     return math.log(n_features * n_labels * n_labelsets) if n_features else math.nan
 
 
-def count_labelsets(rows: LabelRows) -> np.ndarray:
+def count_labelsets(rows: Any) -> np.ndarray:
     """Return the number of rows of each labelset."""
     return np.fromiter(_count(rows).values(), dtype=np.int64)
 
 
-def _count(rows: LabelRows) -> Counter[bytes]:
-    packed = rows.labels.tobytes()
-    return Counter(packed[start:stop] for start, stop in pairwise((rows.starts * rows.labels.itemsize).tolist()))
+def _count(rows: Any) -> Counter[bytes]:
+    packed = rows.indices.astype(np.int32).tobytes()
+    return Counter(packed[start:stop] for start, stop in pairwise((np.int64(4) * rows.indptr).tolist()))

@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .._common.checks import as_matrix, check_labels, row_chunks
+from .._common.hierarchy import default_names
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,40 +52,6 @@ class LabelBits:
         return np.maximum(lower, lower.T)
 
 
-class LabelRows(NamedTuple):
-    """The ones of a label matrix. Row `i` has the labels `labels[starts[i] : starts[i + 1]]`, in order."""
-
-    starts: np.ndarray
-    labels: np.ndarray
-    n_labels: int
-
-    @property
-    def n_rows(self) -> int:
-        return len(self.starts) - 1
-
-    def counts(self) -> np.ndarray:
-        """Return each label's number of rows."""
-        return np.bincount(self.labels, minlength=self.n_labels)
-
-    def lengths(self) -> np.ndarray:
-        """Return each row's number of labels."""
-        return np.diff(self.starts)
-
-    def reduce(self, operation: np.ufunc, label_values: np.ndarray, unlabeled: Any) -> np.ndarray:
-        """Combine the values of each row's labels. A row with no label gets `unlabeled`."""
-        result = np.full(self.n_rows, unlabeled, dtype=label_values.dtype)
-        labeled = self.lengths() > 0
-        result[labeled] = operation.reduceat(label_values[self.labels], self.starts[:-1][labeled])
-        return result
-
-    def to_sparse(self) -> Any:
-        """Return CSR of one-byte integers: widen them before a product."""
-        from scipy.sparse import csr_array
-
-        ones = np.ones(len(self.labels), dtype=np.int8)
-        return csr_array((ones, self.labels, self.starts), shape=(self.n_rows, self.n_labels))
-
-
 def label_matrix(Y: Any, name: str = "Y") -> Any:
     """Return `Y` checked: as an array of 0 and 1, or as CSR that stores its ones alone, in order."""
     if isinstance(Y, LabelBits):
@@ -98,7 +65,7 @@ def label_matrix(Y: Any, name: str = "Y") -> Any:
 
 
 def label_names_of(Y: Any, n_labels: int) -> list[Any]:
-    return list(getattr(Y, "columns", map("y{}".format, range(n_labels))))
+    return list(getattr(Y, "columns", default_names(n_labels)))
 
 
 def check_paired(first: Any, second: Any, names: str) -> None:
@@ -134,17 +101,26 @@ def label_counts(matrix: Any) -> np.ndarray:
     return np.ravel(matrix.sum(axis=0, dtype=np.int64))
 
 
-def label_rows(matrix: Any) -> LabelRows:
-    """Return the ones of a checked matrix."""
-    n_rows, n_labels = matrix.shape
+def label_rows(matrix: Any) -> Any:
+    """Return the ones of a checked matrix, in order, as CSR of one-byte integers: widen them before a product."""
+    from scipy.sparse import csr_array
+
     if hasattr(matrix, "indptr"):
-        return LabelRows(matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32), n_labels)
+        return csr_array(matrix, dtype=np.int8)
+    n_rows, n_labels = matrix.shape
     # NumPy finds the true cells of a flat boolean array many times faster than the nonzero ones of a matrix.
     parts = [np.flatnonzero(matrix[rows] != 0) + rows.start * n_labels for rows in row_chunks(n_rows, n_labels)]
     cells = np.concatenate(parts)
-    return LabelRows(
-        cells.searchsorted(np.arange(n_rows + 1) * n_labels), (cells % n_labels).astype(np.int32), n_labels
-    )
+    starts = cells.searchsorted(np.arange(n_rows + 1) * n_labels)
+    return csr_array((np.ones_like(cells, np.int8), cells % n_labels, starts), matrix.shape)
+
+
+def reduce_rows(rows: Any, operation: np.ufunc, label_values: np.ndarray, unlabeled: Any) -> np.ndarray:
+    """Combine the values of each row's labels, in a matrix from `label_rows`. A row with none gets `unlabeled`."""
+    labeled = np.diff(rows.indptr) > 0
+    result = np.full_like(labeled, unlabeled, label_values.dtype)
+    result[labeled] = operation.reduceat(label_values[rows.indices], rows.indptr[:-1][labeled])
+    return result
 
 
 def _from_frame(frame: Any) -> Any:

@@ -41,8 +41,7 @@ def conditional_dependency(Y: Any, P: Any) -> float:
     products = residuals.T @ residuals
     spreads = np.sqrt(products.diagonal())
     spreads[spreads == 0] = np.inf
-    common = common_rows(labels)
-    weights = np.triu(common if isinstance(common, np.ndarray) else common.toarray(), 1)
+    weights = np.triu(as_matrix("Y", common_rows(labels)), 1)
     return float(np.vdot(np.abs(products) / spreads / spreads[:, None], weights) / max(weights.sum(), 1))
 
 

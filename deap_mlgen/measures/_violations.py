@@ -17,7 +17,7 @@ def violations(Y: Any, hierarchy: Any = None, exclusive: Any = ()) -> float:
         hierarchy: `{child: parent or [parents]}`.
         exclusive: groups of labels, of each of which a row may have one.
     """
-    labels = label_rows(label_matrix(Y)).to_sparse()
+    labels = label_rows(label_matrix(Y))
     names = label_names_of(Y, labels.shape[1])
     parents = check_hierarchy("hierarchy", hierarchy, names)
     below = [child for child in parents for _ in parents[child]]

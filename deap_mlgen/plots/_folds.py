@@ -35,7 +35,7 @@ def plot_folds(data: Any, folds: Any, *, split: str = "train", ax: Axes | None =
     groups = data.groups if isinstance(data, Dataset) else None
     named = folds if isinstance(folds, Mapping) else {"": folds}
     check_few("sets of folds", len(named))
-    totals, n_rows, ones = label_counts(matrix), matrix.shape[0], label_rows(matrix).to_sparse()
+    totals, n_rows, ones = label_counts(matrix), matrix.shape[0], label_rows(matrix)
     surpluses = []
     entries = []
     for title, each in zip(shorten(named), named.values(), strict=True):

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from ..measures import LabelRows
+from ..measures import label_counts
 from ._groups import sum_by
 from ._swap_kernel import Folds, swap_units
 
@@ -21,16 +21,16 @@ _COOL_ROUNDS, _FOCUS = 10, 10  # after the first round, a label that a fold lack
 
 
 def balance(
-    rows: LabelRows,
+    rows: sparse.csr_array,
     unit_of: NDArray[np.int64],
     fold_of: NDArray[np.int64],
     sizes: NDArray[np.int64],
     source: np.random.Generator,
 ) -> NDArray[np.int64]:
     """Return each unit's fold after swaps, given each row's unit, each unit's fold, and the sizes to keep to."""
-    n_rows = rows.n_rows
+    n_rows = len(unit_of)
     n_units = len(fold_of)
-    totals = rows.counts()
+    totals = label_counts(rows)
     varied = np.flatnonzero((totals > 0) & (totals < n_rows))
     if not len(varied) or len(sizes) == n_units:
         return fold_of
@@ -38,7 +38,7 @@ def balance(
     # The search tries a fold's units in turn, which is much faster where they are neighbours in memory.
     order = source.permutation(n_units)
     order = order[np.argsort(fold_of[order], kind="stable")]
-    by_unit = sum_by(unit_of, rows.to_sparse())[order][:, varied]
+    by_unit = sum_by(unit_of, rows)[order][:, varied]
     folds = _folds(by_unit, np.bincount(unit_of)[order], totals / (n_rows - totals), fold_of[order], sizes)
     # A small test part is not owed a label that it would hardly meet by chance: that would fill it with rare rows.
     owed = (sizes[:, None] >= sizes.max() - 1) | (2 * np.outer(sizes, totals) >= n_rows)

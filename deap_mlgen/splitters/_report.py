@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from .._common.archive import plain_json
-from ..measures import count_labelsets, label_matrix, label_rows
+from ..measures import count_labelsets, label_counts, label_matrix, label_rows
 from ._groups import number_groups, sum_by
 
 
@@ -34,8 +34,9 @@ def fold_report(Y: Any, folds: Any, groups: ArrayLike | None = None) -> dict[str
             has one in both of its parts.
     """
     matrix = label_matrix(Y)
-    rows = label_rows(matrix)
-    n_rows, totals, ones = rows.n_rows, rows.counts(), rows.to_sparse()
+    n_rows, n_labels = matrix.shape
+    ones = label_rows(matrix)
+    totals = label_counts(ones)
     group_of = number_groups(groups, n_rows)
     tests = list(held_out_parts(folds, matrix, groups))
     if not tests:
@@ -47,14 +48,14 @@ def fold_report(Y: Any, folds: Any, groups: ArrayLike | None = None) -> dict[str
     n_holders = (sum_by(group_of, ones) > 0).sum(axis=0)
     report = {
         "n_samples": n_rows,
-        "n_labels": rows.n_labels,
+        "n_labels": n_labels,
         "n_folds": len(tests),
         "size_error": abs(sizes - sizes.mean()).mean(),
         "label_distribution_error": table["label_distribution_error"].mean(),
         **table[["empty_pairs", "full_pairs", "problem_cases"]].sum(),
         "unavoidable_empty_pairs": np.maximum(len(tests) - n_repeats * n_holders, 0).sum(),
-        "n_unique_labelsets": (count_labelsets(rows) == 1).sum(),
-        "n_unlabeled": (rows.lengths() == 0).sum(),
+        "n_unique_labelsets": (count_labelsets(ones) == 1).sum(),
+        "n_unlabeled": (np.diff(ones.indptr) == 0).sum(),
         "rare_labels": np.flatnonzero(totals * sizes.sum() < n_rows * len(tests)),
         "folds": entries,
     }

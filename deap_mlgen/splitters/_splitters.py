@@ -8,21 +8,22 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from scipy.sparse import csr_array
 from sklearn.base import BaseEstimator
 from sklearn.model_selection import BaseCrossValidator
 from sklearn.utils import check_consistent_length
 
 from .._common.checks import check_choice, check_integer
 from .._common.random import RandomState, resolve_seed, stream
-from ..measures import LabelRows, label_matrix, label_rows
+from ..measures import label_counts, label_matrix, label_rows, reduce_rows
 from ._balance import balance
 from ._groups import deal_groups, number_groups
-from ._strata import stratified_order
 
 METHODS = ("balanced", "stratified", "random")
 Split = tuple[NDArray[np.int64], NDArray[np.int64]]
 _HOLDOUT_STRATA = 10
 _STREAM = 8  # a stored experiment goes on with the folds that it began with
+_LOG_UNIT = 2**36
 
 
 class Splitter(BaseCrossValidator, BaseEstimator):
@@ -60,10 +61,10 @@ class Splitter(BaseCrossValidator, BaseEstimator):
         """Return the number of splits, over all repeats."""
         return int(self.n_splits * self.n_repeats)
 
-    def _parts(self, rows: LabelRows, groups: ArrayLike | None, source: np.random.Generator) -> NDArray[np.int64]:
+    def _parts(self, rows: csr_array, groups: ArrayLike | None, source: np.random.Generator) -> NDArray[np.int64]:
         """Return each row's part in one repeat."""
         part_of = self._deal(rows, source)
-        unit_of = number_groups(groups, rows.n_rows)
+        unit_of = number_groups(groups, len(part_of))
         sizes = np.bincount(part_of)
         if groups is not None:
             part_of = deal_groups(np.bincount(unit_of), sizes, source)
@@ -71,10 +72,10 @@ class Splitter(BaseCrossValidator, BaseEstimator):
             part_of = balance(rows, unit_of, part_of, sizes, source)
         return part_of[unit_of]
 
-    def _order(self, rows: LabelRows, n_strata: int, source: np.random.Generator) -> NDArray[np.int64]:
+    def _order(self, rows: csr_array, n_strata: int, source: np.random.Generator) -> NDArray[np.int64]:
         if self.method == "stratified":
-            return stratified_order(rows, n_strata, source)
-        return source.permutation(rows.n_rows)
+            return _stratified_order(rows, n_strata, source)
+        return source.permutation(rows.shape[0])
 
     def _check(self) -> None:
         """Check the settings, which `set_params` may have changed."""
@@ -83,7 +84,7 @@ class Splitter(BaseCrossValidator, BaseEstimator):
             resolve_seed(self.random_state)
 
     @abstractmethod
-    def _deal(self, rows: LabelRows, source: np.random.Generator) -> NDArray[np.int64]:
+    def _deal(self, rows: csr_array, source: np.random.Generator) -> NDArray[np.int64]:
         """Return a part for each row, so that the parts have their exact sizes."""
 
 
@@ -97,9 +98,9 @@ class _KFold(Splitter):
         check_integer("n_splits", self.n_splits, 2)
         super()._check()
 
-    def _deal(self, rows: LabelRows, source: np.random.Generator) -> NDArray[np.int64]:
-        if self.n_splits > rows.n_rows:
-            raise ValueError(f"n_splits is {self.n_splits}, more folds than rows ({rows.n_rows}); ask for fewer")
+    def _deal(self, rows: csr_array, source: np.random.Generator) -> NDArray[np.int64]:
+        if self.n_splits > rows.shape[0]:
+            raise ValueError(f"n_splits is {self.n_splits}, more folds than rows ({rows.shape[0]}); ask for fewer")
         # Like cards, so that any run of their order is shared evenly too.
         return np.argsort(self._order(rows, self.n_splits, source)) % int(self.n_splits)
 
@@ -176,9 +177,9 @@ class StratifiedHoldout(Splitter):
         check_choice("method", self.method, METHODS)
         super()._check()
 
-    def _deal(self, rows: LabelRows, source: np.random.Generator) -> NDArray[np.int64]:
+    def _deal(self, rows: csr_array, source: np.random.Generator) -> NDArray[np.int64]:
         size = self.test_size
-        n_rows = rows.n_rows
+        n_rows = rows.shape[0]
         # In floats 0.07 * 100 is above 7, and must not become 8. Through text, a float32 is the share that was typed.
         n_test = int(size) if size >= 1 else math.ceil(float(str(size)) * n_rows * (1 - 1e-13))
         if n_test >= n_rows:
@@ -211,3 +212,19 @@ def make_splitter(
     if n_splits is not None:
         raise ValueError("give n_splits for folds or test_size for a hold-out, not both")
     return StratifiedHoldout(test_size, n_repeats=n_repeats, method=method, random_state=random_state)
+
+
+def _stratified_order(rows: csr_array, n_strata: int, source: np.random.Generator) -> NDArray[np.int64]:
+    """Charte et al., Algorithm 1: the rows stratum by stratum, from the lightest (lines 5 to 9), each one shuffled."""
+    log_frequencies = np.array([_whole_log(count) for count in label_counts(rows)]) - _whole_log(rows.shape[0])
+    log_weights = reduce_rows(rows, np.add, log_frequencies, unlabeled=np.iinfo(int).min)  # line 3
+    strata = np.array_split(np.argsort(log_weights, kind="stable"), n_strata)
+    return np.concatenate([source.permutation(stratum) for stratum in strata])
+
+
+def _whole_log(number: int) -> int:
+    """Add up the prime factors' rounded logarithms. Equal products, such as 2 * 6 and 3 * 4, then tie exactly."""
+    for factor in range(2, math.isqrt(number) + 1):
+        if number % factor == 0:
+            return _whole_log(factor) + _whole_log(number // factor)
+    return round(math.log(number or 1) * _LOG_UNIT)
