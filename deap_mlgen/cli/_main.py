@@ -18,14 +18,8 @@ from .commands import COMMANDS
 
 _FAILED = 1
 _BAD_INPUT = 2
-_WRITE_FOLDERS = (
-    "generate",
-    "twin",
-    "duel",
-    "split",
-    "compare",
-    "export",
-)  # an experiment's store has locks of its own
+# An experiment's store has locks of its own.
+_WRITE_FOLDERS = ("generate", "twin", "duel", "split", "compare", "export")
 
 
 class _Parser(argparse.ArgumentParser):

@@ -5,7 +5,7 @@ from ._cells import escape_name
 from ._dataset import Dataset, frame_inputs, rebuilt, with_dense_labels, with_inputs
 from ._file import InputFile
 from ._formats import ARRAY_FORMATS, READ_FORMATS, WRITE_FORMATS, Layout, format_by_name, without_compression
-from ._matrices import ones_at, stack_rows
+from ._matrices import column_of, ones_at, stack_rows
 from ._mulan_xml import find_xml
 from ._notes import notes_beside
 from ._options import INPUT_OPTIONS, READ_OPTIONS, SPLITS

@@ -1,6 +1,6 @@
 """Imputation, encoding and scaling of the inputs, learned from training rows alone."""
 
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,8 +8,9 @@ from scipy import sparse
 from sklearn.utils import InputTags
 from sklearn.utils.sparsefuncs import mean_variance_axis, min_max_axis
 
+from .._common.checks import as_matrix
 from ..classifiers import count_missing
-from ..datasets import Dataset
+from ..datasets import Dataset, column_of
 
 Inputs: TypeAlias = NDArray[np.float64] | sparse.csr_matrix
 MAX_DENSE_BYTES = 4 * 10**9
@@ -58,7 +59,7 @@ class Preparation:
                 f"the learner needs dense inputs, which would take {needed // 10**6:,} MB; the limit is "
                 f"{MAX_DENSE_BYTES // 10**6:,} MB: use a learner that takes sparse inputs, with none missing"
             )
-        return np.hstack([_dense(part) for part in (plain, *indicators)])
+        return np.hstack([as_matrix("X", part) for part in (plain, *indicators)])
 
     def _scaled(self, plain: Inputs) -> Inputs:
         """Impute and scale in place, stored as the training rows were."""
@@ -67,7 +68,7 @@ class Preparation:
             values = plain.data
             columns = plain.indices
         else:
-            values = plain = _dense(plain)
+            values = plain = as_matrix("X", plain)
             columns = slice(None)
         if not self._tags.allow_nan:
             np.copyto(values, self._fills[columns], where=np.isnan(values))
@@ -80,7 +81,7 @@ class Preparation:
 
 def codes_of(X: Inputs, column: int) -> NDArray[np.int64]:
     """Return a text input's codes, with -1 where it is missing."""
-    return np.nan_to_num(_dense(X[:, [column]]), nan=-1).astype(int).ravel()
+    return np.nan_to_num(column_of(X, column), nan=-1).astype(int)
 
 
 def _encoder(codes: NDArray[np.int64], n_codes: int, allow_nan: bool) -> sparse.csr_matrix:
@@ -95,10 +96,6 @@ def _encoder(codes: NDArray[np.int64], n_codes: int, allow_nan: bool) -> sparse.
     rows = sparse.eye(n_codes, format="csr")[:, kept]
     missing = sparse.csr_matrix(np.full(len(kept), np.nan)) if allow_nan else rows[counts.argmax()]
     return sparse.vstack([rows, missing], format="csr")
-
-
-def _dense(X: Any) -> NDArray[np.float64]:
-    return X.toarray() if sparse.issparse(X) else X
 
 
 def _summarise(X: Inputs) -> tuple[NDArray[np.float64], ...]:

@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from numpy.typing import NDArray
 
 from .._common.checks import check_choice
+from .._common.hierarchy import default_names
 from ..datasets import SPLITS, Dataset
 from ..generator import Benchmark
 from ..measures import label_correlations, label_counts, label_matrix
@@ -44,7 +45,7 @@ def matrix_and_names(data: Any, argument: str) -> tuple[Any, list[str]]:
     matrix = label_matrix(data, argument)
     positions = list(range(matrix.shape[1]))
     columns = list(getattr(data, "columns", positions))
-    return matrix, _unnamed(len(columns)) if columns == positions else list(map(str, columns))
+    return matrix, default_names(len(columns)) if columns == positions else list(map(str, columns))
 
 
 def labels_to_draw(data: Any, original: Any, split: str, titles: Sequence[str] | None) -> list[LabelSummary]:
@@ -109,9 +110,9 @@ def _line_up(original: LabelSummary, own: LabelSummary) -> list[LabelSummary]:
             own, frequencies=own.frequencies[order], correlations=lambda: own.correlations()[order][:, order]
         )
         return [original, moved]
-    if original.names == _unnamed(count):
+    if original.names == default_names(count):
         original.names = own.names
-    is_named = own.names != _unnamed(count)
+    is_named = own.names != default_names(count)
     for ours, theirs in zip(own.names, original.names, strict=True):
         if is_named and ours != theirs:
             raise ValueError(
@@ -119,7 +120,3 @@ def _line_up(original: LabelSummary, own: LabelSummary) -> list[LabelSummary]:
                 "rename them, or pass label matrices to pair them by position"
             )
     return [original, own]
-
-
-def _unnamed(count: int) -> list[str]:
-    return [f"y{label}" for label in range(count)]

@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.sparse import csr_array
 
-from .._common.checks import check_inputs, row_chunks
+from .._common.checks import as_matrix, check_inputs, row_chunks
+from ..datasets import column_of
 from ..hypothesis import Hypothesis, Jitter, Stage, label_inputs
 
 
@@ -28,10 +29,6 @@ def columns_read(hypothesis: Hypothesis) -> list[int]:
     return np.flatnonzero(label_inputs(hypothesis, (), in_unit_cube=False).any(axis=0)).tolist()
 
 
-def dense_columns(X: NDArray[np.float64] | csr_array, columns: list[int] | slice) -> NDArray[np.float64]:
-    return X[:, columns] if isinstance(X, np.ndarray) else X[:, columns].toarray()
-
-
 def plane_through(
     X: NDArray[np.float64] | csr_array, columns: list[int], at: ArrayLike | None, in_cube: bool, read: list[int]
 ) -> Plane:
@@ -40,12 +37,13 @@ def plane_through(
     if at is None and in_cube:
         at = np.full(width, 0.5)
     elif at is None:
-        at = np.concatenate([np.median(dense_columns(X, part), axis=0) for part in row_chunks(width, n_rows)])
+        at = np.concatenate([np.median(as_matrix("X", X[:, part]), axis=0) for part in row_chunks(width, n_rows)])
     point = check_inputs("at", at if hasattr(at, "toarray") else np.atleast_2d(at))
     if point.shape != (1, width):
         raise ValueError(f"at must be one row of {width} numbers, one for each input, got the shape {point.shape}")
     ranges = []
-    for column, values in zip(columns, dense_columns(X, columns).T, strict=True):
+    for column in columns:
+        values = column_of(X, column)
         low, high = (0, 1) if not n_rows or (in_cube and column in read) else (values.min(), values.max())
         ranges.append((low, high) if low < high else (low - 0.5, high + 0.5))
     return Plane(point, columns, ranges)

@@ -15,13 +15,13 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
-from .._common.checks import check_flag
+from .._common.checks import as_matrix, check_flag
 from ..datasets import Dataset
 from ..generator import Benchmark, Problem
 from ..hypothesis import Hypothesis, Shape
 from ._canvas import COLORS, axes_for, check_few
 from ._labels import noise_of
-from ._plane import Plane, columns_read, dense_columns, plane_through, probabilities, takes_draws
+from ._plane import Plane, columns_read, plane_through, probabilities, takes_draws
 from ._sources import opened_benchmark
 from ._text import add_legend, add_title, counted, finish, literal, one_line, shorten
 
@@ -192,7 +192,7 @@ def _draw_regions(ax: Axes, plane: Plane, images: NDArray[np.float32], *, graded
 
 
 def _draw_rows(ax: Axes, train: Dataset, columns: list[int], labels: list[int]) -> list[Line2D]:
-    points = dense_columns(train.X[:_MOST_DOTS], columns)
+    points = as_matrix("X", train.X[:_MOST_DOTS, columns])
     has = train.Y[:_MOST_DOTS, labels].any(axis=1)
     dots = partial(ax.plot, color=_INK, markersize=2.6, markeredgewidth=0.5, alpha=0.7, zorder=2.5)
     return dots(*points[has].T, "o") + dots(*points[~has].T, "o", fillstyle="none")
