@@ -13,7 +13,7 @@ from .._common.archive import plain_json, read_archive, write_archive
 from .._common.checks import check_optional_function
 from .._common.files import PathLike, check_path
 from .._common.settings import check_settings
-from ..datasets import BENCHMARK_FORMAT, SPLITS, Dataset, pack_splits, stack_rows, unpack_splits
+from ..datasets import BENCHMARK_FORMAT, SPLITS, Dataset, pack_splits, rebuilt, stack_rows, unpack_splits, with_inputs
 from ..evolution import DEFAULT_TOLERANCE, Original, describe, pack_logbook, unpack_logbook
 from ..hypothesis import SCALING_ARRAYS, Hypothesis, Jitter, Rules, Scaling, Shape, Stage, pack_shapes, unpack_shapes
 from ._code import MissingCode, code_from_names
@@ -128,14 +128,9 @@ def _read_settings(stored: Header, fields: dict[str, Any]) -> Settings:
 def _own_inputs(fields: dict[str, Any], width: int) -> Dataset:
     """Return the user's `X`, in its own order and without the columns that were added."""
     order = np.argsort(np.concatenate([fields["source_rows"][split] for split in SPLITS]))
-    X = stack_rows([fields[split].X for split in SPLITS])[order][:, :width]
-    train, names = fields["train"], fields["train"].feature_names[:width]
-    by_name: dict[str, Any] = {
-        what: {name: each for name, each in getattr(train, what).items() if name in names}
-        for what in ("categories", "date_formats")
-    }
-    no_labels = np.empty((X.shape[0], 0))
-    return Dataset(X, no_labels, feature_names=names, feature_kinds=train.feature_kinds[:width], **by_name)
+    X = stack_rows([fields[split].X for split in SPLITS])[order]
+    whole = rebuilt(fields["train"], X=X, Y=np.empty((len(order), 0)), label_names=None, label_parents=None)
+    return with_inputs(whole, range(width))
 
 
 def _migrate(header: Header, fields: dict[str, Any]) -> None:

@@ -1,7 +1,6 @@
 """The labelling functions of a stream, and the ways from one to the next."""
 
 from dataclasses import dataclass
-from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,13 +14,6 @@ _TINY = 2.0**-53
 
 Floats = NDArray[np.float64]
 Labels = NDArray[np.int32]
-
-
-class Way(Protocol):
-    """An incremental change from one concept to the next."""
-
-    def label(self, inputs: Floats, shares: Floats) -> Labels:
-        """Return the labels of rows that have each come this share of the way."""
 
 
 @dataclass(frozen=True)
@@ -77,6 +69,7 @@ class Rotation:
         return Concept(self.old.problem, order[self.old.order], is_mirrored[self.old.order] ^ self.old.is_mirrored)
 
     def label(self, inputs: Floats, shares: Floats) -> Labels:
+        """Return the labels of rows that have each come this share of the way."""
         from scipy.special import ndtr, ndtri
 
         scores = ndtri(np.clip(inputs.T, _TINY, 1 - _TINY)) if self.old.is_uniform else inputs.T.copy()

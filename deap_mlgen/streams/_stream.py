@@ -16,7 +16,7 @@ from ..datasets import Dataset
 from ..generator import Benchmark, check_rows, like_splits, origin_of
 from ._boundary import drift_boundaries
 from ._change import MAX_POSITION, Change, progress
-from ._concepts import Blending, Concept, Floats, Labels, Way
+from ._concepts import Blending, Concept, Floats, Labels, Rotation
 
 _TAIL_WIDTHS = 10  # further from its centre, a gradual change's chance rounds to 0 or 1
 
@@ -45,10 +45,10 @@ class Stream:
             if isinstance(change.to, Benchmark):
                 _check_alike(benchmark, change.to, change.at)
         self._concepts = [Concept.of(self._problem)]
-        self._ways: dict[int, Way] = {}  # through each incremental change, by its number
+        self._ways: dict[int, Rotation | Blending] = {}  # through each incremental change, by its number
         for number, change in enumerate(self.changes):
             old, rng = self._concepts[-1], stream(self.seed, "concept", number)
-            way: Way | None
+            way: Rotation | Blending | None
             if isinstance(change.to, Benchmark):
                 problem, settings = origin_of(change.to)
                 new = Concept.of(problem)
