@@ -34,7 +34,8 @@ Arrays = Mapping[str, NDArray]
 
 def write_benchmark(path: PathLike, benchmark: "Benchmark") -> None:
     header, arrays = pack_splits({split: getattr(benchmark, split) for split in SPLITS})
-    hypothesis, settings = benchmark.hypothesis, benchmark.settings
+    hypothesis = benchmark.hypothesis
+    settings = benchmark.settings
     arrays["region_sizes"], arrays["region_values"], own_shapes = pack_shapes(hypothesis)
     header["hypothesis"] = {
         "n_features": hypothesis.n_features,
@@ -135,12 +136,14 @@ def _own_inputs(fields: dict[str, Any], width: int) -> Dataset:
 
 def _migrate(header: Header, fields: dict[str, Any]) -> None:
     """Versions 1 to 3 have their settings only in the report, and the labels before noise only with a user's shapes."""
-    report, hypothesis = header["report"], fields["hypothesis"]
+    report = header["report"]
+    hypothesis = fields["hypothesis"]
     noisy = [split for split, entry in report.get("splits", {}).items() if "clean" in entry]
     if "before_noise" not in fields:
         hidden = fields.get("hidden", {})
         fields["before_noise"] = {split: hypothesis.predict(fields[split].X, hidden.get(split)) for split in noisy}
-    header["settings"], header["mixtures"] = None, report.get("inputs", {}).get("mixtures", ())
+    header["settings"] = None
+    header["mixtures"] = report.get("inputs", {}).get("mixtures", ())
     if "settings" in report:
         search = report["settings"]["search"] or {"tolerance": None, "swapped": ["region"]}
         header["settings"] = report["settings"] | {
@@ -153,7 +156,8 @@ def _migrate(header: Header, fields: dict[str, Any]) -> None:
 
 
 def _with_distribution(settings: Settings, distribution: Callable[..., Any], path: PathLike) -> Settings:
-    stored, given = settings.distribution, describe(distribution)
+    stored = settings.distribution
+    given = describe(distribution)
     if not isinstance(stored, MissingCode):
         raise ValueError(f"{path} was not drawn by a function of yours, so leave out the distribution {given}")
     if given != stored.name.rpartition(":")[2]:  # it may only have been renamed

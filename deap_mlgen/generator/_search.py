@@ -98,7 +98,8 @@ class Search:
 
     def __init__(self, recipe: str = "tuned", **settings: Any) -> None:
         refuse_unknown("Search", settings, SEARCH_SETTINGS)
-        chosen, given = find_recipe(recipe), check_settings(SEARCH_SETTINGS, settings)
+        chosen = find_recipe(recipe)
+        given = check_settings(SEARCH_SETTINGS, settings)
         given["recipe"] = recipe
         values: dict[str, Any] = {name: each.default for name, each in SEARCH_SETTINGS.items()} | given
         values |= {name: value for name, value in chosen.defaults.items() if values[name] is None}

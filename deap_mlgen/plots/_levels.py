@@ -44,7 +44,8 @@ def _draw_panel(ax: Axes, rows: pd.DataFrame) -> list[Line2D]:
     shifts = np.linspace(-0.3, 0.3, len(methods) + 2)[1:]
     handles = [ax.axhline(0, color=GREY, linewidth=1)]
     for (_, own), shift, color, marker in zip(methods, shifts, cycle(COLORS), cycle(MARKERS[:-1])):
-        x, y = own["place"] + shift, own["difference"]
+        x = own["place"] + shift
+        y = own["difference"]
         ax.vlines(x, own["low"], own["high"], color=color, linewidth=1.2)
         ax.plot(x, y.mask(pd.to_numeric(own["level"], errors="coerce").isna()), color=color, linewidth=0.8)
         handles += ax.plot(x, y, marker, color=color, markersize=4.5)

@@ -21,7 +21,8 @@ from ..generator import (
 from ._concepts import Concept, Floats, Rotation
 
 _N_ROTATIONS, _N_TWINS = 30, 3  # that are tried
-_PILOT_ROWS, _PILOT_ROWS_PER_LABEL = 2_000, 50
+_PILOT_ROWS = 2_000
+_PILOT_ROWS_PER_LABEL = 50
 _MOST_ALIKE = 0.9  # the correlation of a label that has moved with its old self
 # What a twin may differ by: a share of each frequency, the dependency, and each pair's correlation.
 _FREQUENCY_SHARE, _DEPENDENCY_ERROR, _CORRELATION_ERROR = 0.03, 0.01, 0.05
@@ -32,7 +33,8 @@ def drift_boundaries(
     old: Concept, settings: Settings, rng: np.random.Generator, *, incremental: bool
 ) -> tuple[Concept, Rotation | None]:
     """Return the next concept and any exact way to it. `settings` are those of the benchmark that is drifting."""
-    inputs, problem = old.problem.inputs, old.problem
+    inputs = old.problem.inputs
+    problem = old.problem
     pilot = inputs.draw(rng, _PILOT_ROWS + _PILOT_ROWS_PER_LABEL * len(problem.hypothesis))
     is_symmetric = inputs.source in ("uniform", "normal")
     if is_symmetric and inputs.n_features > 1:
@@ -79,7 +81,8 @@ def _twin_of(problem: Problem, settings: Settings, rng: np.random.Generator) -> 
 
 def _are_alike(problem: Problem, twin: Problem, rng: np.random.Generator) -> bool:
     Y, other = (each.many_labels(rng, CONFIRMING_ROWS) for each in (problem, twin))
-    counts, other_counts = measures.label_counts(Y), measures.label_counts(other)
+    counts = measures.label_counts(Y)
+    other_counts = measures.label_counts(other)
     return bool(
         np.all(np.abs(other_counts - counts) <= _FREQUENCY_SHARE * counts + _STANDARD_ERRORS * np.sqrt(counts))
         and abs(other_counts.sum() - counts.sum()) <= _FREQUENCY_SHARE / 3 * counts.sum()

@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 from ..generator import Problem
 from ..hypothesis import Rules
 
-_PILOT_CELLS, _PILOT_ROWS = 4_000_000, (5_000, 100_000)
+_PILOT_CELLS = 4_000_000
+_PILOT_ROWS = (5_000, 100_000)
 _N_KNOTS = 16
 _TINY = 2.0**-53
 
@@ -62,7 +63,8 @@ class Rotation:
 
     @property
     def end(self) -> Concept:
-        order, is_mirrored = np.arange(len(self.old.order)), np.zeros(len(self.old.order), bool)
+        order = np.arange(len(self.old.order))
+        is_mirrored = np.zeros(len(self.old.order), bool)
         for first, second in self.pairs:
             order[[first, second]] = order[second], order[first]
             is_mirrored[[first, second]] = not is_mirrored[second], is_mirrored[first]
@@ -73,10 +75,12 @@ class Rotation:
         from scipy.special import ndtr, ndtri
 
         scores = ndtri(np.clip(inputs.T, _TINY, 1 - _TINY)) if self.old.is_uniform else inputs.T.copy()
-        cosine, sine = np.cos(shares * np.pi / 2), np.sin(shares * np.pi / 2)
+        cosine = np.cos(shares * np.pi / 2)
+        sine = np.sin(shares * np.pi / 2)
         for first, second in self.pairs:
             x, y = scores[[first, second]]
-            scores[first], scores[second] = cosine * x - sine * y, sine * x + cosine * y
+            scores[first] = cosine * x - sine * y
+            scores[second] = sine * x + cosine * y
         return self.old.label(ndtr(scores.T) if self.old.is_uniform else scores.T)
 
 
@@ -88,7 +92,8 @@ class Blending:
     """
 
     def __init__(self, old: Concept, new: Concept, rng: np.random.Generator) -> None:
-        self._concepts, problem = (old, new), (new if new.problem.inputs.has_key else old).problem
+        self._concepts = (old, new)
+        problem = (new if new.problem.inputs.has_key else old).problem
         n_rows = int(np.clip(_PILOT_CELLS // (len(problem.hypothesis) + problem.hypothesis.n_features), *_PILOT_ROWS))
         pilot = problem.inputs.draw(rng, n_rows)
         depths = np.array([concept.depths(pilot) for concept in self._concepts])
@@ -107,7 +112,8 @@ class Blending:
 
     def _find_levels(self, depths: Floats, counts: NDArray[np.intp]) -> Floats:
         """Return the levels that give the labels these numbers of rows, among those that the rules leave each."""
-        levels, held = np.zeros(len(depths)), np.zeros(depths.shape, bool)
+        levels = np.zeros(len(depths))
+        held = np.zeros(depths.shape, bool)
         for label in self._rules.order:
             allowed = self._rules.allows(label, held)
             if 0 < counts[label] < depths.shape[1] and allowed.any():

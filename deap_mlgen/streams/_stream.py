@@ -47,7 +47,8 @@ class Stream:
         self._concepts = [Concept.of(self._problem)]
         self._ways: dict[int, Rotation | Blending] = {}  # through each incremental change, by its number
         for number, change in enumerate(self.changes):
-            old, rng = self._concepts[-1], stream(self.seed, "concept", number)
+            old = self._concepts[-1]
+            rng = stream(self.seed, "concept", number)
             way: Rotation | Blending | None
             if isinstance(change.to, Benchmark):
                 problem, settings = origin_of(change.to)
@@ -87,20 +88,26 @@ class Stream:
     def _labeller(self, first: int) -> Callable[[Floats, NDArray[np.intp]], Labels]:
         """Find, for each row of a block, the concept that it has reached and how far it is on the way to the next."""
         size = self._problem.block_rows
-        positions, draws = first + np.arange(size), stream(self.seed, "choices", first // size).random(size)
-        n_ended, n_begun = bisect_right(self._ends, first), bisect_right(self._begins, first + size)
-        concepts, shares = np.full(size, n_ended), np.zeros(size)
+        positions = first + np.arange(size)
+        draws = stream(self.seed, "choices", first // size).random(size)
+        n_ended = bisect_right(self._ends, first)
+        n_begun = bisect_right(self._begins, first + size)
+        concepts = np.full(size, n_ended)
+        shares = np.zeros(size)
         for number in range(n_ended, n_begun):
             done = progress(self.changes[number], positions, draws)
             begun = done > 0
-            concepts[begun], shares[begun] = number + (done[begun] == 1), done[begun] % 1
+            concepts[begun] = number + (done[begun] == 1)
+            shares[begun] = done[begun] % 1
         return partial(self._label, concepts, shares)
 
     def _label(self, concepts: NDArray[np.intp], shares: Floats, inputs: Floats, places: NDArray[np.intp]) -> Labels:
         Y = np.empty((len(inputs), len(self._problem.hypothesis)), np.int32)
-        concepts, shares = concepts[places], shares[places]
+        concepts = concepts[places]
+        shares = shares[places]
         for number in np.unique(concepts).tolist():
-            settled, moving = (concepts == number) & (shares == 0), (concepts == number) & (shares > 0)
+            settled = (concepts == number) & (shares == 0)
+            moving = (concepts == number) & (shares > 0)
             Y[settled] = self._concepts[number].label(inputs[settled])
             if moving.any():
                 Y[moving] = self._ways[number].label(inputs[moving], shares[moving])
@@ -108,7 +115,8 @@ class Stream:
 
 
 def _check_alike(benchmark: Benchmark, other: Benchmark, at: int) -> None:
-    mine, theirs = _traits(benchmark), _traits(other)
+    mine = _traits(benchmark)
+    theirs = _traits(other)
     for what in mine:
         if mine[what] != theirs[what]:
             raise ValueError(
@@ -118,7 +126,8 @@ def _check_alike(benchmark: Benchmark, other: Benchmark, at: int) -> None:
 
 
 def _traits(benchmark: Benchmark) -> dict[str, object]:
-    (problem, settings), train = origin_of(benchmark), benchmark.train
+    problem, settings = origin_of(benchmark)
+    train = benchmark.train
     source, n_drawn, n_hidden, _ = problem.inputs
     return {
         "numbers of labels": train.n_labels,

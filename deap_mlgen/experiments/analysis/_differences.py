@@ -47,14 +47,16 @@ def paired_differences(
         return None
     problems = whole_means(placed, [*_POINT, "problem"], ["mean", "difference"]).round({"difference": _DIGITS})
     sign = direction(score, higher_is_better)
-    table, trends = _intervals(problems, sign, alpha), _trends(problems, sign, alpha)
+    table = _intervals(problems, sign, alpha)
+    trends = _trends(problems, sign, alpha)
     return PairedDifferences(score, higher_is_better, control, alpha, table, trends)
 
 
 def _intervals(problems: pd.DataFrame, sign: int, alpha: float) -> pd.DataFrame:
     """Student's intervals, with Bonferroni's correction for their number."""
     groups = problems.groupby(_POINT, sort=False)
-    counts, gaps = groups["difference"].count(), groups["difference"].mean()
+    counts = groups["difference"].count()
+    gaps = groups["difference"].mean()
     is_tested = counts >= _MIN_PROBLEMS
     tail = alpha / 2 / max(1, is_tested.sum())
     margins = groups["difference"].sem() * stats.t.isf(tail, counts.where(is_tested) - 1)

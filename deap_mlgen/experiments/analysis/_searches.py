@@ -90,7 +90,8 @@ def compare_searches(
     from ._differences import find_levels, paired_differences
 
     results = current_results(results)
-    runs, points = _runs(results), results.curves()
+    runs = _runs(results)
+    points = results.curves()
     budget = int(runs["max_evals"][0])
     criteria, notes = _fair_criteria(runs, points)
     notes += _limits(runs, budget)
@@ -153,7 +154,8 @@ def _runs(results: Results) -> "pd.DataFrame":
     if column(runs, "original").count():
         twins = results.measures().query("not noisy and split == 'train'")
         runs = runs.merge(twins[["dataset_id", "correlation_error"]], on="dataset_id")
-    converged, spent = runs["converged"].astype(bool), runs["evaluations"] + runs["moves"]
+    converged = runs["converged"].astype(bool)
+    spent = runs["evaluations"] + runs["moves"]
     own_penalty = runs["penalties"].astype(str).str.contains(r"\w:\w", na=False)
     stops = runs["tolerance"].notna() & runs.filter(_DECIDING_THE_END).isna().all(axis=1) & ~own_penalty
     return runs.assign(
@@ -169,7 +171,8 @@ def _runs(results: Results) -> "pd.DataFrame":
 
 def _fair_criteria(runs: "pd.DataFrame", points: "pd.DataFrame") -> tuple[list[str], list[str]]:
     """Return the columns that mean the same for every search, and why others do not."""
-    criteria, notes = ["target_error"], []
+    criteria = ["target_error"]
+    notes = []
     losses = runs.assign(recipe=[RECIPES[name].targets_first for name in runs["recipe"]])  # the paper's share theirs
     causes = differing(losses, "problem_id", _DEFINING_THE_LOSS)
     if causes:

@@ -18,7 +18,8 @@ _PENALTIES = {function.__name__: function for function in BUILT_IN}
 # A search against learners has defaults of its own for these, so its identity always holds them.
 _OWN_SETTINGS = ("population_size", "ngen", "cxpb", "mutpb", "n_elites")
 # No algorithm can read these. The sizes only decide its budget where it has none.
-_RATES, _SIZES = {"cxpb", "mutpb", "n_elites"}, {"population_size", "ngen"}
+_RATES = {"cxpb", "mutpb", "n_elites"}
+_SIZES = {"population_size", "ngen"}
 _NEVER_CALLED = {"random": {"select", "mate", "mutate", "refine"}, "one_plus_one": {"select", "mate", "refine"}}
 
 
@@ -84,10 +85,8 @@ def choose_search(
 
     swapped = {}
     for alias in NAMED:
-        own, operator = (
-            None if challenge or alias == "algorithm" else _own_operator(alias, search.recipe),
-            given.get(alias),
-        )
+        own = None if challenge or alias == "algorithm" else _own_operator(alias, search.recipe)
+        operator = given.get(alias)
         columns.setdefault(alias, own)
         if isinstance(operator, Choice):
             columns |= operator.columns

@@ -94,7 +94,8 @@ def _find_bounds(hypothesis: Hypothesis, X: Any, Y: NDArray[np.integer]) -> tupl
     probabilities = np.zeros(Y.shape)
     if not len(Y):
         return probabilities, None
-    n_draws, fewest = _n_draws(Y.size), math.inf
+    n_draws = _n_draws(Y.size)
+    fewest = math.inf
     figures = {score: np.empty((5, len(Y))) for score in _REPORTED}
     for rows, labelsets in _blocks(hypothesis, X, n_draws):
         probabilities[rows] = labelsets.probabilities

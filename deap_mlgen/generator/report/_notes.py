@@ -13,7 +13,8 @@ from ..inputs._columns import describe_columns
 
 def describe_labels(settings: Settings, train_frequencies: Sequence[float]) -> dict[str, Any]:
     """Return the report's `notes`, and its `labels` where frequencies are wanted."""
-    names, original = describe_columns(settings)["label_names"], settings.original
+    names = describe_columns(settings)["label_names"]
+    original = settings.original
     if not settings.wanted_frequencies:
         constant = [name for name, share in zip(names, train_frequencies, strict=True) if share in (0, 1)]
         note = f"{_count(constant)} constant on these few training rows: {some(map(repr, constant))}"

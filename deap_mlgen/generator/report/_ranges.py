@@ -20,7 +20,8 @@ def expected_ranges(targets: Sequence[Target], population: Any, size: int, *, is
 
     For a large split the samples are smaller, and their bias and variance are scaled as 1 / rows.
     """
-    ranges, samples = {}, dict[int, list[Any]]()
+    ranges = {}
+    samples = dict[int, list[Any]]()
     correction = 1 / population.shape[0] if is_pool else 0  # a split of nearly the whole pool hardly varies
     for target in targets if size else ():
         is_scaled = size > _MOST_ROWS and not target.depends_on_rows(population.shape[1])
@@ -31,16 +32,19 @@ def expected_ranges(targets: Sequence[Target], population: Any, size: int, *, is
         values = [whole.reached(sample) for sample in samples[n_rows]]
         if len(values) < _FEWEST_SAMPLES or any(value is None for value in values):
             continue
-        mean, reach = np.mean(values, axis=0), _DEVIATIONS * np.std(values, axis=0, ddof=1)
+        mean = np.mean(values, axis=0)
+        reach = _DEVIATIONS * np.std(values, axis=0, ddof=1)
         if is_scaled:
             share = (1 / size - correction) / (1 / n_rows - correction)
-            mean, reach = share * mean + (1 - share) * np.asarray(target.reached(population)), reach * np.sqrt(share)
+            mean = share * mean + (1 - share) * np.asarray(target.reached(population))
+            reach = reach * np.sqrt(share)
         ranges[target.name] = plain_json([mean - reach, mean + reach])
     return ranges
 
 
 def _samples(population: Any, n_rows: int, is_pool: bool) -> list[Any]:
-    (n_all, n_labels), rng = population.shape, np.random.default_rng(0)
+    n_all, n_labels = population.shape
+    rng = np.random.default_rng(0)
     n_samples = int(np.clip(_SAMPLED_LABELS // n_labels, *_N_SAMPLES))
     if is_pool:
         return [LabelBits.of(population[rng.choice(n_all, n_rows, replace=False)]) for _ in range(n_samples)]

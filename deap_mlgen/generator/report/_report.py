@@ -55,7 +55,8 @@ def make_report(fit: Fit, clean: Labels, settings: Settings, fitter: Fitter | No
         fresh = np.vstack(list(clean.values())) if settings.fits_population else clean["train"][:0]
     matrices = {**clean, FRESH: fresh}
     entries = {split: measure(Y, settings, split) for split, Y in matrices.items()}
-    penalties, searched = {}, list(SPLITS)
+    penalties = {}
+    searched = list(SPLITS)
     if fitter is not None:
         recipe = recipe_of(fitter.search)
         penalties = penalties_in_force(penalties_of(fitter.search), recipe.penalties, fit.targets)
@@ -141,7 +142,8 @@ def measure(Y: Any, settings: Settings, name: str) -> Report:
 
 def _judge_targets(targets: Sequence[Target], matrices: Mapping[str, Any]) -> tuple[Report, list[str]]:
     """Return the report's `targets`, and a sentence for each that is missed."""
-    outcomes, misses = {}, []
+    outcomes = {}
+    misses = []
     for target in targets:
         reached = dict.fromkeys(matrices)
         for split, Y in matrices.items():

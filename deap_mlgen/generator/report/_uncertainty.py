@@ -19,7 +19,8 @@ def report_uncertainty(
     report: dict[str, Any], fit: Fit, clean: dict[str, Any], probabilities: Rows | None, settings: Settings
 ) -> None:
     """Add the two measures, and judge them. Under either fit that is on new labels: a split's are too few."""
-    hypothesis, shown = fit.problem.hypothesis, fit.splits.shown
+    hypothesis = fit.problem.hypothesis
+    shown = fit.splits.shown
     pool = fit.splits.pool(fit.problem)
     unexplained = fit.unexplained or measure_unexplained(
         fit.problem, stream(settings.rows_seed, "unexplained"), pool=pool
@@ -28,7 +29,8 @@ def report_uncertainty(
     if hypothesis.has_plain_jitter and clean["train"].size < _MOST_CELLS:  # or else they would take long
         known |= {split: hypothesis.predict_proba(shown[split]) for split in ("train", "validation")}
     for name, fresh in unexplained._asdict().items():
-        measure, reached = getattr(measures, name), {}
+        measure = getattr(measures, name)
+        reached = {}
         for split, Y in clean.items():
             P = known.get(split)
             reached[split] = plain_json(measure(Y, P)) if P is not None and len(Y) else None
