@@ -52,7 +52,7 @@ class StagedTree:
     def fit(self, X: Inputs, classes: NDArray[np.int64]) -> Self:
         """Learn `classes`, which are numbered from 0 with no gaps."""
         self.classes_ = np.unique(classes)
-        self.stages_: list[tuple[DecisionTreeClassifier, dict[int, int]]] = []
+        self.stages_: list[tuple[DecisionTreeClassifier, dict[np.intp, int]]] = []
         seed = self.template.random_state
         source = np.random.RandomState(int(seed)) if isinstance(seed, Integral) else deepcopy(seed)
         max_depth = len(classes) if self.template.max_depth is None else self.template.max_depth
