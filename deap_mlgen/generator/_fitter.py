@@ -173,7 +173,7 @@ class Fitter:
         return Objective(
             splits,
             settings.stage_sizes[stage],
-            stage_targets(targets, settings.stage_sizes, stage, joint=recipe.joint_stages),
+            stage_targets(targets, settings.stage_sizes, stage, settings.rules, joint=recipe.joint_stages),
             penalties=penalties,
             recipe=recipe,
             gamma=self.search.gamma,

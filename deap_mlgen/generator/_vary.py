@@ -148,7 +148,8 @@ def _held_frequencies(
     named = {*changes, *(getattr(target.measure, "__name__", None) for target in changes.get("targets", ()))}
     if named & _ON_FREQUENCIES or ("cardinality" in named and base.frequencies is None):
         return {"frequencies": None}
-    shares = np.array(base.frequencies or _measured_frequencies(problem, base, clean))
+    held = np.array(base.frequencies or _measured_frequencies(problem, base, clean))
+    shares = held.copy()
     cardinality: Any = changes.get("cardinality", base.cardinality)
     for _ in shares if isinstance(cardinality, int | float) else ():  # a share that reaches 1 can take no more
         can_grow = shares < 1
@@ -156,6 +157,9 @@ def _held_frequencies(
             break
         factor = (cardinality - np.count_nonzero(~can_grow)) / shares[can_grow].sum()
         shares[can_grow] = np.clip(shares[can_grow] * factor, 0, 1)
+    if "cardinality" not in named and any(shares[list(group)].sum() > 1 for group in base.rules.exclusive):
+        # A full group has no room for what the cardinality lacks within its tolerance.
+        return {"mean_ir": None, "frequencies": held.tolist(), "cardinality": cardinality and held.sum()}
     return {"mean_ir": None, "frequencies": shares.tolist()}
 
 

@@ -10,9 +10,11 @@ import numpy as np
 
 from ... import measures
 from ..._common.checks import check_number, function_name, within
+from ...hypothesis import Rules
 from .._penalties import GUARDS, Penalty
 from ._imbalance import Frequencies, MeanIR
 from ._measures import Cardinality, Complexity, Dependency, LabelsetCount, MaxCorrelation, Scumble
+from ._rules import usual_sizes
 from ._target import StageLabels, Target, is_named_measure
 from ._twin import Correlations, KeptLabels, Original
 
@@ -135,7 +137,9 @@ def penalties_in_force(
     return {penalty: weight for penalty, weight in weights.items() if weight and penalty not in dropped}
 
 
-def stage_targets(targets: Sequence[Target], sizes: list[int], stage: int, *, joint: bool) -> list[Target]:
+def stage_targets(
+    targets: Sequence[Target], sizes: list[int], stage: int, rules: Rules, *, joint: bool
+) -> list[Target]:
     """Return what a stage aims at: its own part (section 4.2), or if the stages are `joint`, all labels so far."""
     is_last = stage == len(sizes) - 1
     if is_last and (joint or not stage):
@@ -146,8 +150,10 @@ def stage_targets(targets: Sequence[Target], sizes: list[int], stage: int, *, jo
         if planned is not None:
             first = float(planned[: sizes[0]].sum())
             return whole - first if stage else first
-        if joint:
-            return whole * sizes[0] / sum(sizes)
+        if joint or rules.links_labels:
+            weights = usual_sizes(rules)
+            first = whole * weights[: sizes[0]].sum() / weights.sum()
+            return whole - first if stage else first
         second = min(whole / 2, sizes[1])
         return second if stage else whole - second
 

@@ -7,6 +7,7 @@ from numbers import Integral
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ... import measures
 from ..._common.checks import check_integer, within
@@ -16,6 +17,7 @@ from .._penalties import Penalty, repeated_labels
 from ._target import SPLITS, Labels, StageLabels, Target
 from ._twin import Original
 
+_CHILD_SHARE = 0.3  # of its parent's rows
 _BRANCHING = (0.7, 1.4)  # the range of a factor on each level's share of the labels
 
 
@@ -81,6 +83,15 @@ def make_rules(
     return Rules(names, asked.hierarchy, asked.exclusive, repeats=repeats, always=always, never=never)
 
 
+def usual_sizes(rules: Rules) -> NDArray[np.float64]:
+    """Return about how common the rules leave each label, beside one that they do not touch."""
+    sizes = np.ones(rules.n_labels)
+    for label in rules.order:
+        for source in rules.needs.get(label, ()):
+            sizes[label] *= _CHILD_SHARE * sizes[source]
+    return sizes
+
+
 def _limits(rules: Rules) -> Iterator[tuple[list[int], list[int]]]:
     """Yield labels whose frequencies sum to no more than that of one other, or with none, to no more than 1."""
     for child, parents in rules.hierarchy.items():
@@ -110,17 +121,17 @@ def refuse_forbidden(rules: Rules, targets: Sequence[Target], frequencies: Seque
     groups = some_names(dict.fromkeys(label for group in rules.exclusive for label in group), rules.names)
     correlation, pair = forced_correlation(rules, frequencies)
     for target in targets:
-        least = abs(target.value) - target.tolerance if np.isscalar(target.value) else 0
-        if (target.name == "cardinality" and least > most) or (target.name == "dependency" and least > 0 and most <= 1):
-            raise ValueError(
-                f"{target.name}={target.value:g} cannot be met: the exclusive labels {groups} leave a row at most "
-                f"{most:g}" + (", so the dependency is 0" if target.name == "dependency" else "")
-            )
-        if target.name == "max_correlation" and target.value < correlation:
-            raise ValueError(
-                f"max_correlation={target.value:g} cannot be met: the rules and the frequencies give "
-                f"{some_names(pair, rules.names)} a correlation of size {correlation:.3f}"
-            )
+        if target.name == "cardinality" and target.value - target.tolerance > most:
+            cause = f"the exclusive labels {groups} leave a row at most {most}"
+        elif target.name == "dependency" and abs(target.value) > target.tolerance and most <= 1:
+            cause = f"the exclusive labels {groups} leave a row only one, so the dependency is 0"
+        elif target.name == "max_correlation" and target.value < correlation:
+            cause = f"with these frequencies, the rules correlate {some_names(pair, rules.names)} by {correlation:.3f}"
+        elif target.name == "mean_ir" and target.value == 1 and rules.hierarchy:
+            cause = f"{rules.names[min(rules.hierarchy)]!r} is rarer than its parent, or else repeats it"
+        else:
+            continue
+        raise ValueError(f"{target.name}={target.value:g} cannot be met: {cause}")
 
 
 def _most_labels(rules: Rules) -> int:

@@ -130,6 +130,9 @@ def measure(Y: Any, settings: Settings, name: str) -> Report:
         **{guard.__name__: round(guard(Y) * n_labels) if n_rows else None for guard in GUARDS},
         "label_frequencies": defined(lambda Y: measures.label_counts(Y) / n_rows),
     }
+    rules = settings.rules
+    if rules.hierarchy or rules.exclusive:
+        entry["violations"] = defined(measures.violations, hierarchy=rules.hierarchy, exclusive=rules.exclusive)
     original = settings.original
     if original is not None:
         entry |= {each.__name__: defined(each) for each in (measures.n_labelsets, measures.max_ir, measures.scumble)}
