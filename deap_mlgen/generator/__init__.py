@@ -15,7 +15,7 @@ from ._file import unpack_benchmark
 from ._fit import CONFIRMING_ROWS, sample_objective
 from ._generate import generate, make_multilabel
 from ._problem import Problem
-from ._runs import SEARCHING, Runs, open_checkpoint, progress_bar
+from ._runs import SEARCHING, Runs, open_checkpoint
 from ._search import SEARCH_SETTINGS, Search, check_search, is_given, penalties_of, settings_of
 from ._settings import SETTINGS, Settings, fill_settings, resolve_settings
 from ._splits import draw_splits, shown_problem

@@ -99,12 +99,12 @@ def fit_rows(fitter: Fitter) -> Fit:
     on_target = fitter.explore([part[:n_rows] for part in judged], first_targets)
 
     rng = stream(settings.seed, "redraw")
-    fitter.n_redrawn += sum(fitter.problem().redraw(part, rng) for part in inputs)
+    fitter.redraw(inputs, rng)
     for _ in range(_MOST_ROUNDS if on_target else 0):
         if not fitter.tune(JUDGED_ROWS):
             break
         fitter.repair(judged, first_targets)
-        fitter.n_redrawn += sum(fitter.problem().redraw(part, rng) for part in inputs)
+        fitter.redraw(inputs, rng)
     is_stale = fitter.n_redrawn or max(map(len, judged)) > n_rows or first_targets != targets
     if fitter.can_repair and (is_twin or (is_stale and on_target)):
         for attempt in range(_MOST_REPAIRS):
@@ -113,7 +113,7 @@ def fit_rows(fitter: Fitter) -> Fit:
             fitter.repair(judged, targets, 2.0**attempt if settings.redraws else 0)
             if len(fitter.runs.logbook) == before:
                 break
-            fitter.n_redrawn += sum(fitter.problem().redraw(part, rng) for part in inputs)
+            fitter.redraw(inputs, rng)
     problem = shown_problem(fitter.problem().hypothesis, settings, scaling)
     return Fit(problem, fitted_splits(problem, inputs, settings), targets, _fresh(problem, settings, _FRESH_ROWS))
 

@@ -122,6 +122,11 @@ class Fitter:
             del objective  # it holds a copy of every row
         return on_target
 
+    def redraw(self, splits: list[Rows], rng: np.random.Generator) -> None:
+        """Draw the unlabelled rows again, in place, where the settings ask for that."""
+        for rows in splits:
+            self.n_redrawn += self.problem().redraw(rows, rng)
+
     def problem(self, n_stages: int | None = None) -> Problem:
         """Return the problem so far, over the search's own columns."""
         shapes = [shape for found in self._found[:n_stages] for shape in found]

@@ -5,7 +5,7 @@ import math
 import re
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 from deap import base, tools
@@ -149,12 +149,19 @@ class Runs:
     @contextmanager
     def _watching(self, stage: int, ngen: int | None, repairing: bool) -> Iterator[Callback]:
         """Yield the callback for one run: the user's, behind a progress bar if one was asked for."""
-        title = "repairing" if repairing else "searching"
-        title += f" stage {stage + 1} of {self._n_stages}" if self._n_stages > 1 else ""
-        with progress_bar(title, ngen, shown=self._progress) as advance:
+        shown: Any = nullcontext()
+        if self._progress:
+            from tqdm import tqdm
+
+            title = "repairing" if repairing else "searching"
+            title += f" stage {stage + 1} of {self._n_stages}" if self._n_stages > 1 else ""
+            shown = tqdm(total=ngen, desc=title, unit="generation", leave=False)
+        with shown as bar:
 
             def watch(generation: int, population: list[Hypothesis], logbook: tools.Logbook) -> bool:
-                advance(generation, logbook[-1]["min"])
+                if self._progress:
+                    bar.set_postfix(loss=f"{logbook[-1]['min']:.4g}", refresh=False)
+                    bar.update(generation - bar.n)
                 if self._search.callback is not None:
                     self._ended |= is_true(self._search.callback(generation, population, logbook))
                 return self._ended
@@ -199,23 +206,6 @@ def _upgraded(job: dict[str, Any]) -> dict[str, Any]:
     if "learners" in job:  # there, each was followed by a description of our code
         job["learners"] = [re.sub(r"( by \S+) \[.*", r"\1", name) for name in job["learners"]]
     return job
-
-
-@contextmanager
-def progress_bar(title: str, ngen: int | None, *, shown: bool) -> Iterator[Callable[[int, float], None]]:
-    """Yield a function that takes the generation reached and its best loss."""
-    if not shown:
-        yield lambda generation, loss: None
-        return
-    from tqdm import tqdm
-
-    with tqdm(total=ngen, desc=title, unit="generation", leave=False) as bar:
-
-        def advance(generation: int, loss: float) -> None:
-            bar.set_postfix(loss=f"{loss:.4g}", refresh=False)
-            bar.update(generation - bar.n)
-
-        yield advance
 
 
 def _starting_from(new_individual: Callable[..., Hypothesis], start: Sequence[Shape]) -> Hypothesis:
