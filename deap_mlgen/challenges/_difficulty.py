@@ -61,7 +61,8 @@ class Difficulty(LearnerTarget, Goal):
         return abs(scores[0] - self.value) <= _AIMED_SHARE * self.tolerance
 
     def conclude(self, draws: Scores, report: dict[str, Any]) -> None:
-        reached, what = float(draws.mean()), f"{self.measure.score} of {self.measure.learner}"
+        reached = float(draws.mean())
+        what = f"{self.measure.score} of {self.measure.learner}"
         report["targets"][self.name] = {
             "value": self.value,
             "tolerance": self.tolerance,

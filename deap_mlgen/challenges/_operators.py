@@ -21,7 +21,8 @@ _UNEVEN_SHARE, _UNEVEN_SPREAD = 0.25, 6  # of the new individuals; the highest s
 _LEAST_SHARE = 0.01
 _BLURRED_SHARE, _BLURS = 0.45, (0.1, 1.2)  # of the new individuals; in radians
 _WIDEST_TURN, _NEW_CORRELATION_SHARE = 1.5, 0.3  # of a change in the blur
-_REPLICA_SIGMA, _OWN_SIGMA = 0.05, 0.3
+_REPLICA_SIGMA = 0.05
+_OWN_SIGMA = 0.3
 
 
 def new_shape(style: LabelStyle | None = None, label: int = 0, *, styles: Styles) -> Shape:
@@ -44,7 +45,8 @@ def mut_style(
     individual: Hypothesis, *, new_region: NewRegion, styles: Styles, keeps_forms: bool, blurs: bool
 ) -> tuple[Hypothesis]:
     """Change the jitter, or make one kind of change to all of the labels, or to up to half of them."""
-    labels, shares = list(range(len(individual))), styles.shares_of(individual)
+    labels = list(range(len(individual)))
+    shares = styles.shares_of(individual)
     if random.random() > _ALL_LABELS_SHARE:
         labels = random.sample(labels, random.randint(1, max(len(labels) // 2, 1)))
     barred = {"new": keeps_forms, "step": keeps_forms, "blur": not blurs}

@@ -32,7 +32,8 @@ class Scorer:
         found = check_scores("score", score) if isinstance(score, str | Mapping) else {}
         if len(found) != 1:
             raise ValueError(f"score must be one score: its name, a function, or {{name: function}}, got {score!r:.80}")
-        (self.score,), self.given = found, score
+        (self.score,) = found
+        self.given = score
         try:
             self.sign = direction(self.score, found[self.score].higher_is_better)
         except ValueError:

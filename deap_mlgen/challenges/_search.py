@@ -29,7 +29,8 @@ def with_defaults(search: Search, kind: str) -> Search:
     """Return the search with the defaults of its kind in the place of the recipe's, and fitted to its `max_evals`."""
     if search.recipe != "tuned":
         raise ValueError(f"a search against learners has only the tuned recipe, got {search.recipe!r}")
-    usual, budget = dict(_DEFAULTS[kind]), search.max_evals
+    usual = dict(_DEFAULTS[kind])
+    budget = search.max_evals
     if budget is not None:
         usual["population_size"] = min(usual["population_size"], max(budget // 3, 4), budget)
     elif search.algorithm and not is_given(search, "ngen"):
@@ -44,7 +45,8 @@ def with_defaults(search: Search, kind: str) -> Search:
 def with_first_defaults(search: Search) -> Search:
     """Return a search among styles as release 0.1 completed it, for a checkpoint or an experiment that it began."""
     search = _filled(search, {"population_size": min(16, search.max_evals or 16)})
-    size, penalties = search.population_size, {**TUNED_PENALTIES, unlabeled_rows: 0}
+    size = search.population_size
+    penalties = {**TUNED_PENALTIES, unlabeled_rows: 0}
     ngen = search.max_evals // size if search.max_evals else 11
     return _filled(search, {"ngen": ngen, "n_elites": min(2, size // 2), "penalties": penalties})
 
@@ -108,7 +110,8 @@ def _seeded(task: tuple[Callable[[int], Drawn], int]) -> Drawn:
 def conclude(benchmark: Benchmark, search: Search, runs: Runs, judge: Judge, confirmation: Tryout) -> Benchmark:
     """Return the benchmark with the search's effort, and each goal's outcome on draws that played no part in it."""
     logbook, report, (draws, lost) = runs.logbook, benchmark.report, confirmation
-    n_evals, n_failures = sum(logbook.select("nevals")), sum(logbook.select("failures"))
+    n_evals = sum(logbook.select("nevals"))
+    n_failures = sum(logbook.select("failures"))
     if len(draws) < 2:
         raise lost[-1].error(
             f"all {n_evals} scorings" if n_failures == n_evals else "the new draws of the best problem"

@@ -22,17 +22,22 @@ from ._splits import SplitInputs, fitted_splits, inputs_to_fit, population_split
 from ._unexplained import JUDGED_ROWS, TOLERANCE, Unexplained
 
 CONFIRMING_ROWS = 200_000
-_MOST_CONFIRMING_ROWS, _MOST_CONFIRMING_CELLS = 1_500_000, 1_500_000_000
+_MOST_CONFIRMING_ROWS = 1_500_000
+_MOST_CONFIRMING_CELLS = 1_500_000_000
 _STANDARD_ERRORS = 2.5  # of the cardinality on the confirming rows, that fit in its tolerance
-_FIRST_ROWS, _FIRST_ROWS_PER_LABEL = 2_048, 30
+_FIRST_ROWS = 2_048
+_FIRST_ROWS_PER_LABEL = 30
 _GROWTH = 8
-_SEARCH_ROWS, _MOST_SEARCH_CELLS = 100_000, 20_000_000
+_SEARCH_ROWS = 100_000
+_MOST_SEARCH_CELLS = 20_000_000
 _FURTHER_TARGETS_ROWS = 16_000  # their measures read every row again after each move
-_MOST_ROUNDS, _MOST_STARTS = 5, 3
+_MOST_ROUNDS = 5
+_MOST_STARTS = 3
 _MOST_REPAIRS = 12
 _MOST_TUNING_ROWS = 65_536
 _JITTER_SLACK = 0.6 * TOLERANCE  # the rest is left for the sampling error
-_TWIN_ROWS, _TWIN_HELD_OUT_ROWS = 20_000, 2_500
+_TWIN_ROWS = 20_000
+_TWIN_HELD_OUT_ROWS = 2_500
 _TWIN_SURPLUS = 0.005
 _FEW_FREQUENCIES = 20
 _FRESH_ROWS = 20_000  # that are reported beside a fit to the splits
@@ -91,7 +96,8 @@ def fit_rows(fitter: Fitter) -> Fit:
     if fitter.has_jitter and settings.X is not None:
         fitter.pool = np.vstack(inputs)[:, : settings.n_visible]
     judged = [part for part in inputs if len(part)] if recipe_of(search).all_splits else inputs[:1]
-    n_rows, is_twin = settings.sample_rows(search), settings.original is not None
+    n_rows = settings.sample_rows(search)
+    is_twin = settings.original is not None
     if is_twin and search.refine:  # it is judged on its training rows; some others keep it from fitting those alone
         judged = [judged[0], *(part[:_TWIN_HELD_OUT_ROWS] for part in judged[1:])]
         n_rows = max(n_rows, _TWIN_ROWS)
@@ -154,7 +160,8 @@ def _repair_on_more_rows(fitter: Fitter, rows: Rows, n_rows: int, targets: list[
 
 def _confirm(fitter: Fitter, rows: Rows, targets: list[Target], n_rounds: int) -> Confirmation:
     """Judge the shapes on new rows. After a miss, aim off, repair, and judge them on others."""
-    settings, biases = fitter.settings, [0.0] * len(targets)
+    settings = fitter.settings
+    biases = [0.0] * len(targets)
     n_rows = _confirming_rows(fitter.problem(), rows[:_FIRST_ROWS], targets)
     targets = [_with_tolerance_for(n_rows, target, settings) for target in targets]
     if len(settings.wanted_frequencies) > _FEW_FREQUENCIES:  # or one of them would be out by chance alone
@@ -229,7 +236,8 @@ def _confirming_rows(problem: Problem, sample: Rows, targets: list[Target]) -> i
 
 
 def _aimed(targets: list[Target], biases: list[Any], labeled_share: float = 1.0) -> list[Target]:
-    has_frequencies, aims = any(isinstance(target, Frequencies) for target in targets), []
+    has_frequencies = any(isinstance(target, Frequencies) for target in targets)
+    aims = []
     for target, bias in zip(targets, biases, strict=True):
         aim = target.aimed(bias)
         if isinstance(aim, Frequencies):  # the search counts them among all rows, those to be redrawn included

@@ -23,7 +23,8 @@ from ._unexplained import (
 )
 
 MEASURED_ROWS = 8_000  # of a population's; a user's measure runs after each move
-_TUNING_ROWS, _MOST_TUNINGS = 8_192, 15
+_TUNING_ROWS = 8_192
+_MOST_TUNINGS = 15
 
 
 class Fitter:
@@ -60,13 +61,15 @@ class Fitter:
         if self.settings.uncertainty and self.jitter is None:
             visible = splits[0][:, : self.settings.n_visible]
             self.jitter = first_jitter(self.settings.uncertainty, self.settings.conditional_dependency, visible)
-        on_target, may_start_anew = self._explore_stages(splits, targets), self.can_repair
+        on_target = self._explore_stages(splits, targets)
+        may_start_anew = self.can_repair
         for _ in range(_MOST_TUNINGS if self.has_jitter else 0):
             if not (self._make_room() or self.tune(_TUNING_ROWS)):
                 break
             on_target = self.repair(splits, targets)
             if not on_target and may_start_anew:  # the jitter may have moved further than a repair can follow
-                on_target, may_start_anew = self._explore_stages(splits, targets), False
+                on_target = self._explore_stages(splits, targets)
+                may_start_anew = False
         return on_target
 
     def tune(self, n_rows: int) -> bool:
@@ -92,14 +95,17 @@ class Fitter:
         """Weaken what crowds out the jitter. Return whether the shapes have changed."""
         if not (self.runs.may_go_on(0) and crowds_out_jitter(self.problem(), self.wanted, self.pool)):
             return False
-        before, sizes = self._found, (self.settings.n_visible, self.settings.n_hidden)
+        before = self._found
+        sizes = (self.settings.n_visible, self.settings.n_hidden)
         self._found = [[weakened(shape, *sizes) for shape in shapes] for shapes in before]
         return self._found != before
 
     def _explore_stages(self, splits: list[Rows], targets: list[Target]) -> bool:
-        sizes, self._found = self.settings.stage_sizes, []
+        sizes = self.settings.stage_sizes
+        self._found = []
         for stage, size in enumerate(sizes):
-            objective, first = self.objective(stage, splits, targets), sum(sizes[:stage])
+            objective = self.objective(stage, splits, targets)
+            first = sum(sizes[:stage])
             start = None if self._start is None else list(self._start[first : first + size])
             try:
                 self._found.append(self._search_stage(stage, objective, start))
@@ -138,7 +144,8 @@ class Fitter:
             n_hidden=settings.n_hidden,
             labeled_only=settings.redraws,
         )
-        hypothesis.jitter, hypothesis.rules = self.jitter, settings.rules
+        hypothesis.jitter = self.jitter
+        hypothesis.rules = settings.rules
         return Problem.of(hypothesis, settings)
 
     def before_redrawing(self, targets: list[Target]) -> list[Target]:

@@ -37,7 +37,8 @@ from ._settings import Settings, fill_settings
 
 # A search borrows the global `random`, so two threads that searched at once would draw each other's numbers.
 SEARCHING = threading.RLock()
-_OUR_FIELDS, _PREFIX = ("run", "stage", "gen", "nevals", "nmoves", "min", "avg", "max"), "stats_"
+_OUR_FIELDS = ("run", "stage", "gen", "nevals", "nmoves", "min", "avg", "max")
+_PREFIX = "stats_"
 
 
 class Runs:

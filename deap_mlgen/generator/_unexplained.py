@@ -23,7 +23,8 @@ _NEGLIGIBLE = 0.05  # the jitter's share of the variance of a depth, beside that
 _MOST_SHARE = 0.6  # of what is wanted, that may have other causes; the rest lets the jitter steer
 _WEAKENING = 0.6
 # The conditional dependency is nearly the arcsine of the correlation, times a slope, times the root of the uncertainty.
-_SLOPES, _USUAL_SLOPE = (0.1, 0.6), 0.35
+_SLOPES = (0.1, 0.6)
+_USUAL_SLOPE = 0.35
 
 
 class Unexplained(NamedTuple):
@@ -40,7 +41,8 @@ def measure_unexplained(
     problem: Problem, rng: np.random.Generator, n_rows: int = JUDGED_ROWS, pool: Rows | None = None
 ) -> Unexplained:
     """Measure on about this many new rows, or on new labels for a `pool` of the user's rows as the shapes read them."""
-    hypothesis, parts = problem.hypothesis, []
+    hypothesis = problem.hypothesis
+    parts = []
     step = 64 * min(-(-n_rows // 64), 128)
     for _ in range(-(-n_rows // step)):
         if pool is None:
@@ -51,7 +53,8 @@ def measure_unexplained(
             inputs = hypothesis.with_unseen(pool[rng.integers(len(pool), size=step)], rng)
         again = hypothesis.with_unseen(inputs[:, : inputs.shape[1] - hypothesis.n_unseen], rng)
         parts.append(np.vstack([hypothesis.label_bits(inputs), hypothesis.label_bits(again)]))
-    n_rows, n_labels = step * len(parts), len(hypothesis)
+    n_rows = step * len(parts)
+    n_labels = len(hypothesis)
     common = LabelBits(np.hstack(parts), n_rows).common_rows.reshape(2, n_labels, 2, n_labels)
     within = common[0, :, 0] + common[1, :, 1]
     products = within - common[0, :, 1] - common[1, :, 0]
@@ -78,7 +81,8 @@ def next_jitter(
     factor = _scale_factor(problem, wanted.uncertainty, reached.uncertainty, pool) if uncertainty_error else 1
     correlation = jitter.correlation
     if dependency_error:
-        angle, root = 0 if np.ndim(correlation) else math.asin(correlation), math.sqrt(max(reached.uncertainty, 1e-4))
+        angle = 0 if np.ndim(correlation) else math.asin(correlation)
+        root = math.sqrt(max(reached.uncertainty, 1e-4))
         slope = np.clip(reached.conditional_dependency / root / max(angle, 1e-9), *_SLOPES)
         if problem.labeled_only:  # redrawing sets the labels against each other, which hides a part of the slope
             slope = _SLOPES[1]
@@ -123,7 +127,8 @@ def weakened(shape: Shape, n_visible: int, n_hidden: int) -> Shape:
     if not isinstance(shape, Region):
         return shape
     columns = np.arange(shape.n_features)
-    factors, usual = np.where(columns < n_visible, 1, _WEAKENING), np.where(columns < n_visible + n_hidden, 0.5, 0)
+    factors = np.where(columns < n_visible, 1, _WEAKENING)
+    usual = np.where(columns < n_visible + n_hidden, 0.5, 0)
     return Region(shape.apex + (shape.apex - usual) * (1 / factors - 1), shape.normals * factors)
 
 
@@ -136,7 +141,8 @@ def solve_jitter(
     n_rows: int = 2 * JUDGED_ROWS,
 ) -> Jitter:
     """Return the jitter that brings the problem's shapes, as they are, nearest to these measures."""
-    jitter, seed = problem.hypothesis.jitter or Jitter(0.1), rng.integers(2**63)
+    jitter = problem.hypothesis.jitter or Jitter(0.1)
+    seed = rng.integers(2**63)
     for _ in range(_MOST_STEPS):
         problem = with_jitter(problem, jitter)
         reached = measure_unexplained(problem, np.random.default_rng(seed), n_rows, pool)

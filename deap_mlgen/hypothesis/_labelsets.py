@@ -83,7 +83,8 @@ class Labelsets:
 
     def _best_for_f1(self) -> Labels:
         """The general F-measure maximiser of Dembczyński et al. (2011): the best of each size's best labels."""
-        best, cardinality = np.zeros(self.probabilities.shape, bool), (self.weights @ self.chances).sum(axis=1)
+        best = np.zeros(self.probabilities.shape, bool)
+        cardinality = (self.weights @ self.chances).sum(axis=1)
         highest = self._probability_of_none
         for size in range(1, best.shape[1] + 1):
             if (2 * cardinality / (size + cardinality) <= highest).all():  # even with every true label among so many
