@@ -19,7 +19,7 @@ GROUPS = [[2, 3], [6, 8, 10], [10, 11]]
 KINDS = {
     "a random tree": {"hierarchy": 3},
     "a graph and groups": {},
-    "with jitter": {"uncertainty": 0.3, "conditional_dependency": 0.1},
+    "with jitter": {"uncertainty": 0.3},
     "with stages and hidden inputs": {"conditional": True, "n_hidden": 2},
     "with redrawn rows and mixed shapes": {"allow_unlabeled": False, "shape": ["pyramid", "ball", "box"]},
 }

@@ -15,7 +15,7 @@ def check_hierarchy(argument: str, given: Any, names: Sequence[Hashable]) -> Hie
     """Resolve None, or `{child: parent or [parents]}`. Refuse an unknown label and a cycle."""
     if not isinstance(given, Mapping | None):
         raise ValueError(f"{argument} must be a dict of {{child: parent or [parents]}}, got {given!r:.80}")
-    find = _finder(argument, names)
+    find = label_finder(argument, names)
     graph: Hierarchy = {}
     for child, above in (given or {}).items():
         (index,) = find([child])
@@ -34,7 +34,7 @@ def check_exclusive(argument: str, given: Any, names: Sequence[Hashable]) -> Gro
     groups = list(given) if _is_list(given) else [given]
     if not all(map(_is_list, groups)):
         raise ValueError(f"{argument} must be a list of groups of labels, such as [[0, 1, 2]], got {given!r:.80}")
-    resolved = tuple(map(_finder(argument, names), groups))
+    resolved = tuple(map(label_finder(argument, names), groups))
     for group, labels in zip(groups, resolved, strict=True):
         if len(labels) < 2:
             raise ValueError(f"each group in {argument} must have two or more different labels, got {group!r}")
@@ -67,7 +67,7 @@ def _is_list(value: object) -> bool:
     return isinstance(value, Iterable) and not isinstance(value, str | Mapping)
 
 
-def _finder(argument: str, names: Sequence[Hashable]) -> Callable[[Iterable[Any]], tuple[int, ...]]:
+def label_finder(argument: str, names: Sequence[Hashable]) -> Callable[[Iterable[Any]], tuple[int, ...]]:
     """Return a function that gives the indices of some labels, each once."""
     indices = range(len(names))
     # A file or a flag spells an index as text. Where labels are named by numbers, the names win.

@@ -29,12 +29,14 @@ from ._scoring import Drawn, Judge
 from ._search import register_fitness
 from ._styles import Styles
 
-_ROWS, _ROWS_PER_LABEL = 2_000, 30
+_ROWS = 2_000
+_ROWS_PER_LABEL = 30
 _ROUGH_TOLERANCE = (0.015, 0.01)  # a share of the cardinality, and the dependency
 _REPAIR_EFFORT = 0.3
 _EXPLORING_EFFORTS = (0, 0.03, 0.1)  # exploring covers the rows, but it wears a style down
 _OFF_TARGET_WEIGHT = 0.1
-_UNLABELED_SLACK, _UNLABELED_WEIGHT = 0.02, 5
+_UNLABELED_SLACK = 0.02
+_UNLABELED_WEIGHT = 5
 _KEPT_SHARE = 0.2  # of a first population that starts from given shapes
 _TOURNAMENT_SIZE = 16
 
@@ -54,7 +56,8 @@ class Arena:
     def __init__(
         self, judge: Judge, asked: Settings, search: Search, seed: int, start: Sequence[Shape] | None = None
     ) -> None:
-        self.judge, self._start = judge, start
+        self.judge = judge
+        self._start = start
         # A variant has jitter only if its base has.
         may_blur = jitter_of(start) if start else not asked.given & {"n_hidden", "uncertainty"}
         self.chooses_jitter = bool(may_blur) and asked.uncertainty is None
@@ -122,7 +125,8 @@ class Arena:
         if not asked.uncertainty:
             return individual
         problem = shown_problem(Hypothesis(individual, stages=asked.stages, jitter=individual.jitter), asked)
-        rng, individual = np.random.default_rng(0), individual.copy()
+        rng = np.random.default_rng(0)
+        individual = individual.copy()
         individual.jitter = solve_jitter(problem, asked.uncertainty, asked.conditional_dependency, rng, n_rows=_ROWS)
         return individual
 

@@ -40,9 +40,11 @@ from ._search import (
     with_first_defaults,
 )
 
-_MOST_FINALISTS, _AT_ONCE = 6, 2
+_MOST_FINALISTS = 6
+_AT_ONCE = 2
 # Draws for each finalist, and for the report. A score that must be hit needs more of them than a gap does.
-_GAP_DRAWS, _TARGET_DRAWS = (3, 10), (12, 20)
+_GAP_DRAWS = (3, 10)
+_TARGET_DRAWS = (12, 20)
 _MOST_ADJUSTMENTS = 2  # after each pair of finalists
 _ANGLES_PER_SCORE, _WIDEST_STEP = (2.0, 5.0), 0.4  # of the blur, in radians
 _FIRST_N_HIDDEN = 2  # with which release 0.1 blurred the labels
@@ -67,7 +69,8 @@ def build_challenge(
     is_from_first_release = search.checkpoint is not None and Checkpoint(search.checkpoint).first_version < 3
     if is_from_first_release:
         search = with_first_defaults(search)
-    search, judge = with_defaults(search, "styles"), judge_of(goals, asked)
+    search = with_defaults(search, "styles")
+    judge = judge_of(goals, asked)
     free = sorted({"shape", "n_faces", "n_hidden"} - asked.given)
     seed, checkpoint = open_checkpoint(asked, search, random_state, learners=judge.names, chosen=free)
     if is_from_first_release and "n_hidden" in free and start is None:
@@ -118,7 +121,8 @@ def _choose(
             tryouts = try_out([_problem(arena.judge, each) for each in fitted], seeds, ordered_map)
             latest = list(map(partial(_finalist, arena), fitted, tryouts))
             finalists += latest
-            best, nearest = min(finalists, key=_RANK), min(latest, key=_RANK)
+            best = min(finalists, key=_RANK)
+            nearest = min(latest, key=_RANK)
             if best.will_do:
                 return best.benchmark
             found = nearest.benchmark.hypothesis
@@ -135,7 +139,8 @@ def _choose(
 
 
 def _finalist(arena: Arena, benchmark: Benchmark, tryout: Tryout) -> _Finalist:
-    judge, flaws = arena.judge, (not benchmark.converged, bool(tryout.failures))
+    judge = arena.judge
+    flaws = (not benchmark.converged, bool(tryout.failures))
     loss = judge.loss(tryout.mean) if tryout.draws else math.inf
     if any(flaws):
         return _Finalist(*flaws, loss, benchmark)
@@ -160,8 +165,10 @@ def _problem(judge: Judge, benchmark: Benchmark) -> Callable[[int], Any]:
 
 def _describe_choice(benchmark: Benchmark) -> None:
     """Add `chosen` to the report, and a note."""
-    hypothesis, counts = benchmark.hypothesis, benchmark.label_inputs.sum(axis=1).tolist()
-    forms, measured = list(map(_form, hypothesis)), uncertainty_of(benchmark)
+    hypothesis = benchmark.hypothesis
+    counts = benchmark.label_inputs.sum(axis=1).tolist()
+    forms = list(map(_form, hypothesis))
+    measured = uncertainty_of(benchmark)
     shapes = [f"{n} {form if n == 1 else _PLURALS.get(form, form + 's')}" for form, n in Counter(forms).most_common()]
     reads = " to ".join(map(str, sorted({min(counts), max(counts)})))
     summary = f"The labels are {' and '.join(shapes)}, each on {reads} of the {hypothesis.n_features} inputs"

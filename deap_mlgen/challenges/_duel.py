@@ -27,8 +27,10 @@ class Gap(Goal):
     def conclude(self, draws: Scores, report: dict[str, Any]) -> None:
         winner, loser = self.scorers
         gaps = winner.sign * (draws[:, 0] - draws[:, 1]) + 0.0
-        gap, reach = float(gaps.mean()), stats.t.ppf((1 + LEVEL) / 2, len(gaps) - 1) * stats.sem(gaps)
-        low, high = float(gap - reach), float(gap + reach)
+        gap = float(gaps.mean())
+        reach = stats.t.ppf((1 + LEVEL) / 2, len(gaps) - 1) * stats.sem(gaps)
+        low = float(gap - reach)
+        high = float(gap + reach)
         is_confirmed = low > 0 and report["effort"]["failed_confirmations"] <= len(gaps)
         report["duel"] = {
             "winner": winner.name,
@@ -126,6 +128,7 @@ def check_duel(
     search: Search, winner: Any, loser: Any, score: Any = "micro_f1", **settings: Any
 ) -> tuple[Gap, Settings]:
     refuse_unknown("duel", settings, SETTINGS)
-    gap, request = Gap(winner, loser, score), resolve_settings(search, **settings)
+    gap = Gap(winner, loser, score)
+    request = resolve_settings(search, **settings)
     check_challenge(request)
     return gap, request

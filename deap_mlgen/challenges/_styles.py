@@ -46,18 +46,21 @@ class Styles:
     """The styles that a search may choose among. What the caller gave is fixed, and the rest is None."""
 
     def __init__(self, request: Settings, objective: Objective) -> None:
-        style, extent = request.style, objective.inputs.extent
+        style = request.style
+        extent = objective.inputs.extent
         self.sources = style.shapes if "shape" in request.given else None
         self.n_faces = style.n_faces if "n_faces" in request.given else None
         self.n_inputs = style.inputs_per_label
-        self.n_visible, self.width = request.n_features, request.n_inputs
+        self.n_visible = request.n_features
+        self.width = request.n_inputs
         n_read = self.n_inputs or self.n_visible
         if (self.n_faces or 0) > n_read:
             raise ValueError(
                 f"n_faces must be at most the {n_read} visible inputs that a label reads, got {style.n_faces}"
             )
         self.extent = extent._replace(deviations=np.where(extent.deviations > 0, extent.deviations, 1))
-        self._rows, self._keys = objective.rows()[:_SIZING_ROWS].copy(), objective.inputs.keys[0][:_SIZING_ROWS]
+        self._rows = objective.rows()[:_SIZING_ROWS].copy()
+        self._keys = objective.inputs.keys[0][:_SIZING_ROWS]
         self._share = _USUAL_SHARE if request.cardinality is None else request.cardinality / request.n_labels
 
     def random(self) -> LabelStyle:
@@ -73,7 +76,8 @@ class Styles:
 
     def read(self, shape: Shape) -> LabelStyle:
         """Return the shape's style. Its symmetry is a matter of degree, and is left to chance."""
-        chance, is_read = self.random(), np.broadcast_to(shape.inputs_read(), self.width)
+        chance = self.random()
+        is_read = np.broadcast_to(shape.inputs_read(), self.width)
         return chance._replace(
             source={Region: "pyramid", Ball: "ball", Box: "box"}.get(type(shape), chance.source),
             n_inputs=max(int(is_read[: self.n_visible].sum()), 1),
@@ -109,8 +113,10 @@ class Styles:
         if isinstance(shape, Ball):
             return Ball(extent.centre + kept * (shape.centre - extent.centre), 0, shape.inputs)
         if isinstance(shape, Box):
-            low, high = np.maximum(shape.low, extent.lows), np.minimum(shape.high, extent.highs)
-            shift, is_read = (1 - kept) * (extent.centre - (low + high) / 2), shape.inputs_read()
+            low = np.maximum(shape.low, extent.lows)
+            high = np.minimum(shape.high, extent.highs)
+            shift = (1 - kept) * (extent.centre - (low + high) / 2)
+            is_read = shape.inputs_read()
             return Box(np.where(is_read, low + shift, -np.inf), np.where(is_read, high + shift, np.inf))
         return shape
 

@@ -2,6 +2,7 @@
 
 from ._benchmark import BENCHMARK_FORMAT, pack_splits, unpack_splits
 from ._cells import escape_name
+from ._columns import distinct
 from ._dataset import Dataset, frame_inputs, rebuilt, with_dense_labels, with_inputs
 from ._file import InputFile
 from ._formats import ARRAY_FORMATS, READ_FORMATS, WRITE_FORMATS, Layout, format_by_name, without_compression

@@ -56,7 +56,6 @@ from .targets import (
     MaxCorrelation,
     Original,
     Target,
-    Violations,
     check_depth,
     check_frequencies,
     check_further_targets,

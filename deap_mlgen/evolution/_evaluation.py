@@ -124,9 +124,11 @@ def race(ranked: list[Hypothesis], heats: list[int], toolbox: base.Toolbox, effo
 def refine_best(individuals: list[Hypothesis], toolbox: base.Toolbox, effort: Effort) -> None:
     """Refine the best individual, and keep the result unless it is worse."""
     best = max(range(len(individuals)), key=lambda index: individuals[index].fitness)
-    refine, ordered_map = toolbox.refine, toolbox.map
+    refine = toolbox.refine
+    ordered_map = toolbox.map
     if makes_trials(refine):  # as one task, they would keep one worker busy and the others idle
-        refine, ordered_map = partial(refine, map=ordered_map), map
+        refine = partial(refine, map=ordered_map)
+        ordered_map = map
     max_moves = effort.left - 1  # the result has yet to be evaluated
     task = partial(call_refine, refine, seed=draw_seed(), max_moves=max_moves)
     with charged(max_moves) as spent:

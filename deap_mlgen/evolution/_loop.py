@@ -61,8 +61,10 @@ def evolve(
     """
     if not isinstance(population, list) or not population:
         raise ValueError(f"population must be a list of at least one individual, got {population!r}")
-    size, weights = len(population), population[0].fitness.weights
-    ngen, rates = check_integer("ngen", ngen, 0), check_rates(size, cxpb, mutpb, n_elites)
+    size = len(population)
+    weights = population[0].fitness.weights
+    ngen = check_integer("ngen", ngen, 0)
+    rates = check_rates(size, cxpb, mutpb, n_elites)
     budget = math.inf if max_evals is None else check_integer("max_evals", max_evals, len(_unevaluated(population)))
     check_optional_function("callback", callback)
     check_optional_function("stop", stop)
@@ -119,7 +121,8 @@ def _breed(
     population: list[Hypothesis], toolbox: base.Toolbox, effort: Effort, cxpb: float, mutpb: float, n_elites: int
 ) -> None:
     """Replace the population with its next generation, unless the operators use up the budget."""
-    elites, n_parents = tools.selBest(population, n_elites), len(population) - n_elites
+    elites = tools.selBest(population, n_elites)
+    n_parents = len(population) - n_elites
     with charged(effort.left) as by_operators:
         parents = list(toolbox.select(population, n_parents))
         if len(parents) != n_parents:

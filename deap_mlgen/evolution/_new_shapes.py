@@ -48,8 +48,10 @@ def random_shape(
     style: Style, extent: Extent, n_visible: int, apex_range: tuple[np.ndarray, np.ndarray] | None
 ) -> Shape:
     """Return a shape in that style, for rows that lie in `extent`. It reads all columns past the first `n_visible`."""
-    source, rng = random.choice(style.shapes), np.random.default_rng(draw_seed())
-    n_features, count = len(extent.centre), style.inputs_per_label
+    source = random.choice(style.shapes)
+    rng = np.random.default_rng(draw_seed())
+    n_features = len(extent.centre)
+    count = style.inputs_per_label
     columns = np.arange(n_features)
     if count is not None:
         columns = np.concatenate([np.sort(rng.choice(n_visible, count, replace=False)), columns[n_visible:]])

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from weakref import WeakKeyDictionary
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .. import measures
 from .._common.checks import check_integer
@@ -105,7 +106,7 @@ class Objective:
     def labels(self, individual: Sequence[Shape], split: int = 0) -> np.ndarray:
         """Return the label matrix that the individual gives one split of the inputs."""
         split = check_integer("split", split, 0, len(self.inputs.n_rows) - 1)
-        return self.inputs.unpack(self._columns(self.earlier, individual), split)
+        return self.inputs.unpack(self.columns(individual), split)
 
     def rows(self, split: int = 0) -> np.ndarray:
         """Return a copy of one split of the inputs, as the shapes read it."""
@@ -145,7 +146,7 @@ class Objective:
         return float(_kernels()[1].twin_error(self.tally(individual).totals, self.terms))
 
     def tally(self, individual: Sequence[Shape]) -> "Tally":
-        columns, inputs = self._columns(self.fixed, individual), self.inputs
+        columns, inputs = self.columns(individual)[-self.terms.n_labels :], self.inputs
         settings = self.signed, DOMINANT_SHARE, (self.terms.max_correlation, self.terms.cap_margin), self._label_terms
         tally = _kernels()[0].new_tally(columns, inputs.bounds, inputs.n_rows, *settings)
         if self.terms.reads_rows:
@@ -156,7 +157,7 @@ class Objective:
 
     def _whole_totals(self, individual: Sequence[Shape]) -> np.ndarray:
         """A repair's population is one hypothesis many times over, on many rows, so the last answer is kept."""
-        columns, last = self._own_columns(individual), _LAST_TOTALS.get(self)
+        columns, last = self.columns(individual), _LAST_TOTALS.get(self)
         if last is None or not np.array_equal(last[0], columns):
             last = _LAST_TOTALS[self] = columns, self.tally(individual).totals
         return last[1]
@@ -167,13 +168,13 @@ class Objective:
         if not is_basic or self.recipe.targets_first or len(self.fixed):
             return self._whole_totals(individual)
         kernels, inputs = _kernels()[0], self.inputs
-        columns, totals = self._own_columns(individual), np.zeros((len(inputs.n_rows), kernels.N_TOTALS))
+        columns, totals = self.columns(individual)[-self.n_labels :], np.zeros((len(inputs.n_rows), kernels.N_TOTALS))
         kernels.add_basic_totals(columns, inputs.bounds, inputs.n_rows, self.signed, DOMINANT_SHARE, totals)
         return totals
 
     def excess(self, individual: Sequence[Shape]) -> float:
         """Return how far the targets with no compiled term are past their tolerances, in tolerances."""
-        return self.measure(self._columns(self.earlier, individual))[0] if self.measured else 0.0
+        return self.measure(self.columns(individual))[0] if self.measured else 0.0
 
     def measure(self, columns: np.ndarray) -> tuple[float, float]:
         """Return that excess for the bitsets of all labels so far, and the sum of those targets' squared errors."""
@@ -189,7 +190,7 @@ class Objective:
         if not self.added_penalties:
             return 0.0
         total, n_rows = 0.0, self.inputs.n_rows.tolist()
-        columns = self._columns(self.earlier, individual)
+        columns = self.columns(individual)
         for split, rows in enumerate(n_rows):
             Y = self.inputs.unpack(columns, split)
             for function, weight in self.added_penalties.items():
@@ -210,27 +211,23 @@ class Objective:
             **({"rules": self.rules.as_json()} if self.rules.hierarchy or self.rules.exclusive else {}),
         }
 
-    def _columns(self, before: np.ndarray, individual: Sequence[Shape]) -> np.ndarray:
-        return np.concatenate([before, self._own_columns(individual)])
-
-    def _own_columns(self, individual: Sequence[Shape]) -> np.ndarray:
+    def columns(self, individual: Sequence[Shape]) -> NDArray[np.uint64]:
+        """Return the bitsets of all labels so far: the earlier ones, and then the individual's."""
         if len(individual) != self.n_labels:
             raise ValueError(
                 f"an individual must have one region for each of {self.n_labels} labels, got {len(individual)}"
             )
         if not reads_every_input(individual):
             raise ValueError("a toolbox works on one stage that reads every input, got a hypothesis with other stages")
-        columns = remembered_columns(individual, self.inputs)
-        if not self.rules:
-            return columns
-        columns = np.concatenate([self.earlier, columns])
-        self.rules.apply(columns, self.inputs.real_rows)
-        return columns[len(self.earlier) :]
+        columns = np.concatenate([self.earlier, remembered_columns(individual, self.inputs)])
+        if self.rules:
+            self.rules.apply(columns, self.inputs.real_rows)
+        return columns
 
     def tied(self, shapes: Sequence[Shape]) -> list[Shape]:
         """Give each repeat its leader's shape, and each constant label a far half-space, for readers of the shapes."""
         rules, first, normal = self.rules, len(self.earlier), np.eye(1, self.inputs.n_features)[0]
-        far = _FAR * max(1.0, self.inputs.extent.highs[0], -self.inputs.extent.lows[0]) * normal
+        far = _FAR * np.abs(self.inputs.rows[0]).max(initial=1) * normal
         tied = dict(enumerate(shapes, first))
         tied |= dict.fromkeys(rules.always, Region(-far, normal)) | dict.fromkeys(rules.never, Region(far, normal))
         return [tied.get(rules.repeats.get(label, label), shape) for label, shape in enumerate(shapes, first)]

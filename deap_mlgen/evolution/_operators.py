@@ -153,7 +153,8 @@ def mut_mixed(
 
     In a mixture of shapes, each label keeps its form.
     """
-    replica_share, sigma = check_number("replica_share", replica_share, 0, 1), check_number("sigma", sigma, 0)
+    replica_share = check_number("replica_share", replica_share, 0, 1)
+    sigma = check_number("sigma", sigma, 0)
     most = max(1, int(len(hypothesis) * check_number("max_share", max_share, 0, 1)))
     replicated: list[int] = []
     renewed: list[int] = []
@@ -177,7 +178,8 @@ def _of_form(new_region: Callable[[], Shape], form: type) -> Shape:
 
 def _model(hypothesis: Sequence[Shape], label: int) -> Shape:
     """Return the shape of another label, of the same form."""
-    n_labels, form = len(hypothesis), form_of(hypothesis[label])
+    n_labels = len(hypothesis)
+    form = form_of(hypothesis[label])
     other = (label + 1 + random.randrange(n_labels - 1 or 1)) % n_labels  # a lone label copies itself
     while form_of(hypothesis[other]) is not form:
         other = (other + 1) % n_labels

@@ -112,7 +112,8 @@ def check_penalties(name: str, penalties: Any) -> dict[Penalty, float]:
 
 
 def penalty_value(function: Penalty, Y: np.ndarray) -> float:
-    what, matrix = f"the penalty {function_name(function)}", Y.view()
+    what = f"the penalty {function_name(function)}"
+    matrix = Y.view()
     matrix.flags.writeable = False
     with blaming(what):
         value = function(matrix)

@@ -28,7 +28,6 @@ from .targets import (
     DEFAULT_TOLERANCE,
     Original,
     Target,
-    Violations,
     check_frequencies,
     check_further_targets,
     check_mean_ir,
@@ -127,7 +126,8 @@ def make_toolbox(
         ValueError: for an argument outside its range.
     """
     splits, chosen, signed = _check_splits(X), find_recipe(recipe), check_flag("signed", signed)
-    n_labels, original = check_integer("n_labels", n_labels, 1, MAX_LABELS), None
+    n_labels = check_integer("n_labels", n_labels, 1, MAX_LABELS)
+    original = None
     cardinality, dependency = check_measures(n_labels, cardinality, dependency, signed)
     shares = None if frequencies is None else check_frequencies("frequencies", frequencies)
     if correlations is not None:
@@ -160,7 +160,6 @@ def make_toolbox(
         hierarchy = random_tree(hierarchy, names, exclusive, shares or (), np.random.default_rng(draw_seed()))
     rules = make_rules(names, hierarchy, exclusive, shares or (), original)
     refuse_forbidden(rules, listed, shares or ())
-    listed += [Violations(rules)] if rules.hierarchy else []
     style = check_style(
         check_shape("shape", shape), n_faces, inputs_per_label, splits[0].shape[1], 0, "the number of inputs"
     )
@@ -179,7 +178,8 @@ def build_toolbox(
     objective: Objective, style: Style, *, refine: bool, fitness_class: type[base.Fitness] | None = None
 ) -> base.Toolbox:
     toolbox = _Toolbox()
-    region, evaluate = Alias(toolbox, "region"), Alias(toolbox, "evaluate")
+    region = Alias(toolbox, "region")
+    evaluate = Alias(toolbox, "evaluate")
     apex_range = _apex_range(objective.inputs, objective.recipe)
     mixture: dict[str, Any] = {}
     if style == Style(style.n_faces):  # the paper's pyramids, whose alias takes the keywords of `random_region`
@@ -235,7 +235,9 @@ def _check_splits(X: Any) -> list[NDArray[np.float64]]:
 
 def _apex_range(inputs: Inputs, recipe: Recipe) -> tuple[NDArray[np.float64], NDArray[np.float64]] | None:
     if recipe.central_apexes:
-        centre, deviations = inputs.centre, inputs.extent.deviations
+        centre = inputs.centre
+        deviations = inputs.extent.deviations
         return centre - deviations / 2, centre + deviations / 2
-    lows, highs = inputs.extent.lows, inputs.extent.highs
+    lows = inputs.extent.lows
+    highs = inputs.extent.highs
     return None if lows.min() >= 0 and highs.max() <= 1 else (lows, highs)  # None is the unit cube of eq. 12

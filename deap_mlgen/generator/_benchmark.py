@@ -345,7 +345,8 @@ def _with_noise(benchmark: Benchmark, settings: Settings) -> Benchmark:
 def _with_other_correlation(benchmark: Benchmark, changes: dict[str, Any]) -> Benchmark:
     """Return the same shapes on the same rows. What the report said of single labels and the search carries over."""
     shown = {split: getattr(benchmark, split).X.copy() for split in SPLITS}
-    splits, report = SplitInputs(shown, copy.deepcopy(benchmark.hidden or {})), benchmark.report
+    splits = SplitInputs(shown, copy.deepcopy(benchmark.hidden or {}))
+    report = benchmark.report
     met = [name for name, outcome in report.get("targets", {}).items() if outcome["met"]]
     problem, base = origin_of(benchmark)
     with SEARCHING:

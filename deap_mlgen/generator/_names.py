@@ -1,20 +1,13 @@
-"""The labels' names: those that are given, or those that the rules bring."""
+"""The names that rules bring for the labels."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
 from .._common.hierarchy import default_names, some
 from ..hypothesis import Rules
 
 
-def check_names(name: str, value: Any) -> tuple[str, ...]:
-    names = tuple(value) if isinstance(value, Collection) and not isinstance(value, str) else (None,)
-    if not all(isinstance(each, str) and each for each in names) or len(set(names)) < len(names):
-        raise ValueError(f"{name} must be a list of different names, got {value!r:.80}")
-    return tuple(map(str, names))
-
-
-def names_in_rules(hierarchy: Any, exclusive: Any, n_labels: int) -> tuple[str, ...]:
+def names_in_rules(hierarchy: Any, exclusive: Any, n_labels: int) -> Sequence[str]:
     """Return the names of rules that have their own for every label, with parents first. Others bring none."""
     names = list(dict.fromkeys(_mentioned([hierarchy, exclusive])))
     is_index = all(name.isdecimal() and int(name) < n_labels for name in names)
@@ -26,12 +19,12 @@ def names_in_rules(hierarchy: Any, exclusive: Any, n_labels: int) -> tuple[str, 
             "give label_names, or use indices from 0"
         )
     order = Rules(names, hierarchy if isinstance(hierarchy, Mapping) else None).order
-    return tuple(names[label] for label in order)
+    return [names[label] for label in order]
 
 
 def _mentioned(value: Any) -> Iterator[str]:
     if isinstance(value, str):
-        yield str(value)
+        yield value
     elif isinstance(value, Mapping):
         yield from _mentioned([(parents, child) for child, parents in value.items()])
     elif isinstance(value, Collection):

@@ -46,7 +46,7 @@ class Problem:
 
     @classmethod
     def of(cls, hypothesis: Hypothesis, settings: "Settings", mixtures: Sequence[Mixture] = ()) -> "Problem":
-        constant = [label for label, share in enumerate(settings.wanted_frequencies) if share in (0, 1)]
+        constant = settings.rules.always + settings.rules.never
         inputs = settings.inputs._replace(has_key=hypothesis.jitter is not None)
         return cls(hypothesis, inputs if settings.X is None else None, settings.redraws, mixtures, constant)
 

@@ -9,9 +9,10 @@ import numpy as np
 
 from .._common.archive import plain_json
 from .._common.checks import MAX_LABELS, check_choice, check_flag, check_integer, check_number
-from .._common.hierarchy import default_names
+from .._common.hierarchy import default_names, named_parents
 from .._common.random import stream
 from .._common.settings import REQUIRED, check_settings, declared_settings, number_or_name, setting
+from ..datasets import distinct
 from ..evolution import (
     DEFAULT_FACES,
     DEFAULT_TOLERANCE,
@@ -20,7 +21,6 @@ from ..evolution import (
     ShapeSource,
     Style,
     Target,
-    Violations,
     check_depth,
     check_frequencies,
     check_further_targets,
@@ -37,7 +37,7 @@ from ..evolution import (
 )
 from ..hypothesis import MAX_SCALED, Rules, Stage
 from ._code import name_code
-from ._names import check_names, names_in_rules
+from ._names import names_in_rules
 from ._noise import Noise, check_noise
 from ._search import Search, is_given, recipe_of
 from .inputs._distributions import Distribution, DrawRows, check_distribution
@@ -191,7 +191,7 @@ class Settings:
         (),
         str,
         "the labels' names. By default they are y0, y1 and so on, or those in the rules if these name every label",
-        check_names,
+        distinct,
         is_list=True,
         several=True,
         in_twin=False,
@@ -248,7 +248,6 @@ class Settings:
         targets = list_targets(
             self.stage_sizes, n_rows, self.n_columns, self.tolerance or tolerance, **asked, max_correlation=cap
         )
-        targets += [Violations(self.rules)] if self.hierarchy or self.exclusive else []
         return [target.replace(judged_on=(FRESH,)) for target in targets] if self.fits_population else targets
 
     @property
@@ -305,7 +304,8 @@ class Settings:
 
     @property
     def stages(self) -> list[Stage]:
-        features, (first, *others) = tuple(range(self.n_inputs)), self.stage_sizes
+        features = tuple(range(self.n_inputs))
+        (first, *others) = self.stage_sizes
         return [Stage(first, features), *(Stage(size, features, tuple(range(first))) for size in others)]
 
     def sample_rows(self, search: Search) -> int:
@@ -369,8 +369,9 @@ def resolve_settings(
 
 def _with_checked_rules(settings: Settings) -> Settings:
     """Return the settings with their rules by name. Refuse targets that contradict those, or each other."""
-    rules, names = settings.rules, settings.names
-    parents = {names[child]: [names[each] for each in above] for child, above in sorted(rules.hierarchy.items())}
+    rules = settings.rules
+    names = settings.names
+    parents = named_parents(rules.hierarchy, names)
     groups = [[names[label] for label in group] for group in rules.exclusive]
     hierarchy = settings.hierarchy if is_depth(settings.hierarchy) else parents or None
     settings = replace(settings, hierarchy=hierarchy, exclusive=groups or ())
@@ -386,7 +387,8 @@ def _with_checked_rules(settings: Settings) -> Settings:
 
 def _with_own_rows(settings: Settings, own: OwnRows) -> Settings:
     """Return the settings with the numbers of inputs and rows that the user's `X` decides."""
-    width, n_varying = own.inputs.n_features, np.count_nonzero(own.ranges)
+    width = own.inputs.n_features
+    n_varying = np.count_nonzero(own.ranges)
     if settings.n_features not in (Settings.n_features, width):
         raise ValueError(f"n_features={settings.n_features} contradicts X, which has {width} columns; leave it out")
     if settings.distribution != "uniform":
@@ -406,7 +408,8 @@ def _with_own_rows(settings: Settings, own: OwnRows) -> Settings:
 
 
 def _check_memory(settings: Settings, search: Search) -> None:
-    n_rows, limit = sum(settings.sizes), f"the limit is {MAX_BYTES // 10**6:,} MB"
+    n_rows = sum(settings.sizes)
+    limit = f"the limit is {MAX_BYTES // 10**6:,} MB"
     # The second conditional stage reads the first one's labels as further inputs.
     n_inputs = settings.n_inputs + sum(settings.stage_sizes[:-1])
     n_added = settings.n_irrelevant + settings.n_redundant

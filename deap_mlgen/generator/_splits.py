@@ -77,7 +77,8 @@ def draw_splits(shapes: Sequence[Shape], settings: Settings, seed: int) -> list[
 
 def inputs_to_fit(settings: Settings, scale: Callable[[Any], Rows] | None, *, has_key: bool) -> list[Rows]:
     """Return each split as the shapes read it, with the unseen inputs last. A pool of the user's rows is one split."""
-    seed, parts = settings.rows_seed, []
+    seed = settings.rows_seed
+    parts = []
     sizes = (sum(settings.sizes), 0, 0) if settings.fits_population else settings.sizes
     for split, size in zip(SPLITS, sizes, strict=True):
         if settings.X is not None and scale is not None:

@@ -92,7 +92,8 @@ def refit_correlation(
         raise ValueError("conditional_dependency needs jitter, and this benchmark has none; give an uncertainty too")
     problem = with_jitter(problem, replace(jitter, correlation=0))
     if settings.conditional_dependency:
-        rng, pool = stream(base.rows_seed, "jitter"), splits.pool(problem)
+        rng = stream(base.rows_seed, "jitter")
+        pool = splits.pool(problem)
         problem = with_jitter(problem, solve_jitter(problem, None, settings.conditional_dependency, rng, pool))
     fit = take_with_splits(problem, splits, settings)
     targets = [each.replace(judged_on=()) if each.name in met else each for each in fit.targets]

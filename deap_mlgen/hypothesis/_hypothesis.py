@@ -82,7 +82,8 @@ class Hypothesis(list[Any]):
         if input_scaling is not None:
             if not isinstance(input_scaling, Scaling) or n_features not in (None, input_scaling.n_features):
                 raise ValueError(f"input_scaling must be a Scaling of n_features columns, got {input_scaling!r}")
-            self._scaling, self._n_features = input_scaling, input_scaling.n_features
+            self._scaling = input_scaling
+            self._n_features = input_scaling.n_features
         if check_integer("n_hidden", n_hidden, 0):
             self._n_hidden = int(n_hidden)
         if check_flag("labeled_only", labeled_only):
@@ -177,14 +178,16 @@ class Hypothesis(list[Any]):
                     "predict_proba(X), sample_labels(X) or best_prediction(X, score)"
                 )
             return hypothesis.label(visible)
-        hidden, shape = check_inputs("hidden", hidden), (len(visible), self.n_unseen)
+        hidden = check_inputs("hidden", hidden)
+        shape = (len(visible), self.n_unseen)
         if hidden.shape != shape:
             raise ValueError(f"hidden must have the shape {shape}, a row for each row of X, got {hidden.shape}")
         return hypothesis.label(np.hstack([visible, hidden]))
 
     def sample_labels(self, X: ArrayLike, *, random_state: RandomState = None) -> NDArray[np.int32]:
         """Return one draw of the labels of the rows of `X`."""
-        hypothesis, rng = self._reading(X), stream(resolve_seed(random_state), "labels")
+        hypothesis = self._reading(X)
+        rng = stream(resolve_seed(random_state), "labels")
         return hypothesis.label(hypothesis.with_unseen(hypothesis.visible_inputs(X), rng))
 
     def predict_proba(self, X: ArrayLike, *, n_draws: int = N_DRAWS, random_state: Any = 0) -> np.ndarray:
@@ -195,7 +198,8 @@ class Hypothesis(list[Any]):
         """
         from scipy.special import ndtr
 
-        n_draws, seed = check_integer("n_draws", n_draws, 1), resolve_seed(random_state)
+        n_draws = check_integer("n_draws", n_draws, 1)
+        seed = resolve_seed(random_state)
         if not self.is_uncertain:
             return self.predict(X).astype(np.float64)
         probits = self.probits(X)
@@ -257,23 +261,25 @@ class Hypothesis(list[Any]):
 
     def label_bits(self, inputs: NDArray[np.float64]) -> NDArray[np.uint64]:
         """Return the same as `label`, as a line of words for each label. Each word holds 64 rows."""
-        bits, stages = np.empty((len(self), (len(inputs) + 63) // 64), np.uint64), self.stages
+        bits = np.empty((len(self), (len(inputs) + 63) // 64), np.uint64)
+        stages = self.stages
         for words in row_chunks(bits.shape[1], 64 * inputs.shape[1] + (64 if self._jitter else 16) * len(self)):
-            rows, first = inputs[64 * words.start : 64 * words.stop], 0
+            rows = inputs[64 * words.start : 64 * words.stop]
+            first = 0
             for stage in stages:
-                earlier, labels = unpack_bits(bits[:first, words], len(rows)), slice(first, first + stage.n_labels)
+                earlier = unpack_bits(bits[:first, words], len(rows))
+                labels = slice(first, first + stage.n_labels)
                 read = Inputs([stage_inputs(stage, rows, earlier)], self._jitter, [rows[:, -1]], labels)
                 bits[labels, words] = compute_columns(self[labels], read)
                 if self._rules:
-                    columns = bits[: labels.stop, words].copy()
-                    self._rules.apply(columns, read.real_rows)
-                    bits[: labels.stop, words] = columns
+                    self._rules.apply(bits[: labels.stop, words], read.real_rows)
                 first = labels.stop
         return bits
 
     def depths(self, inputs: NDArray[np.float64], *, jittered: bool = True) -> NDArray[np.float64]:
         """Return a line for each label, which is 0 or more on the rows that have it if the other labels allow."""
-        depths, first = np.zeros((len(self), len(inputs))), 0
+        depths = np.zeros((len(self), len(inputs)))
+        first = 0
         if jittered and self._jitter is not None:
             depths += self._jitter.offsets(inputs[:, -1], slice(0, len(self)))
         for stage in self.stages:
@@ -312,7 +318,8 @@ class Hypothesis(list[Any]):
             self._jitter.check_labels(len(self))
         if self._rules:
             self._rules.check_stages([stage.n_labels for stage in self.stages])
-        first, n_features = 0, self._n_inputs()
+        first = 0
+        n_features = self._n_inputs()
         for number, stage in enumerate(self.stages):
             if not all(0 <= label < first for label in stage.labels):
                 raise ValueError(f"stage {number} may read only the {first} labels before it, got {stage.labels}")
@@ -409,7 +416,8 @@ def label_draws(
     With `labeled_only`, a row that hardly ever has a label may be left with fewer draws.
     """
     hypothesis = hypothesis._reading(X)
-    visible, n_labels = hypothesis.visible_inputs(X), len(hypothesis)
+    visible = hypothesis.visible_inputs(X)
+    n_labels = len(hypothesis)
     for rows in row_chunks(len(visible), n_draws * (visible.shape[1] + hypothesis.n_unseen + n_labels)):
         seen = np.repeat(visible[rows], n_draws, axis=0)
         bits = hypothesis.label_bits(np.hstack([seen, source.random((len(seen), hypothesis.n_unseen))]))

@@ -53,7 +53,8 @@ class Jitter:
         is_matrix = isinstance(self.correlation, tuple)
         normals = np.empty((1 + (len(self.correlation) if is_matrix else labels.stop), len(keys)), np.float32)
         fill_normals(np.array(keys, np.float64).view(np.uint64), _quantiles(), normals)
-        common, own = normals[0], normals[1:]
+        common = normals[0]
+        own = normals[1:]
         if is_matrix:
             offsets = (self._root[labels] @ own).astype(np.float32)
         else:

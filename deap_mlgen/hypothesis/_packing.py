@@ -19,7 +19,8 @@ def pack_shapes(shapes: Sequence[Shape]) -> tuple[np.ndarray, np.ndarray, list[d
 
 
 def unpack_shapes(sizes: np.ndarray, values: np.ndarray, own: Iterable[Any], classes: Sequence[type]) -> list[Shape]:
-    lengths, stored = (np.abs(sizes[:, 0]) + 1) * sizes[:, 1], list(own)
+    lengths = (np.abs(sizes[:, 0]) + 1) * sizes[:, 1]
+    stored = list(own)
     if lengths.sum() != len(values):
         raise ValueError(f"the regions need {lengths.sum()} numbers, but {len(values)} are stored")
     return [

@@ -6,13 +6,22 @@ cut down to the rows that its conditions allow. That takes only bits, so a searc
 
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .._common.checks import check_integer
-from .._common.hierarchy import Hierarchy, ancestors, check_exclusive, check_hierarchy, default_names, some_names
+from .._common.hierarchy import (
+    Hierarchy,
+    ancestors,
+    check_exclusive,
+    check_hierarchy,
+    default_names,
+    label_finder,
+    some_names,
+)
 
 if TYPE_CHECKING:
     from ._rules_kernel import Conditions
@@ -30,10 +39,12 @@ class Rules:
         hierarchy: `{child: parent or [parents]}`, by index or by name.
         exclusive: groups of labels, of each of which a row has at most one.
         repeats: `{label: another}`, for a label that is on the very rows of another, whatever its own shape.
-        always, never: the indices of labels that are on every row, and on none, whatever their shapes.
+        always, never: the labels that are on every row, and on none, whatever their shapes.
 
     Attributes:
         order: the labels, each after those that it depends on.
+        sources: for each label, those that it needs, and then those that bar it.
+        links_labels: whether any label has sources.
 
     Raises:
         ValueError: for an unknown label, a cycle, or a label that its own ancestors rule out.
@@ -46,30 +57,32 @@ class Rules:
         exclusive: Iterable[Iterable[int | str]] = (),
         *,
         repeats: Mapping[Any, Any] | None = None,
-        always: Iterable[int] = (),
-        never: Iterable[int] = (),
+        always: Iterable[int | str] = (),
+        never: Iterable[int | str] = (),
     ) -> None:
         names = list(labels) if isinstance(labels, Iterable) else default_names(check_integer("labels", labels, 1))
-        self.names, self.n_labels = names, len(names)
+        self.names = names
+        self.n_labels = len(names)
         self.hierarchy = check_hierarchy("hierarchy", hierarchy, names)
         self.exclusive = check_exclusive("exclusive", exclusive, names)
-        self.always = sorted(check_integer("a label in always", each, 0, len(names) - 1) for each in always)
-        self.never = sorted(check_integer("a label in never", each, 0, len(names) - 1) for each in never)
-        self.repeats: dict[int, int] = {}
-        for label, (other, *_) in check_hierarchy("repeats", repeats, names).items():
-            self.repeats[label] = self.repeats.get(other, other)
-        self.free = sorted(set(range(len(names))).difference(self.repeats, self.always, self.never))
+        find = label_finder("always or never", names)
+        self.always = sorted(find(always))
+        self.never = sorted(find(never))
+        self.repeats = {label: others[0] for label, others in check_hierarchy("repeats", repeats, names).items()}
+        self.free = sorted(set(range(self.n_labels)).difference(self.repeats, self.always, self.never))
 
         self.needs = self._find_needs()
         lineages = ancestors(self.needs, len(names))
+        # This order decides who wins in a group, so stored hypotheses depend on it.
         self.order = sorted(range(len(names)), key=lambda label: (max(lineages[label]), len(lineages[label])))
         self._refuse_impossible()
-        self.bars: Hierarchy = {}
-        ranks = np.argsort(self.order)
+        self._bars: list[list[int]] = [[] for _ in names]
         for group in self.exclusive:
-            members = sorted((self.repeats.get(label, label) for label in group), key=ranks.__getitem__)
+            members = sorted((self.repeats.get(label, label) for label in group), key=self.order.index)
             for place, label in enumerate(members):
-                self.bars[label] = (*self.bars.get(label, ()), *members[:place])
+                self._bars[label] += members[:place]
+        self.sources = [[*self.needs.get(label, ()), *bars] for label, bars in enumerate(self._bars)]
+        self.links_labels = any(self.sources)
 
     def _find_needs(self) -> Hierarchy:
         """A repeat needs only the label that it repeats, which takes on its parents."""
@@ -101,18 +114,9 @@ class Rules:
                     f"{self.names[max(needed)]!r}; number the parents before their children"
                 )
 
-    @property
-    def links_labels(self) -> bool:
-        """Whether any label depends on another."""
-        return bool(self.needs or self.bars)
-
     def allows(self, label: int, held: NDArray[np.bool_]) -> NDArray[np.bool_]:
         """Return the rows that may have the label, given a line for each label with the rows that have it."""
-        return held[list(self.needs.get(label, ()))].all(axis=0) & ~held[list(self.bars.get(label, ()))].any(axis=0)
-
-    def sources(self, label: int) -> list[int]:
-        """Return the labels that it needs, and those that bar it."""
-        return [*self.needs.get(label, ()), *self.bars.get(label, ())]
+        return held[list(self.needs.get(label, ()))].all(axis=0) & ~held[self._bars[label]].any(axis=0)
 
     def override(self, columns: NDArray[np.uint64], real_rows: NDArray[np.uint64]) -> None:
         """Replace, in the first labels' bitsets, the shapes that play no part."""
@@ -121,8 +125,7 @@ class Rules:
 
     def apply(self, columns: NDArray[np.uint64], real_rows: NDArray[np.uint64]) -> None:
         """Turn the bitsets of the first labels' shapes into those of the labels. Doing it twice changes nothing."""
-        if len(self.free) < self.n_labels:
-            self.override(columns, real_rows)
+        self.override(columns, real_rows)
         if self.links_labels:
             from ._rules_kernel import apply_conditions
 
@@ -137,17 +140,15 @@ class Rules:
     def conditions(self) -> "Conditions":
         from ._rules_kernel import Conditions
 
-        labels = range(self.n_labels)
-        starts = np.cumsum([0, *(len(self.sources(label)) for label in labels)])
-        sources = np.array([source for label in labels for source in self.sources(label)], np.int64)
-        n_needed = np.array([len(self.needs.get(label, ())) for label in labels])
-        return Conditions(np.array(self.order), starts, n_needed, sources)
+        starts = np.cumsum([0, *map(len, self.sources)])
+        sources = np.fromiter(chain(*self.sources), np.int64)
+        return Conditions(np.array(self.order), starts, starts[1:] - list(map(len, self._bars)), sources)
 
     def dependents(self) -> NDArray[np.bool_]:
         """Return a matrix with a row for each label, which is True for the others that can change with it."""
         depends_on = np.zeros((self.n_labels, self.n_labels), bool)
         for label in self.order:
-            sources = self.sources(label)
+            sources = self.sources[label]
             depends_on[label] = depends_on[sources].any(axis=0)
             depends_on[label, sources] = True
         return depends_on.T.copy()
@@ -158,7 +159,7 @@ class Rules:
             "labels": self.n_labels,
             "hierarchy": {str(child): sorted(self.hierarchy[child]) for child in sorted(self.hierarchy)},
             "exclusive": list(map(sorted, self.exclusive)),
-            "repeats": {str(label): self.repeats[label] for label in sorted(self.repeats)},
+            "repeats": {str(label): other for label, other in sorted(self.repeats.items())},
             "always": self.always,
             "never": self.never,
         }
@@ -170,4 +171,4 @@ class Rules:
         return self is other or (isinstance(other, Rules) and self.as_json() == other.as_json())
 
     def __repr__(self) -> str:
-        return f"Rules({', '.join(f'{name}={value}' for name, value in self.as_json().items() if value)})"
+        return f"Rules(**{self.as_json()})"

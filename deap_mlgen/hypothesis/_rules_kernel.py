@@ -12,17 +12,16 @@ from .._common.reference_kernel import by_reference
 class Conditions(NamedTuple):
     order: np.ndarray
     starts: np.ndarray  # of each label's part of `sources`, and then the end
-    n_needed: np.ndarray  # how many of those it needs. The rest bar it
+    first_bars: np.ndarray  # where the sources that it needs end, and those that bar it begin
     sources: np.ndarray
 
 
 @helper
 def restrict(conditions: Conditions, label: int, columns: np.ndarray, rows: np.ndarray) -> None:
     """Clear those of `rows` on which the other labels' `columns` do not allow `label`."""
-    first = conditions.starts[label]
-    for place in range(first, conditions.starts[label + 1]):
+    for place in range(conditions.starts[label], conditions.starts[label + 1]):
         source = columns[conditions.sources[place]]
-        flip = np.uint64(0) if place < first + conditions.n_needed[label] else ~np.uint64(0)
+        flip = np.uint64(0) if place < conditions.first_bars[label] else ~np.uint64(0)
         for word in range(len(rows)):
             rows[word] &= source[word] ^ flip
 

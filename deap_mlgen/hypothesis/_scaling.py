@@ -87,7 +87,8 @@ def fit_scaling(X: Any, ranges: NDArray[np.float64], source: np.random.Generator
     Past `MAX_SCALED` columns, sum them in groups, with random signs.
     """
     varying, divisors, limits = np.flatnonzero(ranges), np.ones(len(ranges)), []
-    groups, is_pooled = np.full(len(ranges), -1), len(varying) > MAX_SCALED
+    groups = np.full(len(ranges), -1)
+    is_pooled = len(varying) > MAX_SCALED
     groups[varying] = source.permutation(len(varying)) % MAX_SCALED if is_pooled else range(len(varying))
     columns = X.T if isinstance(X, np.ndarray) else _stored_values(X.tocsc())
     for column in varying:
@@ -117,7 +118,8 @@ def _inliers(stored: NDArray[np.float64], n_rows: int) -> tuple[float, float]:
     median = values[len(values) // 2]
     others = values[values != median]
     n_tail = min(int(_TAIL * len(others)) + 1, (len(others) - 1) // 2)
-    low, high = min(others[n_tail], median), max(others[-1 - n_tail], median)
+    low = min(others[n_tail], median)
+    high = max(others[-1 - n_tail], median)
     inliers = values[(values >= low - (high - low)) & (values <= high + (high - low))]
     return _without_far_values(np.unique(inliers))
 
@@ -137,7 +139,8 @@ def _without_far_values(distinct: NDArray[np.float64]) -> tuple[float, float]:
 def with_unread_columns(scaling: Scaling, names: list[str]) -> Scaling:
     """Return the scaling of these columns, of which those past its own are not read."""
     count = len(names) - scaling.n_features
-    groups, divisors = np.append(scaling.groups, np.full(count, -1)), np.append(scaling.divisors, np.ones(count))
+    groups = np.append(scaling.groups, np.full(count, -1))
+    divisors = np.append(scaling.divisors, np.ones(count))
     return replace(scaling, groups=groups, divisors=divisors, names=tuple(names))
 
 

@@ -91,7 +91,7 @@ class Blending:
     on some pilot rows, at which its frequency moves in a straight line from the old one to the new.
     """
 
-    def __init__(self, old: Concept, new: Concept, rng: np.random.Generator) -> None:
+    def __init__(self, old: Concept, new: Concept, rules: Rules, rng: np.random.Generator) -> None:
         self._concepts = (old, new)
         problem = (new if new.problem.inputs.has_key else old).problem
         n_rows = int(np.clip(_PILOT_CELLS // (len(problem.hypothesis) + problem.hypothesis.n_features), *_PILOT_ROWS))
@@ -99,9 +99,8 @@ class Blending:
         depths = np.array([concept.depths(pilot) for concept in self._concepts])
         counts = [concept.label(pilot).sum(axis=0) for concept in self._concepts]
         deviations = depths.std(axis=2, keepdims=True)
-        self._rules = old.problem.hypothesis.rules or Rules(len(problem.hypothesis))
-        if self._rules != new.problem.hypothesis.rules:  # a label may be constant, or a repeat, in only one of them
-            self._rules = Rules(self._rules.names, self._rules.hierarchy, self._rules.exclusive)
+        # A label may be a repeat in only one of the two, so that is left to its depths.
+        self._rules = Rules(rules.names, rules.hierarchy, rules.exclusive)
         self._scales = 1 / np.where(deviations > 0, deviations, 1)
         depths *= self._scales
         self._levels = np.zeros((len(problem.hypothesis), _N_KNOTS + 1))
@@ -128,5 +127,5 @@ class Blending:
         levels = (1 - rest) * self._levels[:, below] + rest * self._levels[:, np.minimum(below + 1, _N_KNOTS)]
         held = (1 - shares) * old + shares * new >= levels
         for label in self._rules.order:
-            held[label] = self._rules.allows(label, held) & (held[label] | (label in self._rules.repeats))
+            held[label] &= self._rules.allows(label, held)
         return held.T.astype(np.int32)

@@ -53,7 +53,7 @@ class Stream:
             if isinstance(change.to, Benchmark):
                 problem, settings = origin_of(change.to)
                 new = Concept.of(problem)
-                way = Blending(old, new, rng) if change.incremental else None
+                way = Blending(old, new, settings.rules, rng) if change.incremental else None
             else:
                 new, way = drift_boundaries(old, settings, rng, incremental=change.incremental)
             self._concepts.append(new)
@@ -136,8 +136,8 @@ def _traits(benchmark: Benchmark) -> dict[str, object]:
         "inputs": train.feature_names,
         "distributions of inputs": source,
         "rules on unlabelled rows (whether they are drawn again)": problem.labeled_only,
-        "hierarchies": settings.rules.as_json()["hierarchy"],
-        "exclusive groups": sorted(settings.rules.as_json()["exclusive"]),
+        "hierarchies": train.label_parents,
+        "exclusive groups": sorted(settings.exclusive),
     }
 
 

@@ -94,7 +94,7 @@ def test_targets_are_met_on_new_rows_and_every_split_has_the_hierarchy(base):
     assert sample.Y.sum(axis=1).mean() == pytest.approx(2.2, rel=0.01)
     assert measures.dependency(sample.Y) == pytest.approx(0.3, abs=0.01)
     assert base.train.label_parents == base.test.label_parents == sample.label_parents == PARENTS
-    assert base.report["targets"]["violations"]["reached"] == {"train": 0, "validation": 0, "test": 0, "fresh": 0}
+    assert base.report["fresh"]["violations"] == 0
 
 
 @pytest.mark.parametrize(
@@ -165,14 +165,13 @@ def test_rules_by_name_bring_their_names_or_follow_those_given():
     assert not (train.Y[:, 2] & train.Y[:, 4]).any()
 
 
-def test_a_child_as_common_as_its_parent_repeats_it():
-    shares = [0.4, 0.4, 0.35, 0.6]
+def test_frequencies_lift_the_default_cap_over_the_correlations_that_they_force():
+    shares = [0.4, 0.3, 0.35, 0.6]
     benchmark = generate(
         4, cardinality=None, dependency=None, frequencies=shares, hierarchy={1: 0, 2: 0}, exclusive=[[0, 3]], **SMALL
     )
     Y = benchmark.sample(50_000, random_state=0).Y
     assert benchmark.converged
-    assert np.array_equal(Y[:, 0], Y[:, 1])
     assert Y.mean(axis=0) == pytest.approx(shares, rel=0.04)
 
 
@@ -272,8 +271,9 @@ def test_a_resumed_search_has_the_same_tree_and_refuses_other_rules(tmp_path):
         ({"hierarchy": 2, "exclusive": [range(4)], "cardinality": 0.5}, "no parent in a random tree"),
         ({"hierarchy": {2: 0, 3: 1}, "exclusive": [[0, 1]], "cardinality": 2.5}, "'y0', 'y1' leave a row at most 2"),
         ({"exclusive": [range(4)], "cardinality": 0.9, "dependency": 0.2}, "so the dependency is 0"),
-        ({"hierarchy": {1: 0}, "frequencies": [0.2, 0.3, 0.5, 0.5]}, "'y1' can be at most that of 'y0', 0.2"),
-        ({"exclusive": [[2, 3]], "frequencies": [0.2, 0.1, 0.6, 0.6]}, "'y2', 'y3' can be at most 1, and is 1.2"),
+        ({"hierarchy": {1: 0}, "frequencies": [0.2, 0.3, 0.5, 0.5]}, "'y1' would be on 0.3 .* 0.2 of 'y0'"),
+        ({"hierarchy": {1: 0}, "frequencies": [0.25, 0.25, 0.5, 0.5]}, "'y1' would be on 0.25 .* under the 0.25"),
+        ({"exclusive": [[2, 3]], "frequencies": [0.2, 0.1, 0.6, 0.6]}, "'y2', 'y3' would be on 1.2 of the rows"),
         ({"hierarchy": {1: 0}, "frequencies": [0.5, 0.4, 0.3, 0.3], "max_correlation": 0.8}, "'y1', 'y0' .* 0.816"),
         ({"hierarchy": {1: 0}, "mean_ir": 1}, "'y1' is rarer than its parent"),
         ({"hierarchy": {1: 0, 2: 0, 3: 1}, "allow_unlabeled": False}, "every label is under 'y0'"),

@@ -48,9 +48,11 @@ class StepwiseWorkspace(Workspace):
         return float(preference(self.tally.totals, self.tally.n_rows, self.objective.terms, self._excess))
 
     def move(self, n_moves: int, labels: np.ndarray, schedule: CoolingStep, stop_on_target: bool) -> int:
-        made, per_visit = 0, _MOVES_PER_MEASURE if self.objective.measured else MOVES_PER_VISIT
+        made = 0
+        per_visit = _MOVES_PER_MEASURE if self.objective.measured else MOVES_PER_VISIT
         while made < n_moves and not (stop_on_target and self.best.loss[0] < 1):
-            label, batch = int(labels[self._rng.integers(len(labels))]), min(per_visit, n_moves - made)
+            label = int(labels[self._rng.integers(len(labels))])
+            batch = min(per_visit, n_moves - made)
             made += batch
             if self._visit(label, batch, schedule) and self.loss() < self.best.loss[0]:
                 n_labels, self.best.loss[0] = len(self.best.kinds), self.loss()
@@ -66,7 +68,8 @@ class StepwiseWorkspace(Workspace):
         arrays = [tally.bits, tally.counts, tally.scales, tally.covered, tally.totals, state.kinds]
         arrays += [self.rules.insides, self.rules.columns]
         undoable = [*arrays, state.shapes[:n_labels]] if self.objective.measured else []
-        before, column = [array.copy() for array in undoable], tally.bits[:, label].copy()
+        before = [array.copy() for array in undoable]
+        column = tally.bits[:, label].copy()
         self._unkept.outdated[label] = False
         self._call_kernel(n_moves, np.array([label]), schedule, False, self._unkept)
         if not self._unkept.outdated[label]:
@@ -80,7 +83,8 @@ class StepwiseWorkspace(Workspace):
                 for array, kept in zip(undoable, before, strict=True):
                     array[:] = kept
                 return False
-            self._excess, self._squares = excess, squares
+            self._excess = excess
+            self._squares = squares
         if offers:
             chosen, growth = state.shapes[label, :2, 0].tolist()
             self._present[label - self.n_fixed] = changed(offers[int(chosen)], "grown", growth)
@@ -95,7 +99,8 @@ class StepwiseWorkspace(Workspace):
         """Give the kernel the depths of the label's shape, and of those that it may become."""
         rng, inputs, state = self._rng, self.objective.inputs, self.state
         offers = [own := self._present[label - self.n_fixed]]
-        spares, n_offers = self._own_spares.get(form_of(own)), math.ceil(_OFFERS_PER_MOVE * n_moves)
+        spares = self._own_spares.get(form_of(own))
+        n_offers = math.ceil(_OFFERS_PER_MOVE * n_moves)
         for choice, place, size in rng.random((n_offers, 3)).tolist():
             if spares and choice < _NEW_SHARE:
                 offers.append(spares[int(place * len(spares))])
@@ -105,7 +110,8 @@ class StepwiseWorkspace(Workspace):
             offers.append(changed(model if form_of(model) is form_of(own) else own, "perturbed", sigma, rng))
         depths = np.clip([depth_of(shape, inputs.matrix) for shape in offers], -1e30, 1e30)
         state.own_depths[: len(offers), inputs.is_real] = depths
-        ordered, n_ordered = np.sort(depths[:, :_SPREAD_ROWS]), min(depths.shape[1], _SPREAD_ROWS)
+        ordered = np.sort(depths[:, :_SPREAD_ROWS])
+        n_ordered = min(depths.shape[1], _SPREAD_ROWS)
         spreads = ordered[:, 3 * n_ordered // 4] - ordered[:, n_ordered // 4]
         state.own_spreads[: len(offers)] = np.where((spreads > 0) & (spreads < 1e20), spreads, self._scale)
         state.offers[:], state.shapes[label, :2, 0] = (0, n_offers), 0
@@ -114,6 +120,7 @@ class StepwiseWorkspace(Workspace):
 
 def _check_growth(shape: Shape, X: np.ndarray) -> None:
     """The search would otherwise judge labels that the shapes do not give."""
-    before, after = depth_of(shape, X), depth_of(changed(shape, "grown", 0.125), X)
+    before = depth_of(shape, X)
+    after = depth_of(changed(shape, "grown", 0.125), X)
     if not np.allclose(after, before + 0.125, rtol=1e-5, atol=1e-5):
         raise ValueError(f"{form_of(shape).__name__}.grown(amount) must return a shape whose depth is `amount` more")

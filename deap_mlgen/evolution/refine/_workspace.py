@@ -28,8 +28,10 @@ class Workspace:
         n_features = objective.inputs.n_features
         check_shapes([*shapes, *spares], n_features)
         self.objective, self.n_fixed, self.may_turn = objective, len(objective.fixed), may_turn
-        rules, n_earlier = objective.rules, len(objective.earlier)
-        self.n_apart, n_ruled = n_earlier - self.n_fixed, n_earlier + objective.n_labels
+        rules = objective.rules
+        n_earlier = len(objective.earlier)
+        self.n_apart = n_earlier - self.n_fixed
+        n_ruled = n_earlier + objective.n_labels
         free = np.array(rules.order[n_earlier:n_ruled])
         self.free = free[np.isin(free, rules.free)] - self.n_apart  # each after those that it depends on
         self._dependents = (
@@ -46,7 +48,8 @@ class Workspace:
         return run
 
     def _allocate(self, seed: int) -> None:
-        inputs, terms = self.objective.inputs, self.objective.terms
+        inputs = self.objective.inputs
+        terms = self.objective.terms
         n_features, n_rows = inputs.rows.shape
         n_splits, n_faces, n_own = len(inputs.n_rows), self._n_rows - 1, (1 + MOVES_PER_VISIT) * self._has_own
         self.state = SearchState(
@@ -102,7 +105,8 @@ class Workspace:
         self._anneal: Callable[..., int] | None = None
 
     def restart(self, shapes: Sequence[Shape]) -> None:
-        state, n_labels = self.state, self.objective.terms.n_labels
+        state = self.state
+        n_labels = self.objective.terms.n_labels
         self._shapes = list(shapes)
         self._first = _matrices(shapes, *state.shapes.shape[1:])
         state.shapes[self.n_fixed : n_labels], state.kinds[self.n_fixed : n_labels] = self._first
@@ -113,11 +117,11 @@ class Workspace:
         self.best = Best(np.array([self.loss()]), *copies, np.zeros(n_labels, dtype=bool))
 
     def _rule_state(self, shapes: Sequence[Shape]) -> RuleState:
-        objective, real_rows = self.objective, self.state.real_rows
+        objective = self.objective
+        real_rows = self.state.real_rows
         insides = np.concatenate([objective.earlier, remembered_columns(shapes, objective.inputs)])
         objective.rules.override(insides, real_rows)
-        columns = insides.copy()
-        objective.rules.apply(columns, real_rows)
+        columns = objective.columns(shapes)
         scratch = np.zeros_like(real_rows), np.zeros_like(self.tally.totals)
         return RuleState(self.n_apart, self._dependents, self._dependents.any(axis=1), insides, columns, *scratch)
 
@@ -157,7 +161,8 @@ def _kind(shape: Shape) -> int:
 
 
 def _matrices(shapes: Sequence[Shape], n_rows: int, n_features: int) -> tuple[np.ndarray, np.ndarray]:
-    matrices, kinds = np.zeros((len(shapes), n_rows, n_features)), np.array(list(map(_kind, shapes)), np.int64)
+    matrices = np.zeros((len(shapes), n_rows, n_features))
+    kinds = np.array(list(map(_kind, shapes)), np.int64)
     rows, _ = stack_shapes([shape for shape in shapes if isinstance(shape, CompiledShape)], n_features)
     matrices[np.arange(n_rows) < np.where(kinds == OWN, 0, np.abs(kinds) + 1)[:, None]] = rows
     return matrices, kinds

@@ -10,13 +10,15 @@ import numpy as np
 
 from ... import measures
 from ..._common.checks import check_number, function_name, within
+from ..._common.hierarchy import ancestors
 from ...hypothesis import Rules
 from .._penalties import GUARDS, Penalty
 from ._imbalance import Frequencies, MeanIR
 from ._measures import Cardinality, Complexity, Dependency, LabelsetCount, MaxCorrelation, Scumble
-from ._rules import usual_sizes
 from ._target import StageLabels, Target, is_named_measure
 from ._twin import Correlations, KeptLabels, Original
+
+_CHILD_SHARE = 0.3  # about how many of its parent's rows a child has
 
 
 def check_measures(n_labels: int, cardinality: Any, dependency: Any, signed: bool) -> tuple[float | None, float | None]:
@@ -151,7 +153,7 @@ def stage_targets(
             first = float(planned[: sizes[0]].sum())
             return whole - first if stage else first
         if joint or rules.links_labels:
-            weights = usual_sizes(rules)
+            weights = _CHILD_SHARE ** np.array([*map(len, ancestors(rules.hierarchy, sum(sizes)))])
             first = whole * weights[: sizes[0]].sum() / weights.sum()
             return whole - first if stage else first
         second = min(whole / 2, sizes[1])

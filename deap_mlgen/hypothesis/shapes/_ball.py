@@ -64,9 +64,11 @@ class Ball(CompiledShape):
     @classmethod
     def random(cls, extent: Extent, rng: np.random.Generator) -> "Ball":
         """Return one that holds up to about half of the rows. Its centre may lie a little outside them."""
-        offsets, variances = rng.uniform(-2, 2, len(extent.centre)) * extent.deviations, extent.deviations**2
+        offsets = rng.uniform(-2, 2, len(extent.centre)) * extent.deviations
+        variances = extent.deviations**2
         # The mean and the deviation of a uniform row's squared distance from the centre.
-        mean, spread = math.fsum(offsets**2 + variances), math.fsum(variances * (4 * offsets**2 + 0.8 * variances))
+        mean = math.fsum(offsets**2 + variances)
+        spread = math.fsum(variances * (4 * offsets**2 + 0.8 * variances))
         squared = max(mean - rng.uniform(0, 1.5) * math.sqrt(spread), mean / 20)
         return cls(extent.centre + offsets, math.sqrt(squared))
 

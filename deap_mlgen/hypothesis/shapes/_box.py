@@ -24,7 +24,8 @@ class Box(CompiledShape):
     _UNREAD = (-np.inf,), (np.inf,)
 
     def __init__(self, low: ArrayLike, high: ArrayLike) -> None:
-        lows, highs = np.asarray(low, dtype=np.float64), np.asarray(high, dtype=np.float64)
+        lows = np.asarray(low, dtype=np.float64)
+        highs = np.asarray(high, dtype=np.float64)
         if lows.ndim != 1 or lows.shape != highs.shape:
             raise ValueError(f"a box needs a low and a high for each input, got {lows.shape} and {highs.shape}")
         matrix = np.vstack([lows, highs])
@@ -53,9 +54,11 @@ class Box(CompiledShape):
     @classmethod
     def random(cls, extent: Extent, rng: np.random.Generator) -> "Box":
         """Return one that is narrow in a few inputs, or in all that it must read, and holds 5% to 50% of the rows."""
-        n_features, spans = len(extent.centre), extent.highs - extent.lows
+        n_features = len(extent.centre)
+        spans = extent.highs - extent.lows
         margins = rng.uniform(0.05, 0.6, (2, n_features)) * np.where(spans > 0, spans, 1)
-        low, high = extent.lows - margins[0], extent.highs + margins[1]
+        low = extent.lows - margins[0]
+        high = extent.highs + margins[1]
         n_narrow = min(rng.integers(2, _MOST_NARROW_SIDES + 1), n_features)
         narrow = np.arange(extent.n_needed) if extent.n_needed else rng.permutation(n_features)[:n_narrow]
         weights = rng.uniform(0.3, 1, len(narrow))
