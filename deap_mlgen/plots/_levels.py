@@ -23,7 +23,7 @@ def plot_levels(rows: pd.DataFrame, control: str, label: str) -> list[Axes]:
     name_width = 0.8 + room_for(names)
     width = max(3.5 + 0.3 * len(names), 0.6 + 1.6 * n_columns, name_width)
     names_across = int(width / name_width)
-    figure = new_figure(width, 0.8 + 1.9 * n_rows + 0.2 * len(names) / names_across)
+    figure = new_figure(width, 1 + 1.7 * n_rows + 0.2 * len(names) / names_across)
     panels = figure.subplots(n_rows, n_columns, sharey=True, squeeze=False).ravel()
     for ax in panels[len(factors) :]:
         ax.remove()

@@ -28,7 +28,7 @@ def report_profile(
     Args:
         table: the results of the learner and of the baselines.
         levels: the `dataset_id`s at each `level` of each `factor`, in the order to draw.
-        opening: paragraphs to go first.
+        opening: sentences to go first.
     """
     from ._differences import paired_differences
     from ._learner_report import add_every_score, add_ranks, add_scores
@@ -44,16 +44,17 @@ def report_profile(
     assert paired
 
     report = Report(f"Where {learner} gains and loses against {control}")
-    report.say(*opening)
+    report.say(" ".join(opening))
     if len(failed):
         report.say(f"{learner} failed on {len(failed)} of the datasets, named below, and is judged on the rest.")
     add_differences(report, "figure-profile", paired)
     add_verdicts(report, paired)
-    regrets = rest.filter(regex="_regret$")
+    both = rest[rest["learner"].isin([learner, control])]
+    regrets = both.filter(regex="_regret$")
     if regrets.count().any():
-        report.say("The regret, where it is known: how far the expected score is behind the best possible one.")
-        add_scores(report, "table-regret", rest[rest["learner"].isin([learner, control])], dict.fromkeys(regrets, -1))
-    report.say(citation)
+        report.say("The regret is how far the expected score is behind the best: its mean and standard deviation.")
+        add_scores(report, "table-regret", both, dict.fromkeys(regrets, -1))
+    report.say(f"To cite: {citation}")
     if len(failed):
         report.section("Failures")
         for error, names in failed.groupby("error", dropna=False)["dataset"]:
@@ -61,6 +62,6 @@ def report_profile(
     report.section("Each level")
     report.table("table-differences", paired.table.drop(columns="method"))
     add_ranks(report, comparison)
-    add_every_score(report, rest, {})
+    add_every_score(report, both, {})
     report.files["scores.csv"] = csv_text(table)
     return replace(comparison, paired=paired), report

@@ -29,7 +29,7 @@ _STYLES = {
     "expected_evaluations": ",.0f",
 }
 _DOCUMENT = r"""\documentclass{article}
-\usepackage[margin=2cm]{geometry}
+\usepackage[a4paper, hmargin=2cm, vmargin=1.8cm]{geometry}
 \usepackage{booktabs, graphicx, parskip}
 \begin{document}
 
