@@ -1,7 +1,8 @@
 """Argument checks. Each error names the argument, the value and the range."""
 
 import math
-from collections.abc import Collection, Iterator
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from numbers import Integral, Real
 from typing import Any
@@ -51,6 +52,16 @@ def check_choice(name: str, value: Any, choices: Collection[str]) -> str:
     if not isinstance(value, str) or value not in choices:
         raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, got {_show(value)}")
     return value
+
+
+def distinct(argument: str, given: Iterable[object]) -> list[str]:
+    """Return a list of names as texts, none of which may occur twice."""
+    if isinstance(given, str) or not hasattr(given, "__iter__"):
+        raise ValueError(f"{argument} must be a list, got {given!r}")
+    texts = list(map(str, given))
+    if len(set(texts)) < len(texts):
+        raise ValueError(f"{argument} must be distinct, got {Counter(texts).most_common(1)[0][0]!r} more than once")
+    return texts
 
 
 def check_optional_function(name: str, value: Any) -> Any:

@@ -10,12 +10,12 @@ import numpy as np
 from scipy import sparse
 from scipy.io import loadmat, whosmat
 
+from .._common.matrices import Matrix, is_sparse, stack_rows, stored
 from ._columns import label_columns
 from ._dataset import Dataset
 from ._file import InputFile, unzipped_size
 from ._formats import Layout
 from ._labels import binary_labels
-from ._matrices import Matrix, is_sparse, stack_rows, stored
 from ._messages import check_counts, refusal
 from ._options import SPLITS, Options
 

@@ -12,31 +12,15 @@ from typing import Any
 import numpy as np
 
 from .._common.archive import Format, read_archive, reporting_damage
-from ._dataset import Dataset, rebuilt, with_dense_labels
+from .._common.matrices import csr, stack_rows
+from ._dataset import Dataset, rebuilt
 from ._file import InputFile, unzipped_size
-from ._matrices import csr, is_sparse, stack_rows
 from ._messages import FileError, check_counts
 from ._options import SPLITS, Options
 
 BENCHMARK_FORMAT = Format("benchmark", 4)
-_SPARSE_PARTS = ("data", "indices", "indptr")
-_COLUMNS = ("feature_kinds", "categories", "date_formats", "label_parents")
-
-
-def pack_splits(splits: Mapping[str, Dataset]) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
-    """Return the entries for the header, and the arrays."""
-    names = {}
-    columns = {}
-    arrays: dict[str, np.ndarray] = {}
-    for split, dataset in splits.items():
-        names[split] = {"features": dataset.feature_names, "labels": dataset.label_names}
-        columns[split] = {name: getattr(dataset, name) for name in _COLUMNS} | {"sparse": is_sparse(dataset.X)}
-        if is_sparse(dataset.X):
-            arrays |= {f"X_{split}_{part}": getattr(dataset.X, part) for part in _SPARSE_PARTS}
-        else:
-            arrays[f"X_{split}"] = dataset.X
-        arrays[f"Y_{split}"] = with_dense_labels(dataset).Y
-    return {"names": names, "columns": columns}, arrays
+SPARSE_PARTS = ("data", "indices", "indptr")
+COLUMN_DETAILS = ("feature_kinds", "categories", "date_formats", "label_parents")
 
 
 def unpack_splits(header: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> dict[str, Dataset]:
@@ -44,12 +28,12 @@ def unpack_splits(header: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -
     for split in SPLITS:
         names, columns, Y = header["names"][split], header.get("columns", {}).get(split, {}), arrays[f"Y_{split}"]
         if columns.get("sparse"):
-            parts = tuple(arrays[f"X_{split}_{part}"] for part in _SPARSE_PARTS)
+            parts = tuple(arrays[f"X_{split}_{part}"] for part in SPARSE_PARTS)
             X = csr(parts, shape=(len(Y), len(names["features"])))
             X.check_format()  # SciPy would follow a wrong index out of its arrays
         else:
             X = arrays[f"X_{split}"]
-        details = {name: columns.get(name) for name in _COLUMNS}
+        details = {name: columns.get(name) for name in COLUMN_DETAILS}
         splits[split] = Dataset(X, Y, feature_names=names["features"], label_names=names["labels"], **details)
     return splits
 
@@ -65,9 +49,12 @@ def read_benchmark(file: InputFile, options: Options) -> Dataset:
     except ValueError as error:
         raise FileError(error) from None
     parts = [splits[options.split]] if options.split else list(splits.values())
-    X = stack_rows([part.X for part in parts])
-    Y = stack_rows([part.Y for part in parts])
-    return rebuilt(parts[0], X=X, Y=Y, sparse_labels=options.sparse_labels)
+    return rebuilt(
+        parts[0],
+        X=stack_rows([part.X for part in parts]),
+        Y=stack_rows([part.Y for part in parts]),
+        sparse_labels=options.sparse_labels,
+    )
 
 
 def labels_beside(path: Path, columns: list[str]) -> list[str]:

@@ -1,11 +1,11 @@
 """A dataset's columns: what describes an input, and which columns the user has named."""
 
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from difflib import SequenceMatcher
 from typing import Any, NamedTuple
 
-from ._matrices import Floats
+from .._common.checks import distinct
+from .._common.matrices import Floats
 
 DEFAULT_DATE_FORMAT = "yyyy-MM-dd'T'HH:mm:ss"
 
@@ -29,15 +29,6 @@ def input_arguments(inputs: Sequence[Input]) -> dict[str, Any]:
         "categories": {each.name: each.categories for each in inputs if each.categories is not None},
         "date_formats": {each.name: each.date_format for each in inputs if each.date_format},
     }
-
-
-def distinct(argument: str, given: Iterable[object]) -> list[str]:
-    if isinstance(given, str) or not hasattr(given, "__iter__"):
-        raise ValueError(f"{argument} must be a list, got {given!r}")
-    texts = list(map(str, given))
-    if len(set(texts)) < len(texts):
-        raise ValueError(f"{argument} must be distinct, got {Counter(texts).most_common(1)[0][0]!r} more than once")
-    return texts
 
 
 def label_columns(names: Sequence[str], labels: Any, origin: str = "labels") -> list[int]:

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._common.checks import LABEL_DTYPE, as_matrix, check_flag, check_labels
+from .._common.checks import LABEL_DTYPE, as_matrix, check_flag, check_labels, distinct
 from .._common.hierarchy import check_hierarchy, named_parents
+from .._common.matrices import Matrix, Places, csr, is_sparse, stored
 from ..measures import check_sparse_labels
-from ._columns import Input, distinct, find_columns, input_arguments
-from ._matrices import Matrix, Places, csr, is_sparse, stored
+from ._columns import Input, find_columns, input_arguments
 
 _PARTS = "X Y groups feature_names label_names categories feature_kinds date_formats label_parents relation"
 Parents = Mapping[str, str | Sequence[str]]
@@ -64,7 +64,7 @@ class Dataset:
         self.date_formats: dict[str, str] = _keyed("date_formats", date_formats, self.feature_names)
         hierarchy = check_hierarchy("label_parents", label_parents, self.label_names)
         self.label_parents = named_parents(hierarchy, self.label_names)
-        self.relation = None if relation is None else str(relation)
+        self.relation = relation and str(relation)
         self.groups = None if groups is None else np.asarray(groups)
         if self.groups is not None and self.groups.shape != (self.n_samples,):
             raise ValueError(f"groups must have one value for each of {self.n_samples} rows, got {self.groups.shape}")

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from .._common.matrices import Integers, Places
 from ._file import InputFile
-from ._matrices import Integers, Places
 from ._messages import refusal
 
 SUFFIXES = {"mulan": ".arff", "meka": ".arff", "csv": ".csv", "tsv": ".tsv", "libsvm": ".libsvm", "xmc": ".txt"}

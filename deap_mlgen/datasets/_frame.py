@@ -8,9 +8,10 @@ import pandas as pd
 import pyarrow as pa
 from scipy import sparse
 
-from ._columns import Input, date_input, distinct, input_arguments, label_columns
+from .._common.checks import distinct
+from .._common.matrices import Floats, Matrix, column_of, is_sparse
+from ._columns import Input, date_input, input_arguments, label_columns
 from ._labels import read_labels
-from ._matrices import Floats, Matrix, column_of, is_sparse
 from ._options import check_options
 from ._tags import read_tags, spell_typed
 

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from .._common.matrices import Floats, Integers, Matrix, stored
 from ._cells import parse_label, wrong_label
-from ._matrices import Floats, Integers, Matrix, stored
 from ._messages import refusal
 
 

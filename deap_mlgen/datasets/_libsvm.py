@@ -9,14 +9,15 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
+from .._common.matrices import Floats, Integers, Matrix, stored
 from ._benchmark import first_label_beside
 from ._cells import parse_float
 from ._dataset import Dataset
 from ._file import InputFile
 from ._formats import Layout
-from ._matrices import Floats, Integers, Matrix, from_cells, stored
 from ._messages import LIMITS, check_counts, refusal, show, warn
 from ._options import Options
+from ._sparse import from_cells
 from ._spelling import sparse_rows, spell_number
 
 _LABEL = r"[0-9]{1,15}+(?:\.0*+)?+(?![^\s,])"
@@ -53,8 +54,14 @@ def read_libsvm(file: InputFile, options: Options) -> tuple[Dataset, Layout]:
     Y = _matrix(lines, n_listed, labels, np.ones_like(labels), first_label or 0, n_labels, "labels")
     if first_label is None:
         raise refusal("label 0 is on no row; pass first_label= as 1 if the labels count from 1, or as 0 if it is one")
-    layout = Layout(str(options.format), zero_based=zero_based, first_label=first_label, lines=lines, lists_labels=True)
-    layout.n_header_lines = header_line
+    layout = Layout(
+        str(options.format),
+        zero_based=zero_based,
+        first_label=first_label,
+        lists_labels=True,
+        n_header_lines=header_line,
+        lines=lines,
+    )
     names = map(str, range(first_label, first_label + Y.shape[1]))
     return Dataset(X, Y, label_names=names, sparse_labels=options.sparse_labels), layout
 

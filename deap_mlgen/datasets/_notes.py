@@ -36,9 +36,16 @@ def notes_beside(path: Path) -> Path:
 
 
 def notes_text(dataset: Dataset, layout: Layout, digest: str) -> str:
-    strings = [each.name for each in described(dataset) if each.kind == "string"]
-    columns = dataset.categories, strings, dataset.label_names, dataset.label_parents
-    return json.dumps(Notes(_FORMAT, _VERSION, digest, *columns, layout.decimal, layout.quoting)._asdict()) + "\n"
+    notes = Notes(
+        sha256=digest,
+        categories=dataset.categories,
+        strings=[each.name for each in described(dataset) if each.kind == "string"],
+        labels=dataset.label_names,
+        label_parents=dataset.label_parents,
+        decimal=layout.decimal,
+        quoting=layout.quoting,
+    )
+    return json.dumps(notes._asdict()) + "\n"
 
 
 def read_notes(table: InputFile) -> Notes:

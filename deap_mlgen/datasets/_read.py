@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from .._common.files import PathLike, check_path
+from .._common.matrices import column_of, ones_at, stored
 from .._common.settings import takes_settings
 from ._benchmark import read_benchmark
 from ._cells import label_code
@@ -19,10 +20,9 @@ from ._dataset import Dataset, rebuilt, with_inputs
 from ._file import InputFile
 from ._formats import ARFF_FORMATS, ARRAY_FORMATS, LIBSVM_FORMATS, TABLE_FORMATS, Layout, detect_format
 from ._libsvm import read_libsvm
-from ._matrices import column_of, ones_at, stored
 from ._messages import check_counts, reading, refusal, warn
 from ._options import INPUT_OPTIONS, READ_OPTIONS, Options, check_options
-from ._unlearnable import unlearnable_inputs
+from ._row_numbers import numbering_inputs
 
 _ONLY_FOR = {
     "labels": (*ARFF_FORMATS, *TABLE_FORMATS, *ARRAY_FORMATS, "matlab"),
@@ -211,10 +211,9 @@ def read_inputs(path: PathLike, **given: Any) -> Dataset:
             raise refusal(f"expected rows of inputs, found {inputs}")
         if options.labels is None and not whole.n_labels and layout.format not in LIBSVM_FORMATS:
             _refuse_labels(inputs)
-        numbering = [name for name, held in unlearnable_inputs(inputs).items() if held == "row numbers"]
-        if numbering and options.exclude is None:
+        for name in numbering_inputs(inputs) if options.exclude is None else ():
             way_out = "name it in exclude=, or pass that option empty to keep it"
-            raise refusal(f"column {numbering[0]!r} looks like the rows' numbers; {way_out}")
+            raise refusal(f"column {name!r} looks like the rows' numbers; {way_out}")
     return inputs
 
 

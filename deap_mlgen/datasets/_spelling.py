@@ -8,12 +8,12 @@ from itertools import chain, islice
 import numpy as np
 
 from .._common.checks import as_matrix, row_chunks
+from .._common.matrices import csr
 from .._common.text import quote_cell
 from ._cells import escape_name, escape_value, is_like_data, spell_iso
 from ._columns import Input
 from ._dataset import Dataset, check_distinct, described
 from ._formats import Layout
-from ._matrices import csr
 
 Speller = Callable[[float], str]
 

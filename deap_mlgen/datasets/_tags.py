@@ -12,9 +12,9 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from .._common.matrices import Integers, Matrix, ones_at
 from ._cells import is_missing, label_code, unescape
 from ._labels import distinct_cells
-from ._matrices import Integers, Matrix, ones_at
 from ._messages import refusal, show
 from ._options import Options
 

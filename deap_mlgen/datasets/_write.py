@@ -13,10 +13,10 @@ import numpy as np
 
 from .._common.checks import check_choice
 from .._common.files import PathLike, check_path, replacing
+from .._common.matrices import Integers
 from ._dataset import Dataset, rebuilt
 from ._formats import ARFF_FORMATS, COMPRESSIONS, LIBSVM_FORMATS, SUFFIXES, WRITE_FORMATS, Layout, format_by_name
 from ._libsvm import libsvm_lines
-from ._matrices import Integers
 from ._mulan_xml import read_xml, xml_beside, xml_text
 from ._notes import notes_beside, notes_text
 from ._spelling import table_lines

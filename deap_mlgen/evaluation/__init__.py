@@ -18,6 +18,7 @@ from ._learners import LEARNERS, expand_grid, make_learner
 from ._paired import pair_up, settle_misses, with_columns
 from ._protocol import check_protocol
 from ._result import Fold, Result
+from ._unlearnable import unlearnable_inputs
 from .scores import (
     UNDEFINED_RULES,
     MissingScoreWarning,

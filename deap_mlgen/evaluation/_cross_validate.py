@@ -13,8 +13,9 @@ from numpy.typing import NDArray
 from sklearn.utils.parallel import Parallel, delayed
 
 from .._common.checks import check_integer
+from .._common.matrices import stack_rows
 from .._common.random import seeded_globals
-from ..datasets import SPLITS, Dataset, rebuilt, stack_rows
+from ..datasets import SPLITS, Dataset, rebuilt
 from ..generator import Benchmark
 from ..splitters import BalancedKFold
 from ._data import check_dataset, check_groups_apart, check_truth, exclusive_groups, unused_inputs, without_inputs

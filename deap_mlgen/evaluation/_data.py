@@ -10,10 +10,11 @@ from scipy import sparse
 
 from .._common.checks import check_labels
 from .._common.hierarchy import Groups
-from ..datasets import SPLITS, Dataset, frame_inputs, rebuilt, unlearnable_inputs, with_dense_labels, with_inputs
+from ..datasets import SPLITS, Dataset, frame_inputs, rebuilt, with_dense_labels, with_inputs
 from ..generator import Benchmark
 from ..measures import check_same_order
 from ._preparation import codes_of
+from ._unlearnable import unlearnable_inputs
 
 
 def check_dataset(name: str, dataset: Any) -> Dataset:

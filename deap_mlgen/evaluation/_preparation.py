@@ -9,8 +9,9 @@ from sklearn.utils import InputTags
 from sklearn.utils.sparsefuncs import mean_variance_axis, min_max_axis
 
 from .._common.checks import as_matrix
+from .._common.matrices import column_of
 from ..classifiers import count_missing
-from ..datasets import Dataset, column_of
+from ..datasets import Dataset
 
 Inputs: TypeAlias = NDArray[np.float64] | sparse.csr_matrix
 MAX_DENSE_BYTES = 4 * 10**9

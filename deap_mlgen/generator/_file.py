@@ -12,8 +12,19 @@ from numpy.typing import NDArray
 from .._common.archive import plain_json, read_archive, write_archive
 from .._common.checks import check_optional_function
 from .._common.files import PathLike, check_path
+from .._common.matrices import is_sparse, stack_rows
 from .._common.settings import check_settings
-from ..datasets import BENCHMARK_FORMAT, SPLITS, Dataset, pack_splits, rebuilt, stack_rows, unpack_splits, with_inputs
+from ..datasets import (
+    BENCHMARK_FORMAT,
+    COLUMN_DETAILS,
+    SPARSE_PARTS,
+    SPLITS,
+    Dataset,
+    rebuilt,
+    unpack_splits,
+    with_dense_labels,
+    with_inputs,
+)
 from ..evolution import DEFAULT_TOLERANCE, Original, describe, pack_logbook, unpack_logbook
 from ..hypothesis import SCALING_ARRAYS, Hypothesis, Jitter, Rules, Scaling, Shape, Stage, pack_shapes, unpack_shapes
 from ._code import MissingCode, code_from_names
@@ -33,7 +44,7 @@ Arrays = Mapping[str, NDArray]
 
 
 def write_benchmark(path: PathLike, benchmark: "Benchmark") -> None:
-    header, arrays = pack_splits({split: getattr(benchmark, split) for split in SPLITS})
+    header, arrays = _pack_splits({split: getattr(benchmark, split) for split in SPLITS})
     hypothesis = benchmark.hypothesis
     settings = benchmark.settings
     arrays["region_sizes"], arrays["region_values"], own_shapes = pack_shapes(hypothesis)
@@ -59,6 +70,22 @@ def write_benchmark(path: PathLike, benchmark: "Benchmark") -> None:
         optional |= {f"scaling_{name}": getattr(hypothesis.input_scaling, name) for name in SCALING_ARRAYS}
     header["optional"] = list(optional)
     write_archive(check_path("path", path), BENCHMARK_FORMAT, header, arrays | optional)
+
+
+def _pack_splits(splits: Mapping[str, Dataset]) -> tuple[Header, dict[str, NDArray]]:
+    """Return the entries for the header, and the arrays."""
+    names = {}
+    columns = {}
+    arrays: dict[str, np.ndarray] = {}
+    for split, dataset in splits.items():
+        names[split] = {"features": dataset.feature_names, "labels": dataset.label_names}
+        columns[split] = {name: getattr(dataset, name) for name in COLUMN_DETAILS} | {"sparse": is_sparse(dataset.X)}
+        if is_sparse(dataset.X):
+            arrays |= {f"X_{split}_{part}": getattr(dataset.X, part) for part in SPARSE_PARTS}
+        else:
+            arrays[f"X_{split}"] = dataset.X
+        arrays[f"Y_{split}"] = with_dense_labels(dataset).Y
+    return {"names": names, "columns": columns}, arrays
 
 
 def read_benchmark(

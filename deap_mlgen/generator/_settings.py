@@ -8,11 +8,10 @@ from typing import Any
 import numpy as np
 
 from .._common.archive import plain_json
-from .._common.checks import MAX_LABELS, check_choice, check_flag, check_integer, check_number
+from .._common.checks import MAX_LABELS, check_choice, check_flag, check_integer, check_number, distinct
 from .._common.hierarchy import default_names, named_parents
 from .._common.random import stream
 from .._common.settings import REQUIRED, check_settings, declared_settings, number_or_name, setting
-from ..datasets import distinct
 from ..evolution import (
     DEFAULT_FACES,
     DEFAULT_TOLERANCE,

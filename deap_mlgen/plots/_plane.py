@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.sparse import csr_array
 
 from .._common.checks import as_matrix, check_inputs, row_chunks
-from ..datasets import column_of
+from .._common.matrices import column_of
 from ..hypothesis import Hypothesis, Jitter, Stage, label_inputs
 
 

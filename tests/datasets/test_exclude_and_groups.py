@@ -5,7 +5,8 @@ import pytest
 from scipy.io import savemat
 
 from deap_mlgen.cli import main
-from deap_mlgen.datasets import Dataset, read_dataset, read_together, unlearnable_inputs
+from deap_mlgen.datasets import Dataset, read_dataset, read_together
+from deap_mlgen.evaluation import unlearnable_inputs
 
 TEXTS = {
     "a.csv": "id,patient,x,a,b\n1,ann,0.5,1,0\n2,bob,0.25,0,1\n3,ann,0.75,1,1\n",

@@ -7,8 +7,9 @@ from functools import lru_cache
 from math import nan
 from typing import TextIO
 
+from ..._common.checks import distinct
 from .._cells import label_code, parse_float, parse_label
-from .._columns import DEFAULT_DATE_FORMAT, Input, distinct
+from .._columns import DEFAULT_DATE_FORMAT, Input
 from .._dataset import Parents
 from .._messages import refusal, show
 from ._dates import DatePattern

@@ -5,13 +5,13 @@ from pathlib import Path
 
 import numpy as np
 
+from ..._common.matrices import Floats, Integers, Matrix, column_of, ones_at
 from .._cells import label_code
 from .._columns import input_arguments, label_columns
 from .._dataset import Dataset, Parents
 from .._file import InputFile
 from .._formats import Layout
 from .._labels import binary_labels
-from .._matrices import Floats, Integers, Matrix, column_of, ones_at
 from .._messages import refusal, show, warn
 from .._mulan_xml import find_xml, read_xml, xml_beside
 from .._options import Options
@@ -30,10 +30,10 @@ def read_arff(file: InputFile, options: Options) -> tuple[Dataset, Layout]:
             _make_label(attribute)
         matrix, lines = read_rows(text, attributes, header.n_lines)
     if is_clus:
-        graph = _class_graph(labels[0])
-        names = list(graph)
-        parents = graph
-        Y, incomplete = _with_ancestors(column_of(matrix, columns[0]), labels[0], graph, lines, options.missing_labels)
+        parents = _class_graph(labels[0])
+        names = list(parents)
+        codes = column_of(matrix, columns[0])
+        Y, incomplete = _with_ancestors(codes, labels[0], parents, lines, options.missing_labels)
     else:
         names = [each.name for each in labels]
         Y, incomplete = binary_labels(matrix[:, columns], names, lines, options.missing_labels)
@@ -125,7 +125,7 @@ def _class_graph(attribute: Attribute) -> dict[str, list[str]]:
 
 
 def _with_ancestors(
-    codes: Floats, attribute: Attribute, graph: dict[str, list[str]], lines: Integers, missing: str | None
+    codes: Floats, attribute: Attribute, graph: Parents, lines: Integers, missing: str | None
 ) -> tuple[Matrix, Integers]:
     """Return the labels, and the rows in which they are missing. An `@` parts a row's classes."""
     _, incomplete = binary_labels(0 * codes[:, None], [attribute.name], lines, missing)

@@ -10,9 +10,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ..._common.matrices import Floats, Integers, Matrix, stack_rows
 from .._labels import convert
-from .._matrices import Floats, Integers, Matrix, from_cells, stack_rows
 from .._messages import refusal, warn
+from .._sparse import from_cells
 from ._header import Attribute
 from ._syntax import BLANKS, split_row
 
@@ -65,7 +66,7 @@ def _split_sparse(texts: list[str]) -> _Cells | None:
         return None
     lists = pc.ascii_split_whitespace([text.strip("{ }").replace(",", " ") for text in texts])
     words = lists.flatten()
-    indices = np.arange(0, len(lists.values), 2)
+    indices = np.arange(0, len(words), 2)
     columns = words.take(indices).cast(pa.int64()).to_numpy()
     return _Cells(lists.value_parent_indices().to_numpy()[::2], columns, words.take(indices + 1))
 

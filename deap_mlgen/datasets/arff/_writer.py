@@ -3,10 +3,10 @@
 import json
 from collections.abc import Iterator
 
+from ..._common.matrices import is_sparse
 from .._columns import DEFAULT_DATE_FORMAT, Input
 from .._dataset import Dataset, check_distinct, described
 from .._formats import Layout
-from .._matrices import is_sparse
 from .._spelling import Speller, code_speller, dense_lines, sparse_rows, spell_number
 from ._dates import DatePattern
 from ._header import OWN_LABELS, PARENTS, plain_relation

@@ -8,9 +8,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from ..._common.matrices import Integers
 from .._cells import rough_number
 from .._labels import convert
-from .._matrices import Integers
 from .._messages import refusal, warn
 from .._options import Options
 from ._header import are_numbers

@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ..._common.matrices import Floats, Integers
 from .._cells import (
     LIKE_NUMBER,
     MISSING,
@@ -19,7 +20,6 @@ from .._cells import (
 )
 from .._columns import Input, date_input
 from .._labels import convert, distinct_cells
-from .._matrices import Floats, Integers
 from .._messages import refusal, show
 from ._table import Table, is_text, matches
 

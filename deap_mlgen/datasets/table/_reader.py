@@ -8,13 +8,13 @@ from pathlib import Path
 import numpy as np
 import pyarrow.compute as pc
 
+from ..._common.matrices import Floats, Integers, Matrix
 from .._benchmark import labels_beside
 from .._columns import Input, find_columns, input_arguments, label_columns
 from .._dataset import Dataset, Parents
 from .._file import InputFile
 from .._formats import Layout
 from .._labels import distinct_cells, read_labels
-from .._matrices import Floats, Integers, Matrix
 from .._messages import refusal
 from .._mulan_xml import read_xml
 from .._notes import Notes, read_notes

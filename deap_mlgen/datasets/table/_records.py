@@ -13,9 +13,9 @@ import pyarrow as pa
 from defusedxml import ElementTree
 from pyarrow import parquet
 
-from .._columns import distinct
+from ..._common.checks import distinct
+from ..._common.matrices import Integers
 from .._file import InputFile, unzipped_size
-from .._matrices import Integers
 from .._messages import check_counts, refusal, show, warn
 from .._options import Options
 from .._tags import spell_typed

@@ -12,10 +12,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from ..._common.checks import distinct
+from ..._common.matrices import Integers, Places
 from ..._common.text import is_formula, quote_cell
 from .._cells import NUMBER, unescape
-from .._columns import distinct
-from .._matrices import Integers, Places
 from .._messages import refusal
 from .._spelling import header_cells
 from ._header import TableRow

@@ -9,7 +9,7 @@ from scipy import sparse
 
 from ..._common.checks import as_matrix
 from ..._common.hierarchy import Groups, Hierarchy, ancestors
-from ...datasets import ones_at
+from ..._common.matrices import ones_at
 from ._counts import Confusion
 from ._ranking import Floats, Ranks
 

@@ -10,7 +10,7 @@ from typing import Any
 
 from ..._common.checks import check_number
 from ..._common.files import PathLike, check_path
-from ...datasets import read_dataset, unlearnable_inputs
+from ...datasets import read_dataset
 from ...workers import Workers
 from ..spec._defaults import FIRST_RELEASE, Defaults
 from ..spec._grid import Values, spell, within
@@ -72,7 +72,11 @@ class Experiment:
                 split = split | {"method": "random"}  # those folds have the same limits, and take no time
             with within(f"{arguments['path']} cannot be split"), warnings.catch_warnings(action="ignore"):
                 next(make_splitter(**split, random_state=0).split(dataset.X, dataset.Y, dataset.groups))
-        for name, kind in unlearnable_inputs(dataset).items() if self.spec.learners else ():
+        if not self.spec.learners:
+            return
+        from ...evaluation import unlearnable_inputs
+
+        for name, kind in unlearnable_inputs(dataset).items():
             message = f"the column {name!r} of {arguments['path']} holds {kind}, so learners are not given it"
             if self.spec.defaults == FIRST_RELEASE:
                 raise ValueError(f"{message}, but those of release 0.1 were; use a new output folder")

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..._common.hierarchy import named_parents
+from ..._common.matrices import stack_rows
 from ..._common.random import stream
-from ...datasets import stack_rows
 from .._settings import Settings
 
 _MOST_SOURCES = 3

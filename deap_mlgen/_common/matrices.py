@@ -7,8 +7,6 @@ from typing import Any, SupportsIndex, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from ._messages import refusal
-
 Matrix: TypeAlias = Any  # an array or one of SciPy's sparse matrices, which have no types
 Floats: TypeAlias = NDArray[np.float64]
 Integers: TypeAlias = NDArray[Any]  # of 32 or 64 bits
@@ -30,15 +28,6 @@ def ones_at(rows: Sequence[Collection[int]], n_labels: int) -> Matrix:
     labels = np.fromiter(chain.from_iterable(rows), np.int64)
     starts = np.cumsum([0, *map(len, rows)])
     return csr((np.ones(len(labels)), labels, starts), shape=(len(rows), n_labels)) > 0
-
-
-def from_cells(values: Floats, rows: Integers, columns: Integers, lines: Integers, width: int) -> Matrix:
-    """Return the rows of a sparse file as CSR."""
-    matrix = csr((values, (rows, columns)), shape=(len(lines), width))
-    for row in np.flatnonzero(np.diff(matrix.indptr) != np.bincount(rows, minlength=len(lines))):
-        raise refusal("expected each index once, found one of them twice; 0/1 vectors need a table", lines[row])
-    matrix.eliminate_zeros()
-    return matrix
 
 
 def stack_rows(parts: Sequence[Matrix]) -> Matrix:
