@@ -4,7 +4,7 @@ import copy
 import itertools
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -96,7 +96,8 @@ def difficulty_twin(
 ) -> Benchmark:
     """Return the dataset's own rows with new labels, whose hypothesis is known and which are as hard to learn.
 
-    The labels have the original's names, and about its frequencies and correlations. `report["difficulty"]` has each
+    The labels have the original's names, and about its frequencies and correlations. They obey its hierarchy,
+    and every row has one if that is so in the original. `report["difficulty"]` has each
     learner's score on the original and on the twin, by cross-validation on all rows, and the twin's `uncertainty` and
     `conditional_dependency`.
 
@@ -118,9 +119,10 @@ def difficulty_twin(
     sizes = {"n_train": n_train, "n_validation": n_validation, "n_test": n_test}
     request, goal = check_difficulty_twin(dataset, search, learners, score, tolerance, **sizes)
     dataset, judge, ordered_map = with_dense_labels(dataset), Judge([goal]), BatchedMap(search.map or map)
-    seed, checkpoint = open_checkpoint(request, search, random_state, learners=judge.names, difficulty=goal.tolerance)
+    chosen = replace(request, allow_unlabeled=True, hierarchy=None)  # those follow from the dataset
+    seed, checkpoint = open_checkpoint(chosen, search, random_state, learners=judge.names, difficulty=goal.tolerance)
     own_rows: Any = request.X
-    model = LabelModel(dataset, own_rows.ranges, seed, ordered_map)
+    model = LabelModel(dataset, own_rows.ranges, request.rules if request.hierarchy else None, seed, ordered_map)
     watched = search.replace(callback=partial(_watch, search.callback))
     runs = Runs(watched, request.style, 1, seed, checkpoint, check_flag("progress", progress))
 
@@ -158,15 +160,8 @@ def check_difficulty_twin(
         raise ValueError("learners must have at least one learner")
     goal = Likeness(scorers, check_number("tolerance", tolerance, 0))
     sizes = {"n_train": 3, "n_validation": 1, "n_test": 1} | sizes
-    return check_twin(
-        dataset,
-        Search(population_size=1, refine=False),
-        X=dataset,
-        n_faces=1,
-        fit="splits",
-        allow_unlabeled=True,
-        **sizes,
-    ), goal
+    fixed = {"X": dataset, "n_faces": 1, "fit": "splits", "hierarchy": dataset.label_parents}
+    return check_twin(dataset, Search(population_size=1, refine=False), **fixed, **sizes), goal
 
 
 def _toolbox(model: LabelModel, Y: NDArray[np.int32], goal: Likeness, refine: bool) -> base.Toolbox:
@@ -209,7 +204,8 @@ def _delivered(shapes: Hypothesis, model: LabelModel, dataset: Dataset, request:
     def error(keys: NDArray[np.float64]) -> float:
         return correlation_error(measures.label_correlations(hypothesis.predict(dataset.X, keys)), wanted)
 
-    keys = min(stream(seed, "delivery").random((_N_DELIVERIES, dataset.n_samples, 1)), key=error)
+    visible, rng = hypothesis.visible_inputs(dataset.X), stream(seed, "delivery")
+    keys = min((hypothesis.with_unseen(visible, rng)[:, -1:] for _ in range(_N_DELIVERIES)), key=error)
     benchmark = label_own_rows(hypothesis, keys, request, dataset, seed)
     benchmark.report["difficulty"] = {
         "correlation_error": error(keys),

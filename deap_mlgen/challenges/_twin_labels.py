@@ -1,7 +1,8 @@
 """Labels like a dataset's own, on its own rows: a fitted half-space for each, blurred by jitter.
 
 A label holds where `margin(x) / blur + jitter >= level`. The margin is a logistic fit to the real label, the levels
-keep the frequencies, and the jitter's correlations restore those that the margins leave out.
+keep the frequencies, and the jitter's correlations restore those that the margins leave out. If every row of the
+original has a label, jitter that leaves a row with none is drawn again.
 """
 
 import math
@@ -21,7 +22,7 @@ from threadpoolctl import threadpool_limits
 from ..datasets import Dataset
 from ..evolution import Map
 from ..generator import SEARCHING
-from ..hypothesis import Hypothesis, Jitter, Region, Scaling, Shape, changed, fit_scaling, jitter_of, width_of
+from ..hypothesis import Hypothesis, Jitter, Region, Rules, Scaling, Shape, changed, fit_scaling, jitter_of, width_of
 from ..measures import label_correlations
 
 Floats = NDArray[np.float64]
@@ -35,17 +36,20 @@ _FAINTEST = 1e-6  # the weight of a label that no input predicts
 _USUAL_SCALE = 0.1  # of the jitter, for shapes that come without one
 _CERTAIN = 40  # a margin whose probability rounds to 0 or 1
 _DRAWN_ROWS, _N_STEPS, _GAIN = 10_000, 30, 2
+_LEAST_SLOPE = 1e-3  # of a label's share against its level
 _MOST_CELLS = 100_000_000  # of the rows by the inputs that any label reads
 
 
 class LabelModel:
     """It has a row of weights for each distinct label. Its shapes read the scaled inputs."""
 
-    def __init__(self, dataset: Dataset, ranges: Floats, seed: int, ordered_map: Map) -> None:
+    def __init__(self, dataset: Dataset, ranges: Floats, rules: Rules | None, seed: int, ordered_map: Map) -> None:
         if not np.ptp(dataset.Y, axis=0).any():
             raise ValueError("every label of the dataset is constant, so there is no difficulty to copy")
         self.Y, self._firsts, places = np.unique(dataset.Y, axis=1, return_index=True, return_inverse=True)
         self.X, self.seed, self._places = dataset.X, seed, np.ravel(places)
+        redraws = self.Y.any(axis=1).all() and not self.Y.all(axis=0).any()  # needless beside a label on every row
+        self._labeling: dict[str, Any] = {"labeled_only": bool(redraws), "rules": rules}
 
         limits = fit_scaling(dataset.X, ranges, np.random.default_rng(0)).limits
         rows, lows, spans, varying = _clipped(dataset.X, limits)
@@ -69,7 +73,8 @@ class LabelModel:
         n_inputs = self.scaling.n_inputs
         if (width_of(individual[0]) or 0) > n_inputs:  # from a checkpoint of release 0.1, with hidden inputs for jitter
             individual = self._half_spaces(np.array([each.matrix[-1, :n_inputs] for each in individual]))
-        return Hypothesis(individual, input_scaling=self.scaling, jitter=jitter_of(individual) or Jitter(_USUAL_SCALE))
+        jitter = jitter_of(individual) or Jitter(_USUAL_SCALE)
+        return Hypothesis(individual, input_scaling=self.scaling, jitter=jitter, **self._labeling)
 
     def blurred(self, blur: float, smoothness: float) -> Hypothesis:
         """Return half-spaces that have the labels' frequencies, but not yet their correlations.
@@ -93,9 +98,30 @@ class LabelModel:
             margins: Any = Hypothesis(shapes, input_scaling=self.scaling, jitter=Jitter(scales)).probits(self.X)
             levels = _levels(margins, shares)
             if correlated:
-                correlation = _jitter_correlation(margins - levels, self.Y, self.seed)[self._places][:, self._places]
+                levels, correlation = self._calibrated(margins, levels)
         shapes = [changed(shape, "grown", amount) for shape, amount in zip(shapes, -levels * scales, strict=True)]
         return Hypothesis([shapes[place] for place in self._places], jitter=Jitter(scales[self._places], correlation))
+
+    def _calibrated(self, margins: Floats, levels: Floats) -> tuple[Floats, Floats]:
+        """Return the levels and the jitter's correlations under which drawn labels are most like the original's.
+
+        The matrix is the product of a root with itself, so it stays valid. The root descends the labels' squared error.
+        The levels make up for the rules, and for the rows that are drawn again.
+        """
+        wanted, places, root = label_correlations(self.Y), self._places, np.eye(len(levels))
+        margins = np.tile(margins, (math.ceil(_DRAWN_ROWS / len(margins)), 1))
+        axes = [Region(np.zeros(len(levels)), normal) for normal in root[places]]
+        for _ in range(_N_STEPS):
+            correlation = root[places] @ root[places].T
+            drawn = Hypothesis(axes, jitter=Jitter(1, correlation), **self._labeling)
+            Y = drawn.sample_labels(margins - levels, random_state=self.seed)[:, self._firsts]
+            lack = wanted - label_correlations(Y)
+            rate = _GAIN / (np.linalg.norm(root, 2) ** 2 + np.linalg.norm(lack))  # many labels would swing together
+            root = normalize(root + rate * lack @ root)
+            if any(self._labeling.values()):
+                slopes = np.exp(-((margins - levels) ** 2) / 2).mean(axis=0) / math.sqrt(2 * math.pi)
+                levels = levels + (Y.mean(axis=0) - self.Y.mean(axis=0)) / (2 * slopes + _LEAST_SLOPE)
+        return levels, correlation
 
     def _half_spaces(self, weights: Floats) -> Hypothesis:
         """Return the half-spaces whose depths over their jitter's scale have these weights."""
@@ -145,17 +171,3 @@ def _levels(margins: Floats, shares: Floats) -> Floats:
 
 def _surplus(level: float, margins: Floats, share: float) -> float:
     return special.ndtr(margins - level).mean() - share
-
-
-def _jitter_correlation(margins: Floats, Y: Floats, seed: int) -> Floats:
-    """Return the correlations of the jitter under which labels with these margins correlate as those of `Y` do.
-
-    The matrix is the product of a root with itself, so it stays valid. The root descends the labels' squared error.
-    """
-    wanted, margins = label_correlations(Y), np.tile(margins, (math.ceil(_DRAWN_ROWS / len(Y)), 1))
-    normals, root = np.random.default_rng(seed).normal(size=margins.shape), np.eye(len(wanted))
-    for _ in range(_N_STEPS):
-        lack = wanted - label_correlations(margins + normals @ root.T >= 0)
-        rate = _GAIN / (np.linalg.norm(root, 2) ** 2 + np.linalg.norm(lack))  # many labels would swing together
-        root = normalize(root + rate * lack @ root)
-    return root @ root.T

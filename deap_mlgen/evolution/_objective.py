@@ -82,6 +82,10 @@ class Objective:
                 self.measured.append(target)
             else:
                 fields |= terms
+        if "correlations" in fields:
+            fields["has_joined_parents"] = np.array(
+                [len(self.rules.needs.get(each, ())) > 1 for each in range(n_labels)]
+            )
         self._label_terms = LabelTerms(**{name: fields.pop(name) for name in LabelTerms._fields if name in fields})
         self.terms = Terms(len(self.fixed) + n_labels, **fields | flags)
 
@@ -148,11 +152,11 @@ class Objective:
     def tally(self, individual: Sequence[Shape]) -> "Tally":
         columns, inputs = self.columns(individual)[-self.terms.n_labels :], self.inputs
         settings = self.signed, DOMINANT_SHARE, (self.terms.max_correlation, self.terms.cap_margin), self._label_terms
-        tally = _kernels()[0].new_tally(columns, inputs.bounds, inputs.n_rows, *settings)
+        tally = _kernels()[0].new_tally(columns, inputs.bounds, inputs.n_rows, *settings, self.terms.reads_rows)
         if self.terms.reads_rows:
             from .targets._rows_kernel import add_row_totals, new_summary
 
-            add_row_totals(new_summary(tally, self.terms), tally, self.terms, np.zeros_like(inputs.real_rows))
+            add_row_totals(new_summary(tally), tally, self.terms, np.zeros_like(inputs.real_rows))
         return tally
 
     def _whole_totals(self, individual: Sequence[Shape]) -> np.ndarray:

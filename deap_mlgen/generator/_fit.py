@@ -38,6 +38,7 @@ _MOST_TUNING_ROWS = 65_536
 _JITTER_SLACK = 0.6 * TOLERANCE  # the rest is left for the sampling error
 _TWIN_ROWS = 20_000
 _TWIN_HELD_OUT_ROWS = 2_500
+_ROWS_PER_ORIGINAL_ROW = 10
 _TWIN_SURPLUS = 0.005
 _FEW_FREQUENCIES = 20
 _FRESH_ROWS = 20_000  # that are reported beside a fit to the splits
@@ -75,6 +76,7 @@ def fit_population(fitter: Fitter) -> Fit:
     n_first = min(_first_rows(settings), len(rows)) if fitter.can_repair else len(rows)
     for _ in range(_MOST_STARTS if fitter.can_repair and settings.original is None else 1):
         is_promising = fitter.explore([rows[:n_first]], fitter.before_redrawing(targets))
+        is_promising |= fitter.can_repair and settings.original is not None  # a few of its counts may yet be off
         if is_promising:
             _repair_on_more_rows(fitter, rows, n_first, targets)
         confirmation = _confirm(fitter, rows, targets, _MOST_ROUNDS if is_promising else 1)
@@ -116,7 +118,8 @@ def fit_rows(fitter: Fitter) -> Fit:
         for attempt in range(_MOST_REPAIRS):
             # Each row that a repair uncovers is redrawn, which moves the measures again; so uncovering gets dearer.
             before = len(fitter.runs.logbook)
-            fitter.repair(judged, targets, 2.0**attempt if settings.redraws else 0)
+            aims = [target.replace(open_ended=False) for target in targets] if attempt else targets
+            fitter.repair(judged, aims, 2.0**attempt if settings.redraws else 0)
             if len(fitter.runs.logbook) == before:
                 break
             fitter.redraw(inputs, rng)
@@ -215,6 +218,8 @@ def _fresh(problem: Problem, settings: Settings, n_rows: int) -> LabelBits | Non
 def _search_rows(fitter: Fitter, block_rows: int) -> Rows:
     settings = fitter.settings
     n_rows = min(max(_FURTHER_TARGETS_ROWS, block_rows), _SEARCH_ROWS) if settings.targets else _SEARCH_ROWS
+    if settings.original is not None:  # its time is better spent on more moves
+        n_rows = min(n_rows, max(_SEARCH_ROWS // 2, _ROWS_PER_ORIGINAL_ROW * settings.original.n_rows))
     n_rows = max(n_rows, _first_rows(settings)) if fitter.can_repair else settings.sample_rows(fitter.search)
     n_columns = settings.n_inputs + sum(settings.stage_sizes[:-1]) + fitter.has_jitter * settings.n_labels // 4
     n_rows = min(n_rows, _MOST_SEARCH_CELLS // n_columns)

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from .._common.random import stream
-from ..evolution import Checkpoint, Frequencies, Objective, Target, stage_targets, unlabeled_rows
+from ..evolution import Checkpoint, Correlations, Frequencies, Objective, Target, stage_targets, unlabeled_rows
 from ..hypothesis import Hypothesis, Shape, jitter_of, stage_inputs
 from ._problem import Problem, Rows
 from ._runs import Runs
@@ -151,13 +151,18 @@ class Fitter:
     def before_redrawing(self, targets: list[Target]) -> list[Target]:
         """Redrawing changes every count. A twin plans for that, and other counts are only preferred until a repair."""
         settings = self.settings
-        if not (settings.redraws and self.can_repair):
+        original = next((each.original for each in targets if isinstance(each, Correlations)), None)
+        if not self.can_repair:
             return targets
-        if settings.original is not None:
-            if settings.targets or settings.max_correlation:  # whose measures would count the bare rows
-                return targets
-            return replace(settings, original=settings.original.before_redrawing()).all_targets()
-        return [each.replace(exact=False) if isinstance(each, Frequencies) else each for each in targets]
+        if original is None:
+            loosened = [each.replace(exact=False) if isinstance(each, Frequencies) else each for each in targets]
+            return loosened if settings.redraws else targets
+        if settings.fits_new_rows:
+            original = original.with_room(settings.rules.needs)
+        if settings.redraws and not (settings.targets or settings.max_correlation):  # which would count the bare rows
+            original = original.before_redrawing(settings.rules.needs)
+        changes = {Frequencies: {"planned": original.frequencies}, Correlations: {"original": original}}
+        return [each.replace(**changes[type(each)]) if type(each) in changes else each for each in targets]
 
     def measured_rows(self, targets: list[Target]) -> int | None:
         """Return the most rows on which the search calls a measure that is not compiled."""

@@ -131,6 +131,13 @@ class Problem:
         parts, step = [], 64 * min(self.block_rows // 4, 256)  # whole words
         for start in range(0, n_rows, step):
             inputs = self.inputs.draw(rng, min(step, n_rows - start))
-            self.redraw(inputs, rng)
-            parts.append(self.hypothesis.label_bits(self.padded(inputs)))
+            bits = LabelBits(self.hypothesis.label_bits(self.padded(inputs)), len(inputs))
+            if self.labeled_only:
+                Y = bits[:]
+                is_bare = ~Y.any(axis=1)
+                again = inputs[is_bare]
+                self.redraw(again, rng)
+                Y[is_bare] = self.label(again)
+                bits = LabelBits.of(Y)
+            parts.append(bits.words)
         return LabelBits(np.hstack(parts), n_rows)

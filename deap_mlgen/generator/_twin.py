@@ -1,22 +1,24 @@
 """`twin`: a benchmark with the labels of a real dataset."""
 
-from dataclasses import replace
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
 from .. import measures
 from .._common.checks import MAX_LABELS
+from .._common.hierarchy import check_hierarchy
 from .._common.random import RandomState
 from .._common.settings import refuse_unknown, takes_settings
 from ..datasets import Dataset, with_dense_labels
-from ..evolution import Original
+from ..evolution import Original, is_depth
 from ..measures import label_matrix
 from ._benchmark import Benchmark, build
 from ._search import Search, check_search
 from ._settings import SETTINGS, Settings, resolve_settings
 
 _SIZES = ("n_train", "n_validation", "n_test")
+_THE_DATASETS = "dataset"
 # The settings whose defaults follow from the original.
 _FOLLOWING = {
     "n_train": "the original's",
@@ -33,6 +35,11 @@ TWIN_SETTINGS = {name: each for name, each in SETTINGS.items() if each.in_twin} 
     )
     for name, usual in _FOLLOWING.items()
 }
+TWIN_SETTINGS["hierarchy"] = SETTINGS["hierarchy"]._replace(
+    default=_THE_DATASETS,
+    annotation=Mapping[Any, Any] | str | None,
+    help="`{child: parent or [parents]}`, by index or by name, or None. By default, the dataset's `label_parents`",
+)
 
 
 @takes_settings(TWIN_SETTINGS)
@@ -74,8 +81,24 @@ def check_twin(dataset: Any, search: Search, **given: Any) -> Settings:
     measured: dict[str, Any] = {"cardinality": measures.cardinality(Y), "dependency": min(measures.dependency(Y), 1)}
     if given.get("allow_unlabeled") is None:
         given["allow_unlabeled"] = not Y.any(axis=1).all()
-    settings = resolve_settings(search, Original.of(Y), n_labels=Y.shape[1], **given | sizes | measured)
-    return replace(settings, label_names=tuple(original.label_names))
+    hierarchy = given.get("hierarchy", _THE_DATASETS)
+    if is_depth(hierarchy):
+        raise ValueError(f"a twin's hierarchy must be {{child: parent}} or None, and no random tree, got {hierarchy!r}")
+    if isinstance(hierarchy, str) and hierarchy == _THE_DATASETS:
+        given["hierarchy"] = _own_hierarchy(original)
+    labels = {"n_labels": Y.shape[1], "label_names": original.label_names}
+    return resolve_settings(search, Original.of(Y), **given | labels | sizes | measured)
+
+
+def _own_hierarchy(original: Dataset) -> Mapping[str, Any]:
+    parents = check_hierarchy("label_parents", original.label_parents, original.label_names)
+    broken = measures.violations(original.Y, parents)
+    if broken:
+        raise ValueError(
+            f"{broken:.2%} of the dataset's rows have a label without its parent, which no row of its twin could; add "
+            "the missing parents, or copy the labels as they are with hierarchy=None (--hierarchy none)"
+        )
+    return original.label_parents
 
 
 def _as_original(dataset: Any, allow_unlabeled: object) -> Dataset:

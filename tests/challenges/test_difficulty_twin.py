@@ -4,14 +4,13 @@ import numpy as np
 import pytest
 import reference
 from deap import algorithms
-from scipy import sparse, stats
+from scipy import sparse
 from sklearn.metrics import f1_score
 from sklearn.model_selection import KFold, cross_val_predict
 from sklearn.neighbors import KNeighborsClassifier
 
 from deap_mlgen import Ball, Benchmark, Dataset, Search, measures, operators
 from deap_mlgen.challenges import difficulty_twin
-from deap_mlgen.challenges._twin_labels import _jitter_correlation
 from deap_mlgen.cli import main
 from deap_mlgen.datasets import SPLITS, write_dataset
 
@@ -142,11 +141,18 @@ def test_one_outlier_leaves_its_column_in_the_labels():
     assert np.mean(twin.train.Y[:, 0] == (twin.train.X[:, 0] > 0.5)) > 0.8
 
 
-def test_the_jitter_recovers_the_correlation_of_normal_noise():
-    rng, wanted = np.random.default_rng(0), np.array([[1, 0.7, -0.4], [0.7, 1, 0], [-0.4, 0, 1]])
-    margins = rng.normal(-0.5, 1, (30_000, 3))
-    Y = margins + stats.multivariate_normal(cov=wanted).rvs(len(margins), rng) > 0
-    assert _jitter_correlation(margins, Y.astype(int), 1) == pytest.approx(wanted, abs=0.04)
+def test_it_keeps_the_hierarchy_a_label_on_every_row_and_the_frequencies():
+    rng = np.random.default_rng(0)
+    X = rng.random((300, 3))
+    first, second, third = (X + rng.normal(0, 0.3, X.shape) > 0.5).T
+    Y = np.column_stack([first, ~first, first & second, first & second & third]).astype(int)
+    dataset = Dataset(X, Y, label_parents={"y2": "y0", "y3": "y2"})
+    twin = short_twin(dataset, population_size=1, ngen=0)
+    drawn = np.vstack([twin.train.Y, twin.hypothesis.sample_labels(np.tile(X, (30, 1)), random_state=0)])
+    assert twin.train.label_parents == dataset.label_parents
+    assert np.all(drawn[:, 2:] <= drawn[:, [0, 2]])
+    assert drawn.any(axis=1).all()
+    assert drawn.mean(axis=0) == pytest.approx(Y.mean(axis=0), abs=0.025)
 
 
 def test_bad_input_is_named(real):

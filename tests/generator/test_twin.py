@@ -50,7 +50,7 @@ def test_new_rows_all_have_a_label_and_the_originals_numbers_of_labels_and_of_la
     assert new.any(axis=1).all()
     assert np.abs(cumulative_shares(new) - cumulative_shares(Y)).max() < 0.03
     assert new.sum(axis=1).mean() == pytest.approx(Y.sum(axis=1).mean(), rel=0.02)
-    assert len(np.unique(new[:600], axis=0)) < 1.5 * len(np.unique(Y, axis=0))
+    assert np.mean([len(np.unique(part, axis=0)) for part in np.split(new, 20)]) < 1.6 * len(np.unique(Y, axis=0))
 
 
 @pytest.mark.parametrize(
@@ -65,6 +65,34 @@ def test_unlabelled_rows_follow_the_original_and_forbidding_them_copies_its_othe
     assert benchmark.train.n_samples == n_rows
     assert np.sum(~benchmark.train.Y.any(axis=1)) == n_unlabeled
     assert benchmark.report["settings"]["allow_unlabeled"] == bool(n_unlabeled)
+
+
+@pytest.fixture(scope="module")
+def nested():
+    """A graph: the last label has two parents, and the one before repeats its parent."""
+    a, b, c, d = (np.random.default_rng(0).random((300, 4)) < [0.5, 0.4, 0.5, 0.6]).T
+    Y = np.column_stack([a, b, a & c, a & c, a & b & d]).astype(int)
+    parents = {"ac": "a", "ac again": "ac", "abd": ("a", "b")}
+    return Dataset(np.zeros((300, 1)), Y, label_names=["a", "b", "ac", "ac again", "abd"], label_parents=parents)
+
+
+def test_a_twin_copies_the_hierarchy_and_no_new_row_breaks_it(nested):
+    brief = Search(configure=lambda toolbox: toolbox.register("refine", toolbox.refine, effort=0.2))
+    benchmark = twin(nested, search=brief, random_state=0)
+    Y = benchmark.sample(20_000, random_state=1).Y
+    assert benchmark.converged
+    assert benchmark.test.label_parents == nested.label_parents
+    assert np.all(Y[:, [2, 3, 4, 4]] <= Y[:, [0, 2, 0, 1]])
+    assert Y.mean(axis=0) == pytest.approx(nested.Y.mean(axis=0), abs=0.015)
+    assert reference.correlation_error(Y, nested.Y) < 0.02
+
+
+def test_the_hierarchy_can_be_left_out_and_exclusive_groups_added(nested):
+    only_one = Dataset(nested.X, nested.Y * ~nested.Y[:, :2].all(axis=1, keepdims=True), label_names=nested.label_names)
+    only_one.label_parents = nested.label_parents
+    benchmark = twin(only_one, hierarchy=None, exclusive=[["a", "b"]], fit="splits", random_state=0)
+    assert not benchmark.train.label_parents
+    assert benchmark.sample(20_000, random_state=1).Y[:, :2].sum(axis=1).max() == 1
 
 
 def test_the_report_sets_the_original_beside_it(original, benchmark):
@@ -128,6 +156,15 @@ def test_a_target_out_of_reach_is_missed_and_does_not_wreck_the_correlations():
     assert reference.correlation_error(benchmark.train.Y, Y) < 0.08  # independent labels have 0.33
 
 
+def test_a_users_own_measure_is_met_beside_the_correlations():
+    scores = np.random.default_rng(0).normal(size=(100, 4))
+    Y = scores[:, :3] + scores[:, 3:] > 0.5
+    target = Target(lambda Y: np.mean(Y.all(axis=1)), np.mean(Y.all(axis=1)) + 0.01, 0.005, name="full")
+    benchmark = twin(Y, targets=[target], n_validation=0, n_test=0, fit="splits", random_state=0)
+    assert benchmark.converged
+    assert benchmark.train.Y.all(axis=1).sum() == Y.all(axis=1).sum() + 1
+
+
 def test_it_combines_with_the_other_settings_and_is_saved_whole(original, tmp_path):
     benchmark = twin(original, X=original, n_validation=0, n_test=125, n_hidden=1, noise=0.01, random_state=0)
     assert benchmark.converged
@@ -161,6 +198,8 @@ def test_a_frame_of_labels_will_do(original, benchmark):
         (np.empty((0, 3)), {}, "at least one row"),
         ([[0, 2]], {}, "only 0 and 1"),
         (np.zeros((1, 5001)), {}, "5,001 labels"),
+        (Dataset(np.eye(2), np.eye(2), label_parents={"y1": "y0"}), {}, "50.00% of .* hierarchy=None"),
+        (np.eye(3), {"hierarchy": 2}, "no random tree"),
         (np.eye(3), {"n_train": 0}, "n_train"),
         (np.eye(3), {"search": "paper"}, "search must be"),
         (np.eye(3), {"X": pd.DataFrame({"y1": range(9)}), "n_faces": 1}, "'y1' is the name of both"),

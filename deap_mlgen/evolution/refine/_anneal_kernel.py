@@ -25,11 +25,13 @@ from ..targets._tally_kernel import (
     CONSTANT,
     DOMINANT,
     LABELSETS,
+    MISCOUNTED,
     MISSIZED,
     N_TOTALS,
     POSITIVES,
     REPEATED,
     SCUMBLE,
+    SQUEEZED,
     Tally,
     contribution,
     insert,
@@ -53,6 +55,7 @@ from ._shape_kernel import (
 )
 
 MOVES_PER_VISIT = 8
+_PLANNED_SIZE = 0.45  # a draw at which `_wanted_count` chooses that
 
 
 @by_reference
@@ -66,6 +69,8 @@ class CoolingStep(NamedTuple):
     move_odds: np.ndarray  # cumulative
     held_out: float = HELD_OUT_WEIGHT  # the weight of a twin's other splits
     stride: float = 1.0  # scales the turns downhill
+    room_weight: float = 0.0  # makes a twin's parents overlap enough for their common children
+    evens: bool = False  # whether each slide is to the label's planned size, or else to the mean one
 
 
 @by_reference
@@ -90,7 +95,9 @@ def energy(totals: np.ndarray, n_rows: np.ndarray, terms: Terms, schedule: Cooli
     squares = (labelsets[0] / max(labelsets[1], 1.0)) ** 2 + (scumble[0] / max(scumble[1], 1e-3)) ** 2
     wrong += further_cost(squares, terms, schedule)
     if terms.twin:
-        return twin_penalty(totals, n_rows, terms, schedule.held_out) + wrong
+        return (
+            twin_penalty(totals, n_rows, terms, schedule.held_out) + wrong + schedule.room_weight * totals[0, SQUEEZED]
+        )
     total = soft_penalty(totals, n_rows, terms) + wrong
     if terms.mean_ir:
         total += schedule.coefficients[2] * math.log1p(mean_ir_error(totals, 0, terms)) ** 2
@@ -108,6 +115,8 @@ def _energy_with(part: np.ndarray, tally: Tally, terms: Terms, schedule: Cooling
     for split in range(len(totals)):
         for total in range(N_TOTALS):
             totals[split, total] = tally.totals[split, total] + part[split, total]
+    if terms.twin:  # it pays for no dependent's count, which that one's next visit restores
+        totals[0, MISCOUNTED] = part[0, MISCOUNTED]
     return energy(totals, tally.n_rows, terms, schedule)
 
 
@@ -120,12 +129,14 @@ def _column_sum(matrix: np.ndarray, column: int) -> float:
 
 
 @helper
-def _wanted_count(state: SearchState, tally: Tally, terms: Terms, label: int, count: float, sliding: bool) -> int:
+def _wanted_count(
+    state: SearchState, tally: Tally, terms: Terms, label: int, count: float, sliding: bool, evens: bool
+) -> int:
     """Choose a label's size over all splits: near `count`, nearer the cardinality, or anything."""
     rng, room, all_rows = state.rng, float(state.room[1]), 0.0
     for rows in tally.n_rows:
         all_rows += rows
-    choice, positives = uniform(rng), _column_sum(tally.totals, POSITIVES)
+    choice, positives = _PLANNED_SIZE if evens else uniform(rng), _column_sum(tally.totals, POSITIVES)
     if terms.cardinality_tolerance == FREE:
         choice = 0.35 + 0.65 * choice
     if choice < 0.35:
@@ -146,7 +157,14 @@ def _wanted_count(state: SearchState, tally: Tally, terms: Terms, label: int, co
 
 @helper
 def _choose_level(
-    label: int, count: float, sliding: bool, state: SearchState, tally: Tally, terms: Terms, candidate: Candidate
+    label: int,
+    count: float,
+    sliding: bool,
+    evens: bool,
+    state: SearchState,
+    tally: Tally,
+    terms: Terms,
+    candidate: Candidate,
 ) -> float:
     """Return how far to slide: to the label's own number of training rows if it has one, or else to a drawn size."""
     rng, depths, step = state.rng, candidate.depths, 0.1 * candidate.spread[0]
@@ -157,7 +175,7 @@ def _choose_level(
         wanted = tally.wanted.frequencies[label] * tally.n_rows[0] + rounding
         wanted = int(min(max(wanted, ranges[label, 0]), ranges[label, 1], float(state.room[0])))
         return level_at(depths[: tally.n_rows[0]], wanted, step / 8, 0.1 + 0.8 * uniform(rng))
-    wanted = _wanted_count(state, tally, terms, label, count, sliding)
+    wanted = _wanted_count(state, tally, terms, label, count, sliding, evens)
     return level_for(depths, wanted, min(wanted // 100, len(depths) // 500), step, step / 1000)
 
 
@@ -181,10 +199,10 @@ def _try_column(
     part: np.ndarray,
 ) -> None:
     """Write into `part` what the column adds to the totals, once the label's dependents have followed it."""
-    if follow(conditions, rules, tally, label, column) and len(summary.hashes):
+    if follow(conditions, rules, tally, label, column) and len(summary.sizes):
         summarise(summary, tally, terms)
     contribution(tally, label, terms.n_labels, column, part)
-    if len(summary.hashes):
+    if len(summary.sizes):
         measure_rows(summary, terms, column, part)
 
 
@@ -218,7 +236,7 @@ def anneal(
         is_confined = find_room(state, conditions, rules, tally, label)
         if terms.twin:
             note_pulls(gradient, tally, label, part, schedule.held_out)
-        if len(summary.hashes):
+        if len(summary.sizes):
             for total in (LABELSETS, SCUMBLE, MISSIZED):  # the label's part holds the whole of each
                 tally.totals[0, total] = 0.0
             summarise(summary, tally, terms)
@@ -234,13 +252,13 @@ def anneal(
             if move != SLIDE:
                 model = propose(move, state, gradient, tally, current, candidate)
                 if move == TURN_DOWNHILL and current.kind[0] > 0 and current.spread[0]:
-                    if len(summary.hashes):
+                    if len(summary.sizes):
                         take_column(summary, terms, current.column)
                     turn_downhill(state, gradient, summary, tally, terms, count, schedule.stride, current, candidate)
                 count = count if model < 0 else _column_sum(tally.counts, model)
                 _survey_label(candidate, state, label, n_labels, is_confined)
                 chosen = candidate
-            level = _choose_level(label, count, move == SLIDE, state, tally, terms, chosen)
+            level = _choose_level(label, count, move == SLIDE, schedule.evens, state, tally, terms, chosen)
             if n_idle_inputs(chosen, level, state) > n_idle_inputs(current, 0.0, state):
                 continue
             for word in range(len(candidate.column)):

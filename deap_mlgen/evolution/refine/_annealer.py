@@ -34,15 +34,18 @@ _MULTIPLIER_RATE = 0.5
 _REPAIR_TIGHTENING = (1.0, 1e4)
 _WARM_TIGHTENING, _WARM_TEMPERATURE = (1e-3, 1e2), 1e-4  # a repair with a further target would otherwise freeze
 _GUARD_WEIGHT = 3e-3
+# Past these, a label weighs so little in the loss, and gets so few moves, that heat would leave some of them empty.
+_MANY_LABELS = 500
 # A twin's temperature is a share of one label's part of the error, which differs a hundredfold between datasets.
 _TWIN_TEMPERATURES = (1.5, 0.06)
 _TWIN_HELD_OUT = (1.0, HELD_OUT_WEIGHT)
 _TWIN_HANDOVER = 0.85  # the progress at which that weight is down to the loss's own
-_TWIN_STRIDES = (1.5, 0.6)
+_TWIN_STRIDES = (2.0, 0.8)
 _MENDING_START = 0.9
 _AMPLE_MOVES = 1_000
 _TWIN_COEFFICIENT, _LEAST_TWIN_COEFFICIENT = 0.03, 3e-4  # of further targets, as a share of independent labels' error
 _TWIN_SETTLED = 0.8  # the progress before which a state is too hot to keep, though it may hit a target by chance
+_TWIN_ROOM_WEIGHTS = (0.3, 30.0)  # like the temperature, in one label's parts of the error
 _TWIN_GUARD_WEIGHTS = (1e-4, 1.0)
 # Slide, turn at random, turn by a peer, replace, replicate, turn downhill.
 _MOVE_ODDS = (0.35, 0.15, 0.22, 0.23, 0.05, 0)
@@ -50,7 +53,7 @@ _MOVE_ODDS_WITHOUT_TURNS = (0.45, 0, 0, 0.45, 0.1, 0)
 # Many rows take only small corrections, and a slide is the one move that need not measure their depths again.
 _MOVE_ODDS_ON_MANY_ROWS, _MANY_ROWS = (0.8, 0.04, 0.14, 0.02, 0, 0), 50_000
 _MOVE_ODDS_FOR_COUNTS = (0.05, 0.4, 0.35, 0.15, 0.05, 0)
-_MOVE_ODDS_FOR_TWINS = (0.01, 0.1, 0.05, 0.06, 0.03, 0.75)
+_MOVE_ODDS_FOR_TWINS = (0.01, 0.04, 0.02, 0.04, 0.02, 0.87)
 _DOWNHILL_ODDS_FOR_BARE_ROWS = 0.4
 
 
@@ -65,6 +68,7 @@ class Annealer:
         terms = self._objective.terms
         self._twin_coefficient = max(_TWIN_COEFFICIENT * independent_error(terms), _LEAST_TWIN_COEFFICIENT)
         self._has_further_targets = bool(self._objective.measured or terms.reads_rows) and not terms.twin
+        self._coolness = min(_MANY_LABELS / terms.n_labels, 1) ** 2
         self._work: Workspace = workspace.begin(seed)
         odds = np.cumsum(_move_odds(terms, workspace.may_turn, self._objective.inputs.n_rows.sum()))
         self._odds = odds / odds[-1]
@@ -81,6 +85,8 @@ class Annealer:
     def explore(self, n_moves: int, *, targets_first: bool = False, stop_on_target: bool = False) -> None:
         """Cool down while the targets' coefficients rise, so that the penalties shape the labels first."""
         self._multipliers[:] = 0
+        if self._coolness < 1 and self._objective.terms.cardinality and not self._objective.rules.links_labels:
+            self.resize(n_moves // 2, evens=True)
         coefficients, temperatures, factor = _COEFFICIENTS, _TEMPERATURES, _FURTHER_FACTOR
         if targets_first:
             coefficients = _TIGHT_COEFFICIENTS
@@ -92,12 +98,12 @@ class Annealer:
                 moves, self._free, _between(temperatures, progress), costs, factor, stop_on_target=stop_on_target
             )
 
-    def resize(self, n_moves: int) -> None:
-        """Slide each label that does not have its number of training rows."""
+    def resize(self, n_moves: int, *, evens: bool = False) -> None:
+        """Slide each label that does not have its number of training rows, or every label to its planned size."""
         only_slides = np.ones_like(self._odds)
-        schedule = CoolingStep(math.inf, 0.0, np.zeros(4), self._multipliers, only_slides)
+        schedule = CoolingStep(math.inf, 0.0, np.zeros(4), self._multipliers, only_slides, evens=evens)
         for label in self._free[:n_moves]:  # a parent's slide changes the counts of its children
-            if label in self._objective.miscounted(self._work.tally):
+            if evens or label in self._objective.miscounted(self._work.tally):
                 self._anneal(1, np.array([label]), schedule, stop_on_target=False)
 
     def resemble(self, n_moves: int, start: float = 0.0, keep: int | None = None) -> None:
@@ -112,15 +118,17 @@ class Annealer:
             held_out = _between(_TWIN_HELD_OUT, min(progress / _TWIN_HANDOVER, 1))
             error = twin_distance(tally.totals, tally.n_rows, terms, held_out) / terms.n_labels
             schedule = CoolingStep(
-                temperature=error * _between(_TWIN_TEMPERATURES, progress) * moves_share**2,
+                temperature=error * _between(_TWIN_TEMPERATURES, progress) * math.sqrt(moves_share),
                 guard_weight=_between(_TWIN_GUARD_WEIGHTS, progress),
                 coefficients=np.array([0, 0, 0, self._twin_coefficient]),
                 multipliers=self._multipliers,
                 move_odds=self._odds,
                 held_out=held_out,
+                room_weight=error * _between(_TWIN_ROOM_WEIGHTS, progress),
                 stride=_between(_TWIN_STRIDES, progress) / moves_share**0.3,
             )
             self._anneal(moves, labels, schedule, stop_on_target=False)
+        self.resize(n_moves)
 
     def repair(self, n_moves: int, keep: int | None = None) -> None:
         """Stay cool, and raise the penalty coefficients until the targets are met. The label `keep` does not move."""
@@ -136,7 +144,13 @@ class Annealer:
             # Only a move of its own two labels brings a pair under the cap, so those get a third of the visits.
             over = labels[self._work.tally.pairs_over_cap[labels] > 0]
             visited = np.append(labels, over.repeat(len(labels) // max(2 * len(over), 1)))
+            wrong = self._objective.miscounted(self._work.tally)
+            are_squeezed = self._objective.terms.twin and self._objective.rules.hierarchy and len(wrong)
+            if are_squeezed:  # only its ancestors can give a label more room
+                visited = labels[self._work.rules.dependents[labels][:, wrong].any(axis=1) | np.isin(labels, wrong)]
             self._step(moves, visited, _between(temperatures, progress), costs, stop_on_target=True)
+            if are_squeezed:
+                self.resize(n_moves)
 
     def mend(self, n_moves: int, keep: int | None) -> None:
         """Make up for a kick to the label `keep`. It leaves a twin on target, and spoils its correlations instead."""
@@ -148,7 +162,9 @@ class Annealer:
     def kick(self, label: int) -> None:
         """Make one move on `label`, and keep it however bad it is."""
         self._work.best.loss[0] = math.inf
-        self._step(1, self._mover(label), math.inf, [0.0, 0.0], stop_on_target=False)
+        none_downhill = self._odds / self._odds[-2]
+        schedule = CoolingStep(math.inf, 0.0, np.zeros(4), self._multipliers, none_downhill)
+        self._anneal(1, self._mover(label), schedule, stop_on_target=False)
         self._work.best.loss[0] = self._work.loss()
 
     def best_shapes(self) -> list[Shape]:
@@ -177,7 +193,9 @@ class Annealer:
         coefficients = np.append(costs / unit**2, [costs[0] / MEAN_IR_TOLERANCE**2, further])
         coefficients[:2] *= np.less((terms.cardinality_tolerance, terms.dependency_tolerance), FREE)
         guard_weight = max(_GUARD_WEIGHT, 3 * costs[0])
-        schedule = CoolingStep(temperature, guard_weight, coefficients, self._multipliers, self._odds)
+        schedule = CoolingStep(
+            temperature * self._coolness, guard_weight, coefficients, self._multipliers, self._odds, room_weight=1.0
+        )
         self._anneal(n_moves, labels, schedule, stop_on_target=stop_on_target)
         # The multipliers cancel the penalties' steady pull, which a quadratic penalty alone would leave as a bias.
         off = np.array([errors(tally.totals, tally.n_rows, split, terms) for split in range(len(tally.n_rows))])

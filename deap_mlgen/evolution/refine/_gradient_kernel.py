@@ -10,10 +10,10 @@ from ..._common.compile import helper
 from ..._common.random_kernel import log_uniform, uniform
 from ..._common.reference_kernel import by_reference
 from ...hypothesis.shapes._geometry_kernel import add_scaled, cut, dot
-from ..targets._loss_kernel import labelsets_weight, n_pairs, split_weight
-from ..targets._rows_kernel import RowSummary, added_labelsets, counted_rows
+from ..targets._loss_kernel import labelsets_cost, n_pairs, sizes_weight, split_weight
+from ..targets._rows_kernel import RowSummary, added_labelsets, counted_rows, size_gap
 from ..targets._tally_kernel import POSITIVES, Tally, label_scale
-from ..targets._terms import SIZES_WEIGHT, Terms
+from ..targets._terms import Terms
 from ._shape_kernel import Candidate, SearchState, fill, keep_read, level_for, turn
 
 # Each is the range of a log-uniform draw, before the schedule's stride scales it.
@@ -69,11 +69,12 @@ def wanted_peer(rng: np.ndarray, gradient: Gradient, labels: np.ndarray) -> int:
 @helper
 def _add_row_gains(gains: np.ndarray, rows: np.ndarray, summary: RowSummary, terms: Terms) -> None:
     """Add the gains of a twin's numbers of labels on a row, and of its labelsets, in the units of `note_pulls`."""
-    block, n_counted = counted_rows(len(summary.hashes), terms)
-    per_block, size_pull = block / max(n_counted, 1), n_pairs(terms) * SIZES_WEIGHT / len(summary.hashes) ** 2
-    pull = n_pairs(terms) * labelsets_weight(terms) * (terms.labelsets - summary.sums[0] * per_block) * per_block
+    block, n_counted = counted_rows(len(summary.sizes), terms)
+    per_block, size_pull = block / max(n_counted, 1), n_pairs(terms) * sizes_weight(terms) / len(summary.sizes)
+    n_labelsets = summary.sums[0] * per_block
+    pull = n_pairs(terms) * (labelsets_cost(n_labelsets, terms) - labelsets_cost(n_labelsets + per_block, terms)) / 2
     for row in rows:
-        gains[row] += size_pull * summary.surplus[summary.sizes[row]]
+        gains[row] += size_pull * size_gap(summary, terms, summary.sizes[row])
         if row < n_counted:
             gains[row] += pull * added_labelsets(summary, row)
 

@@ -25,7 +25,7 @@ _SHORTEST_PASS = 250
 _MOST_ROW_VISITS = 4_000_000_000  # a move visits every row, so this bounds the time of a call
 _WIDE_INPUTS = 2_500  # past these a move waits for memory, and the shapes are so free that fewer moves will do
 _TWIN_MOVES_PER_LABEL, _TWIN_MOVES_PER_CELL = 800, 10
-_TWIN_WORK, _TWIN_WORK_PER_LABEL, _MOST_TWIN_WORK = 8e9, 2e7, 6e10  # a unit takes about a nanosecond
+_TWIN_WORK, _TWIN_WORK_PER_LABEL, _MOST_TWIN_WORK = 4e9, 1.1e7, 5e10  # a unit takes about a nanosecond
 _N_SPARES, _N_VARIED_SPARES, _N_SPARES_WITHOUT_TURNS = 128, 512, 2048
 _MOST_SPARE_BYTES = 50_000_000
 
@@ -61,7 +61,7 @@ def refine(
     from ._workspace import Workspace
 
     seed = draw_seed() if seed is None else check_integer("seed", seed, 0)
-    usual = round(_usual_moves(objective) * check_number("effort", effort, 0))
+    usual = round(_usual_moves(objective, explore) * check_number("effort", effort, 0))
     limit = math.inf if max_moves is None else check_integer("max_moves", max_moves, 0)
     account = current_budget()
     if account is not None:
@@ -83,10 +83,11 @@ def refine(
         annealer.resize(usual)
         if objective.open_ended:
             _resemble(annealer, usual, budget, afresh=afresh)
+            annealer.repair(0 if objective.rules.hierarchy else usual // 8)  # counts under a hierarchy can wait
         elif afresh:
             _explore(annealer, usual, is_counted=limit < math.inf)
         else:
-            annealer.repair(usual)
+            annealer.repair(usual // 8 if objective.terms.twin else usual)
         refined, n_evals, n_moves = with_regions(individual, annealer.best_shapes()), 0, annealer.n_moves
         left = budget - n_moves if account is None or account.moves_count else min(budget - n_moves, account.left - 1)
         if user_decides and left > 2:
@@ -127,23 +128,23 @@ def _user_decides(objective: Objective, evaluate: Callable[[Any], Any]) -> bool:
     return unwrap(evaluate) is not objective or bool(objective.added_penalties)
 
 
-def _usual_moves(objective: Objective) -> int:
+def _usual_moves(objective: Objective, explore: bool) -> int:
     (n_inputs, n_rows), n_labels = objective.inputs.rows.shape, objective.n_labels
-    if not objective.open_ended:
+    if not objective.terms.twin:
         usual = min(_BASE_MOVES + _MOVES_PER_LABEL * n_labels, _MOST_ROW_VISITS // n_rows)
         return usual * _WIDE_INPUTS // max(n_inputs, _WIDE_INPUTS)
     per_label = min(_TWIN_MOVES_PER_LABEL, _TWIN_MOVES_PER_CELL * int(objective.inputs.n_rows[0]))
     move_work = n_rows * (n_inputs + n_labels / 64) + 15 * n_labels  # depths, common rows, correlations
     most_work = min(_TWIN_WORK + _TWIN_WORK_PER_LABEL * n_labels, _MOST_TWIN_WORK)
+    if not explore:
+        return min((_BASE_MOVES + per_label * n_labels) // 4, int(most_work / move_work))
+    most_work *= 3 if len(objective.inputs.n_rows) > 1 else 0.5  # after a fit to one sample comes a longer one to more
     return min(_BASE_MOVES + per_label * n_labels, int(most_work / move_work))
 
 
 def _resemble(annealer: "Annealer", usual: int, budget: int, *, afresh: bool) -> None:
-    """Lower a twin's error, which no tolerance ends. One that has been searched already takes only the cold end."""
-    annealer.resemble(
-        min(usual if afresh else usual // 8, (budget - annealer.n_moves) * 7 // 8), start=0 if afresh else 0.8
-    )
-    annealer.repair(usual // 8)
+    """Lower a twin's error, which no tolerance ends. One that has been searched already takes only the cool end."""
+    annealer.resemble(min(usual, (budget - annealer.n_moves) * 7 // 8), start=0 if afresh else 0.6)
 
 
 def _explore(annealer: "Annealer", usual: int, *, is_counted: bool) -> None:

@@ -66,7 +66,7 @@ class StepwiseWorkspace(Workspace):
         state, tally, n_labels = self.state, self.tally, len(self.best.kinds)
         offers = self._offer(label, n_moves) if state.kinds[label] == OWN else []
         arrays = [tally.bits, tally.counts, tally.scales, tally.covered, tally.totals, state.kinds]
-        arrays += [self.rules.insides, self.rules.columns]
+        arrays += [tally.sizes, tally.hashes, self.rules.insides, self.rules.columns]
         undoable = [*arrays, state.shapes[:n_labels]] if self.objective.measured else []
         before = [array.copy() for array in undoable]
         column = tally.bits[:, label].copy()

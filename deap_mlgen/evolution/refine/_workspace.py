@@ -111,7 +111,7 @@ class Workspace:
         self._first = _matrices(shapes, *state.shapes.shape[1:])
         state.shapes[self.n_fixed : n_labels], state.kinds[self.n_fixed : n_labels] = self._first
         self.tally = self.objective.tally(shapes)
-        self._summary = new_summary(self.tally, self.objective.terms)
+        self._summary = new_summary(self.tally)
         self.rules = self._rule_state(shapes)
         copies = state.shapes[:n_labels].copy(), state.kinds[:n_labels].copy()
         self.best = Best(np.array([self.loss()]), *copies, np.zeros(n_labels, dtype=bool))

@@ -16,7 +16,7 @@ from .._penalties import GUARDS, Penalty
 from ._imbalance import Frequencies, MeanIR
 from ._measures import Cardinality, Complexity, Dependency, LabelsetCount, MaxCorrelation, Scumble
 from ._target import StageLabels, Target, is_named_measure
-from ._twin import Correlations, KeptLabels, Original
+from ._twin import Correlations, Original
 
 _CHILD_SHARE = 0.3  # about how many of its parent's rows a child has
 
@@ -75,8 +75,6 @@ def list_targets(
         stated: dict[str, Any] = {"cardinality": cardinality, "dependency": dependency}
         stated |= {"cardinality_tolerance": tolerance[0], "dependency_tolerance": tolerance[1]}
         listed += [Frequencies(original.frequencies.tolist(), n_rows), Correlations(original, n_rows, stated)]
-        kept = {"constant": original.constant, "repeated": original.repeats}
-        listed += [KeptLabels(original, kind) for kind, labels in kept.items() if len(labels)]
     else:
         listed += [] if cardinality is None else [Cardinality(cardinality, tolerance[0], n_labels)]
         listed += [] if dependency is None else [Dependency(dependency, tolerance[1], signed)]

@@ -27,7 +27,7 @@ from ._tally_kernel import (
     SCUMBLE,
     within,
 )
-from ._terms import FREE, HELD_OUT_WEIGHT, LABELSETS_WEIGHT, SIZES_WEIGHT, Terms
+from ._terms import FREE, HELD_OUT_WEIGHT, Terms
 
 _INSIDE = 1 - 1e-7  # a miss is measured from just inside the tolerance, so that the edge has a distance too
 _PAPER_EXCESS_WEIGHT = 1e-3  # what eq. 17 charges for an error of one tolerance in the cardinality
@@ -36,6 +36,8 @@ _PAIR_WEIGHT, _CAP_EXCESS_WEIGHT = 0.1, 10.0
 _DRIFT_WEIGHT = 1.0
 _MEAN_IR_WEIGHT = 0.1
 _TWIN_UNLABELED_WEIGHT = 0.01
+_FEW_LABELS = 12
+_LABELSETS_WEIGHT = 0.02  # against a twin's squared correlation error
 
 
 @helper
@@ -81,8 +83,17 @@ def split_weight(n_rows: np.ndarray, split: int, held_out: float) -> float:
 
 
 @helper
-def labelsets_weight(terms: Terms) -> float:
-    return LABELSETS_WEIGHT / terms.labelsets**2 if terms.labelsets and terms.labelsets_tolerance == FREE else 0.0
+def sizes_weight(terms: Terms) -> float:
+    """Many labels each have little effect on a row's size, and a small gain there would cost many correlations."""
+    return min(_FEW_LABELS / terms.n_labels, 1.0) ** 1.5
+
+
+@helper
+def labelsets_cost(n_labelsets: float, terms: Terms) -> float:
+    """Return what a twin pays for its number of labelsets. It is bounded, since that may be far out of reach."""
+    if not terms.labelsets or terms.labelsets_tolerance < FREE:
+        return 0.0
+    return _LABELSETS_WEIGHT * ((n_labelsets - terms.labelsets) / (n_labelsets + terms.labelsets)) ** 2
 
 
 @helper
@@ -92,8 +103,8 @@ def twin_distance(totals: np.ndarray, n_rows: np.ndarray, terms: Terms, held_out
     for split in range(len(n_rows)):
         drift = max(totals[split, DRIFT], 0.0) if split else 0.0
         squares += split_weight(n_rows, split, held_out) * (_squared_errors(totals, split, terms) + drift)
-    labelsets = labelsets_weight(terms) * (totals[0, LABELSETS] - terms.labelsets) ** 2
-    return math.sqrt(squares / n_pairs(terms) + SIZES_WEIGHT * totals[0, MISSIZED] + labelsets)
+    labelsets = labelsets_cost(totals[0, LABELSETS], terms)
+    return math.sqrt(squares / n_pairs(terms) + sizes_weight(terms) * totals[0, MISSIZED] + labelsets)
 
 
 @helper

@@ -11,21 +11,21 @@ import numpy as np
 
 from ..._common.bits_kernel import lowest_bit, popcount
 from ..._common.compile import bare_kernel, helper
-from ..._common.random_kernel import GOLDEN, scramble
 from ..._common.reference_kernel import by_reference
-from ._tally_kernel import LABELSETS, MISSIZED, SCUMBLE, Tally
+from ._tally_kernel import LABELSETS, MISSIZED, SCUMBLE, Tally, mixed
 from ._terms import FREE, Terms
+
+_SIZE_SLACK = 0.025  # a closer fit would cost a twin's correlations more than it is worth
 
 
 @by_reference
 class RowSummary(NamedTuple):
     """What the other labels make of each row, and what the column that was measured last adds to that."""
 
-    hashes: np.ndarray  # of its labelset; 64 bits, so a collision is far less likely than a fault of the hardware
-    groups: np.ndarray  # the place in `table` of that labelset
+    sizes: np.ndarray  # the tally's own
+    groups: np.ndarray  # the place in `table` of its labelset
     table: np.ndarray  # of the hashes, by open addressing
     members: np.ndarray  # the rows at each place
-    sizes: np.ndarray  # its number of labels
     rarities: np.ndarray  # (rows, 3): its labels' sums of 1 / count and of the logarithm of that, and its SCUMBLE
     column: np.ndarray
     inside: np.ndarray  # the rows at each place that the column has
@@ -33,18 +33,13 @@ class RowSummary(NamedTuple):
     sums: np.ndarray  # the number of labelsets with the column, and the sum of the rows' SCUMBLE without it
 
 
-def new_summary(tally: Tally, terms: Terms) -> RowSummary:
-    n_rows = int(tally.n_rows[0]) * terms.reads_rows
+def new_summary(tally: Tally) -> RowSummary:
+    n_rows = len(tally.sizes)
     n_places = 1 << (2 * n_rows).bit_length()
-    hashes, table, column = (np.zeros(size, np.uint64) for size in (n_rows, n_places, (n_rows + 63) // 64))
-    groups, members, sizes, inside = (np.zeros(size, np.int32) for size in (n_rows, n_places) * 2)
+    table, column = np.zeros(n_places, np.uint64), np.zeros((n_rows + 63) // 64, np.uint64)
+    groups, members, inside = (np.zeros(size, np.int32) for size in (n_rows, n_places, n_places))
     rarities, surplus = np.zeros((n_rows, 3)), np.zeros(len(tally.wanted.size_shares))
-    return RowSummary(hashes, groups, table, members, sizes, rarities, column, inside, surplus, np.zeros(2))
-
-
-@helper
-def _mixed(number: int) -> np.uint64:
-    return scramble(np.uint64(number + 1) * GOLDEN)
+    return RowSummary(tally.sizes, groups, table, members, rarities, column, inside, surplus, np.zeros(2))
 
 
 @helper
@@ -61,55 +56,50 @@ def counted_rows(n_rows: int, terms: Terms) -> tuple[int, int]:
 
 
 @helper
-def _read_rows(summary: RowSummary, tally: Tally, block: int, has_scumble: bool) -> None:
-    hashes, sizes, rarities, n_labels = summary.hashes, summary.sizes, summary.rarities, tally.bits.shape[1]
-    for first in range(0, len(hashes), block):
-        key = _mixed(n_labels + first)  # so that no two blocks share a labelset
-        for row in range(first, min(first + block, len(hashes))):
-            hashes[row], sizes[row] = key, 0
-    for row in range(len(hashes) * has_scumble):
+def _sum_scumble(rarities: np.ndarray, tally: Tally) -> float:
+    for row in range(len(rarities)):
         rarities[row, 0] = rarities[row, 1] = 0.0
-    for word in range(tally.bounds[1]):
-        for label, left in enumerate(tally.bits[word]):
-            if not left:
-                continue
-            key, rarity = _mixed(label), 1 / tally.counts[0, label]
-            logarithm = math.log(rarity) if has_scumble else 0.0
+    for label in range(tally.bits.shape[1]):
+        rarity = 1 / max(tally.counts[0, label], 1.0)
+        logarithm = math.log(rarity)
+        for word in range(tally.bounds[1]):
+            left = tally.bits[word, label]
             while left:
                 row = 64 * word + lowest_bit(left)
                 left &= left - np.uint64(1)
-                hashes[row] ^= key
-                sizes[row] += 1
-                if has_scumble:
-                    rarities[row, 0] += rarity
-                    rarities[row, 1] += logarithm
+                rarities[row, 0] += rarity
+                rarities[row, 1] += logarithm
+    scumble = 0.0
+    for row in range(len(rarities)):
+        rarities[row, 2] = _row_scumble(tally.sizes[row], rarities[row, 0], rarities[row, 1])
+        scumble += rarities[row, 2]
+    return scumble
 
 
 @helper
 def summarise(summary: RowSummary, tally: Tally, terms: Terms) -> None:
-    hashes, table, members, rarities = summary.hashes, summary.table, summary.members, summary.rarities
-    (block, n_counted), has_scumble = counted_rows(len(hashes), terms), terms.scumble_tolerance < FREE
-    _read_rows(summary, tally, block, has_scumble)
+    table, members, n_labelsets = summary.table, summary.members, 0
+    block, n_counted = counted_rows(len(tally.sizes), terms)
     for word in range(len(summary.column)):
         summary.column[word] = 0
     for place in range(len(members) if n_counted else 0):
         members[place] = summary.inside[place] = 0
-    n_labelsets, scumble = 0, 0.0
-    for row in range(n_counted):
-        place = int(np.int64(hashes[row]) & (len(table) - 1))
-        while members[place] and table[place] != hashes[row]:
-            place = (place + 1) & (len(table) - 1)
-        n_labelsets += members[place] == 0
-        table[place], summary.groups[row] = hashes[row], place
-        members[place] += 1
-    for row in range(len(hashes) * has_scumble):
-        rarities[row, 2] = _row_scumble(summary.sizes[row], rarities[row, 0], rarities[row, 1])
-        scumble += rarities[row, 2]
-    summary.sums[0], summary.sums[1] = n_labelsets, scumble
+    for first in range(0, n_counted, block):
+        key = mixed(terms.n_labels + first)  # so that no two blocks share a labelset
+        for row in range(first, first + block):
+            labelset = tally.hashes[row] ^ key
+            place = int(np.int64(labelset) & (len(table) - 1))
+            while members[place] and table[place] != labelset:
+                place = (place + 1) & (len(table) - 1)
+            n_labelsets += members[place] == 0
+            table[place], summary.groups[row] = labelset, place
+            members[place] += 1
+    summary.sums[0] = n_labelsets
+    summary.sums[1] = _sum_scumble(summary.rarities, tally) if terms.scumble_tolerance < FREE else 0.0
     surplus, shares = summary.surplus, tally.wanted.size_shares
     for size in range(len(shares)):
-        surplus[size] = -len(hashes) * shares[size]
-    for size in summary.sizes[: len(hashes) if len(shares) else 0]:
+        surplus[size] = -len(tally.sizes) * shares[size]
+    for size in summary.sizes[: len(tally.sizes) if len(shares) else 0]:
         surplus[size] += 1
     for size in range(1, len(shares)):
         surplus[size] += surplus[size - 1]
@@ -145,7 +135,7 @@ def _scumble_with(summary: RowSummary) -> float:
 @helper
 def take_column(summary: RowSummary, terms: Terms, column: np.ndarray) -> None:
     """Put `column` beside the summarised labels, in the place of any other."""
-    n_counted = counted_rows(len(summary.hashes), terms)[1]
+    n_counted = counted_rows(len(summary.sizes), terms)[1]
     for word in range(len(summary.column)):
         left = column[word] ^ summary.column[word]
         while left:
@@ -161,14 +151,21 @@ def take_column(summary: RowSummary, terms: Terms, column: np.ndarray) -> None:
 
 
 @helper
+def size_gap(summary: RowSummary, terms: Terms, size: int) -> float:
+    """Return how far the share of rows with at most `size` labels is past its slack. That of bare rows has none."""
+    gap, slack = summary.surplus[size] / len(summary.sizes), _SIZE_SLACK * (1 - terms.unlabeled_share) * (size > 0)
+    return gap - min(max(gap, -slack), slack)
+
+
+@helper
 def measure_rows(summary: RowSummary, terms: Terms, column: np.ndarray, part: np.ndarray) -> None:
     """Write the measures into `part`, as they are with `column` beside the summarised labels."""
-    n_rows, squares = len(summary.hashes), 0.0
+    n_rows, squares = len(summary.sizes), 0.0
     take_column(summary, terms, column)
     block, n_counted = counted_rows(n_rows, terms)
-    for surplus in summary.surplus:
-        squares += surplus * surplus
-    part[0, LABELSETS], part[0, MISSIZED] = summary.sums[0] * block / max(n_counted, 1), squares / n_rows**2
+    for size in range(len(summary.surplus)):
+        squares += size_gap(summary, terms, size) ** 2
+    part[0, LABELSETS], part[0, MISSIZED] = summary.sums[0] * block / max(n_counted, 1), squares
     part[0, SCUMBLE] = _scumble_with(summary) / n_rows if terms.scumble_tolerance < FREE else 0.0
 
 

@@ -9,9 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._common.aligned import aligned_zeros
-from ..._common.bits_kernel import popcount
+from ..._common.bits_kernel import lowest_bit, popcount
 from ..._common.checks import within as within_tolerance
 from ..._common.compile import bare_kernel, helper, kernel
+from ..._common.random_kernel import GOLDEN, scramble
 from ..._common.reference_kernel import by_reference
 from ._terms import LabelTerms, Terms
 
@@ -42,7 +43,8 @@ CAP_EXCESS = 15  # by how much, together
 LABELSETS = 16
 SCUMBLE = 17
 MISSIZED = 18  # squared errors of the cumulative shares of the rows, by their number of labels
-N_TOTALS = 19
+SQUEEZED = 19  # in a twin, the squared shares of their training rows that labels with several parents lack
+N_TOTALS = 20
 
 _CAP_BEND = 0.02  # the excess is convex, so that a miss is spread thinly over the pairs
 _MOST_UNSURE = 0.25  # 1 / sqrt(rows), for labels of 16 rows
@@ -63,6 +65,9 @@ class Tally(NamedTuple):
     covered: np.ndarray  # the rows that have a label, apart from the label being changed
     common: np.ndarray  # (splits, labels): the rows shared with the column whose contribution was last computed
     totals: np.ndarray
+    # For each training row, where a term reads whole rows:
+    sizes: np.ndarray  # its number of labels
+    hashes: np.ndarray  # of its labelset; 64 bits, so a collision is far less likely than a fault of the hardware
 
 
 @helper
@@ -79,6 +84,8 @@ def _wanted_part(tally: Tally, split: int, label: int, n_others: int, count: flo
         for other in range(n_others):
             correlation = (n_rows * common[other] - count * counts[other]) * scale * scales[other]
             miscorrelated += correlation * (correlation - 2 * wanted.correlations[label, other])
+        lack = max(1 - count / max(wanted.frequencies[label] * n_rows, 1.0), 0.0)
+        part[SQUEEZED] = wanted.has_joined_parents[label] * lack * lack
     else:
         for other in range(n_others):
             largest = max(largest, counts[other] * (other != label))
@@ -161,11 +168,29 @@ def contribution(tally: Tally, label: int, n_others: int, column: np.ndarray, pa
 
 
 @helper
+def mixed(number: int) -> np.uint64:
+    return scramble(np.uint64(number + 1) * GOLDEN)
+
+
+@helper
+def _change_rows(tally: Tally, label: int, column: np.ndarray, step: int) -> None:
+    key = mixed(label)
+    for word in range((len(tally.sizes) + 63) // 64):
+        left = column[word]
+        while left:
+            row = 64 * word + lowest_bit(left)
+            left &= left - np.uint64(1)
+            tally.hashes[row] ^= key
+            tally.sizes[row] += step
+
+
+@helper
 def insert(tally: Tally, label: int, column: np.ndarray, part: np.ndarray) -> None:
     """Put `column`, whose contribution is `part`, in the empty place `label`."""
     for word in range(len(column)):
         tally.bits[word, label] = column[word]
         tally.covered[word] |= column[word]
+    _change_rows(tally, label, column, 1)
     tally.pairs_over_cap[label] = 0
     for split in range(len(tally.n_rows)):
         tally.pairs_over_cap[label] += part[split, OVER_CAP]
@@ -187,6 +212,7 @@ def withdraw(tally: Tally, label: int, column: np.ndarray, part: np.ndarray) -> 
             for other in range(bits.shape[1]):
                 covered |= bits[word, other]
             tally.covered[word] = covered
+    _change_rows(tally, label, column, -1)
     for split in range(len(tally.n_rows)):
         tally.scales[split, label] = 0.0  # so that the empty place correlates with nothing
     contribution(tally, label, bits.shape[1], column, part)
@@ -203,6 +229,7 @@ def new_tally(
     dominant: float,
     cap: tuple[float, float],
     wanted: LabelTerms,
+    reads_rows: bool,
 ) -> Tally:
     """Return the tally of a bitset for each label."""
     n_labels, n_words = columns.shape
@@ -220,6 +247,8 @@ def new_tally(
         np.zeros(n_words, np.uint64),
         aligned_zeros((len(n_rows), n_labels), np.int64),
         np.zeros((len(n_rows), N_TOTALS)),
+        np.zeros(n_rows[0] * reads_rows, np.int32),
+        np.zeros(n_rows[0] * reads_rows, np.uint64),
     )
     _fill(tally, np.ascontiguousarray(columns), np.zeros(tally.totals.shape))
     return tally

@@ -8,8 +8,6 @@ import numpy as np
 DEFAULT_TOLERANCE = (0.02, 0.005)  # cardinality, dependency
 MEAN_IR_TOLERANCE = 0.05  # as a share of the target
 HELD_OUT_WEIGHT = 0.03  # of a twin's other splits, against its training split
-# Against a twin's squared correlation error: the squared errors of its rows' sizes, and of its number of labelsets.
-SIZES_WEIGHT, LABELSETS_WEIGHT = 0.25, 0.003
 FREE = math.inf  # the tolerance of a measure that is no target
 
 
@@ -46,7 +44,7 @@ class Terms(NamedTuple):
 
     @property
     def reads_rows(self) -> bool:
-        return self.labelsets > 0 or min(self.labelsets_tolerance, self.scumble_tolerance) < FREE
+        return self.twin or min(self.labelsets_tolerance, self.scumble_tolerance) < FREE
 
 
 class LabelTerms(NamedTuple):
@@ -55,4 +53,5 @@ class LabelTerms(NamedTuple):
     frequencies: np.ndarray = np.empty(0)
     count_ranges: np.ndarray = np.empty((0, 2))  # the least and the most training rows that are on target
     correlations: np.ndarray = np.empty((0, 0))
+    has_joined_parents: np.ndarray = np.empty(0, bool)  # several, whose overlap may leave the label too few rows
     size_shares: np.ndarray = np.empty(0)  # of the rows with no label, with one, and so on

@@ -9,12 +9,14 @@ from typing import Any
 import numpy as np
 
 from ..._common.checks import check_inputs
+from ..._common.hierarchy import Hierarchy
 from ...measures import label_correlations, label_counts
 from .._penalties import GUARDS, Penalty, first_equal_labels
-from ._target import FRESH, SPLITS, Labels, Ranges, Target, on_splits
+from ._target import FRESH, Labels, Ranges, Target, on_splits
 
 _NEGLIGIBLE_ERROR = 0.005
 _SHARE_OF_INDEPENDENT = 2 / 3
+_ROOM = 0.015  # about three standard errors of a share of the search's rows, over its root
 _LEAST_KEPT = 0.5  # of the rows that are drawn
 
 
@@ -53,13 +55,24 @@ class Original:
             0, shares, matrix, np.where(first[first] == first, first, np.arange(len(first))), np.empty(0), np.empty(0)
         )
 
-    def before_redrawing(self) -> "Original":
+    def with_room(self, parents: Hierarchy) -> "Original":
+        """Return labels of which those with several parents are a little commoner, so that the parents overlap more.
+
+        A label can always shrink to its frequency on new rows, but it cannot grow past that overlap.
+        """
+        shares = self.frequencies.copy()
+        for child, above in parents.items():
+            if len(above) > 1:
+                shares[child] = min(shares[child] + _ROOM * math.sqrt(shares[child]), *self.frequencies[list(above)])
+        return replace(self, frequencies=shares)
+
+    def before_redrawing(self, children: Collection[int]) -> "Original":
         """Return the labels to search for, where the rows that have none are going to be drawn again.
 
         Shapes cannot fill the space without overlapping, so labels that seldom meet need room between them. The search
-        leaves twice the rows bare that independent labels would.
+        leaves twice the rows bare that the labels other than `children` would, if they were independent.
         """
-        kept = max(1 - 2 * np.prod(1 - self.frequencies), _LEAST_KEPT)
+        kept = max(1 - 2 * np.prod(1 - np.delete(self.frequencies, list(children))), _LEAST_KEPT)
         shares = kept * self.frequencies
         spreads = _spreads(shares)
         return replace(
@@ -136,7 +149,8 @@ class Correlations(Target):
             "size_shares": original.size_shares,
             "unlabeled_share": original.unlabeled_share,
         }
-        if not len(original.labelset_counts):
+        # Where most rows have a labelset of their own, a twin cannot have many more.
+        if not 0 < len(original.labelset_counts) < original.n_rows / 2:
             return terms
         # Fewer rows than the original's are expected to show only some of its labelsets.
         block = min(n_rows, original.n_rows)
@@ -158,30 +172,6 @@ class Correlations(Target):
 
     def _dropped_penalties(self) -> Collection[Penalty]:
         return GUARDS
-
-
-class KeptLabels(Target):
-    """No label that is constant in the original, or else none that is repeated there, is otherwise in the twin."""
-
-    judged_on = SPLITS
-
-    def __init__(self, original: Original, kind: str) -> None:
-        self._original, self._kind = original, kind
-        self.measure, self.name, self.value, self.tolerance = None, f"lost_{kind}_labels", 0, 0
-
-    def miss(self, reached: Mapping[str, Any]) -> str:
-        wrong = {split: count for split, count in reached.items() if count}
-        return f"{max(wrong.values())} of the original's {self._kind} labels are not so on {', '.join(wrong)}"
-
-    def terms(self, n_rows: int) -> dict[str, Any]:
-        return {}  # the hypothesis's rules keep them
-
-    def _measure(self, Y: Labels) -> int:
-        original, counts = self._original, label_counts(Y)
-        if self._kind == "constant":
-            return int(np.count_nonzero((counts != original.frequencies * Y.shape[0])[original.constant]))
-        firsts = first_equal_labels(Y)
-        return int(np.count_nonzero(firsts[original.repeats] != firsts[original.same_as[original.repeats]]))
 
 
 def _spreads(shares: np.ndarray) -> np.ndarray:
