@@ -1,7 +1,7 @@
 """Make the suite learners-1 and its baselines again, and compare them with those that the package has.
 
-    python benchmarks/suite_learners.py problems              about 3 minutes
-    python benchmarks/suite_learners.py baselines [PATTERN]   about 25 minutes; a pattern such as 'p01-*' does a part
+    python benchmarks/suite_learners.py problems              about 5 minutes
+    python benchmarks/suite_learners.py baselines [PATTERN]   about 30 minutes; a pattern such as 'p01-*' does a part
     python benchmarks/suite_learners.py figures               the measures, the size, and the time of `profile`
 
 The first two resume, and leave their files in benchmarks/results/learners-1. They never replace a file of the package,
@@ -48,12 +48,15 @@ FACTORS: dict[str, tuple[str, Any, list[Any]]] = {
     "noise": ("label noise", 0, [0.05, 0.2]),
     "n_irrelevant": ("irrelevant inputs", 0, [50, 500]),
     "shape": ("shape", "pyramid", ["linear", "ball", "box"]),
-    # "hierarchy": ("levels of hierarchy", 1, [2, 3]),
+    "hierarchy": ("levels of hierarchy", 1, [2, 3]),
 }
 BASE = {factor: level for factor, (_, level, _) in FACTORS.items()}
+# By depth, {child: parent} among the labels from the commonest to the rarest. Nested labels correlate, so a larger
+# tree would raise the dependency far over the base's. Even this chain of three cannot have much less than 0.3.
+TREES, CHAIN_DEPENDENCY = {2: {3: 0, 5: 0}, 3: {3: 0, 5: 3}}, 0.3
 SAME_SHAPES = ("conditional_dependency", "n_train", "noise", "n_irrelevant")
 # The measures that follow a factor, and so cannot be held.
-FOLLOWS = {"conditional_dependency": ["dependency"], "hierarchy": ["dependency", "conditional_dependency"]}
+FOLLOWS = {"conditional_dependency": ["dependency"], "hierarchy": ["conditional_dependency"]}
 TOLERANCES = {"cardinality": 0.019, "dependency": 0.01, "uncertainty": 0.01, "conditional_dependency": 0.01}
 
 
@@ -73,21 +76,26 @@ def variant(base: Benchmark, factor: str, level: Any, seed: int) -> Benchmark:
         return base.vary(**{factor: level}, random_state=seed)
     shares = base.sample(N_MEASURED, random_state=0).Y.mean(axis=0)
     held = {"mean_ir": None, "frequencies": shares * COMMON["cardinality"] / shares.sum()}
+    if factor == "hierarchy":
+        labels = np.argsort(-shares).tolist()
+        trees = {labels[child]: labels[parent] for child, parent in TREES[level].items()}
+        return generated(seed, rows_seed, **held, hierarchy=trees, dependency=stated(factor, level)["dependency"])
     return generated(seed, rows_seed, **held, **{"n_faces": 1} if level == "linear" else {"shape": level})
 
 
 def measured(benchmark: Benchmark) -> dict[str, float]:
     """Return the measures of new rows, which no search has seen."""
     rows = benchmark.sample(N_MEASURED, random_state=1)
-    Y, P = rows.Y, benchmark.hypothesis.predict_proba(rows.X, n_draws=256)
+    n_rows = N_MEASURED if benchmark.hypothesis.has_plain_jitter else N_MEASURED // 10  # or else P takes draws
+    Y, P = rows.Y, benchmark.hypothesis.predict_proba(rows.X[:n_rows], n_draws=256)
     found = {name: getattr(measures, name)(Y) for name in ("cardinality", "dependency", "mean_ir")}
-    found |= {name: getattr(measures, name)(Y, P) for name in ("uncertainty", "conditional_dependency")}
+    found |= {name: getattr(measures, name)(Y[:n_rows], P) for name in ("uncertainty", "conditional_dependency")}
     return {name: round(float(value), 4) for name, value in found.items()}
 
 
 def stated(factor: str, level: Any) -> dict[str, Any]:
     levels = BASE | dict.fromkeys(FOLLOWS.get(factor, ())) | ({} if factor == "base" else {factor: level})
-    return levels | COMMON
+    return levels | COMMON | ({"dependency": CHAIN_DEPENDENCY} if levels["hierarchy"] == 3 else {})
 
 
 def faults(benchmark: Benchmark, levels: dict[str, Any], found: dict[str, float]) -> list[str]:
@@ -115,8 +123,7 @@ def make_problem(path: Path, number: int, base: Benchmark | None, factor: str, l
         if factor in SAME_SHAPES:
             assert list(benchmark.hypothesis) == list(base.hypothesis)
         if not wrong:
-            columns = {"origin": f"p{number:02}", "factor": factor} | levels
-            columns |= {f"fresh_{name}": value for name, value in found.items()} | {"checksum": checksum(benchmark)}
+            columns = {f"fresh_{name}": value for name, value in found.items()} | {"checksum": checksum(benchmark)}
             path.with_suffix(path.suffix + ".json").write_text(json.dumps(columns))
             return replace(benchmark, logbook=tools.Logbook()).save(path)
         if factor in SAME_SHAPES:
@@ -150,7 +157,8 @@ def make_problems() -> None:
             if not path.exists():
                 make_problem(path, number, base, factor, level)
             base = base or Benchmark.load(path)
-            index[name] = json.loads(path.with_suffix(".npz.json").read_text())
+            index[name] = {"origin": name[:3], "factor": factor} | stated(factor, level)
+            index[name] |= json.loads(path.with_suffix(".npz.json").read_text())
             files[name] = without_inputs(path, WORK / "draft.npz")
     header = {"factors": {factor: title for factor, (title, _, _) in FACTORS.items()}, "problems": index}
     write_archive(WORK / f"{SUITE}.npz", SUITE_FORMAT, header, files)

@@ -40,7 +40,7 @@ def read_baselines(suite: str = SUITE) -> "DataFrame":
     """Return the baselines' stored results, with the versions that made them."""
     import pandas as pd
 
-    return pd.read_csv(SUITE_FOLDER / f"{suite}.csv.gz", float_precision="round_trip")
+    return pd.read_csv(SUITE_FOLDER / f"{suite}.csv.gz")
 
 
 def data_card(suite: str, problems: str) -> dict[str, str]:
@@ -120,4 +120,4 @@ def _levels(problems: "DataFrame") -> "DataFrame":
         rows = problems[problems["factor"].isin([factor, "base"])].sort_values(factor, kind="stable")
         if factor in rows["factor"].array:
             parts.append(rows[["dataset_id"]].assign(factor=title, level=rows[factor].astype(object)))
-    return pd.concat(parts, ignore_index=True)
+    return pd.concat(parts or [problems[["dataset_id"]].assign(factor="problem", level="base")], ignore_index=True)

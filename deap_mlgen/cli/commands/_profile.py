@@ -3,7 +3,6 @@
 import argparse
 from pathlib import Path
 
-from .._flags import given
 from .._output import format_table
 from .._workers import add_task_flags, executor_of, workers_of
 
@@ -20,18 +19,19 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--configure", metavar="MODULE:FUNCTION", help="or a function that swaps a toolbox's operators")
     parser.add_argument("--output", required=True, metavar="DIR", help="for the report; a rerun does what is missing")
     parser.add_argument("--name", help="what the report calls it")
-    parser.add_argument("--control", metavar="NAME", help="the baseline to test it against (default for learners: br)")
+    parser.add_argument("--control", metavar="NAME", help="the baseline to test it against (default for a learner: br)")
     parser.add_argument("--score", metavar="NAME", help="what a learner is judged by (default: micro_f1)")
-    parser.add_argument("--problems", metavar="PATTERN", help="run a learner on only these, as in '*-noise-*'")
+    parser.add_argument("--problems", metavar="PATTERN", help="run only these, as in '*-noise-*'")
     add_task_flags(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
     from ...suites import profile
 
+    options = {name: getattr(arguments, name) for name in _OPTIONS + _WORKERS}
     workers_of(arguments)
     with executor_of(arguments) as executor:
-        found = profile(**given(arguments, _OPTIONS + _WORKERS), progress=True, executor=executor)
+        found = profile(**options, progress=True, executor=executor)
     paired = getattr(found, "paired", None)
     if paired:
         print(f"The difference from {paired.control} in {paired.score}:\n")

@@ -14,9 +14,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..._common.archive import Format, read_archive
+from ..._common.checks import check_choice
 from ...datasets import BENCHMARK_FORMAT, SPLITS
 from ...generator import Benchmark, unpack_benchmark
-from ._grid import Choice, Values, check_known
+from ._grid import Choice, Values
 
 SUITE_FORMAT = Format("suite", 1)
 SUITE_FOLDER = Path(__file__).parents[2] / "suites/data"
@@ -27,7 +28,7 @@ _STREAM, _MOST_ROWS = 20, 2_048  # as in `generate`, so that a problem's variant
 @cache
 def read_suite(suite: str) -> tuple[Values, dict[str, NDArray[np.uint8]]]:
     """Return the suite's header, and the bytes of each problem's file."""
-    check_known(suite, LEARNER_SUITES, "suite of datasets")
+    check_choice("a suite that has datasets", suite, LEARNER_SUITES)
     with read_archive(SUITE_FOLDER / f"{suite}.npz", SUITE_FORMAT) as contents:
         return contents
 
