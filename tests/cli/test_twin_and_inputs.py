@@ -19,6 +19,15 @@ def _work_beside_a_dataset(tmp_path, monkeypatch, small_benchmark):
     write_dataset(small_benchmark.test, "real.arff")
 
 
+@pytest.mark.parametrize(("flags", "parents"), [("", {"y1": "y0"}), ("--hierarchy none --allow-unlabeled", {})])
+def test_a_twin_has_the_files_hierarchy_and_no_unlabelled_row_unless_told(flags, parents):
+    Y = np.repeat([[1, 0, 0], [1, 1, 0], [0, 0, 1]], 20, axis=0)
+    write_dataset(Dataset(np.eye(60, 2), Y, label_parents={"y1": "y0"}), "tree.arff")
+    assert main(["twin", "tree.arff", "--fit", "splits", "--format", "mulan", *flags.split(), *OUTPUT]) == 0
+    assert read_dataset("out/test.arff").label_parents == parents
+    assert Benchmark.load("out/benchmark.npz").report["settings"]["allow_unlabeled"] == bool(flags)
+
+
 def test_twin_writes_what_the_function_returns(capsys):
     assert (
         main(

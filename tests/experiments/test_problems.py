@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from deap_mlgen import Search, generate, twin
-from deap_mlgen.datasets import read_dataset
+from deap_mlgen import Dataset, Search, generate, twin
+from deap_mlgen.datasets import read_dataset, write_dataset
 from deap_mlgen.experiments import ExperimentWarning, compare_searches, load_results, run_experiment
 from deap_mlgen.experiments.run._experiment import Experiment
 
@@ -84,6 +84,20 @@ def test_each_row_is_what_generate_or_twin_gives_with_its_seed(finished):
         assert abs(stored.test.X - direct.test.X).max() == 0
         assert (row.train_rows, row.test_rows) == (len(direct.train.Y), len(direct.test.Y))
         assert row.n_features + row.n_irrelevant + row.n_redundant == direct.train.n_features
+
+
+def test_a_twins_rules_are_axes_and_follow_the_original_by_default():
+    Y = np.repeat([[1, 0, 0], [1, 1, 0], [0, 0, 1]], 20, axis=0)
+    write_dataset(Dataset(np.eye(60, 2), Y, label_parents={"y1": "y0"}), "tree.arff")
+    table = {"files": "tree.arff", "fit": "splits"}
+    flat = table | {"hierarchy": "none", "allow_unlabeled": True, "exclusive": [["y0", "y2"]]}
+    run_experiment({"twin": [table, flat], "search": SEARCH, "evaluate": SPEC["evaluate"]}, "out")
+    results = load_results("out")
+    stored = [results.benchmark(each).report["settings"] for each in results.table.dataset_id]
+    assert [(each["hierarchy"], each["exclusive"], each["allow_unlabeled"]) for each in stored] == [
+        ({"y1": "y0"}, [], False),
+        (None, [["y0", "y2"]], True),
+    ]
 
 
 def test_the_table_has_the_measures_reached_and_the_bounds(finished):

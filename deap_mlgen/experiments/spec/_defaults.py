@@ -16,6 +16,9 @@ class Defaults:
     keeps_guards: bool = True  # whether the recipe's penalties stay beside those that a search lists
     first_duels: bool = False  # whether duels and difficulties search with the sizes and penalties of release 0.1
     binary_chains: bool = False  # whether the learners ecc and eccg pass on 0 or 1, and not probabilities
+    flat_twins: bool = False  # whether twins may have unlabelled rows and no hierarchy, whatever their originals have
 
 
-FIRST_RELEASE = Defaults(fit="splits", undefined="zero", keeps_guards=False, first_duels=True, binary_chains=True)
+FIRST_RELEASE = Defaults(
+    fit="splits", undefined="zero", keeps_guards=False, first_duels=True, binary_chains=True, flat_twins=True
+)

@@ -30,6 +30,7 @@ from ._references import is_reference, load, recording
 
 SIZES = ("n_train", "n_validation", "n_test")
 _DECIDED_BY_FILES = ("n_labels", "cardinality", "dependency", "n_features", "n_faces")
+_FLAT_TWIN = {"allow_unlabeled": True, "hierarchy": None}
 # The defaults that each kind of search against learners has of its own. It chooses those that are None.
 _OWN_DEFAULTS: dict[str | None, Values] = {
     None: {"fit": FIRST_RELEASE.fit},
@@ -104,8 +105,9 @@ def choose_generations(
         own_defaults = usual | _OWN_DEFAULTS[challenge]
         if defaults.fit and not challenge:
             settings.setdefault("fit", defaults.fit)
+        kept = _FLAT_TWIN if defaults.flat_twins and "original" in files and not challenge else {}
         searches = searches_for(challenge)
-        requests = [_check(search, **settings) for _, search in searches]
+        requests = [_check(search, **kept | settings) for _, search in searches]
         if changes:
             with within(f"[vary] {spell(changes)}"):
                 requests = [_check(search, **settings | _released(changes) | varied) for _, search in searches]
@@ -121,7 +123,7 @@ def choose_generations(
             identity = changed(given | {"fit": fit}, own_defaults) | learners
             if changes:
                 identity["vary"] = changes
-            arguments = identity | paths if challenge else identity | paths | {"fit": fit}
+            arguments = identity | paths if challenge else kept | identity | paths | {"fit": fit}
             identity |= {role: file.identity for role, file in files.items()}
             data = Choice(arguments, identity, columns | {"fit": fit}, references, tuple(sources))
             yield Generation(data, search, files, _derived(request, fit, search, files))
