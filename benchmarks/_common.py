@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import resource
 import subprocess
 import sys
 import time
@@ -76,6 +77,11 @@ def cost_of_command(*arguments: object) -> tuple[float, float]:
     command = [sys.executable, "-c", watcher, sys.executable, "-m", "deap_mlgen", *map(str, arguments)]
     seconds, peak = map(float, subprocess.check_output(command).split())
     return seconds, peak * (1 if sys.platform == "darwin" else 1024) / 1e6
+
+
+def peak_megabytes() -> float:
+    """Return the most memory that this process has held so far."""
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
 
 
 def on_target(benchmark: Benchmark, cardinality: float, dependency: float) -> bool:

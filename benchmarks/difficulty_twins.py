@@ -5,9 +5,7 @@ Names after the options choose among the datasets. The search consults none of t
 
 import argparse
 import copy
-import os
 from itertools import combinations
-from pathlib import Path
 
 from _common import cpu_timed, recorder
 
@@ -17,12 +15,12 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import f1_score
 from sklearn.model_selection import KFold
-from twins import error
+from twins import error, read_named, size_gap
 
 from deap_mlgen import Dataset
 from deap_mlgen.challenges import difficulty_twin
 from deap_mlgen.classifiers import BinaryRelevance
-from deap_mlgen.datasets import SPLITS, read_dataset
+from deap_mlgen.datasets import SPLITS
 from deap_mlgen.evaluation import cross_validate
 
 NAMES = ("flags", "emotions", "genbase", "medical", "yeast", "enron")
@@ -44,7 +42,7 @@ def scores(dataset: Dataset, Y: np.ndarray, n_folds: int, seed: int) -> list[flo
 def main(names: list[str], seed: int, repeats: int, folds: int) -> None:
     record, orders = recorder("difficulty_twins"), []
     for name in names:
-        dataset = read_dataset(Path(os.environ["DEAP_MLGEN_DATA"]) / "mulan" / f"{name}.arff")
+        dataset = read_named(name)
         benchmark, seconds = cpu_timed(difficulty_twin, dataset, random_state=seed)
         draws = [benchmark.hypothesis.sample_labels(dataset.X, random_state=n) for n in range(repeats)]
         real = np.mean([scores(dataset, dataset.Y, folds, n) for n in range(repeats)], axis=0)
@@ -58,6 +56,8 @@ def main(names: list[str], seed: int, repeats: int, folds: int) -> None:
             error=float(np.abs(real - twin).mean()),
             correlation_error=error(np.vstack([getattr(benchmark, split).Y for split in SPLITS]), dataset.Y),
             on_new_draws=float(np.mean([error(Y, dataset.Y) for Y in draws])),
+            size_gap=size_gap(np.vstack(draws), dataset.Y),
+            unlabeled_rows=int(np.sum(~np.vstack(draws).any(axis=1))),
             memorising=float(np.mean([f1_score(dataset.Y, Y, average="micro") for Y in draws]) - real.max()),
             seconds=seconds,
             report=benchmark.report["difficulty"],

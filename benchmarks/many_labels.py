@@ -1,20 +1,24 @@
 """`describe` and `split` on files with very many labels: python benchmarks/many_labels.py [--amazon]
 
 The files are drawn: five labels a row with a long tail, and sparse inputs. `--amazon` adds one the size of Amazon-670K.
+In their place, `--long-tail N_FEATURES ...` generates the measures of eurlex-ed (Luaces et al., Table 1).
 """
 
 import sys
 import tempfile
 from pathlib import Path
 
-from _common import cost_of_command, recorder
+from _common import cost_of_command, cpu_timed, peak_megabytes, recorder, warm_up
 
 # isort: split
 import numpy as np
 
+from deap_mlgen import generate
+
 # Rows, labels, inputs, and the inputs on a row.
 SIZES = [(10_000, 3_000, 50_000, 15), (100_000, 30_000, 50_000, 15)]
 AMAZON = (490_000, 670_000, 135_909, 75)
+EURLEX_ED = {"n_labels": 3_993, "cardinality": 5.31, "dependency": 0.11, "n_train": 19_348}
 
 
 def draw(path: Path, n_rows: int, n_labels: int, n_inputs: int, per_row: int) -> None:
@@ -28,7 +32,26 @@ def draw(path: Path, n_rows: int, n_labels: int, n_inputs: int, per_row: int) ->
             file.write(f"{','.join(map(str, sorted(set(row))))} {pairs}\n")
 
 
+def long_tail(n_features: int) -> dict[str, object]:
+    warm_up()
+    benchmark, seconds = cpu_timed(generate, **EURLEX_ED, n_features=n_features, random_state=0)
+    fresh = benchmark.report["fresh"]
+    return {
+        "n_features": n_features,
+        **{name: fresh[name] for name in ("cardinality", "dependency", "mean_ir", "constant_labels")},
+        "empty_in_train": int(np.sum(~benchmark.train.Y.any(axis=0))),
+        "misses": benchmark.report["misses"],
+        "cpu_seconds": seconds,
+        "megabytes": peak_megabytes(),
+    }
+
+
 def main() -> None:
+    if sys.argv[1:2] == ["--long-tail"]:
+        record = recorder("long_tail")
+        for n_features in sys.argv[2:]:
+            print(record(**long_tail(int(n_features))), flush=True)
+        return
     record = recorder("many_labels")
     for size in [*SIZES, AMAZON] if "--amazon" in sys.argv else SIZES:
         with tempfile.TemporaryDirectory() as scratch:
