@@ -1,5 +1,6 @@
 """A learner's profile."""
 
+import re
 import sys
 import warnings
 from collections.abc import Callable
@@ -32,7 +33,7 @@ Entry = dict[str, Any]  # a learner, as in a spec
 Run = Callable[..., Results]
 
 
-def suite_spec(learners: list[Any], problems: str) -> dict[str, Any]:
+def suite_spec(learners: Entry | list[str], problems: str) -> dict[str, Any]:
     return {"suite": {"name": SUITE, "problems": problems}, "evaluate": {"learners": learners, "scores": SCORES}}
 
 
@@ -70,9 +71,11 @@ def profile_learner(
         entry = _wrapped(entry)
         opening.append(f"{entry['name']} learns one label at a time, so it is wrapped in binary relevance.")
         print(f"deap-mlgen: {opening[-1]}", file=sys.stderr)
-    own = run(suite_spec([entry], problems)).table
+    own = run(suite_spec(entry, problems)).table
     if "done" not in own["status"].array:
         raise ValueError(f"{entry['name']} fails on every problem, as with {own['error'][0]}")
+    if own[score].isna().all():
+        raise ValueError(f"{entry['name']} gives no {score}; choose another score, for which its results are stored")
     # Rounded alike, so that a learner ties with a baseline that predicts the same.
     own = own.filter(["status", "error", *stored]).round(DECIMALS)
     table = chosen.merge(pd.concat([own, stored.assign(status="done")]))
@@ -86,7 +89,7 @@ def _entry(learner: Any, name: str | None) -> Entry:
     if not isinstance(learner, str | dict):
         learner = pickled_entry(learner)
     ((label, entry),) = read_learner(learner)
-    name = name or label.rpartition(":")[2]
+    name = name or re.sub(r".*:(?=[A-Z])", "", label)  # a class's name says enough without its module
     return entry | {"name": f"{name} (yours)" if name in NAMED_LEARNERS else name}
 
 
@@ -105,7 +108,7 @@ def _learns_one_label(entry: Entry, problem: str, run: Run) -> bool:
 
     def error(each: Entry) -> str:
         with warnings.catch_warnings(action="ignore"):  # the whole run gives them again
-            return run(suite_spec([each], problem), progress=False).table["error"].fillna("")[0]
+            return run(suite_spec(each, problem), progress=False).table["error"].fillna("")[0]
 
     refusal = "" if entry["factory"] in NAMED_LEARNERS else error(entry)
     return bool(refusal) and ("one label at a time" in refusal or not error(_wrapped(entry)))

@@ -36,7 +36,8 @@ def profile(
     Args:
         learner: an estimator, its class or a function that makes it; any of those as "module:name"; one of
             `evaluation.LEARNERS`; or a dict as in a spec's `learners`, which may have a `grid`. One that learns a
-            single label at a time is wrapped in binary relevance.
+            single label at a time is wrapped in binary relevance. Define a class in a module: one from the running
+            script works, but a new process cannot resume its results.
         algorithm, configure: as in `Search`, or as "module:name". The algorithm may also be a recipe's name, and
             is "paper" by default.
         name: what the report calls it.

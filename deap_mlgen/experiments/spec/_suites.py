@@ -81,5 +81,5 @@ def checksum(benchmark: Benchmark) -> str:
     digest = hashlib.sha256()
     for dataset in (benchmark.train, benchmark.validation, benchmark.test):
         for matrix in (dataset.X, dataset.Y):
-            digest.update(np.ascontiguousarray(matrix, "<f8"))
+            digest.update(matrix.astype("<f8").tobytes())
     return digest.hexdigest()

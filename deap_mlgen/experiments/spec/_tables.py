@@ -102,7 +102,7 @@ def _choose(table: Values, keys: dict[str, Key], choose: Chooser[_Chosen]) -> It
             yield from choose(dict(given), usual)
         except ValueError as error:
             axes = [name for name in given if isinstance(table[name], list) or name in ("files", "inputs")]
-            place = ", ".join(f"{name}={given[name]}" for name in axes)
+            place = ", ".join(f"{name}={given[name]}" for name in axes if name != "scores")
             raise ValueError(f"{error} (at {place})" if place else error) from None
 
 
