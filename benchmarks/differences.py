@@ -32,7 +32,9 @@ def compare(gaps: np.ndarray, levels: list, shared: bool, alpha: float):
     trial, problem, level = np.indices(gaps.shape).reshape(3, -1)
     dataset = problem * len(levels) + level
     runs = {"method": trial.astype(str), "dataset_id": dataset, "problem": problem if shared else dataset}
-    places = pd.DataFrame({"dataset_id": dataset, "factor": "x", "level": np.take(levels, level)}).drop_duplicates()
+    places = pd.DataFrame(
+        {"dataset_id": dataset, "factor": "x", "level": np.take(levels, level).astype(str)}
+    ).drop_duplicates()
     return paired_differences(pd.DataFrame(runs).assign(micro_f1=gaps.ravel()), places, "micro_f1", "0", True, alpha)
 
 

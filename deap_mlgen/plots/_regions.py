@@ -150,7 +150,7 @@ def _positions(argument: str, given: Any, names: list[str]) -> list[int]:
     place = {key: index for keys in (indices, map(str, indices), names) for index, key in enumerate(keys)}
     positions = []
     for each in given if pd.api.types.is_list_like(given) else [given]:
-        if each not in place:
+        if each not in place or isinstance(each, bool | np.bool_):
             raise ValueError(
                 f"{argument} must be names, such as {names[0]!r}, or positions from 0 to {indices[-1]}, got {each!r}"
             )

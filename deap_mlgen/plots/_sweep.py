@@ -33,16 +33,16 @@ def plot_sweep(
     from ..evaluation import pair_up
 
     table = as_table(results, None, score, None, missed)[0]
-    sweeps = table.get("vary", pd.Series())
+    sweeps = table.get("vary", table.get("factor", pd.Series()))  # the second is a suite's
     if x is None and sweeps.nunique() == 1:
         x = sweeps.dropna().iloc[0]
     if x is None or x not in table.select_dtypes("number") or table[x].nunique() < 2:
         raise ValueError(
             f"x (--x) must name a column of the results with two numbers or more, got {x!r}; "
-            f"the spec's [vary] tables sweep {sweeps.dropna().unique().tolist() or 'none'}"
+            f"the spec sweeps {sweeps.dropna().unique().tolist() or 'none'}"
         )
     if x in sweeps.array:  # the other sweeps hold x at its base value
-        table = table[sweeps == x]
+        table = table[sweeps.isin([x, "base"])]
     scores = pair_up(table.dropna(subset=x), score, "learner", [x, "seed", "dataset_id"], None)
     problems = scores.groupby([x, "seed"]).mean().melt(ignore_index=False)
     points = problems.groupby(["learner", x], sort=False)["value"].agg(["mean", "sem", "size"]).reset_index(x)

@@ -80,9 +80,8 @@ def profile_learner(
     own = own.filter(["status", "error", *stored]).round(DECIMALS)
     table = chosen.merge(pd.concat([own, stored.assign(status="done")]))
     opening.append(f"The baselines were made with {stored['versions'][0]}.")
-    return report_profile(
-        table, _levels(chosen), entry["name"], control, score=score, opening=opening, citation=citation(SUITE)
-    )
+    titles = read_suite(SUITE)[0]["factors"]
+    return report_profile(table, titles, entry["name"], control, score=score, opening=opening, citation=citation(SUITE))
 
 
 def _entry(learner: Any, name: str | None) -> Entry:
@@ -112,15 +111,3 @@ def _learns_one_label(entry: Entry, problem: str, run: Run) -> bool:
 
     refusal = "" if entry["factory"] in NAMED_LEARNERS else error(entry)
     return bool(refusal) and ("one label at a time" in refusal or not error(_wrapped(entry)))
-
-
-def _levels(problems: "DataFrame") -> "DataFrame":
-    """Return each dataset's place on the page. A base problem is one level of every factor."""
-    import pandas as pd
-
-    parts = []
-    for factor, title in read_suite(SUITE)[0]["factors"].items():
-        rows = problems[problems["factor"].isin([factor, "base"])].sort_values(factor, kind="stable")
-        if factor in rows["factor"].array:
-            parts.append(rows[["dataset_id"]].assign(factor=title, level=rows[factor].astype(object)))
-    return pd.concat(parts or [problems[["dataset_id"]].assign(factor="problem", level="base")], ignore_index=True)

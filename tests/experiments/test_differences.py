@@ -162,22 +162,32 @@ def test_no_picture_of_scores_draws_a_missed_dataset_unless_told_to(kind):
 
 
 def suite():
-    """Return a suite's rows and levels. Its base datasets are a level of both factors."""
+    """Return a suite's rows. Its base datasets are a level of both factors."""
     table = study(random_gaps([0.05, -0.05, 0.05, 0]), ("base", "noisy", "wide", "wider"), "variant")
-    table = table.assign(dataset=table.seed.astype(str) + "-" + table.variant, origin=table.pop("seed"))
-    table = table.drop(columns="problem_id")
-    places = [("base", "noise", 0), ("noisy", "noise", 0.1)]
-    places += [("base", "labels", 5), ("wide", "labels", 50), ("wider", "labels", 500)]
-    levels = pd.DataFrame(places, columns=["variant", "factor", "level"], dtype=object)
-    return table, levels.merge(table[["variant", "dataset_id"]].drop_duplicates())
+    table = table.assign(dataset=table.seed.astype(str) + "-" + table.variant, origin=table.seed)
+    cases = [("base", "base", 0, 5), ("noisy", "noise", 0.1, 5), ("wide", "n_labels", 0, 50)]
+    cases += [("wider", "n_labels", 0, 500)]
+    return table.drop(columns="problem_id").merge(
+        pd.DataFrame(cases, columns=["variant", "factor", "noise", "n_labels"])
+    )
+
+
+def test_along_a_suites_factor_the_base_level_is_the_base_problems_alone():
+    table = suite()
+    scores = table.pivot_table("micro_f1", "variant", "learner")
+    with plots.off_screen():
+        assert plots.plot_sweep(table, "noise").lines[1].get_ydata() == pytest.approx(scores.b[["base", "noisy"]])
+    rows = compare_learners(table).paired.table
+    assert rows.level.tolist() == ["0", "0.1", "5", "50", "500"]
+    assert rows.difference.tolist() == pytest.approx((scores.b - scores.a).iloc[[0, 1, 0, 2, 3]].tolist())
 
 
 def test_a_profile_judges_a_learner_on_what_it_did_and_names_its_failures(tmp_path):
-    table, levels = suite()
+    table = suite()
     table["hamming_loss_regret"] = table.learner.map({"a": 0.25, "b": 0.125}).where(table.variant == "noisy")
     fails = (table.learner == "b") & ((table.variant == "wider") | (table.dataset == "3-wide"))
     table.loc[fails, ["status", "error", "micro_f1"]] = "failed", "MemoryError", np.nan
-    comparison, report = report_profile(table, levels, "b", "a", citation="Cite this.")
+    comparison, report = report_profile(table, {"n_labels": "labels"}, "b", "a", citation="Cite this.")
     assert comparison.paired.table.n_problems.tolist() == [8, 8, 8, 7, 0]
     assert comparison.summary.n_datasets.tolist() == [8, 8]
     page = report.write(tmp_path).read_text()

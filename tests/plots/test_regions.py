@@ -75,6 +75,7 @@ def test_of_a_thousand_labels_those_in_sight_are_drawn(ax):
         ({"labels": ["y0", 0]}, "'y0' twice"),
         ({"labels": "cats"}, "positions from 0 to 11, got 'cats'"),
         ({"labels": range(11)}, "1 to 10 labels"),
+        ({"labels": [True, False]}, "got True"),
         ({"labels": []}, "1 to 10 labels"),
         ({"features": [0]}, "two inputs"),
         ({"features": [0, 2]}, "0 to 1, got 2"),

@@ -18,19 +18,34 @@ _POINT = ["factor", "level", "method"]
 
 
 def find_levels(table: pd.DataFrame) -> pd.DataFrame:
-    """Return each generated dataset's `level` of each `factor`: a setting that varies while all the others stay."""
-    datasets = table[column(table, "problem_id").notna()].drop_duplicates("dataset_id").set_index("dataset_id")
-    names = data_settings(datasets)
-    settings = datasets.reindex(columns=[*names, "search"]).map(as_typed)
+    """Return each dataset's `level` of each `factor`: a setting that varies while all the others stay."""
+    datasets = table.drop_duplicates("dataset_id").set_index("dataset_id")
+    factors = _suite_factors(datasets) | _grid_factors(datasets[column(datasets, "problem_id").notna()])
     rows = []
+    for name, levels in factors.items():
+        ordered = levels.sort_values(key=_as_numbers, na_position="first", kind="stable")
+        rows += [(dataset, name, as_typed(level)) for dataset, level in ordered.items()]
+    return pd.DataFrame(rows, columns=["dataset_id", "factor", "level"])
+
+
+def _suite_factors(datasets: pd.DataFrame) -> dict[str, pd.Series]:
+    """A suite says in which factor a problem differs from its base, which is one level of every factor."""
+    changed = column(datasets, "factor")
+    factors = {name: datasets[name][changed.isin([name, "base"])] for name in changed.unique() if name in datasets}
+    return factors or {"problem": changed.dropna()}
+
+
+def _grid_factors(generated: pd.DataFrame) -> dict[str, pd.Series]:
+    names = data_settings(generated)
+    settings = generated.reindex(columns=[*names, "search"]).map(as_typed)
+    factors = {}
     for name in names:
         counts = settings.groupby(list(settings.columns.drop(name)))[name].transform("nunique")
         levels = settings[name][counts == counts.max()]
         # Where two grids have different levels, more than this setting differs between those.
         if name != "vary" and levels.nunique() == counts.max() > 1:
-            ordered = levels.sort_values(key=_as_numbers, na_position="first", kind="stable")
-            rows += [(dataset, name, level) for dataset, level in ordered.items()]
-    return pd.DataFrame(rows, columns=["dataset_id", "factor", "level"])
+            factors[name] = levels
+    return factors
 
 
 def paired_differences(
@@ -41,7 +56,7 @@ def paired_differences(
     controls = runs[runs["method"] == control].set_index("dataset_id")[score]
     gaps = runs[score] - runs["dataset_id"].map(controls)
     others = runs.assign(mean=runs[score].mask(gaps.isna()), difference=gaps)[runs["method"] != control]
-    texts = levels["level"].map(as_typed).groupby(levels["factor"]).transform(rounded_apart)
+    texts = levels.groupby("factor")["level"].transform(rounded_apart)
     placed = levels.assign(level=texts).merge(others, on="dataset_id")
     if placed.empty:
         return None

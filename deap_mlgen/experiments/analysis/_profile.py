@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 def report_profile(
     table: "pd.DataFrame",
-    levels: "pd.DataFrame",
+    titles: dict[str, str],
     learner: str,
     control: str,
     *,
@@ -27,10 +27,10 @@ def report_profile(
 
     Args:
         table: the results of the learner and of the baselines.
-        levels: the `dataset_id`s at each `level` of each `factor`, in the order to draw.
+        titles: what to call the factors.
         opening: sentences to go first.
     """
-    from ._differences import paired_differences
+    from ._differences import find_levels, paired_differences
     from ._learner_report import add_every_score, add_ranks, add_scores
     from ._paired_report import add_differences, add_verdicts
     from ._report import Report, csv_text
@@ -40,6 +40,7 @@ def report_profile(
     comparison = compare_learners(rest, score, control=learner)
     runs = learner_runs(table, [score]).rename(columns={"learner": "method"})
     pair = runs[runs["method"].isin([learner, control])]
+    levels = find_levels(table).replace({"factor": titles})
     paired = paired_differences(pair, levels, score, control, comparison.higher_is_better, comparison.alpha)
     assert paired
 
