@@ -26,7 +26,14 @@ if TYPE_CHECKING:
     from ..experiments import Report
 
 SUITE = "learners-1"
-SCORES = ["ranking", "hierarchical_f1", "violations"]  # with those that every result has, all of ours
+_RULE_SCORES = {"hierarchical_f1", "violations"}
+# How the baselines were scored, which a later default must not change. It gives every score of ours.
+_PROTOCOL = {
+    "scores": ["ranking", *sorted(_RULE_SCORES)],
+    "tune_by": "micro_f1",
+    "undefined": "auto",
+    "preprocess": True,
+}
 DECIMALS = 6  # of a stored score
 
 Entry = dict[str, Any]  # a learner, as in a spec
@@ -34,7 +41,7 @@ Run = Callable[..., Results]
 
 
 def suite_spec(learners: Entry | list[str], problems: str) -> dict[str, Any]:
-    return {"suite": {"name": SUITE, "problems": problems}, "evaluate": {"learners": learners, "scores": SCORES}}
+    return {"seed": 0, "suite": {"name": SUITE, "problems": problems}, "evaluate": {"learners": learners} | _PROTOCOL}
 
 
 def read_baselines(suite: str = SUITE) -> "DataFrame":
@@ -67,6 +74,8 @@ def profile_learner(
     check_choice("score", score, scores)
     entry = _entry(learner, name)
     opening = [f"{entry['name']} on {len(chosen)} of the {stored['dataset'].nunique()} problems of {SUITE}."]
+    if not entry["grid"] and entry["factory"] not in NAMED_LEARNERS:
+        opening.append("It ran with its own settings, while the SVM baselines chose theirs on the validation rows.")
     if _learns_one_label(entry, chosen["dataset"][0], run):
         entry = _wrapped(entry)
         opening.append(f"{entry['name']} learns one label at a time, so it is wrapped in binary relevance.")
@@ -79,6 +88,8 @@ def profile_learner(
     # Rounded alike, so that a learner ties with a baseline that predicts the same.
     own = own.filter(["status", "error", *stored]).round(DECIMALS)
     table = chosen.merge(pd.concat([own, stored.assign(status="done")]))
+    # Flat labels cannot break a rule, so they would only dilute these scores' means.
+    table.loc[table["hierarchy"] == 1, list(_RULE_SCORES - {score})] = None
     opening.append(f"The baselines were made with {stored['versions'][0]}.")
     titles = read_suite(SUITE)[0]["factors"]
     return report_profile(table, titles, entry["name"], control, score=score, opening=opening, citation=citation(SUITE))

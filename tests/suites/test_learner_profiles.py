@@ -49,6 +49,7 @@ def test_a_learner_of_one_label_is_wrapped_and_judged_where_it_works(mine, tmp_p
     page = (tmp_path / "out/report.md").read_text(encoding="utf-8")
     for text in ("wrapped in binary relevance", "p10-n_irrelevant-500", "too wide", "The suite learners-1, in deap"):
         assert text in page
+    assert "It ran with its own settings" in page
     assert len((tmp_path / "fits.txt").read_text()) == 10 * 6  # the trial's result is kept
     assert "profiled.py" in (tmp_path / "out/experiment/experiment.json").read_text()  # so an edit is noticed
 
@@ -69,6 +70,7 @@ def test_a_named_learner_ties_with_its_baseline_and_a_second_run_does_no_work(tm
     assert re.search(r"label noise +- +- +0\.2", printed.out)
     (row,) = pd.read_csv(tmp_path / "table-differences.csv").itertuples()
     assert (row.difference, row.n_problems, row.verdict) == (0, 10, "not told apart")
+    assert "violations" not in (tmp_path / "table-scores.csv").read_text()  # these labels are flat
     assert main(words) == 0
     assert capsys.readouterr() == (printed.out, "")
 
