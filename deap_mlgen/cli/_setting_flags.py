@@ -15,7 +15,7 @@ _NONE = "none"
 _RULE_FLAGS: dict[str, dict[str, Any]] = {
     "hierarchy": {
         "metavar": "DEPTH|FILE",
-        "help": "the number of levels of a random tree, or a table of (parent, child) pairs, by name or by index",
+        "help": "a table of (parent, child) pairs, or none. Except for a twin, a number gives a random tree that deep",
     },
     "exclusive": {
         "action": "append",

@@ -1,6 +1,6 @@
 """A dataset's columns: what describes an input, and which columns the user has named."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from difflib import SequenceMatcher
 from typing import Any, NamedTuple
 
@@ -41,7 +41,7 @@ def label_columns(names: Sequence[str], labels: Any, origin: str = "labels") -> 
     return list(places[labels:] if labels < 0 else places[:labels])
 
 
-def find_columns(names: Sequence[str], wanted: Sequence[str], origin: str) -> list[int]:
+def find_columns(names: Sequence[str], wanted: Collection[str], origin: str) -> list[int]:
     place = {name: column for column, name in enumerate(names)}
     for name in wanted:
         if name not in place:

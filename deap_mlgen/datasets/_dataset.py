@@ -194,7 +194,7 @@ def _keyed(argument: str, given: Mapping[str, Any] | None, names: list[str]) -> 
     if not isinstance(given, Mapping | None):
         raise ValueError(f"{argument} must be a dict, got {given!r}")
     if given:
-        find_columns(names, list(given), argument)
+        find_columns(names, given, argument)
     return dict(given or {})
 
 

@@ -6,6 +6,7 @@ scikit-learn's loader names no line in its errors, and refuses indices that are 
 import re
 from array import array
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 import numpy as np
 
@@ -112,8 +113,7 @@ def _matrix(
 
 def _split_row(text: str, line: int) -> tuple[list[str], list[str]]:
     """Return a row's labels, and its indices and values in turn."""
-    match = _ROW.match(text)
-    assert match  # every part of the pattern is optional
+    match: Any = _ROW.match(text)  # never None, since every part of the pattern is optional
     if match.end() < len(text):
         expected = "index:number" if match.end() else "labels as whole numbers from 0 with commas between them"
         raise refusal(f"expected {expected}, found {show(text[match.end() :].split()[0])}", line)

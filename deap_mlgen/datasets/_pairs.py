@@ -41,4 +41,4 @@ def read_hierarchy(path: PathLike) -> dict[str, list[str]]:
         parents.setdefault(label, []).extend(above)
     if not parents:
         raise refusal(f"{path} has no pairs")
-    return parents
+    return dict(sorted(parents.items()))  # so that the order of the children does not decide that of the labels

@@ -88,10 +88,12 @@ def test_both_protocols_score_by_the_hierarchy_of_the_dataset():
         assert (result.scores["hierarchical_f1"], result.scores["violations"]) == pytest.approx((BY_HAND, 2 / 4))
 
 
-def test_flat_labels_give_the_micro_f1_and_no_violation_when_asked():
+def test_flat_labels_have_neither_score():
     pair = PREDICTED, TRUE
     scores = holdout((pair, None, pair), Copier(), preprocess=False, scores=["hierarchical_f1", "violations"]).scores
-    assert (scores["hierarchical_f1"], scores["violations"]) == pytest.approx((2 * 3 / (8 + 7), 0))
+    assert np.isnan([scores["hierarchical_f1"], scores["violations"]]).all()
+    scores = score(TRUE, PREDICTED, exclusive=[[2, 3]])
+    assert (np.isnan(scores["hierarchical_f1"]), scores["violations"]) == (True, 1 / 4)
 
 
 def test_describe_gives_the_depth_and_the_violations_of_a_hierarchy():

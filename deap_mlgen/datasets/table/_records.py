@@ -87,7 +87,7 @@ def _from_columns(columns: dict[str, list[Any]], lines: Integers, options: Optio
     types = {name: set(map(type, values)) for name, values in flat.items()}
     texts = [name for name in flat if types[name] & {str, bytes} and not types[name] & _NUMBERS]
     cells = {name: pa.array(_spelled(name, values, options), pa.large_string()) for name, values in flat.items()}
-    return Table(cells, lines, lines, texts=texts, stored=set(flat))
+    return Table(cells, lines, lines, texts=texts, stored=cells)
 
 
 def _spelled(name: str, values: list[Any], options: Options) -> list[str]:

@@ -44,6 +44,8 @@ class Prediction:
 
     def hierarchical_f1(self) -> float:
         """Kiritchenko et al.: the micro F1 once each true and each predicted label brings its ancestors with it."""
+        if not self.hierarchy:
+            return np.nan
         n_labels = self.true.shape[1]
         implied = ones_at(ancestors(self.hierarchy, n_labels), n_labels)
         true, predicted = (sparse.csr_array(each, dtype=bool) @ implied for each in (self.true, self.labels))

@@ -62,6 +62,11 @@ def _f_measure(average: str, beta: float | None, prediction: Prediction) -> floa
     return prediction.confusion.f_measure(average, prediction.beta if beta is None else beta)
 
 
+def _violations(prediction: Prediction) -> float:
+    rules = prediction.hierarchy, prediction.exclusive
+    return violations(prediction.labels, *rules) if any(rules) else math.nan
+
+
 # Every result has these.
 LABEL_SCORES: dict[str, Score] = {
     **{
@@ -73,10 +78,10 @@ LABEL_SCORES: dict[str, Score] = {
     "hamming_loss": _Ours(lambda p: p.confusion.hamming_loss, "labels", False),
     "subset_accuracy": _Ours(lambda p: p.confusion.subset_accuracy, "labels", True),
 }
-# Results on data with rules have these too. With no rules, they are the micro F1 and 0.
+# Results on data with rules have these too. Each is NaN where it knows of no rule to go by.
 RULE_SCORES: dict[str, Score] = {
     "hierarchical_f1": _Ours(Prediction.hierarchical_f1, "labels", True),
-    "violations": _Ours(lambda p: violations(p.labels, p.hierarchy, p.exclusive), "labels", False),
+    "violations": _Ours(_violations, "labels", False),
 }
 # These are given when they are named.
 _FURTHER_SCORES: dict[str, Score] = {

@@ -54,7 +54,7 @@ def read_hierarchies(root: Path, entry: Any) -> Iterator[Any]:
         yield entry
         return
     for path in find_files(root, entry):
-        hierarchy = FiledHierarchy(sorted(read_hierarchy(path).items()))
+        hierarchy = FiledHierarchy(read_hierarchy(path))
         hierarchy.file = os.path.relpath(path, root)
         yield hierarchy
 
