@@ -26,10 +26,9 @@ if TYPE_CHECKING:
     from ..experiments import Report
 
 SUITE = "learners-1"
-_RULE_SCORES = {"hierarchical_f1", "violations"}
 # How the baselines were scored, which a later default must not change. It gives every score of ours.
 _PROTOCOL = {
-    "scores": ["ranking", *sorted(_RULE_SCORES)],
+    "scores": ["ranking", "hierarchical_f1", "violations"],
     "tune_by": "micro_f1",
     "undefined": "auto",
     "preprocess": True,
@@ -55,7 +54,8 @@ def data_card(suite: str, problems: str) -> dict[str, str]:
     """Return the text of each file that describes an export, by its name."""
     import pandas as pd
 
-    chosen, card = pd.DataFrame(find_problems(suite, problems).values()), SUITE_FOLDER / f"{suite}.md"
+    chosen = pd.DataFrame(find_problems(suite, problems).values())
+    card = SUITE_FOLDER / f"{suite}.md"
     return {
         "README.md": f"{card.read_text(encoding='utf-8')}\n{citation(suite)}\n",
         "problems.csv": chosen.to_csv(index=False),
@@ -68,7 +68,8 @@ def profile_learner(
 ) -> tuple[LearnerComparison, "Report"]:
     import pandas as pd
 
-    stored, chosen = read_baselines(), pd.DataFrame(find_problems(SUITE, problems).values())
+    stored = read_baselines()
+    chosen = pd.DataFrame(find_problems(SUITE, problems).values())
     scores = stored.select_dtypes("number").columns.tolist()
     check_choice("control", control, stored["learner"].unique().tolist())
     check_choice("score", score, scores)
@@ -84,12 +85,11 @@ def profile_learner(
     if "done" not in own["status"].array:
         raise ValueError(f"{entry['name']} fails on every problem, as with {own['error'][0]}")
     if own[score].isna().all():
-        raise ValueError(f"{entry['name']} gives no {score}; choose another score, for which its results are stored")
+        raise ValueError(f"{entry['name']} gives no {score} here; choose another score, which takes no new run")
     # Rounded alike, so that a learner ties with a baseline that predicts the same.
     own = own.filter(["status", "error", *stored]).round(DECIMALS)
     table = chosen.merge(pd.concat([own, stored.assign(status="done")]))
-    # Flat labels cannot break a rule, so they would only dilute these scores' means.
-    table.loc[table["hierarchy"] == 1, list(_RULE_SCORES - {score})] = None
+    table = table[table["dataset"].isin(stored.dropna(subset=score)["dataset"])]  # flat labels have no scores of rules
     opening.append(f"The baselines were made with {stored['versions'][0]}.")
     titles = read_suite(SUITE)[0]["factors"]
     return report_profile(table, titles, entry["name"], control, score=score, opening=opening, citation=citation(SUITE))

@@ -78,7 +78,7 @@ def test_a_named_learner_ties_with_its_baseline_and_a_second_run_does_no_work(tm
 def test_a_score_that_the_learner_cannot_give_is_refused(tmp_path, capsys):
     words = ["profile", "sklearn.linear_model:RidgeClassifier", "--score", "brier", "--problems", "p01-base"]
     assert main([*words, "--output", str(tmp_path)]) == 2
-    assert "error: RidgeClassifier gives no brier; choose another score" in capsys.readouterr().err
+    assert "error: RidgeClassifier gives no brier here; choose another score" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(

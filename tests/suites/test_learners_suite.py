@@ -124,7 +124,9 @@ def test_an_unknown_suite_or_problem_is_refused(suite, name, message):
 def test_every_named_learner_has_every_score_on_every_problem(baselines):
     assert set(baselines.index) == {(name, each) for name in suites.names(SUITE) for each in evaluation.LEARNERS}
     result = evaluation.holdout(suites.load(SUITE, "p01-hierarchy-2"), "mlknn", scores="ranking")
-    assert baselines[[*result.scores, *(f"{score}_regret" for score in result.regret)]].notna().all(axis=None)
+    known = baselines[[*result.scores, *(f"{score}_regret" for score in result.regret)]].notna()
+    assert known.drop(columns=["hierarchical_f1", "violations"]).all(axis=None)
+    assert known.filter(like="-hierarchy-", axis=0).all(axis=None)
     assert baselines["versions"].str.contains("scikit-learn").all()
 
 
@@ -136,7 +138,7 @@ def test_a_spec_of_the_suite_gives_the_stored_baselines_again(baselines, tmp_pat
     table = run_experiment(spec, tmp_path).set_index(["dataset", "learner"])
     stored = baselines.loc[table.index].select_dtypes("number")
     assert len(table) == 9
-    assert table[stored.columns].to_numpy(float) == pytest.approx(stored.to_numpy(float), abs=1e-4)
+    assert table[stored.columns].to_numpy(float) == pytest.approx(stored.to_numpy(float), abs=1e-4, nan_ok=True)
 
 
 @pytest.mark.parametrize(

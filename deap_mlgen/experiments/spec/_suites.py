@@ -55,7 +55,8 @@ def load_problem(suite: str, name: str) -> Benchmark:
     with read_archive(SUITE_FOLDER / f"{suite}.npz", BENCHMARK_FORMAT, files[name].tobytes()) as (header, arrays):
         settings = header["settings"]
         for number, split in enumerate(SPLITS):
-            seed, n_rows = settings["rows_seed"], len(arrays[f"Y_{split}"])
+            seed = settings["rows_seed"]
+            n_rows = len(arrays[f"Y_{split}"])
             inputs = np.random.PCG64(np.random.SeedSequence(seed, spawn_key=(_STREAM, number, 0)))
             keys = np.random.PCG64(np.random.SeedSequence(seed, spawn_key=(_STREAM, number, 0, 0)))
             relevant = _uniform(inputs, _MOST_ROWS, settings["n_features"])
