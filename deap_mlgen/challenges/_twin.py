@@ -3,8 +3,8 @@
 import copy
 import itertools
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -87,6 +87,8 @@ def difficulty_twin(
     learners: Sequence[Any] | None = None,
     score: Any = "micro_f1",
     tolerance: float = 0.04,
+    hierarchy: Mapping[Any, Any] | str | None = "dataset",
+    allow_unlabeled: bool | None = None,
     n_train: int = 3,
     n_validation: int = 1,
     n_test: int = 1,
@@ -96,8 +98,7 @@ def difficulty_twin(
 ) -> Benchmark:
     """Return the dataset's own rows with new labels, whose hypothesis is known and which are as hard to learn.
 
-    The labels have the original's names, and about its frequencies and correlations. They obey its hierarchy,
-    and every row has one if that is so in the original. `report["difficulty"]` has each
+    The labels have the original's names, and about its frequencies and correlations. `report["difficulty"]` has each
     learner's score on the original and on the twin, by cross-validation on all rows, and the twin's `uncertainty` and
     `conditional_dependency`.
 
@@ -105,6 +106,7 @@ def difficulty_twin(
         learners: those whose scores are matched, as in `holdout`. By default, logistic regressions and ML-kNN.
         score: a score's name, or one of your own as in `holdout`.
         tolerance: the difference in a learner's score that counts as on target.
+        hierarchy, allow_unlabeled: as in `twin`.
         n_train, n_validation, n_test: the proportions in which the rows are split.
         search, random_state, progress: as in `duel`. The search has 4 individuals and 2 generations by default.
 
@@ -117,12 +119,11 @@ def difficulty_twin(
     """
     search = with_defaults(check_search(search), "twin")
     sizes = {"n_train": n_train, "n_validation": n_validation, "n_test": n_test}
-    request, goal = check_difficulty_twin(dataset, search, learners, score, tolerance, **sizes)
+    rules = {"hierarchy": hierarchy, "allow_unlabeled": allow_unlabeled}
+    request, goal = check_difficulty_twin(dataset, search, learners, score, tolerance, **sizes, **rules)
     dataset, judge, ordered_map = with_dense_labels(dataset), Judge([goal]), BatchedMap(search.map or map)
-    chosen = replace(request, allow_unlabeled=True, hierarchy=None)  # those follow from the dataset
-    seed, checkpoint = open_checkpoint(chosen, search, random_state, learners=judge.names, difficulty=goal.tolerance)
-    own_rows: Any = request.X
-    model = LabelModel(dataset, own_rows.ranges, request.rules if request.hierarchy else None, seed, ordered_map)
+    seed, checkpoint = open_checkpoint(request, search, random_state, learners=judge.names, difficulty=goal.tolerance)
+    model = LabelModel(dataset, request, seed, ordered_map)
     watched = search.replace(callback=partial(_watch, search.callback))
     runs = Runs(watched, request.style, 1, seed, checkpoint, check_flag("progress", progress))
 
@@ -141,7 +142,7 @@ def difficulty_twin(
 
 
 def check_difficulty_twin(
-    dataset: Any, search: Search, learners: Any = None, score: Any = "micro_f1", tolerance: Any = 0, **sizes: Any
+    dataset: Any, search: Search, learners: Any = None, score: Any = "micro_f1", tolerance: Any = 0, **given: Any
 ) -> tuple[Settings, Likeness]:
     if not isinstance(dataset, Dataset):
         raise ValueError(f"dataset must be a Dataset, with inputs and labels, got {dataset!r:.80}")
@@ -159,9 +160,12 @@ def check_difficulty_twin(
     if not scorers:
         raise ValueError("learners must have at least one learner")
     goal = Likeness(scorers, check_number("tolerance", tolerance, 0))
-    sizes = {"n_train": 3, "n_validation": 1, "n_test": 1} | sizes
-    fixed = {"X": dataset, "n_faces": 1, "fit": "splits", "hierarchy": dataset.label_parents}
-    return check_twin(dataset, Search(population_size=1, refine=False), **fixed, **sizes), goal
+    sizes = {"n_train": 3, "n_validation": 1, "n_test": 1} | given
+    fixed = {"X": dataset, "n_faces": 1, "fit": "splits"}
+    request = check_twin(dataset, Search(population_size=1, refine=False), **fixed, **sizes)
+    if request.original and request.original.n_rows < dataset.n_samples:
+        raise ValueError("with allow_unlabeled=False, give a difficulty twin only the dataset's labelled rows")
+    return request, goal
 
 
 def _toolbox(model: LabelModel, Y: NDArray[np.int32], goal: Likeness, refine: bool) -> base.Toolbox:

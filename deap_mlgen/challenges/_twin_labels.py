@@ -8,6 +8,7 @@ original has a label, jitter that leaves a row with none is drawn again.
 import math
 import warnings
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -22,7 +23,7 @@ from threadpoolctl import threadpool_limits
 from ..datasets import Dataset
 from ..evolution import Map
 from ..generator import SEARCHING
-from ..hypothesis import Hypothesis, Jitter, Region, Rules, Scaling, Shape, changed, fit_scaling, jitter_of, width_of
+from ..hypothesis import Hypothesis, Jitter, Region, Scaling, Shape, changed, fit_scaling, jitter_of, width_of
 from ..measures import label_correlations
 
 Floats = NDArray[np.float64]
@@ -37,21 +38,22 @@ _USUAL_SCALE = 0.1  # of the jitter, for shapes that come without one
 _CERTAIN = 40  # a margin whose probability rounds to 0 or 1
 _DRAWN_ROWS, _N_STEPS, _GAIN = 10_000, 30, 2
 _LEAST_SLOPE = 1e-3  # of a label's share against its level
+_SIZE_SLACK, _SIZE_GAIN, _LEAST_WEIGHT = 0.025, 4, 0.1
 _MOST_CELLS = 100_000_000  # of the rows by the inputs that any label reads
 
 
 class LabelModel:
     """It has a row of weights for each distinct label. Its shapes read the scaled inputs."""
 
-    def __init__(self, dataset: Dataset, ranges: Floats, rules: Rules | None, seed: int, ordered_map: Map) -> None:
+    def __init__(self, dataset: Dataset, request: Any, seed: int, ordered_map: Map) -> None:
         if not np.ptp(dataset.Y, axis=0).any():
             raise ValueError("every label of the dataset is constant, so there is no difficulty to copy")
         self.Y, self._firsts, places = np.unique(dataset.Y, axis=1, return_index=True, return_inverse=True)
         self.X, self.seed, self._places = dataset.X, seed, np.ravel(places)
-        redraws = self.Y.any(axis=1).all() and not self.Y.all(axis=0).any()  # needless beside a label on every row
-        self._labeling: dict[str, Any] = {"labeled_only": bool(redraws), "rules": rules}
+        redraws = not (request.allow_unlabeled or request.rules.always)
+        self._labeling: dict[str, Any] = {"labeled_only": redraws, "rules": request.hierarchy and request.rules}
 
-        limits = fit_scaling(dataset.X, ranges, np.random.default_rng(0)).limits
+        limits = fit_scaling(dataset.X, request.X.ranges, np.random.default_rng(0)).limits
         rows, lows, spans, varying = _clipped(dataset.X, limits)
         rows, deviations = _standardised(rows @ sparse.diags(1 / spans))
         weights = np.array(list(ordered_map(partial(_fit_label, rows, seed % 2**32), list(self.Y.T))))
@@ -93,41 +95,53 @@ class LabelModel:
             for label, share in zip(self._firsts, shares, strict=True)
         ]
         scales = np.broadcast_to(hypothesis.jitter.scale, len(hypothesis))[self._firsts]
-        correlation: Floats | float = 0
+        jitter = Jitter(1)
         with threadpool_limits(1):  # how BLAS rounds depends on its threads
             margins: Any = Hypothesis(shapes, input_scaling=self.scaling, jitter=Jitter(scales)).probits(self.X)
             levels = _levels(margins, shares)
             if correlated:
-                levels, correlation = self._calibrated(margins, levels)
+                levels, jitter = self._calibrated(margins, levels)
         shapes = [changed(shape, "grown", amount) for shape, amount in zip(shapes, -levels * scales, strict=True)]
-        return Hypothesis([shapes[place] for place in self._places], jitter=Jitter(scales[self._places], correlation))
+        return Hypothesis([shapes[place] for place in self._places], jitter=replace(jitter, scale=scales[self._places]))
 
-    def _calibrated(self, margins: Floats, levels: Floats) -> tuple[Floats, Floats]:
-        """Return the levels and the jitter's correlations under which drawn labels are most like the original's.
+    def _calibrated(self, margins: Floats, levels: Floats) -> tuple[Floats, Jitter]:
+        """Return the levels and the jitter under which drawn labels are most like the original's.
 
         The matrix is the product of a root with itself, so it stays valid. The root descends the labels' squared error.
-        The levels make up for the rules, and for the rows that are drawn again.
+        The levels make up for the rules, and for the rows that are drawn again. Draws of a size that is too common
+        are kept less often.
         """
         wanted, places, root = label_correlations(self.Y), self._places, np.eye(len(levels))
         margins = np.tile(margins, (math.ceil(_DRAWN_ROWS / len(margins)), 1))
         axes = [Region(np.zeros(len(levels)), normal) for normal in root[places]]
+        sizes, favours = self.Y[:, places].sum(axis=1), np.zeros(len(places))
         for _ in range(_N_STEPS):
-            correlation = root[places] @ root[places].T
-            drawn = Hypothesis(axes, jitter=Jitter(1, correlation), **self._labeling)
-            Y = drawn.sample_labels(margins - levels, random_state=self.seed)[:, self._firsts]
+            size_weights = np.exp(favours - favours.max()).clip(_LEAST_WEIGHT) if favours.any() else ()
+            jitter = Jitter(1, root[places] @ root[places].T, size_weights)
+            drawn = Hypothesis(axes, jitter=jitter, **self._labeling)
+            Y = drawn.sample_labels(margins - levels, random_state=self.seed)
+            if drawn.labeled_only:
+                favours += _SIZE_GAIN / max(sizes.std(), 1) * _size_gaps(Y.sum(axis=1), sizes, len(places)).cumsum()
+            Y = Y[:, self._firsts]
             lack = wanted - label_correlations(Y)
             rate = _GAIN / (np.linalg.norm(root, 2) ** 2 + np.linalg.norm(lack))  # many labels would swing together
             root = normalize(root + rate * lack @ root)
             if any(self._labeling.values()):
                 slopes = np.exp(-((margins - levels) ** 2) / 2).mean(axis=0) / math.sqrt(2 * math.pi)
                 levels = levels + (Y.mean(axis=0) - self.Y.mean(axis=0)) / (2 * slopes + _LEAST_SLOPE)
-        return levels, correlation
+        return levels, jitter
 
     def _half_spaces(self, weights: Floats) -> Hypothesis:
         """Return the half-spaces whose depths over their jitter's scale have these weights."""
         weights[~weights.any(axis=1), 0] = _FAINTEST
         shapes = [Region(np.zeros(len(normal)), normal) for normal in weights]
         return self.restored(Hypothesis(shapes, jitter=Jitter(1 / np.linalg.norm(weights, axis=1))), correlated=False)
+
+
+def _size_gaps(sizes: NDArray[np.int64], wanted: NDArray[np.int64], n_labels: int) -> Floats:
+    """Return by how much more than a slack the share of rows with at most 0, 1, ... labels is over the wanted one."""
+    own, other = (np.bincount(each, minlength=n_labels + 1)[:-1].cumsum() / len(each) for each in (sizes, wanted))
+    return own - other - np.clip(own - other, -_SIZE_SLACK, _SIZE_SLACK)
 
 
 def _clipped(X: Any, limits: Floats) -> tuple[Any, Floats, Floats, NDArray[np.intp]]:

@@ -16,6 +16,7 @@ from ..hypothesis import Hypothesis, fit_scaling
 from ..measures import LabelBits, cardinality
 from ._fitter import MEASURED_ROWS, Fitter
 from ._problem import Problem, Rows
+from ._runs import SLOW_LABELS
 from ._search import Search, recipe_of
 from ._settings import Settings
 from ._splits import SplitInputs, fitted_splits, inputs_to_fit, population_splits, shown_problem
@@ -74,8 +75,12 @@ def fit_population(fitter: Fitter) -> Fit:
                 'under fit="population", which searches on that many; use fit="splits"'
             )
     n_first = min(_first_rows(settings), len(rows)) if fitter.can_repair else len(rows)
-    for _ in range(_MOST_STARTS if fitter.can_repair and settings.original is None else 1):
-        is_promising = fitter.explore([rows[:n_first]], fitter.before_redrawing(targets))
+    for _ in range(
+        _MOST_STARTS if fitter.can_repair and settings.original is None and settings.n_labels <= SLOW_LABELS else 1
+    ):
+        is_promising = fitter.explore(
+            [rows[:n_first]], fitter.before_redrawing(_first_aims(settings, targets, n_first))
+        )
         is_promising |= fitter.can_repair and settings.original is not None  # a few of its counts may yet be off
         if is_promising:
             _repair_on_more_rows(fitter, rows, n_first, targets)
@@ -136,6 +141,8 @@ def take_as_given(hypothesis: Hypothesis, settings: Settings) -> Fit:
     rng = stream(settings.seed, "redraw")
     for part in inputs:
         problem.redraw(part, rng)
+        if settings.X is not None and hypothesis.labeled_only:  # the user's rows stay, so only their chance is redrawn
+            part[:] = hypothesis.with_unseen(part[:, : -hypothesis.n_unseen], rng)
     return take_with_splits(problem, fitted_splits(problem, inputs, settings), settings)
 
 
@@ -150,6 +157,17 @@ def sample_objective(settings: Settings, search: Search, seed: int, n_rows: int)
     fitter = Fitter(replace(settings, tolerance=search.tolerance, seed=seed), search)
     rows = settings.inputs._replace(has_key=True).draw(stream(seed, "search rows"), n_rows)
     return fitter.objective(0, [rows], fitter.before_redrawing(_on_new_rows(fitter.settings, n_rows)))
+
+
+def _first_aims(settings: Settings, targets: list[Target], n_rows: int) -> list[Target]:
+    """A sample overstates the dependency by about 1 / a label's rows, which a repair of many labels cannot make up."""
+    if settings.n_labels <= SLOW_LABELS or not settings.cardinality:
+        return targets
+    bias = settings.n_labels / settings.cardinality / n_rows
+    return [
+        each.replace(value=each.value + (1 - each.value) * bias) if each.name == "dependency" else each
+        for each in targets
+    ]
 
 
 def _repair_on_more_rows(fitter: Fitter, rows: Rows, n_rows: int, targets: list[Target]) -> None:

@@ -37,7 +37,7 @@ def check_given(shapes: Any, seed: int, given: dict[str, Any]) -> tuple[Hypothes
         width = found.n_features
     if given.get("n_features", width) != width:
         raise ValueError(f"n_features={given['n_features']} contradicts the hypothesis, which takes {width} columns")
-    if found.input_scaling is not None and X is None:
+    if X is None and (found.input_scaling is not None or (found.jitter and found.jitter.size_weights)):
         raise ValueError("this hypothesis reads inputs of your own, so pass those as X")
     usual: dict[str, Any] = {
         "cardinality": None,
@@ -58,7 +58,7 @@ def check_given(shapes: Any, seed: int, given: dict[str, Any]) -> tuple[Hypothes
         n_features=width,
         input_scaling=found.input_scaling,
         n_hidden=found.n_hidden,
-        labeled_only=settings.redraws,
+        labeled_only=not settings.allow_unlabeled,
         jitter=found.jitter,
         rules=Rules(
             settings.names,

@@ -37,6 +37,7 @@ from ._settings import Settings, fill_settings
 
 # A search borrows the global `random`, so two threads that searched at once would draw each other's numbers.
 SEARCHING = threading.RLock()
+SLOW_LABELS = 1_000  # with more, a pass of `refine` takes minutes, so a miss is reported and not tried again
 _OUR_FIELDS = ("run", "stage", "gen", "nevals", "nmoves", "min", "avg", "max")
 _PREFIX = "stats_"
 
@@ -144,7 +145,8 @@ class Runs:
         is_plain = own_loss and search.refine and refines(toolbox) and search.tolerance
         # A joint last stage makes up for an earlier one's miss, which may be unavoidable. A twin's error seldom
         # reaches the tolerance, and one long pass of `refine` does more for it than several.
-        is_brief = is_plain and recipe_of(search).joint_stages and (objective.open_ended or stage < self._n_stages - 1)
+        is_brief = is_plain and recipe_of(search).joint_stages
+        is_brief = is_brief and (objective.open_ended or stage < self._n_stages - 1 or objective.n_labels > SLOW_LABELS)
         return min(search.ngen, 1) if repairing or is_brief else search.ngen
 
     @contextmanager

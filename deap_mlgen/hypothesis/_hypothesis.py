@@ -297,19 +297,22 @@ class Hypothesis(list[Any]):
         With `labeled_only`, a draw that gives no label is made again. That is bounded, so a row may be left with one.
         """
         inputs = np.hstack([visible, rng.random((len(visible), self.n_unseen))])
-        waiting = np.flatnonzero(~self._has_label(inputs)) if self.labeled_only else np.arange(0)
+        waiting = np.flatnonzero(~self._is_kept(inputs, self.label_bits(inputs))) if self.labeled_only else np.arange(0)
         for attempt in range(_MOST_ROUNDS):
             if not len(waiting):
                 break
             places = np.repeat(waiting, np.clip(_ROUND_ROWS // len(waiting), 1, 4 << attempt))
             tried = np.hstack([visible[places], rng.random((len(places), self.n_unseen))])
-            found = self._has_label(tried)
+            found = self._is_kept(tried, self.label_bits(tried))
             inputs[places[found]] = tried[found]
             waiting = np.setdiff1d(waiting, places[found])
         return inputs
 
-    def _has_label(self, inputs: NDArray[np.float64]) -> NDArray[np.bool_]:
-        return unpack_bits(np.bitwise_or.reduce(self.label_bits(inputs), keepdims=True), len(inputs))[:, 0] > 0
+    def _is_kept(self, inputs: NDArray[np.float64], bits: NDArray[np.uint64]) -> NDArray[np.bool_]:
+        if not (self._jitter and self._jitter.size_weights):
+            return unpack_bits(np.bitwise_or.reduce(bits, keepdims=True), len(inputs))[:, 0] > 0
+        # The jitter comes from a hash of the key, so the key's value is free to decide this.
+        return inputs[:, -1] < np.take((0, *self._jitter.size_weights), unpack_bits(bits, len(inputs)).sum(axis=1))
 
     def check_stages(self) -> None:
         """Raise a `ValueError` unless the stages and the shapes agree with each other and with the inputs."""
@@ -420,11 +423,12 @@ def label_draws(
     n_labels = len(hypothesis)
     for rows in row_chunks(len(visible), n_draws * (visible.shape[1] + hypothesis.n_unseen + n_labels)):
         seen = np.repeat(visible[rows], n_draws, axis=0)
-        bits = hypothesis.label_bits(np.hstack([seen, source.random((len(seen), hypothesis.n_unseen))]))
+        inputs = np.hstack([seen, source.random((len(seen), hypothesis.n_unseen))])
+        bits = hypothesis.label_bits(inputs)
         Y = np.unpackbits(bits.view(np.uint8), axis=1, count=len(seen), bitorder="little").view(bool).T
         if hypothesis.labeled_only:
-            empty = ~Y.any(axis=1)
-            Y[empty] = hypothesis.label(hypothesis.with_unseen(seen[empty], source))
+            again = ~hypothesis._is_kept(inputs, bits)
+            Y[again] = hypothesis.label(hypothesis.with_unseen(seen[again], source))
         for draws in np.split(Y, len(Y) // n_draws):
             yield draws[draws.any(axis=1)] if hypothesis.labeled_only else draws
 

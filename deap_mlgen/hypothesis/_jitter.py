@@ -28,6 +28,8 @@ class Jitter:
     Args:
         scale: the jitter's standard deviation, in units of depth: one number, or one for each label.
         correlation: of any two labels' jitter, from 0 to 0.95; or a matrix with that of each pair.
+        size_weights: for a hypothesis that is `labeled_only`, the chance that a draw with one label is kept, then one
+            with two, and so on. The others are drawn again.
 
     Raises:
         ValueError: for an argument outside its range.
@@ -35,14 +37,18 @@ class Jitter:
 
     scale: Any
     correlation: Any = 0.0
+    size_weights: Any = ()
 
     def __post_init__(self) -> None:
         scales = tuple(check_number("a jitter's scale", each, *_SCALES) for each in np.atleast_1d(self.scale).tolist())
         object.__setattr__(self, "scale", scales if np.ndim(self.scale) else scales[0])
         object.__setattr__(self, "correlation", _check_correlation(self.correlation))
+        weights = tuple(check_number("a size weight", each, 0.01, 1) for each in self.size_weights)
+        object.__setattr__(self, "size_weights", weights)
 
     def check_labels(self, n_labels: int) -> None:
-        for name, value in (("scale", self.scale), ("correlation", self.correlation)):
+        sized = {"scale": self.scale, "correlation": self.correlation, "size_weights": self.size_weights or None}
+        for name, value in sized.items():
             if isinstance(value, tuple) and len(value) != n_labels:
                 raise ValueError(f"the jitter's {name} is for {len(value)} labels, but there are {n_labels}")
 

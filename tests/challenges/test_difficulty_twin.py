@@ -155,6 +155,20 @@ def test_it_keeps_the_hierarchy_a_label_on_every_row_and_the_frequencies():
     assert drawn.mean(axis=0) == pytest.approx(Y.mean(axis=0), abs=0.025)
 
 
+def test_it_follows_sizes_that_no_correlation_explains_and_its_probabilities_stay_true(tmp_path):
+    rng = np.random.default_rng(0)
+    X, Y = rng.random((400, 2)), rng.integers(2, size=(400, 3))
+    Y[:, 2] = 1 - Y[:, 0] ^ Y[:, 1]  # no two labels correlate, but every row has one or three
+    short_twin(Dataset(X, Y), population_size=1, ngen=0).save(tmp_path / "twin.npz")
+    hypothesis = Benchmark.load(tmp_path / "twin.npz").hypothesis
+    drawn = hypothesis.sample_labels(np.tile(X[:20], (500, 1)), random_state=0)
+    assert np.mean(drawn.sum(axis=1) == 2) < 0.15  # independent labels, given one, have 3 / 7
+    assert drawn.reshape(500, 20, 3).mean(axis=0) == pytest.approx(hypothesis.predict_proba(X[:20]), abs=0.09)
+    again = Benchmark.from_hypothesis(hypothesis, X=X, random_state=0).train.Y.sum(axis=1)
+    assert again.min() == 1
+    assert np.mean(again == 2) < 0.2
+
+
 def test_bad_input_is_named(real):
     for dataset, options, words in [
         (real.Y, {}, "must be a Dataset"),
@@ -162,6 +176,8 @@ def test_bad_input_is_named(real):
         (real, {"search": Search("paper")}, "tuned recipe"),
         (real, {"search": Search(penalties={})}, "takes no penalties"),
         (real, {"learners": [Fragile(0)]}, "failed on the original.*no convergence"),
+        (Dataset(real.X, real.Y[:, :2], label_parents={"y1": "y0"}), {}, "hierarchy=None"),
+        (Dataset(real.X, real.Y[:, :2]), {"allow_unlabeled": False}, "only the dataset's labelled rows"),
         (real, {"learners": []}, "at least one"),
     ]:
         with pytest.raises(ValueError, match=words):

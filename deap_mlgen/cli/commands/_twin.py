@@ -11,6 +11,7 @@ from .._setting_flags import read_setting_flags
 
 SUMMARY = "make a benchmark whose labels have a real dataset's names, frequencies and correlations"
 _SIZES = {"n_train", "n_validation", "n_test"}
+_WITH_DIFFICULTY = {"dataset", "hierarchy", "allow_unlabeled"}
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:
@@ -37,9 +38,9 @@ def run(arguments: argparse.Namespace) -> int:
     request = {"dataset": dataset, **read_setting_flags(arguments, TWIN_SETTINGS)}
     if not arguments.difficulty:
         return make("deap_mlgen:twin", request, arguments, also_read=path)
-    if arguments.target or arguments.inputs or request.keys() - {"dataset"} not in (set(), _SIZES):
+    if arguments.target or arguments.inputs or request.keys() - _WITH_DIFFICULTY not in (set(), _SIZES):
         raise ValueError(
             "--difficulty fits the labels to the original's rows, so of the flags for the data it takes only --seed, "
-            "and --n-train, --n-validation and --n-test together, as proportions"
+            "--hierarchy, --allow-unlabeled, and --n-train, --n-validation and --n-test together, as proportions"
         )
     return make("deap_mlgen.challenges:difficulty_twin", request, arguments, also_read=path)

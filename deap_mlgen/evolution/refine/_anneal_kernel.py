@@ -55,7 +55,7 @@ from ._shape_kernel import (
 )
 
 MOVES_PER_VISIT = 8
-_PLANNED_SIZE = 0.45  # a draw at which `_wanted_count` chooses that
+ANY_SIZE = (0.0, 1e12)
 
 
 @by_reference
@@ -70,7 +70,7 @@ class CoolingStep(NamedTuple):
     held_out: float = HELD_OUT_WEIGHT  # the weight of a twin's other splits
     stride: float = 1.0  # scales the turns downhill
     room_weight: float = 0.0  # makes a twin's parents overlap enough for their common children
-    evens: bool = False  # whether each slide is to the label's planned size, or else to the mean one
+    sizes: tuple[float, float] = ANY_SIZE  # the range of a label's, as multiples of its planned or else the mean size
 
 
 @by_reference
@@ -130,28 +130,28 @@ def _column_sum(matrix: np.ndarray, column: int) -> float:
 
 @helper
 def _wanted_count(
-    state: SearchState, tally: Tally, terms: Terms, label: int, count: float, sliding: bool, evens: bool
+    state: SearchState, tally: Tally, terms: Terms, label: int, count: float, sliding: bool, sizes: tuple[float, float]
 ) -> int:
     """Choose a label's size over all splits: near `count`, nearer the cardinality, or anything."""
     rng, room, all_rows = state.rng, float(state.room[1]), 0.0
     for rows in tally.n_rows:
         all_rows += rows
-    choice, positives = _PLANNED_SIZE if evens else uniform(rng), _column_sum(tally.totals, POSITIVES)
+    choice, positives = uniform(rng), _column_sum(tally.totals, POSITIVES)
+    planned = terms.cardinality * all_rows / terms.n_labels
     if terms.cardinality_tolerance == FREE:
-        choice = 0.35 + 0.65 * choice
+        choice, planned = 0.35 + 0.65 * choice, (positives + count) / terms.n_labels
+    if terms.has_frequencies:
+        planned = tally.wanted.frequencies[label] * all_rows
     if choice < 0.35:
         shortfall = terms.cardinality * all_rows - positives - count
         count = max(count + shortfall * uniform(rng), count / 4)
     elif sliding and choice < 0.42:
         count = log_uniform(rng, 2.0, max(room, 2.0))
     elif sliding and choice < 0.5:
-        count = terms.cardinality * all_rows / terms.n_labels
-        if terms.cardinality_tolerance == FREE:
-            count = (positives + count) / terms.n_labels
-        if terms.has_frequencies:
-            count = tally.wanted.frequencies[label] * all_rows
+        count = planned
     elif sliding or choice < 0.6:
         count += normal(rng) * (1 + count * log_uniform(rng, 0.01, 0.3))
+    count = min(max(count, sizes[0] * planned), sizes[1] * planned)
     return int(min(max(count, 1.0), room) + 0.5)
 
 
@@ -160,7 +160,7 @@ def _choose_level(
     label: int,
     count: float,
     sliding: bool,
-    evens: bool,
+    sizes: tuple[float, float],
     state: SearchState,
     tally: Tally,
     terms: Terms,
@@ -175,7 +175,7 @@ def _choose_level(
         wanted = tally.wanted.frequencies[label] * tally.n_rows[0] + rounding
         wanted = int(min(max(wanted, ranges[label, 0]), ranges[label, 1], float(state.room[0])))
         return level_at(depths[: tally.n_rows[0]], wanted, step / 8, 0.1 + 0.8 * uniform(rng))
-    wanted = _wanted_count(state, tally, terms, label, count, sliding, evens)
+    wanted = _wanted_count(state, tally, terms, label, count, sliding, sizes)
     return level_for(depths, wanted, min(wanted // 100, len(depths) // 500), step, step / 1000)
 
 
@@ -258,7 +258,7 @@ def anneal(
                 count = count if model < 0 else _column_sum(tally.counts, model)
                 _survey_label(candidate, state, label, n_labels, is_confined)
                 chosen = candidate
-            level = _choose_level(label, count, move == SLIDE, schedule.evens, state, tally, terms, chosen)
+            level = _choose_level(label, count, move == SLIDE, schedule.sizes, state, tally, terms, chosen)
             if n_idle_inputs(chosen, level, state) > n_idle_inputs(current, 0.0, state):
                 continue
             for word in range(len(candidate.column)):

@@ -15,7 +15,7 @@ import numpy as np
 from ...hypothesis import Shape
 from ..targets._loss_kernel import errors, independent_error, twin_distance
 from ..targets._terms import DEFAULT_TOLERANCE, FREE, HELD_OUT_WEIGHT, MEAN_IR_TOLERANCE, Terms
-from ._anneal_kernel import MOVES_PER_VISIT, CoolingStep
+from ._anneal_kernel import ANY_SIZE, MOVES_PER_VISIT, CoolingStep
 from ._workspace import Workspace
 
 # Chosen on a sample of the paper's settings.
@@ -36,6 +36,7 @@ _WARM_TIGHTENING, _WARM_TEMPERATURE = (1e-3, 1e2), 1e-4  # a repair with a furth
 _GUARD_WEIGHT = 3e-3
 # Past these, a label weighs so little in the loss, and gets so few moves, that heat would leave some of them empty.
 _MANY_LABELS = 500
+_EVEN_SIZES = (0.5, 4.0)
 # A twin's temperature is a share of one label's part of the error, which differs a hundredfold between datasets.
 _TWIN_TEMPERATURES = (1.5, 0.06)
 _TWIN_HELD_OUT = (1.0, HELD_OUT_WEIGHT)
@@ -69,6 +70,8 @@ class Annealer:
         self._twin_coefficient = max(_TWIN_COEFFICIENT * independent_error(terms), _LEAST_TWIN_COEFFICIENT)
         self._has_further_targets = bool(self._objective.measured or terms.reads_rows) and not terms.twin
         self._coolness = min(_MANY_LABELS / terms.n_labels, 1) ** 2
+        is_kept_even = self._coolness < 1 and terms.cardinality and not self._objective.rules.links_labels
+        self._sizes = _EVEN_SIZES if is_kept_even else ANY_SIZE
         self._work: Workspace = workspace.begin(seed)
         odds = np.cumsum(_move_odds(terms, workspace.may_turn, self._objective.inputs.n_rows.sum()))
         self._odds = odds / odds[-1]
@@ -85,7 +88,7 @@ class Annealer:
     def explore(self, n_moves: int, *, targets_first: bool = False, stop_on_target: bool = False) -> None:
         """Cool down while the targets' coefficients rise, so that the penalties shape the labels first."""
         self._multipliers[:] = 0
-        if self._coolness < 1 and self._objective.terms.cardinality and not self._objective.rules.links_labels:
+        if self._sizes != ANY_SIZE:
             self.resize(n_moves // 2, evens=True)
         coefficients, temperatures, factor = _COEFFICIENTS, _TEMPERATURES, _FURTHER_FACTOR
         if targets_first:
@@ -101,7 +104,7 @@ class Annealer:
     def resize(self, n_moves: int, *, evens: bool = False) -> None:
         """Slide each label that does not have its number of training rows, or every label to its planned size."""
         only_slides = np.ones_like(self._odds)
-        schedule = CoolingStep(math.inf, 0.0, np.zeros(4), self._multipliers, only_slides, evens=evens)
+        schedule = CoolingStep(math.inf, 0.0, np.zeros(4), self._multipliers, only_slides, sizes=(1.0, 1.0))
         for label in self._free[:n_moves]:  # a parent's slide changes the counts of its children
             if evens or label in self._objective.miscounted(self._work.tally):
                 self._anneal(1, np.array([label]), schedule, stop_on_target=False)
@@ -194,7 +197,13 @@ class Annealer:
         coefficients[:2] *= np.less((terms.cardinality_tolerance, terms.dependency_tolerance), FREE)
         guard_weight = max(_GUARD_WEIGHT, 3 * costs[0])
         schedule = CoolingStep(
-            temperature * self._coolness, guard_weight, coefficients, self._multipliers, self._odds, room_weight=1.0
+            temperature * self._coolness,
+            guard_weight,
+            coefficients,
+            self._multipliers,
+            self._odds,
+            room_weight=1.0,
+            sizes=self._sizes,
         )
         self._anneal(n_moves, labels, schedule, stop_on_target=stop_on_target)
         # The multipliers cancel the penalties' steady pull, which a quadratic penalty alone would leave as a bias.

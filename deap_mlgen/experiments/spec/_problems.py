@@ -105,7 +105,7 @@ def choose_generations(
         own_defaults = usual | _OWN_DEFAULTS[challenge]
         if defaults.fit and not challenge:
             settings.setdefault("fit", defaults.fit)
-        kept = _FLAT_TWIN if defaults.flat_twins and "original" in files and not challenge else {}
+        kept = _FLAT_TWIN if defaults.flat_twins and "original" in files else {}
         searches = searches_for(challenge)
         requests = [_check(search, **kept | settings) for _, search in searches]
         if changes:
@@ -123,7 +123,9 @@ def choose_generations(
             identity = changed(given | {"fit": fit}, own_defaults) | learners
             if changes:
                 identity["vary"] = changes
-            arguments = identity | paths if challenge else kept | identity | paths | {"fit": fit}
+            arguments = kept | identity | paths | ({} if challenge else {"fit": fit})
+            if request.original and not kept and (request.hierarchy or not request.allow_unlabeled):
+                identity["follows_original"] = True  # as no twin of the first release did
             identity |= {role: file.identity for role, file in files.items()}
             data = Choice(arguments, identity, columns | {"fit": fit}, references, tuple(sources))
             yield Generation(data, search, files, _derived(request, fit, search, files))
@@ -206,9 +208,10 @@ def _check(search: Search, difficulty: bool = False, **settings: Any) -> Setting
     if difficulty:
         from ...challenges import check_difficulty_twin
 
-        if settings.keys() - {"dataset"} not in (set(), set(SIZES)):
+        if settings.keys() - {"dataset", *_FLAT_TWIN} not in (set(), set(SIZES)):
             raise ValueError(
-                "a twin's difficulty takes only n_train, n_validation and n_test, together, as proportions"
+                "a twin's difficulty takes only n_train, n_validation and n_test, together, as proportions, "
+                "hierarchy and allow_unlabeled"
             )
         return check_difficulty_twin(search=search, **settings)[0]
     if "dataset" not in settings:

@@ -15,7 +15,7 @@ from ..spec._grid import Values
 
 CURVE = ("run", "stage", "generation", "evaluations", "moves", "best_loss")
 _MEASURES = ("cardinality", "dependency", "mean_ir", "unlabeled_share", "count_error", "correlation_error")
-_SUMMARIZED = ("frequencies", "correlations", "lost_")  # as count_error and correlation_error
+_SUMMARIZED = ("frequencies", "correlations")  # as count_error and correlation_error
 
 
 def describe_benchmark(benchmark: Benchmark) -> tuple[Values, Values]:
