@@ -1,6 +1,7 @@
 """The range in which sampling puts a split's measure, when the problem itself is on target."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -29,7 +30,8 @@ def expected_ranges(targets: Sequence[Target], population: Any, size: int, *, is
         if n_rows not in samples:
             samples[n_rows] = _samples(population, n_rows, is_pool)
         whole = target.replace(block_rows=0)
-        values = [whole.reached(sample) for sample in samples[n_rows]]
+        # A copy, since a sample would keep a matrix of all its pairs of labels.
+        values = [whole.reached(replace(sample)) for sample in samples[n_rows]]
         if len(values) < _FEWEST_SAMPLES or any(value is None for value in values):
             continue
         mean = np.mean(values, axis=0)
