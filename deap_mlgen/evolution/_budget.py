@@ -155,6 +155,7 @@ class CountedEvaluate(partial):
         if judges:
             fitness_class = type(individual.fitness) if hasattr(individual, "fitness") else None
             found = Hypothesis(individual, fitness_class=fitness_class, jitter=jitter_of(individual))
+            found.rules = getattr(individual, "rules", None)
             found.fitness.values = tuple(map(float, check_values(values, len(found.fitness.weights))))
             budget.note(Evaluation(found, budget.n_evals, budget.n_moves))
         return values

@@ -27,7 +27,8 @@ def profile_search(
 ) -> tuple[SearchComparison, "Report"]:
     import pandas as pd
 
-    stored, budget = read_baselines(SEARCH_SUITE), read_definition()["search"]["max_evals"]
+    stored = read_baselines(SEARCH_SUITE)
+    budget = read_definition()["search"]["max_evals"]
     baselines = stored["search"].unique().tolist()
     if control is not None:
         check_choice("control", control, baselines)

@@ -252,3 +252,12 @@ def test_one_plus_one_mutates_the_latest_of_the_best_so_far():
 def test_an_unknown_algorithm_is_refused_with_the_names():
     with pytest.raises(ValueError, match=r"algorithm, if it is no function, must be .*one_plus_one.*got 'cma'"):
         Search(algorithm="cma")
+
+
+def test_the_individual_that_an_algorithms_callback_sees_obeys_the_rules():
+    seen = []
+    search = Search("paper", algorithm="random", max_evals=30, callback=lambda _, best, __: seen.extend(best))
+    X = generate(6, cardinality=2, dependency=0.3, hierarchy={1: 0, 2: 0}, search=search, random_state=0).train.X
+    labels = np.vstack([individual.predict(X) for individual in seen])
+    assert labels[:, 1:3].any()
+    assert (labels[:, 1:3] <= labels[:, :1]).all()
