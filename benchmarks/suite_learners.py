@@ -6,7 +6,7 @@
 
 The first two resume, and leave their files in benchmarks/results/learners-1. They never replace a file of the package,
 since a suite never changes. The baselines come out the same on any release that has the same learners. The problems
-come out the same only on the release that first made them, since a later search may find other shapes.
+have the same inputs and levels, but any change to the search gives them other shapes, and so other checksums.
 """
 
 from _common import cost_of_command, cpu_timed
