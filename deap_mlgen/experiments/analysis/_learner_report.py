@@ -19,7 +19,10 @@ def describe_learners(comparison: LearnerComparison) -> list[str]:
     lines = [f"Learners by {comparison.score}, where {'more' if comparison.higher_is_better else 'less'} is better."]
     n_datasets, n_problems = runs[["dataset_id", "problem"]].nunique()
     if n_problems < n_datasets:
-        lines.append(f"The {n_datasets} datasets are variants of {n_problems} problems, each of which counts as one.")
+        lines.append(
+            f"The {n_datasets} datasets are variants of {n_problems} problems, each of which counts as one. Its score "
+            "is the mean over its variants, so a large gap on a few of those can decide the ranks and the tests."
+        )
     if test:
         lines.append(f"{test.heading}.")
     return lines
@@ -62,7 +65,11 @@ def add_ranks(report: Report, comparison: LearnerComparison) -> None:
 def add_every_score(report: Report, table: pd.DataFrame, directions: dict[str, bool]) -> None:
     """`directions` are those of the user's own scores."""
     scores = [name for name in table if name in directions or find_score(name.removesuffix("_regret"))]
-    report.section("Every score", "The mean and the standard deviation over the problems.")
+    report.section(
+        "Every score",
+        "The mean and the standard deviation over the problems. Each row uses only the datasets that have its score, "
+        "so a regret or a score of a hierarchy may rest on other data than the rest.",
+    )
     add_scores(report, "table-scores", table, {score: direction(score, directions.get(score)) for score in scores})
 
 

@@ -22,7 +22,7 @@ def add_differences(report: Report, name: str, paired: PairedDifferences, factor
     caption = (
         f"The difference in {paired.score} from {paired.control} on the same datasets, as a mean over independent "
         f"problems. All the intervals of this report hold together at {100 - 100 * paired.alpha:g}% (Student's t, with "
-        "Bonferroni's correction). Filled marks are told apart."
+        "Bonferroni's correction). A mark is filled if its interval excludes 0, and hollow if not."
     )
     report.figure(name, paired.plot(factor)[0].figure, caption)
 
