@@ -9,8 +9,13 @@ from ._formats import detect_format
 from ._messages import reading, refusal
 from ._options import Options
 
-_PARENT_FIRST = re.compile("(?i)parent.*\n(child.*|label|id|name|code|term)|from\nto|source\ntarget")
-_CHILD_FIRST = re.compile("(?i)(child.*|label|id|name|code|term)\nparent.*")
+_PARENT_FIRST = re.compile(
+    r"(?i)parent.*\n(child.*|label|id|name|code|term|category)|from\nto|source\ntarget|broader\nnarrower"
+    r"|(?:super.?)?(category|class|label|topic)\nsub.?\2"
+)
+_CHILD_FIRST = re.compile(
+    r"(?i)(child.*|label|id|name|code|term|category)\nparent.*|sub.?(category|class|label|topic)\n(super.?)?\2"
+)
 
 
 def read_hierarchy(path: PathLike) -> dict[str, list[str]]:

@@ -17,6 +17,8 @@ PAIRS = "animal,dog\npet,dog\nanimal,cat\n"
         "# our taxonomy\n" + PAIRS.replace(",", "\t"),
         "Taxonomy, 2024\nParent,Child\n" + PAIRS,
         "source,target\n" + PAIRS,
+        "Category,Sub-category\n" + PAIRS,
+        "subclass,superclass\ndog,animal\ndog,pet\ncat,animal\n",
         "child,parent\ndog,animal\ndog,pet\ncat,animal\n",
         "id,parent_id\ndog,animal\ndog,pet\n,\ncat,animal\n",
     ],

@@ -169,6 +169,8 @@ def _rules(result: "Result") -> Iterator[str]:
         yield f"Threshold: {result.threshold}."
     if result.regret:
         yield "A regret is how far the expected score is behind the best possible one."
+    if "violations" in result.scores:
+        yield "Violations include exclusive groups only if a whole benchmark is scored."
     if result.truth:
         yield "Scored against the labels before noise."
     for name, holds in (result.unused_inputs or {}).items():
