@@ -1,7 +1,7 @@
 """Hierarchies and exclusive groups of labels, as users give them: by index or by name."""
 
 import graphlib
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence, Set
 from numbers import Integral
 from typing import Any, TypeAlias
 
@@ -19,6 +19,7 @@ def check_hierarchy(argument: str, given: Any, names: Sequence[Hashable]) -> Hie
     graph: Hierarchy = {}
     for child, above in (given or {}).items():
         (index,) = find([child])
+        above = sorted(above, key=str) if isinstance(above, Set) else above  # whose order differs between processes
         graph[index] = find([*graph.get(index, ()), *(above if _is_list(above) else [above])])
     try:
         order = list(graphlib.TopologicalSorter(graph).static_order())
@@ -34,7 +35,8 @@ def check_exclusive(argument: str, given: Any, names: Sequence[Hashable]) -> Gro
     groups = list(given) if _is_list(given) else [given]
     if not all(map(_is_list, groups)):
         raise ValueError(f"{argument} must be a list of groups of labels, such as [[0, 1, 2]], got {given!r:.80}")
-    resolved = tuple(map(label_finder(argument, names), groups))
+    find = label_finder(argument, names)
+    resolved = tuple(tuple(sorted(find(group))) for group in groups)
     for group, labels in zip(groups, resolved, strict=True):
         if len(labels) < 2:
             raise ValueError(f"each group in {argument} must have two or more different labels, got {group!r}")

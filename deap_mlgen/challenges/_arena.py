@@ -110,7 +110,7 @@ class Arena:
                 anneal: Any = partial(compiled_refine, objective=objective, evaluate=objective, **options)
                 (individual,) = anneal(individual, effort=effort)
                 (individual,) = anneal(individual, effort=_REPAIR_EFFORT, explore=False)
-        return (self.objective.with_rules(individual),)
+        return (individual,)
 
     def labels(self, shapes: Sequence[Shape], split: int = 0) -> NDArray[np.int32]:
         """The `labels` alias, under the individual's own jitter."""
@@ -147,6 +147,6 @@ def on_new_rows(judge: Judge, request: Settings, shapes: Sequence[Shape], seed: 
     return judge.scores(draw_splits(shapes, request, seed), seed)
 
 
-def _near(start: Sequence[Shape], mutate: Callable[..., Any]) -> Hypothesis:
-    individual = Hypothesis(start, jitter=jitter_of(start))
+def _near(start: Hypothesis, mutate: Callable[..., Any]) -> Hypothesis:
+    individual = Hypothesis(start, jitter=start.jitter, rules=start.rules)
     return individual if random.random() < _KEPT_SHARE else mutate(individual)[0]

@@ -95,7 +95,10 @@ def build_challenge(
 
 
 def judge_of(goals: Sequence[Goal], request: Settings) -> Judge:
-    return Judge([*goals, *(target for target in request.targets if isinstance(target, Goal))])
+    judge = Judge([*goals, *(target for target in request.targets if isinstance(target, Goal))])
+    if request.exclusive and "violations" in [scorer.score for scorer in judge.scorers]:
+        raise ValueError("here violations would miss the exclusive groups; give a score that calls measures.violations")
+    return judge
 
 
 class _Finalist(NamedTuple):

@@ -33,7 +33,7 @@ def new_shape(style: LabelStyle | None = None, label: int = 0, *, styles: Styles
 def init_styled(new_region: NewRegion, n_labels: int, styles: Styles, blurs: bool) -> Hypothesis:
     """Return a hypothesis whose labels share one random style. With `blurs`, it may have jitter."""
     style = styles.random()
-    individual = Hypothesis(_drawn(new_region, style, label, styles) for label in range(n_labels))
+    individual = Hypothesis((_drawn(new_region, style, label, styles) for label in range(n_labels)), rules=styles.rules)
     if random.random() < _UNEVEN_SHARE:
         styles.resize(individual, _other_shares(styles.shares_of(individual), _UNEVEN_SPREAD))
     if blurs and random.random() < _BLURRED_SHARE:

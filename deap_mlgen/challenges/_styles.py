@@ -51,6 +51,7 @@ class Styles:
         self.sources = style.shapes if "shape" in request.given else None
         self.n_faces = style.n_faces if "n_faces" in request.given else None
         self.n_inputs = style.inputs_per_label
+        self.rules = objective.rules
         self.n_visible = request.n_features
         self.width = request.n_inputs
         n_read = self.n_inputs or self.n_visible

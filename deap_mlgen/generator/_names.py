@@ -9,14 +9,18 @@ from ..hypothesis import Rules
 
 def names_in_rules(hierarchy: Any, exclusive: Any, n_labels: int) -> Sequence[str]:
     """Return the names of rules that have their own for every label, with parents first. Others bring none."""
+    if isinstance(hierarchy, str):
+        raise ValueError(
+            f"hierarchy must be a dict or a depth, got {hierarchy!r}; datasets.read_hierarchy reads a file"
+        )
     names = list(dict.fromkeys(_mentioned([hierarchy, exclusive])))
     is_index = all(name.isdecimal() and int(name) < n_labels for name in names)
     if is_index or not set(names).isdisjoint(default_names(n_labels)):
         return ()
     if len(names) != n_labels:
         raise ValueError(
-            f"the rules name {len(names)} unknown labels ({some(map(repr, names))}), and n_labels is {n_labels}: "
-            "give label_names, or use indices from 0"
+            f"the rules name {len(names)} labels, and n_labels is {n_labels}. From the last, they are "
+            f"{some(map(repr, reversed(names)))}: mend any that is misspelt, or give all the labels' names"
         )
     order = Rules(names, hierarchy if isinstance(hierarchy, Mapping) else None).order
     return [names[label] for label in order]

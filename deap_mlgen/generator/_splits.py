@@ -8,12 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._common.random import stream
-from ..datasets import SPLITS
+from ..datasets import SPLITS, Dataset
 from ..hypothesis import Hypothesis, Scaling, Shape, jitter_of, with_unread_columns
 from ._noise import add_noise
 from ._problem import Problem, Rows
 from ._settings import Settings
-from .inputs._columns import add_columns, column_names, draw_mixtures
+from .inputs._columns import add_columns, column_names, describe_columns, draw_mixtures
 from .inputs._own_rows import deal_rows
 
 
@@ -65,14 +65,14 @@ def population_splits(problem: Problem, settings: Settings) -> SplitInputs:
     return splits
 
 
-def draw_splits(shapes: Sequence[Shape], settings: Settings, seed: int) -> list[tuple[Rows, NDArray[np.int32]]]:
-    """Return `(X, Y)` for new splits of the problem with these shapes, as a learner would be given them."""
+def draw_splits(shapes: Sequence[Shape], settings: Settings, seed: int) -> list[Dataset]:
+    """Return new splits of the problem with these shapes, as a learner would be given them."""
     settings = replace(settings, rows_seed=seed)
     problem = shown_problem(Hypothesis(shapes, stages=settings.stages, jitter=jitter_of(shapes)), settings)
     splits = population_splits(problem, settings)
     labels = splits.labels(problem.hypothesis)
     labels |= add_noise(labels, settings.noise, seed, allow_unlabeled=settings.allow_unlabeled)
-    return [(splits.shown[split], labels[split]) for split in SPLITS]
+    return [Dataset(splits.shown[split], labels[split], **describe_columns(settings)) for split in SPLITS]
 
 
 def inputs_to_fit(settings: Settings, scale: Callable[[Any], Rows] | None, *, has_key: bool) -> list[Rows]:

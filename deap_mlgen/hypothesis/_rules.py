@@ -66,8 +66,8 @@ class Rules:
         self.hierarchy = check_hierarchy("hierarchy", hierarchy, names)
         self.exclusive = check_exclusive("exclusive", exclusive, names)
         find = label_finder("always or never", names)
-        self.always = sorted(find(always))
-        self.never = sorted(find(never))
+        self.always = find(always)
+        self.never = find(never)
         self.repeats = {label: others[0] for label, others in check_hierarchy("repeats", repeats, names).items()}
         self.free = sorted(set(range(self.n_labels)).difference(self.repeats, self.always, self.never))
 
@@ -134,7 +134,8 @@ class Rules:
     def tie_depths(self, depths: NDArray[np.float64]) -> None:
         """Give the labels whose shapes play no part the depths of what takes their place."""
         depths[list(self.repeats)] = depths[list(self.repeats.values())]
-        depths[self.always], depths[self.never] = _FAR, -_FAR
+        depths[self.always, :] = _FAR
+        depths[self.never, :] = -_FAR
 
     @cached_property
     def conditions(self) -> "Conditions":
@@ -158,7 +159,7 @@ class Rules:
         return {
             "labels": self.n_labels,
             "hierarchy": {str(child): sorted(self.hierarchy[child]) for child in sorted(self.hierarchy)},
-            "exclusive": list(map(sorted, self.exclusive)),
+            "exclusive": self.exclusive,
             "repeats": {str(label): other for label, other in sorted(self.repeats.items())},
             "always": self.always,
             "never": self.never,

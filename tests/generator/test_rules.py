@@ -22,7 +22,7 @@ from deap_mlgen import (
     make_toolbox,
     measures,
 )
-from deap_mlgen.challenges import duel
+from deap_mlgen.challenges import duel, make_duel_toolbox
 from deap_mlgen.streams import Change, Stream
 
 GRAPH = {2: [0], 3: [0], 4: [1], 5: [0, 1], 6: [2]}
@@ -175,6 +175,13 @@ def test_frequencies_lift_the_default_cap_over_the_correlations_that_they_force(
     assert Y.mean(axis=0) == pytest.approx(shares, rel=0.04)
 
 
+def test_a_single_root_stays_under_the_guard_on_dominant_labels():
+    tree = {label: (label - 1) // 3 for label in range(1, 13)}
+    benchmark = generate(13, cardinality=3, dependency=0.3, hierarchy=tree, **SMALL)
+    assert benchmark.converged
+    assert benchmark.sample(20_000, random_state=0).Y[:, 0].mean() < 0.9
+
+
 def test_one_group_with_no_unlabelled_row_gives_classes():
     asked = {"cardinality": 1, "dependency": None, "exclusive": [range(4)], "allow_unlabeled": False}
     benchmark = generate(4, **asked, **SMALL)
@@ -236,12 +243,21 @@ def test_every_kind_of_drift_keeps_the_rules_and_a_blend_keeps_the_frequencies(b
 @may_miss
 def test_a_duel_keeps_its_random_tree():
     sizes = {"n_train": 60, "n_validation": 30, "n_test": 60, "search": Search(population_size=4, ngen=1)}
-    benchmark = duel("mlknn", "br", 5, cardinality=1.6, dependency=0.3, hierarchy=2, **sizes, **SMALL)
+    benchmark = duel(
+        "mlknn", "br", 5, cardinality=1.6, dependency=0.3, hierarchy=2, score="hierarchical_f1", **sizes, **SMALL
+    )
     sample = benchmark.sample(5_000, random_state=0)
     assert benchmark.report["targets"]["cardinality"]["met"]
     assert len(sample.label_parents) >= 2
     for child, parent in sample.label_parents.items():
         assert (sample.Y[:, int(child[1:])] <= sample.Y[:, int(parent[1:])]).all()
+
+
+def test_a_duel_toolboxs_individuals_have_the_rules_without_refine():
+    toolbox = make_duel_toolbox("mlknn", "br", 8, **ASKED, search=Search(refine=False), **SMALL)
+    assert toolbox.refined(toolbox.individual()).rules == Rules(8, GRAPH, [{3, 2}, {7, 6, 4}])
+    with pytest.raises(ValueError, match="would miss the exclusive groups"):
+        make_duel_toolbox("mlknn", "br", 8, **ASKED, score="violations")
 
 
 @may_miss
@@ -261,7 +277,8 @@ def test_a_resumed_search_has_the_same_tree_and_refuses_other_rules(tmp_path):
     [
         ({"hierarchy": {0: 1, 1: 2, 2: 0}}, "cycle 'y.' > 'y.' > 'y.' > 'y.'"),
         ({"hierarchy": {"y1": "nope"}}, "names 'nope', which is not one of the labels"),
-        ({"hierarchy": {"cat": "animal"}}, "2 unknown labels .'animal', 'cat'., and n_labels is 4"),
+        ({"hierarchy": {"cat": "animal"}}, "name 2 labels, and n_labels is 4.*'cat', 'animal'"),
+        ({"hierarchy": "pairs.csv"}, "read_hierarchy"),
         ({"exclusive": [[0, 4]]}, "exclusive names 4"),
         ({"exclusive": [0, 1]}, "list of groups"),
         ({"hierarchy": 5}, "as a depth, must be .* n_labels"),

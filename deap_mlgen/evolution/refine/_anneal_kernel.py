@@ -55,6 +55,9 @@ from ._shape_kernel import (
 )
 
 MOVES_PER_VISIT = 8
+_VACATED = -1.0  # the count of a visited label that has dependents, so that none takes its place for an empty label
+# Only a root can cover a row. It would buy that by breaking the guard on dominant labels, too far for any repair.
+_LARGEST_PARENT = 0.88
 ANY_SIZE = (0.0, 1e12)
 
 
@@ -152,6 +155,8 @@ def _wanted_count(
     elif sliding or choice < 0.6:
         count += normal(rng) * (1 + count * log_uniform(rng, 0.01, 0.3))
     count = min(max(count, sizes[0] * planned), sizes[1] * planned)
+    if terms.dominant and tally.counts[0, label] == _VACATED:
+        room = min(room, _LARGEST_PARENT * all_rows)
     return int(min(max(count, 1.0), room) + 0.5)
 
 
@@ -232,7 +237,7 @@ def anneal(
         withdraw(tally, label, current.column, part)
         has_dependents = rules.has_dependents[rules.n_apart + label]
         for split in range(len(totals) if has_dependents else 0):
-            tally.counts[split, label] = -1.0  # so that no dependent takes the empty place for a label
+            tally.counts[split, label] = _VACATED
         is_confined = find_room(state, conditions, rules, tally, label)
         if terms.twin:
             note_pulls(gradient, tally, label, part, schedule.held_out)
