@@ -39,7 +39,6 @@ _MOST_TUNING_ROWS = 65_536
 _JITTER_SLACK = 0.6 * TOLERANCE  # the rest is left for the sampling error
 _TWIN_ROWS = 20_000
 _TWIN_HELD_OUT_ROWS = 2_500
-_ROWS_PER_ORIGINAL_ROW = 10
 _TWIN_SURPLUS = 0.005
 _FEW_FREQUENCIES = 20
 _FRESH_ROWS = 20_000  # that are reported beside a fit to the splits
@@ -81,8 +80,10 @@ def fit_population(fitter: Fitter) -> Fit:
         is_promising = fitter.explore(
             [rows[:n_first]], fitter.before_redrawing(_first_aims(settings, targets, n_first))
         )
-        is_promising |= fitter.can_repair and settings.original is not None  # a few of its counts may yet be off
-        if is_promising:
+        if settings.original and fitter.can_repair:  # it moves on some of the rows, and later only slides on them all
+            is_promising = True  # although a few of its counts may yet be off
+            _repair_on_more_rows(fitter, rows[: max(2 * _TWIN_ROWS, 10 * settings.original.n_rows)], n_first, targets)
+        elif is_promising:
             _repair_on_more_rows(fitter, rows, n_first, targets)
         confirmation = _confirm(fitter, rows, targets, _MOST_ROUNDS if is_promising else 1)
         # Shapes that met the targets only by the luck of a few rows can be a dead end, where other shapes are not.
@@ -185,12 +186,13 @@ def _confirm(fitter: Fitter, rows: Rows, targets: list[Target], n_rounds: int) -
     biases = [0.0] * len(targets)
     n_rows = _confirming_rows(fitter.problem(), rows[:_FIRST_ROWS], targets)
     targets = [_with_tolerance_for(n_rows, target, settings) for target in targets]
-    if len(settings.wanted_frequencies) > _FEW_FREQUENCIES:  # or one of them would be out by chance alone
-        n_rows = min(3 * n_rows, _MOST_CONFIRMING_CELLS // settings.n_labels)
+    # One of many frequencies would be out by chance alone, so after a first correction they get more rows.
+    has_many = len(settings.wanted_frequencies) > _FEW_FREQUENCIES
+    n_later = min(3 * n_rows, _MOST_CONFIRMING_CELLS // settings.n_labels) if has_many else n_rows
     is_repaired = True
     for attempt in range(1, n_rounds + 1):
         rng = stream(settings.seed, "confirmation", len(fitter.runs.logbook), attempt)
-        fresh = fitter.problem().many_labels(rng, n_rows)
+        fresh = fitter.problem().many_labels(rng, n_rows if attempt == 1 else n_later)
         unexplained = fitter.measure(rng, JUDGED_ROWS) if fitter.has_jitter else None
         with seeded_globals(settings.seed, "measures"):  # a user's may draw random numbers
             reached = [target.reached(fresh) for target in targets]
@@ -210,11 +212,14 @@ def _confirm(fitter: Fitter, rows: Rows, targets: list[Target], n_rounds: int) -
             Y = LabelBits(searched.hypothesis.label_bits(rows), len(rows))
             labeled_share = max(1 - settings.redraws * count_unlabeled(Y) / len(rows), 1e-9)
             differences = _differences(fitter, Y, labeled_share, targets, reached)
-        biases = [bias + (new - bias) / attempt for bias, new in zip(biases, differences, strict=True)]
+        biases = [
+            bias + (new - bias) / max(attempt - has_many, 1) for bias, new in zip(biases, differences, strict=True)
+        ]
         aims = [aim.replace(open_ended=False) for aim in _aimed(targets, biases, labeled_share)]
         is_repaired = fitter.repair([rows], aims)
         if not is_repaired and fitter.problem().hypothesis == searched.hypothesis:
             break  # more draws would only wait for a lucky one
+        is_repaired |= bool(settings.original) and fitter.can_repair  # its counts need not be exact to be near enough
     return Confirmation(is_met, targets, fresh, unexplained)
 
 
@@ -236,8 +241,6 @@ def _fresh(problem: Problem, settings: Settings, n_rows: int) -> LabelBits | Non
 def _search_rows(fitter: Fitter, block_rows: int) -> Rows:
     settings = fitter.settings
     n_rows = min(max(_FURTHER_TARGETS_ROWS, block_rows), _SEARCH_ROWS) if settings.targets else _SEARCH_ROWS
-    if settings.original is not None:  # its time is better spent on more moves
-        n_rows = min(n_rows, max(_SEARCH_ROWS // 2, _ROWS_PER_ORIGINAL_ROW * settings.original.n_rows))
     n_rows = max(n_rows, _first_rows(settings)) if fitter.can_repair else settings.sample_rows(fitter.search)
     n_columns = settings.n_inputs + sum(settings.stage_sizes[:-1]) + fitter.has_jitter * settings.n_labels // 4
     n_rows = min(n_rows, _MOST_SEARCH_CELLS // n_columns)

@@ -128,7 +128,7 @@ class Problem:
 
     def many_labels(self, rng: np.random.Generator, n_rows: int) -> LabelBits:
         """Return the labels of many new rows, in little memory."""
-        parts, step = [], 64 * min(self.block_rows // 4, 256)  # whole words
+        parts, step = [], 64 * min(self.block_rows // 4, 512)  # whole words
         for start in range(0, n_rows, step):
             inputs = self.inputs.draw(rng, min(step, n_rows - start))
             bits = LabelBits(self.hypothesis.label_bits(self.padded(inputs)), len(inputs))

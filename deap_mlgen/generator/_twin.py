@@ -1,6 +1,7 @@
 """`twin`: a benchmark with the labels of a real dataset."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -86,8 +87,11 @@ def check_twin(dataset: Any, search: Search, **given: Any) -> Settings:
         raise ValueError(f"a twin's hierarchy must be {{child: parent}} or None, and no random tree, got {hierarchy!r}")
     if isinstance(hierarchy, str) and hierarchy == _THE_DATASETS:
         given["hierarchy"] = _own_hierarchy(original)
+    copied = Original.of(Y)
+    if given["hierarchy"]:  # a parent's moves make the labelsets so rough a guide that they only spoil the correlations
+        copied = replace(copied, labelset_counts=np.empty(0))
     labels = {"n_labels": Y.shape[1], "label_names": original.label_names}
-    return resolve_settings(search, Original.of(Y), **given | labels | sizes | measured)
+    return resolve_settings(search, copied, **given | labels | sizes | measured)
 
 
 def _own_hierarchy(original: Dataset) -> Mapping[str, Any]:

@@ -9,11 +9,13 @@ original's structure before they fit the training rows.
 import math
 import sys
 from collections.abc import Sequence
+from itertools import chain
 
 import numpy as np
 
 from ...hypothesis import Shape
 from ..targets._loss_kernel import errors, independent_error, twin_distance
+from ..targets._tally_kernel import SQUEEZED
 from ..targets._terms import DEFAULT_TOLERANCE, FREE, HELD_OUT_WEIGHT, MEAN_IR_TOLERANCE, Terms
 from ._anneal_kernel import ANY_SIZE, MOVES_PER_VISIT, CoolingStep
 from ._workspace import Workspace
@@ -46,7 +48,8 @@ _MENDING_START = 0.9
 _AMPLE_MOVES = 1_000
 _TWIN_COEFFICIENT, _LEAST_TWIN_COEFFICIENT = 0.03, 3e-4  # of further targets, as a share of independent labels' error
 _TWIN_SETTLED = 0.8  # the progress before which a state is too hot to keep, though it may hit a target by chance
-_TWIN_ROOM_WEIGHTS = (0.3, 30.0)  # like the temperature, in one label's parts of the error
+_TWIN_ROOM_WEIGHTS = (0.3, 200.0)  # like the temperature, in one label's parts of the error
+_SLIGHT_SQUEEZE = 0.005  # which new rows would hardly show
 _TWIN_GUARD_WEIGHTS = (1e-4, 1.0)
 # Slide, turn at random, turn by a peer, replace, replicate, turn downhill.
 _MOVE_ODDS = (0.35, 0.15, 0.22, 0.23, 0.05, 0)
@@ -71,7 +74,7 @@ class Annealer:
         self._has_further_targets = bool(self._objective.measured or terms.reads_rows) and not terms.twin
         self._coolness = min(_MANY_LABELS / terms.n_labels, 1) ** 2
         is_kept_even = self._coolness < 1 and terms.cardinality and not self._objective.rules.links_labels
-        self._sizes = _EVEN_SIZES if is_kept_even else ANY_SIZE
+        self._sizes = _EVEN_SIZES if is_kept_even and not self._has_further_targets else ANY_SIZE
         self._work: Workspace = workspace.begin(seed)
         odds = np.cumsum(_move_odds(terms, workspace.may_turn, self._objective.inputs.n_rows.sum()))
         self._odds = odds / odds[-1]
@@ -149,8 +152,10 @@ class Annealer:
             visited = np.append(labels, over.repeat(len(labels) // max(2 * len(over), 1)))
             wrong = self._objective.miscounted(self._work.tally)
             are_squeezed = self._objective.terms.twin and self._objective.rules.hierarchy and len(wrong)
-            if are_squeezed:  # only its ancestors can give a label more room
-                visited = labels[self._work.rules.dependents[labels][:, wrong].any(axis=1) | np.isin(labels, wrong)]
+            if are_squeezed:  # it takes their parents to give labels more room
+                if self._work.tally.n_rows[0] > _MANY_ROWS and self._work.tally.totals[0, SQUEEZED] < _SLIGHT_SQUEEZE:
+                    return
+                visited = np.intersect1d(labels, [*wrong, *chain(*map(self._objective.rules.sources, wrong))])
             self._step(moves, visited, _between(temperatures, progress), costs, stop_on_target=True)
             if are_squeezed:
                 self.resize(n_moves)

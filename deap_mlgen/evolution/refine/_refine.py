@@ -25,7 +25,7 @@ _SHORTEST_PASS = 250
 _MOST_ROW_VISITS = 4_000_000_000  # a move visits every row, so this bounds the time of a call
 _WIDE_INPUTS = 2_500  # past these a move waits for memory, and the shapes are so free that fewer moves will do
 _TWIN_MOVES_PER_LABEL, _TWIN_MOVES_PER_CELL = 800, 10
-_TWIN_WORK, _TWIN_WORK_PER_LABEL, _MOST_TWIN_WORK = 4e9, 1.1e7, 5e10  # a unit takes about a nanosecond
+_TWIN_WORK, _TWIN_WORK_PER_LABEL, _MOST_TWIN_WORK = 4e9, 9e6, 5e10  # a unit takes about a nanosecond
 _N_SPARES, _N_VARIED_SPARES, _N_SPARES_WITHOUT_TURNS = 128, 512, 2048
 _MOST_SPARE_BYTES = 50_000_000
 

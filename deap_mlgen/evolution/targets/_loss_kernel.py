@@ -37,7 +37,7 @@ _DRIFT_WEIGHT = 1.0
 _MEAN_IR_WEIGHT = 0.1
 _TWIN_UNLABELED_WEIGHT = 0.01
 _FEW_LABELS = 12
-_LABELSETS_WEIGHT = 0.02  # against a twin's squared correlation error
+_LABELSETS_WEIGHT = 0.01  # against a twin's squared correlation error
 
 
 @helper

@@ -16,7 +16,7 @@ from ._target import FRESH, Labels, Ranges, Target, on_splits
 
 _NEGLIGIBLE_ERROR = 0.005
 _SHARE_OF_INDEPENDENT = 2 / 3
-_ROOM = 0.015  # about three standard errors of a share of the search's rows, over its root
+_ROOM = 0.02  # about four standard errors of a share of the search's rows, over its root
 _LEAST_KEPT = 0.5  # of the rows that are drawn
 
 

@@ -102,10 +102,10 @@ def choose_generations(
         challenge = _challenge(settings)
         if changes and (challenge or _challenge(varied)):
             raise ValueError("[vary] cannot be combined with a learner's score; give each value its own [[generate]]")
-        own_defaults = usual | _OWN_DEFAULTS[challenge]
+        kept = _FLAT_TWIN if defaults.flat_twins and "original" in files else {}
+        own_defaults = usual | _OWN_DEFAULTS[challenge] | kept
         if defaults.fit and not challenge:
             settings.setdefault("fit", defaults.fit)
-        kept = _FLAT_TWIN if defaults.flat_twins and "original" in files else {}
         searches = searches_for(challenge)
         requests = [_check(search, **kept | settings) for _, search in searches]
         if changes:
