@@ -90,7 +90,11 @@ def profile_learner(
     own = own.filter(["status", "error", *stored]).round(DECIMALS)
     table = chosen.merge(pd.concat([own, stored.assign(status="done")]))
     table = table[table["dataset"].isin(stored.dropna(subset=score)["dataset"])]  # flat labels have no scores of rules
-    opening.append(f"The baselines were made with {stored['versions'][0]}.")
+    opening.append(
+        "Each factor is varied alone, from base problems with 6 labels and 200 training rows. "
+        f"The control is {control}: {NAMED_LEARNERS[control].summary}. "
+        f"The baselines were made with {stored['versions'][0]}."
+    )
     titles = read_suite(SUITE)[0]["factors"]
     return report_profile(table, titles, entry["name"], control, score=score, opening=opening, citation=citation(SUITE))
 

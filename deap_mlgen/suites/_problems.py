@@ -25,7 +25,7 @@ def load(suite: str, name: str) -> Benchmark:
 
 def citation(suite: str) -> str:
     return (
-        f"The deap-mlgen developers. The suite {suite}, in deap-mlgen {__version__}: multilabel benchmark data as a "
-        "DEAP plugin. Its generator follows O. Luaces, J. Díez, J. J. del Coz, J. Barranquero and A. Bahamonde, "
+        f"The deap-mlgen developers (2026). The suite {suite}, in deap-mlgen {__version__}: multilabel benchmark data "
+        "as a DEAP plugin. Its generator follows O. Luaces, J. Díez, J. J. del Coz, J. Barranquero and A. Bahamonde, "
         "Synthetic Datasets for Sound Experimental Evaluation of Multilabel Classifiers."
     )

@@ -43,7 +43,7 @@ def profile(
         name: what the report calls it.
         control: the baseline that it is tested against; for a learner "br" by default, and for a search each one.
         score: what a learner is judged by; "micro_f1" by default.
-        problems: a pattern such as "*-noise-*", which runs only those problems.
+        problems: a pattern such as "p0[1-5]-*", which runs only those problems.
         n_jobs, scoop, hostfile, progress, executor, task_timeout: as in `run_experiment`.
 
     Raises:

@@ -21,7 +21,7 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--name", help="what the report calls it")
     parser.add_argument("--control", metavar="NAME", help="the baseline to test it against (default for a learner: br)")
     parser.add_argument("--score", metavar="NAME", help="what a learner is judged by (default: micro_f1)")
-    parser.add_argument("--problems", metavar="PATTERN", help="run only these, as in '*-noise-*'")
+    parser.add_argument("--problems", metavar="PATTERN", help="run only these, as in 'p0[1-5]-*' or '*-base'")
     add_task_flags(parser)
 
 
