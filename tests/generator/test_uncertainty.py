@@ -210,6 +210,7 @@ def test_a_spec_varies_the_conditional_dependency_and_lets_the_dependency_follow
     table = load_results(tmp_path / "out").table
     assert table.fresh_conditional_dependency.tolist() == pytest.approx([0, 0.2], abs=0.01)
     assert table.dependency.isna().all()
+    assert table.fresh_dependency[1] > table.fresh_dependency[0] + 0.02
     spec["generate"]["conditional"] = True
     with pytest.raises(ValueError, match="with conditional=True would move"):
         run_experiment(spec, tmp_path / "other")

@@ -28,8 +28,9 @@ def add_differences(report: Report, name: str, paired: PairedDifferences, factor
 
 
 def add_verdicts(report: Report, paired: PairedDifferences) -> None:
+    methods = " or ".join(paired.table["method"].unique())
     report.say(
-        f"The levels at which a method is ahead of {paired.control}, behind it, or not told apart from it. A trend is "
+        f"The levels at which {methods} is ahead of {paired.control}, behind it, or not told apart from it. A trend is "
         "a t test of the difference's slope over the order of the levels, with Holm's correction over the table."
     )
     report.table("table-verdicts", paired.verdicts)

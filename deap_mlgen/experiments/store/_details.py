@@ -33,6 +33,7 @@ def describe_benchmark(benchmark: Benchmark) -> tuple[Values, Values]:
         for split, reached in target["reached"].items():
             if split in (*SPLITS, *target["judged_on"]) and not name.startswith(_SUMMARIZED):
                 columns.setdefault(f"{split}_{name}", reached)
+    columns["fresh_dependency"] = report["fresh"]["dependency"]  # it is no target where it follows a varied jitter
     columns |= bound_columns(benchmark.bounds) | _challenge_columns(report)
     columns.update(converged=benchmark.converged, best_loss=curve[-1][-1])
     columns |= {name: report["effort"][name] for name in ("generations", "evaluations", "moves")}
