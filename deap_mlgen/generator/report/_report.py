@@ -135,7 +135,9 @@ def measure(Y: Any, settings: Settings, name: str) -> Report:
         entry["violations"] = defined(measures.violations, hierarchy=rules.hierarchy, exclusive=rules.exclusive)
     original = settings.original
     if original is not None:
-        entry |= {each.__name__: defined(each) for each in (measures.n_labelsets, measures.max_ir, measures.scumble)}
+        n_counted = original.n_rows if name == FRESH else None  # their number grows with the rows
+        entry["n_labelsets"] = defined(lambda Y: measures.n_labelsets(Y[:n_counted]))
+        entry |= {each.__name__: defined(each) for each in (measures.max_ir, measures.scumble)}
         entry["correlation_error"] = defined(
             lambda Y: correlation_error(measures.label_correlations(Y), original.correlations)
         )
