@@ -205,7 +205,7 @@ def _confirm(fitter: Fitter, rows: Rows, targets: list[Target], n_rounds: int) -
             is_corrected = unexplained is not None and fitter.correct(unexplained, _JITTER_SLACK)
             # Redrawing moves all of a twin's frequencies alike, which each one's own tolerance would let pass.
             is_biased = bool(settings.redraws and settings.original) and (
-                abs(cardinality(fresh) / settings.cardinality - 1) > _TWIN_SURPLUS
+                abs(cardinality(fresh) / sum(settings.wanted_frequencies) - 1) > _TWIN_SURPLUS
             )
             if is_met and not (is_corrected or is_biased):
                 break

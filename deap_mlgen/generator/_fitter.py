@@ -161,7 +161,10 @@ class Fitter:
             original = original.with_room(settings.rules.needs)
         if settings.redraws and not (settings.targets or settings.max_correlation):  # which would count the bare rows
             original = original.before_redrawing(settings.rules.needs)
-        changes = {Frequencies: {"planned": original.frequencies}, Correlations: {"original": original}}
+        changes: dict[type, dict[str, object]] = {
+            Frequencies: {"planned": original.frequencies},
+            Correlations: {"original": original},
+        }
         return [each.replace(**changes[type(each)]) if type(each) in changes else each for each in targets]
 
     def measured_rows(self, targets: list[Target]) -> int | None:

@@ -4,7 +4,7 @@ import pytest
 import reference
 from reference import SPLITS
 
-from deap_mlgen import Benchmark, Dataset, Hypothesis, Search, Target, TargetMissedWarning, measures, twin
+from deap_mlgen import Benchmark, Dataset, Hypothesis, Region, Search, Target, TargetMissedWarning, measures, twin
 from deap_mlgen.operators import random_region
 
 NAMES = ["rain", "cloud", "$sun$", "wind", "never", "always", "rain again", "x0"]
@@ -85,6 +85,17 @@ def test_a_twin_copies_the_hierarchy_and_no_new_row_breaks_it(nested):
     assert np.all(Y[:, [2, 3, 4, 4]] <= Y[:, [0, 2, 0, 1]])
     assert Y.mean(axis=0) == pytest.approx(nested.Y.mean(axis=0), abs=0.015)
     assert reference.correlation_error(Y, nested.Y) < 0.02
+
+
+def test_parents_that_do_not_meet_are_moved_until_their_common_child_has_its_rows(nested):
+    def apart(toolbox):
+        shapes = [Region(np.full(10, 0.5), sign * np.eye(10)[0]) for sign in (1, -1, 1, 1, 1)]
+        toolbox.register("population", lambda n: [Hypothesis(shapes) for _ in range(n)])
+        toolbox.register("refine", toolbox.refine, effort=0.05, explore=False)
+
+    search = Search(configure=apart, cxpb=0, mutpb=0)
+    Y = twin(nested, n_faces=1, allow_unlabeled=True, fit="splits", search=search, random_state=0).train.Y
+    assert np.abs(Y.sum(axis=0) - nested.Y.sum(axis=0)).max() <= 1
 
 
 def test_the_hierarchy_can_be_left_out_and_exclusive_groups_added(nested):

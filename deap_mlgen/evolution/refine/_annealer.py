@@ -155,7 +155,9 @@ class Annealer:
             if are_squeezed:  # it takes their parents to give labels more room
                 if self._work.tally.n_rows[0] > _MANY_ROWS and self._work.tally.totals[0, SQUEEZED] < _SLIGHT_SQUEEZE:
                     return
-                visited = np.intersect1d(labels, [*wrong, *chain(*map(self._objective.rules.sources, wrong))])
+                visited = np.intersect1d(
+                    labels, [*wrong, *chain(*(self._objective.rules.sources[each] for each in wrong))]
+                )
             self._step(moves, visited, _between(temperatures, progress), costs, stop_on_target=True)
             if are_squeezed:
                 self.resize(n_moves)

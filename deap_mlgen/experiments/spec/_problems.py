@@ -30,7 +30,7 @@ from ._references import is_reference, load, recording
 
 SIZES = ("n_train", "n_validation", "n_test")
 _DECIDED_BY_FILES = ("n_labels", "cardinality", "dependency", "n_features", "n_faces")
-_FLAT_TWIN = {"allow_unlabeled": True, "hierarchy": None}
+_FLAT_TWIN: Values = {"allow_unlabeled": True, "hierarchy": None}
 # The defaults that each kind of search against learners has of its own. It chooses those that are None.
 _OWN_DEFAULTS: dict[str | None, Values] = {
     None: {"fit": FIRST_RELEASE.fit},
