@@ -63,7 +63,7 @@ def wins_ties_losses(
     Raises:
         ValueError: if a column is absent, a result is missing, repeated or not finite, or there is one learner.
     """
-    contest = _Contest(pair_up(results, score, compare, pair_by, average_over), direction(score, higher_is_better))
+    contest = _Contest(results, score, compare, pair_by, average_over, higher_is_better)
     return pd.DataFrame([contest.tally(*pair) for pair in contest.pairs(control)])
 
 
@@ -86,7 +86,7 @@ def wilcoxon(
     Raises:
         ValueError: as `wins_ties_losses` does, or if there are fewer than 6 datasets.
     """
-    contest = _Contest(pair_up(results, score, compare, pair_by, average_over), direction(score, higher_is_better))
+    contest = _Contest(results, score, compare, pair_by, average_over, higher_is_better)
     return contest.wilcoxon(control, alpha)
 
 
@@ -104,7 +104,7 @@ def friedman(
     Raises:
         ValueError: as `wins_ties_losses` does, or if there are fewer than 3 learners or 3 datasets.
     """
-    contest = _Contest(pair_up(results, score, compare, pair_by, average_over), direction(score, higher_is_better))
+    contest = _Contest(results, score, compare, pair_by, average_over, higher_is_better)
     return contest.friedman()
 
 
@@ -118,7 +118,7 @@ def mean_ranks(
     higher_is_better: bool | None = None,
 ) -> pd.Series:
     """Return each learner's mean rank over the datasets, best first. The arguments are those of `wins_ties_losses`."""
-    contest = _Contest(pair_up(results, score, compare, pair_by, average_over), direction(score, higher_is_better))
+    contest = _Contest(results, score, compare, pair_by, average_over, higher_is_better)
     return contest.mean_ranks()
 
 
@@ -142,7 +142,7 @@ def post_hoc(
     Raises:
         ValueError: as `wilcoxon` does.
     """
-    contest = _Contest(pair_up(results, score, compare, pair_by, average_over), direction(score, higher_is_better))
+    contest = _Contest(results, score, compare, pair_by, average_over, higher_is_better)
     tests = contest.wilcoxon(control, alpha)
     ranks = contest.mean_ranks().to_dict()
     # A learner that wins on every dataset has the p-value 2 / 2 ** datasets, which Holm multiplies by the pairs.
@@ -191,12 +191,20 @@ def pearson(
     return pd.DataFrame(rows)
 
 
-@dataclass(frozen=True)
 class _Contest:
     """The learners' scores, as `pair_up` gives them, and 1 if a higher one is better, or else -1."""
 
-    table: pd.DataFrame
-    sign: int
+    def __init__(
+        self,
+        results: pd.DataFrame,
+        score: str,
+        compare: str,
+        pair_by: Columns,
+        average_over: Columns | None,
+        higher_is_better: bool | None,
+    ) -> None:
+        self.table = pair_up(results, score, compare, pair_by, average_over)
+        self.sign = direction(score, higher_is_better)
 
     def pairs(self, control: Any) -> list[tuple[Any, Any]]:
         learners = list(self.table)

@@ -59,7 +59,6 @@ from .targets import (
     check_depth,
     check_frequencies,
     check_further_targets,
-    check_mean_ir,
     check_measures,
     check_tolerance,
     correlation_error,

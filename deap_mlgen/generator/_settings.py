@@ -23,7 +23,6 @@ from ..evolution import (
     check_depth,
     check_frequencies,
     check_further_targets,
-    check_mean_ir,
     check_measures,
     check_shape,
     check_style,
@@ -99,7 +98,7 @@ class Settings:
     )
     signed: bool = setting(False, bool, "count correlations with their signs", check_flag, in_twin=False)
     mean_ir: float | None = setting(
-        None, float, "the imbalance of the labels, met within 5%; 1 makes them even", check_mean_ir, in_twin=False
+        None, float, "the imbalance of the labels, met within 5%; 1 makes them even", check_number, 1, in_twin=False
     )
     frequencies: Iterable[float] | None = setting(
         None,

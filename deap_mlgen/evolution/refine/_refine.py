@@ -82,7 +82,8 @@ def refine(
         afresh = explore and not (user_decides and annealer.on_target)
         annealer.resize(usual)
         if objective.open_ended:
-            _resemble(annealer, usual, budget, afresh=afresh)
+            # No tolerance ends a twin's search. One that has been searched already takes only the cool end.
+            annealer.resemble(min(usual, (budget - annealer.n_moves) * 7 // 8), start=0 if afresh else 0.6)
             annealer.repair(0 if objective.rules.hierarchy else usual // 8)  # counts under a hierarchy can wait
         elif afresh:
             _explore(annealer, usual, is_counted=limit < math.inf)
@@ -140,11 +141,6 @@ def _usual_moves(objective: Objective, explore: bool) -> int:
         return min((_BASE_MOVES + per_label * n_labels) // 4, int(most_work / move_work))
     most_work *= 3 if len(objective.inputs.n_rows) > 1 else 0.5  # after a fit to one sample comes a longer one to more
     return min(_BASE_MOVES + per_label * n_labels, int(most_work / move_work))
-
-
-def _resemble(annealer: "Annealer", usual: int, budget: int, *, afresh: bool) -> None:
-    """Lower a twin's error, which no tolerance ends. One that has been searched already takes only the cool end."""
-    annealer.resemble(min(usual, (budget - annealer.n_moves) * 7 // 8), start=0 if afresh else 0.6)
 
 
 def _explore(annealer: "Annealer", usual: int, *, is_counted: bool) -> None:

@@ -12,7 +12,6 @@ import numpy as np
 
 from ...hypothesis import OWN, CompiledShape, Shape, changed, depth_of, form_of
 from .._objective import Objective
-from ..targets._loss_kernel import preference
 from ._anneal_kernel import MOVES_PER_VISIT, CoolingStep, further_cost
 from ._workspace import Workspace
 
@@ -43,9 +42,6 @@ class StepwiseWorkspace(Workspace):
         self._present, (self._excess, self._squares) = list(self._shapes), self._measure()
         self.best.loss[0] = self.loss()
         self._unkept = self.best._replace(loss=np.array([-math.inf]))  # the kernel cannot tell which state is best
-
-    def loss(self) -> float:
-        return float(preference(self.tally.totals, self.tally.n_rows, self.objective.terms, self._excess))
 
     def move(self, n_moves: int, labels: np.ndarray, schedule: CoolingStep, stop_on_target: bool) -> int:
         made = 0

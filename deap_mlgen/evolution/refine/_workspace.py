@@ -24,6 +24,8 @@ _TILE_ROWS = 512
 class Workspace:
     """Holds a hypothesis, the best one so far, and the `spares` that may replace a label's shape."""
 
+    _excess = 0.0  # by how much the targets that the kernel cannot measure are missed
+
     def __init__(self, shapes: Sequence[Shape], spares: Sequence[Shape], objective: Objective, may_turn: bool) -> None:
         n_features = objective.inputs.n_features
         check_shapes([*shapes, *spares], n_features)
@@ -127,7 +129,7 @@ class Workspace:
 
     def loss(self) -> float:
         """Return the loss of the present hypothesis, as `refine` ranks it."""
-        return float(preference(self.tally.totals, self.tally.n_rows, self.objective.terms, 0.0))
+        return float(preference(self.tally.totals, self.tally.n_rows, self.objective.terms, self._excess))
 
     def move(self, n_moves: int, labels: np.ndarray, schedule: CoolingStep, stop_on_target: bool) -> int:
         """Make up to `n_moves` moves on `labels`, and return how many were made."""

@@ -1,6 +1,6 @@
 """What the labels must satisfy, and the compiled terms of the loss."""
 
-from ._imbalance import Frequencies, check_frequencies, check_mean_ir
+from ._imbalance import Frequencies, check_frequencies
 from ._list import (
     check_further_targets,
     check_measures,

@@ -153,10 +153,6 @@ class MeanIR(Target):
         return self.replace(value=mean_ir_of(self.planned[stage.labels]), _labels=stage.labels)
 
 
-def check_mean_ir(name: str, value: Any) -> float:
-    return check_number(name, value, 1)  # labels with equal frequencies have the least
-
-
 def mean_ir_of(frequencies: np.ndarray) -> float:
     return float(np.mean(frequencies.max() / frequencies))
 
