@@ -8,7 +8,6 @@ from typing import Any
 
 from .checks import check_integer, check_number
 
-Checks = Mapping[str, Callable[[str, Any], Any]]
 COSTS = [0.1, 1.0, 10.0, 100.0, 1000.0]  # Luaces et al., 5.2
 GAMMAS = [0.001, 0.01, 0.1, 0.3, 0.5, 1.0]
 
@@ -18,7 +17,7 @@ class NamedLearner:
     summary: str
     make: Callable[[], Any]
     svm_grid: Mapping[str, list[float]] | None = None  # with one, the SVMs share a kernel matrix and are tuned over it
-    checks: Checks = field(default_factory=dict)  # of settings, before any fit
+    checks: Mapping[str, Callable[[str, Any], Any]] = field(default_factory=dict)  # of settings, before any fit
 
 
 def _maker(reference: str, *inner: Callable[[], Any], **settings: Any) -> Callable[[], Any]:
@@ -40,7 +39,10 @@ _logistic = _maker("sklearn.linear_model:LogisticRegression", max_iter=1000)
 
 _LINEAR = {"C": COSTS}
 _GAUSSIAN = {"C": COSTS, "gamma": GAMMAS}
-_MLKNN_CHECKS: Checks = {"n_neighbors": partial(check_integer, low=1), "smoothing": partial(check_number, low=0)}
+_MLKNN_CHECKS: Mapping[str, Callable[[str, Any], Any]] = {
+    "n_neighbors": partial(check_integer, low=1),
+    "smoothing": partial(check_number, low=0),
+}
 NAMED_LEARNERS = {
     "br": NamedLearner("binary relevance over linear SVMs", _br(_linear_svm), _LINEAR),
     "brg": NamedLearner("binary relevance over Gaussian SVMs", _br(_gaussian_svm), _GAUSSIAN),

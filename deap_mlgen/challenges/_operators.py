@@ -11,8 +11,6 @@ from ..evolution import mut_near_replica, unwrap
 from ..hypothesis import CompiledShape, Hypothesis, Shape, changed
 from ._styles import LabelStyle, Styles, random_asymmetry, random_correlation
 
-NewRegion = Callable[..., Shape]
-
 _ALL_LABELS_SHARE = 0.6  # of the mutations; a change to one label is mostly lost in the noise of a score
 _MOVE_ODDS = {"new": 0.12, "step": 0.28, "blur": 0.25, "symmetry": 0.1, "replica": 0.08, "size": 0.17}
 _N_SPARES = 40
@@ -30,7 +28,7 @@ def new_shape(style: LabelStyle | None = None, label: int = 0, *, styles: Styles
     return styles.draw(style or styles.random(), label)
 
 
-def init_styled(new_region: NewRegion, n_labels: int, styles: Styles, blurs: bool) -> Hypothesis:
+def init_styled(new_region: Callable[..., Shape], n_labels: int, styles: Styles, blurs: bool) -> Hypothesis:
     """Return a hypothesis whose labels share one random style. With `blurs`, it may have jitter."""
     style = styles.random()
     individual = Hypothesis((_drawn(new_region, style, label, styles) for label in range(n_labels)), rules=styles.rules)
@@ -42,7 +40,7 @@ def init_styled(new_region: NewRegion, n_labels: int, styles: Styles, blurs: boo
 
 
 def mut_style(
-    individual: Hypothesis, *, new_region: NewRegion, styles: Styles, keeps_forms: bool, blurs: bool
+    individual: Hypothesis, *, new_region: Callable[..., Shape], styles: Styles, keeps_forms: bool, blurs: bool
 ) -> tuple[Hypothesis]:
     """Change the jitter, or make one kind of change to all of the labels, or to up to half of them."""
     labels = list(range(len(individual)))
@@ -70,7 +68,7 @@ def mut_style(
     return (individual,)
 
 
-def spare_shapes(shapes: Sequence[Shape], new_region: NewRegion, styles: Styles) -> Callable[[], Shape]:
+def spare_shapes(shapes: Sequence[Shape], new_region: Callable[..., Shape], styles: Styles) -> Callable[[], Shape]:
     """Return the source of the shapes that `refine` may put in a label's place."""
     if unwrap(new_region) is not new_shape:
         return lambda: styles.widened(new_region())
@@ -90,7 +88,7 @@ def _relocated(shape: Shape, n_visible: int) -> Shape:
     return shape.placed(order, shape.n_features)
 
 
-def _drawn(new_region: NewRegion, style: LabelStyle, label: int, styles: Styles) -> Shape:
+def _drawn(new_region: Callable[..., Shape], style: LabelStyle, label: int, styles: Styles) -> Shape:
     return new_region(style, label) if unwrap(new_region) is new_shape else styles.widened(new_region())
 
 

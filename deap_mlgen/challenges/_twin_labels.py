@@ -20,13 +20,12 @@ from sklearn.model_selection import GridSearchCV, StratifiedKFold
 from sklearn.preprocessing import normalize
 from threadpoolctl import threadpool_limits
 
+from .._common.matrices import Floats
 from ..datasets import Dataset
 from ..evolution import Map
 from ..generator import SEARCHING
 from ..hypothesis import Hypothesis, Jitter, Region, Scaling, Shape, changed, fit_scaling, jitter_of, width_of
 from ..measures import label_correlations
-
-Floats = NDArray[np.float64]
 
 _FITS = [{"C": [1.0, 0.15, 0.03]}, {"C": [0.03, 0.003], "l1_ratio": [0]}]
 _N_FOLDS = 3

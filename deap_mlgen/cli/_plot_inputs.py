@@ -19,18 +19,16 @@ from ._reading import reading_options
 from ._setting_flags import import_function
 from ._split_files import FORMAT, FORMAT_VERSION, RECORD
 
-Keywords = dict[str, Any]
 
-
-def benchmark(arguments: Namespace) -> Keywords:
+def benchmark(arguments: Namespace) -> dict[str, Any]:
     return {"benchmark": arguments.file}
 
 
-def probabilities(arguments: Namespace) -> Keywords:
+def probabilities(arguments: Namespace) -> dict[str, Any]:
     return {"benchmark": arguments.file, "learner": read_learner(arguments.learner)}
 
 
-def regions(arguments: Namespace) -> Keywords:
+def regions(arguments: Namespace) -> dict[str, Any]:
     from ..plots import opened_benchmark
 
     found = opened_benchmark(arguments.file, "regions", list(map(import_function, arguments.shapes)))
@@ -39,7 +37,7 @@ def regions(arguments: Namespace) -> Keywords:
     return {"benchmark": found, "at": None if row is None else X[[check_integer("--at-row", row, 0, X.shape[0] - 1)]]}
 
 
-def convergence(arguments: Namespace) -> Keywords:
+def convergence(arguments: Namespace) -> dict[str, Any]:
     files = arguments.files
     results = _experiment_among(files)
     if arguments.searches:
@@ -52,7 +50,7 @@ def convergence(arguments: Namespace) -> Keywords:
     return {"searches": results or (files[0] if len(files) == 1 else {file: file for file in files})}
 
 
-def label_sets(arguments: Namespace) -> Keywords:
+def label_sets(arguments: Namespace) -> dict[str, Any]:
     from ..plots import opened
 
     options = reading_options(arguments)
@@ -65,7 +63,7 @@ def label_sets(arguments: Namespace) -> Keywords:
     return {"data": data, "original": original, "names": arguments.names or paths}
 
 
-def folds(arguments: Namespace) -> Keywords:
+def folds(arguments: Namespace) -> dict[str, Any]:
     from ..splitters import make_splitter
 
     dataset = read_dataset(benchmark_file("FILE", arguments.file), **reading_options(arguments))
@@ -83,12 +81,12 @@ def folds(arguments: Namespace) -> Keywords:
     return {"data": dataset, "folds": named, "split": "train"}  # `read_dataset` has taken the split
 
 
-def learners(arguments: Namespace) -> Keywords:
+def learners(arguments: Namespace) -> dict[str, Any]:
     first, second = arguments.learners or (None, None)
     return {"results": _scores(arguments), "first": first, "second": second}
 
 
-def ranks(arguments: Namespace) -> Keywords:
+def ranks(arguments: Namespace) -> dict[str, Any]:
     """An experiment's learners are tested as `compare` tests them, unless the flags say what competes on what."""
     from ..evaluation import settle_misses
     from ..experiments import Results, compare_learners
@@ -107,13 +105,13 @@ def ranks(arguments: Namespace) -> Keywords:
     }
 
 
-def ecdf(arguments: Namespace) -> Keywords:
+def ecdf(arguments: Namespace) -> dict[str, Any]:
     from ..experiments import compare_searches
 
     return {"runs": compare_searches(arguments.file)}
 
 
-def experiment(arguments: Namespace) -> Keywords:
+def experiment(arguments: Namespace) -> dict[str, Any]:
     from ..experiments import load_results
 
     return {"results": load_results(arguments.file)}

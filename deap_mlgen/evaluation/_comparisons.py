@@ -8,14 +8,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from scipy import stats
 
 from .._common.checks import check_number
+from .._common.matrices import Floats
 from ._paired import Columns, pair_up
 from .scores import direction
 
-Floats = NDArray[np.float64]
 # On five datasets the smallest two-sided p-value is 2 / 2**5, which is above 0.05.
 MIN_WILCOXON_DATASETS = 6
 

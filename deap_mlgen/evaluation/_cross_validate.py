@@ -22,8 +22,6 @@ from ._data import check_dataset, check_groups_apart, check_truth, exclusive_gro
 from ._protocol import Protocol, check_protocol
 from ._result import Fold, Result
 
-RowNumbers = NDArray[np.int64]
-
 
 def cross_validate(
     dataset: Dataset | Benchmark | tuple[Any, Any],
@@ -99,12 +97,12 @@ def _pooled(benchmark: Benchmark, truth: Any) -> tuple[Dataset, NDArray[np.int32
 
 
 def _run_split(
-    protocol: Protocol, dataset: Dataset, true: NDArray[np.int32], train: RowNumbers, test: RowNumbers
+    protocol: Protocol, dataset: Dataset, true: NDArray[np.int32], train: NDArray[np.int64], test: NDArray[np.int64]
 ) -> Fold:
     return protocol.run(dataset.take(train), None, dataset.take(test), test, true[test])
 
 
-def _splits(cv: Any, dataset: Dataset, seed: int) -> list[tuple[RowNumbers, RowNumbers]]:
+def _splits(cv: Any, dataset: Dataset, seed: int) -> list[tuple[NDArray[np.int64], NDArray[np.int64]]]:
     if isinstance(cv, Integral):
         cv = BalancedKFold(check_integer("cv", cv, 2, dataset.n_samples, high_name="the number of rows"))
     if isinstance(cv, str | type) or not (hasattr(cv, "split") or isinstance(cv, Iterable)):
@@ -123,7 +121,7 @@ def _splits(cv: Any, dataset: Dataset, seed: int) -> list[tuple[RowNumbers, RowN
     return splits
 
 
-def _check_split(name: str, split: Any, dataset: Dataset) -> tuple[RowNumbers, RowNumbers]:
+def _check_split(name: str, split: Any, dataset: Dataset) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
     try:
         train, test = (np.arange(dataset.n_samples)[np.asarray(rows) if len(rows) else []] for rows in split)
     except (IndexError, TypeError, ValueError) as error:

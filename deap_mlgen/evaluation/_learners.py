@@ -33,7 +33,6 @@ LEARNERS = tuple(NAMED_LEARNERS)
 # A matrix of this many rows takes 256 MB, and each running chain has a copy. Past it, LibSVM and its cache take over.
 MAX_SHARED_ROWS = 8_000
 _STREAM = 9  # a stored experiment goes on with the learners that it began with
-Params = dict[str, Any]
 
 
 class Examples(NamedTuple):
@@ -77,7 +76,7 @@ class EstimatorLearner:
             delayed(self._trial)(index, train, judge, seed) for index in range(len(self.candidates))
         )
 
-    def fit(self, params: Params, train: Examples, seed: int, n_jobs: int) -> Any:
+    def fit(self, params: dict[str, Any], train: Examples, seed: int, n_jobs: int) -> Any:
         """Return a model with `predict`."""
         model = seeded_clone(self._configured(params), stream(seed, _STREAM))
         spreads = self._own and "n_jobs" in model.get_params()
@@ -124,7 +123,7 @@ class EstimatorLearner:
         with threadpool_limits(1):
             return Validated(index, *judge(self.fit(self.candidates[index], train, seed, 1)))
 
-    def _configured(self, params: Params) -> Any:
+    def _configured(self, params: dict[str, Any]) -> Any:
         try:
             estimator = clone(self._estimator, safe=False)
         except (AttributeError, RuntimeError) as error:
@@ -164,7 +163,7 @@ class SVMLearner(EstimatorLearner):
                 yield Validated(index, *judge(model), model)
             del path
 
-    def fit(self, params: Params, train: Examples, seed: int, n_jobs: int) -> Any:
+    def fit(self, params: dict[str, Any], train: Examples, seed: int, n_jobs: int) -> Any:
         if len(train.Y) <= MAX_SHARED_ROWS:
             return self._fit_path(train, [params["C"]], params.get("gamma"), seed, n_jobs)
         settings = {f"estimator__{name}": value for name, value in params.items()}
@@ -178,7 +177,7 @@ class SVMLearner(EstimatorLearner):
         return replace(path, chain_method=self._estimator.chain_method) if self._chained else path
 
 
-def _check_candidate(learner: str, params: Params, known: Mapping[str, Any]) -> Params:
+def _check_candidate(learner: str, params: dict[str, Any], known: Mapping[str, Any]) -> dict[str, Any]:
     for name, value in params.items():
         if name not in known:
             raise ValueError(f"param_grid for {learner!r} may set {' and '.join(known)}, got {name!r}")
@@ -202,7 +201,7 @@ def make_learner(learner: Any, param_grid: Any = None) -> EstimatorLearner:
     return made
 
 
-def expand_grid(param_grid: Any) -> list[Params]:
+def expand_grid(param_grid: Any) -> list[dict[str, Any]]:
     """Return every combination, in the order of scikit-learn's `GridSearchCV`."""
     try:
         candidates = list(ParameterGrid({} if param_grid is None else param_grid))

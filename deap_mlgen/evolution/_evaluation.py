@@ -20,9 +20,6 @@ from ._objective import Objective, set_fitness
 from .parallel._batches import Batches, Map
 from .refine._refine import makes_trials, no_refine
 
-Evaluate = Callable[[Hypothesis], tuple[float, ...]]
-Refine = Callable[..., tuple[Hypothesis]]
-
 HEATS = (8, 4, 2)  # how many run in each heat of a race
 _SCORING = threading.RLock()  # a map's workers may be threads, which share the global `random`
 
@@ -76,13 +73,20 @@ def evaluate_all(individuals: list[Hypothesis], toolbox: base.Toolbox, effort: E
     return effort.add(spent, len(individuals))
 
 
-def evaluate_seeded(evaluate: Evaluate, seed: int, individual: Hypothesis) -> tuple[float, ...]:
+def evaluate_seeded(
+    evaluate: Callable[[Hypothesis], tuple[float, ...]], seed: int, individual: Hypothesis
+) -> tuple[float, ...]:
     # A user's function may draw random numbers, which must not depend on the worker that runs it.
     with seeded_globals(seed, checksum(individual)):
         return evaluate(individual)
 
 
-def _scored(evaluate: Evaluate, refine: Refine, seed: int, individual: Hypothesis) -> Hypothesis:
+def _scored(
+    evaluate: Callable[[Hypothesis], tuple[float, ...]],
+    refine: Callable[..., tuple[Hypothesis]],
+    seed: int,
+    individual: Hypothesis,
+) -> Hypothesis:
     """Return a copy with one more scoring. All that are scored together share the seed, and so the luck of the rows."""
     with _SCORING, seeded_globals(seed):
         earlier = getattr(individual, "scorings", []) if individual.fitness.valid else []
@@ -99,7 +103,7 @@ def set_scorings(individual: Any, scorings: list[Any]) -> None:
     set_fitness(individual, np.mean(scorings, axis=0))
 
 
-def refined(individual: Hypothesis, refine: Refine) -> Hypothesis:
+def refined(individual: Hypothesis, refine: Callable[..., tuple[Hypothesis]]) -> Hypothesis:
     """Return what a noisy fitness scores: a refined copy, which is always the same one. It costs no budget."""
     if hasattr(individual, "is_refined"):  # the loop is scoring it, and has done this
         return individual
@@ -141,7 +145,9 @@ def refine_best(individuals: list[Hypothesis], toolbox: base.Toolbox, effort: Ef
         individuals[best] = result
 
 
-def call_refine(refine: Refine, individual: Hypothesis, seed: int, max_moves: float = math.inf) -> Hypothesis:
+def call_refine(
+    refine: Callable[..., tuple[Hypothesis]], individual: Hypothesis, seed: int, max_moves: float = math.inf
+) -> Hypothesis:
     """Any mutation may serve as `refine`, so it is given only the keywords that it accepts."""
     offered = {"seed": seed} if max_moves == math.inf else {"seed": seed, "max_moves": max_moves}
     keywords = {name: value for name, value in offered.items() if _accepts(refine, name)}

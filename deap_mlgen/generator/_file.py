@@ -40,7 +40,6 @@ _BY_SPLIT = {"hidden": "hidden", "source_rows": "source_rows", "before_noise": "
 _RESOLVED = ("tolerance", "seed", "rows_seed", "own_shapes")
 
 Header = dict[str, Any]  # JSON
-Arrays = Mapping[str, NDArray]
 
 
 def write_benchmark(path: PathLike, benchmark: "Benchmark") -> None:
@@ -105,7 +104,7 @@ def read_benchmark(
     return fields | {"settings": settings, "problem": problem}
 
 
-def unpack_benchmark(header: Header, arrays: Arrays, classes: list[type[Shape]]) -> dict[str, Any]:
+def unpack_benchmark(header: Header, arrays: Mapping[str, NDArray], classes: list[type[Shape]]) -> dict[str, Any]:
     """Return the fields of a `Benchmark`, from what its file holds."""
     splits = unpack_splits(header, arrays)
     optional = {name: arrays[name] for name in header.get("optional", ())}
@@ -128,7 +127,9 @@ def unpack_benchmark(header: Header, arrays: Arrays, classes: list[type[Shape]])
     return fields | {"settings": settings, "problem": Problem.of(hypothesis, settings, mixtures)}
 
 
-def _read_hypothesis(entry: Header, arrays: Arrays, classes: list[type[Shape]], names: list[str]) -> Hypothesis:
+def _read_hypothesis(
+    entry: Header, arrays: Mapping[str, NDArray], classes: list[type[Shape]], names: list[str]
+) -> Hypothesis:
     scaling = {name: arrays[f"scaling_{name}"] for name in SCALING_ARRAYS if f"scaling_{name}" in arrays}
     return Hypothesis(
         unpack_shapes(arrays["region_sizes"], arrays["region_values"], entry.get("own_shapes", ()), classes),
@@ -192,7 +193,7 @@ def _with_distribution(settings: Settings, distribution: Callable[..., Any], pat
     return replace(settings, distribution=distribution)
 
 
-def _check_sizes(splits: Mapping[str, Dataset], hypothesis: Hypothesis, optional: Arrays) -> None:
+def _check_sizes(splits: Mapping[str, Dataset], hypothesis: Hypothesis, optional: Mapping[str, NDArray]) -> None:
     expected = {"probabilities": splits["test"].Y.shape, "original_correlations": (len(hypothesis),) * 2}
     for split, dataset in splits.items():
         if (dataset.n_features, dataset.n_labels) != (hypothesis.n_features, len(hypothesis)):

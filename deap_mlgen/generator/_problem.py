@@ -21,9 +21,7 @@ _BLOCK_CELLS, _BLOCK_ROWS = 1 << 20, (128, 2_048)
 _MOST_DRAWS = 100  # of one row. A hypothesis that labels almost nothing leaves some rows with no label
 
 Rows = NDArray[np.float64]
-Places = NDArray[np.intp]
 # label(inputs, their places among the rows that were drawn) gives their label matrix.
-Labeller = Callable[[Rows, Places], NDArray[np.integer]]
 
 
 @dataclass(frozen=True)
@@ -82,10 +80,15 @@ class Problem:
         n_added = self.hypothesis.n_features - self.inputs.n_features
         return np.insert(inputs, [self.inputs.n_features] * n_added, 0, axis=1) if n_added else inputs
 
-    def label(self, inputs: Rows, places: Places | None = None) -> NDArray[np.int32]:
+    def label(self, inputs: Rows, places: NDArray[np.intp] | None = None) -> NDArray[np.int32]:
         return self.hypothesis.label(self.padded(inputs))
 
-    def redraw(self, inputs: Rows, rng: np.random.Generator, label: Labeller | None = None) -> int:
+    def redraw(
+        self,
+        inputs: Rows,
+        rng: np.random.Generator,
+        label: Callable[[Rows, NDArray[np.intp]], NDArray[np.integer]] | None = None,
+    ) -> int:
         """Where rows must have a label, draw each that has none again, in place. Return their number."""
         n_redrawn, label = 0, label or self.label
         for rows in row_chunks(len(inputs), 1, cells=1 << 13) if self.labeled_only else ():
@@ -104,7 +107,7 @@ class Problem:
         key: tuple[int | str, ...],
         start: int,
         stop: int,
-        labeller: Callable[[int], Labeller] | None = None,
+        labeller: Callable[[int], Callable[[Rows, NDArray[np.intp]], NDArray[np.integer]]] | None = None,
     ) -> tuple[Rows, Rows, NDArray[np.int32]]:
         """Return the columns that are shown, the unseen inputs and the labels of some rows of an endless sequence.
 

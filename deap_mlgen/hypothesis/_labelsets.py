@@ -14,8 +14,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._common.checks import row_chunks
+from .._common.matrices import Floats
 
-Floats = NDArray[np.float64]
 Labels = NDArray[np.bool_]
 
 BEST_SCORES = {"hamming_loss": -1, "subset_accuracy": 1, "example_f1": 1}  # each with the sign of an improvement

@@ -20,7 +20,6 @@ from ._balance import balance
 from ._groups import deal_groups, number_groups
 
 METHODS = ("balanced", "stratified", "random")
-Split = tuple[NDArray[np.int64], NDArray[np.int64]]
 _HOLDOUT_STRATA = 10
 _STREAM = 8  # a stored experiment goes on with the folds that it began with
 _LOG_UNIT = 2**36
@@ -35,7 +34,9 @@ class Splitter(BaseCrossValidator, BaseEstimator):
     n_repeats = 1
     random_state: RandomState
 
-    def split(self, X: Any, y: Any = None, groups: ArrayLike | None = None) -> Iterator[Split]:
+    def split(
+        self, X: Any, y: Any = None, groups: ArrayLike | None = None
+    ) -> Iterator[tuple[NDArray[np.int64], NDArray[np.int64]]]:
         """Return an iterator of (training rows, test rows), each in ascending order.
 
         `y` is the label matrix: dense, sparse or a pandas frame. Of `X` only the number of rows is read. Rows with the

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from .. import measures
+from .._common.matrices import Floats
 from ..generator import (
     CONFIRMING_ROWS,
     Problem,
@@ -18,7 +19,7 @@ from ..generator import (
     origin_of,
     style_of,
 )
-from ._concepts import Concept, Floats, Rotation
+from ._concepts import Concept, Rotation
 
 _N_ROTATIONS, _N_TWINS = 30, 3  # that are tried
 _PILOT_ROWS = 2_000

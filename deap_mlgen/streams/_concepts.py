@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from .._common.matrices import Floats
 from ..generator import Problem
 from ..hypothesis import Rules
 
@@ -13,7 +14,6 @@ _PILOT_ROWS = (5_000, 100_000)
 _N_KNOTS = 16
 _TINY = 2.0**-53
 
-Floats = NDArray[np.float64]
 Labels = NDArray[np.int32]
 
 

@@ -11,12 +11,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._common.checks import check_integer
+from .._common.matrices import Floats
 from .._common.random import RandomState, resolve_seed, stream
 from ..datasets import Dataset
 from ..generator import Benchmark, check_rows, like_splits, origin_of
 from ._boundary import drift_boundaries
 from ._change import MAX_POSITION, Change, progress
-from ._concepts import Blending, Concept, Floats, Labels, Rotation
+from ._concepts import Blending, Concept, Labels, Rotation
 
 _TAIL_WIDTHS = 10  # further from its centre, a gradual change's chance rounds to 0 or 1
 

@@ -35,11 +35,10 @@ _PROTOCOL = {
 }
 DECIMALS = 6  # of a stored score
 
-Entry = dict[str, Any]  # a learner, as in a spec
 Run = Callable[..., Results]
 
 
-def suite_spec(learners: Entry | list[str], problems: str) -> dict[str, Any]:
+def suite_spec(learners: dict[str, Any] | list[str], problems: str) -> dict[str, Any]:
     return {"seed": 0, "suite": {"name": SUITE, "problems": problems}, "evaluate": {"learners": learners} | _PROTOCOL}
 
 
@@ -99,7 +98,7 @@ def profile_learner(
     return report_profile(table, titles, entry["name"], control, score=score, opening=opening, citation=citation(SUITE))
 
 
-def _entry(learner: Any, name: str | None) -> Entry:
+def _entry(learner: Any, name: str | None) -> dict[str, Any]:
     if not isinstance(learner, str | dict):
         learner = pickled_entry(learner)
     ((label, entry),) = read_learner(learner)
@@ -107,7 +106,7 @@ def _entry(learner: Any, name: str | None) -> Entry:
     return entry | {"name": f"{name} (yours)" if name in NAMED_LEARNERS else name}
 
 
-def _wrapped(entry: Entry) -> Entry:
+def _wrapped(entry: dict[str, Any]) -> dict[str, Any]:
     inner = {"factory": entry["factory"], "params": entry["params"]}
     grids = entry["grid"] if isinstance(entry["grid"], list) else [entry["grid"]]
     return entry | {
@@ -117,10 +116,10 @@ def _wrapped(entry: Entry) -> Entry:
     }
 
 
-def _learns_one_label(entry: Entry, problem: str, run: Run) -> bool:
+def _learns_one_label(entry: dict[str, Any], problem: str, run: Run) -> bool:
     """Try it on one problem, whose result is kept. Its tags would not tell: most estimators leave them as they are."""
 
-    def error(each: Entry) -> str:
+    def error(each: dict[str, Any]) -> str:
         with warnings.catch_warnings(action="ignore"):  # the whole run gives them again
             return run(suite_spec(each, problem), progress=False).table["error"].fillna("")[0]
 

@@ -92,7 +92,7 @@ class ChildExecutor(Executor):
         """
         waiting = deque((index, tries) for index in range(len(items)))
         running: dict[Future[Any], tuple[int, int]] = {}
-        finished = SimpleQueue[Future[Any]]()
+        finished: SimpleQueue[Future[Any]] = SimpleQueue()
         try:
             while waiting or running:
                 while waiting and len(running) < MAX_WORKERS:

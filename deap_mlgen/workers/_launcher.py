@@ -58,7 +58,7 @@ class LauncherExecutor(Executor):
     def submit(self, fn: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future[Any]:
         from scoop import futures
 
-        future = Future[Any]()
+        future: Future[Any] = Future()
         # SCOOP stops sending out a plain function that has proved fast, but never a partial.
         self._open[futures.submit(partial(attempt, partial(fn, *args, **kwargs)))] = future
         return future

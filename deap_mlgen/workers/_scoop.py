@@ -61,7 +61,7 @@ class ScoopExecutor(Executor):
         self._supervisor.start()
 
     def submit(self, fn: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future[Any]:
-        future = Future[Any]()
+        future: Future[Any] = Future()
         message = id(future), pickle.dumps(partial(fn, *args, **kwargs))
         with self._sending:
             if self._ending:

@@ -9,9 +9,9 @@ from scipy import sparse
 
 from ..._common.checks import as_matrix
 from ..._common.hierarchy import Groups, Hierarchy, ancestors
-from ..._common.matrices import ones_at
+from ..._common.matrices import Floats, ones_at
 from ._counts import Confusion
-from ._ranking import Floats, Ranks
+from ._ranking import Ranks
 
 UNDEFINED_RULES = ("auto", "zero", "skip", "mulan")
 NEEDS = ("labels", "ranking", "probabilities")  # a learner that gives one also gives those before it

@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 from scipy.stats import rankdata
 
 from ..._common.checks import row_chunks
+from ..._common.matrices import Floats
 from ._counts import mean
 
-Floats = NDArray[np.float64]
 _A, _B = 0.55, 1.5  # of the propensities of Jain et al. (2016), as napkinXC sets them
 _EPSILON = np.finfo(float).eps
 

@@ -65,7 +65,8 @@ class Climb:
         """Return the best individual that is found from the best of `starts`."""
         distinct = {tuple(map(shape_key, start)): tuple(start) for start in starts}.values()
         best = self._ranked([_Chain(start, (), [_Attempt()], self._seed()) for start in distinct])[0]
-        last, merges = self.n_evals + _N_TRIALS, list[list[Shape]]()
+        last = self.n_evals + _N_TRIALS
+        merges: list[list[Shape]] = []
         while True:
             chains = self._plan(best, merges, last - self.n_evals)
             if not chains:

@@ -58,7 +58,9 @@ def _failures(plan: Plan, journal: Journal) -> Iterator[str]:
 
 def _write_table(path: Path, rows: list[PlannedRow], journal: Journal) -> tuple[Counter[str], list[str]]:
     """Return how many rows have each status, and the headers of the columns that hold text."""
-    names, texts, counts = _column_names(rows, journal), set(), Counter[str]()
+    names = _column_names(rows, journal)
+    texts: set[str] = set()
+    counts: Counter[str] = Counter()
     with path.open("w", encoding="utf-8", errors="replace", newline="") as file:
         file.write(",".join(map(_cell, names)) + "\n")
         for cells in _cells(rows, journal):

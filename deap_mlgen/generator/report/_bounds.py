@@ -18,12 +18,10 @@ _MOST_CELLS = 1 << 28  # of rows, labels and draws together: some seconds of wor
 _EPSILON = np.finfo(float).eps  # where the score `log_loss` clips
 _REPORTED = ("hamming_loss", "subset_accuracy")
 
-Scores = dict[str, float]
-
 
 def bounds_and_regret(
     hypothesis: Hypothesis, X: Any, predicted: NDArray[np.integer] | None = None, stated: Rows | None = None
-) -> tuple[Scores, Scores]:
+) -> tuple[dict[str, float], dict[str, float]]:
     """Return these rows' best expected scores, and the regret of any `predicted` labels and `stated` probabilities.
 
     A row's best prediction and the learner's are judged by one distribution, even where that comes from draws. So
@@ -54,12 +52,12 @@ def _blocks(hypothesis: Hypothesis, X: Any, n_draws: int) -> Iterator[tuple[slic
         yield rows, labelsets
 
 
-def reported_bounds(report: dict[str, Any]) -> Scores:
+def reported_bounds(report: dict[str, Any]) -> dict[str, float]:
     """Return the bounds that a report has. They stand, though a stored benchmark's draws would be others today."""
     return {score: report["bounds"][score]["best"] for score in _REPORTED} if report.get("bounds") else {}
 
 
-def _expected_losses(true: Rows, stated: Rows) -> Scores:
+def _expected_losses(true: Rows, stated: Rows) -> dict[str, float]:
     present, absent = np.log(np.clip([stated, 1 - stated], _EPSILON, 1 - _EPSILON))
     return {
         "log_loss": float(-np.mean(true * present + (1 - true) * absent)),
@@ -130,7 +128,7 @@ def _is_beaten(entry: dict[str, Any]) -> bool:
     )
 
 
-def _summary(best: Rows, crossed: Rows, variances: Rows, achieved: Rows, n_draws: Rows) -> Scores:
+def _summary(best: Rows, crossed: Rows, variances: Rows, achieved: Rows, n_draws: Rows) -> dict[str, float]:
     return {
         "best": float(best.mean()),
         "draw_error": abs(float(best.mean() - crossed.mean())) + math.sqrt((variances / n_draws).sum()) / len(best),

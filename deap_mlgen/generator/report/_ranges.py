@@ -22,7 +22,7 @@ def expected_ranges(targets: Sequence[Target], population: Any, size: int, *, is
     For a large split the samples are smaller, and their bias and variance are scaled as 1 / rows.
     """
     ranges = {}
-    samples = dict[int, list[Any]]()
+    samples: dict[int, list[Any]] = {}
     correction = 1 / population.shape[0] if is_pool else 0  # a split of nearly the whole pool hardly varies
     for target in targets if size else ():
         is_scaled = size > _MOST_ROWS and not target.depends_on_rows(population.shape[1])

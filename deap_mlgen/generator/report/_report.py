@@ -45,10 +45,9 @@ _GUARD_WORDS: dict[Penalty, str] = {
 _NEAR_CAP = 0.1
 
 Report = dict[str, Any]  # JSON
-Labels = Mapping[str, NDArray[np.int32]]  # by the split's name
 
 
-def make_report(fit: Fit, clean: Labels, settings: Settings, fitter: Fitter | None) -> Report:
+def make_report(fit: Fit, clean: Mapping[str, NDArray[np.int32]], settings: Settings, fitter: Fitter | None) -> Report:
     """Return the report on labels with no noise. A hypothesis that was given has no `fitter`, and no guards."""
     fresh: Any = fit.fresh
     if fresh is None:  # the user's own rows are their own population
@@ -100,7 +99,9 @@ def make_report(fit: Fit, clean: Labels, settings: Settings, fitter: Fitter | No
     return report
 
 
-def report_noise(report: Report, clean: Labels, noisy: Labels, settings: Settings) -> None:
+def report_noise(
+    report: Report, clean: Mapping[str, NDArray[np.int32]], noisy: Mapping[str, NDArray[np.int32]], settings: Settings
+) -> None:
     """Make the report describe each split as it is delivered, with its clean labels' measures beside it."""
     report["settings"]["noise"] = settings.as_json()["noise"]
     for split, entry in report["splits"].items():
@@ -173,7 +174,9 @@ def _add_expected_ranges(outcomes: Report, targets: Sequence[Target], fresh: Any
         outcomes[target.name]["expected"] = {split: ranges[size].get(target.name) for split, size in by_split}
 
 
-def _measure_penalties(penalties: Mapping[Penalty, float], clean: Labels, searched: Sequence[str]) -> Report:
+def _measure_penalties(
+    penalties: Mapping[Penalty, float], clean: Mapping[str, NDArray[np.int32]], searched: Sequence[str]
+) -> Report:
     """Return each penalty's weight, its value on each split, and as `value` its mean over the rows searched on."""
     outcomes: Report = {}
     for penalty, weight in penalties.items():
