@@ -110,7 +110,8 @@ def check_stored_inputs(name: str, X: Any) -> Any:
         return check_inputs(name, X)
     matrix = X.tocsr()
     if len(wrong := np.flatnonzero(~np.isfinite(matrix.data))):
-        row, column = np.searchsorted(matrix.indptr, wrong[0], side="right") - 1, matrix.indices[wrong[0]]
+        row = np.searchsorted(matrix.indptr, wrong[0], side="right") - 1
+        column = matrix.indices[wrong[0]]
         raise ValueError(f"{name} must be finite, got {matrix.data[wrong[0]]} in row {row}, column {column}")
     return matrix
 

@@ -27,7 +27,8 @@ _OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
 @cache
 def _fingerprint(path: str) -> str:
     """Return a hash of the processor, of a kernel's file, and of each file of ours that it imports, directly or not."""
-    sources, waiting = {}, {Path(path)}
+    sources = {}
+    waiting = {Path(path)}
     while waiting:
         file = waiting.pop()
         sources[file] = file.read_text(encoding="utf-8")

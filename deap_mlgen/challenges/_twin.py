@@ -128,7 +128,8 @@ def difficulty_twin(
     runs = Runs(watched, request.style, 1, seed, checkpoint, check_flag("progress", progress))
 
     n_repeats = min(math.ceil(_SCORED_POSITIVES / dataset.Y.sum()), _MOST_REPEATS)
-    draw, seeds = partial(_cross_validated, judge, dataset, model), draw_seeds(seed, "confirmation", 2 * n_repeats)
+    draw = partial(_cross_validated, judge, dataset, model)
+    seeds = draw_seeds(seed, "confirmation", 2 * n_repeats)
     (real,) = try_out([partial(draw, None)], seeds, ordered_map)
     if real.failures:
         raise real.failures[-1].error("the original")
@@ -170,7 +171,8 @@ def check_difficulty_twin(
 
 def _toolbox(model: LabelModel, Y: NDArray[np.int32], goal: Likeness, refine: bool) -> base.Toolbox:
     rows = model.scaling.transform(model.X[:_TOOLBOX_ROWS])
-    shares, correlations = Y.mean(axis=0), measures.label_correlations(Y)
+    shares = Y.mean(axis=0)
+    correlations = measures.label_correlations(Y)
     toolbox = make_toolbox(
         rows, len(shares), frequencies=shares, correlations=correlations, n_faces=1, recipe="tuned", refine=False
     )
@@ -203,12 +205,14 @@ def _mean_of(draw: Draw, n_repeats: int, shapes: Sequence[Shape], seed: int) -> 
 
 def _delivered(shapes: Hypothesis, model: LabelModel, dataset: Dataset, request: Settings, seed: int) -> Benchmark:
     """Of several draws of the jitter, deliver the one whose labels correlate most as the original's do."""
-    hypothesis, wanted = model.hypothesis(shapes), measures.label_correlations(dataset.Y)
+    hypothesis = model.hypothesis(shapes)
+    wanted = measures.label_correlations(dataset.Y)
 
     def error(keys: NDArray[np.float64]) -> float:
         return correlation_error(measures.label_correlations(hypothesis.predict(dataset.X, keys)), wanted)
 
-    visible, rng = hypothesis.visible_inputs(dataset.X), stream(seed, "delivery")
+    visible = hypothesis.visible_inputs(dataset.X)
+    rng = stream(seed, "delivery")
     keys = min((hypothesis.with_unseen(visible, rng)[:, -1:] for _ in range(_N_DELIVERIES)), key=error)
     benchmark = label_own_rows(hypothesis, keys, request, dataset, seed)
     benchmark.report["difficulty"] = {

@@ -87,7 +87,8 @@ class LabelModel:
 
     def restored(self, individual: Sequence[Shape], *, correlated: bool = True) -> Hypothesis:
         """Return the individual with the original's frequencies, and with jitter that gives it its correlations."""
-        hypothesis, shares = self.hypothesis(individual), self.Y.mean(axis=0)
+        hypothesis = self.hypothesis(individual)
+        shares = self.Y.mean(axis=0)
         any_half_space = Region(*np.eye(2, self.scaling.n_inputs, -1))  # unlike a ball, it can leave all rows behind
         shapes = [
             hypothesis[label] if 0 < share < 1 else any_half_space
@@ -113,7 +114,8 @@ class LabelModel:
         wanted, places, root = label_correlations(self.Y), self._places, np.eye(len(levels))
         margins = np.tile(margins, (math.ceil(_DRAWN_ROWS / len(margins)), 1))
         axes = [Region(np.zeros(len(levels)), normal) for normal in root[places]]
-        sizes, favours = self.Y[:, places].sum(axis=1), np.zeros(len(places))
+        sizes = self.Y[:, places].sum(axis=1)
+        favours = np.zeros(len(places))
         for _ in range(_N_STEPS):
             size_weights = np.exp(favours - favours.max()).clip(_LEAST_WEIGHT) if favours.any() else ()
             jitter = Jitter(1, root[places] @ root[places].T, size_weights)
@@ -149,7 +151,8 @@ def _clipped(X: Any, limits: Floats) -> tuple[Any, Floats, Floats, NDArray[np.in
     for column, *ends in limits:
         values = rows.data[slice(*rows.indptr[int(column) :][:2])]
         values[:] = values.clip(*ends) - np.clip(0, *ends)
-    lows, highs = np.ravel(rows.min(axis=0).toarray()), np.ravel(rows.max(axis=0).toarray())
+    lows = np.ravel(rows.min(axis=0).toarray())
+    highs = np.ravel(rows.max(axis=0).toarray())
     varying = np.flatnonzero(highs > lows)
     return rows[:, varying], lows[varying], (highs - lows)[varying], varying
 

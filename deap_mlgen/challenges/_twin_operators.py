@@ -31,7 +31,8 @@ def init_blurred(starts: Iterator[tuple[float, float]], *, model: LabelModel) ->
 
 def mut_blur(individual: Any, *, model: LabelModel, original: tuple[float, ...]) -> tuple[Any]:
     """Move toward the genes at which the individual's `trials` predict the original's scores."""
-    trials, genes = np.array(list(getattr(individual, "trials", {}).values())), np.array(_genes(individual))
+    trials = np.array(list(getattr(individual, "trials", {}).values()))
+    genes = np.array(_genes(individual))
     is_guided = len(trials) > 2
     if is_guided:
         genes = _next_trial(genes, trials[:, :2], trials[:, 2:] - original)
@@ -40,8 +41,10 @@ def mut_blur(individual: Any, *, model: LabelModel, original: tuple[float, ...])
 
 def restore_labels(individual: Hypothesis, *, model: LabelModel) -> tuple[Any]:
     """The `refine` alias: give a copy the original's frequencies and correlations, and leave what its labels read."""
-    copy, restored = individual.copy(), model.restored(individual)
-    copy[:], copy.jitter = restored, restored.jitter
+    copy = individual.copy()
+    restored = model.restored(individual)
+    copy[:] = restored
+    copy.jitter = restored.jitter
     del copy.fitness.values
     return (copy,)
 
@@ -70,7 +73,8 @@ def _moved(individual: Any, genes: NDArray[np.float64], most_share: float, model
     share = random.uniform(0, most_share)
     individual.genes = np.clip(genes + [random.gauss(0, share * sigma) for sigma in _SIGMAS], *_BOUNDS).tolist()
     blurred = model.blurred(math.exp(individual.genes[0]), individual.genes[1])
-    individual[:], individual.jitter = blurred, blurred.jitter
+    individual[:] = blurred
+    individual.jitter = blurred.jitter
     return individual
 
 
@@ -79,9 +83,11 @@ def _next_trial(
 ) -> NDArray[np.float64]:
     """Step to where a linear model of the errors is least. It is fitted mostly to the trials that came nearest."""
     sizes = np.linalg.norm(errors, axis=1, keepdims=True)
-    weights, design = 1 / (sizes + sizes.min() + 0.005), np.column_stack([np.ones(len(trials)), trials - start])
+    weights = 1 / (sizes + sizes.min() + 0.005)
+    design = np.column_stack([np.ones(len(trials)), trials - start])
     fitted = np.linalg.lstsq(weights * design, weights * errors, rcond=None)[0]
-    error, slopes = fitted[0], fitted[1:]
+    error = fitted[0]
+    slopes = fitted[1:]
     limits = np.clip(_BOUNDS - start, -_LONGEST_STEP, _LONGEST_STEP)
     wanted = np.append(-error, [0, -_RIDGES[1] * start[1]])
     return start + optimize.lsq_linear(np.vstack([slopes.T, np.diag(_RIDGES)]), wanted, limits, "bvls").x

@@ -10,7 +10,8 @@ class Alias:
     """Calls whatever the toolbox has under `name` now. `Toolbox.register` would freeze what it had then."""
 
     def __init__(self, toolbox: Any, name: str) -> None:
-        self.toolbox, self.name = toolbox, name
+        self.toolbox = toolbox
+        self.name = name
 
     @property
     def current(self) -> Callable[..., Any]:

@@ -103,7 +103,8 @@ class Objective:
 
     def with_jitter(self, jitter: Jitter | None) -> "Objective":
         """Return the loss on the same rows, with the same keys, under another jitter."""
-        changed, inputs = copy.copy(self), self.inputs
+        changed = copy.copy(self)
+        inputs = self.inputs
         changed.inputs = Inputs([split.T for split in inputs.splits], jitter, inputs.keys, inputs.labels)
         return changed
 
@@ -118,7 +119,8 @@ class Objective:
 
     def targets(self) -> dict[str, Any]:
         """Return the targets of the matrix that `labels` gives, as keywords for `target_distance`."""
-        terms, cardinality = self.terms, self.terms.cardinality
+        terms = self.terms
+        cardinality = self.terms.cardinality
         if len(self.earlier) > len(self.fixed):
             cardinality += measures.cardinality(self.inputs.unpack(self.earlier))
         return {
@@ -150,7 +152,8 @@ class Objective:
         return float(_kernels()[1].twin_error(self.tally(individual).totals, self.terms))
 
     def tally(self, individual: Sequence[Shape]) -> "Tally":
-        columns, inputs = self.columns(individual)[-self.terms.n_labels :], self.inputs
+        columns = self.columns(individual)[-self.terms.n_labels :]
+        inputs = self.inputs
         settings = self.signed, DOMINANT_SHARE, (self.terms.max_correlation, self.terms.cap_margin), self._label_terms
         tally = _kernels()[0].new_tally(columns, inputs.bounds, inputs.n_rows, *settings, self.terms.reads_rows)
         if self.terms.reads_rows:
@@ -161,7 +164,8 @@ class Objective:
 
     def _whole_totals(self, individual: Sequence[Shape]) -> np.ndarray:
         """A repair's population is one hypothesis many times over, on many rows, so the last answer is kept."""
-        columns, last = self.columns(individual), _LAST_TOTALS.get(self)
+        columns = self.columns(individual)
+        last = _LAST_TOTALS.get(self)
         if last is None or not np.array_equal(last[0], columns):
             last = _LAST_TOTALS[self] = columns, self.tally(individual).totals
         return last[1]
@@ -171,8 +175,10 @@ class Objective:
         # Where `refine` does the work, a second kernel would only take time to compile.
         if not is_basic or self.recipe.targets_first or len(self.fixed):
             return self._whole_totals(individual)
-        kernels, inputs = _kernels()[0], self.inputs
-        columns, totals = self.columns(individual)[-self.n_labels :], np.zeros((len(inputs.n_rows), kernels.N_TOTALS))
+        kernels = _kernels()[0]
+        inputs = self.inputs
+        columns = self.columns(individual)[-self.n_labels :]
+        totals = np.zeros((len(inputs.n_rows), kernels.N_TOTALS))
         kernels.add_basic_totals(columns, inputs.bounds, inputs.n_rows, self.signed, DOMINANT_SHARE, totals)
         return totals
 
@@ -184,7 +190,8 @@ class Objective:
         """Return that excess for the bitsets of all labels so far, and the sum of those targets' squared errors."""
         Y, excess, squares = self.inputs.unpack(columns, 0, self._measured_rows), 0.0, 0.0
         for target in self.measured:
-            reached, unit = target.reached(Y), target.tolerance or abs(target.value) / 1000 or 1e-6
+            reached = target.reached(Y)
+            unit = target.tolerance or abs(target.value) / 1000 or 1e-6
             error = _UNDEFINED_ERROR if reached is None else abs(reached - target.value) / unit
             excess += 0 if target.is_met(reached) else max(error - target.tolerance / unit, 1e-6)
             squares += error * error
@@ -193,7 +200,8 @@ class Objective:
     def added_penalty(self, individual: Sequence[Shape]) -> float:
         if not self.added_penalties:
             return 0.0
-        total, n_rows = 0.0, self.inputs.n_rows.tolist()
+        total = 0.0
+        n_rows = self.inputs.n_rows.tolist()
         columns = self.columns(individual)
         for split, rows in enumerate(n_rows):
             Y = self.inputs.unpack(columns, split)

@@ -90,7 +90,8 @@ class Problem:
         label: Callable[[Rows, NDArray[np.intp]], NDArray[np.integer]] | None = None,
     ) -> int:
         """Where rows must have a label, draw each that has none again, in place. Return their number."""
-        n_redrawn, label = 0, label or self.label
+        n_redrawn = 0
+        label = label or self.label
         for rows in row_chunks(len(inputs), 1, cells=1 << 13) if self.labeled_only else ():
             waiting = np.arange(rows.start, rows.stop)
             for attempt in range(_MOST_DRAWS):
@@ -114,7 +115,8 @@ class Problem:
         `labeller(first row of a block)` may label in the hypothesis's place.
         """
         size, n_drawn, n_columns = self.block_rows, self.inputs.n_features, self.hypothesis.n_features
-        X, hidden = np.empty((stop - start, n_columns)), np.empty((stop - start, self.inputs.width - n_drawn))
+        X = np.empty((stop - start, n_columns))
+        hidden = np.empty((stop - start, self.inputs.width - n_drawn))
         Y = np.empty((stop - start, len(self.hypothesis)), LABEL_DTYPE)
         for first in range(start - start % size, stop, size) if start < stop else ():
             rng = stream(seed, *key, first // size)
@@ -126,7 +128,8 @@ class Problem:
             taken = np.arange(max(start - first, 0), min(stop - first, size))
             place = first + taken - start
             X[place] = np.column_stack([inputs[:, :n_drawn], *added])[taken]
-            hidden[place], Y[place] = inputs[taken, n_drawn:], label(inputs[taken], taken)
+            hidden[place] = inputs[taken, n_drawn:]
+            Y[place] = label(inputs[taken], taken)
         return X, hidden, Y
 
     def many_labels(self, rng: np.random.Generator, n_rows: int) -> LabelBits:

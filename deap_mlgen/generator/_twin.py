@@ -69,7 +69,8 @@ def twin(
             of that of independent labels. The result then has `converged=False`.
     """
     refuse_unknown("twin", settings, TWIN_SETTINGS)
-    search, original = check_search(search), _as_original(dataset, settings.get("allow_unlabeled"))
+    search = check_search(search)
+    original = _as_original(dataset, settings.get("allow_unlabeled"))
     return build(check_twin(original, search, **settings), search, random_state, progress, original)
 
 

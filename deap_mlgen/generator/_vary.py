@@ -21,8 +21,15 @@ from ._splits import SplitInputs
 from ._unexplained import solve_jitter, with_jitter
 
 VARIED = (
-    *("cardinality", "dependency", "mean_ir", "frequencies", "max_correlation", "targets", "noise"),
-    *("uncertainty", "conditional_dependency"),
+    "cardinality",
+    "dependency",
+    "mean_ir",
+    "frequencies",
+    "max_correlation",
+    "targets",
+    "noise",
+    "uncertainty",
+    "conditional_dependency",
 )
 # The measures that follow from the labels' frequencies, or nearly so.
 _ON_FREQUENCIES = {"density", "frequencies", "mean_ir", "max_ir", "cvir", "scumble", "scumble_cv"}

@@ -49,7 +49,8 @@ def addresses_for(host: Host) -> list[str]:
     try:
         with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as probe:
             probe.connect((host.name.rpartition("@")[2], 22))  # this picks a route, and sends nothing
-            near, far = probe.getsockname()[0], probe.getpeername()[0]
+            near = probe.getsockname()[0]
+            far = probe.getpeername()[0]
     except (OSError, UnicodeError):  # perhaps a name that only ssh's own settings know
         return [own]
     return [LOOPBACK] if near == far else [near, own]

@@ -138,7 +138,8 @@ class Annealer:
 
     def repair(self, n_moves: int, keep: int | None = None) -> None:
         """Stay cool, and raise the penalty coefficients until the targets are met. The label `keep` does not move."""
-        labels, is_warm = self._free_but(keep), self._has_further_targets
+        labels = self._free_but(keep)
+        is_warm = self._has_further_targets
         temperatures = _WARM_TEMPERATURE if is_warm else _TEMPERATURES[1], _TEMPERATURES[1]
         for progress, moves in _steps(n_moves):
             if self.on_target:

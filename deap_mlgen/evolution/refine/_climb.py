@@ -56,7 +56,8 @@ class Climb:
         self, template: Any, workspace: "Workspace", evaluate: Callable[[Any], Any], budget: int, ordered_map: Map
     ) -> None:
         self.n_evals = self.n_moves = 0
-        self._template, self._budget = template, budget
+        self._template = template
+        self._budget = budget
         self._send = Batches(ordered_map, partial(_run_chain, workspace, template, evaluate), "evaluate")
         self._random = random.Random(draw_seed())  # a map may disturb the global one
         self._kicks = Kicks(len(template), self._random)
@@ -88,12 +89,14 @@ class Climb:
 
     def _ranked(self, chains: list[_Chain]) -> list[Any]:
         """Run the chains, and return where they end, best first."""
-        ends, outcomes = [], self._send(chains)
+        ends = []
+        outcomes = self._send(chains)
         for chain, outcome in zip(chains, outcomes, strict=True):
             regions = [outcome.changes.get(label, region) for label, region in enumerate(chain.regions)]
             ends.append(with_regions(self._template, regions))
             ends[-1].fitness.values = outcome.values
-            self.n_evals, self.n_moves = self.n_evals + len(chain.trials), self.n_moves + outcome.n_moves
+            self.n_evals = self.n_evals + len(chain.trials)
+            self.n_moves = self.n_moves + outcome.n_moves
         self._kicks.learn([pair for outcome in outcomes for pair in outcome.gains])
         return sorted(ends, key=attrgetter("fitness"), reverse=True)
 
@@ -103,7 +106,8 @@ class Climb:
 
 def _merges(old: Any, winners: list[Any]) -> list[list[Shape]]:
     """Return the first winner with the changes of the second added, then with those of the third too, and so on."""
-    merged, merges = list(winners[0] if winners else old), []
+    merged = list(winners[0] if winners else old)
+    merges = []
     for winner in winners[1:]:
         more = [new if _same(now, was) else now for was, now, new in zip(old, merged, winner, strict=True)]
         if not all(map(_same, more, merged)):
@@ -119,7 +123,8 @@ def _same(first: Shape, second: Shape) -> bool:
 def _run_chain(workspace: "Workspace", template: Any, evaluate: Callable[[Any], Any], chain: _Chain) -> _ChainEnd:
     from ._annealer import Annealer
 
-    best, gains = with_regions(template, chain.regions), []
+    best = with_regions(template, chain.regions)
+    gains = []
     del best.fitness.values
     if chain.values:
         best.fitness.values = chain.values

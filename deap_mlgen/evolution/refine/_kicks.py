@@ -17,7 +17,8 @@ class _Coin:
     """Falls more often on the side that has paid better, but never only there."""
 
     def __init__(self, first_chance: float, most_chance: float) -> None:
-        self._rewards, self._tries = [1 - first_chance, first_chance], [4, 4]
+        self._rewards = [1 - first_chance, first_chance]
+        self._tries = [4, 4]
         self._most = most_chance
 
     def chance(self) -> float:
@@ -31,8 +32,10 @@ class _Coin:
 
 class Kicks:
     def __init__(self, n_labels: int, source: random.Random) -> None:
-        self._n_labels, self._random = n_labels, source
-        self._mend, self._again = _Coin(0.7, 0.95), _Coin(0.3, 0.5)
+        self._n_labels = n_labels
+        self._random = source
+        self._mend = _Coin(0.7, 0.95)
+        self._again = _Coin(0.3, 0.5)
         self._waiting: list[int] = []
         self._gains: dict[int, float] = {}
 

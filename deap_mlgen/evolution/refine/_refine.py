@@ -94,11 +94,13 @@ def refine(
         if user_decides and left > 2:
             climb = Climb(individual, workspace, evaluate, int(left), map)
             refined = climb.run([individual, refined])
-            n_evals, n_moves = climb.n_evals, n_moves + climb.n_moves
+            n_evals = climb.n_evals
+            n_moves = n_moves + climb.n_moves
     if account is not None:
         account.spend(n_evals, n_moves, cost=n_evals + max(n_moves, account.tracking) * account.moves_count)
     del refined.fitness.values
-    refined.n_moves, refined.n_evals = n_moves, n_evals
+    refined.n_moves = n_moves
+    refined.n_evals = n_evals
     return (objective.with_rules(refined),)
 
 
@@ -111,7 +113,8 @@ def makes_trials(function: Callable[..., Any]) -> bool:
     """Return whether a toolbox's `refine` is ours, and will spend its time in a user's function."""
     keywords: dict[str, Any] = {}
     while isinstance(function, partial):
-        keywords, function = function.keywords | keywords, function.func
+        keywords = function.keywords | keywords
+        function = function.func
     return function is refine and _user_decides(keywords["objective"], keywords["evaluate"])
 
 
@@ -148,7 +151,8 @@ def _explore(annealer: "Annealer", usual: int, *, is_counted: bool) -> None:
 
     No pass is sized by the budget, so the moves that it takes to reach a target are the same under any that is enough.
     """
-    passes, n_moves = [], _SHORTEST_PASS
+    passes = []
+    n_moves = _SHORTEST_PASS
     while is_counted and n_moves < usual:
         passes.append((n_moves, False))
         n_moves *= 2

@@ -51,8 +51,10 @@ class StepwiseWorkspace(Workspace):
             batch = min(per_visit, n_moves - made)
             made += batch
             if self._visit(label, batch, schedule) and self.loss() < self.best.loss[0]:
-                n_labels, self.best.loss[0] = len(self.best.kinds), self.loss()
-                self.best.shapes[:], self.best.kinds[:] = self.state.shapes[:n_labels], self.state.kinds[:n_labels]
+                n_labels = len(self.best.kinds)
+                self.best.loss[0] = self.loss()
+                self.best.shapes[:] = self.state.shapes[:n_labels]
+                self.best.kinds[:] = self.state.kinds[:n_labels]
                 own = zip(self._shapes, self._present, strict=True)
                 self._shapes = [old if isinstance(old, CompiledShape) else new for old, new in own]
         return made
@@ -110,7 +112,8 @@ class StepwiseWorkspace(Workspace):
         n_ordered = min(depths.shape[1], _SPREAD_ROWS)
         spreads = ordered[:, 3 * n_ordered // 4] - ordered[:, n_ordered // 4]
         state.own_spreads[: len(offers)] = np.where((spreads > 0) & (spreads < 1e20), spreads, self._scale)
-        state.offers[:], state.shapes[label, :2, 0] = (0, n_offers), 0
+        state.offers[:] = (0, n_offers)
+        state.shapes[label, :2, 0] = 0
         return offers
 
 

@@ -43,18 +43,22 @@ class Frequencies(Target):
     def terms(self, n_rows: int) -> dict[str, Any]:
         """A count may be off by one row, but only a constant label may be constant."""
         shares = np.array(self.planned[self._labels])
-        counts, constant = shares * n_rows, np.isin(shares, (0, 1))
+        counts = shares * n_rows
+        constant = np.isin(shares, (0, 1))
         ranges = np.clip(np.column_stack([np.ceil(counts - 1), np.floor(counts + 1)]), 1, max(n_rows - 1, 1))
         ranges[constant] = counts[constant, None]
         exact = {"exact_counts": True, "count_ranges": ranges} if self.exact else {}
         return {"has_frequencies": True, "frequencies": shares, **exact}
 
     def _ranges(self) -> Ranges:
-        total, slack = self.planned.sum(), self.tolerance * len(self.planned)
+        total = self.planned.sum()
+        slack = self.tolerance * len(self.planned)
         ranges: Ranges = {"cardinality": (total - slack, total + slack)}
-        lowest, highest = self.planned - self.tolerance, self.planned + self.tolerance
+        lowest = self.planned - self.tolerance
+        highest = self.planned + self.tolerance
         if lowest.min() > 0:
-            least_ratios, most_ratios = lowest.max() / highest, highest.max() / lowest
+            least_ratios = lowest.max() / highest
+            most_ratios = highest.max() / lowest
             ranges["mean_ir"] = least_ratios.mean(), most_ratios.mean()
             ranges["max_ir"] = least_ratios.max(), most_ratios.max()
         return ranges
@@ -103,13 +107,16 @@ class MeanIR(Target):
     ) -> None:
         super().__init__("mean_ir", value, share * value)
         self._share, self._n_stages, self._n_labels, self._n_rows = share, len(stage_sizes), sum(stage_sizes), n_rows
-        self._cardinality, self._asked = cardinality, value
+        self._cardinality = cardinality
+        self._asked = value
 
     @cached_property
     def planned(self) -> np.ndarray:
         density = _FREE_DENSITY if self._cardinality is None else self._cardinality / self._n_labels
-        mean, ranks = max(density, 1e-6), np.linspace(0, 1, self._n_labels)
-        lowest, highest = min(1 / self._n_rows, mean), max(_HIGHEST_PLANNED, mean)
+        mean = max(density, 1e-6)
+        ranks = np.linspace(0, 1, self._n_labels)
+        lowest = min(1 / self._n_rows, mean)
+        highest = max(_HIGHEST_PLANNED, mean)
 
         def frequencies(fall: float) -> np.ndarray:
             def falling_from(top: float) -> np.ndarray:

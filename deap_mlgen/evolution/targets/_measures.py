@@ -111,7 +111,8 @@ class Complexity(LabelsetCount):
 
     def __init__(self, value: float, tolerance: float, n_features: int, n_labels: int) -> None:
         super().__init__("tcs", value, tolerance)
-        self._n_features, self._n_labels = n_features, n_labels
+        self._n_features = n_features
+        self._n_labels = n_labels
 
     @property
     def _labelsets(self) -> tuple[float, float]:

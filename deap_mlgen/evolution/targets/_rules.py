@@ -54,7 +54,8 @@ def random_tree(
                     f"the exclusive groups leave {names[label]!r} no parent in a random tree of depth {depth}; give "
                     "the hierarchy as {child: parent}"
                 )
-            tree[label], paths[label] = (parent,), paths[parent] | {label}
+            tree[label] = (parent,)
+            paths[label] = paths[parent] | {label}
     return tree
 
 

@@ -14,8 +14,17 @@ SPLITS = ("train", "validation", "test")
 FRESH = "fresh"
 # Those of `measures` that give one number.
 MEASURES = (
-    *("cardinality", "density", "dependency", "chance_dependency", "n_labelsets", "tcs"),
-    *("mean_ir", "max_ir", "cvir", "scumble", "scumble_cv"),
+    "cardinality",
+    "density",
+    "dependency",
+    "chance_dependency",
+    "n_labelsets",
+    "tcs",
+    "mean_ir",
+    "max_ir",
+    "cvir",
+    "scumble",
+    "scumble_cv",
 )
 AIMED_SHARE = 0.25  # of a tolerance; the rest is left for the sampling error
 _TRIAL_BLOCKS, _TRIAL_ROWS = 20, 400
@@ -136,7 +145,8 @@ class Target:
         """Return whether the measure changes with the number of rows. A user's is tried on some correlated labels."""
         if self.measure is None or is_named_measure(self.measure):
             return self.measure in (measures.n_labelsets, measures.tcs, measures.chance_dependency)
-        rng, n_rows = np.random.default_rng(0), _TRIAL_BLOCKS * _TRIAL_ROWS
+        rng = np.random.default_rng(0)
+        n_rows = _TRIAL_BLOCKS * _TRIAL_ROWS
         Y = rng.normal(size=(n_rows, n_labels)) + rng.normal(size=(n_rows, 1)) > np.linspace(0.3, 1.8, n_labels)
         parts = [self._measure(part) for part in np.split(Y, _TRIAL_BLOCKS)]
         return bool(abs(np.mean(parts) - self._measure(Y)) > np.std(parts) + 1e-9)

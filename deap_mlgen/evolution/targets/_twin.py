@@ -38,7 +38,8 @@ class Original:
     @classmethod
     def given(cls, frequencies: tuple[float, ...], correlations: Any) -> "Original":
         """Check a user's matrix, and take a symmetric copy in which a constant label correlates with nothing."""
-        matrix, shape = check_inputs("correlations", correlations), (len(frequencies),) * 2
+        matrix = check_inputs("correlations", correlations)
+        shape = (len(frequencies),) * 2
         if matrix.shape != shape:
             raise ValueError(f"correlations must have the shape {shape}, as n_labels asks, got {matrix.shape}")
         for row, column in np.argwhere((np.abs(matrix) > 1 + 1e-9) | (np.abs(matrix - matrix.T) > 1e-9))[:1]:
@@ -46,7 +47,8 @@ class Original:
                 f"correlations must be symmetric and between -1 and 1, got {matrix[row, column]} in row {row}, "
                 f"column {column}"
             )
-        varies, shares = ~np.isin(frequencies, (0, 1)), np.array(frequencies)
+        varies = ~np.isin(frequencies, (0, 1))
+        shares = np.array(frequencies)
         matrix = (matrix + matrix.T) / 2 * np.outer(varies, varies)
         same = (matrix > 1 - 1e-12) & (shares == shares[:, None])
         np.fill_diagonal(same, True)
@@ -102,7 +104,8 @@ class Original:
 
     def dependency(self, signed: bool) -> float:
         """Return eq. 8 for labels that have these frequencies and correlations."""
-        common, correlations = np.triu(self._common_shares, 1).clip(0), self.correlations
+        common = np.triu(self._common_shares, 1).clip(0)
+        correlations = self.correlations
         return float(np.sum(common * (correlations if signed else np.abs(correlations))) / (common.sum() or 1))
 
     def independent_error(self, n_rows: int) -> float:
@@ -128,7 +131,8 @@ class Correlations(Target):
     open_ended = True
 
     def __init__(self, original: Original, n_rows: int, stated: Mapping[str, float]) -> None:
-        self.original, self._stated = original, stated
+        self.original = original
+        self._stated = stated
         self.measure, self.name, self.value = None, "correlations", 0.0
         self.tolerance = max(_SHARE_OF_INDEPENDENT * original.independent_error(n_rows), _NEGLIGIBLE_ERROR)
 

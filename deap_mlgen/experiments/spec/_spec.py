@@ -28,10 +28,33 @@ from ._tables import Tables
 
 # The columns of results.csv that are neither settings nor measures of a file.
 _RESERVED = {
-    *("hamming_loss_regret", "subset_accuracy_regret", "example_f1_regret", "log_loss_regret", "brier_regret"),
-    *("dataset_id", "problem_id", "repeat", "seed", "status", "error", "tasks", "params", "fold", "n_test"),
-    *("converged", "best_loss", "generations", "evaluations", "moves", "setting", "problem"),
-    *("size_error", "label_distribution_error", "empty_pairs", "unavoidable_empty_pairs", "problem_cases"),
+    "hamming_loss_regret",
+    "subset_accuracy_regret",
+    "example_f1_regret",
+    "log_loss_regret",
+    "brier_regret",
+    "dataset_id",
+    "problem_id",
+    "repeat",
+    "seed",
+    "status",
+    "error",
+    "tasks",
+    "params",
+    "fold",
+    "n_test",
+    "converged",
+    "best_loss",
+    "generations",
+    "evaluations",
+    "moves",
+    "setting",
+    "problem",
+    "size_error",
+    "label_distribution_error",
+    "empty_pairs",
+    "unavoidable_empty_pairs",
+    "problem_cases",
 }
 
 
