@@ -15,10 +15,13 @@ _ALL_LABELS_SHARE = 0.6  # of the mutations; a change to one label is mostly los
 _MOVE_ODDS = {"new": 0.12, "step": 0.28, "blur": 0.25, "symmetry": 0.1, "replica": 0.08, "size": 0.17}
 _N_SPARES = 40
 _SPREADS = (0.3, 1, 2, 3)  # powers of the labels' shares
-_UNEVEN_SHARE, _UNEVEN_SPREAD = 0.25, 6  # of the new individuals; the highest scores need a few large labels
+_UNEVEN_SHARE = 0.25  # of the new individuals
+_UNEVEN_SPREAD = 6  # the highest scores need a few large labels
 _LEAST_SHARE = 0.01
-_BLURRED_SHARE, _BLURS = 0.45, (0.1, 1.2)  # of the new individuals; in radians
-_WIDEST_TURN, _NEW_CORRELATION_SHARE = 1.5, 0.3  # of a change in the blur
+_BLURRED_SHARE = 0.45  # of the new individuals
+_BLURS = (0.1, 1.2)  # in radians
+_WIDEST_TURN = 1.5  # of a change in the blur
+_NEW_CORRELATION_SHARE = 0.3  # of a change in the blur
 _REPLICA_SIGMA = 0.05
 _OWN_SIGMA = 0.3
 

@@ -31,7 +31,8 @@ _MOST_FACES = 5
 _SHARES = (0.02, 0.88)  # of the rows that a label is given; the guards refuse none, and over 90%
 _SIZING_ROWS = 500
 _USUAL_SHARE = 0.3  # of the rows that a new label holds, where the cardinality is free
-_SHARPEST, _MOST_BLUR = 0.005, 1.5  # in radians
+_SHARPEST = 0.005  # in radians
+_MOST_BLUR = 1.5  # in radians
 
 
 class LabelStyle(NamedTuple):

@@ -45,7 +45,8 @@ from ._twin_labels import LabelModel
 from ._twin_operators import FIRST_TRIALS, init_blurred, mut_blur, restore_labels, share_trials, smoothness_cost
 
 _N_FOLDS, _FEWEST_ROWS, _TOOLBOX_ROWS = 5, 20, 2_000
-_SCORED_POSITIVES, _MOST_REPEATS = 2_500, 4  # a small dataset is cross-validated several times in each evaluation
+_SCORED_POSITIVES = 2_500
+_MOST_REPEATS = 4  # a small dataset is cross-validated several times in each evaluation
 _AIMED_SHARE = 0.2  # of the tolerance; the rest is left for the sampling error
 _N_DELIVERIES = 20
 _TOURNAMENT = 4

@@ -18,9 +18,11 @@ from ._scoring import draws_of
 from ._twin_labels import LabelModel
 
 FIRST_TRIALS = ((-0.4, 0.0), (0.0, 0.0), (-0.2, 0.5), (-0.9, 0.25))
-_BOUNDS, _LONGEST_STEP = np.array([(-4.0, -0.3), (3.0, 0.7)]), np.array([1.5, 0.5])
+_BOUNDS = np.array([(-4.0, -0.3), (3.0, 0.7)])
+_LONGEST_STEP = np.array([1.5, 0.5])
 _RIDGES = (0.003, 0.017)  # on a step in the blur, and on the smoothness itself
-_SIGMAS, _GUIDED_SHARE = (0.25, 0.25), 0.3  # of a blind step, and the most of it that is added to a guided one
+_SIGMAS = (0.25, 0.25)  # of a blind step
+_GUIDED_SHARE = 0.3  # the most of that which is added to a guided step
 _SMOOTHNESS_WEIGHT = 0.015
 
 

@@ -11,7 +11,8 @@ _ROW_NAME = re.compile(
     r"(?i:(.*[\W_]|row|sample|record)?(id|idx)|index|n[or]\.?|#|row[\W_]?(no|num|number|names?|index)?|unnamed: 0)"
     r"|.*[a-z]I[dD]"
 )
-_FEWEST_IN_ORDER, _FEWEST_WITH_GAPS = 6, 20  # fewer whole numbers may have no gap by chance
+_FEWEST_IN_ORDER = 6  # fewer whole numbers may have no gap by chance
+_FEWEST_WITH_GAPS = 20
 
 
 def numbering_inputs(*parts: Dataset) -> list[str]:

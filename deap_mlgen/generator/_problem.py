@@ -17,7 +17,8 @@ from .inputs._distributions import Distribution
 if TYPE_CHECKING:
     from ._settings import Settings
 
-_BLOCK_CELLS, _BLOCK_ROWS = 1 << 20, (128, 2_048)
+_BLOCK_CELLS = 1 << 20
+_BLOCK_ROWS = (128, 2_048)
 _MOST_DRAWS = 100  # of one row. A hypothesis that labels almost nothing leaves some rows with no label
 
 Rows = NDArray[np.float64]
@@ -134,7 +135,8 @@ class Problem:
 
     def many_labels(self, rng: np.random.Generator, n_rows: int) -> LabelBits:
         """Return the labels of many new rows, in little memory."""
-        parts, step = [], 64 * min(self.block_rows // 4, 512)  # whole words
+        parts = []
+        step = 64 * min(self.block_rows // 4, 512)  # whole words
         for start in range(0, n_rows, step):
             inputs = self.inputs.draw(rng, min(step, n_rows - start))
             bits = LabelBits(self.hypothesis.label_bits(self.padded(inputs)), len(inputs))

@@ -44,7 +44,8 @@ from .inputs._own_rows import OwnRows, check_own_rows, share_rows
 MAX_FEATURES = 5_000
 MAX_BYTES = 4 * 10**9
 PLANNED_ROWS = 20_000  # what checks and plans assume of a population, in which no split's size plays a part
-_USUAL_CAP, _CAP_BESIDE_TARGETS = 0.7, 0.9  # further targets often need labels that nest
+_USUAL_CAP = 0.7
+_CAP_BESIDE_TARGETS = 0.9  # further targets often need labels that nest
 _CARDINALITY_SHARE = 0.005  # the population fit's tolerance
 _REFINE_COPIES = 8  # about how many individuals' worth of memory `refine` works in
 _SAMPLE_ROWS = 5_000

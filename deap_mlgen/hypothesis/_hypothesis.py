@@ -20,7 +20,8 @@ from ._scaling import Scaling
 from .shapes import Shape, StoredShape, depth_of, form_of, shape_key
 
 N_DRAWS = 2_048
-_MOST_ROUNDS, _ROUND_ROWS = 50, 4_096  # of drawing again, for rows that must have a label
+_MOST_ROUNDS = 50  # of drawing again, for rows that must have a label
+_ROUND_ROWS = 4_096
 _FIXED = ("_stages", "_n_features", "_scaling", "_n_hidden", "_labeled_only", "_jitter", "_rules")
 
 

@@ -17,7 +17,8 @@ _BASE_WORK, _CELL_WORK, _PAIR_WORK, _MOST_CELL_WORK = 45_000_000, 20, 1500, 6000
 _GROWTH = 0.4
 # In rows of the smallest fold. While it is hot, the search can empty a pair in order to fill others.
 _HOT_SHARE, _HOT, _HOT_EMPTY_COST, _COOL = 0.7, 40, 50, 2
-_COOL_ROUNDS, _FOCUS = 10, 10  # after the first round, a label that a fold lacks gets this many times its share
+_COOL_ROUNDS = 10
+_FOCUS = 10  # after the first round, a label that a fold lacks gets this many times its share
 
 
 def balance(

@@ -21,7 +21,8 @@ from ..generator import (
 )
 from ._concepts import Concept, Rotation
 
-_N_ROTATIONS, _N_TWINS = 30, 3  # that are tried
+_N_ROTATIONS = 30  # that are tried
+_N_TWINS = 3  # that are tried
 _PILOT_ROWS = 2_000
 _PILOT_ROWS_PER_LABEL = 50
 _MOST_ALIKE = 0.9  # the correlation of a label that has moved with its old self

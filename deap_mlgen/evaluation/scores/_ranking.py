@@ -11,7 +11,8 @@ from ..._common.checks import row_chunks
 from ..._common.matrices import Floats
 from ._counts import mean
 
-_A, _B = 0.55, 1.5  # of the propensities of Jain et al. (2016), as napkinXC sets them
+_A = 0.55  # of the propensities of Jain et al. (2016), as napkinXC sets them
+_B = 1.5
 _EPSILON = np.finfo(float).eps
 
 

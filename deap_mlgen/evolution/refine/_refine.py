@@ -20,11 +20,13 @@ from ._climb import Climb, with_regions
 if TYPE_CHECKING:
     from ._annealer import Annealer
 
-_BASE_MOVES, _MOVES_PER_LABEL = 10_000, 200
+_BASE_MOVES = 10_000
+_MOVES_PER_LABEL = 200
 _SHORTEST_PASS = 250
 _MOST_ROW_VISITS = 4_000_000_000  # a move visits every row, so this bounds the time of a call
 _WIDE_INPUTS = 2_500  # past these a move waits for memory, and the shapes are so free that fewer moves will do
-_TWIN_MOVES_PER_LABEL, _TWIN_MOVES_PER_CELL = 800, 10
+_TWIN_MOVES_PER_LABEL = 800
+_TWIN_MOVES_PER_CELL = 10
 _TWIN_WORK, _TWIN_WORK_PER_LABEL, _MOST_TWIN_WORK = 4e9, 9e6, 5e10  # a unit takes about a nanosecond
 _N_SPARES, _N_VARIED_SPARES, _N_SPARES_WITHOUT_TURNS = 128, 512, 2048
 _MOST_SPARE_BYTES = 50_000_000
@@ -133,7 +135,8 @@ def _user_decides(objective: Objective, evaluate: Callable[[Any], Any]) -> bool:
 
 
 def _usual_moves(objective: Objective, explore: bool) -> int:
-    (n_inputs, n_rows), n_labels = objective.inputs.rows.shape, objective.n_labels
+    n_inputs, n_rows = objective.inputs.rows.shape
+    n_labels = objective.n_labels
     if not objective.terms.twin:
         usual = min(_BASE_MOVES + _MOVES_PER_LABEL * n_labels, _MOST_ROW_VISITS // n_rows)
         return usual * _WIDE_INPUTS // max(n_inputs, _WIDE_INPUTS)

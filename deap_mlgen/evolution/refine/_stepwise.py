@@ -17,7 +17,8 @@ from ._workspace import Workspace
 
 _MOVES_PER_MEASURE = 2
 _OFFERS_PER_MOVE = 0.7  # the other moves are slides
-_NEW_SHARE, _REPLICA_SHARE = 0.35, 0.1  # of the offers; the others are near the label's own shape
+_NEW_SHARE = 0.35  # of the offers
+_REPLICA_SHARE = 0.1  # of the offers; the others are near the label's own shape
 _SIGMAS = (0.02, 0.6)  # the range of a log-uniform draw, in standard deviations of an input
 _SPREAD_ROWS = 512
 
@@ -34,12 +35,14 @@ class StepwiseWorkspace(Workspace):
 
     def _allocate(self, seed: int) -> None:
         super()._allocate(seed)
-        self._rng, self._scale = np.random.default_rng(seed), float(self.state.deviations.mean())
+        self._rng = np.random.default_rng(seed)
+        self._scale = float(self.state.deviations.mean())
 
     def restart(self, shapes: Sequence[Shape]) -> None:
         self._excess = self._squares = 0.0
         super().restart(shapes)
-        self._present, (self._excess, self._squares) = list(self._shapes), self._measure()
+        self._present = list(self._shapes)
+        self._excess, self._squares = self._measure()
         self.best.loss[0] = self.loss()
         self._unkept = self.best._replace(loss=np.array([-math.inf]))  # the kernel cannot tell which state is best
 

@@ -13,7 +13,8 @@ from .._penalties import DOMINANT_SHARE, Penalty, constant_labels, dominant_labe
 from ._target import AIMED_SHARE, FRESH, Labels, Ranges, StageLabels, Target
 from ._terms import MEAN_IR_TOLERANCE
 
-_NEW_ROWS_SHARE, _STANDARD_ERRORS = 0.03, 3
+_NEW_ROWS_SHARE = 0.03
+_STANDARD_ERRORS = 3
 _HIGHEST_PLANNED = 0.85  # leaves the commonest label room under the guard's 90%
 _FREE_DENSITY = 0.15  # what the plan assumes of a cardinality that is left free
 

@@ -117,7 +117,8 @@ def list_targets(
 def _refuse_contradictions(targets: Sequence[Target]) -> None:
     for (first, ranges), (second, others) in combinations([(each, each._ranges()) for each in targets], 2):
         for measure in [each for each in ranges if each in others]:
-            (low, high), (other_low, other_high) = ranges[measure], others[measure]
+            low, high = ranges[measure]
+            other_low, other_high = others[measure]
             if not within(max(max(low, other_low) - min(high, other_high), 0), 0):
                 raise ValueError(
                     f"the targets {first.name} and {second.name} contradict each other: one needs "

@@ -27,7 +27,8 @@ MEASURES = (
     "scumble_cv",
 )
 AIMED_SHARE = 0.25  # of a tolerance; the rest is left for the sampling error
-_TRIAL_BLOCKS, _TRIAL_ROWS = 20, 400
+_TRIAL_BLOCKS = 20
+_TRIAL_ROWS = 400
 _MOST_BLOCKS = 200
 _MOST_CELLS = 50_000_000  # that a user's function is given, of the new rows' bits
 

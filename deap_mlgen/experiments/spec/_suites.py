@@ -22,7 +22,8 @@ from ._grid import Choice, Values
 SUITE_FORMAT = Format("suite", 1)
 SUITE_FOLDER = Path(__file__).parents[2] / "suites/data"
 LEARNER_SUITES = ("learners-1",)
-_STREAM, _MOST_ROWS = 20, 2_048  # as in `generate`, so that a problem's variants have its inputs
+_STREAM = 20  # as in `generate`, so that a problem's variants have its inputs
+_MOST_ROWS = 2_048
 
 
 @cache

@@ -10,7 +10,8 @@ from ..._common.archive import plain_json
 from ...evolution import Target
 from ...measures import LabelBits
 
-_N_SAMPLES, _SAMPLED_LABELS = (30, 100), 2_000  # the fewer the labels, the more samples there is time for
+_N_SAMPLES = (30, 100)
+_SAMPLED_LABELS = 2_000  # the fewer the labels, the more samples there is time for
 _FEWEST_SAMPLES = 10
 _DEVIATIONS = 2.05  # hold about 95% of further samples
 _MOST_ROWS = 2_500
