@@ -62,7 +62,6 @@ def test_given_splits_and_a_learner_from_the_working_folder(small_benchmark, tmp
         ("out --learner br svm", "'svm'"),
         ("out --learner absent_module:make", "does not import"),
         ("out --param-grid {C:1}", "must be JSON"),
-        ("train.arff --truth clean", "needs a saved benchmark"),
         ("train.arff --n-splits 401", "400"),
         ("train.arff --test train.arff", "different files"),
         ("train.arff --test test.arff --n-splits 3", "--n-splits does not apply"),
@@ -85,7 +84,7 @@ def test_further_scores_tuning_and_thresholds_are_as_from_python(small_benchmark
     assert entry["scores"] == holdout(small_benchmark, "br", scores=scores, tune_by="brier", threshold=0.3).scores
 
 
-@pytest.mark.parametrize("flags", ["--cv 2", "--cv 2 --split validation", "--cv 2 --truth clean"])
+@pytest.mark.parametrize("flags", ["--cv 2", "--cv 2 --split validation"])
 def test_a_noisy_benchmark_is_cross_validated_against_the_labels_of_its_hypothesis(flags, small_benchmark, capsys):
     (entry,) = results(capsys, f"out --learner mlknn {flags}")
     rows = read_dataset("out/benchmark.npz", **({"split": "validation"} if "validation" in flags else {}))

@@ -76,9 +76,6 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
         metavar="NAME",
         help="further scores: ranking for all of ours, names such as ranking_loss or ndcg_at_10, or module:function",
     )
-    output.add_argument(
-        "--truth", choices=["clean"], help="refuse all but a benchmark, whose labels before noise are always used"
-    )
     output.add_argument("--beta", type=float, default=1.0, help="the weight of recall in the F-beta scores")
     output.add_argument("--undefined", default="auto", metavar="RULE", help="for 0/0: auto, zero, skip or mulan")
     output.add_argument("--n-jobs", type=int, metavar="N", help="how many cores to use; -1 for all")
@@ -123,8 +120,6 @@ def _protocol(arguments: argparse.Namespace, seed: int) -> tuple[Callable[..., "
     splitting = given(arguments, SPLITTING)
     tested = Path(arguments.test or path)
     benchmark = Benchmark.load(tested) if InputFile(tested).is_benchmark else None
-    if arguments.truth and not benchmark:
-        raise ValueError("--truth clean needs a saved benchmark to test on: only that keeps the clean labels")
     truth = benchmark and _clean_labels(benchmark, options.get("split"))
     if arguments.test:
         if splitting:
