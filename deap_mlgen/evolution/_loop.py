@@ -72,7 +72,7 @@ def evolve(
     logbook = new_logbook(toolbox, stats)
     heats = plan_race(min(size, budget - size)) if is_noisy(toolbox) else []
 
-    objective = unwrap(toolbox.evaluate)
+    objective: Any = unwrap(toolbox.evaluate)
     for individual in population if isinstance(objective, Objective) else ():  # a user's initialiser gives no rules
         objective.with_rules(individual)
 

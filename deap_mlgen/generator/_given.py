@@ -62,7 +62,7 @@ def check_given(shapes: Any, seed: int, given: dict[str, Any]) -> tuple[Hypothes
         jitter=found.jitter,
         rules=Rules(
             settings.names,
-            settings.hierarchy,
+            settings.rules.hierarchy,
             settings.exclusive,
             repeats=own.repeats,
             always=own.always,

@@ -114,7 +114,7 @@ class Rules:
                     f"{self.names[max(needed)]!r}; number the parents before their children"
                 )
 
-    def allows(self, label: int, held: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    def allows(self, label: int, held: NDArray[np.bool_]) -> NDArray[np.bool_] | np.bool_:
         """Return the rows that may have the label, given a line for each label with the rows that have it."""
         return held[list(self.needs.get(label, ()))].all(axis=0) & ~held[self._bars[label]].any(axis=0)
 

@@ -138,7 +138,7 @@ def _traits(benchmark: Benchmark) -> dict[str, object]:
         "distributions of inputs": source,
         "rules on unlabelled rows (whether they are drawn again)": problem.labeled_only,
         "hierarchies": train.label_parents,
-        "exclusive groups": sorted(settings.exclusive),
+        "exclusive groups": sorted(settings.rules.exclusive),
     }
 
 

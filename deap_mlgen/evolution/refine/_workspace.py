@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..._common.aligned import aligned_zeros
 from ..._common.compile import entry_point
@@ -36,7 +37,7 @@ class Workspace:
         n_ruled = n_earlier + objective.n_labels
         free = np.array(rules.order[n_earlier:n_ruled])
         self.free = free[np.isin(free, rules.free)] - self.n_apart  # each after those that it depends on
-        self._dependents = (
+        self._dependents: NDArray[np.bool_] = (
             rules.dependents()[:, :n_ruled].copy() if rules.links_labels else np.zeros((n_ruled, 0), bool)
         )
         self._n_rows = 1 + max([1, *(abs(_kind(shape)) for shape in [*shapes, *spares])])
@@ -125,7 +126,9 @@ class Workspace:
         objective.rules.override(insides, real_rows)
         columns = objective.columns(shapes)
         scratch = np.zeros_like(real_rows), np.zeros_like(self.tally.totals)
-        return RuleState(self.n_apart, self._dependents, self._dependents.any(axis=1), insides, columns, *scratch)
+        return RuleState(
+            self.n_apart, self._dependents, self._dependents.max(axis=1, initial=0), insides, columns, *scratch
+        )
 
     def loss(self) -> float:
         """Return the loss of the present hypothesis, as `refine` ranks it."""

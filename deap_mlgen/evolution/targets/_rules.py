@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from numbers import Integral
-from typing import Any
+from typing import Any, TypeGuard
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,7 +19,7 @@ _ROUNDING = 1e-9
 _BRANCHING = (0.7, 1.4)  # the range of a factor on each level's share of the labels
 
 
-def is_depth(hierarchy: object) -> bool:
+def is_depth(hierarchy: object) -> TypeGuard[int]:
     return isinstance(hierarchy, Integral)
 
 
@@ -42,7 +42,7 @@ def random_tree(
     ends = least * np.arange(1, depth) + (n_labels - least * depth) * weights.cumsum()[:-1] / weights.sum()
     labels = np.argsort(np.negative(frequencies or [0] * n_labels), kind="stable")
     levels = [level.tolist() for level in np.split(labels, ends.astype(int))]
-    tree = {}
+    tree: Hierarchy = {}
     paths = {label: {label} for label in levels[0]}
     for above, level in pairwise(levels):
         for place, label in enumerate(level):
@@ -64,7 +64,7 @@ def make_rules(
 ) -> Rules:
     """Return these rules, with the labels that the frequencies make constant, and those that a twin repeats."""
     shares = np.array(frequencies[: len(names)])
-    repeats = original and {label: original.same_as[label] for label in original.repeats}
+    repeats: Any = original and {label: original.same_as[label] for label in original.repeats}
     always = np.flatnonzero(shares == 1)
     return Rules(names, hierarchy, exclusive, repeats=repeats, always=always, never=np.flatnonzero(shares == 0))
 
