@@ -37,7 +37,8 @@ def log_uniform(state: np.ndarray, low: float, high: float) -> float:
 def normal(state: np.ndarray) -> float:
     """Return a standard normal number, by the polar method."""
     while True:
-        x, y = 2 * uniform(state) - 1, 2 * uniform(state) - 1
+        x = 2 * uniform(state) - 1
+        y = 2 * uniform(state) - 1
         square = x * x + y * y
         if 0 < square < 1:
             return x * math.sqrt(-2 * math.log(square) / square)

@@ -11,8 +11,8 @@ from sklearn.utils import InputTags, Tags, get_tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from .._common.checks import LABEL_DTYPE, check_labels
+from .._common.matrices import Floats as Floats
 
-Floats = NDArray[np.float64]
 Labels = NDArray[np.int32]
 Inputs: TypeAlias = Floats | sparse.csr_array
 _PASSING_ON = {"GridSearchCV", "RandomizedSearchCV", "MultiOutputClassifier", "OneVsRestClassifier"}

@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._common.compile import helper, kernel
+from .._common.matrices import Floats
 
-Floats = NDArray[np.float64]
 Rows = tuple[Floats, NDArray[np.uint32], NDArray[np.uint64]]
 # Squared distances this close, as a share of their size, differ only by rounding.
 _TIE = 1e-10
@@ -19,7 +19,8 @@ def add_products(queries: Rows, train_by_column: Rows, products: Floats) -> None
     for query in range(len(products)):
         sums = products[query]
         for at in range(starts[query], starts[query + 1]):
-            value, column = values[at], columns[at]
+            value = values[at]
+            column = columns[at]
             for other in range(train_starts[column], train_starts[column + 1]):
                 sums[train_rows[other]] += value * train_values[other]
 
@@ -51,8 +52,10 @@ def pick_nearest(
 
 @helper
 def _squared_distance(first: Rows, first_row: int, second: Rows, second_row: int) -> float:
-    i, i_end = np.int64(first[2][first_row]), np.int64(first[2][first_row + 1])
-    j, j_end = np.int64(second[2][second_row]), np.int64(second[2][second_row + 1])
+    i = np.int64(first[2][first_row])
+    i_end = np.int64(first[2][first_row + 1])
+    j = np.int64(second[2][second_row])
+    j_end = np.int64(second[2][second_row + 1])
     total = 0.0
     while i < i_end or j < j_end:
         if j == j_end or (i < i_end and first[1][i] < second[1][j]):
@@ -63,6 +66,7 @@ def _squared_distance(first: Rows, first_row: int, second: Rows, second_row: int
             j += 1
         else:
             gap = first[0][i] - second[0][j]
-            i, j = i + 1, j + 1
+            i = i + 1
+            j = j + 1
         total += gap * gap
     return total

@@ -18,7 +18,6 @@ from ._labels import distinct_cells
 from ._messages import refusal, show
 from ._options import Options
 
-Items = list[str | None]  # None is a missing value inside a list
 _QUOTED = r"""u?'(?:[^'\\]|\\.)*+'|u?"(?:[^"\\]|\\.)*+\""""
 _LITERAL = rf"{_QUOTED}|-?[0-9]++(?:\.[0-9]*+)?+(?:[eE][-+]?[0-9]++)?|(?i:true|false|none|null|nan)|NA"
 _ITEM = re.compile(rf"\s*+(?:np\.\w++\()?({_LITERAL})(?:\)|L)?(?:\s*+,\s*+|\s++|$)")
@@ -87,7 +86,7 @@ def read_tags(cells: pa.Array, lines: Integers, options: Options) -> Tags:
     return Tags(Y, names, incomplete, not width, are_lone)
 
 
-def _lists(texts: list[str], separator: str | None) -> dict[str, Items]:
+def _lists(texts: list[str], separator: str | None) -> dict[str, list[str | None]]:
     """Return the members of each cell that is a collection. Nothing in it is run."""
     filled = [text for text in texts if not is_missing(text)]
     # "[new]" may be a name, so it takes the whole column to show that brackets make a list, as in Java and PostgreSQL.
@@ -117,7 +116,7 @@ def _evaluate(text: str) -> Any:
         return ast.literal_eval(text)
 
 
-def _keys(text: str) -> Items:
+def _keys(text: str) -> list[str | None]:
     values = {str(key): float(value) for key, value in _evaluate(text).items() if value and float(value) > 0}
     if len({value for value in values.values() if value < 1}) > 1:  # they rank the tags, and give no threshold
         raise _BadCell(text, "a dict that holds scores; turn them into 0 and 1")
@@ -131,7 +130,7 @@ def _literal(word: str) -> str | None:
     return None if is_missing(word) else word
 
 
-def _bare_items(inner: str, separator: str) -> Items:
+def _bare_items(inner: str, separator: str) -> list[str | None]:
     words = _parts(inner, separator, rf"(?<!\w)(?:{_QUOTED})|{_BRACKETS}")
     if any(_FRAGMENT.match(word) and not re.fullmatch(_QUOTED, word) for word in words):
         raise ValueError
@@ -175,7 +174,7 @@ def _find_separator(texts: Sequence[str], column: str | None) -> str:
     return "".join(found) or (" " if re.fullmatch("[01 \0]*", outside) else "|")
 
 
-def _vector_width(rows: dict[str, Items], missing: str | None) -> int:
+def _vector_width(rows: dict[str, list[str | None]], missing: str | None) -> int:
     """Return the length of the 0/1 vectors that the rows hold, or 0 if they hold names."""
     filled = list(filter(None, rows.values()))
     words = set(filter(None, chain(*filled)))

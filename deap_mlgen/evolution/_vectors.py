@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .._common.random import seeded_globals
-from ..hypothesis import Ball, Box, CompiledShape, Extent, Hypothesis, Region, as_regions, form_of
+from ..hypothesis import Ball, Box, CompiledShape, Extent, Hypothesis, form_of
 
 
 class Coding:
@@ -43,13 +43,6 @@ class Coding:
         ends = np.cumsum([limits.shape[1] for limits in self._limits])
         if numbers.shape != (ends[-1],) or not np.isfinite(numbers).all():
             raise ValueError(f"decode needs a vector of {ends[-1]} finite numbers, got {vector!r:.80}")
-        is_alike = len({shape.kind for shape in self._template}) == 1
-        if is_alike and isinstance(individual[0], Region) and not self._n_keys:
-            # The paper's shapes are made all at once, which is much faster. The sum turns -0.0 into 0.0.
-            matrices = numbers.reshape(len(individual), -1, n_features) + 0.0
-            matrices[:, 1:][~matrices[:, 1:].any(axis=2), 0] = 1
-            individual[:] = as_regions(matrices)
-            return individual
         for label, (shape, part) in enumerate(zip(self._template, np.split(numbers, ends[:-1]), strict=True)):
             own, keys = np.split(part, [len(part) - self._n_keys])
             read = np.delete(np.arange(n_features), np.argsort(-keys, kind="stable")[self._n_chosen :])

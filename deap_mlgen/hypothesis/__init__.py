@@ -19,7 +19,6 @@ from .shapes import (
     OnInputs,
     Region,
     Shape,
-    as_regions,
     changed,
     class_of,
     depth_of,

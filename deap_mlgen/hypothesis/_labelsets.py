@@ -86,7 +86,7 @@ class Labelsets:
         best = np.zeros(self.probabilities.shape, bool)
         cardinality = (self.weights @ self.chances).sum(axis=1)
         highest = self._probability_of_none
-        for size in range(1, best.shape[1] + 1):
+        for size in range(1, self.probabilities.shape[1] + 1):
             if (2 * cardinality / (size + cardinality) <= highest).all():  # even with every true label among so many
                 break
             gains = self._f1_gains(np.array([[size]]))

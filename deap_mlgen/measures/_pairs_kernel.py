@@ -15,9 +15,11 @@ def add_common_rows(
     for word in range(words.shape[1]):
         n_present = 0
         for label in range(len(words)):
-            present[n_present], bits[n_present] = label, words[label, word]
+            present[n_present] = label
+            bits[n_present] = words[label, word]
             n_present += words[label, word] > 0
         for first in range(n_present):
-            line, own = common[present[first]], bits[first]
+            line = common[present[first]]
+            own = bits[first]
             for second in range(first + 1):
                 line[np.uint64(present[second])] += popcount(own & bits[second])

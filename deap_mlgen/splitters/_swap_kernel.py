@@ -89,8 +89,10 @@ def _best_partner(folds: Folds, unit: int, away: int, slack: int, state: NDArray
     """Try units of the fold `away` in exchange for `unit`. Return the best, its change in cost, and the work done."""
     home = folds.fold_of[unit]
     own = range(folds.unit_starts[unit], folds.unit_starts[unit + 1])
-    removing, adding = folds.removing[away], folds.adding[home]
-    carried, overlap = folds.carried, folds.overlap
+    removing = folds.removing[away]
+    adding = folds.adding[home]
+    carried = folds.carried
+    overlap = folds.overlap
     leaving = 0.0
     for at in own:
         label = folds.labels[at]
@@ -112,8 +114,10 @@ def _best_partner(folds: Folds, unit: int, away: int, slack: int, state: NDArray
         work += _UNIT_WORK
         if not -most_lost <= folds.unit_sizes[partner] - folds.unit_sizes[unit] <= most_gained:
             continue
-        first, last = folds.unit_starts[partner], folds.unit_starts[partner + 1]
-        change, shared = leaving, 0
+        first = folds.unit_starts[partner]
+        last = folds.unit_starts[partner + 1]
+        change = leaving
+        shared = 0
         for at in range(np.uint64(first), np.uint64(last)):  # unsigned, which spares a test for negative indices
             other = np.uint64(folds.labels[at])
             if folds.positives[at] == 1:
@@ -155,12 +159,14 @@ def swap_units(
         label = labels[below(state, len(labels))]
         first = folds.label_starts[label]
         unit: Any = folds.holders[first + below(state, folds.label_starts[label + 1] - first)]
-        home, away = folds.fold_of[unit], below(state, len(folds.sizes))
+        home = folds.fold_of[unit]
+        away = below(state, len(folds.sizes))
         helps = folds.removing[home, label] + folds.adding[away, label] < -slight
         if home == away or not (helps or uniform(state) < _WANDER):
             continue
         partner, change, spent = _best_partner(folds, unit, away, slack, state)
         work += spent
         if change <= heat * max(0.0, 1 - work / (_WARM_SHARE * budget)) * uniform(state) + _ROUNDING * slight:
-            slot, partner_slot = folds.slot_of[unit], folds.slot_of[partner]
+            slot = folds.slot_of[unit]
+            partner_slot = folds.slot_of[partner]
             work += _move(folds, unit, away, partner_slot) + _move(folds, partner, home, slot)

@@ -26,16 +26,20 @@ def fit_path(
     `solutions` and `outputs` start as zeros. They have a row for each fold, and a last one for the whole training set,
     which is solved first.
     """
-    n_rows, n_folds = len(signs), len(solutions) - 1
-    low, high = scratch.low, scratch.high
+    n_rows = len(signs)
+    n_folds = len(solutions) - 1
+    low = scratch.low
+    high = scratch.high
     for index in range(len(costs)):
         cost = costs[index]
         from_whole = False
         for fold in range(n_folds, -1, -1):
-            solution, output = solutions[fold], outputs[fold]
+            solution = solutions[fold]
+            output = outputs[fold]
             for row in range(n_rows):
                 bound = 0.0 if folds[row] == fold else signs[row] * cost
-                low[row], high[row] = min(bound, 0.0), max(bound, 0.0)
+                low[row] = min(bound, 0.0)
+                high[row] = max(bound, 0.0)
             if from_whole:
                 for row in range(n_rows):
                     solution[row] = scratch.before[row] = weights[index, row]
@@ -49,7 +53,8 @@ def fit_path(
                 biases[index], n_bounded, n_support = bias, 0, 0
                 for row in range(n_rows):
                     weights[index, row] = solution[row]
-                    n_bounded, n_support = n_bounded + (abs(solution[row]) == cost), n_support + (solution[row] != 0)
+                    n_bounded = n_bounded + (abs(solution[row]) == cost)
+                    n_support = n_support + (solution[row] != 0)
                 # Where most rows are on their bounds, a fold's own solution at the last C is the nearer start.
                 from_whole = 2 * n_bounded < n_support
             for row in range(n_rows):
@@ -72,10 +77,12 @@ def _raise_cost(weights: Floats, outputs: Floats, old: float, new: float) -> Non
 @helper
 def _hold_out(weights: Floats, low: Floats, high: Floats) -> None:
     """Clip the weights to their bounds, and shrink the heavier class until they sum to 0 again."""
-    positive, negative = 0.0, 0.0
+    positive = 0.0
+    negative = 0.0
     for row in range(len(weights)):
         weights[row] = min(max(weights[row], low[row]), high[row])
-        positive, negative = positive + max(weights[row], 0.0), negative - min(weights[row], 0.0)
+        positive = positive + max(weights[row], 0.0)
+        negative = negative - min(weights[row], 0.0)
     for row in range(len(weights)):
         if weights[row] * (positive - negative) > 0:
             weights[row] *= min(positive, negative) / max(positive, negative)

@@ -13,8 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..._common.compile import helper
+from ..._common.matrices import Floats
 
-Floats = NDArray[np.float64]
 Gram = NDArray[np.float32]
 
 TOLERANCE = 1e-3
@@ -45,7 +45,8 @@ class Scratch(NamedTuple):
 
 def new_scratch(n_rows: int) -> Scratch:
     spare = np.empty(2 * (min(n_rows, _MOST_FREE) + _LANES) ** 2)
-    doubles, singles = np.empty((4, n_rows)), np.empty((3, n_rows), np.float32)
+    doubles = np.empty((4, n_rows))
+    singles = np.empty((3, n_rows), np.float32)
     return Scratch._make([*doubles, np.empty(n_rows, np.int64), *singles, spare])
 
 
@@ -75,7 +76,8 @@ def solve(
             for row in range(n_rows):
                 slopes[row] = signs[row] - outputs[row] - bias
             for row in range(n_rows):
-                may_rise[row], may_fall[row] = weights[row] < high[row], weights[row] > low[row]
+                may_rise[row] = weights[row] < high[row]
+                may_fall[row] = weights[row] > low[row]
             run = max(_LEAST_RUN, newton_cost // 2)
             _pair_steps(gram, low, high, weights, slopes, may_rise, may_fall, run)
             effort += run
@@ -141,14 +143,19 @@ def _pair_steps(
     may_fall: NDArray[np.float32],
     n_steps: int,
 ) -> None:
-    n_rows, zero = len(slopes), np.float32(0)
-    first, steepest = 0, np.float32(-np.inf)
+    n_rows = len(slopes)
+    zero = np.float32(0)
+    first = 0
+    steepest = np.float32(-np.inf)
     for row in range(n_rows):
         if slopes[row] > steepest and may_rise[row]:
-            first, steepest = row, slopes[row]
+            first = row
+            steepest = slopes[row]
     for _ in range(n_steps):
-        to_first, top = gram[first], slopes[first]
-        best, widest = np.int32(0), np.int32(0)
+        to_first = gram[first]
+        top = slopes[first]
+        best = np.int32(0)
+        widest = np.int32(0)
         for row in range(n_rows):
             drop = (top - slopes[row]) * may_fall[row]
             drop = drop if drop > zero else zero
@@ -158,14 +165,18 @@ def _pair_steps(
             break
         second = best & _ROW_BITS
         to_second = gram[second]
-        room_above, room_below = high[first] - weights[first], weights[second] - low[second]
+        room_above = high[first] - weights[first]
+        room_below = weights[second] - low[second]
         step = min((top - slopes[second]) / (_LEAST_CURVATURE - 2.0 * to_first[second]), room_above, room_below)
         weights[first] = high[first] if step == room_above else weights[first] + step
         weights[second] = low[second] if step == room_below else weights[second] - step
-        may_rise[first], may_fall[first] = weights[first] < high[first], weights[first] > low[first]
-        may_rise[second], may_fall[second] = weights[second] < high[second], weights[second] > low[second]
+        may_rise[first] = weights[first] < high[first]
+        may_fall[first] = weights[first] > low[first]
+        may_rise[second] = weights[second] < high[second]
+        may_fall[second] = weights[second] > low[second]
         size = np.float32(step)
-        floor, best = slopes[second] - size * to_first[second], np.int32(0)
+        floor = slopes[second] - size * to_first[second]
+        best = np.int32(0)
         for row in range(n_rows):
             slope = slopes[row] - size * (to_first[row] - to_second[row])
             slopes[row] = slope
@@ -186,14 +197,17 @@ def _newton_steps(
 ) -> None:
     """Move the free rows toward their joint optimum. One that meets its bound stays there, and the rest go on."""
     size = len(free)
-    height, width = 2 * size + 4, size + -size % _LANES
+    height = 2 * size + 4
+    width = size + -size % _LANES
     for cell in range(height * width):
         spare[cell] = 0  # the columns past `size` stay so
     work = spare[: height * width].reshape(height, width)
-    block, inverse = work[:size], work[size : 2 * size]
+    block = work[:size]
+    inverse = work[size : 2 * size]
     slopes, direction, bend, moving = work[-1], work[-2], work[-3], work[-4]
     for a in range(size):
-        slopes[a], moving[a] = signs[free[a]] - outputs[free[a]], 1
+        slopes[a] = signs[free[a]] - outputs[free[a]]
+        moving[a] = 1
         for b in range(size):
             block[a, b] = gram[free[a], free[b]]
     if not _invert_on_zero_sum(block, inverse, moving, bend):
@@ -205,15 +219,18 @@ def _newton_steps(
         _multiply(block, direction, bend)
         rise, curvature, step, blocked = 0.0, 0.0, np.inf, -1
         for a in range(size):
-            rise, curvature = rise + direction[a] * slopes[a], curvature + direction[a] * bend[a]
+            rise = rise + direction[a] * slopes[a]
+            curvature = curvature + direction[a] * bend[a]
             if direction[a] != 0:
                 room = ((high[free[a]] if direction[a] > 0 else low[free[a]]) - weights[free[a]]) / direction[a]
                 if room < step:
-                    step, blocked = room, a
+                    step = room
+                    blocked = a
         if not rise > 0:
             return
         if rise < step * curvature:
-            step, blocked = rise / curvature, -1
+            step = rise / curvature
+            blocked = -1
         for a in range(size):
             weights[free[a]] = min(max(weights[free[a]] + step * direction[a], low[free[a]]), high[free[a]])
         _add_scaled(slopes, bend, -step)
@@ -229,7 +246,8 @@ def _newton_steps(
 @helper
 def _invert_on_zero_sum(block: Floats, inverse: Floats, ones: Floats, spare: Floats) -> bool:
     """Fill `inverse` with the map from slopes to the best move that sums to 0. Return whether there is one."""
-    size, scale = len(block), 0.0
+    size = len(block)
+    scale = 0.0
     for a in range(size):
         scale = max(scale, -block[0, a])
     # Inner products about the first row, plus a constant: positive definite, and the same on moves that sum to 0.

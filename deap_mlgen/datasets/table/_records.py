@@ -14,6 +14,7 @@ from defusedxml import ElementTree
 from pyarrow import parquet
 
 from ..._common.checks import distinct
+from ..._common.labels import as_typed
 from ..._common.matrices import Integers
 from .._file import InputFile, unzipped_size
 from .._messages import check_counts, refusal, show, warn
@@ -120,7 +121,7 @@ def read_workbook(file: InputFile, options: Options) -> Table:
         file.check_size(unzipped_size(archive))
         sheet = CalamineWorkbook.from_filelike(io.BytesIO(content)).get_sheet_by_name(_check_sheets(archive))
         values = sheet.to_python(skip_empty_area=False)
-    grid = [list(map(_spell_cell, row)) for row in values]
+    grid = [list(map(as_typed, row)) for row in values]
     for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
         for row in grid[top + 1 : bottom + 1]:
             if any(row):
@@ -132,10 +133,6 @@ def read_workbook(file: InputFile, options: Options) -> Table:
     places = {at for row in values for at, value in enumerate(row) if isinstance(value, float) and value % 1}
     table.stored = [column_name(name, at) for at, name in enumerate(header) if at in places]
     return table
-
-
-def _spell_cell(value: object) -> str:
-    return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
 
 
 def _check_sheets(archive: zipfile.ZipFile) -> str:

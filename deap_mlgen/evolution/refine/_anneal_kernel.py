@@ -139,10 +139,12 @@ def _wanted_count(
     rng, room, all_rows = state.rng, float(state.room[1]), 0.0
     for rows in tally.n_rows:
         all_rows += rows
-    choice, positives = uniform(rng), _column_sum(tally.totals, POSITIVES)
+    choice = uniform(rng)
+    positives = _column_sum(tally.totals, POSITIVES)
     planned = terms.cardinality * all_rows / terms.n_labels
     if terms.cardinality_tolerance == FREE:
-        choice, planned = 0.35 + 0.65 * choice, (positives + count) / terms.n_labels
+        choice = 0.35 + 0.65 * choice
+        planned = (positives + count) / terms.n_labels
     if terms.has_frequencies:
         planned = tally.wanted.frequencies[label] * all_rows
     if choice < 0.35:
@@ -176,7 +178,8 @@ def _choose_level(
     if not step:
         return 0.0
     if terms.exact_counts:
-        rounding, ranges = 0.5 if terms.twin else uniform(rng), tally.wanted.count_ranges
+        rounding = 0.5 if terms.twin else uniform(rng)
+        ranges = tally.wanted.count_ranges
         wanted = tally.wanted.frequencies[label] * tally.n_rows[0] + rounding
         wanted = int(min(max(wanted, ranges[label, 0]), ranges[label, 1], float(state.room[0])))
         return level_at(depths[: tally.n_rows[0]], wanted, step / 8, 0.1 + 0.8 * uniform(rng))
@@ -231,7 +234,8 @@ def anneal(
     """Make up to `n_moves` moves on `labels`, some at each visit to a label. Return the number made."""
     made, rng, n_labels = 0, state.rng, terms.n_labels
     while made < n_moves and not (stop_on_target and best.loss[0] < 1):
-        label, batch = labels[below(rng, len(labels))], min(MOVES_PER_VISIT, n_moves - made)
+        label = labels[below(rng, len(labels))]
+        batch = min(MOVES_PER_VISIT, n_moves - made)
         made += batch
         part, tried, totals = state.parts[0], state.parts[1], state.parts[2]
         withdraw(tally, label, current.column, part)
@@ -248,12 +252,15 @@ def anneal(
             measure_rows(summary, terms, current.column, part)
         load(state, label, current)
         _survey_label(current, state, label, n_labels, is_confined)
-        now, moved = _energy_with(part, tally, terms, schedule, totals), False
+        now = _energy_with(part, tally, terms, schedule, totals)
+        moved = False
         for _ in range(batch):
-            move, odds = 0, uniform(rng)
+            move = 0
+            odds = uniform(rng)
             while odds > schedule.move_odds[move]:
                 move += 1
-            count, chosen = _column_sum(part, POSITIVES), current
+            count = _column_sum(part, POSITIVES)
+            chosen = current
             if move != SLIDE:
                 model = propose(move, state, gradient, tally, current, candidate)
                 if move == TURN_DOWNHILL and current.kind[0] > 0 and current.spread[0]:
@@ -303,4 +310,5 @@ def _keep_if_best(loss: float, shapes: np.ndarray, kinds: np.ndarray, best: Best
         for label in range(len(best.kinds)):
             if best.outdated[label]:
                 copy_shape(shapes[label], best.shapes[label])
-                best.kinds[label], best.outdated[label] = kinds[label], False
+                best.kinds[label] = kinds[label]
+                best.outdated[label] = False

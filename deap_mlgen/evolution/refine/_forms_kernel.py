@@ -53,7 +53,8 @@ def _set_sides(box: np.ndarray, feature: int, low: float, high: float, state: Se
 @helper
 def _sides(box: np.ndarray, feature: int, state: SearchState, reach: float) -> tuple[float, float]:
     """Return the box's sides in one input, brought within `reach` times the rows' range of the rows."""
-    low, high = state.lows[feature], state.highs[feature]
+    low = state.lows[feature]
+    high = state.highs[feature]
     return max(box[0, feature], low - reach * (high - low)), min(box[1, feature], high + reach * (high - low))
 
 
@@ -61,10 +62,12 @@ def _sides(box: np.ndarray, feature: int, state: SearchState, reach: float) -> t
 def move_side(box: np.ndarray, state: SearchState) -> None:
     """Move one side of a box, or two opposite ones together."""
     rng = state.rng
-    feature, choice = _side_input(rng, box), uniform(rng)
+    feature = _side_input(rng, box)
+    choice = uniform(rng)
     step = normal(rng) * state.deviations[feature] * log_uniform(rng, 0.05, 1.5)
     low, high = _sides(box, feature, state, 0.0)
-    low, high = (low + step if choice < 0.7 else box[0, feature]), (high + step if choice > 0.3 else box[1, feature])
+    low = low + step if choice < 0.7 else box[0, feature]
+    high = high + step if choice > 0.3 else box[1, feature]
     _set_sides(box, feature, low, high, state)
 
 
@@ -89,8 +92,10 @@ def move_box_to(box: np.ndarray, row: int, state: SearchState) -> None:
         if not low <= point <= high and low < high:
             start = point - (0.25 + 0.5 * uniform(state.rng)) * (high - low)
             start = max(min(start, most - (high - low)), least)
-            end, margin = start + high - low, _MARGIN * uniform(state.rng) * (most - least)
-            at_low, at_high = start <= least, end >= most - 1e-9 * margin
+            end = start + high - low
+            margin = _MARGIN * uniform(state.rng) * (most - least)
+            at_low = start <= least
+            at_high = end >= most - 1e-9 * margin
             _set_sides(box, feature, start - margin * at_low, end + margin * at_high, state)
 
 
@@ -100,9 +105,11 @@ def n_idle_inputs(candidate: Candidate, level: float, state: SearchState) -> int
     box, n_idle, n_read = candidate.shape, 0, 0
     for feature in range(state.n_visible if candidate.kind[0] == BOX else 0):
         if reads(box, BOX, feature):
-            low, high = state.lows[feature], state.highs[feature]
+            low = state.lows[feature]
+            high = state.highs[feature]
             cut = max(box[0, feature] + level - low, high - box[1, feature] + level)
-            n_idle, n_read = n_idle + (cut < _LEAST_CUT * (high - low)), n_read + 1
+            n_idle = n_idle + (cut < _LEAST_CUT * (high - low))
+            n_read = n_read + 1
     return n_idle if n_read < state.n_visible else 0
 
 
@@ -110,7 +117,9 @@ def n_idle_inputs(candidate: Candidate, level: float, state: SearchState) -> int
 def take_offer(candidate: Candidate, current: Candidate, state: SearchState) -> None:
     """Make `candidate` the next shape that Python has prepared, or else the current one again."""
     copy_values(current.shape[0], candidate.shape[0])
-    candidate.kind[0], candidate.shape[1, 0] = OWN, current.shape[1, 0]
+    candidate.kind[0] = OWN
+    candidate.shape[1, 0] = current.shape[1, 0]
     if state.offers[0] < state.offers[1]:
         state.offers[0] += 1
-        candidate.shape[0, 0], candidate.shape[1, 0] = state.offers[0], 0.0
+        candidate.shape[0, 0] = state.offers[0]
+        candidate.shape[1, 0] = 0.0

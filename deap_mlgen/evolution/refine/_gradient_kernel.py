@@ -39,10 +39,13 @@ class Gradient(NamedTuple):
 @helper
 def note_pulls(gradient: Gradient, tally: Tally, label: int, part: np.ndarray, held_out: float) -> None:
     """Differentiate a twin's squared errors, for the column whose contribution was the last to be computed."""
-    frequency, wanted = tally.wanted.frequencies[label], tally.wanted.correlations[label]
+    frequency = tally.wanted.frequencies[label]
+    wanted = tally.wanted.correlations[label]
     for split in range(len(tally.n_rows)):
-        n_rows, count = float(tally.n_rows[split]), part[split, POSITIVES]
-        weight, scale = split_weight(tally.n_rows, split, held_out), label_scale(count, n_rows)
+        n_rows = float(tally.n_rows[split])
+        count = part[split, POSITIVES]
+        weight = split_weight(tally.n_rows, split, held_out)
+        scale = label_scale(count, n_rows)
         for other in range(len(wanted)):
             scales = scale * tally.scales[split, other]
             shortfall = (
@@ -57,7 +60,8 @@ def note_pulls(gradient: Gradient, tally: Tally, label: int, part: np.ndarray, h
 @helper
 def wanted_peer(rng: np.ndarray, gradient: Gradient, labels: np.ndarray) -> int:
     """Return one of `labels`, most likely one that should share many more rows with the label being visited."""
-    peer, total = labels[0], 0.0
+    peer = labels[0]
+    total = 0.0
     for label in labels:
         weight = max(gradient.shortfalls[label], 1e-3) ** 2
         total += weight
@@ -70,7 +74,8 @@ def wanted_peer(rng: np.ndarray, gradient: Gradient, labels: np.ndarray) -> int:
 def _add_row_gains(gains: np.ndarray, rows: np.ndarray, summary: RowSummary, terms: Terms) -> None:
     """Add the gains of a twin's numbers of labels on a row, and of its labelsets, in the units of `note_pulls`."""
     block, n_counted = counted_rows(len(summary.sizes), terms)
-    per_block, size_pull = block / max(n_counted, 1), n_pairs(terms) * sizes_weight(terms) / len(summary.sizes)
+    per_block = block / max(n_counted, 1)
+    size_pull = n_pairs(terms) * sizes_weight(terms) / len(summary.sizes)
     n_labelsets = summary.sums[0] * per_block
     pull = n_pairs(terms) * (labelsets_cost(n_labelsets, terms) - labelsets_cost(n_labelsets + per_block, terms)) / 2
     for row in rows:
@@ -116,7 +121,8 @@ def _weigh_rows(
             gains[row] += size_pull - total / max(mass, 1e-9)
         size_gain += size_pull * mass
         if split == 0:
-            n_training, training_mass = n_listed, mass
+            n_training = n_listed
+            training_mass = mass
     for row in gradient.rows[:n_training]:
         gains[row] -= size_gain / max(training_mass, 1e-9)
     return n_listed
@@ -126,19 +132,22 @@ def _weigh_rows(
 def _find_slopes(gradient: Gradient, n_listed: int, rows: np.ndarray, centre: np.ndarray, current: Candidate) -> None:
     """Credit each listed row to the face that it is least deep behind. The pivot is the middle of those rows."""
     slopes, pivot, n_features, n_faces = gradient.slopes, gradient.pivot, len(centre), current.kind[0]
-    offsets, mass = current.gram[:, 0], 1e-9
+    offsets = current.gram[:, 0]
+    mass = 1e-9
     for face in range(n_faces):
         offsets[face] = dot(current.faces[face], centre) - dot(current.faces[face], current.shape[0])
         fill(slopes[face], 0.0)
     fill(pivot, 0.0)
     for row in gradient.rows[:n_listed]:
-        nearest, least = 0, math.inf
+        nearest = 0
+        least = math.inf
         for face in range(n_faces if n_faces > 1 else 0):
             height = offsets[face]
             for feature in range(n_features):
                 height += current.faces[face, feature] * rows[feature, row]
             if height < least:
-                nearest, least = face, height
+                nearest = face
+                least = height
         nearness = gradient.nearness[row]
         force = nearness * gradient.gains[row]
         for feature in range(n_features):
@@ -171,13 +180,15 @@ def turn_downhill(
     rng, rows, centre, deviations = state.rng, state.rows, state.centre, state.deviations
     n_features, n_faces, slopes = len(centre), current.kind[0], gradient.slopes
     minority = min(count, state.room[1] - count)
-    fewest, most = stride * _ROWS_IN_BLUR[0], stride * _ROWS_IN_BLUR[1]
+    fewest = stride * _ROWS_IN_BLUR[0]
+    most = stride * _ROWS_IN_BLUR[1]
     n_near = log_uniform(rng, fewest + _LABEL_SHARE_IN_BLUR[0] * minority, most + _LABEL_SHARE_IN_BLUR[1] * minority)
     wanted = int(min(count + n_near, state.room[1]) if count == minority else max(count - n_near, 1))
     scale = current.spread[0]
     width = min(abs(level_for(current.depths, wanted, int(n_near / 4), 0.1 * scale, scale / 1e4)), 3 * scale)
     _find_slopes(gradient, _weigh_rows(gradient, summary, tally, terms, current.depths, width), rows, centre, current)
-    variance, effect = dot(deviations, deviations) / n_features, 0.0
+    variance = dot(deviations, deviations) / n_features
+    effect = 0.0
     for face in range(n_faces):
         keep_read(current, slopes[face, :n_features])
         slopes[face, n_features] *= _SHIFT_WEIGHT * variance
@@ -189,7 +200,8 @@ def turn_downhill(
         return
     step = width * log_uniform(rng, stride**2 * _STEPS[0], stride * _STEPS[1]) / math.sqrt(effect)
     for face in range(n_faces):
-        normal, slope = current.faces[face], slopes[face, :n_features]
+        normal = current.faces[face]
+        slope = slopes[face, :n_features]
         add_scaled(candidate.shape[0], -step * slopes[face, n_features], normal)
         across = math.sqrt(max(dot(slope, slope) - dot(slope, normal) ** 2 / dot(normal, normal), 0.0))
         turn(candidate, gradient.pivot, normal, slope, min(step * across, 0.5))

@@ -103,7 +103,8 @@ def _turn_to_row(state: SearchState, gradient: Gradient, tally: Tally, candidate
     if candidate.kind[0] == BOX:
         move_box_to(candidate.shape, row, state)
         return
-    start, toward = state.start, state.toward
+    start = state.start
+    toward = state.toward
     for feature in range(len(toward)):
         toward[feature] = state.rows[feature, row]
     keep_read(candidate, toward)

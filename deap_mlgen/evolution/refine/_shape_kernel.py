@@ -108,7 +108,8 @@ def survey(candidate: Candidate, state: SearchState) -> None:
     """Fill all that follows from the candidate's shape, but its column."""
     shape, kind, depths, tile = candidate.shape, candidate.kind[0], candidate.depths, state.heights.shape[1]
     if kind == OWN:
-        given, growth = state.own_depths[int(shape[0, 0])], np.float32(shape[1, 0])
+        given = state.own_depths[int(shape[0, 0])]
+        growth = np.float32(shape[1, 0])
         for row in range(len(depths)):
             depths[row] = given[row] + growth
         candidate.spread[0] = state.own_spreads[int(shape[0, 0])]
@@ -119,7 +120,8 @@ def survey(candidate: Candidate, state: SearchState) -> None:
         measure_depths(shape, kind, candidate.faces, state.rows, state.centre, start, part, state.heights)
     for row in state.padding:
         depths[row] = -math.inf
-    variance, n_read = 0.0, 0
+    variance = 0.0
+    n_read = 0
     for feature, deviation in enumerate(state.deviations):
         if reads(shape, kind, feature):
             variance += (deviation * (candidate.faces[0, feature] if kind > 0 else 1)) ** 2
@@ -153,9 +155,11 @@ def level_for(depths: np.ndarray, wanted: int, slack: int, step: float, finest: 
         if abs(count - wanted) <= slack:
             break
         if count > wanted:
-            low, n_low = level, count
+            low = level
+            n_low = count
         else:
-            high, n_high = level, count
+            high = level
+            n_high = count
         if high - low < finest:
             return low - finest if n_low - wanted < wanted - n_high or not n_high else high + finest
         if high - low == math.inf:
@@ -180,7 +184,8 @@ def level_at(depths: np.ndarray, wanted: int, step: float, place: float) -> floa
 @helper
 def slide(candidate: Candidate, level: float) -> None:
     """Shrink the shape until its boundary is at the depth `level`. A region's apex moves along the axis."""
-    shape, kind = candidate.shape, candidate.kind[0]
+    shape = candidate.shape
+    kind = candidate.kind[0]
     if kind > 0:
         add_scaled(shape[0], level, candidate.axis)
     elif kind == BOX:
@@ -204,14 +209,16 @@ def keep_read(candidate: Candidate, vector: np.ndarray) -> None:
 @helper
 def turn(candidate: Candidate, centre: np.ndarray, start: np.ndarray, toward: np.ndarray, angle: float) -> None:
     """Rotate about `centre`, in the plane of two vectors, so that `start` leans toward `toward`, which is spoilt."""
-    start_length, before = math.sqrt(dot(start, start)), dot(toward, toward)
+    start_length = math.sqrt(dot(start, start))
+    before = dot(toward, toward)
     if start_length == 0:
         return
     add_scaled(toward, -dot(toward, start) / start_length**2, start)
     if dot(toward, toward) <= 1e-10 * before:  # parallel vectors span no plane
         return
     toward_length = math.sqrt(dot(toward, toward))
-    sine, cosine = math.sin(angle), math.cos(angle)
+    sine = math.sin(angle)
+    cosine = math.cos(angle)
     for row in range(max(candidate.kind[0], 0) + 1):  # of a ball, only the centre turns
         vector = candidate.shape[row]
         along = (dot(vector, start) - (0.0 if row else dot(centre, start))) / start_length

@@ -32,7 +32,8 @@ from ._terms import FREE, HELD_OUT_WEIGHT, Terms
 _INSIDE = 1 - 1e-7  # a miss is measured from just inside the tolerance, so that the edge has a distance too
 _PAPER_EXCESS_WEIGHT = 1e-3  # what eq. 17 charges for an error of one tolerance in the cardinality
 _SMALLEST_TOLERANCE = 1e-6
-_PAIR_WEIGHT, _CAP_EXCESS_WEIGHT = 0.1, 10.0
+_PAIR_WEIGHT = 0.1
+_CAP_EXCESS_WEIGHT = 10.0
 _DRIFT_WEIGHT = 1.0
 _MEAN_IR_WEIGHT = 0.1
 _TWIN_UNLABELED_WEIGHT = 0.01
@@ -134,7 +135,8 @@ def soft_penalty(totals: np.ndarray, n_rows: np.ndarray, terms: Terms) -> float:
     """Return the weighted penalties for unlabelled rows and uneven labels, averaged over the rows of all splits."""
     if terms.twin:
         return twin_penalty(totals, n_rows, terms, HELD_OUT_WEIGHT)
-    total, all_rows = 0.0, 0
+    total = 0.0
+    all_rows = 0
     for split, rows in enumerate(n_rows):
         high_count = math.sqrt(math.sqrt(max(totals[split, FOURTH_POWERS] / terms.n_labels, 1.0)))
         uneven = math.log(max(high_count * totals[split, RECIPROCALS] / terms.n_labels, 1.0))
@@ -195,14 +197,16 @@ def tuned_loss(totals: np.ndarray, n_rows: np.ndarray, terms: Terms, excess: flo
 
     `excess` is the miss of the targets that have no compiled term.
     """
-    (distance, hit), soft = _miss(totals, n_rows, terms, excess), soft_penalty(totals, n_rows, terms)
+    distance, hit = _miss(totals, n_rows, terms, excess)
+    soft = soft_penalty(totals, n_rows, terms)
     return (0.0 if hit else 1 + distance) + soft / (1 + soft)
 
 
 @helper
 def preference(totals: np.ndarray, n_rows: np.ndarray, terms: Terms, excess: float) -> float:
     """Return the tuned loss, but rank a hit at the very edge of a tolerance between the other hits and the misses."""
-    (distance, hit), soft = _miss(totals, n_rows, terms, excess), soft_penalty(totals, n_rows, terms)
+    distance, hit = _miss(totals, n_rows, terms, excess)
+    soft = soft_penalty(totals, n_rows, terms)
     if hit and distance:
         return 1 + 1e-9 * soft / (1 + soft)
     return (1 + distance if distance else 0.0) + soft / (1 + soft)

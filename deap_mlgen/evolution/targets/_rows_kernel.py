@@ -36,9 +36,11 @@ class RowSummary(NamedTuple):
 def new_summary(tally: Tally) -> RowSummary:
     n_rows = len(tally.sizes)
     n_places = 1 << (2 * n_rows).bit_length()
-    table, column = np.zeros(n_places, np.uint64), np.zeros((n_rows + 63) // 64, np.uint64)
+    table = np.zeros(n_places, np.uint64)
+    column = np.zeros((n_rows + 63) // 64, np.uint64)
     groups, members, inside = (np.zeros(size, np.int32) for size in (n_rows, n_places, n_places))
-    rarities, surplus = np.zeros((n_rows, 3)), np.zeros(len(tally.wanted.size_shares))
+    rarities = np.zeros((n_rows, 3))
+    surplus = np.zeros(len(tally.wanted.size_shares))
     return RowSummary(tally.sizes, groups, table, members, rarities, column, inside, surplus, np.zeros(2))
 
 
@@ -92,11 +94,13 @@ def summarise(summary: RowSummary, tally: Tally, terms: Terms) -> None:
             while members[place] and table[place] != labelset:
                 place = (place + 1) & (len(table) - 1)
             n_labelsets += members[place] == 0
-            table[place], summary.groups[row] = labelset, place
+            table[place] = labelset
+            summary.groups[row] = place
             members[place] += 1
     summary.sums[0] = n_labelsets
     summary.sums[1] = _sum_scumble(summary.rarities, tally) if terms.scumble_tolerance < FREE else 0.0
-    surplus, shares = summary.surplus, tally.wanted.size_shares
+    surplus = summary.surplus
+    shares = tally.wanted.size_shares
     for size in range(len(shares)):
         surplus[size] = -len(tally.sizes) * shares[size]
     for size in summary.sizes[: len(tally.sizes) if len(shares) else 0]:
@@ -127,7 +131,8 @@ def _scumble_with(summary: RowSummary) -> float:
         while left:
             row = 64 * word + lowest_bit(left)
             left &= left - np.uint64(1)
-            total, logarithms = rarities[row, 0] + rarity, rarities[row, 1] + logarithm
+            total = rarities[row, 0] + rarity
+            logarithms = rarities[row, 1] + logarithm
             scumble += _row_scumble(summary.sizes[row] + 1, total, logarithms) - rarities[row, 2]
     return scumble
 
@@ -139,7 +144,8 @@ def take_column(summary: RowSummary, terms: Terms, column: np.ndarray) -> None:
     for word in range(len(summary.column)):
         left = column[word] ^ summary.column[word]
         while left:
-            row, bit = 64 * word + lowest_bit(left), left & ~(left - np.uint64(1))
+            row = 64 * word + lowest_bit(left)
+            bit = left & ~(left - np.uint64(1))
             step = 1 if column[word] & bit else -1
             if row < n_counted:
                 summary.sums[0] += step * added_labelsets(summary, row)
@@ -153,19 +159,22 @@ def take_column(summary: RowSummary, terms: Terms, column: np.ndarray) -> None:
 @helper
 def size_gap(summary: RowSummary, terms: Terms, size: int) -> float:
     """Return how far the share of rows with at most `size` labels is past its slack. That of bare rows has none."""
-    gap, slack = summary.surplus[size] / len(summary.sizes), _SIZE_SLACK * (1 - terms.unlabeled_share) * (size > 0)
+    gap = summary.surplus[size] / len(summary.sizes)
+    slack = _SIZE_SLACK * (1 - terms.unlabeled_share) * (size > 0)
     return gap - min(max(gap, -slack), slack)
 
 
 @helper
 def measure_rows(summary: RowSummary, terms: Terms, column: np.ndarray, part: np.ndarray) -> None:
     """Write the measures into `part`, as they are with `column` beside the summarised labels."""
-    n_rows, squares = len(summary.sizes), 0.0
+    n_rows = len(summary.sizes)
+    squares = 0.0
     take_column(summary, terms, column)
     block, n_counted = counted_rows(n_rows, terms)
     for size in range(len(summary.surplus)):
         squares += size_gap(summary, terms, size) ** 2
-    part[0, LABELSETS], part[0, MISSIZED] = summary.sums[0] * block / max(n_counted, 1), squares
+    part[0, LABELSETS] = summary.sums[0] * block / max(n_counted, 1)
+    part[0, MISSIZED] = squares
     part[0, SCUMBLE] = _scumble_with(summary) / n_rows if terms.scumble_tolerance < FREE else 0.0
 
 

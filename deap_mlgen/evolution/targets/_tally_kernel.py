@@ -77,7 +77,8 @@ def label_scale(count: float, n_rows: float) -> float:
 
 @helper
 def _wanted_part(tally: Tally, split: int, label: int, n_others: int, count: float, part: np.ndarray) -> None:
-    wanted, n_rows = tally.wanted, float(tally.n_rows[split])
+    wanted = tally.wanted
+    n_rows = float(tally.n_rows[split])
     counts, scales, common = tally.counts[split], tally.scales[split], tally.common[split]
     largest, miscorrelated, scale = 0.0, 0.0, label_scale(count, n_rows)
     if len(wanted.correlations):
@@ -90,9 +91,11 @@ def _wanted_part(tally: Tally, split: int, label: int, n_others: int, count: flo
         for other in range(n_others):
             largest = max(largest, counts[other] * (other != label))
         part[LARGEST] = max(count - largest, 0.0)
-    part[EMPTY], part[MISCORRELATED] = count == 0, miscorrelated
+    part[EMPTY] = count == 0
+    part[MISCORRELATED] = miscorrelated
     # Hellinger's distance, in which chance moves a rare label as far as a common one.
-    actual, frequency = count / n_rows, wanted.frequencies[label]
+    actual = count / n_rows
+    frequency = wanted.frequencies[label]
     part[DRIFT] = 8 * (1 - math.sqrt(actual * frequency) - math.sqrt((1 - actual) * (1 - frequency)))
     if split == 0 and len(wanted.count_ranges):
         part[MISCOUNTED] = max(wanted.count_ranges[label, 0] - count, count - wanted.count_ranges[label, 1], 0.0)
@@ -103,7 +106,8 @@ def _count_rows(
     column: np.ndarray, words: tuple[int, int], bits: np.ndarray, covered: np.ndarray, common: np.ndarray, first: int
 ) -> tuple[float, int]:
     """Return the rows of a column, and those not covered. `common` gets those shared with the labels from `first`."""
-    count, newly_labeled = 0.0, 0
+    count = 0.0
+    newly_labeled = 0
     for other in range(len(common)):
         common[other] = 0
     for word in range(words[0], words[1]):
@@ -139,7 +143,8 @@ def contribution(tally: Tally, label: int, n_others: int, column: np.ndarray, pa
     """Write into `part` what `column` adds to the totals as `label`, beside the first `n_others` labels."""
     bits, counts, scales, signed, (cap, margin) = tally.bits, tally.counts, tally.scales, tally.signed, tally.cap
     for split in range(len(tally.n_rows)):
-        common, n_rows = tally.common[split], float(tally.n_rows[split])
+        common = tally.common[split]
+        n_rows = float(tally.n_rows[split])
         words = tally.bounds[split], tally.bounds[split + 1]
         count, newly_labeled = _count_rows(column, words, bits, tally.covered, common[:n_others], 0)
         correlated, n_common, n_equal = 0.0, 0, 0
@@ -164,7 +169,8 @@ def contribution(tally: Tally, label: int, n_others: int, column: np.ndarray, pa
                 n_over += over
                 past = size - cap
                 excess += over * past * (1 + past / _CAP_BEND)
-            part[split, OVER_CAP], part[split, CAP_EXCESS] = n_over, excess
+            part[split, OVER_CAP] = n_over
+            part[split, CAP_EXCESS] = excess
 
 
 @helper
@@ -270,11 +276,15 @@ def add_basic_totals(
     Each label adds its term to the sums of all later ones. The sums keep their order, and yet vectorise.
     """
     n_labels, n_words = columns.shape
-    bits, covered = np.empty((n_words, n_labels), np.uint64), np.zeros(n_words, np.uint64)
-    common, part = np.empty(n_labels, np.int64), np.zeros(N_TOTALS)
+    bits = np.empty((n_words, n_labels), np.uint64)
+    covered = np.zeros(n_words, np.uint64)
+    common = np.empty(n_labels, np.int64)
+    part = np.zeros(N_TOTALS)
     for split in range(len(all_rows)):
-        n_rows, words = float(all_rows[split]), (bounds[split], bounds[split + 1])
-        counts, sums = np.zeros(n_labels), np.zeros((3, n_labels))
+        n_rows = float(all_rows[split])
+        words = (bounds[split], bounds[split + 1])
+        counts = np.zeros(n_labels)
+        sums = np.zeros((3, n_labels))
         for word in range(words[0], words[1]):
             for label in range(n_labels):
                 bits[word, label] = columns[label, word]

@@ -4,7 +4,7 @@ from ._ball import Ball
 from ._box import Box
 from ._kinds import BALL, BOX, OWN
 from ._own import pack_own, shape_key, unpack_own
-from ._region import Region, as_regions, draw_regions
+from ._region import Region, draw_regions
 from ._shape import (
     CompiledShape,
     OnInputs,

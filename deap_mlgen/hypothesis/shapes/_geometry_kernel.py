@@ -106,7 +106,8 @@ def measure_depths(
     for row in tile:
         depths[row] = math.inf
     for j in range(n_features if kind < 0 else 0):
-        low, high = np.float32(shape[0, j] - centre[j]), np.float32(shape[1, j] - centre[j])
+        low = np.float32(shape[0, j] - centre[j])
+        high = np.float32(shape[1, j] - centre[j])
         if kind == BOX:
             for row in tile:
                 depths[row] = _least(depths[row], _least(rows[j, first + row] - low, high - rows[j, first + row]))
@@ -116,12 +117,14 @@ def measure_depths(
     if kind == BALL:
         radius = np.float32(shape[2, 0])
         for row in tile:
-            depths[row], heights[0, row] = radius - np.sqrt(heights[0, row]), 0
+            depths[row] = radius - np.sqrt(heights[0, row])
+            heights[0, row] = 0
     # Five inputs at a time, since storing is the bottleneck, and all faces together, so that each is fetched once.
     for j in range(0, n_features - 4, 5):
         for face in range(kind):
             a, b, c = np.float32(normals[face, j]), np.float32(normals[face, j + 1]), np.float32(normals[face, j + 2])
-            d, e = np.float32(normals[face, j + 3]), np.float32(normals[face, j + 4])
+            d = np.float32(normals[face, j + 3])
+            e = np.float32(normals[face, j + 4])
             if a or b or c or d or e:
                 for row in tile:
                     at = first + row
@@ -134,7 +137,8 @@ def measure_depths(
                 heights[face, row] += a * rows[j, first + row]
         offset = np.float32(dot(normals[face], centre) - dot(normals[face], shape[0]))
         for row in tile:
-            depths[row], heights[face, row] = _least(depths[row], heights[face, row] + offset), 0
+            depths[row] = _least(depths[row], heights[face, row] + offset)
+            heights[face, row] = 0
 
 
 @helper
@@ -151,7 +155,8 @@ def _least(first: np.float32, second: np.float32) -> np.float32:
 @helper
 def _rounding_error(shape: np.ndarray, kind: int, centre: np.ndarray, reach: float) -> float:
     """Return twice the most by which `measure_depths` can be off, on rows within `reach` of the centre."""
-    heaviest, farthest = 3 * math.sqrt(len(centre)) if kind < 0 else _TINY, _TINY
+    heaviest = 3 * math.sqrt(len(centre)) if kind < 0 else _TINY
+    farthest = _TINY
     for face in range(kind):
         weight = 0.0
         for entry in shape[face + 1]:
@@ -195,7 +200,8 @@ def label_columns(
     `offsets` has a line to add to each shape's depths, or no lines.
     """
     for start in range(0, rows.shape[1], scratch.shape[1]):
-        depths, top = scratch[0, : rows.shape[1] - start], 0
+        depths = scratch[0, : rows.shape[1] - start]
+        top = 0
         for label in range(len(kinds)):
             kind = kinds[label]
             shape = shapes[top : top + abs(kind) + 1]

@@ -99,10 +99,4 @@ def draw_regions(
     if apex_range is not None:
         apexes = matrices[:, 0]
         apexes[:] = apexes * np.subtract(apex_range[1], apex_range[0]) + np.asarray(apex_range[0])
-    return as_regions(matrices)
-
-
-def as_regions(matrices: NDArray[np.float64]) -> list[Region]:
-    """Return a region for each of a stack of matrices that need no checks."""
-    _, n_rows, n_features = matrices.shape
-    return [Region._of(n_rows - 1, matrices[index].tobytes(), n_features) for index in range(len(matrices))]
+    return [Region._of(n_faces, matrices[index].tobytes(), n_features) for index in range(count)]
