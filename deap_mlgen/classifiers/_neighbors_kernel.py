@@ -66,7 +66,7 @@ def _squared_distance(first: Rows, first_row: int, second: Rows, second_row: int
             j += 1
         else:
             gap = first[0][i] - second[0][j]
-            i = i + 1
-            j = j + 1
+            i += 1
+            j += 1
         total += gap * gap
     return total

@@ -22,8 +22,6 @@ from ._notes import notes_beside, notes_text
 from ._spelling import table_lines
 from .arff import OWN_LABELS, arff_lines
 
-Drafts = Mapping[Path, Path]  # where each of `files_to_write` goes for now
-
 
 def write_dataset(dataset: Dataset, path: PathLike, *, format: str | None = None, force: bool = False) -> None:
     """Write a dataset, compressed if the name ends in `.gz`, `.bz2`, `.xz` or `.zst`. Its `groups` are not written.
@@ -87,7 +85,9 @@ def files_to_write(paths: Sequence[Path], format: str | Layout) -> list[Path]:
     return [*paths, *map(xml_beside, paths)]
 
 
-def write_drafts(datasets: Iterable[Dataset], paths: Sequence[Path], format: str | Layout, drafts: Drafts) -> None:
+def write_drafts(
+    datasets: Iterable[Dataset], paths: Sequence[Path], format: str | Layout, drafts: Mapping[Path, Path]
+) -> None:
     """Write a dataset for each of `paths`. `datasets` may be a generator, so that only one of them is in memory."""
     layout = _as_layout(format)
     writer = arff_lines if layout.format in ARFF_FORMATS else table_lines
@@ -100,7 +100,7 @@ def write_drafts(datasets: Iterable[Dataset], paths: Sequence[Path], format: str
 
 
 def write_folds(
-    dataset: Dataset, layout: Layout, folds: Mapping[Path, Integers], drafts: Drafts, verbatim: bool
+    dataset: Dataset, layout: Layout, folds: Mapping[Path, Integers], drafts: Mapping[Path, Path], verbatim: bool
 ) -> int:
     """Write each fold's rows as their file spells them. Return how many of its cells were escaped for spreadsheets."""
     n_escaped = 0
@@ -142,7 +142,9 @@ def _as_layout(format: Any) -> Layout:
     return Layout(check_choice("format", format, WRITE_FORMATS), zero_based=format == "xmc")
 
 
-def _save(lines: Iterable[str], dataset: Dataset, path: Path, layout: Layout, drafts: Drafts, encoding: str) -> None:
+def _save(
+    lines: Iterable[str], dataset: Dataset, path: Path, layout: Layout, drafts: Mapping[Path, Path], encoding: str
+) -> None:
     from xopen import xopen
 
     digest = hashlib.sha256()

@@ -12,7 +12,7 @@ from .run._experiment import Experiment
 from .run._run import run_experiment
 from .spec._learners import read_learner
 from .spec._references import look_in, pickled, pickled_entry, resolve_function
-from .spec._suites import LEARNER_SUITES, SUITE_FOLDER, find_problems, load_problem, read_suite
+from .spec._suites import LEARNER_SUITES, SUITE_FOLDER, find_problems, frozen_uniform, load_problem, read_suite
 from .store._results import ExperimentWarning, Results, load_results
 from .studies._reproduce import reproduce, write_specs
 

@@ -263,11 +263,10 @@ class Hypothesis(list[Any]):
     def label_bits(self, inputs: NDArray[np.float64]) -> NDArray[np.uint64]:
         """Return the same as `label`, as a line of words for each label. Each word holds 64 rows."""
         bits = np.empty((len(self), (len(inputs) + 63) // 64), np.uint64)
-        stages = self.stages
         for words in row_chunks(bits.shape[1], 64 * inputs.shape[1] + (64 if self._jitter else 16) * len(self)):
             rows = inputs[64 * words.start : 64 * words.stop]
             first = 0
-            for stage in stages:
+            for stage in self.stages:
                 earlier = unpack_bits(bits[:first, words], len(rows))
                 labels = slice(first, first + stage.n_labels)
                 read = Inputs([stage_inputs(stage, rows, earlier)], self._jitter, [rows[:, -1]], labels)

@@ -11,7 +11,7 @@ from deap import base
 from numpy.typing import NDArray
 
 from ..evolution import Budget, Objective, apply_configure, current_budget, evolve, random_region, unwrap
-from ..experiments import SUITE_FOLDER
+from ..experiments import SUITE_FOLDER, frozen_uniform
 from ..hypothesis import Hypothesis, Region
 
 SEARCH_SUITE = "searches-1"
@@ -26,7 +26,7 @@ def read_definition() -> dict[str, Any]:
 def uniform_rows(rng: Any, n_rows: int, n_features: int) -> NDArray[np.float64]:
     """NumPy promises to keep a bit generator's raw output, but not its distributions or its default generator."""
     (seed,) = rng.bit_generator.seed_seq.spawn(1)
-    return (np.random.PCG64(seed).random_raw((n_rows, n_features)) >> 11) * 2.0**-53
+    return frozen_uniform(np.random.PCG64(seed), n_rows, n_features)
 
 
 def _checksum(X: NDArray[np.float64], loss: Objective) -> str:

@@ -53,8 +53,8 @@ def fit_path(
                 biases[index], n_bounded, n_support = bias, 0, 0
                 for row in range(n_rows):
                     weights[index, row] = solution[row]
-                    n_bounded = n_bounded + (abs(solution[row]) == cost)
-                    n_support = n_support + (solution[row] != 0)
+                    n_bounded += abs(solution[row]) == cost
+                    n_support += solution[row] != 0
                 # Where most rows are on their bounds, a fold's own solution at the last C is the nearer start.
                 from_whole = 2 * n_bounded < n_support
             for row in range(n_rows):
@@ -81,8 +81,8 @@ def _hold_out(weights: Floats, low: Floats, high: Floats) -> None:
     negative = 0.0
     for row in range(len(weights)):
         weights[row] = min(max(weights[row], low[row]), high[row])
-        positive = positive + max(weights[row], 0.0)
-        negative = negative - min(weights[row], 0.0)
+        positive += max(weights[row], 0.0)
+        negative -= min(weights[row], 0.0)
     for row in range(len(weights)):
         if weights[row] * (positive - negative) > 0:
             weights[row] *= min(positive, negative) / max(positive, negative)

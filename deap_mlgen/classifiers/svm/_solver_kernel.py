@@ -219,8 +219,8 @@ def _newton_steps(
         _multiply(block, direction, bend)
         rise, curvature, step, blocked = 0.0, 0.0, np.inf, -1
         for a in range(size):
-            rise = rise + direction[a] * slopes[a]
-            curvature = curvature + direction[a] * bend[a]
+            rise += direction[a] * slopes[a]
+            curvature += direction[a] * bend[a]
             if direction[a] != 0:
                 room = ((high[free[a]] if direction[a] > 0 else low[free[a]]) - weights[free[a]]) / direction[a]
                 if room < step:

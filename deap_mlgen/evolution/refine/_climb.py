@@ -95,8 +95,8 @@ class Climb:
             regions = [outcome.changes.get(label, region) for label, region in enumerate(chain.regions)]
             ends.append(with_regions(self._template, regions))
             ends[-1].fitness.values = outcome.values
-            self.n_evals = self.n_evals + len(chain.trials)
-            self.n_moves = self.n_moves + outcome.n_moves
+            self.n_evals += len(chain.trials)
+            self.n_moves += outcome.n_moves
         self._kicks.learn([pair for outcome in outcomes for pair in outcome.gains])
         return sorted(ends, key=attrgetter("fitness"), reverse=True)
 

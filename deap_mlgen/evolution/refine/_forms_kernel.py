@@ -108,8 +108,8 @@ def n_idle_inputs(candidate: Candidate, level: float, state: SearchState) -> int
             low = state.lows[feature]
             high = state.highs[feature]
             cut = max(box[0, feature] + level - low, high - box[1, feature] + level)
-            n_idle = n_idle + (cut < _LEAST_CUT * (high - low))
-            n_read = n_read + 1
+            n_idle += cut < _LEAST_CUT * (high - low)
+            n_read += 1
     return n_idle if n_read < state.n_visible else 0
 
 

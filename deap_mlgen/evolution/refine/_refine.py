@@ -97,7 +97,7 @@ def refine(
             climb = Climb(individual, workspace, evaluate, int(left), map)
             refined = climb.run([individual, refined])
             n_evals = climb.n_evals
-            n_moves = n_moves + climb.n_moves
+            n_moves += climb.n_moves
     if account is not None:
         account.spend(n_evals, n_moves, cost=n_evals + max(n_moves, account.tracking) * account.moves_count)
     del refined.fitness.values

@@ -14,10 +14,9 @@ from ._report import Report, best_of
 
 def describe_learners(comparison: LearnerComparison) -> list[str]:
     """Return a heading, and what the tests rest on."""
-    runs = comparison.runs
     test = comparison.friedman
     lines = [f"Learners by {comparison.score}, where {'more' if comparison.higher_is_better else 'less'} is better."]
-    n_datasets, n_problems = runs[["dataset_id", "problem"]].nunique()
+    n_datasets, n_problems = comparison.runs[["dataset_id", "problem"]].nunique()
     if n_problems < n_datasets:
         lines.append(
             f"The {n_datasets} datasets are variants of {n_problems} problems, each of which counts as one. Its score "

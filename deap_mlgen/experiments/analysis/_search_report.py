@@ -46,6 +46,3 @@ def _add_running_times(report: Report, comparison: SearchComparison) -> None:
     )
     values = expected_evaluations(runs, ["setting", "search"])
     report.wide_table("table-ert", values, ",.0f", -1)
-    report.say("The share of each setting's runs that met their targets.")
-    shares = runs.groupby(["setting", "search"], sort=False)["converged"].mean().rename("success_rate")
-    report.wide_table("table-success", shares, ".0%", 1)

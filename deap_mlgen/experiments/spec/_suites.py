@@ -60,10 +60,10 @@ def load_problem(suite: str, name: str) -> Benchmark:
             n_rows = len(arrays[f"Y_{split}"])
             inputs = np.random.PCG64(np.random.SeedSequence(seed, spawn_key=(_STREAM, number, 0)))
             keys = np.random.PCG64(np.random.SeedSequence(seed, spawn_key=(_STREAM, number, 0, 0)))
-            relevant = _uniform(inputs, _MOST_ROWS, settings["n_features"])
-            irrelevant = _uniform(inputs, settings["n_irrelevant"], _MOST_ROWS).T
+            relevant = frozen_uniform(inputs, _MOST_ROWS, settings["n_features"])
+            irrelevant = frozen_uniform(inputs, settings["n_irrelevant"], _MOST_ROWS).T
             arrays[f"X_{split}"] = np.hstack([relevant[:n_rows], irrelevant[:n_rows]])
-            arrays[f"hidden_{split}"] = _uniform(keys, n_rows, 1)
+            arrays[f"hidden_{split}"] = frozen_uniform(keys, n_rows, 1)
         fields = unpack_benchmark(header, arrays, [])
     if fields["probabilities"] is None:  # they are stored only where they take draws, and so compiled code
         fields["probabilities"] = fields["hypothesis"].predict_proba(fields["test"].X)
@@ -73,7 +73,7 @@ def load_problem(suite: str, name: str) -> Benchmark:
     return benchmark
 
 
-def _uniform(source: np.random.BitGenerator, n_rows: int, n_columns: int) -> NDArray[np.float64]:
+def frozen_uniform(source: np.random.BitGenerator, n_rows: int, n_columns: int) -> NDArray[np.float64]:
     """NumPy keeps a bit generator's words from release to release, but not its distributions. No step here rounds."""
     return (source.random_raw((n_rows, n_columns)) >> 11) * 2.0**-53
 

@@ -17,7 +17,6 @@ from ._problems import read_targets
 from ._searches import read_name, read_penalties
 
 _Chosen = TypeVar("_Chosen")
-Chooser = Callable[[Values, Values], Iterable[_Chosen]]  # takes a point of a table's grid, and its keys' defaults
 _AT_THE_TOP = ("seed", "repeats", "depends")
 _APPLIES_TO = {
     "search": ("generate", "twin", "duel"),
@@ -77,7 +76,7 @@ class Tables:
             if table in content and content.keys().isdisjoint(needed):
                 raise ValueError(f"[{table}] applies only to [{'] or ['.join(needed)}]; add that, or remove it")
 
-    def read(self, name: str, choose: Chooser[_Chosen]) -> list[_Chosen]:
+    def read(self, name: str, choose: Callable[[Values, Values], Iterable[_Chosen]]) -> list[_Chosen]:
         """Return what `choose` makes of each point of the tables' grids."""
         if name not in self.content:
             return []
@@ -95,7 +94,9 @@ class Tables:
         return chosen
 
 
-def _choose(table: Values, keys: dict[str, Key], choose: Chooser[_Chosen]) -> Iterator[_Chosen]:
+def _choose(
+    table: Values, keys: dict[str, Key], choose: Callable[[Values, Values], Iterable[_Chosen]]
+) -> Iterator[_Chosen]:
     usual = {name: key.default for name, key in keys.items()}
     for given in expand(table, keys):
         try:
