@@ -88,8 +88,6 @@ def make(
             workers = choose_workers(arguments.n_jobs, scoop=arguments.scoop, hostfile=arguments.hostfile)
             # Other hosts do not see this one's temporary folder.
             executor = stack.enter_context(workers.start(folder if arguments.hostfile else None))
-            for _ in range(executor.n_workers):  # all import it now, while this process does
-                executor.submit(_load, maker)
             search = search.replace(map=executor.ordered_map)
         with warnings.catch_warnings(action="ignore", category=TargetMissedWarning):  # it is worded below
             function = pkgutil.resolve_name(maker)
@@ -118,7 +116,3 @@ def _is_earlier_output(source: Path, folder: Path) -> bool:
 def _target(measure: str, *numbers: str) -> Target:
     value, tolerance = map(number_or_name, numbers)  # `Target` refuses what is no number
     return Target(import_function(measure) if ":" in measure else measure, value, tolerance)  # type: ignore[arg-type]
-
-
-def _load(maker: str) -> None:
-    pkgutil.resolve_name(maker)

@@ -120,7 +120,7 @@ class Objective:
     def targets(self) -> dict[str, Any]:
         """Return the targets of the matrix that `labels` gives, as keywords for `target_distance`."""
         terms = self.terms
-        cardinality = self.terms.cardinality
+        cardinality = terms.cardinality
         if len(self.earlier) > len(self.fixed):
             cardinality += measures.cardinality(self.inputs.unpack(self.earlier))
         return {

@@ -68,7 +68,8 @@ def make_report(fit: Fit, clean: Mapping[str, NDArray[np.int32]], settings: Sett
         paid = _measure_penalties(penalties, clean, searched)
     misses += _rule_misses(entries, guards, settings)
     if misses and fitter is not None:
-        misses += _likely_causes(fit.targets, outcomes, guards, settings)
+        misses += _likely_causes(outcomes, guards, settings)
+    search = fitter and settings_of(fitter.search) | {"swapped": fitter.runs.operators}
     report = {
         "format_version": REPORT_VERSION,
         "version": __version__,
@@ -79,7 +80,7 @@ def make_report(fit: Fit, clean: Mapping[str, NDArray[np.int32]], settings: Sett
         "targets": outcomes,
         "penalties": paid,
         "guards": [guard.__name__ for guard in guards],
-        "settings": settings.as_json() | {"search": _describe_search(fitter)},
+        "settings": settings.as_json() | {"search": search},
         "effort": _effort(fitter),
         "splits": {split: entries[split] for split in SPLITS},
         FRESH: entries[FRESH],
@@ -113,7 +114,8 @@ def report_noise(
 
 def measure(Y: Any, settings: Settings, name: str) -> Report:
     """Return one matrix's entry. A measure that is undefined, as on no rows, is None."""
-    (n_rows, n_labels), signed, chance = Y.shape, settings.signed, stream(settings.rows_seed, "chance", name)
+    n_rows, n_labels = Y.shape
+    chance = stream(settings.rows_seed, "chance", name)
     n_unlabeled = count_unlabeled(Y)
 
     def defined(function: Callable[..., Any], **options: Any) -> Any:
@@ -123,8 +125,8 @@ def measure(Y: Any, settings: Settings, name: str) -> Report:
         "n_rows": n_rows,
         "cardinality": defined(measures.cardinality),
         "density": defined(measures.density),
-        "dependency": defined(measures.dependency, signed=signed),
-        "chance_dependency": defined(measures.chance_dependency, signed=signed, random_state=chance),
+        "dependency": defined(measures.dependency, signed=settings.signed),
+        "chance_dependency": defined(measures.chance_dependency, signed=settings.signed, random_state=chance),
         "mean_ir": defined(measures.mean_ir),
         "unlabeled_share": n_unlabeled / n_rows if n_rows else None,
         "unlabeled_rows": n_unlabeled,
@@ -205,23 +207,16 @@ def _rule_misses(entries: Report, guards: Sequence[Penalty], settings: Settings)
     return misses
 
 
-def _likely_causes(
-    targets: Sequence[Target], outcomes: Report, guards: Sequence[Penalty], settings: Settings
-) -> list[str]:
+def _likely_causes(outcomes: Report, guards: Sequence[Penalty], settings: Settings) -> list[str]:
     if dominant_labels in guards and (settings.cardinality or 0) >= DOMINANT_SHARE * settings.n_labels:
         return [
             f"the cause is the guard that keeps each label off more than {DOMINANT_SHARE:.0%} of the rows, which this "
             "cardinality needs; frequencies over that share lift it, as does the weight 0 for dominant_labels"
         ]
-    for cap in (target for target in targets if isinstance(target, MaxCorrelation)):
-        outcome = outcomes[cap.name]
-        if outcome["met"] and max(outcome["reached"][split] for split in outcome["judged_on"]) > cap.value - _NEAR_CAP:
-            return [f"a possible cause is max_correlation={cap.value:g}, which 1 lifts"]
+    cap = outcomes.get("max_correlation")
+    if cap and cap["met"] and max(map(cap["reached"].get, cap["judged_on"])) > cap["value"] - _NEAR_CAP:
+        return [f"a possible cause is max_correlation={cap['value']:g}, which 1 lifts"]
     return []
-
-
-def _describe_search(fitter: Fitter | None) -> Report | None:
-    return None if fitter is None else settings_of(fitter.search) | {"swapped": fitter.runs.operators}
 
 
 def _effort(fitter: Fitter | None) -> dict[str, int]:
