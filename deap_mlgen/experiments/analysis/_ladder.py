@@ -52,9 +52,18 @@ def report_ladder(
         axes = plot_critical_difference(
             tested, "evaluations_to_target", compare="search", pair_by="problem", higher_is_better=False
         )
-        caption = "Here and in the tests, a miss comes after every success, and misses go by their final loss."
-        report.figure("figure-critical-difference", axes.figure, caption)
-        report.section("The ladder of targets", "Each run has 16 targets, which are losses from 1,000 down to 1.")
+        report.figure(
+            "figure-critical-difference",
+            axes.figure,
+            "Each search's mean rank over the instances, by its evaluations to the target. A miss comes after every "
+            "success, and misses go by their final loss. The bars are corrected over all pairs, so they may join two "
+            "searches that the fewer tests below tell apart.",
+        )
+        report.section(
+            "The ladder of targets",
+            "Each run has 16 targets, which are losses from 1,000 down to 1. The first figure has all settings, and "
+            "each later one those with one number of labels.",
+        )
         for n_labels, part in [("all", passed), *passed.groupby("n_labels")]:
             axes = plot_ecdf(part, budget=budget)
             axes.set(ylabel="targets passed", title=f"n_labels: {n_labels}")

@@ -14,10 +14,17 @@ def report_searches(report: Report, comparison: SearchComparison) -> None:
     # The median cost of the successes alone would favour a search that seldom succeeds.
     costs = ["expected_evaluations", *set(comparison.criteria) - {"evaluations_to_target"}]
     best = best_of(summary[costs], -1).join(best_of(summary[["success_rate"]], 1))
-    report.section(f"Searches, on a budget of {comparison.budget:,} evaluations")
+    report.section(
+        f"Searches, on a budget of {comparison.budget:,} evaluations",
+        "The loss and the errors are medians over all runs, and evaluations_to_target is the median of the "
+        "successes. expected_evaluations (ERT) is all evaluations over the number of successes.",
+    )
     report.table("table-searches", summary, best=best)
     if len(comparison.tests):
-        report.section("Wilcoxon tests, on the same problems")
+        report.section(
+            "Wilcoxon tests, on the same problems",
+            "p_holm is corrected over this table's pairs, within each criterion.",
+        )
         report.table("table-wilcoxon", comparison.tests)
     if comparison.paired:
         add_factors(report, comparison.paired)
