@@ -10,6 +10,7 @@ import math
 import sys
 from collections.abc import Sequence
 from itertools import chain
+from typing import Any
 
 import numpy as np
 
@@ -61,6 +62,7 @@ _MOVE_ODDS_ON_MANY_ROWS = (0.8, 0.04, 0.14, 0.02, 0, 0)
 _MANY_ROWS = 50_000
 _MOVE_ODDS_FOR_COUNTS = (0.05, 0.4, 0.35, 0.15, 0.05, 0)
 _MOVE_ODDS_FOR_TWINS = (0.01, 0.04, 0.02, 0.04, 0.02, 0.87)
+_TWIN_KICKS = np.cumsum((0, 0.1, 0.1, 0.8))  # its usual moves are too fine to be kicks
 _DOWNHILL_ODDS_FOR_BARE_ROWS = 0.4
 
 
@@ -109,11 +111,9 @@ class Annealer:
 
     def resize(self, n_moves: int, *, evens: bool = False) -> None:
         """Slide each label that does not have its number of training rows, or every label to its planned size."""
-        only_slides = np.ones_like(self._odds)
-        schedule = CoolingStep(math.inf, 0.0, np.zeros(4), self._multipliers, only_slides, sizes=(1.0, 1.0))
         for label in self._free[:n_moves]:  # a parent's slide changes the counts of its children
             if evens or label in self._objective.miscounted(self._work.tally):
-                self._anneal(1, np.array([label]), schedule, stop_on_target=False)
+                self._force([label], np.ones(6), (1.0, 1.0))  # only slides
 
     def resemble(self, n_moves: int, start: float = 0.0, keep: int | None = None) -> None:
         """Cool a twin down, from `start` in its schedule, while the training split takes over from all splits."""
@@ -176,10 +176,13 @@ class Annealer:
     def kick(self, label: int) -> None:
         """Make one move on `label`, and keep it however bad it is."""
         self._work.best.loss[0] = math.inf
-        none_downhill = self._odds / self._odds[-2]
-        schedule = CoolingStep(math.inf, 0.0, np.zeros(4), self._multipliers, none_downhill)
-        self._anneal(1, self._mover(label), schedule, stop_on_target=False)
+        self._force(self._mover(label), _TWIN_KICKS if self._objective.terms.twin else self._odds)
         self._work.best.loss[0] = self._work.loss()
+
+    def _force(self, label: Any, odds: np.ndarray, sizes: tuple[float, float] = ANY_SIZE) -> None:
+        """Make one move whatever it costs."""
+        schedule = CoolingStep(math.inf, 0.0, np.zeros(4), self._multipliers, odds, sizes=sizes)
+        self._anneal(1, label, schedule, stop_on_target=False)
 
     def best_shapes(self) -> list[Shape]:
         return self._work.best_shapes()
