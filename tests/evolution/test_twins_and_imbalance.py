@@ -171,12 +171,16 @@ def test_a_users_penalty_shapes_a_twin_whatever_the_map():
     )
     reference.assert_same_benchmark(serial, shared)
     assert serial.converged
+    # One seed decides little, on 60 penalised rows.
+    shaped = [serial, *(twin(Y, search=search, fit="splits", random_state=seed) for seed in (1, 2, 3))]
+    unshaped = [twin(Y, fit="splits", random_state=seed) for seed in range(4)]
     penalized, plain = (
-        sum(first_rows(getattr(each, split).Y) for split in reference.SPLITS)
-        for each in (serial, twin(Y, fit="splits", random_state=0))
+        sum(first_rows(getattr(each, split).Y) for each in twins for split in reference.SPLITS)
+        for twins in (shaped, unshaped)
     )
     assert penalized < plain / 2
-    assert reference.correlation_error(serial.train.Y, Y) < 0.012  # the trials mend what their kicks spoil
+    errors = [reference.correlation_error(each.train.Y, Y) for each in shaped]
+    assert np.mean(errors) < 0.012  # the trials mend what their kicks spoil
     assert serial.hypothesis[6] == serial.hypothesis[0]
 
 
