@@ -187,8 +187,8 @@ def _confirm(fitter: Fitter, rows: Rows, targets: list[Target], n_rounds: int) -
     n_rows = _confirming_rows(fitter.problem(), rows[:_FIRST_ROWS], targets)
     targets = [_with_tolerance_for(n_rows, target, settings) for target in targets]
     # One of many frequencies would be out by chance alone, so after a first correction they get more rows.
-    has_many = len(settings.wanted_frequencies) > _FEW_FREQUENCIES
-    n_later = min(3 * n_rows, _MOST_CONFIRMING_CELLS // settings.n_labels) if has_many else n_rows
+    has_many = _FEW_FREQUENCIES < len(settings.wanted_frequencies) <= SLOW_LABELS  # past those, memory forbids it
+    n_later = 3 * n_rows if has_many else n_rows
     is_repaired = True
     for attempt in range(1, n_rounds + 1):
         rng = stream(settings.seed, "confirmation", len(fitter.runs.logbook), attempt)
