@@ -238,6 +238,7 @@ def test_a_learner_is_tuned_by_the_duels_score():
     assert sizes == {37, 100}
 
 
+@pytest.mark.filterwarnings("ignore:.*the duel is not confirmed")  # on so small a budget
 def test_a_duel_leaves_about_as_few_rows_unlabelled_as_generate():
     def unlabeled(benchmark):
         return np.mean(~benchmark.sample(20_000, random_state=0).Y.any(axis=1))

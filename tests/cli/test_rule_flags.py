@@ -49,7 +49,7 @@ def test_a_number_is_the_depth_of_a_random_tree(capsys):
 
 
 def test_the_violations_of_a_learner_count_a_benchmarks_exclusive_groups():
-    main([*GENERATE, "--exclusive=0,1,2"])
+    main(["generate", "--n-labels=5", "--cardinality=2", "--dependency=none", "--exclusive=0,1,2", *GENERATE[-2:]])
     benchmark = Benchmark.load("out/benchmark.npz")
     for result in (holdout(benchmark, "br-tree"), cross_validate(benchmark, "br-tree", cv=2, random_state=0)):
         shares = [np.mean(fold.predictions[:, :3].sum(axis=1) > 1) for fold in result.folds]

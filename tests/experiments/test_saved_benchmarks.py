@@ -49,12 +49,13 @@ def table(tmp_path_factory):
         return run_experiment(spec, folder / "out")
 
 
+@pytest.mark.filterwarnings("ignore:.*taken as they are")
 def test_variants_and_copies_are_one_problem(table):
     runs = compare_learners(table.query("dataset != 'twin'"), missed="keep").runs
     problems = sorted(" ".join(sorted(set(names))) for _, names in runs.groupby("problem").setting)
     assert problems == ["again other", "base noisy varied", "copy real", "missed", "second", "wider"]
     with pytest.raises(ValueError, match="variants of one problem"):
-        plot_critical_difference(table.query("dataset not in ('twin', 'missed')"))
+        plot_critical_difference(table.query("dataset not in ('twin', 'missed')"), missed="keep")
 
 
 def test_a_saved_miss_is_refused_and_the_way_out_is_one_that_works(table):

@@ -45,6 +45,10 @@ def test_a_finished_folder_opens_and_a_rerun_does_no_work_and_changes_no_cell(sa
     for old, new in zip(tables, [after.table, after.curves(), after.folds(), after.measures()], strict=True):
         is_duel = old.get("winner", pd.Series(None, old.index)).notna()  # its own operators no longer have labels
         kept = [name for name in old if not (is_duel.any() and name in ("select", "mate", "mutate", "region"))]
+        if "allow_unlabeled" in old:  # a difficulty twin had no such setting, and now shows the one that it kept
+            old["allow_unlabeled"] = old["allow_unlabeled"].fillna(
+                new["allow_unlabeled"].where(new["allow_unlabeled"].eq(True))
+            )
         pd.testing.assert_frame_equal(new[kept], old[kept], check_dtype=False)
 
 

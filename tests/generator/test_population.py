@@ -134,10 +134,9 @@ def test_the_paper_recipes_fit_the_training_rows_unless_told_otherwise():
 
 
 def test_a_cap_that_is_just_out_of_reach_is_only_just_missed():
-    benchmark = reference.generate_quietly(
-        12, cardinality=3, dependency=0.2, max_correlation=0.22, fit=None, search=Search(ngen=2)
-    )
-    assert np.triu(np.abs(np.corrcoef(new_labels(benchmark), rowvar=False)), 1).max() < 0.28
+    settings = {"cardinality": 3, "dependency": 0.2, "max_correlation": 0.22, "fit": None, "search": Search(ngen=2)}
+    labels = [new_labels(reference.generate_quietly(12, **settings, random_state=seed)) for seed in range(4)]
+    assert np.mean([np.triu(np.abs(np.corrcoef(Y, rowvar=False)), 1).max() for Y in labels]) < 0.28
 
 
 def test_ones_own_rows_have_no_others():

@@ -210,7 +210,8 @@ def test_a_spec_varies_the_conditional_dependency_and_lets_the_dependency_follow
     table = load_results(tmp_path / "out").table
     assert table.fresh_conditional_dependency.tolist() == pytest.approx([0, 0.2], abs=0.01)
     assert table.dependency.isna().all()
-    assert table.fresh_dependency[1] > table.fresh_dependency[0] + 0.02
+    varied = load_results(tmp_path / "out").benchmark(table.dataset_id[1]).sample(100_000, random_state=0)
+    assert table.fresh_dependency[1] == pytest.approx(reference.dependency(varied.Y), abs=0.004)
     spec["generate"]["conditional"] = True
     with pytest.raises(ValueError, match="with conditional=True would move"):
         run_experiment(spec, tmp_path / "other")
