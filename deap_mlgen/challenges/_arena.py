@@ -62,6 +62,7 @@ class Arena:
         may_blur = jitter_of(start) if start else not asked.given & {"n_hidden", "uncertainty"}
         self.chooses_jitter = bool(may_blur) and asked.uncertainty is None
         label_targets = tuple(target for target in asked.targets if not isinstance(target, LearnerTarget))
+        self._has_difficulty = len(label_targets) < len(asked.targets)
         self.request = replace(asked.seeded(seed), targets=label_targets)
         cardinality = max(asked.cardinality or 1, 0.1)
         rough = Search(penalties=search.penalties, tolerance=(_ROUGH_TOLERANCE[0] * cardinality, _ROUGH_TOLERANCE[1]))
@@ -70,7 +71,7 @@ class Arena:
         self.styles = Styles(self.request, self.objective)
         self.most_unlabeled = 1.0
         # A gap must not be bought with more unlabelled rows than `generate` leaves, but a `Difficulty` comes first.
-        if penalties_of(search).get(unlabeled_rows) and self.request.targets == tuple(asked.targets):
+        if penalties_of(search).get(unlabeled_rows) and not self._has_difficulty:
             with SEARCHING, seeded_globals(seed, "unlabeled"), counting(None):
                 usual = self._with_asked_jitter(build_toolbox(self.objective, asked.style, refine=False).individual())
                 (usual,) = build_toolbox(self._objective_of(usual), asked.style, refine=True).refine(usual)
@@ -83,7 +84,9 @@ class Arena:
             toolbox.unregister(alias)
         toolbox.register("region", new_shape, styles=self.styles)
         if self._start is None:
-            toolbox.register("individual", init_styled, region, self.request.n_labels, self.styles, self.chooses_jitter)
+            # A high score needs a few large labels, while a gap is mostly wider on even ones.
+            allowed = self.chooses_jitter, self._has_difficulty
+            toolbox.register("individual", init_styled, region, self.request.n_labels, self.styles, *allowed)
         else:
             toolbox.register("individual", _near, self._start, Alias(toolbox, "mutate"))
         freedoms = {"keeps_forms": bool(self._start), "blurs": self.chooses_jitter}

@@ -31,11 +31,13 @@ def new_shape(style: LabelStyle | None = None, label: int = 0, *, styles: Styles
     return styles.draw(style or styles.random(), label)
 
 
-def init_styled(new_region: Callable[..., Shape], n_labels: int, styles: Styles, blurs: bool) -> Hypothesis:
-    """Return a hypothesis whose labels share one random style. With `blurs`, it may have jitter."""
+def init_styled(
+    new_region: Callable[..., Shape], n_labels: int, styles: Styles, blurs: bool, uneven: bool
+) -> Hypothesis:
+    """Return a hypothesis whose labels share one random style. It may have jitter, or unequal labels, if allowed."""
     style = styles.random()
     individual = Hypothesis((_drawn(new_region, style, label, styles) for label in range(n_labels)), rules=styles.rules)
-    if random.random() < _UNEVEN_SHARE:
+    if random.random() < _UNEVEN_SHARE * uneven:
         styles.resize(individual, _other_shares(styles.shares_of(individual), _UNEVEN_SPREAD))
     if blurs and random.random() < _BLURRED_SHARE:
         styles.blur(individual, random.uniform(*_BLURS))
