@@ -107,6 +107,7 @@ def test_a_killed_duel_resumes_to_the_same_result_under_another_map(found, tmp_p
     assert random.getstate() == state
 
 
+@pytest.mark.filterwarnings("ignore:.*the duel is not confirmed")  # it has no generations
 def test_a_checkpoint_refuses_a_score_of_the_same_name_that_is_better_the_other_way(tmp_path):
     search = SHORT.replace(ngen=0, checkpoint=tmp_path / "duel.npz")
     short_duel(score={"own": Score(hamming_loss, "labels", False)}, search=search)
@@ -243,9 +244,9 @@ def test_a_duel_leaves_about_as_few_rows_unlabelled_as_generate():
     def unlabeled(benchmark):
         return np.mean(~benchmark.sample(20_000, random_state=0).Y.any(axis=1))
 
-    settings = SMALL | {"cardinality": 3, "n_features": 10, "random_state": 0}
-    found = duel(WINNER, LOSER, 10, **settings, search=Search(max_evals=16))
-    assert unlabeled(found) < unlabeled(generate(10, **settings)) + 0.03
+    settings = SMALL | {"cardinality": 3, "n_features": 10}
+    found = [duel(WINNER, LOSER, 10, **settings, search=Search(max_evals=16), random_state=seed) for seed in range(3)]
+    assert np.mean(list(map(unlabeled, found))) < unlabeled(generate(10, **settings, random_state=0)) + 0.03
 
 
 def test_deaps_own_loop_runs_on_the_toolbox_of_a_duel():
