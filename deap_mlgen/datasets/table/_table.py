@@ -21,7 +21,7 @@ from .._spelling import header_cells
 from ._header import TableRow
 
 _WOULD_RUN = re.compile(rf"\s*(?!(?:{'|'.join(NUMBER.values())})\s*$)[-=+@]")
-N_THREADS = min(os.cpu_count() or 1, 6)  # as many as pandas reads with
+N_THREADS = min(os.cpu_count() or 1, 6)
 _ROWS = pa.list_(pa.large_string())
 
 
