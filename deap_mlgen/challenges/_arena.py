@@ -62,7 +62,7 @@ class Arena:
         may_blur = jitter_of(start) if start else not asked.given & {"n_hidden", "uncertainty"}
         self.chooses_jitter = bool(may_blur) and asked.uncertainty is None
         label_targets = tuple(target for target in asked.targets if not isinstance(target, LearnerTarget))
-        self._has_difficulty = len(label_targets) < len(asked.targets)
+        self._has_difficulty = label_targets != tuple(asked.targets)
         self.request = replace(asked.seeded(seed), targets=label_targets)
         cardinality = max(asked.cardinality or 1, 0.1)
         rough = Search(penalties=search.penalties, tolerance=(_ROUGH_TOLERANCE[0] * cardinality, _ROUGH_TOLERANCE[1]))
