@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from .analysis._command import FolderComparison
+from .analysis._command import FolderComparison, text_rows
 from .analysis._ladder import report_ladder
 from .analysis._learners import LearnerComparison, compare_learners
 from .analysis._paired import PairedDifferences

@@ -26,6 +26,7 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    from ...experiments import text_rows
     from ...suites import profile
 
     options = {name: getattr(arguments, name) for name in _OPTIONS + _WORKERS}
@@ -35,7 +36,6 @@ def run(arguments: argparse.Namespace) -> int:
     paired = getattr(found, "paired", None)
     if paired:
         print(f"The difference from {paired.control} in {paired.score}:\n")
-    table = (paired.verdicts if paired else found.summary).round(3).astype(str)
-    print(format_table([list(table), *table.to_numpy().tolist()]))
+    print(format_table(text_rows(paired.verdicts if paired else found.summary)))
     print(f"\nThe report, with its figures and the text to cite, is {Path(arguments.output, 'report.md')}")
     return 0

@@ -63,9 +63,7 @@ class FolderComparison:
 
     def tables(self) -> list[list[list[str]]]:
         """Return the summary, and any tests and verdicts, as rows of text under a header."""
-        from ._report import rounded
-
-        return [[list(table), *rounded(table).to_numpy().tolist()] for table in self.shown if len(table)]
+        return [text_rows(table) for table in self.shown if len(table)]
 
     def as_json(self) -> dict[str, Any]:
         rows = {name: table.to_dict("records") for name, table in self.stored.items()}
@@ -83,6 +81,12 @@ class FolderComparison:
             report = Report("An operator study")
             report_searches(report, self.found)
         return report
+
+
+def text_rows(table: "DataFrame") -> list[list[str]]:
+    from ._report import rounded
+
+    return [list(table), *rounded(table).to_numpy().tolist()]
 
 
 def _select(table: "DataFrame", where: list[str]) -> "DataFrame":
