@@ -119,8 +119,8 @@ class Arena:
         """The `labels` alias, under the individual's own jitter."""
         return self._objective_of(shapes).labels(shapes, split)
 
-    def unlabeled_cost(self, share: float) -> float:
-        return _UNLABELED_WEIGHT * max(share - self.most_unlabeled, 0)
+    def unlabeled_cost(self, Y: Any) -> float:
+        return _UNLABELED_WEIGHT * max(unlabeled_rows(Y) - self.most_unlabeled, 0)
 
     def _with_asked_jitter(self, individual: Hypothesis) -> Hypothesis:
         """Where the caller gave an uncertainty, return a copy with the jitter that these shapes need for it."""
@@ -139,7 +139,7 @@ class Arena:
     def _penalty(self, shapes: Sequence[Shape]) -> float:
         objective = self._objective_of(shapes)
         off_target = 0 if objective.on_target(shapes) else _OFF_TARGET_WEIGHT * objective(shapes)[0]
-        return off_target + self.unlabeled_cost(unlabeled_rows(objective.labels(shapes)))
+        return off_target + self.unlabeled_cost(objective.labels(shapes))
 
     def _draw(self, shapes: Sequence[Shape], seed: int) -> Drawn:
         return on_new_rows(self.judge, self.request, shapes, seed)

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._common.checks import check_flag
-from .._common.random import RandomState, seeded_globals
+from .._common.random import RandomState, seeded_globals, stream
 from ..datasets import Dataset
 from ..evolution import Checkpoint, Map
 from ..generator import (
@@ -42,6 +42,7 @@ from ._search import (
 
 _MOST_FINALISTS = 6
 _AT_ONCE = 2
+_COUNTED_ROWS = 50_000  # for a finalist's share of unlabelled ones
 # Draws for each finalist, and for the report. A score that must be hit needs more of them than a gap does.
 _GAP_DRAWS = (3, 10)
 _TARGET_DRAWS = (12, 20)
@@ -150,7 +151,8 @@ def _finalist(arena: Arena, benchmark: Benchmark, tryout: Tryout) -> _Finalist:
         return _Finalist(*flaws, loss, benchmark)
     surplus = judge.surplus(tryout.mean)
     if math.isnan(surplus):  # a score that is a target comes first, and jitter always leaves more rows unlabelled
-        loss += arena.unlabeled_cost(benchmark.report["fresh"]["unlabeled_share"])
+        labels = origin_of(benchmark)[0].many_labels(stream(arena.request.seed, "unlabeled"), _COUNTED_ROWS)
+        loss += arena.unlabeled_cost(labels)
     return _Finalist(*flaws, loss, benchmark, surplus, math.isnan(surplus) or judge.is_near(tryout.mean))
 
 
