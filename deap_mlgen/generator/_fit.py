@@ -74,12 +74,9 @@ def fit_population(fitter: Fitter) -> Fit:
                 'under fit="population", which searches on that many; use fit="splits"'
             )
     n_first = min(_first_rows(settings), len(rows)) if fitter.can_repair else len(rows)
-    for _ in range(
-        _MOST_STARTS if fitter.can_repair and settings.original is None and settings.n_labels <= SLOW_LABELS else 1
-    ):
-        is_promising = fitter.explore(
-            [rows[:n_first]], fitter.before_redrawing(_first_aims(settings, targets, n_first))
-        )
+    may_start_anew = fitter.can_repair and settings.original is None and settings.n_labels <= SLOW_LABELS
+    for _ in range(_MOST_STARTS if may_start_anew else 1):
+        is_promising = fitter.explore([rows[:n_first]], _on_sample(fitter, targets, n_first))
         if settings.original and fitter.can_repair:  # it moves on some of the rows, and later only slides on them all
             is_promising = True  # although a few of its counts may yet be off
             _repair_on_more_rows(fitter, rows[: max(2 * _TWIN_ROWS, 10 * settings.original.n_rows)], n_first, targets)
@@ -160,24 +157,23 @@ def sample_objective(settings: Settings, search: Search, seed: int, n_rows: int)
     return fitter.objective(0, [rows], fitter.before_redrawing(_on_new_rows(fitter.settings, n_rows)))
 
 
-def _first_aims(settings: Settings, targets: list[Target], n_rows: int) -> list[Target]:
-    """A sample overstates the dependency by about 1 / a label's rows, which a repair of many labels cannot make up."""
-    if settings.n_labels <= SLOW_LABELS or not settings.cardinality:
-        return targets
-    bias = settings.n_labels / settings.cardinality / n_rows
+def _on_sample(fitter: Fitter, targets: list[Target], n_rows: int) -> list[Target]:
+    """A sample overstates the dependency by about 1 / a label's rows. Aiming off by that saves most of the repairs."""
+    n_labels = fitter.settings.n_labels
+    bias = n_labels / (n_labels + n_rows * (fitter.settings.cardinality or np.inf))
     return [
         each.replace(value=each.value + (1 - each.value) * bias) if each.name == "dependency" else each
-        for each in targets
+        for each in fitter.before_redrawing(targets)
     ]
 
 
 def _repair_on_more_rows(fitter: Fitter, rows: Rows, n_rows: int, targets: list[Target]) -> None:
-    aims = fitter.before_redrawing(_aimed(targets, [0.0] * len(targets)))
+    aims = _aimed(targets, [0.0] * len(targets))
     while n_rows < len(rows):
         n_rows = len(rows) if 2 * _GROWTH * n_rows > len(rows) else _GROWTH * n_rows
         fitter.tune(min(n_rows, _MOST_TUNING_ROWS))
         # Short of all rows, the sampling error is more than what closer aims would gain.
-        fitter.repair([rows[:n_rows]], aims if n_rows == len(rows) else fitter.before_redrawing(targets))
+        fitter.repair([rows[:n_rows]], _on_sample(fitter, aims if n_rows == len(rows) else targets, n_rows))
 
 
 def _confirm(fitter: Fitter, rows: Rows, targets: list[Target], n_rounds: int) -> Confirmation:
