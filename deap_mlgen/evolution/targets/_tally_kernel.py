@@ -147,30 +147,26 @@ def contribution(tally: Tally, label: int, n_others: int, column: np.ndarray, pa
         n_rows = float(tally.n_rows[split])
         words = tally.bounds[split], tally.bounds[split + 1]
         count, newly_labeled = _count_rows(column, words, bits, tally.covered, common[:n_others], 0)
-        correlated, n_common, n_equal = 0.0, 0, 0
-        sizes, other_scales, whole_count = counts[split], scales[split], int(count)
-        for other in range(n_others):  # apart from the sum below, which cannot vectorise
+        correlated, n_common, n_equal, n_over, excess = 0.0, 0, 0, 0, 0.0
+        sizes, other_scales, whole_count, scale = counts[split], scales[split], int(count), label_scale(count, n_rows)
+        for other in range(n_others):  # apart from the sums below, which cannot vectorise
             n_common += common[other]
             n_equal += (common[other] == whole_count) & (sizes[other] == count) & (other != label)
         for other in range(n_others):
             covariance = n_rows * common[other] - count * sizes[other]
             correlated += (covariance if signed else abs(covariance)) * other_scales[other] * common[other]
+            both = scale * other_scales[other]
+            if abs(covariance) * both > cap / 2 and cap < 1:
+                size = abs(covariance) * both + margin * min(math.sqrt(n_rows * both), _MOST_UNSURE)
+                if not within(size, cap):
+                    n_over += 1
+                    excess += (size - cap) * (1 + (size - cap) / _CAP_BEND)
         sums = correlated, float(n_common), float(n_equal)
         _write_part(count, n_rows, newly_labeled, sums, tally.dominant_share, part[split])
+        part[split, OVER_CAP] = n_over
+        part[split, CAP_EXCESS] = excess
         if len(tally.wanted.frequencies):
             _wanted_part(tally, split, label, n_others, count, part[split])
-        if cap < 1:
-            n_over, excess, scale = 0, 0.0, label_scale(count, n_rows)
-            for other in range(n_others):
-                both = scale * other_scales[other]
-                size = abs(n_rows * common[other] - count * sizes[other]) * both
-                size += margin * min(math.sqrt(n_rows * both), _MOST_UNSURE) * (size > cap / 2)
-                over = not within(size, cap)
-                n_over += over
-                past = size - cap
-                excess += over * past * (1 + past / _CAP_BEND)
-            part[split, OVER_CAP] = n_over
-            part[split, CAP_EXCESS] = excess
 
 
 @helper
