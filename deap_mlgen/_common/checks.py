@@ -9,6 +9,8 @@ from typing import Any
 
 import numpy as np
 
+from .matrices import is_sparse
+
 # Four bytes a cell: `Y.T @ Y` on one-byte integers overflows in silence past 127 rows.
 LABEL_DTYPE = np.int32
 MAX_LABELS = 5_000
@@ -106,7 +108,7 @@ def check_inputs(name: str, X: Any) -> np.ndarray:
 
 def check_stored_inputs(name: str, X: Any) -> Any:
     """Return the same as `check_inputs`, but a sparse matrix as CSR."""
-    if not hasattr(X, "tocsr") or X.ndim != 2:
+    if not is_sparse(X) or X.ndim != 2:
         return check_inputs(name, X)
     matrix = X.tocsr()
     if len(wrong := np.flatnonzero(~np.isfinite(matrix.data))):

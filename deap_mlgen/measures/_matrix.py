@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from .._common.checks import as_matrix, check_labels, row_chunks
 from .._common.hierarchy import default_names
+from .._common.matrices import is_sparse
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +59,7 @@ def label_matrix(Y: Any, name: str = "Y") -> Any:
         return Y
     if hasattr(Y, "iloc") and Y.ndim == 2:
         Y = _from_frame(Y)
-    matrix = check_sparse_labels(name, Y) if hasattr(Y, "tocsr") else check_labels(name, Y)
+    matrix = check_sparse_labels(name, Y) if is_sparse(Y) else check_labels(name, Y)
     if 0 in matrix.shape:
         raise ValueError(f"{name} must have at least one row and one label, got the shape {matrix.shape}")
     return matrix

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..._common.checks import as_matrix, row_chunks
+from ..._common.matrices import is_sparse
 from ..._common.random import stream
 from ...datasets import SPLITS, Dataset, frame_inputs
 
@@ -72,7 +73,7 @@ def _as_dataset(X: Any) -> Dataset:
         return frame_inputs(X)
     if np.ma.is_masked(X):
         X = np.ma.filled(X.astype(np.float64), np.nan)
-    matrix = X.tocsr() if hasattr(X, "tocsr") and X.ndim == 2 else as_matrix("X", X)
+    matrix = X.tocsr() if is_sparse(X) and X.ndim == 2 else as_matrix("X", X)
     if matrix.dtype.kind not in "biufO":
         raise ValueError(f"X must hold real numbers, got {matrix.dtype}; for texts or dates, pass a pandas frame")
     _check_exact(matrix if isinstance(matrix, np.ndarray) else matrix.data, "X")
