@@ -119,7 +119,8 @@ def read_workbook(file: InputFile, options: Options) -> Table:
     content = file.read()
     with file.binary("workbook"), zipfile.ZipFile(io.BytesIO(content)) as archive:
         file.check_size(unzipped_size(archive))
-        sheet = CalamineWorkbook.from_filelike(io.BytesIO(content)).get_sheet_by_name(_check_sheets(archive))
+        book = CalamineWorkbook.from_filelike(io.BytesIO(content))
+        sheet = book.get_sheet_by_name(_check_sheets(archive), load_merged_cells=True)
         values = sheet.to_python(skip_empty_area=False)
     grid = [list(map(as_typed, row)) for row in values]
     for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
