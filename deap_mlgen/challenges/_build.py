@@ -74,7 +74,7 @@ def build_challenge(
     search = with_defaults(search, "styles")
     judge = judge_of(goals, asked)
     free = sorted({"shape", "n_faces", "n_hidden"} - asked.given)
-    seed, checkpoint = open_checkpoint(asked, search, random_state, learners=judge.names, chosen=free)
+    seed, checkpoint = open_checkpoint(asked, search, random_state, start, learners=judge.names, chosen=free)
     if is_from_first_release and "n_hidden" in free and start is None:
         asked = replace(asked, n_hidden=_FIRST_N_HIDDEN, given=asked.given | {"n_hidden"})
     arena = Arena(judge, asked, search, seed, start)
@@ -188,7 +188,7 @@ def _describe_choice(benchmark: Benchmark) -> None:
         **measured,
         "summary": summary,
     }
-    benchmark.report.setdefault("notes", []).append(summary)
+    benchmark.report["notes"].append(summary)
 
 
 def _form(shape: Shape) -> str:

@@ -244,7 +244,7 @@ def build(
     check_flag("progress", progress)
     settings.inputs.check()
     column_names(settings)  # refuses a clash now, and not after the search
-    seed, checkpoint = open_checkpoint(settings, search, random_state)
+    seed, checkpoint = open_checkpoint(settings, search, random_state, start)
     settings = settings.seeded(seed, rows_seed)
     with SEARCHING:
         fitter = Fitter(settings, search, checkpoint, progress, start)
@@ -354,10 +354,10 @@ def _with_other_correlation(benchmark: Benchmark, changes: dict[str, Any]) -> Be
         variant = _deliver(fit, settings)
     variant.report["effort"] |= report.get("effort", {})
     variant.report["settings"]["search"] = report.get("settings", {}).get("search")
-    # A later variant holds the dependency to which this one has moved.
+    # A later variant holds the dependency to which this one has moved, and the base's other targets.
     labels = np.vstack(list(variant.clean.values())) if fit.fresh is None or not base.fits_population else fit.fresh
     held = None if base.dependency is None else dependency(labels, signed=base.signed)
-    settings = replace(settings, dependency=held, max_correlation=base.max_correlation)
+    settings = replace(settings, dependency=held, max_correlation=base.max_correlation, targets=base.targets)
     return replace(variant, logbook=benchmark.logbook, settings=settings)
 
 

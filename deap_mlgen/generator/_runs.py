@@ -31,7 +31,7 @@ from ..evolution import (
     spent_evaluations,
     unwrap,
 )
-from ..hypothesis import Hypothesis, Shape
+from ..hypothesis import Hypothesis, Shape, checksum
 from ._search import Search, recipe_of, settings_of
 from ._settings import Settings, fill_settings
 
@@ -181,7 +181,7 @@ class Runs:
 
 
 def open_checkpoint(
-    request: Settings, search: Search, random_state: RandomState, **more: Any
+    request: Settings, search: Search, random_state: RandomState, start: Sequence[Shape] | None = None, **more: Any
 ) -> tuple[int, Checkpoint | None]:
     """Return the seed, which an existing checkpoint supplies if the user did not, and the checkpoint."""
     if search.checkpoint is None:
@@ -191,15 +191,16 @@ def open_checkpoint(
     # A longer run passes through the same generations, and each run compares the operators that `configure` leaves.
     binding = {name: value for name, value in settings_of(search).items() if name not in ("ngen", "configure")}
     binding["penalties"] = sorted(binding["penalties"])
+    varied = {"the hypothesis that is varied": start and checksum(start)}
     if checkpoint.job:
-        checkpoint.job = _upgraded(checkpoint.job)
+        checkpoint.job = varied | _upgraded(checkpoint.job)
     if checkpoint.job.get("fit", request.fit) != request.fit:
         stored = checkpoint.job["fit"]
         raise ValueError(
             f'the checkpoint {checkpoint.path} was made with fit="{stored}". To resume it, pass fit="{stored}" '
             f"(--fit {stored}); or name another checkpoint file"
         )
-    checkpoint.claim({**request.as_json(), **binding, **more, "seed": seed})
+    checkpoint.claim({**request.as_json(), **binding, **varied, **more, "seed": seed})
     return seed, checkpoint
 
 

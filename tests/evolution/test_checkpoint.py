@@ -14,7 +14,7 @@ import scipy.stats
 from deap import tools
 from reference import generate_quietly
 
-from deap_mlgen import Search, evolve, make_toolbox, operators
+from deap_mlgen import Search, evolve, generate, make_toolbox, operators
 
 SAMPLES = Path(__file__).parents[1] / "samples"
 
@@ -135,6 +135,14 @@ def test_generate_refuses_a_checkpoint_with_other_settings_and_leaves_it(tmp_pat
     with pytest.raises(ValueError, match=words):
         generate_quietly(search=Search(**common, **settings), **arguments)
     assert (tmp_path / "c").read_bytes() == before
+
+
+def test_vary_resumes_only_from_the_benchmark_that_it_began_with(tmp_path):
+    first, second = (generate(6, cardinality=2, dependency=0.2, random_state=seed) for seed in range(2))
+    arguments = {"cardinality": 1.5, "random_state": 5, "search": Search(checkpoint=tmp_path / "run.npz")}
+    assert first.vary(**arguments).hypothesis == first.vary(**arguments).hypothesis
+    with pytest.raises(ValueError, match="the hypothesis that is varied was"):
+        second.vary(**arguments)
 
 
 def test_a_foreign_or_truncated_checkpoint_is_refused_and_kept(X, tmp_path):

@@ -130,6 +130,15 @@ def test_varying_it_is_refused_where_the_probabilities_would_move(more, message)
         base.vary(conditional_dependency=0.2)
 
 
+def test_a_further_target_that_followed_the_conditional_dependency_is_held_again_by_a_later_variant():
+    base = generate(
+        8, cardinality=2, dependency=0.2, uncertainty=0.2, targets=[Target("tcs", 8.6, 0.1)], random_state=0
+    )
+    variant = base.vary(conditional_dependency=0.05)
+    assert "tcs" not in variant.report["targets"]
+    assert variant.vary(dependency=0.25, random_state=0).report["targets"]["tcs"]["met"]
+
+
 def test_varying_the_uncertainty_holds_the_inputs_and_the_other_targets(benchmark):
     certain = benchmark.vary(uncertainty=None, random_state=0)
     again = certain.vary(uncertainty=0.25, conditional_dependency=0.05, random_state=0)
