@@ -67,9 +67,8 @@ def population_splits(problem: Problem, settings: Settings) -> SplitInputs:
 
 def draw_splits(shapes: Sequence[Shape], settings: Settings, seed: int) -> list[Dataset]:
     """Return new splits of the problem with these shapes, as a learner would be given them."""
-    settings = replace(settings, rows_seed=seed)
     problem = shown_problem(Hypothesis(shapes, stages=settings.stages, jitter=jitter_of(shapes)), settings)
-    splits = population_splits(problem, settings)
+    splits = population_splits(problem, replace(settings, rows_seed=seed))
     labels = splits.labels(problem.hypothesis)
     labels |= add_noise(labels, settings.noise, seed, allow_unlabeled=settings.allow_unlabeled)
     return [Dataset(splits.shown[split], labels[split], **describe_columns(settings)) for split in SPLITS]

@@ -249,6 +249,20 @@ def test_a_duel_leaves_about_as_few_rows_unlabelled_as_generate():
     assert np.mean(list(map(unlabeled, found))) < unlabeled(generate(10, **settings, random_state=0)) + 0.03
 
 
+def test_a_duel_is_confirmed_on_the_redundant_columns_that_it_delivers():
+    seen = []
+
+    class Watcher(MLkNN):
+        def fit(self, X, Y):
+            seen.append(X)
+            return super().fit(X, Y)
+
+    found = short_duel(loser=Watcher(n_neighbors=80), n_redundant=1)
+    (mixture,) = found.problem.mixtures
+    assert not np.array_equal(seen[-1], found.train.X)
+    assert np.allclose(mixture.apply(seen[-1])[:, 0], seen[-1][:, mixture.column])
+
+
 def test_deaps_own_loop_runs_on_the_toolbox_of_a_duel():
     toolbox = make_duel_toolbox(WINNER, LOSER, 4, **SMALL, n_hidden=0, random_state=0)
     population, logbook = algorithms.eaMuPlusLambda(toolbox.population(n=4), toolbox, 4, 4, 0.2, 0.8, 2, verbose=False)
