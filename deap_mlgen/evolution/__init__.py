@@ -6,7 +6,7 @@ from ._budget import Budget, charged, counting, current_budget
 from ._evaluation import is_noisy, refined, refines
 from ._loop import Callback, check_rates, evolve, is_true, spent_evaluations
 from ._new_shapes import SHAPES, ShapeSource, Style, check_shape, check_style, random_shape
-from ._objective import Objective, set_fitness
+from ._objective import Objective
 from ._operators import (
     DEFAULT_FACES,
     cx_one_point,
@@ -14,7 +14,6 @@ from ._operators import (
     mut_mixed,
     mut_near_replica,
     mut_replace,
-    new_shapes,
     random_region,
     sel_rank_roulette,
     sel_roulette,
@@ -52,6 +51,7 @@ from .targets import (
     MEASURES,
     Cardinality,
     Correlations,
+    Dependency,
     Frequencies,
     MaxCorrelation,
     Original,

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._common.random import seeded_globals, stream
-from ..evolution import Cardinality, Correlations, Frequencies, Objective, Target, count_unlabeled
+from ..evolution import Cardinality, Correlations, Dependency, Frequencies, Objective, Target, unlabeled_rows
 from ..hypothesis import Hypothesis, fit_scaling
 from ..measures import LabelBits, cardinality
 from ._fitter import MEASURED_ROWS, Fitter
@@ -29,6 +29,7 @@ _STANDARD_ERRORS = 2.5  # of the cardinality on the confirming rows, that fit in
 _FIRST_ROWS = 2_048
 _FIRST_ROWS_PER_LABEL = 30
 _GROWTH = 8
+_OVERFIT = 10  # for each unit of dependency; chosen on random settings in the paper's ranges
 _SEARCH_ROWS = 100_000
 _MOST_SEARCH_CELLS = 20_000_000
 _FURTHER_TARGETS_ROWS = 16_000  # their measures read every row again after each move
@@ -158,12 +159,17 @@ def sample_objective(settings: Settings, search: Search, seed: int, n_rows: int)
 
 
 def _on_sample(fitter: Fitter, targets: list[Target], n_rows: int) -> list[Target]:
-    """A sample overstates the dependency by about 1 / a label's rows. Aiming off by that saves most of the repairs."""
-    n_labels = fitter.settings.n_labels
-    bias = n_labels / (n_labels + n_rows * (fitter.settings.cardinality or np.inf))
+    """Aim off by what `refine` would leave the dependency short, since to raise it on many rows is slow.
+
+    A sample overstates it by about 1 / a label's rows, and by several times that once `refine` has fitted its noise.
+    """
+    settings = fitter.settings
+    aims = fitter.before_redrawing(targets)
+    if not (fitter.can_repair and settings.cardinality):
+        return aims
+    bias = (1 + _OVERFIT * max(settings.dependency or 0, 0)) * settings.n_labels / settings.cardinality / n_rows
     return [
-        each.replace(value=each.value + (1 - each.value) * bias) if each.name == "dependency" else each
-        for each in fitter.before_redrawing(targets)
+        each.replace(value=(each.value + bias) / (1 + bias)) if isinstance(each, Dependency) else each for each in aims
     ]
 
 
@@ -205,8 +211,8 @@ def _confirm(fitter: Fitter, rows: Rows, targets: list[Target], n_rounds: int) -
             )
             if is_met and not (is_corrected or is_biased):
                 break
-            Y = LabelBits(searched.hypothesis.label_bits(rows), len(rows))
-            labeled_share = max(1 - settings.redraws * count_unlabeled(Y) / len(rows), 1e-9)
+            Y: Any = LabelBits(searched.hypothesis.label_bits(rows), len(rows))
+            labeled_share = max(1 - settings.redraws * unlabeled_rows(Y), 1e-9)
             differences = _differences(fitter, Y, labeled_share, targets, reached)
         biases = [
             bias + (new - bias) / max(attempt - has_many, 1) for bias, new in zip(biases, differences, strict=True)

@@ -9,7 +9,7 @@ from ._list import (
     penalties_in_force,
     stage_targets,
 )
-from ._measures import Cardinality, MaxCorrelation
+from ._measures import Cardinality, Dependency, MaxCorrelation
 from ._rules import check_depth, forced_correlation, is_depth, make_rules, random_tree, refuse_forbidden
 from ._target import FRESH, MEASURES, Target, is_named_measure
 from ._terms import DEFAULT_TOLERANCE, FREE, MEAN_IR_TOLERANCE, LabelTerms, Terms
