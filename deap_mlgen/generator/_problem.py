@@ -22,7 +22,6 @@ _BLOCK_ROWS = (128, 2_048)
 _MOST_DRAWS = 100  # of one row. A hypothesis that labels almost nothing leaves some rows with no label
 
 Rows = NDArray[np.float64]
-# label(inputs, their places among the rows that were drawn) gives their label matrix.
 
 
 @dataclass(frozen=True)
@@ -90,7 +89,10 @@ class Problem:
         rng: np.random.Generator,
         label: Callable[[Rows, NDArray[np.intp]], NDArray[np.integer]] | None = None,
     ) -> int:
-        """Where rows must have a label, draw each that has none again, in place. Return their number."""
+        """Where rows must have a label, draw each that has none again, in place. Return their number.
+
+        `label(rows, their places among the inputs)` may label in the hypothesis's place.
+        """
         n_redrawn = 0
         label = label or self.label
         for rows in row_chunks(len(inputs), 1, cells=1 << 13) if self.labeled_only else ():

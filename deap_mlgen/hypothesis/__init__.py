@@ -1,8 +1,8 @@
 """The DEAP individual and its parts."""
 
-from ._columns import check_shapes, checksum, compute_columns, remembered_columns, width_of
-from ._hypothesis import N_DRAWS, Hypothesis, Loss, Stage, jitter_of, label_draws, reads_every_input, stage_inputs
-from ._inputs import Extent, Inputs, unpack_bits
+from ._columns import check_shapes, checksum, remembered_columns, width_of
+from ._hypothesis import N_DRAWS, Hypothesis, Loss, Stage, jitter_of, reads_every_input, stage_inputs
+from ._inputs import Extent, Inputs
 from ._jitter import MAX_JITTER_CORRELATION, Jitter
 from ._labelsets import BEST_SCORES, DrawnLabelsets, Labelsets
 from ._packing import pack_shapes, unpack_shapes
@@ -16,7 +16,6 @@ from .shapes import (
     Ball,
     Box,
     CompiledShape,
-    OnInputs,
     Region,
     Shape,
     changed,

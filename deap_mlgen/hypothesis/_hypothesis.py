@@ -351,8 +351,8 @@ class Hypothesis(list[Any]):
 
     def labelsets(self, X: ArrayLike, n_draws: int, seed: int = 0) -> Iterator[Labelsets]:
         """Yield the distribution of each row's labelsets, whose labels have the probabilities of `predict_proba`."""
-        probits = self.probits(X)
-        if self._jitter and probits is not None and self.has_plain_jitter:
+        probits = self.probits(X) if self.has_plain_jitter else None
+        if self._jitter and probits is not None:
             return jittered_labelsets(probits, self._jitter.correlation)
         rows = map(DrawnLabelsets.of, label_draws(self, X, n_draws, np.random.default_rng(seed)))
         if not self.has_free_correlation:

@@ -147,8 +147,10 @@ def contribution(tally: Tally, label: int, n_others: int, column: np.ndarray, pa
         n_rows = float(tally.n_rows[split])
         words = tally.bounds[split], tally.bounds[split + 1]
         count, newly_labeled = _count_rows(column, words, bits, tally.covered, common[:n_others], 0)
-        correlated, n_common, n_equal, n_over, excess = 0.0, 0, 0, 0, 0.0
-        sizes, other_scales, whole_count, scale = counts[split], scales[split], int(count), label_scale(count, n_rows)
+        correlated = excess = 0.0
+        n_common = n_equal = n_over = 0
+        sizes, other_scales, whole_count = counts[split], scales[split], int(count)
+        scale = label_scale(count, n_rows)
         for other in range(n_others):  # apart from the sums below, which cannot vectorise
             n_common += common[other]
             n_equal += (common[other] == whole_count) & (sizes[other] == count) & (other != label)
@@ -156,8 +158,9 @@ def contribution(tally: Tally, label: int, n_others: int, column: np.ndarray, pa
             covariance = n_rows * common[other] - count * sizes[other]
             correlated += (covariance if signed else abs(covariance)) * other_scales[other] * common[other]
             both = scale * other_scales[other]
-            if abs(covariance) * both > cap / 2 and cap < 1:
-                size = abs(covariance) * both + margin * min(math.sqrt(n_rows * both), _MOST_UNSURE)
+            size = abs(covariance) * both
+            if size > cap / 2 and cap < 1:
+                size += margin * min(math.sqrt(n_rows * both), _MOST_UNSURE)
                 if not within(size, cap):
                     n_over += 1
                     excess += (size - cap) * (1 + (size - cap) / _CAP_BEND)

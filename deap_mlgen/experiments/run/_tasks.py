@@ -10,6 +10,7 @@ from typing import Any
 from ... import measures
 from ..._common.clock import untimed, working_seconds
 from ..._common.collector import collecting_rarely
+from ..._common.matrices import is_sparse
 from ...datasets import Dataset
 from ...generator import Benchmark, Search, TargetMissedWarning, generate
 from ..spec._data_files import is_benchmark, read_file
@@ -66,7 +67,7 @@ def _digest_of_rows(benchmark: Benchmark) -> str:
     digest = hashlib.sha256()
     for dataset in (benchmark.train, benchmark.validation, benchmark.test):
         X = dataset.X
-        for array in (X.indptr, X.indices, X.data, dataset.Y) if hasattr(X, "indptr") else (X, dataset.Y):
+        for array in (X.indptr, X.indices, X.data, dataset.Y) if is_sparse(X) else (X, dataset.Y):
             digest.update(array.tobytes())
     return digest.hexdigest()
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..._common.hierarchy import named_parents
-from ..._common.matrices import stack_rows
+from ..._common.matrices import is_sparse, stack_rows
 from ..._common.random import stream
 from .._settings import Settings
 
@@ -62,12 +62,12 @@ def add_columns(splits: dict[str, Any], mixtures: Sequence[Mixture], settings: S
 
     whole = stack_rows(list(splits.values()))
     n_rows = sum(settings.sizes)
-    by_column = whole.tocsc() if sparse.issparse(whole) else whole
+    by_column = whole.tocsc() if is_sparse(whole) else whole
     added = [mixture.apply(by_column) for mixture in mixtures]
     added += [by_column[:, [source]][rng.permutation(n_rows)] for source, rng in shuffled_columns(settings).values()]
     for number in range(settings.n_irrelevant if settings.X is None else 0):
         added.append(settings.inputs.unrelated(stream(settings.rows_seed, "irrelevant", number), n_rows, number))
-    whole = sparse.hstack([whole, *added], format="csr") if sparse.issparse(whole) else np.column_stack([whole, *added])
+    whole = sparse.hstack([whole, *added], format="csr") if is_sparse(whole) else np.column_stack([whole, *added])
     ends = np.cumsum(settings.sizes)
     return {split: whole[end - size : end] for split, size, end in zip(splits, settings.sizes, ends, strict=True)}
 
