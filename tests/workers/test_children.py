@@ -2,9 +2,10 @@
 
 import errno
 import fcntl
+import multiprocessing
 import os
 import signal
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from types import SimpleNamespace
 
 import experiment_probes
@@ -102,6 +103,13 @@ def test_bad_options_are_refused_before_anything_is_written(options, words, tmp_
     with pytest.raises(ValueError, match=words):
         run_experiment(SPEC, tmp_path / "out", **options)
     assert not (tmp_path / "out").exists()
+
+
+def test_workers_that_were_forked_during_a_run_do_not_keep_its_folder_from_the_next(tmp_path):
+    with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as pool:
+        for repeats in (1, 2):
+            with claiming(tmp_path):
+                assert len(run_experiment(SPEC | {"repeats": repeats}, tmp_path, executor=pool)) == repeats
 
 
 def test_an_executor_that_is_shut_down_and_a_bad_address_get_a_message(tmp_path, capsys):

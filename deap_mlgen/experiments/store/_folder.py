@@ -4,11 +4,12 @@ import json
 import shutil
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
+from ..._common.claim import lock
 from ..._common.files import check_writable
 from ..spec._defaults import FIRST_RELEASE, Defaults
 
@@ -64,8 +65,8 @@ class Store:
     @contextmanager
     def turn(self) -> Iterator[None]:
         """Let one run at a time start, or write the table."""
-        with (self._runs / "turn").open("a") as file:
-            _lock(file, wait=True)
+        with ExitStack() as stack:
+            lock(stack, self._runs / "turn", wait=True)
             yield
 
     @contextmanager
@@ -75,10 +76,10 @@ class Store:
             folder.mkdir(parents=True, exist_ok=True)
         scratch = self._runs / "{}-of-{}".format(*shard)
         own = scratch.with_suffix(f".{plan}.lock")
-        with own.open("a") as file:
+        with ExitStack() as stack:
             with self.turn():
                 self._check_neighbours(own)
-                if _lock(file) is None:
+                if lock(stack, own) is None:
                     cause = "its file system has no locks"
                     print(f"deap-mlgen: a second run in {self.folder} cannot be refused: {cause}", file=sys.stderr)
             shutil.rmtree(scratch, ignore_errors=True)
@@ -92,22 +93,9 @@ class Store:
         """Only the other shards of one division of one plan are sure not to do this run's tasks."""
         for path in self._runs.glob("*.lock"):
             is_other_shard = path != own and path.name.partition("-")[2] == own.name.partition("-")[2]
-            with path.open("a") as file:
-                if not is_other_shard and _lock(file) is False:
+            with ExitStack() as stack:
+                if not is_other_shard and lock(stack, path) is False:
                     raise ValueError(
                         f"{self.folder} is in use by another run; let it end, or choose another output folder. Only "
                         "the different shards of one spec, with the same files, can share it"
                     )
-
-
-def _lock(file: IO[str], wait: bool = False) -> bool | None:
-    """Return whether the lock was taken, or None if the file system has none."""
-    import fcntl  # absent on Windows, where stored results can still be read
-
-    try:
-        fcntl.flock(file, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
-    except BlockingIOError:
-        return False
-    except OSError:
-        return None
-    return True
