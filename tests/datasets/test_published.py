@@ -374,6 +374,17 @@ def test_a_cell_that_is_merged_downwards_belongs_to_each_of_its_rows(read_text):
     assert read_text(saved(book.save), "d.xlsx", tags="t").Y.tolist() == [[1, 0], [1, 0], [1, 1]]
 
 
+def test_a_cell_of_data_that_is_merged_sideways_belongs_to_each_of_its_columns(read_text):
+    book = openpyxl.Workbook()
+    for row in (["Title"], ["x", "y", "a", "b"], [1, 5, 0, 1], [2.5, None, 1], [3, 7], [4, 8, 1, 0]):
+        book.active.append(row)
+    for cells in ("A1:D1", "A4:B4", "C4:D5"):
+        book.active.merge_cells(cells)
+    dataset = read_text(saved(book.save), "d.xlsx", labels=-2)
+    assert dataset.X.tolist() == [[1, 5], [2.5, 2.5], [3, 7], [4, 8]]
+    assert dataset.Y.tolist() == [[0, 1], [1, 1], [1, 1], [1, 0]]
+
+
 def test_the_index_of_a_parquet_file_comes_first_as_in_csv(read_text):
     frame = pd.DataFrame({"x": [0.5, 1.5], "a": [1, 0], "b": [0, 1], "fold": [0, 1]}).set_index(["fold", "x"])
     dataset = read_text(saved(frame.to_parquet), "d.parquet", labels=-2)

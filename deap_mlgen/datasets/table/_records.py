@@ -123,13 +123,16 @@ def read_workbook(file: InputFile, options: Options) -> Table:
         sheet = book.get_sheet_by_name(_check_sheets(archive), load_merged_cells=True)
         values = sheet.to_python(skip_empty_area=False)
     grid = [list(map(as_typed, row)) for row in values]
-    for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
-        for row in grid[top + 1 : bottom + 1]:
-            if any(row):
-                row[left : left + 1] = grid[top][left : left + 1]
+    merged = sheet.merged_cell_ranges or ()
+    for (top, left), (bottom, _) in merged:
+        for row in filter(any, grid[top + 1 : bottom + 1]):
+            row[left : left + 1] = grid[top][left : left + 1]
     numbered = islice(enumerate(grid, 1), (options.header_line or 1) - 1, None)
     rows = (TableRow(line, line, cells) for line, cells in numbered if any(map(str.strip, cells)))
     header, start = find_header(rows, options)
+    for (top, left), (bottom, right) in merged if start else ():  # only now, since a title is known by its one cell
+        for row in grid[max(top, start[0].line - 1) : bottom + 1]:
+            row[left : right + 1] = row[left : left + 1] * len(row[left : right + 1])
     table = collect_rows(header, chain(start, rows))
     places = {at for row in values for at, value in enumerate(row) if isinstance(value, float) and value % 1}
     table.stored = [column_name(name, at) for at, name in enumerate(header) if at in places]
