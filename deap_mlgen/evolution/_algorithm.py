@@ -90,6 +90,9 @@ def run_algorithm(
         return [budget.best], logbook
     evaluated = [found.individual for found in budget.evaluations]
     logbook[-1]["failures"] = sum(math.isinf(each.fitness.values[0]) for each in evaluated)
+    match returned:
+        case [only] if is_hypothesis(only):  # as `selBest` and DEAP's operators return it
+            returned = only
     if is_hypothesis(returned):
         return [refined(Hypothesis(returned, jitter=jitter_of(returned)), toolbox.refine)], logbook
     return _raced(evaluated, toolbox), logbook

@@ -277,13 +277,15 @@ def test_deaps_own_loop_runs_on_the_toolbox_of_a_duel():
     assert measures.cardinality(toolbox.labels(best)) == pytest.approx(1.5, abs=0.03)
 
 
-def test_the_individual_that_an_algorithm_returns_is_delivered():
+@pytest.mark.parametrize("is_listed", [False, True])
+def test_the_individual_that_an_algorithm_returns_is_delivered(is_listed):
     def algorithm(toolbox):
         population = toolbox.population(n=3)
         for individual in population:
             toolbox.refine(individual)
             toolbox.evaluate(individual)
-        return [Box([low, -np.inf, -np.inf, -np.inf], [low + 0.4, *[np.inf] * 3]) for low in (0, 0.2, 0.4, 0.6)]
+        boxes = [Box([low, -np.inf, -np.inf, -np.inf], [low + 0.4, *[np.inf] * 3]) for low in (0, 0.2, 0.4, 0.6)]
+        return [boxes] if is_listed else boxes
 
     benchmark = short_duel(search=Search(algorithm=algorithm, max_evals=3), n_hidden=0, dependency=None)
     assert benchmark.report["chosen"]["shape"] == ["box"] * 4
