@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._inputs import Inputs
-from .shapes import CompiledShape, OnInputs, Shape, compiled_columns, depth_of, pack_own
+from .shapes import CompiledShape, OnInputs, Shape, compiled_columns, depth_of, pack_own, row_bytes
 
 
 def width_of(shape: Shape) -> int | None:
@@ -60,7 +60,8 @@ def remembered_columns(shapes: Sequence[Any], inputs: Inputs) -> NDArray[np.uint
     tags = [inputs.digest.encode()] * len(shapes)  # of four words
     if inputs.jitter is not None:  # a shape's column then depends on which label it is
         tags = [tag[:28] + label.to_bytes(4) for label, tag in enumerate(tags)]
-    stale = [label for label, memory in enumerate(memories) if not memory.startswith(tags[label])]
-    for label, column in zip(stale, compute_columns([shapes[label] for label in stale], inputs, stale), strict=True):
-        memories[label] = shapes[label]._memory = tags[label] + column.tobytes()
+    stale = [label for label, is_known in enumerate(map(bytes.startswith, memories, tags)) if not is_known]
+    columns = compute_columns([shapes[label] for label in stale], inputs, stale)
+    for label, column in zip(stale, row_bytes(columns), strict=True):
+        memories[label] = shapes[label]._memory = tags[label] + column
     return np.frombuffer(b"".join(memories), np.uint64).reshape(len(shapes), -1)[:, 4:]

@@ -15,6 +15,7 @@ from ._shape import (
     depth_of,
     form_of,
     near_replicas,
+    row_bytes,
     stack_shapes,
 )
 

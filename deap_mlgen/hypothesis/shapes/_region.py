@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from ..._common.checks import as_matrix
 from .._inputs import check_width
-from ._shape import CompiledShape, geometry_kernel
+from ._shape import CompiledShape, geometry_kernel, row_bytes
 
 
 @final
@@ -99,4 +99,4 @@ def draw_regions(
     if apex_range is not None:
         apexes = matrices[:, 0]
         apexes[:] = apexes * np.subtract(apex_range[1], apex_range[0]) + np.asarray(apex_range[0])
-    return [Region._of(n_faces, matrices[index].tobytes(), n_features) for index in range(count)]
+    return [Region._of(n_faces, values, n_features) for values in row_bytes(matrices)]

@@ -1,6 +1,7 @@
 """What every form of label offers, what ours share, and how a user's own is called with care."""
 
 import io
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
@@ -177,11 +178,16 @@ def compiled_columns(
         is_normal[np.cumsum(np.abs(kinds) + 1) - np.abs(kinds) - 1] = False
         matrices[is_normal] /= np.linalg.norm(matrices[is_normal], axis=1, keepdims=True)
     columns = inputs.real_rows[None].repeat(len(shapes), axis=0)
-    scratch = aligned_zeros((1 + kinds.max(initial=1), _TILE_ROWS), np.float32)
+    scratch = aligned_zeros((1 + max([1, *kinds.tolist()]), _TILE_ROWS), np.float32)
     geometry_kernel().label_columns(
         inputs.rows, inputs.centred, inputs.centre, inputs.reach, matrices, kinds, offsets, scratch, columns
     )
     return columns
+
+
+def row_bytes(array: NDArray[Any]) -> list[bytes]:
+    """Return the bytes of each entry along the first axis, in one call."""
+    return np.frombuffer(array, f"V{array.itemsize * math.prod(array.shape[1:])}").tolist()
 
 
 def near_replicas(shapes: Sequence[Any], sigma: float, seed: Any) -> list[Any]:
