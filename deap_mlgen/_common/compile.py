@@ -86,7 +86,13 @@ class _Linked(codegen.JITCodeLibrary):
 
 
 class _Unfinished(_Linked):
-    """A helper's code. Numba would optimise it, and make machine code of it, again at each level of calls."""
+    """A helper's code. Numba would link it, optimise it, and make machine code of it, again at each level of calls."""
+
+    called: tuple[codegen.CodeLibrary, ...] = ()  # directly or not, each after one of its callers
+
+    def add_linking_library(self, library: codegen.CodeLibrary) -> None:
+        if library not in self.called:
+            self.called += (library,)
 
     def _optimize_final_module(self) -> None:
         """That is left to the kernel that it is linked into."""
@@ -133,7 +139,7 @@ class _Helper(registry.CPUDispatcher):
     def add_overload(self, compiled: compiler.CompileResult) -> None:
         key = object()  # in place of the machine code, by which numba finds what to link
         self.overloads[compiled.signature.args] = compiled._replace(entry_point=key)
-        self.targetctx.insert_user_function(key, compiled.fndesc, [compiled.library])
+        self.targetctx.insert_user_function(key, compiled.fndesc, [compiled.library, *compiled.library.called])
 
 
 def kernel(function: _Function, **options: bool) -> _Function:
