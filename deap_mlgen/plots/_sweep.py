@@ -55,7 +55,8 @@ def plot_sweep(
             "a [vary] table changes it within one problem",
             stacklevel=2,
         )
-    points["low"], points["high"] = stats.t.interval(0.95, counts - 1, points["mean"], points.pop("sem"))
+    margins = points.pop("sem") * stats.t.ppf(0.975, counts - 1)  # `t.interval` gives NaN where all scores are equal
+    points["low"], points["high"] = points["mean"] - margins, points["mean"] + margins
     ax = draw_bands(points, ax, marker_size=5)
     ax.set(xlabel=literal(one_line(x)), ylabel=literal(one_line(score)))
     subject = counted(n_problems, "problem") + (", each at every point" if is_paired else " in all")

@@ -140,6 +140,14 @@ def test_noise_under_vary_has_one_section_with_its_table_and_figure(tmp_path, ca
         assert found.difference.tolist() == pytest.approx((means["lp"] - means["mlknn"]).tolist())
 
 
+def test_a_sweeps_band_closes_where_all_scores_are_equal():
+    rows = [(seed, seed, level, "lp", seed * level) for seed in range(3) for level in (0, 1)]
+    table = pd.DataFrame(rows, columns=["seed", "dataset_id", "level", "learner", "rise"])
+    with plots.off_screen():
+        (band,) = plots.plot_sweep(table, "level", "rise").collections
+    assert [0, 0] in band.get_paths()[0].vertices.tolist()
+
+
 PICTURES = {
     "sweep": lambda table, **options: plots.plot_sweep(table, "n_train", **options),
     "learning_curve": plots.plot_learning_curve,
