@@ -27,7 +27,6 @@ from ...evolution import (
     penalties_in_force,
     penalty_value,
     repeated_labels,
-    unlabeled_rows,
 )
 from .._fit import Fit
 from .._fitter import Fitter
@@ -117,6 +116,7 @@ def measure(Y: Any, settings: Settings, name: str) -> Report:
     """Return one matrix's entry. A measure that is undefined, as on no rows, is None."""
     n_rows, n_labels = Y.shape
     chance = stream(settings.rows_seed, "chance", name)
+    n_unlabeled = count_unlabeled(Y)
 
     def defined(function: Callable[..., Any], **options: Any) -> Any:
         return plain_json(function(Y, **options)) if n_rows else None
@@ -128,8 +128,8 @@ def measure(Y: Any, settings: Settings, name: str) -> Report:
         "dependency": defined(measures.dependency, signed=settings.signed),
         "chance_dependency": defined(measures.chance_dependency, signed=settings.signed, random_state=chance),
         "mean_ir": defined(measures.mean_ir),
-        "unlabeled_share": defined(unlabeled_rows),
-        "unlabeled_rows": count_unlabeled(Y),
+        "unlabeled_share": n_unlabeled / n_rows if n_rows else None,
+        "unlabeled_rows": n_unlabeled,
         **{guard.__name__: round(guard(Y) * n_labels) if n_rows else None for guard in GUARDS},
         "label_frequencies": defined(lambda Y: measures.label_counts(Y) / n_rows),
     }
