@@ -106,7 +106,7 @@ def label_rows(matrix: Any) -> Any:
     """Return the ones of a checked matrix, in order, as CSR of one-byte integers: widen them before a product."""
     from scipy.sparse import csr_array
 
-    if hasattr(matrix, "indptr"):
+    if is_sparse(matrix):
         return csr_array(matrix, dtype=np.int8)
     n_rows, n_labels = matrix.shape
     # NumPy finds the true cells of a flat boolean array many times faster than the nonzero ones of a matrix.
