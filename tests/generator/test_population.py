@@ -149,8 +149,9 @@ def test_vary_changes_one_target_and_holds_the_rows_and_the_frequencies(base, de
     base.save(tmp_path / "b.npz")
     varied = Benchmark.load(tmp_path / "b.npz").vary(dependency=dependency, random_state=1)
     assert_true(Y := new_labels(varied), dependency=dependency)
-    assert Y.mean(axis=0) == pytest.approx(new_labels(base).mean(axis=0), rel=0.05)
+    assert Y.mean(axis=0) == pytest.approx((before := new_labels(base)).mean(axis=0), rel=0.05)
     assert np.array_equal(varied.train.X, base.train.X)
+    assert np.mean(Y[before == 1]) > 0.5  # an unrelated problem would keep 0.31
     assert varied.hypothesis == base.vary(dependency=dependency, random_state=1).hypothesis
 
 
